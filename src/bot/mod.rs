@@ -1,0 +1,1 @@
+//! What to do about an event or a slash command.

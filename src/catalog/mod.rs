@@ -1,0 +1,1 @@
+//! What providers mean, loaded from data files.

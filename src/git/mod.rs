@@ -1,0 +1,1 @@
+//! Commits as file trees, diffs, the fetch cache and remote modules.

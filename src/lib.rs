@@ -1,0 +1,34 @@
+//! firstapply finds the faults that make Terraform's first apply fail or destroy something.
+//!
+//! The stable interface is the command line and the HTTP routes. `docs/architecture.md` maps the code.
+
+// Each module imports only from those above it.
+mod terraform;
+
+mod catalog;
+
+mod finding;
+
+mod rules;
+
+mod analysis;
+
+mod git;
+
+mod report;
+
+#[cfg(feature = "server")]
+mod github;
+
+#[cfg(feature = "server")]
+mod store;
+
+#[cfg(feature = "server")]
+mod bot;
+
+#[cfg(feature = "server")]
+mod web;
+
+mod cli;
+
+pub use cli::run;
