@@ -9,3 +9,11 @@ pub enum Dialect {
     Terraform,
     OpenTofu,
 }
+
+/// The kind of block that declares a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Mode {
+    Managed,
+    Data,
+    Ephemeral,
+}
