@@ -1,0 +1,242 @@
+//! The TOML form of an order. Users write it too, so it is strict, and it may only grow.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::path::{Path, TypePattern};
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an order, as an `[[order]]` table")]
+pub struct Order {
+    /// What must wait.
+    #[serde(deserialize_with = "one_or_more")]
+    pub dependent: Vec<TypePattern>,
+    /// What must come first.
+    #[serde(deserialize_with = "one_or_more")]
+    pub prerequisite: Vec<TypePattern>,
+    /// What the two have in common, by a noun for it. With none, being in one configuration is enough.
+    #[serde(default)]
+    pub same: BTreeMap<String, Tie>,
+    #[serde(default)]
+    pub when: Vec<Condition>,
+    #[serde(default)]
+    pub needs: Needs,
+    #[serde(default)]
+    pub reversed: Reversed,
+    /// Ends the sentence "A can be created before B, and then".
+    #[serde(deserialize_with = "text")]
+    pub fails: String,
+    #[serde(default)]
+    pub why: String,
+    #[serde(default)]
+    pub severity: Level,
+    pub source: Option<String>,
+}
+
+/// How many of the matching prerequisites must come first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Needs {
+    #[default]
+    All,
+    Any,
+}
+
+/// What it means when the configuration puts the dependent first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reversed {
+    /// Its author presumably knows something that we do not.
+    #[default]
+    Trusted,
+    /// The two only must not overlap.
+    Fine,
+    Fails,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Note,
+    #[default]
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Dependent,
+    Prerequisite,
+}
+
+/// An argument of each side that points at one thing. Of several paths on a side, any will do.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(remote = "Self", deny_unknown_fields)]
+pub struct Tie {
+    #[serde(deserialize_with = "one_or_more")]
+    pub dependent: Vec<Path>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub prerequisite: Vec<Path>,
+    /// The tie also holds where a side leaves its argument out.
+    #[serde(default)]
+    pub optional: bool,
+    pub pattern: Option<NamePattern>,
+}
+
+/// How the prerequisite's value is spelled around the dependent's, as in `/aws/rds/instance/{}/*`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct NamePattern {
+    pub before: String,
+    pub after: String,
+    /// Anything may follow.
+    pub open: bool,
+}
+
+/// Holds if the test holds for any of the paths; a negated one, if it holds for none.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "ConditionTable")]
+pub struct Condition {
+    pub side: Side,
+    pub paths: Vec<Path>,
+    pub test: Test,
+    pub negated: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Test {
+    Set,
+    /// Numbers and booleans are compared as Terraform would write them.
+    Is(Vec<String>),
+    Contains(Vec<String>),
+    RefersTo(Vec<TypePattern>),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a condition, such as `{ dependent = \"vpc_config\", set = true }`")]
+struct ConditionTable {
+    dependent: Option<List<Path>>,
+    prerequisite: Option<List<Path>>,
+    set: Option<bool>,
+    is: Option<List<String>>,
+    is_not: Option<List<String>>,
+    contains: Option<List<String>>,
+    lacks: Option<List<String>>,
+    refers_to: Option<List<TypePattern>>,
+}
+
+impl TryFrom<ConditionTable> for Condition {
+    type Error = &'static str;
+
+    fn try_from(table: ConditionTable) -> Result<Self, Self::Error> {
+        let (side, paths) = match (table.dependent, table.prerequisite) {
+            (Some(paths), None) => (Side::Dependent, paths.0),
+            (None, Some(paths)) => (Side::Prerequisite, paths.0),
+            _ => return Err("a condition names its argument under either `dependent` or `prerequisite`"),
+        };
+        let tests = [
+            table.set.map(|set| (Test::Set, !set)),
+            table.is.map(|values| (Test::Is(values.0), false)),
+            table.is_not.map(|values| (Test::Is(values.0), true)),
+            table.contains.map(|values| (Test::Contains(values.0), false)),
+            table.lacks.map(|values| (Test::Contains(values.0), true)),
+            table.refers_to.map(|types| (Test::RefersTo(types.0), false)),
+        ];
+        let mut tests = tests.into_iter().flatten();
+        match (tests.next(), tests.next()) {
+            (Some((test, negated)), None) => Ok(Self { side, paths, test, negated }),
+            _ => Err("a condition takes exactly one of `set`, `is`, `is_not`, `contains`, `lacks` and `refers_to`"),
+        }
+    }
+}
+
+impl TryFrom<String> for NamePattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let closed = text.strip_suffix('*').unwrap_or(&text);
+        match closed.split_once("{}") {
+            Some((before, after)) if !after.contains("{}") && !closed.contains('*') => {
+                Ok(Self { before: before.into(), after: after.into(), open: closed.len() < text.len() })
+            }
+            _ => Err(format!("the pattern `{text}` must hold `{{}}` once, and may have `*` only at its end")),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Tie {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NameOrTable;
+
+        impl<'de> Visitor<'de> for NameOrTable {
+            type Value = Tie;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("an argument that both sides have, or a table with `dependent` and `prerequisite`")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Tie, E> {
+                let paths = vec![Path::deserialize(text.into_deserializer())?];
+                Ok(Tie { dependent: paths.clone(), prerequisite: paths, optional: false, pattern: None })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Tie, A::Error> {
+                Tie::deserialize(MapAccessDeserializer::new(table))
+            }
+        }
+
+        deserializer.deserialize_any(NameOrTable)
+    }
+}
+
+/// One value or several. Unlike an untagged enum, it keeps the message of a mistake in a value.
+struct List<T>(Vec<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        one_or_more(deserializer).map(Self)
+    }
+}
+
+fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    struct OneOrMore<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for OneOrMore<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+            formatter.write_str("a string, or a list of at least one")
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<T>, E> {
+            Ok(vec![T::deserialize(text.into_deserializer())?])
+        }
+
+        fn visit_bool<E: de::Error>(self, value: bool) -> Result<Vec<T>, E> {
+            self.visit_str(&value.to_string())
+        }
+
+        fn visit_i64<E: de::Error>(self, value: i64) -> Result<Vec<T>, E> {
+            self.visit_str(&value.to_string())
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Vec<T>, A::Error> {
+            let values = Vec::deserialize(SeqAccessDeserializer::new(list))?;
+            if values.is_empty() { Err(de::Error::invalid_length(0, &self)) } else { Ok(values) }
+        }
+    }
+
+    deserializer.deserialize_any(OneOrMore(PhantomData))
+}
+
+fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    match String::deserialize(deserializer)?.trim().trim_end_matches('.') {
+        "" => Err(de::Error::custom("`fails` must say what goes wrong")),
+        text => Ok(text.to_owned()),
+    }
+}
