@@ -1,0 +1,144 @@
+//! A repository on this machine: the user's checkout, or one in the fetch cache.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::blobs::BlobReader;
+use super::cache::Lease;
+use super::listing::{Kind, Listing};
+use super::process::Git;
+use super::{CommitTree, Diff, Error, Remote, Result, fetch, require_object_id};
+use crate::terraform::tree::{FileTree, is_terraform_file};
+
+#[derive(Clone)]
+pub struct Repository {
+    shared: Arc<Shared>,
+    /// Whether git keeps running between reads.
+    keeps_reader: bool,
+}
+
+struct Shared {
+    location: Location,
+    listings: Mutex<HashMap<String, Arc<Listing>>>,
+    reader: Mutex<Option<BlobReader>>,
+}
+
+enum Location {
+    Checkout(PathBuf),
+    Cache(Lease, Remote),
+}
+
+impl Repository {
+    /// The repository that holds a folder, and the folder's path within it.
+    pub fn containing(folder: &Path) -> Result<(Self, String)> {
+        let prefix = Git::in_checkout(folder).args(["rev-parse", "--show-prefix"]).text()?;
+        Ok((Self::at(Location::Checkout(folder.to_owned()), HashMap::new()), prefix.trim_end_matches('/').to_owned()))
+    }
+
+    pub(super) fn cached(lease: Lease, remote: &Remote, commits: &[&str]) -> Result<Self> {
+        let listings = fetch::commits(&lease, remote, commits)?;
+        Ok(Self::at(Location::Cache(lease, remote.clone()), listings))
+    }
+
+    fn at(location: Location, listings: HashMap<String, Arc<Listing>>) -> Self {
+        let shared = Arc::new(Shared { location, listings: Mutex::new(listings), reader: Mutex::default() });
+        Self { shared, keeps_reader: true }
+    }
+
+    /// For one of the hundreds that a review may hold, which cannot each keep a process.
+    pub(super) fn seldom_read(self) -> Self {
+        Self { keeps_reader: false, ..self }
+    }
+
+    /// The commit that a revision such as `main` or `HEAD~1` names.
+    pub fn commit(&self, revision: &str) -> Result<String> {
+        let args = ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")];
+        self.answer(&args)?.ok_or_else(|| Error::NotFound(format!("`{revision}` names no commit of this repository")))
+    }
+
+    /// None if the two share no history, as in a shallow clone.
+    pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
+        self.answer(&["merge-base", "--end-of-options", one, other])
+    }
+
+    pub fn tree(&self, commit: &str) -> Result<CommitTree> {
+        let tree = CommitTree::new(self.clone(), self.listing(commit)?)?;
+        if let Location::Cache(lease, remote) = &self.shared.location {
+            // A link may lead to a file of any name, which the first fetch has left out.
+            let listing = self.listing(commit)?;
+            let links =
+                listing.entries().iter().filter(|entry| entry.kind == Kind::Link && is_terraform_file(&entry.path));
+            let targets = links.filter_map(|link| tree.file(&link.path).ok()).filter(|file| !fetch::is_wanted(file));
+            fetch::blobs(lease, remote, &targets.map(|file| file.id.as_str()).collect::<Vec<_>>())?;
+        }
+        Ok(tree)
+    }
+
+    /// Any one file, such as the settings. None if the commit has no such file inside its tree.
+    pub fn read_file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let tree = CommitTree::new(self.clone(), self.listing(commit)?)?;
+        Ok(tree.file(path).is_ok().then(|| tree.read(path)).transpose()?)
+    }
+
+    /// How the Terraform files differ.
+    pub fn diff(&self, base: &str, head: &str) -> Result<Diff> {
+        require_object_id(base).and(require_object_id(head))?;
+        Diff::between(self.git(), base, head)
+    }
+
+    pub(super) fn lease(&self) -> Option<&Lease> {
+        match &self.shared.location {
+            Location::Cache(lease, _) => Some(lease),
+            Location::Checkout(_) => None,
+        }
+    }
+
+    pub(super) fn blobs(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
+        if let Some(blobs) = self.local_blobs(ids)? {
+            return Ok(blobs);
+        }
+        if let Location::Cache(lease, remote) = &self.shared.location {
+            fetch::blobs(lease, remote, ids)?;
+        }
+        self.local_blobs(ids)?.ok_or_else(|| Error::NotFound("the repository lacks the content of a file".into()))
+    }
+
+    /// None unless all are here.
+    fn local_blobs(&self, ids: &[&str]) -> io::Result<Option<Vec<Vec<u8>>>> {
+        let mut idle = self.shared.reader.lock().expect("no holder panics");
+        // A reader that fails is not put back: it may be in the middle of an answer.
+        let mut reader = idle.take().map_or_else(|| BlobReader::start(self.git()), Ok)?;
+        let blobs = reader.read(ids)?;
+        *idle = self.keeps_reader.then_some(reader);
+        Ok(blobs.into_iter().collect())
+    }
+
+    fn listing(&self, commit: &str) -> Result<Arc<Listing>> {
+        require_object_id(commit)?;
+        let listings = || self.shared.listings.lock().expect("no holder panics");
+        if let Some(listing) = listings().get(commit) {
+            return Ok(listing.clone());
+        }
+        let listing = Listing::read(self.git(), commit).inspect_err(|error| {
+            if let (Error::Failed(_), Some(lease)) = (error, self.lease()) {
+                lease.distrust();
+            }
+        })?;
+        Ok(listings().entry(commit.to_owned()).or_insert(Arc::new(listing)).clone())
+    }
+
+    /// Asks a question whose answer is a line, or a failure with no words.
+    fn answer(&self, args: &[&str]) -> Result<Option<String>> {
+        let output = self.git().args(args).output()?;
+        Ok(output.succeeded.then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned()))
+    }
+
+    fn git(&self) -> Git {
+        match &self.shared.location {
+            Location::Checkout(folder) => Git::in_checkout(folder),
+            Location::Cache(lease, _) => Git::isolated(lease.folder()),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! A commit as a file tree. No path and no link leads out of it.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use super::blobs::BATCH;
+use super::listing::{Entry, Kind, Listing};
+use super::{Repository, Result};
+use crate::terraform::tree::{FileEntry, FileTree, file_name, folder_of, is_terraform_file};
+
+/// As on Linux.
+const MAX_LINKS_FOLLOWED: usize = 40;
+const MAX_LINK_BYTES: usize = 4096;
+
+pub struct CommitTree {
+    repository: Repository,
+    listing: Arc<Listing>,
+    /// The target of each link, by the id of its blob.
+    targets: HashMap<String, String>,
+    /// Blobs that came in a batch with a neighbour, and have not been asked for yet.
+    read_ahead: Mutex<HashMap<String, Vec<u8>>>,
+}
+
+impl CommitTree {
+    pub(super) fn new(repository: Repository, listing: Arc<Listing>) -> Result<Self> {
+        let links = listing.entries().iter().filter(|entry| entry.kind == Kind::Link);
+        let ids: Vec<&str> = links.map(|entry| entry.id.as_str()).collect();
+        let mut targets = HashMap::new();
+        for batch in ids.chunks(BATCH) {
+            let blobs = batch.iter().zip(repository.blobs(batch)?).filter(|(_, blob)| blob.len() <= MAX_LINK_BYTES);
+            targets.extend(blobs.map(|(id, blob)| ((*id).to_owned(), String::from_utf8_lossy(&blob).into_owned())));
+        }
+        Ok(Self { repository, listing, targets, read_ahead: Mutex::default() })
+    }
+
+    /// The file that a path names, behind any links.
+    pub(super) fn file(&self, path: &str) -> io::Result<&Entry> {
+        let real = self.resolve(path).ok_or_else(|| io::Error::other("it leads outside the repository"))?;
+        self.listing.get(&real).ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file"))
+    }
+
+    /// The path with no link in it. None if it leaves the tree or its links go round.
+    fn resolve(&self, path: &str) -> Option<String> {
+        if path.starts_with('/') {
+            return None;
+        }
+        let mut pending: Vec<&str> = path.rsplit('/').collect();
+        let mut real: Vec<&str> = Vec::new();
+        let mut followed = 0;
+        while let Some(part) = pending.pop() {
+            match part {
+                "" | "." => continue,
+                ".." => {
+                    real.pop()?;
+                    continue;
+                }
+                _ => real.push(part),
+            }
+            if !self.targets.is_empty()
+                && let Some(link) = self.listing.get(&real.join("/")).filter(|entry| entry.kind == Kind::Link)
+            {
+                followed += 1;
+                let target = self.targets.get(&link.id).filter(|target| !target.starts_with('/'))?;
+                if followed > MAX_LINKS_FOLLOWED {
+                    return None;
+                }
+                real.pop();
+                pending.extend(target.rsplit('/'));
+            }
+        }
+        Some(real.join("/"))
+    }
+
+    /// A module is read whole, so the files after this one in its folder come with it.
+    fn batch_from<'a>(&'a self, file: &'a Entry) -> Vec<&'a str> {
+        let mut ids = vec![file.id.as_str()];
+        if is_terraform_file(&file.path) {
+            let entries = self.listing.entries();
+            let later = entries[entries.partition_point(|entry| entry.path <= file.path)..].iter().take(BATCH - 1);
+            let neighbours = later.filter(|entry| folder_of(&entry.path) == folder_of(&file.path));
+            let wanted = neighbours.filter(|entry| entry.kind != Kind::Link && is_terraform_file(&entry.path));
+            ids.extend(wanted.map(|entry| entry.id.as_str()));
+        }
+        ids
+    }
+}
+
+impl FileTree for CommitTree {
+    fn module_folders(&self) -> Vec<String> {
+        let files = self.listing.entries().iter().filter(|entry| is_terraform_file(&entry.path));
+        let mut folders: Vec<&str> = files.map(|entry| folder_of(&entry.path)).collect();
+        folders.sort_unstable();
+        folders.dedup();
+        folders.retain(|folder| !folder.split('/').any(|part| part == ".terraform"));
+        folders.into_iter().map(str::to_owned).collect()
+    }
+
+    fn list(&self, folder: &str) -> Vec<FileEntry> {
+        let Some(real) = self.resolve(folder) else { return Vec::new() };
+        let files = self.listing.children(&real).into_iter().filter(|entry| is_terraform_file(&entry.path));
+        files
+            .map(|entry| {
+                let name = file_name(&entry.path);
+                let path = if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") };
+                let content_id = match entry.kind {
+                    // A broken link stays listed, so that reading it can say what is wrong.
+                    Kind::Link => {
+                        self.file(&entry.path).map_or_else(|_| format!("link:{}", entry.id), |file| file.id.clone())
+                    }
+                    Kind::File | Kind::Executable => entry.id.clone(),
+                };
+                FileEntry { path, content_id: Some(content_id) }
+            })
+            .collect()
+    }
+
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let file = self.file(path)?;
+        let read_ahead = || self.read_ahead.lock().expect("no holder panics");
+        if let Some(blob) = read_ahead().remove(&file.id) {
+            return Ok(blob);
+        }
+        let ids = self.batch_from(file);
+        let mut blobs = self.repository.blobs(&ids).map_err(io::Error::other)?;
+        let neighbours = blobs.split_off(1);
+        read_ahead().extend(ids[1..].iter().map(|id| (*id).to_owned()).zip(neighbours));
+        Ok(blobs.remove(0))
+    }
+}
