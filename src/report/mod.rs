@@ -1,1 +1,38 @@
-//! Findings as text, JSON, SARIF and Markdown.
+//! Findings as text, JSON, SARIF and Markdown. Each format keeps users' text from being taken for its own syntax.
+
+pub mod actions;
+pub mod graph;
+pub mod json;
+#[cfg(feature = "server")]
+pub mod markdown;
+pub mod patch;
+pub mod sarif;
+pub mod text;
+
+use crate::finding::{Finding, Skipped};
+
+/// One line, with nothing in it that moves a cursor or turns the direction of writing.
+pub fn printable(text: &str) -> String {
+    let replaced = text.chars().map(|character| match character {
+        '\t' | '\n' | '\r' | '\u{2028}' | '\u{2029}' => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+        _ if character.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => character,
+    });
+    replaced.collect()
+}
+
+/// "1 module", "2 modules".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The whole of a finding's words, for formats that have one field for them.
+fn story(finding: &Finding) -> String {
+    let remedy = finding.fix.as_ref().map_or_else(|| finding.advice.clone(), |fix| format!("Fix: {}.", fix.title));
+    [&finding.message, &finding.why, &remedy].map(|part| printable(part)).join(" ").trim().to_owned()
+}
+
+fn location(skipped: &Skipped) -> String {
+    skipped.line.map_or_else(|| skipped.file.clone(), |line| format!("{}:{line}", skipped.file))
+}

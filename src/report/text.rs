@@ -1,0 +1,139 @@
+//! Findings as annotated source, for a terminal. It always holds colours: the output stream takes them out.
+
+use annotate_snippets::renderer::DecorStyle;
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+use clap::builder::styling::{AnsiColor, Style};
+
+use super::{counted, location, printable};
+use crate::analysis::Report;
+use crate::finding::{Edit, Finding, Link, Place, Severity, SkipKind, Skipped};
+
+/// Prose wraps here, or at a narrower terminal's edge.
+const PROSE_WIDTH: usize = 100;
+/// A repository may call hundreds of remote modules, and none of them is a fault.
+const OPAQUE_MODULES_LISTED: usize = 5;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+pub fn style_of(severity: Severity) -> Style {
+    match severity {
+        Severity::Error => AnsiColor::BrightRed.on_default().bold(),
+        Severity::Warning => AnsiColor::Yellow.on_default().bold(),
+        Severity::Note => AnsiColor::BrightGreen.on_default().bold(),
+    }
+}
+
+/// `fix_command` is what would apply the fixes, where something would.
+pub fn render(report: &Report, width: usize, fix_command: Option<&str>) -> String {
+    let renderer = Renderer::styled().decor_style(DecorStyle::Unicode).term_width(width);
+    let prose_width = width.clamp(60, PROSE_WIDTH);
+    let findings = report.findings.iter().map(|finding| renderer.render(&groups(finding, prose_width)) + "\n\n");
+    findings.chain([skipped(&report.skipped), summary(report, fix_command)]).collect()
+}
+
+fn groups(finding: &Finding, width: usize) -> Vec<Group<'_>> {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let labelled = |name: &'static str, text: String| Level::NOTE.with_name(name).message(text);
+    // The margin and the name stand to the left.
+    let prose = |text: &str| wrapped(text, width - "1234 ├ help: ".chars().count());
+
+    let mut fault = level
+        .primary_title(printable(&finding.message))
+        .id(&finding.rule)
+        .element(snippet(&finding.place, AnnotationKind::Primary))
+        .elements(finding.related.iter().map(|place| snippet(place, AnnotationKind::Context)));
+    if !finding.why.is_empty() {
+        fault = fault.element(labelled("why", prose(&finding.why)));
+    }
+    if finding.chain.len() > 1 {
+        fault = fault.element(labelled("how", finding.chain.iter().map(step).collect::<Vec<_>>().join("\n")));
+    }
+    match &finding.fix {
+        Some(fix) => {
+            let title = Level::HELP.with_name("fix").secondary_title(printable(&fix.title));
+            vec![fault, title.elements(fix.edits.iter().map(patch))]
+        }
+        None if finding.advice.is_empty() => vec![fault],
+        None => vec![fault.element(labelled("help", prose(&finding.advice)))],
+    }
+}
+
+fn snippet(place: &Place, kind: AnnotationKind) -> Snippet<'_, Annotation<'_>> {
+    let source = place.excerpt.join("\n");
+    let offset = |row: u32, column: u32| {
+        let line = place.excerpt.get(row as usize)?;
+        let line_start: usize = place.excerpt[..row as usize].iter().map(|line| line.len() + 1).sum();
+        Some(line_start + line.char_indices().nth(column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at))
+    };
+    let start = offset(0, place.column).unwrap_or(0);
+    // Where the excerpt stops short of the place's end, its first line stands for it.
+    let end = offset(place.end_line - place.line, place.end_column).or(offset(0, u32::MAX)).unwrap_or(0);
+    let label = Some(printable(&place.label)).filter(|label| !label.is_empty());
+    let annotation = kind.span(start..end.max(start)).label(label);
+    Snippet::source(source).line_start(place.line as usize).path(printable(&place.file)).annotation(annotation)
+}
+
+fn patch(edit: &Edit) -> Snippet<'_, Patch<'_>> {
+    let [old, new] = [&edit.old, &edit.new].map(|lines| lines.iter().flat_map(|line| [line, "\n"]).collect::<String>());
+    let patch = Patch::new(0..old.len(), new);
+    Snippet::source(old).line_start(edit.line as usize).path(printable(&edit.file)).patch(patch)
+}
+
+fn step(link: &Link) -> String {
+    let missing = if link.missing { " (missing)" } else { "" };
+    format!("{} {DIM}{}{DIM:#} {}{missing}", printable(&link.from), printable(&link.label), printable(&link.to))
+}
+
+fn wrapped(text: &str, width: usize) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in printable(text).split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < width => *line += &format!(" {word}"),
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines.join("\n")
+}
+
+pub fn skipped(all: &[Skipped]) -> String {
+    let (unreadable, opaque): (Vec<_>, Vec<_>) = all.iter().partition(|skipped| skipped.kind == SkipKind::Unreadable);
+    let line = |skipped: &Skipped, style: Style| {
+        format!("{style}skipped{style:#} {}: {}\n", printable(&location(skipped)), printable(&skipped.reason))
+    };
+    let mut text: String = unreadable.iter().map(|skipped| line(skipped, style_of(Severity::Warning))).collect();
+    text.extend(opaque.iter().take(OPAQUE_MODULES_LISTED).map(|skipped| line(skipped, DIM)));
+    if opaque.len() > OPAQUE_MODULES_LISTED {
+        let rest = counted(opaque.len() - OPAQUE_MODULES_LISTED, "more called module");
+        text += &format!("{DIM}skipped{DIM:#} {rest}, which --format json lists\n");
+    }
+    if text.is_empty() { text } else { text + "\n" }
+}
+
+fn summary(report: &Report, fix_command: Option<&str>) -> String {
+    let tally = |severity: Severity| {
+        let count = report.findings.iter().filter(|finding| finding.severity == severity).count();
+        let style = style_of(severity);
+        (count > 0).then(|| format!("{style}{}{style:#}", counted(count, severity.as_str())))
+    };
+    let tallies: Vec<String> =
+        [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(tally).collect();
+    let found = if tallies.is_empty() { format!("{BOLD}No findings{BOLD:#}") } else { tallies.join(", ") };
+
+    let mut text = format!("{found} in {}.", counted(report.modules, "module"));
+    if !report.ignored.is_empty() {
+        text += &format!(" {} ignored by a comment.", report.ignored.len());
+    }
+    let fixable = report.findings.iter().filter(|finding| finding.fix.is_some()).count();
+    if let Some(command) = fix_command.filter(|_| fixable > 0) {
+        text += &format!(" `{command}` fixes {fixable}.");
+    }
+    if let Some(finding) = report.findings.first() {
+        text += &format!("\n{DIM}For more on a rule: firstapply explain {}{DIM:#}", finding.rule);
+    }
+    text + "\n"
+}
