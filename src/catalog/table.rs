@@ -1,0 +1,66 @@
+//! Look-ups in sorted, tab-separated text, straight from the bytes embedded in the binary.
+
+/// Lines sorted by their bytes, each ending in a line feed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Table(pub(super) &'static str);
+
+impl Table {
+    /// The lines whose first column is `key`.
+    pub(super) fn section(self, key: &str) -> Section {
+        let start = self.partition_point(|column| column < key);
+        let rest = Table(&self.0[start..]);
+        Section(&rest.0[..rest.partition_point(|column| column == key)])
+    }
+
+    /// The offset of the first line whose first column fails `is_before`.
+    fn partition_point(self, is_before: impl Fn(&str) -> bool) -> usize {
+        let bytes = self.0.as_bytes();
+        let (mut low, mut high) = (0, bytes.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            let start = memchr::memrchr(b'\n', &bytes[low..middle]).map_or(low, |at| low + at + 1);
+            let width = memchr::memchr(b'\t', &bytes[start..]).unwrap_or(0);
+            if is_before(&self.0[start..start + width]) {
+                low = memchr::memchr(b'\n', &bytes[middle..]).map_or(high, |at| middle + at + 1);
+            } else {
+                high = start;
+            }
+        }
+        low
+    }
+}
+
+/// Consecutive lines that share their first column.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Section(&'static str);
+
+impl Section {
+    pub(super) fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Each line's `N` columns after the first.
+    pub(super) fn rows<const N: usize>(self) -> impl Iterator<Item = [&'static str; N]> {
+        self.0.lines().map(|line| {
+            let mut columns = line.splitn(N + 1, '\t').skip(1);
+            std::array::from_fn(|_| columns.next().unwrap_or_default())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_exactly_the_lines_of_a_key() {
+        let table = Table("a\t1\tx\nab\t2\ty\nab\t3\t\nabc\t4\tz\n");
+        let rows = |key| table.section(key).rows().collect::<Vec<[_; 2]>>();
+        assert_eq!(rows("a"), [["1", "x"]]);
+        assert_eq!(rows("ab"), [["2", "y"], ["3", ""]]);
+        assert_eq!(rows("abc"), [["4", "z"]]);
+        for absent in ["", "aa", "abcd", "z"] {
+            assert!(table.section(absent).is_empty(), "{absent}");
+        }
+    }
+}
