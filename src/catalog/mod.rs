@@ -4,6 +4,8 @@ mod names;
 pub mod orders;
 mod schemas;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 

@@ -92,7 +92,9 @@ def fields_of_type(constraint: Json, source: Source) -> dict[str, Attribute]:
         return {}
     if constraint[0] != "object":
         return fields_of_type(constraint[1], source)
-    return {name: Attribute(source, inner, fields=fields_of_type(inner, source)) for name, inner in constraint[1].items()}
+    return {
+        name: Attribute(source, inner, fields=fields_of_type(inner, source)) for name, inner in constraint[1].items()
+    }
 
 
 def read_attribute(raw: Json) -> Attribute:

@@ -1,0 +1,98 @@
+"""Generates src/catalog/data/ from provider binaries and public repositories. See docs/catalog.md."""
+
+import argparse
+import json
+import logging
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from . import corrections, evidence, identities, links, probe, provider_facts, repositories, schemas, wiring
+from .schemas import Json, Schemas
+
+log = logging.getLogger(__name__)
+
+DATA = Path(__file__).parents[3] / "src/catalog/data"
+PROVIDERS = ("aws", "azurerm", "google", "helm", "kubernetes", "local", "null", "random", "time", "tls")
+
+
+def cached(cache: Path, name: str, compute: Callable[[], Json]) -> Json:
+    file = cache / f"{name}.json"
+    if not file.exists():
+        log.info("working out %s", name)
+        file.write_text(json.dumps(compute()))
+    return json.loads(file.read_text())
+
+
+def dump_schemas(plugins: Path) -> Json:
+    configuration = {
+        "terraform": {"required_providers": {name: {"source": f"hashicorp/{name}"} for name in PROVIDERS}},
+        "resource": {"terraform_data": {"built_in": {}}},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "main.tf.json").write_text(json.dumps(configuration))
+        terraform = partial(subprocess.run, cwd=folder, check=True, stdout=subprocess.PIPE)
+        terraform(["terraform", "init", f"-plugin-dir={plugins}"])
+        return json.loads(terraform(["terraform", "providers", "schema", "-json"]).stdout)
+
+
+def ask_providers(plugins: Path, cache: Path) -> Schemas:
+    binaries = [max(plugins.glob(f"*/hashicorp/{name}/*/*/terraform-provider-*")) for name in PROVIDERS]
+    versions = "+".join(binary.name.rpartition("_")[2] for binary in binaries)
+    dump = cached(cache, f"schemas-{versions}", partial(dump_schemas, plugins))
+    types = schemas.read(dump)
+    for name, binary in zip(PROVIDERS, binaries, strict=True):
+        block = dump["provider_schemas"][f"registry.terraform.io/hashicorp/{name}"]["provider"]["block"]
+        probe.record(cached(cache, binary.name, partial(probe.ask, name, binary, block, types)), types)
+    return types
+
+
+def fill_in_replacement(types: Schemas, documented: dict[str, list[str]]) -> None:
+    """The documentation speaks for the types that the provider would not plan."""
+    for key, arguments in documented.items():
+        if key in types and not any(attribute.forces_replacement for _, attribute in types[key].walk()):
+            for attribute in filter(None, map(types[key].get, arguments)):
+                attribute.forces_replacement = attribute.is_argument and not attribute.is_block
+
+
+def write(name: str, rows: Iterable[tuple[str, ...]]) -> None:
+    lines = sorted("\t".join(row) + "\n" for row in rows)
+    (DATA / name).write_text("".join(lines), newline="\n")
+    log.info("%s: %d lines", name, len(lines))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m generate", description=__doc__)
+    parser.add_argument("--plugins", type=Path, required=True, help="an unpacked mirror that holds the providers")
+    parser.add_argument("--clones", required=True, help="where each clone is, such as 'clones/{owner}/{name}'")
+    parser.add_argument("--cache", type=Path, default=Path(".cache"), help="keeps slow results (default: .cache)")
+    options = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    options.cache.mkdir(exist_ok=True)
+    sources = repositories.read(options.clones)
+    by_name = {source.name.partition("/")[2]: source for source in sources}
+
+    types = ask_providers(options.plugins.resolve(), options.cache)
+    fill_in_replacement(types, provider_facts.azure_replacing(by_name["terraform-provider-azurerm"]))
+    corrections.correct_schemas(types)
+    write("schemas.tsv", schemas.rows(types))
+
+    counts = [cached(options.cache, s.commit, partial(wiring.count, s)) for s in sources if s.use in wiring.FILES]
+    types |= evidence.sketch_missing_types(counts, types)
+    uses = evidence.add_up(counts, types)
+    id_formats = provider_facts.google_id_formats(by_name["terraform-provider-google-beta"])
+    id_arguments = provider_facts.aws_ids_by_crossplane(by_name["provider-upjet-aws"])
+    id_arguments |= provider_facts.aws_ids_by_source(by_name["terraform-provider-aws-index"])
+    names = identities.infer(types, uses, id_formats, id_arguments)
+    corrections.correct_identities(names, types)
+    write("identities.tsv", identities.rows(names))
+
+    linked = links.infer(types, names, uses)
+    corrections.correct_links(linked, names, types)
+    write("links.tsv", links.rows(linked))
+
+
+if __name__ == "__main__":
+    main()
