@@ -7,6 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::catalog::orders::Order;
 use crate::finding::Severity;
 use crate::rules::{self, RULES, Rule};
 use crate::terraform::Dialect;
@@ -23,6 +24,8 @@ pub struct Settings {
     /// The bot fills the check run, and posts no review.
     pub check_only: bool,
     pub ignore_comments: IgnoreComments,
+    /// The user's own hidden orders.
+    pub orders: Vec<Order>,
     exclude: Option<Gitignore>,
     rules: BTreeMap<&'static str, RuleLevel>,
 }
@@ -79,6 +82,8 @@ struct File {
     dialect: Option<Dialect>,
     #[serde(default)]
     rules: BTreeMap<Spanned<String>, RuleLevel>,
+    #[serde(default)]
+    order: Vec<Order>,
 }
 
 /// A byte offset, and what is wrong there.
@@ -114,6 +119,7 @@ impl Settings {
         self.check_only = file.check_only.unwrap_or(self.check_only);
         self.ignore_comments = file.ignore_comments.unwrap_or(self.ignore_comments);
         self.dialect = file.dialect.or(self.dialect);
+        self.orders.extend(file.order);
         if let Some(patterns) = file.exclude {
             self.exclude = Some(matcher(&patterns)?);
         }
@@ -214,6 +220,13 @@ mod tests {
         assert_eq!(settings.severity("nested-splat", Severity::Error), Some(Severity::Error));
         assert_eq!(settings.severity("unguarded-index", Severity::Error), Some(Severity::Note));
         assert_eq!(settings.severity("missing-dependency", Severity::Error), None);
+    }
+
+    #[test]
+    fn orders_add_up() {
+        let order =
+            "[[order]]\ndependent = 'acme_app'\nprerequisite = 'acme_grant'\nsame.role = 'role'\nfails = 'it stops'";
+        assert_eq!(valid(&[order, order]).orders.len(), 2);
     }
 
     #[test]
