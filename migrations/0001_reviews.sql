@@ -2,12 +2,14 @@
 -- Deleting an installation or a repository deletes everything under it.
 
 create table installations (
-    id           bigint primary key,
-    account      text not null,
-    suspended_at timestamptz,
+    id              bigint primary key,
+    account         text not null,
+    suspended_at    timestamptz,
+    -- The optional permission. Null until GitHub has been asked.
+    writes_contents boolean,
     -- GitHub's rate limit: no replica calls for this installation until then.
-    resume_at    timestamptz,
-    created_at   timestamptz not null default now()
+    resume_at       timestamptz,
+    created_at      timestamptz not null default now()
 );
 
 create table repositories (
@@ -64,7 +66,8 @@ create table reviews (
                   check (outcome in ('running', 'success', 'neutral', 'failure', 'superseded', 'error')),
     -- Why the outcome is `error`.
     problem       text,
-    attempts      integer not null default 1,
+    -- Analyses that began and never ended, as when one kills the server.
+    interruptions integer not null default 0,
     check_run_id  bigint,
     -- Of the check run's output, once sending it has begun.
     output_digest text,
@@ -150,11 +153,16 @@ create table commands (
     repository_id bigint not null,
     pull_number   integer not null,
     comment_id    bigint not null,
+    -- Among the commands of that comment.
+    position      integer not null,
     -- The first comment of the review thread; null in the conversation.
     thread_id     bigint,
     actor         text not null,
-    -- What follows `/firstapply`.
+    -- As it was typed.
     line          text not null,
+    -- What it switched on or off, so that an earlier command that arrives late does not undo it.
+    subject       text,
+    attempts      integer not null default 0,
     -- Set once the command has had its effect. Empty if there is nothing to say.
     reply         text,
     -- Set before the reply is sent. Until this time it may still be on its way.
@@ -163,7 +171,7 @@ create table commands (
     created_at    timestamptz not null default now(),
     foreign key (repository_id, pull_number) references pull_requests on delete cascade
 );
-create unique index on commands (repository_id, pull_number, comment_id, coalesce(thread_id, 0));
+create unique index on commands (repository_id, pull_number, comment_id, position, coalesce(thread_id, 0));
 
 -- Webhook deliveries that were accepted, so that a repeat is skipped.
 create table deliveries (

@@ -9,6 +9,8 @@ mod options;
 mod output;
 mod paths;
 mod review;
+#[cfg(feature = "server")]
+mod serve;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
@@ -30,6 +32,10 @@ enum Command {
     Graph(graph::Args),
     /// Show a rule's manual page, or list the rules
     Explain(explain::Args),
+    /// Run the GitHub App and its dashboard
+    #[cfg(feature = "server")]
+    #[command(after_help = serve::SETTINGS)]
+    Serve,
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -41,6 +47,8 @@ pub fn run() -> ExitCode {
         Command::Review(args) => without_backtraces(|| review::run(&args)),
         Command::Graph(args) => without_backtraces(|| graph::run(&args)),
         Command::Explain(args) => explain::run(&args),
+        #[cfg(feature = "server")]
+        Command::Serve => serve::run(),
         Command::Completions { shell } => completions(shell),
     };
     outcome.unwrap_or_else(|error| {

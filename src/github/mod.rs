@@ -1,1 +1,25 @@
 //! The only code that speaks to GitHub.
+//!
+//! Every call has a timeout and none is repeated here, but after a 401: whether a write may be sent again is
+//! for the caller to decide.
+
+mod app;
+mod checks;
+mod conversation;
+mod error;
+mod event;
+mod host;
+mod installation;
+mod repository;
+mod transport;
+
+pub use app::{App, Credentials, InstallationInfo};
+pub use checks::{Annotation, CheckOutput, Conclusion};
+pub use conversation::{Comment, InlineComment};
+pub use error::Error;
+pub use event::{Event, RepositoryEvent};
+pub use host::Host;
+pub use repository::{Pull, Repository, RepositoryInfo};
+pub use transport::Usage;
+
+type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,73 @@
+//! The commands whose whole effect is in the database: `review`, `pause`, `resume`, `ignore` and `unignore`.
+
+use super::Request;
+use crate::bot::Result;
+use crate::bot::text::reply;
+use crate::store::{Ignore, Scope, Status, StoredFinding, Tx};
+
+impl Request<'_> {
+    pub(super) async fn review(&self, all: bool) -> Result<String> {
+        let mut tx = self.work.store().begin().await?;
+        tx.request_review(self.work.id(), self.pull.number, all).await?;
+        self.commit(tx, String::new()).await
+    }
+
+    pub(super) async fn pause(&self, paused: bool) -> Result<String> {
+        let mut tx = self.work.store().begin().await?;
+        if !tx.claim_subject(self.stored.id, "comments").await? {
+            return Ok(reply::OVERTAKEN.into());
+        }
+        tx.set_paused(self.work.id(), self.pull.number, paused).await?;
+        if !paused {
+            tx.request_review(self.work.id(), self.pull.number, false).await?;
+        }
+        self.commit(tx, if paused { reply::PAUSED } else { reply::RESUMED }.into()).await
+    }
+
+    /// With no reason, it unignores.
+    pub(super) async fn ignore(&self, rule: Option<&str>, reason: Option<String>) -> Result<String> {
+        let (subject, mut findings) = match rule {
+            Some(rule) => {
+                let findings = self.findings().await?.into_iter().filter(|stored| stored.finding.rule == rule);
+                (rule.to_owned(), findings.collect())
+            }
+            None => match self.thread_finding().await? {
+                Some(stored) => (stored.finding.fingerprint.clone(), vec![stored]),
+                None => return Ok(reply::NO_FINDING_HERE.into()),
+            },
+        };
+        let wanted = if reason.is_some() { Status::Open } else { Status::Ignored };
+        findings.retain(|stored: &StoredFinding| stored.status == wanted);
+        let fingerprints: Vec<String> = findings.iter().map(|stored| stored.finding.fingerprint.clone()).collect();
+
+        let (scope, actor) = (self.work.scope(Some(self.pull.number)), self.stored.actor.clone());
+        let mut tx = self.work.store().begin().await?;
+        tx.lock_findings(self.work.id()).await?;
+        if !tx.claim_subject(self.stored.id, &subject).await? {
+            return Ok(reply::OVERTAKEN.into());
+        }
+        let text = match reason {
+            Some(reason) => {
+                let ignore = Ignore { actor, reason };
+                if self.pull.is_merged() {
+                    tx.ignore(Scope { pull: None, ..scope }, &fingerprints, &ignore).await?;
+                }
+                reply::ignored(tx.ignore(scope, &fingerprints, &ignore).await?)
+            }
+            None => {
+                tx.unignore(scope, &fingerprints, &actor).await?;
+                reply::unignored(findings.iter().filter(|stored| stored.finding.ignored.is_none()).count())
+            }
+        };
+        if !fingerprints.is_empty() {
+            tx.request_review(self.work.id(), self.pull.number, false).await?;
+        }
+        self.commit(tx, text).await
+    }
+
+    async fn commit(&self, mut tx: Tx, text: String) -> Result<String> {
+        tx.set_reply(self.stored.id, &text).await?;
+        tx.commit().await?;
+        Ok(text)
+    }
+}

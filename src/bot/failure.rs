@@ -1,0 +1,68 @@
+//! Why a job did not finish.
+
+use chrono::{DateTime, Utc};
+
+use crate::{git, github};
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// Its text is shown on pull requests. The database's own words go only to the log.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    GitHub(#[from] github::Error),
+    #[error("the checkout failed: {0}")]
+    Git(#[from] git::Error),
+    #[error("the database could not be used")]
+    Store(#[from] sqlx::Error),
+    /// It may pass.
+    #[error("{0}")]
+    Passing(String),
+    /// Trying again cannot help.
+    #[error("{0}")]
+    Lasting(String),
+    /// No fault: the job must run again at this time.
+    #[error("the job must wait")]
+    Wait(DateTime<Utc>),
+}
+
+impl Failure {
+    /// With the usual first delay, the attempts span four minutes.
+    const MAX_ATTEMPTS: u32 = 8;
+
+    /// When to go on, if this is a wait and not a fault.
+    pub fn resume_at(&self) -> Option<DateTime<Utc>> {
+        match self {
+            Self::Wait(until) | Self::GitHub(github::Error::RateLimited { until }) => Some(*until),
+            _ => None,
+        }
+    }
+
+    /// Whether to give up, after so many earlier failures.
+    pub fn is_final(&self, failures: u32) -> bool {
+        let lasting = matches!(self, Self::Lasting(_) | Self::Git(git::Error::TooLarge(_)));
+        lasting || self.resume_at().is_none() && failures + 1 >= Self::MAX_ATTEMPTS
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::GitHub(error) if error.is_refusal())
+    }
+
+    pub fn for_log(&self) -> String {
+        match self {
+            Self::Store(cause) => format!("{self}: {cause}"),
+            _ => self.to_string(),
+        }
+    }
+}
+
+/// For a write that the job can do without, such as an edit of a comment that someone has deleted.
+pub fn unless_refused(result: std::result::Result<(), github::Error>) -> Result<()> {
+    match result {
+        Err(error) if error.is_refusal() => {
+            tracing::info!(%error, "going on without a write that GitHub refused");
+            Ok(())
+        }
+        other => Ok(other?),
+    }
+}

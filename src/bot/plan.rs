@@ -1,0 +1,180 @@
+//! What to post, keep and resolve: the gap between the stored findings and the threads on GitHub. It does no I/O.
+
+use std::cmp::Reverse;
+
+use super::anchor::{Anchor, anchor};
+use super::text::{comment, marker};
+use crate::finding::{Finding, Severity};
+use crate::git::Diff;
+use crate::github::Comment;
+use crate::store::{Status, StoredFinding};
+
+/// More in one review would meet GitHub's secondary rate limit, and would not be read.
+pub const MAX_COMMENTS: usize = 30;
+
+/// A review thread that the App began.
+pub struct Thread<'a> {
+    pub comment: i64,
+    /// What its first comment says.
+    pub status: Status,
+    pub fingerprint: &'a str,
+    pub body: &'a str,
+}
+
+/// Anyone can copy a marker, so only the App's own comments count. The oldest is first.
+pub fn threads<'a>(comments: &'a [Comment], login: &str) -> Vec<Thread<'a>> {
+    let own = comments.iter().filter(|comment| comment.author() == login && comment.in_reply_to_id.is_none());
+    let thread = |comment: &'a Comment| {
+        let (status, fingerprint) = marker::read_thread(comment.body())?;
+        Some(Thread { comment: comment.id, status, fingerprint, body: comment.body() })
+    };
+    own.filter_map(thread).collect()
+}
+
+#[derive(Default)]
+pub struct Plan<'a> {
+    /// Pairs of a finding and its thread's first comment that are not stored yet.
+    pub links: Vec<(i64, i64)>,
+    pub rewrites: Vec<Rewrite>,
+    /// What the review tells of, the gravest first. Those with no anchor go in its body.
+    pub news: Vec<(&'a StoredFinding, Option<Anchor<'a>>)>,
+}
+
+pub struct Rewrite {
+    pub comment: i64,
+    pub body: String,
+    /// None leaves the thread as people have left it.
+    pub resolved: Option<bool>,
+}
+
+/// `may_tell` says whether a finding that has not been told yet may be told now.
+pub fn plan<'a>(
+    findings: &'a [StoredFinding],
+    threads: &[Thread],
+    diff: &Diff,
+    may_tell: impl Fn(&Finding) -> bool,
+) -> Plan<'a> {
+    let mut plan = Plan::default();
+    let mut untold = Vec::new();
+    for stored in findings {
+        // A thread that is marked fixed stays so: a finding that comes back gets a new one.
+        let is_its = |thread: &&Thread| {
+            thread.fingerprint == stored.finding.fingerprint || Some(thread.comment) == stored.comment_id
+        };
+        let live: Vec<&Thread> =
+            threads.iter().filter(is_its).filter(|thread| thread.status != Status::Fixed).collect();
+        plan.rewrites.extend(live.iter().filter_map(|thread| rewrite(stored, thread)));
+        match live.last() {
+            Some(thread) if stored.comment_id != Some(thread.comment) => plan.links.push((stored.id, thread.comment)),
+            None if stored.status == Status::Open && stored.announcement.is_none() => untold.push(stored),
+            _ => {}
+        }
+    }
+    untold.retain(|stored| stored.finding.severity > Severity::Note && may_tell(&stored.finding));
+    untold.sort_by_key(|stored| (stored.older, Reverse(stored.finding.severity)));
+    let mut room = MAX_COMMENTS;
+    for stored in untold {
+        let anchor = anchor(&stored.finding, stored.older, diff).filter(|_| room > 0);
+        room -= usize::from(anchor.is_some());
+        plan.news.push((stored, anchor));
+    }
+    plan
+}
+
+fn rewrite(stored: &StoredFinding, thread: &Thread) -> Option<Rewrite> {
+    let turned = thread.status != stored.status;
+    let body = match stored.status {
+        // The lines of an old thread are not known for sure, so its fix is shown as a diff.
+        Status::Open if turned || comment::has_stale_suggestion(thread.body, &stored.finding) => {
+            comment::open(stored, None)
+        }
+        Status::Fixed | Status::Ignored if turned => comment::closed(stored),
+        _ => return None,
+    };
+    let resolved = turned.then_some(stored.status != Status::Open);
+    (body != thread.body).then_some(Rewrite { comment: thread.comment, body, resolved })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bot::samples::{diff, finding, stored, with_fix};
+
+    fn thread(comment: i64, status: Status, finding: &Finding) -> Thread<'_> {
+        Thread { comment, status, fingerprint: &finding.fingerprint, body: "" }
+    }
+
+    fn planned<'a>(findings: &'a [StoredFinding], threads: &[Thread]) -> Plan<'a> {
+        plan(findings, threads, &diff(1, &"+".repeat(100)), |_| true)
+    }
+
+    fn resolutions(plan: &Plan) -> Vec<(i64, Option<bool>)> {
+        plan.rewrites.iter().map(|rewrite| (rewrite.comment, rewrite.resolved)).collect()
+    }
+
+    #[test]
+    fn tells_each_finding_once() {
+        let a = finding("m", "a", 5);
+        let new = [stored(1, a.clone(), Status::Open)];
+        assert_eq!(planned(&new, &[]).news.len(), 1);
+
+        let posted = planned(&new, &[thread(7, Status::Open, &a)]);
+        assert!(posted.news.is_empty() && posted.rewrites.is_empty());
+        assert_eq!(posted.links, [(1, 7)]);
+
+        let told = [StoredFinding { announcement: Some("key".into()), ..new[0].clone() }];
+        assert!(planned(&told, &[]).news.is_empty(), "a deleted comment is not posted again");
+    }
+
+    #[test]
+    fn says_nothing_of_notes_or_when_it_may_not() {
+        let note = Finding { severity: Severity::Note, ..finding("m", "a", 5) };
+        let findings = [stored(1, note, Status::Open), stored(2, finding("m", "b", 6), Status::Ignored)];
+        assert!(planned(&findings, &[]).news.is_empty());
+        let open = [stored(1, finding("m", "a", 5), Status::Open)];
+        assert!(plan(&open, &[], &Diff::default(), |_| false).news.is_empty());
+    }
+
+    #[test]
+    fn threads_follow_their_findings() {
+        let a = finding("m", "a", 5);
+        let turn = |status, said| resolutions(&planned(&[stored(1, a.clone(), status)], &[thread(7, said, &a)]));
+        assert_eq!(turn(Status::Fixed, Status::Open), [(7, Some(true))]);
+        assert_eq!(turn(Status::Ignored, Status::Open), [(7, Some(true))]);
+        assert_eq!(turn(Status::Open, Status::Ignored), [(7, Some(false))]);
+        assert_eq!(turn(Status::Fixed, Status::Fixed), []);
+        assert_eq!(turn(Status::Ignored, Status::Ignored), []);
+    }
+
+    #[test]
+    fn a_finding_that_comes_back_gets_a_new_thread() {
+        let a = finding("m", "a", 5);
+        let back = [StoredFinding { comment_id: Some(7), ..stored(1, a.clone(), Status::Open) }];
+        let plan = planned(&back, &[thread(7, Status::Fixed, &a)]);
+        assert_eq!((plan.news.len(), plan.rewrites.len()), (1, 0));
+    }
+
+    #[test]
+    fn past_thirty_the_gravest_get_the_comments_and_none_is_dropped() {
+        let mut findings: Vec<_> =
+            (1..=40).map(|n| stored(n.into(), finding("m", &format!("r{n}"), n), Status::Open)).collect();
+        findings[39].finding.severity = Severity::Error;
+        let plan = planned(&findings, &[]);
+        assert_eq!(plan.news.len(), 40);
+        assert_eq!(plan.news.iter().filter(|(_, anchor)| anchor.is_some()).count(), MAX_COMMENTS);
+        assert!(plan.news[0].0.id == 40 && plan.news[0].1.is_some());
+    }
+
+    #[test]
+    fn a_suggestion_that_is_no_longer_proved_is_taken_back() {
+        let first = [stored(1, with_fix(finding("m", "a", 5), &[5], "new"), Status::Open)];
+        let body = comment::open(&first[0], planned(&first, &[]).news[0].1.as_ref());
+        let threads = [Thread { body: &body, ..thread(7, Status::Open, &first[0].finding) }];
+        assert!(planned(&first, &threads).rewrites.is_empty());
+
+        let unproved = [stored(1, finding("m", "a", 5), Status::Open)];
+        let plan = planned(&unproved, &threads);
+        assert_eq!(resolutions(&plan), [(7, None)]);
+        assert!(body.contains("```suggestion") && !plan.rewrites[0].body.contains("```suggestion"));
+    }
+}

@@ -1,0 +1,184 @@
+//! Runs the jobs, and decides what follows a failure: a wait, a retry, or giving up aloud.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Utc;
+use graphile_worker::{IntoTaskHandlerResult, TaskHandler, WorkerContext};
+use serde::{Deserialize, Serialize};
+use tracing::Instrument;
+
+use super::failure::unless_refused;
+use super::{Bot, Failure, Result, Work, installations, merge_group, pull, scan, upkeep};
+use crate::github::{self, App};
+use crate::store::{Job, StoredInstallation, TASK_NAME, Task};
+
+/// Jobs that are still running after this are cut short, and run again elsewhere or at the next start.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
+const LONGEST_RETRY: Duration = Duration::from_secs(300);
+/// While GitHub takes not even the news of a failure, a job is tried this often: for three days.
+const MAX_FAILURES: u32 = 860;
+
+impl Bot {
+    /// Works from the moment that there is an App until shutdown.
+    pub async fn work(self: Arc<Self>) {
+        let mut app = self.app.subscribe();
+        if self.shutdown.run_until_cancelled(app.wait_for(Option::is_some)).await.is_none() {
+            return;
+        }
+        let jobs = async {
+            while !self.shutdown.is_cancelled() {
+                // The worker ends with an error when Postgres restarts.
+                if let Err(error) = self.run_worker().await {
+                    tracing::error!("the queue has failed, and starts again: {error:#}");
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
+            }
+        };
+        tokio::join!(jobs, self.shutdown.run_until_cancelled(upkeep::keep_time(&self)));
+    }
+
+    async fn run_worker(self: &Arc<Self>) -> anyhow::Result<()> {
+        // The webhook has answered 503, or not at all, for as long as the queue was down.
+        self.store.enqueue(Job::CatchUp).await?;
+        let options = self.store.worker_options().concurrency(self.config.workers as usize);
+        let options = options
+            .define_job::<Handler>()
+            .add_extension(Shared(self.clone()))
+            .listen_os_shutdown_signals(false)
+            .shutdown_signal(self.shutdown.clone().cancelled_owned())
+            .shutdown_grace_period(SHUTDOWN_GRACE)
+            .shutdown_interrupted_job_retry_delay(Duration::ZERO);
+        Ok(options.init().await?.run().await?)
+    }
+}
+
+#[derive(Clone)]
+struct Shared(Arc<Bot>);
+
+impl std::fmt::Debug for Shared {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Bot")
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct Handler(Task);
+
+impl TaskHandler for Handler {
+    const IDENTIFIER: &'static str = TASK_NAME;
+
+    /// The queue's own retries are left with the one case in which ours cannot be stored.
+    async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
+        let bot = context.get_ext::<Shared>().expect("the worker is built with it").0.clone();
+        let app = bot.app().expect("the worker waits for it");
+        let span = tracing::info_span!("job", key = self.0.job.key());
+        Box::pin(Attempt { bot, app, task: self.0 }.make().instrument(span)).await.map_err(|error| error.to_string())
+    }
+}
+
+struct Attempt {
+    bot: Arc<Bot>,
+    app: Arc<App>,
+    task: Task,
+}
+
+impl Attempt {
+    async fn make(self) -> sqlx::Result<()> {
+        let store = &self.bot.store;
+        let installation = match (&self.task.job, self.task.job.repository()) {
+            (Job::Sync { installation }, _) => store.installation(*installation).await?,
+            (_, Some(repository)) => match store.installation_of(repository).await? {
+                Some(installation) if installation.suspended_at.is_none() => Some(installation),
+                // Ending a suspension queues again what is dropped here.
+                _ => return Ok(()),
+            },
+            (_, None) => None,
+        };
+        let Err(failure) = self.run_in_time(installation.as_ref()).await else { return Ok(()) };
+        self.follow_up(failure, installation.as_ref()).await
+    }
+
+    async fn run_in_time(&self, installation: Option<&StoredInstallation>) -> Result<()> {
+        if let Some(until) = installation.and_then(|held| held.resume_at).filter(|until| *until > Utc::now()) {
+            return Err(Failure::Wait(until));
+        }
+        // Each step has its own limit. This one ends a job whose database connection has gone dead.
+        let limit = self.bot.config.review_limit * 3 + Duration::from_secs(600);
+        let ran = tokio::time::timeout(limit, self.run(installation)).await;
+        ran.unwrap_or_else(|_| Err(Failure::Passing("the job did not end in time".into())))
+    }
+
+    async fn run(&self, installation: Option<&StoredInstallation>) -> Result<()> {
+        let work = || async {
+            let (stored, id) = installation.zip(self.task.job.repository()).expect("a repository's job has both");
+            let installation = self.app.installation(stored.id);
+            if let Some(granted) = stored.writes_contents {
+                installation.expect_write_access(granted).await;
+            }
+            Ok::<_, Failure>(self.work(installation.repository(id).await?))
+        };
+        match &self.task.job {
+            Job::Acknowledge { comment, in_thread, .. } => {
+                unless_refused(work().await?.repo.acknowledge(*comment, *in_thread).await)
+            }
+            Job::Pull { number, .. } => pull::attend(&work().await?, *number).await,
+            Job::MergeGroup { head_sha, base_sha, again, .. } => {
+                merge_group::review(&work().await?, head_sha, base_sha, *again).await
+            }
+            Job::Scan { .. } => scan::run(&work().await?).await,
+            Job::Sync { installation } => installations::sync(&self.bot, &self.app, *installation).await,
+            Job::CatchUp => upkeep::catch_up(&self.bot, &self.app).await,
+            Job::Upkeep => upkeep::tidy(&self.bot, &self.app).await,
+        }
+    }
+
+    fn work(&self, repo: github::Repository) -> Work {
+        Work { bot: self.bot.clone(), app: self.app.clone(), repo, failures: self.task.failures }
+    }
+
+    async fn follow_up(&self, mut failure: Failure, installation: Option<&StoredInstallation>) -> sqlx::Result<()> {
+        let (store, Task { job, failures }) = (&self.bot.store, self.task.clone());
+        if failure.resume_at().is_none() {
+            self.bot.metrics.job_failures.inc();
+            tracing::warn!(attempt = failures + 1, "{}", failure.for_log());
+        }
+        if let Some(installation) = installation.filter(|_| job.repository().is_some() && failure.is_refusal()) {
+            // The App may have lost the repository, and the webhook that says so may be late.
+            store.enqueue(Job::Sync { installation: installation.id }).await?;
+        }
+        if failure.is_final(failures) {
+            tracing::error!("giving up: {}", failure.for_log());
+            match self.give_up(installation, &failure.to_string()).await {
+                Err(unsaid) if failures < MAX_FAILURES => failure = unsaid,
+                _ => return Ok(()),
+            }
+        }
+        if let (Failure::GitHub(github::Error::RateLimited { until }), Some(installation)) = (&failure, installation) {
+            tracing::warn!(installation = installation.id, %until, "waiting for GitHub's rate limit");
+            store.hold_installation(installation.id, *until).await?;
+        }
+        let delay = (self.bot.config.first_retry * 2u32.pow(failures.min(16))).min(LONGEST_RETRY);
+        let (until, failures) =
+            failure.resume_at().map_or((Utc::now() + delay, failures + 1), |until| (until, failures));
+        let mut tx = store.begin().await?;
+        tx.postpone(Task { job, failures }, until).await?;
+        tx.commit().await
+    }
+
+    /// Works from what is stored, since reading from GitHub may be what keeps failing.
+    async fn give_up(&self, installation: Option<&StoredInstallation>, problem: &str) -> Result<()> {
+        let Some((installation, id)) = installation.zip(self.task.job.repository()) else { return Ok(()) };
+        let Some(info) = self.bot.store.repository_info(id).await? else { return Ok(()) };
+        let work = self.work(self.app.installation(installation.id).known_repository(info));
+        match &self.task.job {
+            Job::Pull { number, .. } => pull::give_up(&work, *number, problem).await,
+            Job::MergeGroup { head_sha, base_sha, .. } => {
+                merge_group::give_up(&work, head_sha, base_sha, problem).await
+            }
+            Job::Scan { .. } => scan::give_up(&work, problem).await,
+            _ => Ok(()),
+        }
+    }
+}
