@@ -47,7 +47,9 @@ impl DiskTree {
                 Ok(entry) if is_terraform_file(&entry.file_name().to_string_lossy()) && !entry.path().is_dir() => {
                     let path = relative(entry.path(), &self.root);
                     let names = self.folders.entry(folder_of(&path).to_owned()).or_insert_with(|| Some(HashSet::new()));
-                    names.iter_mut().for_each(|names| drop(names.insert(file_name(&path).to_owned())));
+                    if let Some(names) = names {
+                        names.insert(file_name(&path).to_owned());
+                    }
                 }
                 Err(ignore::Error::WithPath { path, err }) if err.is_io() => {
                     let reason = err.io_error().map_or(io::ErrorKind::Other, io::Error::kind).to_string();

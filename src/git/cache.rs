@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 use tempfile::TempDir;
 
 use super::staging::{self, PACKS};
-use super::{Remote, Repository, Result, disk_usage};
+use super::{Result, disk_usage};
 
 const LOCK: &str = "lock";
 const OWNERS: &str = "owners";
@@ -64,28 +64,6 @@ impl FetchCache {
         }
         cache.sweep()?;
         Ok(cache)
-    }
-
-    /// The repository with these commits in it. Only those that are missing are asked for.
-    pub fn fetch(&self, installation: i64, repository: i64, remote: &Remote, commits: &[&str]) -> Result<Repository> {
-        Repository::cached(self.lease(&installation.to_string(), &repository.to_string())?, remote, commits)
-    }
-
-    /// Each installation that has anything here, with its repositories.
-    pub fn held(&self) -> Vec<(i64, Vec<i64>)> {
-        let id = |folder: &Path| folder.file_name()?.to_str()?.parse().ok();
-        let repositories = |owner: &Path| children(owner).filter_map(|folder| id(&folder)).collect();
-        children(&self.0.root.join(OWNERS)).filter_map(|owner| Some((id(&owner)?, repositories(&owner)))).collect()
-    }
-
-    /// Deletes its repositories, and the modules that were fetched with its tokens, even if they are in use.
-    pub fn remove_installation(&self, installation: i64) -> Result<()> {
-        Ok(self.discard([self.0.root.join(OWNERS).join(installation.to_string())], |_| true)?)
-    }
-
-    pub fn remove_repository(&self, repository: i64) -> Result<()> {
-        let folders = children(&self.0.root.join(OWNERS)).map(|owner| owner.join(repository.to_string()));
-        Ok(self.discard(folders, |_| true)?)
     }
 
     pub(super) fn lease(&self, owner: &str, name: &str) -> io::Result<Lease> {
@@ -146,6 +124,37 @@ impl FetchCache {
         let file = File::create(self.0.root.join(LOCK))?;
         file.lock()?;
         Ok(file)
+    }
+}
+
+#[cfg(feature = "server")]
+impl FetchCache {
+    /// The repository with these commits in it. Only those that are missing are asked for.
+    pub fn fetch(
+        &self,
+        installation: i64,
+        repository: i64,
+        remote: &super::Remote,
+        commits: &[&str],
+    ) -> Result<super::Repository> {
+        super::Repository::cached(self.lease(&installation.to_string(), &repository.to_string())?, remote, commits)
+    }
+
+    /// Each installation that has anything here, with its repositories.
+    pub fn held(&self) -> Vec<(i64, Vec<i64>)> {
+        let id = |folder: &Path| folder.file_name()?.to_str()?.parse().ok();
+        let repositories = |owner: &Path| children(owner).filter_map(|folder| id(&folder)).collect();
+        children(&self.0.root.join(OWNERS)).filter_map(|owner| Some((id(&owner)?, repositories(&owner)))).collect()
+    }
+
+    /// Deletes its repositories, and the modules that were fetched with its tokens, even if they are in use.
+    pub fn remove_installation(&self, installation: i64) -> Result<()> {
+        Ok(self.discard([self.0.root.join(OWNERS).join(installation.to_string())], |_| true)?)
+    }
+
+    pub fn remove_repository(&self, repository: i64) -> Result<()> {
+        let folders = children(&self.0.root.join(OWNERS)).map(|owner| owner.join(repository.to_string()));
+        Ok(self.discard(folders, |_| true)?)
     }
 }
 

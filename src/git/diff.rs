@@ -1,10 +1,8 @@
 //! How the Terraform files of two commits differ, in the hunks that GitHub shows.
 
-use super::process::Git;
-use super::{Error, Result};
+use super::fetch::ENDINGS;
+use super::{Error, Repository, Result, require_object_id};
 
-/// The files that are compared, and so fetched.
-pub(super) const ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 /// Past these GitHub shows no patch, and takes no comment on a line.
 const MAX_PATCH_LINES: usize = 20_000;
 const MAX_PATCH_BYTES: usize = 500 << 10;
@@ -18,11 +16,9 @@ pub struct Diff {
 #[derive(Clone, Debug)]
 pub struct FileDiff {
     pub path: String,
-    /// Set if it was renamed.
-    pub old_path: Option<String>,
     pub status: Status,
     /// Empty where GitHub shows no patch.
-    pub hunks: Vec<Hunk>,
+    hunks: Vec<Hunk>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +31,7 @@ pub enum Status {
 
 /// All its numbers are lines of the head.
 #[derive(Clone, Debug)]
-pub struct Hunk {
+struct Hunk {
     /// The added lines and their context.
     shown: std::ops::Range<u32>,
     added: Vec<u32>,
@@ -43,13 +39,16 @@ pub struct Hunk {
     after_deletion: Vec<u32>,
 }
 
-impl Diff {
-    pub(super) fn between(git: Git, base: &str, head: &str) -> Result<Self> {
+impl Repository {
+    pub fn diff(&self, base: &str, head: &str) -> Result<Diff> {
+        require_object_id(base).and(require_object_id(head))?;
         let args = ["diff-tree", "-r", "-z", "--raw", "--patch", "--find-renames", "-l3000", base, head, "--"];
-        let output = git.args(args).args(ENDINGS.map(|end| format!(":(top)*{end}"))).run()?;
-        Self::parse(&String::from_utf8_lossy(&output)).ok_or_else(|| Error::Failed("git's diff cannot be read".into()))
+        let output = self.git().args(args).args(ENDINGS.map(|end| format!(":(top)*{end}"))).run()?;
+        Diff::parse(&String::from_utf8_lossy(&output)).ok_or_else(|| Error::Failed("git's diff cannot be read".into()))
     }
+}
 
+impl Diff {
     /// Reads a record for each file, then a patch for each, in the same order.
     pub fn parse(mut output: &str) -> Option<Self> {
         let mut records = Vec::new();
@@ -60,13 +59,15 @@ impl Diff {
                 Some(field)
             };
             let letter = field()?.rsplit(' ').next()?.chars().next()?;
-            let old_path = if letter == 'R' { Some(field()?.to_owned()) } else { None };
-            records.push((letter, old_path, field()?.to_owned()));
+            if letter == 'R' {
+                let _old_path = field()?;
+            }
+            records.push((letter, field()?.to_owned()));
         }
 
         let mut patches = output.split("\ndiff --git ");
         let mut files = Vec::new();
-        for (letter, old_path, path) in records {
+        for (letter, path) in records {
             // A file that became a link, or the reverse, is shown as deleted and then added.
             let patch = patches.nth(usize::from(letter == 'T'))?;
             let status = match letter {
@@ -75,7 +76,7 @@ impl Diff {
                 'R' => Status::Renamed,
                 _ => Status::Modified,
             };
-            files.push(FileDiff { path, old_path, status, hunks: hunks(patch)? });
+            files.push(FileDiff { path, status, hunks: hunks(patch)? });
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Some(Self { files })

@@ -7,18 +7,18 @@ use super::blobs::{one_a_line, sizes};
 use super::cache::Lease;
 use super::listing::{Entry, Kind, Listing};
 use super::staging::Staging;
-use super::{Error, Remote, Result, diff, require_object_id};
+use super::{Error, Remote, Result, require_object_id};
 use crate::analysis::settings;
 
+/// The files that are fetched, and so can be compared.
+pub(super) const ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 /// The server is told of so many cached commits, and leaves out the folders that they share with the new ones.
 const COMMITS_OFFERED: usize = 8;
 const SHORTEST_ID: usize = 6;
 const NO_BLOBS: &str = "blob:none";
 
 pub(super) fn is_wanted(entry: &Entry) -> bool {
-    entry.kind == Kind::Link
-        || entry.path == settings::FILE_NAME
-        || diff::ENDINGS.iter().any(|end| entry.path.ends_with(end))
+    entry.kind == Kind::Link || entry.path == settings::FILE_NAME || ENDINGS.iter().any(|end| entry.path.ends_with(end))
 }
 
 /// Fetches those that the cache lacks, and returns their listings.

@@ -2,28 +2,31 @@
 
 mod blobs;
 mod cache;
+#[cfg(feature = "server")]
 mod diff;
 mod fetch;
 mod listing;
 pub mod modules;
 mod process;
+#[cfg(feature = "server")]
 mod push;
 mod remote;
 mod repository;
 mod staging;
 #[cfg(test)]
 mod testing;
-#[cfg(test)]
+#[cfg(all(test, feature = "server"))]
 mod tests;
 mod tree;
+#[cfg(feature = "server")]
+mod version;
 
 pub use cache::{FetchCache, Limits};
-pub use diff::{Diff, FileDiff, Status};
-pub use process::version;
-pub use push::NewCommit;
 pub use remote::Remote;
 pub use repository::Repository;
 pub use tree::CommitTree;
+#[cfg(feature = "server")]
+pub use {diff::Diff, diff::Status, push::NewCommit, version::version};
 
 /// Its text is fit to show, and holds no secret.
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +39,7 @@ pub enum Error {
     /// Names the limit. Trying again cannot help.
     #[error("{0}")]
     TooLarge(String),
+    #[cfg(feature = "server")]
     #[error("the branch has moved")]
     Moved,
     #[error("{0}")]

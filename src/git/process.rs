@@ -14,8 +14,6 @@ use nix::unistd::Pid;
 
 use super::{Error, Result, disk_usage};
 
-/// The first that takes its configuration from `GIT_CONFIG_COUNT`.
-const OLDEST_VERSION: [u32; 2] = [2, 31];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 /// The listing of about a million files. A few nested trees can describe billions.
@@ -225,16 +223,4 @@ fn read_at_most(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-/// The version of the installed git, or why it will not do.
-pub fn version() -> Result<String> {
-    let text = Git::new().args(["--version"]).text()?;
-    let version = text.trim_start_matches("git version ");
-    let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
-    if numbers.as_slice() < OLDEST_VERSION.as_slice() {
-        let [major, minor] = OLDEST_VERSION;
-        return Err(Error::Failed(format!("git {version} is too old: {major}.{minor} or newer is needed")));
-    }
-    Ok(version.to_owned())
 }

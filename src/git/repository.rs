@@ -9,7 +9,7 @@ use super::blobs::BlobReader;
 use super::cache::Lease;
 use super::listing::{Kind, Listing};
 use super::process::Git;
-use super::{CommitTree, Diff, Error, Remote, Result, fetch, require_object_id};
+use super::{CommitTree, Error, Remote, Result, fetch, require_object_id};
 use crate::terraform::tree::{FileTree, is_terraform_file};
 
 #[derive(Clone)]
@@ -82,12 +82,6 @@ impl Repository {
         Ok(tree.file(path).is_ok().then(|| tree.read(path)).transpose()?)
     }
 
-    /// How the Terraform files differ.
-    pub fn diff(&self, base: &str, head: &str) -> Result<Diff> {
-        require_object_id(base).and(require_object_id(head))?;
-        Diff::between(self.git(), base, head)
-    }
-
     pub(super) fn lease(&self) -> Option<&Lease> {
         match &self.shared.location {
             Location::Cache(lease, _) => Some(lease),
@@ -135,7 +129,7 @@ impl Repository {
         Ok(output.succeeded.then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned()))
     }
 
-    fn git(&self) -> Git {
+    pub(super) fn git(&self) -> Git {
         match &self.shared.location {
             Location::Checkout(folder) => Git::in_checkout(folder),
             Location::Cache(lease, _) => Git::isolated(lease.folder()),

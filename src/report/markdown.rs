@@ -43,11 +43,6 @@ pub fn code(plain: &str) -> String {
     format!("{ticks}{padding}{plain}{padding}{ticks}")
 }
 
-/// A code span for a table, whose cells end at a bar even inside one.
-pub fn cell(plain: &str) -> String {
-    code(plain).replace('|', "\\|")
-}
-
 /// A finding's text: what stands between backticks is code, and the rest is plain.
 pub fn prose(plain: &str) -> String {
     let mut markdown = String::new();
@@ -159,12 +154,10 @@ mod tests {
     }
 
     #[test]
-    fn nothing_leaves_a_fence_or_a_cell() {
+    fn nothing_leaves_a_fence() {
         for sample in samples() {
             let (body, _) = shown(&fence("hcl", &sample), |tag| matches!(tag, Tag::CodeBlock(_)));
             assert_eq!(body.replace(['\r', '\n'], ""), sample.replace(['\r', '\n'], ""));
-            let table = format!("| {} |\n|---|\n", cell(&sample));
-            assert_eq!(shown(&table, |tag| matches!(tag, Tag::Table(_) | Tag::TableHead | Tag::TableCell)).1, "");
         }
     }
 

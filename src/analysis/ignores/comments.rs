@@ -97,7 +97,9 @@ impl<'a> Scanner<'a> {
         } else {
             match (self.take_char(), marker) {
                 ("\"", None) => self.close(),
-                ("\\", None) => drop(self.take_char()),
+                ("\\", None) => {
+                    self.take_char();
+                }
                 ("\n", Some(marker)) if self.rest.lines().next().is_some_and(|line| line.trim() == marker) => {
                     self.close()
                 }

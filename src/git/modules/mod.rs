@@ -63,6 +63,7 @@ impl Fetcher {
     }
 
     /// Why a module could not be had, if that may be over by the next try.
+    #[cfg(feature = "server")]
     pub fn outage(&self) -> Option<String> {
         self.http.outage.get().cloned()
     }

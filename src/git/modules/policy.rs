@@ -6,8 +6,6 @@ pub enum Access {
     Anonymous,
     /// It is sent to the URL that was asked about, and nowhere else.
     Token(String),
-    /// With the reason to show.
-    Denied(String),
 }
 
 pub struct Policy {
@@ -39,7 +37,6 @@ impl Policy {
         match (self.access)(url) {
             Access::Anonymous => Ok(None),
             Access::Token(token) => Ok(Some(token)),
-            Access::Denied(reason) => Err(reason),
         }
     }
 

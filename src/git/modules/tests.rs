@@ -155,13 +155,15 @@ fn a_private_module_is_not_read_from_the_cache_without_its_token() {
             main_tf(&fixture.fetcher(installation, token, &[]), &source, None).unwrap_err().contains("refuses access")
         );
     }
-    let deny = Box::new(|_: &Url| Access::Denied("it is private".into()));
-    let denied = Fetcher::new(
-        &fixture.cache,
-        Policy { installation: 1, hosts: vec![fixture.host.address.clone()], access: deny },
-    );
-    assert_eq!(main_tf(&denied, &source, None).unwrap_err(), "it is private");
+}
 
+#[cfg(feature = "server")]
+#[test]
+fn a_private_module_goes_with_its_installation() {
+    let fixture = Fixture::new();
+    let commit = fixture.host.repository("private.git").commit(&[("main.tf", "secret")]);
+    let source = format!("git::{}?ref={commit}", fixture.host.url("private.git"));
+    assert!(main_tf(&fixture.fetcher(1, Some(TOKEN), &[]), &source, None).is_ok());
     fixture.cache.remove_installation(1).unwrap();
     assert!(main_tf(&fixture.fetcher(1, Some("revoked"), &[]), &source, None).is_err());
 }
@@ -191,6 +193,7 @@ fn refuses_a_broken_archive_and_endless_redirects() {
     assert!(fetch("loop.tar.gz").ends_with("redirects more than 5 times"));
 }
 
+#[cfg(feature = "server")]
 #[test]
 fn tells_an_outage_from_a_lasting_failure() {
     let fixture = Fixture::new();

@@ -99,7 +99,6 @@ fn a_diff_knows_which_lines_take_a_comment() {
     );
 
     let renamed = diff.file("m/new\n\"name\".tf").unwrap();
-    assert_eq!(renamed.old_path.as_deref(), Some("old.tf"));
     assert!(renamed.shows(19, 22) && !renamed.shows(18, 18) && !renamed.shows(23, 23));
     assert!(!diff.file("huge.tf").unwrap().shows(1, 1));
 }
