@@ -12,7 +12,7 @@ use crate::analysis::{self, Options, Report};
 use crate::finding::{Finding, Severity};
 use crate::git::modules::{Access, Fetcher, Policy};
 use crate::git::{self, CommitTree, Diff, Remote};
-use crate::github::Pull;
+use crate::github::{File, Pull};
 use crate::store::{StoredFinding, StoredReview, Tally};
 use crate::terraform::tree::FileTree;
 
@@ -202,10 +202,21 @@ impl Work {
         let (defaults, own) =
             tokio::try_join!(self.repo.organisation_file(FILE_NAME), self.repo.file(FILE_NAME, commit))?;
         let organisation = format!("{}/.github/{FILE_NAME}", self.repo.info.owner_and_name().0);
-        let files = [(organisation.as_str(), &defaults), (FILE_NAME, &own)];
-        let files: Vec<(&str, &[u8])> =
-            files.into_iter().filter_map(|(label, file)| Some((label, file.as_deref()?))).collect();
-        Ok(Settings::load(&files))
+        let (mut files, mut too_large) = (Vec::new(), Vec::new());
+        for (label, file) in [(organisation.as_str(), &defaults), (FILE_NAME, &own)] {
+            match file {
+                File::Bytes(bytes) => files.push((label, bytes.as_slice())),
+                File::TooLarge => too_large.push(Mistake {
+                    file: label.into(),
+                    line: 1,
+                    message: "it is past the limit of 1 MB".into(),
+                }),
+                File::Missing => {}
+            }
+        }
+        let (settings, mut mistakes) = Settings::load(&files);
+        mistakes.append(&mut too_large);
+        Ok((settings, mistakes))
     }
 
     /// The token goes only to GitHub, and a public repository gets only what anyone can read.

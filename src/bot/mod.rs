@@ -49,6 +49,7 @@ pub struct Bot {
     app: watch::Sender<Option<Arc<App>>>,
     checkouts: FetchCache,
     analyses: analysis::Cache,
+    traffic: intake::Traffic,
 }
 
 impl Bot {
@@ -60,6 +61,7 @@ impl Bot {
             app: watch::Sender::new(None),
             checkouts: FetchCache::open(&config.data_dir.join("git"), config.git_limits)?,
             analyses: analysis::Cache::default(),
+            traffic: intake::Traffic::default(),
             config,
         })
     }

@@ -97,7 +97,7 @@ async fn set_state(work: &Work, pull: &Pull) -> Result<()> {
     tx.set_pull_state(work.id(), pull).await?;
     if pull.is_merged() {
         for (fingerprint, ignore) in tx.ignores_in_force(work.id(), pull.number).await? {
-            tx.ignore(work.scope(None), &[fingerprint], &ignore).await?;
+            tx.ignore(work.scope(None), false, &[fingerprint], &ignore).await?;
         }
         tx.enqueue(Job::Scan { repository: work.id() }).await?;
     }

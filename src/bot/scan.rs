@@ -10,16 +10,17 @@ use crate::store::{Kind, Outcome, Status, StoredReview, Subject};
 pub async fn run(work: &Work) -> Result<()> {
     let tip = work.repo.branch_tip(&work.repo.info.default_branch).await?;
     if let Some(tip) = &tip {
-        if work.store().is_scanned(work.id(), tip).await? {
+        let latest = work.store().latest_branch_review(work.id(), None).await?;
+        let is_of_tip = latest.as_ref().is_some_and(|scan| scan.is_concluded() && scan.subject.head_sha == *tip);
+        if is_of_tip && work.store().is_scanned(work.id(), tip).await? {
             return Ok(());
         }
-        scan(work, tip).await?;
+        scan(work, tip, latest).await?;
     }
     Ok(work.store().scan_done(work.id(), tip.as_deref()).await?)
 }
 
-async fn scan(work: &Work, tip: &str) -> Result<()> {
-    let latest = work.store().latest_branch_review(work.id(), None).await?;
+async fn scan(work: &Work, tip: &str, latest: Option<StoredReview>) -> Result<()> {
     let review = work.begin(&Subject::of_branch(work.id(), Kind::Scan, tip), None, latest).await?;
     let found = work.examine(&review, Commits { tip: tip.to_owned(), base: None, head: tip.to_owned() }).await?;
     let storing = Instant::now();

@@ -1,7 +1,7 @@
 //! Ignoring and reopening a finding from outside a pull request's conversation.
 
 use super::Bot;
-use crate::store::{Ignore, Scope};
+use crate::store::Ignore;
 
 impl Bot {
     /// The caller has checked that `actor` may write. False if the finding was not open.
@@ -23,10 +23,7 @@ impl Bot {
         let changed = match reason {
             Some(reason) => {
                 let ignore = Ignore { actor: actor.to_owned(), reason: reason.to_owned() };
-                if merged {
-                    tx.ignore(Scope { pull: None, ..scope }, &fingerprints, &ignore).await?;
-                }
-                tx.ignore(scope, &fingerprints, &ignore).await?
+                tx.ignore(scope, merged, &fingerprints, &ignore).await?
             }
             None => tx.unignore(scope, &fingerprints, actor).await?,
         };

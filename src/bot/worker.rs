@@ -102,7 +102,7 @@ impl Attempt {
 
     async fn run_in_time(&self, installation: Option<&StoredInstallation>) -> Result<()> {
         if let Some(until) = installation.and_then(|held| held.resume_at).filter(|until| *until > Utc::now()) {
-            return Err(Failure::Wait(until));
+            return Err(github::Error::RateLimited { until }.into());
         }
         // Each step has its own limit. This one ends a job whose database connection has gone dead.
         let limit = self.bot.config.review_limit * 3 + Duration::from_secs(600);
@@ -148,21 +148,26 @@ impl Attempt {
             // The App may have lost the repository, and the webhook that says so may be late.
             store.enqueue(Job::Sync { installation: installation.id }).await?;
         }
-        if failure.is_final(failures) {
+        // Nothing would make up for a sync that is given up, and nobody would be told.
+        if failure.is_final(failures) && (failures >= MAX_FAILURES || !matches!(job, Job::Sync { .. })) {
             tracing::error!("giving up: {}", failure.for_log());
             match self.give_up(installation, &failure.to_string()).await {
                 Err(unsaid) if failures < MAX_FAILURES => failure = unsaid,
                 _ => return Ok(()),
             }
         }
+        let mut tx = store.begin().await?;
         if let (Failure::GitHub(github::Error::RateLimited { until }), Some(installation)) = (&failure, installation) {
-            tracing::warn!(installation = installation.id, %until, "waiting for GitHub's rate limit");
-            store.hold_installation(installation.id, *until).await?;
+            if installation.resume_at != Some(*until) {
+                tracing::warn!(installation = installation.id, %until, "waiting for GitHub's rate limit");
+                tx.hold_installation(installation.id, *until).await?;
+            }
+            tx.give_way();
         }
         let delay = (self.bot.config.first_retry * 2u32.pow(failures.min(16))).min(LONGEST_RETRY);
         let (until, failures) =
             failure.resume_at().map_or((Utc::now() + delay, failures + 1), |until| (until, failures));
-        let mut tx = store.begin().await?;
+
         tx.postpone(Task { job, failures }, until).await?;
         tx.commit().await
     }

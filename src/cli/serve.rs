@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
+use tracing::Level;
 use tracing_subscriber::EnvFilter;
 
 use crate::bot::{Bot, Config};
@@ -19,7 +20,6 @@ use crate::{git, web};
 const DATABASE_PATIENCE: Duration = Duration::from_secs(15);
 /// For running jobs and open requests, once told to stop.
 const DRAIN: Duration = Duration::from_secs(10);
-const LOG_FILTER: &str = "warn,firstapply=info";
 
 pub const SETTINGS: &str = "\
 Its settings are environment variables. With none, it starts a private Postgres and logs a link to /setup.
@@ -56,7 +56,10 @@ pub fn run() -> Result<ExitCode> {
 }
 
 fn start_logging(json: bool) -> Result<()> {
-    let filter = std::env::var("RUST_LOG").ok().filter(|filter| !filter.is_empty()).unwrap_or(LOG_FILTER.into());
+    let filter = std::env::var("RUST_LOG").ok().filter(|filter| !filter.is_empty()).unwrap_or("info".into());
+    // A bare level is meant for our own log: the libraries' details would drown it.
+    let filter =
+        filter.parse::<Level>().map_or(filter, |level| format!("{},firstapply={level}", level.min(Level::WARN)));
     let filter = EnvFilter::try_new(filter).context("RUST_LOG is not valid")?;
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     let colour = anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;

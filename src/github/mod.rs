@@ -19,7 +19,7 @@ pub use conversation::{Comment, InlineComment};
 pub use error::Error;
 pub use event::{Event, RepositoryEvent};
 pub use host::Host;
-pub use repository::{Pull, Repository, RepositoryInfo};
+pub use repository::{File, Pull, Repository, RepositoryInfo};
 pub use transport::Usage;
 
 type Result<T> = std::result::Result<T, Error>;

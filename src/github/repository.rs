@@ -69,6 +69,13 @@ pub(super) struct Id {
     pub id: i64,
 }
 
+pub enum File {
+    Bytes(Vec<u8>),
+    Missing,
+    /// Past 1 MB.
+    TooLarge,
+}
+
 #[derive(Deserialize)]
 struct Sha {
     sha: String,
@@ -135,18 +142,22 @@ impl Repository {
         Ok(commit["commit"]["message"].as_str().unwrap_or_default().to_owned())
     }
 
-    pub async fn file(&self, path: &str, commit: &str) -> Result<Option<Vec<u8>>> {
+    pub async fn file(&self, path: &str, commit: &str) -> Result<File> {
         self.contents(&self.path(&format!("contents/{path}?ref={commit}"))).await
     }
 
     /// A file on the default branch of the owner's `.github` repository.
-    pub async fn organisation_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+    pub async fn organisation_file(&self, path: &str) -> Result<File> {
         self.contents(&format!("/repos/{}/.github/contents/{path}", self.info.owner_and_name().0)).await
     }
 
-    async fn contents(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let answer = found(self.installation.read::<serde_json::Value>(path).await)?;
-        Ok(answer.and_then(|file| BASE64_STANDARD.decode(file["content"].as_str()?.replace('\n', "")).ok()))
+    async fn contents(&self, path: &str) -> Result<File> {
+        let file = found(self.installation.read::<serde_json::Value>(path).await)?.unwrap_or_default();
+        if file["encoding"] == "none" {
+            return Ok(File::TooLarge);
+        }
+        let bytes = file["content"].as_str().and_then(|content| BASE64_STANDARD.decode(content.replace('\n', "")).ok());
+        Ok(bytes.map_or(File::Missing, File::Bytes))
     }
 
     /// `author_association` is no permission, so this asks for the role.

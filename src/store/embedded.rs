@@ -133,7 +133,7 @@ impl Embedded {
             tracing::info!(pid, "stopping the Postgres that an earlier run left behind");
             let _ = kill(Pid::from_raw(pid), Signal::SIGINT);
             let stopped = async {
-                while answers() {
+                while pid_file.exists() && kill(Pid::from_raw(pid), None).is_ok() {
                     sleep(POLL).await;
                 }
             };

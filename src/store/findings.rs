@@ -219,3 +219,31 @@ impl Store {
         .map(drop)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::finding::Skipped;
+
+    /// The samples must never change: a field that is added later needs a default.
+    #[test]
+    fn what_the_first_release_stored_is_still_read() {
+        let place = r#"{"file": "m/main.tf", "line": 3, "end_line": 3, "column": 1, "end_column": 2, "label": "here",
+                        "excerpt": ["a"], "block_lines": [1, 4]}"#;
+        let finding = format!(
+            r#"{{"rule": "r", "severity": "warning", "fingerprint": "f", "message": "m", "why": "w", "advice": "a",
+                 "module": "m", "addresses": ["a.b"], "place": {place}, "related": [{place}], "ignored": null,
+                 "chain": [{{"from": "a.b", "to": "a.c", "label": "must wait for", "missing": true}}],
+                 "fix": {{"title": "t", "edits": [{{"file": "m/main.tf", "line": 3, "old": ["a"], "new": ["b"]}}]}}}}"#
+        );
+        assert_eq!(serde_json::from_str::<Finding>(&finding).unwrap().place.line, 3);
+        let skipped = r#"[{"file": "a", "line": 1, "reason": "r", "kind": "unreadable"},
+                          {"file": "b", "line": null, "reason": "r", "kind": "opaque_module"}]"#;
+        assert_eq!(serde_json::from_str::<Vec<Skipped>>(skipped).unwrap().len(), 2);
+    }
+
+    #[test]
+    fn a_nul_is_replaced_but_its_spelling_is_not() {
+        assert_eq!(storable_json([["a\0", r"\u0000"]]).unwrap(), serde_json::json!([["a\u{fffd}", r"\u0000"]]));
+    }
+}

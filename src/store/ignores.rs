@@ -22,8 +22,21 @@ impl Tx {
         Ok(rows.into_iter().map(|(fingerprint, actor, reason)| (fingerprint, Ignore { actor, reason })).collect())
     }
 
-    /// Returns how many open findings it closed.
-    pub async fn ignore(&mut self, scope: Scope, fingerprints: &[String], ignore: &Ignore) -> sqlx::Result<u64> {
+    /// Returns how many open findings of the scope it closed. What is `merged` is ignored in the repository too.
+    pub async fn ignore(
+        &mut self,
+        scope: Scope,
+        merged: bool,
+        fingerprints: &[String],
+        ignore: &Ignore,
+    ) -> sqlx::Result<u64> {
+        if merged {
+            self.ignore_in(Scope { pull: None, ..scope }, fingerprints, ignore).await?;
+        }
+        self.ignore_in(scope, fingerprints, ignore).await
+    }
+
+    async fn ignore_in(&mut self, scope: Scope, fingerprints: &[String], ignore: &Ignore) -> sqlx::Result<u64> {
         let statement = sqlx::query(
             "with noted as (
                  insert into ignores (repository_id, pull_number, fingerprint, actor, reason)

@@ -64,11 +64,6 @@ impl Store {
         Ok(query.bind(installation).bind(since).fetch_all(&self.pool).await?.into_iter().map(repository_info).collect())
     }
 
-    pub async fn hold_installation(&self, id: i64, until: DateTime<Utc>) -> sqlx::Result<()> {
-        let update = sqlx::query("update installations set resume_at = greatest(resume_at, $2) where id = $1");
-        update.bind(id).bind(until).execute(&self.pool).await.map(drop)
-    }
-
     pub async fn delete_installation(&self, id: i64) -> sqlx::Result<()> {
         sqlx::query("delete from installations where id = $1").bind(id).execute(&self.pool).await.map(drop)
     }
@@ -132,6 +127,11 @@ impl Tx {
         .bind(repository.private)
         .bind(&repository.default_branch);
         Ok(insert.execute(&mut *self.inner).await?.rows_affected() == 1)
+    }
+
+    pub async fn hold_installation(&mut self, id: i64, until: DateTime<Utc>) -> sqlx::Result<()> {
+        let update = sqlx::query("update installations set resume_at = greatest(resume_at, $2) where id = $1");
+        update.bind(id).bind(until).execute(&mut *self.inner).await.map(drop)
     }
 
     pub async fn save_installation(&mut self, installation: &InstallationInfo) -> sqlx::Result<()> {

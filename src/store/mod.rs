@@ -35,6 +35,7 @@ pub struct Store {
 pub struct Tx {
     inner: sqlx::Transaction<'static, Postgres>,
     store: Store,
+    gives_way: bool,
 }
 
 /// Whose findings: a pull request's, or with none the default branch's.
@@ -87,7 +88,7 @@ impl Store {
     }
 
     pub async fn begin(&self) -> sqlx::Result<Tx> {
-        Ok(Tx { inner: self.pool.begin().await?, store: self.clone() })
+        Ok(Tx { inner: self.pool.begin().await?, store: self.clone(), gives_way: false })
     }
 }
 

@@ -83,15 +83,15 @@ impl Job {
         }
     }
 
-    fn spec(&self, mode: JobKeyMode, run_at: Option<DateTime<Utc>>) -> JobSpec {
+    fn spec(&self, gives_way: bool, mode: JobKeyMode, run_at: Option<DateTime<Utc>>) -> JobSpec {
         let queue = match self {
             Self::Scan { repository } => format!("scans:{}", repository % SCAN_LANES),
             _ => self.key(),
         };
         let priority = match self {
             Self::Acknowledge { .. } | Self::Sync { .. } | Self::CatchUp => -1,
-            Self::Pull { .. } | Self::MergeGroup { .. } => 0,
-            Self::Scan { .. } | Self::Upkeep => 1,
+            Self::Pull { .. } | Self::MergeGroup { .. } => i16::from(gives_way),
+            Self::Scan { .. } | Self::Upkeep => 2,
         };
         JobSpec {
             queue_name: Some(queue),
@@ -105,6 +105,11 @@ impl Job {
 }
 
 impl Tx {
+    /// The reviews that it queues from now on wait behind those of installations that are less busy.
+    pub fn give_way(&mut self) {
+        self.gives_way = true;
+    }
+
     pub async fn enqueue(&mut self, job: Job) -> sqlx::Result<()> {
         self.add(Task { job, failures: 0 }, JobKeyMode::Replace, None).await
     }
@@ -120,7 +125,7 @@ impl Tx {
     }
 
     async fn add(&mut self, task: Task, mode: JobKeyMode, run_at: Option<DateTime<Utc>>) -> sqlx::Result<()> {
-        let spec = task.job.spec(mode, run_at);
+        let spec = task.job.spec(self.gives_way, mode, run_at);
         let mut queue = self.store.queue().with_executor(&mut *self.inner);
         queue.add_raw_job(TASK_NAME, task, spec).await.map(drop).map_err(queue_error)
     }
@@ -167,4 +172,25 @@ impl Store {
 
 fn queue_error(error: graphile_worker::errors::GraphileWorkerError) -> sqlx::Error {
     sqlx::Error::AnyDriverError(error.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jobs_that_the_first_release_queued_are_still_read() {
+        for (stored, key) in [
+            (r#""acknowledge", "repository": 1, "comment": 2, "in_thread": true"#, "acknowledge:1:2:true"),
+            (r#""pull", "repository": 1, "number": 2"#, "pull:1:2"),
+            (r#""merge_group", "repository": 1, "head_sha": "a", "base_sha": "b", "again": false"#, "merge-group:1:a"),
+            (r#""scan", "repository": 1"#, "scan:1"),
+            (r#""sync", "installation": 1"#, "sync:1"),
+            (r#""catch_up""#, "catch-up"),
+            (r#""upkeep""#, "upkeep"),
+        ] {
+            let task: Task = serde_json::from_str(&format!(r#"{{"failures": 0, "job": {stored}}}"#)).unwrap();
+            assert_eq!(task.job.key(), key);
+        }
+    }
 }

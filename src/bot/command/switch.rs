@@ -3,7 +3,7 @@
 use super::Request;
 use crate::bot::Result;
 use crate::bot::text::reply;
-use crate::store::{Ignore, Scope, Status, StoredFinding, Tx};
+use crate::store::{Ignore, Status, StoredFinding, Tx};
 
 impl Request<'_> {
     pub(super) async fn review(&self, all: bool) -> Result<String> {
@@ -36,27 +36,26 @@ impl Request<'_> {
                 None => return Ok(reply::NO_FINDING_HERE.into()),
             },
         };
-        let wanted = if reason.is_some() { Status::Open } else { Status::Ignored };
-        findings.retain(|stored: &StoredFinding| stored.status == wanted);
-        let fingerprints: Vec<String> = findings.iter().map(|stored| stored.finding.fingerprint.clone()).collect();
-
         let (scope, actor) = (self.work.scope(Some(self.pull.number)), self.stored.actor.clone());
         let mut tx = self.work.store().begin().await?;
         tx.lock_findings(self.work.id()).await?;
         if !tx.claim_subject(self.stored.id, &subject).await? {
             return Ok(reply::OVERTAKEN.into());
         }
+        let ignores = tx.ignores(scope).await?;
+        findings.retain(|stored: &StoredFinding| match reason {
+            Some(_) => stored.status == Status::Open,
+            None => ignores.contains_key(&stored.finding.fingerprint),
+        });
+        let fingerprints: Vec<String> = findings.into_iter().map(|stored| stored.finding.fingerprint).collect();
         let text = match reason {
             Some(reason) => {
-                let ignore = Ignore { actor, reason };
-                if self.pull.is_merged() {
-                    tx.ignore(Scope { pull: None, ..scope }, &fingerprints, &ignore).await?;
-                }
-                reply::ignored(tx.ignore(scope, &fingerprints, &ignore).await?)
+                tx.ignore(scope, self.pull.is_merged(), &fingerprints, &Ignore { actor, reason }).await?;
+                reply::ignored(fingerprints.len())
             }
             None => {
                 tx.unignore(scope, &fingerprints, &actor).await?;
-                reply::unignored(findings.iter().filter(|stored| stored.finding.ignored.is_none()).count())
+                reply::unignored(fingerprints.len())
             }
         };
         if !fingerprints.is_empty() {

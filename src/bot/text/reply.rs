@@ -63,10 +63,10 @@ pub fn failed(problem: &str) -> String {
     format!("That could not be done: {}\n\nGive the command again to retry.", text(&clip(problem, MAX_SENTENCE)))
 }
 
-pub fn ignored(count: u64) -> String {
+pub fn ignored(count: usize) -> String {
     match count {
         0 => "There is no such open finding on this pull request.".into(),
-        _ => format!("Ignoring {}. `/firstapply unignore` takes that back.", counted(count as usize, "finding")),
+        _ => format!("Ignoring {}. `/firstapply unignore` takes that back.", counted(count, "finding")),
     }
 }
 
