@@ -206,11 +206,9 @@ impl Work {
         for (label, file) in [(organisation.as_str(), &defaults), (FILE_NAME, &own)] {
             match file {
                 File::Bytes(bytes) => files.push((label, bytes.as_slice())),
-                File::TooLarge => too_large.push(Mistake {
-                    file: label.into(),
-                    line: 1,
-                    message: "it is past the limit of 1 MB".into(),
-                }),
+                File::TooLarge => {
+                    too_large.push(Mistake { file: label.into(), line: 1, message: "the file is too large".into() })
+                }
                 File::Missing => {}
             }
         }
