@@ -4,5 +4,17 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod commands;
 mod fake;
+mod installations;
+mod large;
+mod life;
+mod model;
+mod modules;
+mod outages;
+mod restarts;
+mod reviews;
 mod samples;
+mod scene;
+mod settings;
+mod webhook;

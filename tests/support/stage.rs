@@ -131,8 +131,9 @@ impl Stage {
         self.sql.execute(statements);
     }
 
+    /// Waiting or running. The queue also keeps, until it is tidied, jobs that were replaced as they ran.
     pub fn jobs(&self) -> Vec<Value> {
-        self.sql("select * from graphile_worker._private_jobs")
+        self.sql("select * from graphile_worker._private_jobs where attempts < max_attempts or locked_at is not null")
     }
 
     /// No job is left, and none can follow from a delivery that was under way while we looked.
@@ -142,9 +143,7 @@ impl Stage {
             (mail.in_flight == 0).then_some(mail.deliveries.len())
         };
         let before = traffic();
-        before.is_some()
-            && self.sql("select 1 from graphile_worker._private_jobs limit 1").is_empty()
-            && traffic() == before
+        before.is_some() && self.jobs().is_empty() && traffic() == before
     }
 
     #[track_caller]
@@ -178,7 +177,11 @@ impl Stage {
 impl Drop for Stage {
     fn drop(&mut self) {
         self.github.recover();
-        let logs: String = self.servers.drain(..).map(|server| (server.stop(), server.log()).1).collect();
+        let mut logs = String::new();
+        for server in self.servers.drain(..) {
+            server.stop();
+            logs += &server.log();
+        }
         self.sql.close();
         // A held call or a git process must not keep the test waiting.
         self.runtime.take().unwrap().shutdown_background();

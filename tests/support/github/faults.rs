@@ -106,6 +106,10 @@ impl Fault {
     pub fn always(self) -> Self {
         self.times(usize::MAX)
     }
+
+    pub fn is_spent(&self) -> bool {
+        self.times == 0
+    }
 }
 
 /// Holds calls, so that a test can act at an exact point of a job.
@@ -164,7 +168,9 @@ impl GitHub {
 impl World {
     fn take_fault(&mut self, call: &Call) -> Option<Fault> {
         let fault = self.faults.iter_mut().find(|fault| {
-            fault.times > 0 && fault.pattern.matches(call) && (fault.account.is_none() || fault.account == call.account)
+            !fault.is_spent()
+                && fault.pattern.matches(call)
+                && (fault.account.is_none() || fault.account == call.account)
         })?;
         fault.times -= 1;
         let fault = fault.clone();

@@ -17,6 +17,7 @@ pub const ENDPOINTS: &[Endpoint] = &[
     ("GET", "", METADATA, |world, request| ok(world.repo_json(&world.repos[&request.repo]))),
     ("GET", "/collaborators/{login}/permission", METADATA, permission),
     ("GET", "/git/ref/heads/{*branch}", CONTENTS, branch),
+    ("GET", "/commits/{sha}", CONTENTS, commit),
     ("GET", "/compare/{*range}", CONTENTS, compare),
     ("GET", "/contents/{*path}", CONTENTS, contents),
     ("GET", "/pulls", PULLS, list_pulls),
@@ -41,6 +42,12 @@ fn branch(world: &mut World, request: &Request) -> Answer {
     }
     let sha = branches.get(name).ok_or_else(Refusal::not_found)?;
     ok(json!({ "ref": format!("refs/heads/{name}"), "object": { "type": "commit", "sha": sha } }))
+}
+
+fn commit(world: &mut World, request: &Request) -> Answer {
+    let git = &world.repos[&request.repo].git;
+    let sha = git.commit_of(&request.params["sha"]).ok_or_else(|| Refusal::invalid("No commit found for SHA"))?;
+    ok(json!({ "sha": sha, "commit": { "message": git.text(&["show", "--no-patch", "--format=%B", &sha]) } }))
 }
 
 fn file_json(file: &FileDiff) -> Value {
