@@ -15,13 +15,23 @@ use super::{Failure, Result, Work};
 use crate::github::{self, InlineComment, Pull};
 use crate::store::{StoredFinding, StoredReview};
 
+/// A refusal can be a hiccup. After so many retries it is taken as meant, as in a locked conversation.
+const REFUSAL_RETRIES: u32 = 2;
+
+pub enum Published {
+    All,
+    /// Nothing new was told: the pull request has changed since it was analysed.
+    Overtaken,
+    /// GitHub takes no review, so the news is only in the check run.
+    Refused,
+}
+
 struct Publisher<'a> {
     work: &'a Work,
     pull: &'a Pull,
     login: String,
 }
 
-/// False, and nothing is told, if the pull request has changed since it was analysed.
 pub async fn publish(
     work: &Work,
     pull: &Pull,
@@ -29,9 +39,9 @@ pub async fn publish(
     found: &Found,
     mut findings: Vec<StoredFinding>,
     may_tell: bool,
-) -> Result<bool> {
+) -> Result<Published> {
     if findings.is_empty() {
-        return Ok(true);
+        return Ok(Published::All);
     }
     let publisher = Publisher { work, pull, login: work.app.login().await? };
     if publisher.settle_doubts(&findings).await? {
@@ -40,15 +50,21 @@ pub async fn publish(
     let plan = publisher.plan(&findings, found, may_tell).await?;
     publisher.rewrite(&plan.rewrites).await?;
     if plan.news.is_empty() {
-        return Ok(true);
+        return Ok(Published::All);
     }
     let now = work.repo.pull(pull.number).await?;
     if (&now.head.sha, &now.base.name, now.is_open()) != (&pull.head.sha, &pull.base.name, true) {
-        return Ok(false);
+        return Ok(Published::Overtaken);
     }
-    publisher.tell(&plan, &format!("{}-{}", review.id, Utc::now().timestamp_millis())).await?;
+    match publisher.tell(&plan, &format!("{}-{}", review.id, Utc::now().timestamp_millis())).await {
+        Err(failure) if failure.is_refusal() && work.failures >= REFUSAL_RETRIES => {
+            tracing::warn!("the review is refused: {failure}");
+            return Ok(Published::Refused);
+        }
+        other => other?,
+    }
     // A review's answer does not hold the ids of its comments.
-    publisher.plan(&findings, found, false).await.map(|_| true)
+    publisher.plan(&findings, found, false).await.map(|_| Published::All)
 }
 
 impl Publisher<'_> {
@@ -114,18 +130,8 @@ impl Publisher<'_> {
             store.announcing_until(scope, key, Some(self.work.write_deadline())).await?;
             sent = if self.has_arrived(key).await? { Ok(()) } else { self.send(plan, key, false).await };
         }
-        match sent {
-            Ok(()) => Ok(store.announcing_until(scope, key, None).await?),
-            // A locked conversation takes no review, and the check can still give the verdict.
-            Err(error) if error.is_refusal() && error.status() != Some(404) => {
-                tracing::warn!(%error, "GitHub refused the review");
-                Ok(store.announcing_until(scope, key, Some(Utc::now())).await?)
-            }
-            Err(error) => {
-                store.announcing_until(scope, key, Some(self.work.failed_write_deadline())).await?;
-                Err(error.into())
-            }
-        }
+        store.announcing_until(scope, key, sent.is_err().then(|| self.work.failed_write_deadline())).await?;
+        Ok(sent?)
     }
 
     async fn send(&self, plan: &Plan<'_>, key: &str, inline: bool) -> std::result::Result<(), github::Error> {

@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use chrono::Utc;
 
+use super::publish::{Published, publish};
 use super::text::check::{Quiet, Verdict};
-use super::{Failure, Result, Work, command, publish};
+use super::{Failure, Result, Work, command};
 use crate::github::Pull;
 use crate::store::{Job, Kind, Status, StoredPull, StoredReview, Subject};
 
@@ -72,10 +73,14 @@ async fn review(
         (pull.draft, Quiet::Draft),
     ];
     let quiet = quiet.into_iter().find_map(|(holds, why)| holds.then_some(why));
-    if !publish::publish(work, pull, &review, &found.result, findings.clone(), quiet.is_none()).await? {
-        work.supersede(&review).await?;
-        return Err(Failure::Wait(Utc::now()));
-    }
+    let quiet = match publish(work, pull, &review, &found.result, findings.clone(), quiet.is_none()).await? {
+        Published::All => quiet,
+        Published::Refused => Some(Quiet::Refused),
+        Published::Overtaken => {
+            work.supersede(&review).await?;
+            return Err(Failure::Wait(Utc::now()));
+        }
+    };
 
     let mut verdict = Verdict::new(&found, quiet);
     for stored in findings.iter().filter(|stored| found.result.has(&stored.finding)) {

@@ -58,8 +58,9 @@ pub fn run() -> Result<ExitCode> {
 fn start_logging(json: bool) -> Result<()> {
     let filter = std::env::var("RUST_LOG").ok().filter(|filter| !filter.is_empty()).unwrap_or("info".into());
     // A bare level is meant for our own log: the libraries' details would drown it.
-    let filter =
-        filter.parse::<Level>().map_or(filter, |level| format!("{},firstapply={level}", level.min(Level::WARN)));
+    let filter = filter
+        .parse::<Level>()
+        .map_or(filter, |level| format!("{},octocrab=off,firstapply={level}", level.min(Level::WARN)));
     let filter = EnvFilter::try_new(filter).context("RUST_LOG is not valid")?;
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     let colour = anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;

@@ -20,6 +20,7 @@ pub enum Quiet {
     Merged,
     Paused,
     Draft,
+    Refused,
 }
 
 pub struct Verdict<'a> {
@@ -82,6 +83,7 @@ impl<'a> Verdict<'a> {
             Some(Quiet::CheckOnly) => " No comments are posted, since `check_only` is set.",
             Some(Quiet::Merged) => " No comments are posted, since it is merged already.",
             Some(Quiet::Paused) => " Comments are paused until `/firstapply resume`.",
+            Some(Quiet::Refused) => " GitHub refused the comments, so the new findings are only here.",
             Some(Quiet::Draft) => " Comments wait until the pull request is ready for review.",
         };
         let [used, new] = self.mistakes.map(|mistakes| {
