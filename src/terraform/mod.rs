@@ -1,6 +1,18 @@
 //! The Terraform language. It reads through [`tree::FileTree`] and does no other I/O.
 
+pub mod condition;
+pub mod config;
+mod evaluate;
+mod graph;
+pub mod known;
+pub mod loader;
+pub mod module;
+pub mod site;
+pub mod solver;
+pub mod syntax;
+pub mod term;
 pub mod tree;
+mod types;
 
 /// Which program runs the configuration, where the two differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]

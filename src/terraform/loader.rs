@@ -1,0 +1,209 @@
+//! Reads each module of a tree once, and finds the modules that it calls.
+
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Dialect;
+use super::module::Module;
+use super::syntax::{ParseError, SourceFile};
+use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, join};
+
+const MAX_FILES_PER_MODULE: usize = 5_000;
+const MAX_BYTES_PER_MODULE: usize = 64 << 20;
+
+/// A file that keeps its module from being analysed.
+#[derive(Clone, Debug)]
+pub struct Unreadable {
+    pub path: String,
+    pub error: ParseError,
+}
+
+pub type Loaded = Result<Arc<Module>, Vec<Unreadable>>;
+type Parsed = Result<Arc<SourceFile>, Unreadable>;
+
+/// Computes the value of each key once, without holding up the other keys.
+struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let cell = self.0.lock().expect("nothing panics under this lock").entry(key).or_default().clone();
+        cell.get_or_init(compute).clone()
+    }
+}
+
+/// What the loaders of a base and a head share.
+#[derive(Default)]
+pub struct Shelf {
+    files: Memo<(String, String), Parsed>,
+    remotes: Memo<(String, Option<String>), Result<RemoteModule, String>>,
+    remote_modules: Memo<(String, String), Loaded>,
+}
+
+/// Where a module's files are.
+#[derive(Clone)]
+pub enum Origin {
+    /// In the tree, and so the user's to change.
+    Local,
+    /// In the tree's `.terraform/modules`.
+    Installed,
+    Remote(RemoteModule),
+}
+
+pub struct Loader<'a> {
+    pub tree: &'a dyn FileTree,
+    pub dialect: Option<Dialect>,
+    fetcher: Option<&'a dyn ModuleFetcher>,
+    shelf: &'a Shelf,
+    files: Memo<String, Parsed>,
+    modules: Memo<String, Loaded>,
+    manifests: Memo<String, Arc<FxHashMap<String, Installed>>>,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Installed {
+    key: String,
+    source: String,
+    dir: String,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Manifest {
+    modules: Vec<Installed>,
+}
+
+pub fn is_local_source(source: &str) -> bool {
+    source.starts_with("./") || source.starts_with("../") || source == "." || source == ".."
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(
+        tree: &'a dyn FileTree,
+        dialect: Option<Dialect>,
+        fetcher: Option<&'a dyn ModuleFetcher>,
+        shelf: &'a Shelf,
+    ) -> Self {
+        let (files, modules, manifests) = Default::default();
+        Self { tree, dialect, fetcher, shelf, files, modules, manifests }
+    }
+
+    /// Parses the files of these folders on every core.
+    pub fn preload(&self, folders: &[String]) {
+        let lists: Vec<_> = folders.par_iter().map(|folder| self.entries(self.tree, folder)).collect();
+        let within_limit = lists.par_iter().filter(|entries| entries.len() <= MAX_FILES_PER_MODULE);
+        within_limit.flatten().for_each(|entry| drop(self.file(entry)));
+    }
+
+    pub fn module(&self, folder: &str) -> Loaded {
+        self.modules.get(folder.to_owned(), || assemble(folder, &self.entries(self.tree, folder), |entry| self.file(entry)))
+    }
+
+    fn file(&self, entry: &FileEntry) -> Parsed {
+        match &entry.content_id {
+            Some(id) => self.shelf.files.get((entry.path.clone(), id.clone()), || parse(self.tree, &entry.path)),
+            None => self.files.get(entry.path.clone(), || parse(self.tree, &entry.path)),
+        }
+    }
+
+    /// OpenTofu prefers `x.tofu` to `x.tf`; Terraform ignores it.
+    fn entries(&self, tree: &dyn FileTree, folder: &str) -> Vec<FileEntry> {
+        let mut entries = tree.list(folder);
+        let as_tf = |path: &str| {
+            let plain = path.strip_suffix(".tofu").map(|stem| format!("{stem}.tf"));
+            plain.or_else(|| path.strip_suffix(".tofu.json").map(|stem| format!("{stem}.tf.json")))
+        };
+        if self.dialect == Some(Dialect::Terraform) {
+            entries.retain(|entry| as_tf(&entry.path).is_none());
+        }
+        let shadowed: Vec<String> = entries.iter().filter_map(|entry| as_tf(&entry.path)).collect();
+        entries.retain(|entry| !shadowed.contains(&entry.path));
+        entries
+    }
+
+    /// The module that a call names, or why it cannot be had. `key` is the path of calls from `root`: `a.b`.
+    pub fn called(
+        &self,
+        (caller, origin): (&Module, &Origin),
+        (source, version): (&str, Option<&str>),
+        (root, key): (&str, &str),
+    ) -> Result<(Arc<Module>, Origin), String> {
+        let (folder, origin) = if is_local_source(source) {
+            (join(&caller.folder, source), origin.clone())
+        } else if let Some(folder) = self.installed(root, key, source) {
+            (folder, Origin::Installed)
+        } else {
+            let fetcher = self.fetcher.ok_or("it is a remote module, and was not fetched")?;
+            let key = (source.to_owned(), version.map(str::to_owned));
+            let remote = self.shelf.remotes.get(key, || fetcher.fetch(source, version))?;
+            (remote.folder.clone(), Origin::Remote(remote))
+        };
+        let loaded = match &origin {
+            Origin::Local | Origin::Installed => self.module(&folder),
+            Origin::Remote(RemoteModule { tree, label, .. }) => {
+                self.shelf.remote_modules.get((label.clone(), folder.clone()), || {
+                    assemble(&folder, &self.entries(&**tree, &folder), |entry| parse(&**tree, &entry.path))
+                })
+            }
+        };
+        match loaded {
+            Ok(module) if module.files.is_empty() => Err("no Terraform files are there".into()),
+            Ok(module) => Ok((module, origin)),
+            Err(files) => Err(format!("`{}` cannot be read: {}", files[0].path, files[0].error.reason)),
+        }
+    }
+
+    /// Where `terraform init` put a module, unless the call has since changed its source.
+    fn installed(&self, root: &str, key: &str, source: &str) -> Option<String> {
+        let manifest = self.manifests.get(root.to_owned(), || {
+            let bytes = self.tree.read(&join(root, ".terraform/modules/modules.json")).unwrap_or_default();
+            let modules = serde_json::from_slice(&bytes).map_or(Vec::new(), |manifest: Manifest| manifest.modules);
+            Arc::new(modules.into_iter().map(|module| (module.key.clone(), module)).collect())
+        });
+        // Terraform stores the source in full: with the registry's host, or as a `git::` URL.
+        let comparable = |source: &str| source.replace(".git", "").replace(':', "/");
+        let module = manifest.get(key).filter(|module| comparable(&module.source).ends_with(&comparable(source)))?;
+        Some(join(root, &module.dir))
+    }
+}
+
+fn parse(tree: &dyn FileTree, path: &str) -> Parsed {
+    let whole_file = |reason| ParseError { line: None, reason };
+    let bytes = tree.read(path).map_err(|error| whole_file(format!("it cannot be read: {error}")));
+    let file = bytes.and_then(|bytes| {
+        let parsed = std::panic::catch_unwind(|| SourceFile::parse(path, &bytes));
+        parsed.unwrap_or_else(|_| Err(whole_file("the parser failed on it".into())))
+    });
+    file.map(Arc::new).map_err(|error| Unreadable { path: path.to_owned(), error })
+}
+
+fn assemble(folder: &str, entries: &[FileEntry], parse: impl Fn(&FileEntry) -> Parsed) -> Loaded {
+    let refuse = |reason| Err(vec![Unreadable { path: folder.to_owned(), error: ParseError { line: None, reason } }]);
+    if entries.len() > MAX_FILES_PER_MODULE {
+        return refuse(format!("it is past the limit of {MAX_FILES_PER_MODULE} files in a module"));
+    }
+    let (mut files, mut unreadable, mut bytes) = (Vec::new(), Vec::new(), 0);
+    for entry in entries {
+        match parse(entry) {
+            Ok(file) => {
+                bytes += file.text.len();
+                files.push(file);
+            }
+            Err(file) => unreadable.push(file),
+        }
+        if bytes > MAX_BYTES_PER_MODULE {
+            return refuse(format!("it is past the limit of {} MiB for a module", MAX_BYTES_PER_MODULE >> 20));
+        }
+    }
+    // With a file missing, its declarations would be too, and the rules would reason from a part.
+    if unreadable.is_empty() { Ok(Arc::new(Module::new(folder, files))) } else { Err(unreadable) }
+}

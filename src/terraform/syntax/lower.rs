@@ -1,0 +1,251 @@
+//! From hcl-edit's tree to ours.
+
+use std::ops::Range;
+
+use hcl::edit::Span as _;
+use hcl::edit::expr::{Expression, ObjectKey, TraversalOperator, UnaryOperator};
+use hcl::edit::structure::{self, Structure};
+use hcl::edit::template::{Directive, Element};
+
+use super::{Argument, Block, Body, Call, Expr, ExprKind, FileId, For, Operator, Span, Step, StepKind};
+
+/// Arguments that hold bare addresses, which Terraform 0.11 and JSON put in quotes.
+const ADDRESS_ARGUMENTS: [&str; 2] = ["depends_on", "ignore_changes"];
+
+pub struct Lowering<'a> {
+    file: FileId,
+    /// The text before any repair.
+    text: &'a str,
+    /// Where in the file the parsed text starts.
+    base: usize,
+    /// Where repairs changed a key.
+    pub renamed_keys: Vec<usize>,
+}
+
+/// How a template's literal text is to be read.
+#[derive(Clone, Copy)]
+enum Quoting {
+    Quoted,
+    Heredoc { indent: usize },
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(file: FileId, text: &'a str) -> Self {
+        Self { file, text, base: 0, renamed_keys: Vec::new() }
+    }
+
+    fn at(&self, base: usize) -> Self {
+        Self { base, ..Self::new(self.file, self.text) }
+    }
+
+    /// Parses an expression that stands at an offset of the file.
+    pub fn fragment(&self, text: &str, offset: usize) -> Option<Expr> {
+        Some(self.at(offset).expr(&hcl::edit::parser::parse_expr(text).ok()?))
+    }
+
+    /// Parses the content of a JSON string.
+    pub fn template_fragment(&self, text: &str, offset: usize) -> Option<Vec<Expr>> {
+        Some(self.at(offset).parts(hcl::edit::parser::parse_template(text).ok()?.iter(), Quoting::Quoted))
+    }
+
+    fn span(&self, range: Option<Range<usize>>) -> Span {
+        let range = range.unwrap_or_default();
+        Span { file: self.file, start: (self.base + range.start) as u32, end: (self.base + range.end) as u32 }
+    }
+
+    fn original(&self, span: Span) -> &'a str {
+        self.text.get(span.start as usize..span.end as usize).unwrap_or_default()
+    }
+
+    fn was_renamed(&self, span: Span) -> bool {
+        self.renamed_keys.iter().any(|at| (span.start..span.end).contains(&(*at as u32)))
+    }
+
+    pub fn body(&self, body: &structure::Body) -> Body {
+        let mut lowered = Body::default();
+        for structure in body {
+            match structure {
+                Structure::Attribute(attribute) => {
+                    let key = self.span(attribute.key.span());
+                    let name = self.original(key);
+                    let mut value = self.expr(&attribute.value);
+                    if ADDRESS_ARGUMENTS.contains(&name) || name == "provider" {
+                        self.unquote_addresses(&mut value);
+                    }
+                    lowered.arguments.push(Argument { name: name.into(), span: key.to(value.span), value });
+                }
+                Structure::Block(block) => {
+                    let kind = self.span(block.ident.span());
+                    lowered.blocks.push(Block {
+                        kind: block.ident.as_str().into(),
+                        labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
+                        body: self.body(&block.body),
+                        span: self.span(block.span()),
+                        header: block.labels.last().map_or(kind, |label| kind.to(self.span(label.span()))),
+                    });
+                }
+            }
+        }
+        lowered
+    }
+
+    /// Turns `"a.b"`, alone or in a list, into the address that it spells. The span keeps the quotes.
+    pub fn unquote_addresses(&self, expr: &mut Expr) {
+        match &mut expr.kind {
+            ExprKind::Tuple(elements) => elements.iter_mut().for_each(|element| self.unquote_addresses(element)),
+            ExprKind::String(text) => {
+                if let Some(address) = self.fragment(text, expr.span.start as usize + 1).filter(|e| e.as_path().is_some()) {
+                    expr.kind = address.kind;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn expr(&self, expression: &Expression) -> Expr {
+        let span = self.span(expression.span());
+        let kind = match expression {
+            Expression::Null(_) => ExprKind::Null,
+            Expression::Bool(value) => ExprKind::Bool(*value.value()),
+            Expression::Number(number) => ExprKind::Number(number.value().as_f64().unwrap_or(f64::NAN)),
+            Expression::String(text) => ExprKind::String(text.as_str().into()),
+            Expression::Array(array) => ExprKind::Tuple(array.iter().map(|element| self.expr(element)).collect()),
+            Expression::Object(object) => {
+                ExprKind::Object(object.iter().map(|(key, value)| (self.key(key), self.expr(value.expr()))).collect())
+            }
+            Expression::StringTemplate(template) => ExprKind::Template(self.parts(template.iter(), Quoting::Quoted)),
+            Expression::HeredocTemplate(heredoc) => {
+                let indent = common_indent(self.original(span));
+                ExprKind::Template(self.parts(heredoc.template.iter(), Quoting::Heredoc { indent }))
+            }
+            Expression::Parenthesis(inner) => ExprKind::Parenthesis(Box::new(self.expr(inner.inner()))),
+            Expression::Variable(name) => ExprKind::Name(name.as_str().into()),
+            Expression::Conditional(choice) => ExprKind::Conditional(Box::new(
+                [&choice.cond_expr, &choice.true_expr, &choice.false_expr].map(|part| self.expr(part)),
+            )),
+            Expression::FuncCall(call) => {
+                let namespace = call.name.namespace.iter().flat_map(|part| [part.as_str(), "::"]);
+                ExprKind::Call(Box::new(Call {
+                    name: namespace.chain([call.name.name.as_str()]).collect(),
+                    arguments: call.args.iter().map(|argument| self.expr(argument)).collect(),
+                    spreads: call.args.expand_final(),
+                }))
+            }
+            Expression::Traversal(traversal) => {
+                let steps = traversal.operators.iter().map(|op| Step { kind: self.step(op), span: self.span(op.span()) });
+                ExprKind::Traversal(Box::new(self.expr(&traversal.expr)), steps.collect())
+            }
+            Expression::UnaryOp(unary) => match unary.operator.value() {
+                UnaryOperator::Not => ExprKind::Not(Box::new(self.expr(&unary.expr))),
+                UnaryOperator::Neg => {
+                    let zero = Expr { kind: ExprKind::Number(0.0), span };
+                    ExprKind::Binary(Operator::Minus, Box::new([zero, self.expr(&unary.expr)]))
+                }
+            },
+            Expression::BinaryOp(binary) => ExprKind::Binary(
+                *binary.operator.value(),
+                Box::new([self.expr(&binary.lhs_expr), self.expr(&binary.rhs_expr)]),
+            ),
+            Expression::ForExpr(each) => ExprKind::For(Box::new(For {
+                key_name: each.intro.key_var.as_ref().map(|name| name.as_str().into()),
+                value_name: each.intro.value_var.as_str().into(),
+                collection: self.expr(&each.intro.collection_expr),
+                key: each.key_expr.as_ref().map(|key| self.expr(key)),
+                value: self.expr(&each.value_expr),
+                filter: each.cond.as_ref().map(|filter| self.expr(&filter.expr)),
+                groups: each.grouping,
+            })),
+        };
+        Expr { kind, span }
+    }
+
+    fn key(&self, key: &ObjectKey) -> Expr {
+        let span = self.span(key.span());
+        let mut expr = match key {
+            _ if self.was_renamed(span) => {
+                self.fragment(self.original(span), span.start as usize).unwrap_or(Expr { kind: ExprKind::Null, span })
+            }
+            ObjectKey::Ident(name) => Expr { kind: ExprKind::Name(name.as_str().into()), span },
+            ObjectKey::Expression(expression) => self.expr(expression),
+        };
+        expr.kind = match expr.kind {
+            ExprKind::Name(name) => ExprKind::String(name),
+            other => other,
+        };
+        expr
+    }
+
+    fn step(&self, operator: &TraversalOperator) -> StepKind {
+        match operator {
+            TraversalOperator::AttrSplat(_) => StepKind::LegacySplat,
+            TraversalOperator::FullSplat(_) => StepKind::Splat,
+            TraversalOperator::GetAttr(name) => StepKind::Attribute(name.as_str().into()),
+            TraversalOperator::Index(key) => StepKind::Index(Box::new(self.expr(key))),
+            TraversalOperator::LegacyIndex(position) => StepKind::LegacyIndex(*position.value()),
+        }
+    }
+
+    fn parts<'e>(&self, elements: impl Iterator<Item = &'e Element>, quoting: Quoting) -> Vec<Expr> {
+        let part = |element: &Element| {
+            let span = self.span(element.span());
+            let kind = match (element, quoting) {
+                (Element::Literal(text), Quoting::Quoted) => ExprKind::String(text.as_str().into()),
+                (Element::Literal(_), Quoting::Heredoc { indent }) => ExprKind::String(self.heredoc_text(span, indent)),
+                (Element::Interpolation(inner), _) => return self.expr(&inner.expr),
+                (Element::Directive(directive), _) => self.directive(directive, span, quoting),
+            };
+            Expr { kind, span }
+        };
+        elements.map(part).collect()
+    }
+
+    fn directive(&self, directive: &Directive, span: Span, quoting: Quoting) -> ExprKind {
+        let text = || Expr { kind: ExprKind::String("".into()), span };
+        // The empty text keeps a lone interpolation from passing its value through unconverted.
+        let template = |template: &hcl::edit::template::Template| {
+            let parts = [text()].into_iter().chain(self.parts(template.iter(), quoting));
+            Expr { kind: ExprKind::Template(parts.collect()), span }
+        };
+        match directive {
+            Directive::If(choice) => ExprKind::Conditional(Box::new([
+                self.expr(&choice.if_expr.cond_expr),
+                template(&choice.if_expr.template),
+                choice.else_expr.as_ref().map_or_else(text, |otherwise| template(&otherwise.template)),
+            ])),
+            Directive::For(each) => {
+                let each = For {
+                    key_name: each.for_expr.key_var.as_ref().map(|name| name.as_str().into()),
+                    value_name: each.for_expr.value_var.as_str().into(),
+                    collection: self.expr(&each.for_expr.collection_expr),
+                    key: None,
+                    value: template(&each.for_expr.template),
+                    filter: None,
+                    groups: false,
+                };
+                let arguments = vec![text(), Expr { kind: ExprKind::For(Box::new(each)), span }];
+                ExprKind::Call(Box::new(Call { name: "join".into(), arguments, spreads: false }))
+            }
+        }
+    }
+
+    /// Read from the source, since hcl-edit can cut text when it removes the indent.
+    fn heredoc_text(&self, span: Span, indent: usize) -> Box<str> {
+        let mut starts_line = self.text.as_bytes()[..span.start as usize].ends_with(b"\n");
+        let mut text = String::new();
+        for line in self.original(span).split_inclusive('\n') {
+            let spaces = line.bytes().take(indent).take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+            text.push_str(&line[if starts_line { spaces } else { 0 }..]);
+            starts_line = true;
+        }
+        text.replace("\r\n", "\n").replace("$${", "${").replace("%%{", "%{").into()
+    }
+}
+
+fn common_indent(heredoc: &str) -> usize {
+    let mut lines = heredoc.lines();
+    if !lines.next().is_some_and(|opening| opening.starts_with("<<-")) {
+        return 0;
+    }
+    lines.next_back();
+    lines.filter(|line| !line.trim().is_empty()).map(|line| line.len() - line.trim_start().len()).min().unwrap_or(0)
+}

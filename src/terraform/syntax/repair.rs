@@ -1,0 +1,211 @@
+//! Parses HCL with hcl-edit, working around the valid input that it rejects or misreads.
+//!
+//! Every repair keeps all byte offsets, so spans hold for the original text.
+
+use std::borrow::Cow;
+
+use super::lower::Lowering;
+use super::{Block, FileId, ParseError};
+
+const MAX_ATTEMPTS: usize = 256;
+/// hcl-edit compares each key of an object with all before it, so its time grows with their square.
+const MAX_KEYS: usize = 20_000;
+/// As many key comparisons take as long as parsing one byte.
+const COMPARISONS_PER_BYTE: usize = 7;
+
+pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
+    let comparisons = key_comparisons(text);
+    if comparisons > MAX_KEYS * MAX_KEYS {
+        let reason = format!("its objects are past the limit of {MAX_KEYS} keys");
+        return Err(ParseError { line: None, reason });
+    }
+    let attempts = (MAX_KEYS * MAX_KEYS / (1 + comparisons + text.len() * COMPARISONS_PER_BYTE)).clamp(2, MAX_ATTEMPTS);
+
+    let mut repaired = repair_heredocs(text);
+    let mut lowering = Lowering::new(file, text);
+    let mut first_error = None;
+    for attempt in 0..attempts {
+        let error = match hcl::edit::parser::parse_body(&repaired) {
+            Ok(body) => return Ok(lowering.body(&body).blocks),
+            Err(error) => error,
+        };
+        let offset = repaired.floor_char_boundary(error.location().offset());
+        if error.message().contains("redefined")
+            && let Some(at) = rename_key(repaired.to_mut(), offset, attempt)
+        {
+            lowering.renamed_keys.push(at);
+            first_error = None;
+            continue;
+        }
+        let line = 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u32;
+        let here = ParseError { line: Some(line), reason: format!("it does not parse: {}", error.message()) };
+        // A repair that got the parser no further than the next line only moved the error.
+        let blamed = first_error.take().filter(|(last, _)| line <= last + 1).map_or(here, |(_, first)| first);
+        if !join_lines(repaired.to_mut(), offset) {
+            return Err(blamed);
+        }
+        first_error = Some((line, blamed));
+    }
+    let reason = format!("it is past the limit of {attempts} repeated keys and unusual line breaks");
+    Err(first_error.map_or(ParseError { line: None, reason }, |(_, first)| first))
+}
+
+/// An estimate, from the `=` and `:` directly within each pair of braces.
+fn key_comparisons(text: &str) -> usize {
+    if text.len() < MAX_KEYS * 2 {
+        return 0;
+    }
+    let (mut open, mut total, mut quoted, mut escaped) = (Vec::<usize>::new(), 0, false, false);
+    for byte in text.bytes() {
+        match byte {
+            b'\n' => quoted = false,
+            b'"' if !escaped => quoted = !quoted,
+            _ if quoted => {}
+            b'{' => open.push(0),
+            b'}' => drop(open.pop()),
+            // The outermost braces are a block's, whose arguments are hashed.
+            b'=' | b':' if open.len() > 1 => {
+                let keys = open.last_mut().expect("the length was checked");
+                total += 2 * *keys;
+                *keys += 1;
+            }
+            _ => {}
+        }
+        escaped = byte == b'\\' && !escaped;
+    }
+    total
+}
+
+/// Changes one character of a repeated key, and says where.
+fn rename_key(text: &mut String, key: usize, attempt: usize) -> Option<usize> {
+    let rest = &text[key..];
+    let plain_start = rest.strip_prefix('"').and_then(|inner| inner.chars().next()).filter(|c| !"\"$%\\".contains(*c));
+    let (at, old) = plain_start.map(|c| (1, c)).or_else(|| rest.char_indices().find(|(_, c)| c.is_alphanumeric()))?;
+    let letter = char::from(b'A' + (attempt % 26) as u8);
+    text.replace_range(key + at..key + at + old.len_utf8(), &letter.to_string().repeat(old.len_utf8()));
+    Some(key + at)
+}
+
+/// Blanks the line break, and any comment before it, at which the parser stopped within an expression.
+fn join_lines(text: &mut String, offset: usize) -> bool {
+    let Some(length) = text[offset..].find('\n') else { return false };
+    let rest = text[offset..offset + length].trim();
+    if !(rest.is_empty() || rest == "for" || rest.starts_with('#') || rest.starts_with("//")) {
+        return false;
+    }
+    let start = if rest == "for" { offset + text[offset..offset + length].trim_end().len() } else { offset };
+    text.replace_range(start..=offset + length, &" ".repeat(offset + length + 1 - start));
+    true
+}
+
+/// hcl-edit runs an empty heredoc on into the next, and ends one at a line that merely starts with its marker.
+fn repair_heredocs(text: &str) -> Cow<'_, str> {
+    let mut repaired = Cow::Borrowed(text);
+    let mut done = 0;
+    let mut unclosed = Vec::new();
+    for open in memchr::memmem::find_iter(text.as_bytes(), b"<<") {
+        if open < done {
+            continue;
+        }
+        let marker_length = text[open + 2..].find(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).unwrap_or(0);
+        let (marker, rest) = text[open + 2..].split_at(marker_length);
+        let marker = marker.strip_prefix('-').unwrap_or(marker);
+        let Some(content) = rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')) else { continue };
+        let before = text[..open].rsplit('\n').next().unwrap_or_default().trim_start();
+        if marker.is_empty() || before.starts_with('#') || before.starts_with("//") || unclosed.contains(&marker) {
+            continue;
+        }
+        let content_start = text.len() - content.len();
+        let mut look_alikes = Vec::new();
+        let mut at = content_start;
+        let close = content.split_inclusive('\n').find_map(|line| {
+            let start = at + line.len() - line.trim_start().len();
+            at += line.len();
+            let after = line.trim().strip_prefix(marker)?;
+            if !after.is_empty() {
+                look_alikes.push(start);
+            }
+            after.is_empty().then_some((at - line.len(), start + marker.len()))
+        });
+        let Some((last_line, end)) = close else {
+            unclosed.push(marker);
+            if unclosed.len() > MAX_ATTEMPTS {
+                break;
+            }
+            continue;
+        };
+        done = end;
+        if last_line == content_start {
+            repaired.to_mut().replace_range(open..end, &format!("\"\"{}", " ".repeat(end - open - 2)));
+        }
+        for start in look_alikes {
+            repaired.to_mut().replace_range(start..start + marker.len(), &".".repeat(marker.len()));
+        }
+    }
+    repaired
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::terraform::syntax::{Expr, ExprKind, SourceFile};
+
+    fn locals(text: &str) -> Vec<Expr> {
+        let file = SourceFile::parse("main.tf", format!("locals {{\n{text}\n}}\n").as_bytes()).unwrap();
+        file.blocks.iter().map(|block| block.body.arguments[0].value.clone()).collect()
+    }
+
+    #[test]
+    fn repeated_keys_keep_their_names() {
+        for (key, name) in [("a", "a"), ("\"größe\"", "größe"), ("\"名\"", "名"), ("\"*\"", "*")] {
+            let object = &locals(&format!("x = {{ {key} = 1, {key} = 2, {key} = 3 }}"))[0];
+            let ExprKind::Object(entries) = &object.kind else { panic!("no object") };
+            assert_eq!(entries.iter().map(|(key, _)| key.as_str().unwrap()).collect::<Vec<_>>(), [name; 3]);
+        }
+    }
+
+    #[test]
+    fn a_repeated_argument_keeps_its_name() {
+        let file = SourceFile::parse("main.tf", b"module \"m\" {\n  user = 1\n  user = 2\n}").unwrap();
+        assert_eq!(file.blocks[0].body.arguments.iter().map(|a| &*a.name).collect::<Vec<_>>(), ["user"; 2]);
+    }
+
+    #[test]
+    fn line_breaks_that_terraform_allows() {
+        for text in [
+            "x = { for k, v in var.m : k => v.a ?\n 1 :\n 2 }",
+            "x = { for k, v in var.m : k => v.a ? # why\n 1 : 2 }",
+            "x = [for v in var.a ?\n var.b : [] : v]",
+            "x = (!\nvar.a)",
+            "x = [for\r\n v in var.a : v]",
+            "x = {\r\n for\r\n v in var.a : v => v }",
+        ] {
+            assert_eq!(locals(text).len(), 1, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_empty_heredoc_swallows_nothing() {
+        let values = locals("a = <<EOF\nEOF\nb = 1\nc = <<EOF\nEOF is here\nEOF");
+        assert_eq!(values.iter().map(Expr::as_str).collect::<Vec<_>>(), [Some(""), None, Some("EOF is here\n")]);
+    }
+
+    #[test]
+    fn heredocs_lose_only_their_common_indent() {
+        assert_eq!(locals("a = <<-EOF\r\n    x\r\n\r\n      y\r\n  EOF")[0].as_str(), Some("x\n\n  y\n"));
+        let ExprKind::Template(parts) = &locals("a = <<-EOF\n    ${b}\nsecrets:\nEOF")[0].kind else { panic!() };
+        assert_eq!(parts[2].as_str(), Some("\nsecrets:\n"));
+    }
+
+    #[test]
+    fn an_error_names_its_line() {
+        let error = SourceFile::parse("main.tf", b"locals {\n  a = 1\n  b = = 2\n}\n").unwrap_err();
+        assert_eq!(error.line, Some(3));
+    }
+
+    #[test]
+    fn a_huge_object_is_refused() {
+        let keys: String = (0..21_000).map(|n| format!("k{n} = 1\n")).collect();
+        let error = SourceFile::parse("main.tf", format!("locals {{\na = {{\n{keys}}}\n}}").as_bytes()).unwrap_err();
+        assert!(error.reason.contains("20000 keys"), "{error:?}");
+    }
+}
