@@ -2,12 +2,26 @@
 //!
 //! All of it is synchronous and uses every core.
 
+mod affected;
+mod fixing;
 pub mod ignores;
+mod order;
+mod placing;
+mod proof;
+mod review;
+mod run;
 pub mod settings;
+#[cfg(test)]
+pub mod testing;
 
-use std::collections::BTreeMap;
 use std::time::Instant;
 
+pub use affected::Cache;
+pub use fixing::{Fixed, fix};
+pub use order::{OrderGraph, OrderNode, graph};
+pub use review::{Review, review};
+
+use crate::terraform::loader::Shelf;
 use crate::finding::{Finding, Skipped};
 use crate::terraform::tree::{FileTree, ModuleFetcher};
 use settings::Settings;
@@ -30,10 +44,6 @@ impl<'a> Options<'a> {
     }
 }
 
-/// What a long-lived process keeps between reviews. It is bounded, and keyed by content.
-#[derive(Default)]
-pub struct Cache {}
-
 /// Sorted by file and line.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -45,65 +55,25 @@ pub struct Report {
     pub modules: usize,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Review {
-    /// What head adds to base, and what was skipped in the modules that the change affects.
-    pub introduced: Report,
-    /// The findings that the affected modules had before, as they stand in head.
-    pub older: Vec<Finding>,
-    /// The folders of the changed modules and of their callers, in head.
-    pub affected: Vec<String>,
-}
-
-/// Resources and data sources by address, with no edge that other edges imply.
-#[derive(Clone, Debug, Default)]
-pub struct OrderGraph {
-    pub nodes: Vec<OrderNode>,
-    /// Dependent, then prerequisite.
-    pub edges: Vec<(String, String)>,
-    /// Edges that findings ask for.
-    pub missing: Vec<(String, String)>,
-    pub skipped: Vec<Skipped>,
-}
-
-#[derive(Clone, Debug)]
-pub struct OrderNode {
-    pub address: String,
-    pub file: String,
-    pub lines: (u32, u32),
-}
-
-/// The result of applying every proved fix until none is left.
-#[derive(Clone, Debug, Default)]
-pub struct Fixed {
-    /// The whole new content of each changed file.
-    pub files: BTreeMap<String, Vec<u8>>,
-    pub applied: Vec<Finding>,
-    /// What is left afterwards.
-    pub remaining: Report,
-}
-
 /// Analyses every module of a tree.
-pub fn check(_tree: &dyn FileTree, _options: Options) -> Report {
-    unimplemented!()
+pub fn check(tree: &dyn FileTree, options: Options) -> Report {
+    run::on_large_stacks(|| {
+        let shelf = Shelf::default();
+        let analyser = run::Analyser::new(tree, &shelf, options);
+        let mut outcome = analyser.run(&tree.module_folders(), None);
+        proof::attach_fixes(&analyser, None, &mut outcome);
+        let findings = outcome.found.into_iter().map(|found| found.finding).collect();
+        Report::new(findings, outcome.skipped, outcome.roots.len(), tree, options.settings)
+    })
 }
 
-/// Analyses what a change can affect. Changes are told by content, and a moved folder is followed.
-pub fn review(_base: &dyn FileTree, _head: &dyn FileTree, _options: Options) -> Review {
-    unimplemented!()
-}
-
-/// Applies, in memory, the fixes of the wanted findings: of `check`, or with a base, of `review`.
-pub fn fix(
-    _base: Option<&dyn FileTree>,
-    _head: &dyn FileTree,
-    _options: Options,
-    _wanted: &dyn Fn(&Finding) -> bool,
-) -> Fixed {
-    unimplemented!()
-}
-
-/// The order of the module in `folder`, or why it cannot be had.
-pub fn graph(_tree: &dyn FileTree, _folder: &str, _options: Options) -> Result<OrderGraph, Vec<Skipped>> {
-    unimplemented!()
+impl Report {
+    fn new(mut findings: Vec<Finding>, mut skipped: Vec<Skipped>, modules: usize, tree: &dyn FileTree, settings: &Settings) -> Self {
+        findings.sort_by_cached_key(|f| (f.place.file.clone(), f.place.line, f.place.column, f.rule.clone(), f.fingerprint.clone()));
+        ignores::mark(&mut findings, tree, settings);
+        let (ignored, findings) = findings.into_iter().partition(|finding| finding.ignored.is_some());
+        skipped.sort();
+        skipped.dedup();
+        Self { findings, ignored, skipped, modules }
+    }
 }

@@ -1,4 +1,12 @@
-//! One rule a file, with its manual page and its fixtures beside it.
+//! One rule a file, with its manual page. Its fixtures are in `fixtures/`, under its id.
+
+mod missing_dependency;
+mod nested_splat;
+mod unguarded_index;
+
+pub mod support;
+
+use support::{Context, Draft};
 
 use crate::finding::Severity;
 
@@ -9,9 +17,21 @@ pub struct Rule {
     pub severity: Severity,
     /// Markdown, starting with `# id`.
     pub manual: &'static str,
+    pub check: Check,
 }
 
-pub static RULES: &[&Rule] = &[];
+pub enum Check {
+    /// Runs once for each module as the root of a configuration.
+    Configuration(fn(&Context) -> Vec<Draft>),
+    /// Runs in a review, on a root as it was and as it is. Its drafts speak of the latter.
+    Change(fn(&Context, &Context) -> Vec<Draft>),
+}
+
+pub static RULES: &[&Rule] = &[
+    &missing_dependency::RULE,
+    &nested_splat::RULE,
+    &unguarded_index::RULE,
+];
 
 pub fn find(id: &str) -> Option<&'static Rule> {
     RULES.iter().copied().find(|rule| rule.id == id)

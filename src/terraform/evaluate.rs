@@ -183,7 +183,7 @@ impl Evaluator<'_> {
         let loops = (1..=outer.len()).map(|end| self.variable(&outer[..end]));
         let calls = config.ancestry(config.mount(self.node)).filter_map(|mount| config.call_of(mount));
         let blocks = [self.node].into_iter().chain(calls).map(|block| config.instance_key(block));
-        let taken = loops.chain(blocks).filter(|key| *key != collection && config.collection_of(*key) == collection);
+        let taken = loops.chain(blocks).filter(|key| config.is_key_of(*key, collection));
         config.key_of(collection, taken.count() as u8)
     }
 

@@ -166,6 +166,10 @@ impl Config {
         &self.graph().cycles
     }
 
+    pub fn nodes_in_cycles(&self) -> usize {
+        self.cycles().iter().map(Vec::len).sum()
+    }
+
     /// Whether the node is the completion of a module that could not be read. Edges out of it are a guess:
     /// each of its outputs is taken to wait for all its inputs.
     pub fn is_opaque(&self, node: Node) -> bool {

@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -9,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Dialect;
 use super::module::Module;
 use super::syntax::{ParseError, SourceFile};
-use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, join};
+use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, folder_of, join};
 
 const MAX_FILES_PER_MODULE: usize = 5_000;
 const MAX_BYTES_PER_MODULE: usize = 64 << 20;
@@ -63,6 +64,8 @@ pub struct Loader<'a> {
     pub dialect: Option<Dialect>,
     fetcher: Option<&'a dyn ModuleFetcher>,
     shelf: &'a Shelf,
+    /// The loader that this one differs from, and the files in which it does.
+    edited: Option<(&'a Loader<'a>, Vec<Arc<SourceFile>>)>,
     files: Memo<String, Parsed>,
     modules: Memo<String, Loaded>,
     manifests: Memo<String, Arc<FxHashMap<String, Installed>>>,
@@ -73,6 +76,7 @@ pub struct Loader<'a> {
 struct Installed {
     key: String,
     source: String,
+    version: Option<String>,
     dir: String,
 }
 
@@ -94,18 +98,31 @@ impl<'a> Loader<'a> {
         shelf: &'a Shelf,
     ) -> Self {
         let (files, modules, manifests) = Default::default();
-        Self { tree, dialect, fetcher, shelf, files, modules, manifests }
+        Self { tree, dialect, fetcher, shelf, edited: None, files, modules, manifests }
+    }
+
+    /// The same tree with some files replaced. Nothing else is parsed again.
+    pub fn with_files(&'a self, files: Vec<Arc<SourceFile>>) -> Self {
+        Self { edited: Some((self, files)), ..Self::new(self.tree, self.dialect, self.fetcher, self.shelf) }
     }
 
     /// Parses the files of these folders on every core.
-    pub fn preload(&self, folders: &[String]) {
+    pub fn preload(&self, folders: &[String], deadline: Option<Instant>) {
         let lists: Vec<_> = folders.par_iter().map(|folder| self.entries(self.tree, folder)).collect();
         let within_limit = lists.par_iter().filter(|entries| entries.len() <= MAX_FILES_PER_MODULE);
-        within_limit.flatten().for_each(|entry| drop(self.file(entry)));
+        let is_in_time = |_: &&FileEntry| deadline.is_none_or(|deadline| Instant::now() < deadline);
+        within_limit.flatten().filter(is_in_time).for_each(|entry| drop(self.file(entry)));
     }
 
     pub fn module(&self, folder: &str) -> Loaded {
-        self.modules.get(folder.to_owned(), || assemble(folder, &self.entries(self.tree, folder), |entry| self.file(entry)))
+        self.modules.get(folder.to_owned(), || match &self.edited {
+            None => assemble(folder, &self.entries(self.tree, folder), |entry| self.file(entry)),
+            Some((original, edited)) if edited.iter().any(|file| folder_of(&file.path) == folder) => {
+                let newest = |old: &Arc<SourceFile>| edited.iter().find(|new| new.path == old.path).unwrap_or(old).clone();
+                Ok(Arc::new(Module::new(folder, original.module(folder)?.files.iter().map(newest).collect())))
+            }
+            Some((original, _)) => original.module(folder),
+        })
     }
 
     fn file(&self, entry: &FileEntry) -> Parsed {
@@ -139,7 +156,7 @@ impl<'a> Loader<'a> {
     ) -> Result<(Arc<Module>, Origin), String> {
         let (folder, origin) = if is_local_source(source) {
             (join(&caller.folder, source), origin.clone())
-        } else if let Some(folder) = self.installed(root, key, source) {
+        } else if let Some(folder) = self.installed(root, key, source, version) {
             (folder, Origin::Installed)
         } else {
             let fetcher = self.fetcher.ok_or("it is a remote module, and was not fetched")?;
@@ -162,8 +179,8 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Where `terraform init` put a module, unless the call has since changed its source.
-    fn installed(&self, root: &str, key: &str, source: &str) -> Option<String> {
+    /// Where `terraform init` put a module, unless the call has since changed its source or its major version.
+    fn installed(&self, root: &str, key: &str, source: &str, version: Option<&str>) -> Option<String> {
         let manifest = self.manifests.get(root.to_owned(), || {
             let bytes = self.tree.read(&join(root, ".terraform/modules/modules.json")).unwrap_or_default();
             let modules = serde_json::from_slice(&bytes).map_or(Vec::new(), |manifest: Manifest| manifest.modules);
@@ -172,7 +189,10 @@ impl<'a> Loader<'a> {
         // Terraform stores the source in full: with the registry's host, or as a `git::` URL.
         let comparable = |source: &str| source.replace(".git", "").replace(':', "/");
         let module = manifest.get(key).filter(|module| comparable(&module.source).ends_with(&comparable(source)))?;
-        Some(join(root, &module.dir))
+        let major = |version: &str| version.trim_start_matches(['=', '~', '>', ' ', 'v']).split('.').next().map(str::to_owned);
+        let pinned = version.filter(|wanted| !wanted.trim_start().starts_with(['>', '<', '!']));
+        let is_stale = pinned.zip(module.version.as_deref()).is_some_and(|(wanted, has)| major(wanted) != major(has));
+        (!is_stale).then(|| join(root, &module.dir))
     }
 }
 

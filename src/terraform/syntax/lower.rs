@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hcl::edit::Span as _;
-use hcl::edit::expr::{Expression, ObjectKey, TraversalOperator, UnaryOperator};
+use hcl::edit::expr::{BinaryOperator, Expression, ObjectKey, TraversalOperator, UnaryOperator};
 use hcl::edit::structure::{self, Structure};
 use hcl::edit::template::{Directive, Element};
 
@@ -143,7 +143,7 @@ impl<'a> Lowering<'a> {
                 }
             },
             Expression::BinaryOp(binary) => ExprKind::Binary(
-                *binary.operator.value(),
+                operator(*binary.operator.value()),
                 Box::new([self.expr(&binary.lhs_expr), self.expr(&binary.rhs_expr)]),
             ),
             Expression::ForExpr(each) => ExprKind::For(Box::new(For {
@@ -238,6 +238,24 @@ impl<'a> Lowering<'a> {
             starts_line = true;
         }
         text.replace("\r\n", "\n").replace("$${", "${").replace("%%{", "%{").into()
+    }
+}
+
+fn operator(parsed: BinaryOperator) -> Operator {
+    match parsed {
+        BinaryOperator::Eq => Operator::Eq,
+        BinaryOperator::NotEq => Operator::NotEq,
+        BinaryOperator::Less => Operator::Less,
+        BinaryOperator::LessEq => Operator::LessEq,
+        BinaryOperator::Greater => Operator::Greater,
+        BinaryOperator::GreaterEq => Operator::GreaterEq,
+        BinaryOperator::Plus => Operator::Plus,
+        BinaryOperator::Minus => Operator::Minus,
+        BinaryOperator::Mul => Operator::Mul,
+        BinaryOperator::Div => Operator::Div,
+        BinaryOperator::Mod => Operator::Mod,
+        BinaryOperator::And => Operator::And,
+        BinaryOperator::Or => Operator::Or,
     }
 }
 

@@ -6,7 +6,6 @@ mod repair;
 mod source;
 mod walk;
 
-pub use hcl::edit::expr::BinaryOperator as Operator;
 pub use source::{ParseError, SourceFile, parse_expression};
 pub use walk::{Frame, FrameKind, Scope, Visit, walk_argument, walk_body};
 
@@ -63,6 +62,29 @@ pub enum ExprKind {
     Conditional(Box<[Expr; 3]>),
     For(Box<For>),
     Parenthesis(Box<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Eq,
+    NotEq,
+    Less,
+    LessEq,
+    Greater,
+    GreaterEq,
+    Plus,
+    Minus,
+    Mul,
+    Div,
+    Mod,
+    And,
+    Or,
+}
+
+impl Operator {
+    pub fn as_str(self) -> &'static str {
+        ["==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "&&", "||"][self as usize]
+    }
 }
 
 #[derive(Clone, Debug)]

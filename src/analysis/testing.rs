@@ -1,0 +1,41 @@
+//! Source in, findings or fixed source out: what the tests of rules are written with.
+
+use super::settings::Settings;
+use super::{Options, Report, check, fix, review};
+use crate::finding::Finding;
+use crate::terraform::tree::Overlay;
+
+pub type Files<'a> = &'a [(&'a str, &'a str)];
+
+fn readable(report: Report) -> Vec<Finding> {
+    assert!(report.skipped.iter().all(|skipped| skipped.kind == crate::finding::SkipKind::OpaqueModule), "{:?}", report.skipped);
+    report.findings
+}
+
+pub fn findings_of(files: Files) -> Vec<Finding> {
+    readable(check(&Overlay::of(files), Options::new(&Settings::default())))
+}
+
+pub fn findings_in(main: &str) -> Vec<Finding> {
+    findings_of(&[("main.tf", main)])
+}
+
+pub fn rules_in(main: &str) -> Vec<String> {
+    findings_in(main).into_iter().map(|finding| finding.rule).collect()
+}
+
+pub fn introduced(base: Files, head: Files) -> Vec<Finding> {
+    readable(review(&Overlay::of(base), &Overlay::of(head), Options::new(&Settings::default())).introduced)
+}
+
+/// One of the files, after every fix.
+pub fn fixed_file(files: Files, path: &str) -> String {
+    let mut fixed = fix(None, &Overlay::of(files), Options::new(&Settings::default()), &|_| true);
+    String::from_utf8(fixed.files.remove(path).unwrap_or_else(|| panic!("no fix: {:#?}", fixed.remaining))).unwrap()
+}
+
+/// The lines that the fixes bring in, blank ones aside.
+pub fn fixed_line(main: &str) -> String {
+    let fixed = fixed_file(&[("main.tf", main)], "main.tf");
+    fixed.lines().filter(|line| !line.is_empty() && !main.lines().any(|old| old == *line)).collect::<Vec<_>>().join("\n")
+}
