@@ -24,14 +24,18 @@ pub struct Affected {
 type Listing = BTreeMap<String, Vec<FileEntry>>;
 
 pub fn affected(base: &dyn FileTree, head: &dyn FileTree, cache: Option<&Cache>) -> Affected {
-    let list = |tree: &dyn FileTree| -> Listing { tree.module_folders().into_iter().map(|folder| (folder.clone(), tree.list(&folder))).collect() };
+    let list = |tree: &dyn FileTree| -> Listing {
+        tree.module_folders().into_iter().map(|folder| (folder.clone(), tree.list(&folder))).collect()
+    };
     let (before, after) = (list(base), list(head));
     let is_same = |old: &FileEntry, new: &FileEntry| match (&old.content_id, &new.content_id) {
         (Some(old), Some(new)) => old == new,
         _ => matches!((base.read(&old.path), head.read(&new.path)), (Ok(old), Ok(new)) if old == new),
     };
     let is_changed = |folder: &&String| match (before.get(*folder), after.get(*folder)) {
-        (Some(old), Some(new)) => old.len() != new.len() || old.iter().zip(new).any(|(old, new)| old.path != new.path || !is_same(old, new)),
+        (Some(old), Some(new)) => {
+            old.len() != new.len() || old.iter().zip(new).any(|(old, new)| old.path != new.path || !is_same(old, new))
+        }
         _ => true,
     };
     let mut folders: BTreeSet<&String> = before.keys().chain(after.keys()).filter(is_changed).collect();
@@ -53,7 +57,10 @@ pub fn affected(base: &dyn FileTree, head: &dyn FileTree, cache: Option<&Cache>)
         let ((likeness, _), to) = scored.max()?;
         (likeness >= old.len()).then(|| (from.clone(), to.clone()))
     });
-    Affected { moves: moves.collect(), folders: folders.into_iter().filter(|folder| after.contains_key(*folder)).cloned().collect() }
+    Affected {
+        moves: moves.collect(),
+        folders: folders.into_iter().filter(|folder| after.contains_key(*folder)).cloned().collect(),
+    }
 }
 
 /// For each folder, those that may call it. Nothing is parsed: any quoted relative path counts as a call.

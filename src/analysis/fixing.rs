@@ -19,15 +19,28 @@ pub struct Fixed {
 }
 
 /// Applies, in memory, the fixes of the wanted findings: of `check`, or with a base, of `review`.
-pub fn fix(base: Option<&dyn FileTree>, head: &dyn FileTree, options: Options, wanted: &dyn Fn(&Finding) -> bool) -> Fixed {
-    let analyse = |tree: &Overlay| base.map_or_else(|| check(tree, options), |base| review(base, tree, options).introduced);
+pub fn fix(
+    base: Option<&dyn FileTree>,
+    head: &dyn FileTree,
+    options: Options,
+    wanted: &dyn Fn(&Finding) -> bool,
+) -> Fixed {
+    let analyse =
+        |tree: &Overlay| base.map_or_else(|| check(tree, options), |base| review(base, tree, options).introduced);
     let mut tree = Overlay { under: Some(head), files: BTreeMap::new() };
     let (mut report, mut applied, mut at_once) = (analyse(&tree), Vec::new(), usize::MAX);
     for _ in 0..MAX_ROUNDS {
         let mut taken = Taken::default();
-        let fixable = report.findings.iter().filter(|finding| wanted(finding) && finding.fix.as_ref().is_some_and(|fix| taken.take(fix)));
+        let fixable = report
+            .findings
+            .iter()
+            .filter(|finding| wanted(finding) && finding.fix.as_ref().is_some_and(|fix| taken.take(fix)));
         let chosen: Vec<&Finding> = fixable.take(at_once).collect();
-        let Some(edited) = apply(&tree, chosen.iter().flat_map(|finding| &finding.fix)).filter(|files| !files.is_empty()) else { break };
+        let Some(edited) =
+            apply(&tree, chosen.iter().flat_map(|finding| &finding.fix)).filter(|files| !files.is_empty())
+        else {
+            break;
+        };
         let next = Overlay { under: Some(head), files: tree.files.clone().into_iter().chain(edited).collect() };
         let after = analyse(&next);
         // Each fix is sound alone, but two can close a cycle together.

@@ -21,8 +21,8 @@ pub use fixing::{Fixed, fix};
 pub use order::{OrderGraph, OrderNode, graph};
 pub use review::{Review, review};
 
-use crate::terraform::loader::Shelf;
 use crate::finding::{Finding, Skipped};
+use crate::terraform::loader::Shelf;
 use crate::terraform::tree::{FileTree, ModuleFetcher};
 use settings::Settings;
 
@@ -68,8 +68,16 @@ pub fn check(tree: &dyn FileTree, options: Options) -> Report {
 }
 
 impl Report {
-    fn new(mut findings: Vec<Finding>, mut skipped: Vec<Skipped>, modules: usize, tree: &dyn FileTree, settings: &Settings) -> Self {
-        findings.sort_by_cached_key(|f| (f.place.file.clone(), f.place.line, f.place.column, f.rule.clone(), f.fingerprint.clone()));
+    fn new(
+        mut findings: Vec<Finding>,
+        mut skipped: Vec<Skipped>,
+        modules: usize,
+        tree: &dyn FileTree,
+        settings: &Settings,
+    ) -> Self {
+        findings.sort_by_cached_key(|f| {
+            (f.place.file.clone(), f.place.line, f.place.column, f.rule.clone(), f.fingerprint.clone())
+        });
         ignores::mark(&mut findings, tree, settings);
         let (ignored, findings) = findings.into_iter().partition(|finding| finding.ignored.is_some());
         skipped.sort();

@@ -58,7 +58,12 @@ fn order_of(config: &Config) -> OrderGraph {
 
         let direct = config.nearest(node, is_resource);
         // Within a cycle every edge is implied by the others, so those are all kept.
-        let implies = |other: Node, next: Node| other != next && config.waits_for(other, next) && !config.waits_for(next, other) && !config.waits_for(other, node);
+        let implies = |other: Node, next: Node| {
+            other != next
+                && config.waits_for(other, next)
+                && !config.waits_for(next, other)
+                && !config.waits_for(other, node)
+        };
         let needed = direct.iter().filter(|next| !direct.iter().any(|other| implies(*other, **next)));
         graph.edges.extend(needed.map(|next| (config.address(node), config.address(*next))));
     }

@@ -43,7 +43,8 @@ pub fn place(config: &Config, rule: &Rule, draft: Draft, settings: &Settings) ->
         return None;
     }
     let mut related: Vec<Place> = Vec::new();
-    for other in draft.related.into_iter().take(MAX_RELATED).map(|other| locate(config, &in_local_code(config, other))) {
+    for other in draft.related.into_iter().take(MAX_RELATED).map(|other| locate(config, &in_local_code(config, other)))
+    {
         let is_same = |seen: &Place| (&seen.file, seen.line, seen.column) == (&other.file, other.line, other.column);
         if !is_same(&place) && !related.iter().any(is_same) {
             related.push(other);
@@ -70,7 +71,11 @@ pub fn place(config: &Config, rule: &Rule, draft: Draft, settings: &Settings) ->
         root: config.module(Mount::ROOT).folder.clone(),
         identity,
         candidates: draft.patches.into_iter().filter_map(|patch| as_fix(config, patch, settings)).collect(),
-        missing_edges: draft.missing_edges.iter().map(|(from, to)| (config.address(*from), config.address(*to))).collect(),
+        missing_edges: draft
+            .missing_edges
+            .iter()
+            .map(|(from, to)| (config.address(*from), config.address(*to)))
+            .collect(),
     })
 }
 
@@ -127,7 +132,9 @@ fn locate(config: &Config, Mark { node, span, label }: &Mark) -> Place {
 fn as_fix(config: &Config, Patch { title, changes }: Patch, settings: &Settings) -> Option<Fix> {
     let file_of = |change: &Change| config.module(config.mount(change.node)).file(change.span);
     let is_editable = |change: &Change| {
-        config.is_local(config.mount(change.node)) && !file_of(change).is_json() && !settings.excludes(&file_of(change).path)
+        config.is_local(config.mount(change.node))
+            && !file_of(change).is_json()
+            && !settings.excludes(&file_of(change).path)
     };
     if changes.is_empty() || !changes.iter().all(is_editable) {
         return None;

@@ -39,7 +39,8 @@ impl Taken {
             before.is_some_and(|((file, _), end)| *file == edit.file && *end >= edit.line)
         };
         let is_free = !fix.edits.iter().any(overlaps);
-        self.0.extend(fix.edits.iter().filter(|_| is_free).map(|edit| ((edit.file.clone(), edit.line), edit.end_line())));
+        self.0
+            .extend(fix.edits.iter().filter(|_| is_free).map(|edit| ((edit.file.clone(), edit.line), edit.end_line())));
         is_free
     }
 }
@@ -50,7 +51,10 @@ pub fn apply<'f>(tree: &dyn FileTree, fixes: impl IntoIterator<Item = &'f Fix>) 
     for edit in fixes.into_iter().flat_map(|fix| &fix.edits) {
         by_file.entry(&edit.file).or_default().push(edit);
     }
-    by_file.into_iter().map(|(path, edits)| Some((path.to_owned(), apply_edits(&tree.read(path).ok()?, edits)?))).collect()
+    by_file
+        .into_iter()
+        .map(|(path, edits)| Some((path.to_owned(), apply_edits(&tree.read(path).ok()?, edits)?)))
+        .collect()
 }
 
 struct Prover<'a> {
@@ -65,8 +69,11 @@ impl Prover<'_> {
     fn prove_all(&mut self, found: &mut [&mut Found]) {
         while self.trials < MAX_TRIALS {
             let mut taken = Taken::default();
-            let is_next = |found: &Found, taken: &mut Taken| found.finding.fix.is_none() && found.candidates.first().is_some_and(|fix| taken.take(fix));
-            let mut batch: Vec<&mut Found> = found.iter_mut().map(|found| &mut **found).filter(|found| is_next(found, &mut taken)).collect();
+            let is_next = |found: &Found, taken: &mut Taken| {
+                found.finding.fix.is_none() && found.candidates.first().is_some_and(|fix| taken.take(fix))
+            };
+            let mut batch: Vec<&mut Found> =
+                found.iter_mut().map(|found| &mut **found).filter(|found| is_next(found, &mut taken)).collect();
             if batch.is_empty() {
                 return;
             }
@@ -108,6 +115,11 @@ impl Prover<'_> {
             let cycles = contained(folder, || Ok(self.analyser.configure(&loader, folder)?.nodes_in_cycles()));
             cycles.is_ok_and(|cycles| cycles <= root.cycles)
         };
-        Some(is_mended && after.fingerprints.is_subset(&before.fingerprints) && after.cycles <= before.cycles && callers.all(stays_acyclic))
+        Some(
+            is_mended
+                && after.fingerprints.is_subset(&before.fingerprints)
+                && after.cycles <= before.cycles
+                && callers.all(stays_acyclic),
+        )
     }
 }

@@ -32,13 +32,19 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         proof::attach_fixes(&after, Some(&before), &mut outcome);
 
         // A new call of an unchanged module shows that module's old faults, so base is asked about it too.
-        let with_findings: BTreeSet<&String> = outcome.found.iter().flat_map(|found| [&found.root, &found.finding.module]).collect();
+        let with_findings: BTreeSet<&String> =
+            outcome.found.iter().flat_map(|found| [&found.root, &found.finding.module]).collect();
         let moved = moves.iter().filter(|(_, to)| with_findings.contains(to)).map(|(from, _)| from);
-        let is_a_caller = |folder: &&String| outcome.roots.get(*folder).is_some_and(|root| with_findings.iter().any(|f| root.folders.contains(*f)));
-        let old_folders: BTreeSet<&String> = with_findings.iter().copied().chain(moved).chain(folders.iter().filter(is_a_caller)).collect();
+        let is_a_caller = |folder: &&String| {
+            outcome.roots.get(*folder).is_some_and(|root| with_findings.iter().any(|f| root.folders.contains(*f)))
+        };
+        let old_folders: BTreeSet<&String> =
+            with_findings.iter().copied().chain(moved).chain(folders.iter().filter(is_a_caller)).collect();
         let old = before.run(&old_folders.into_iter().cloned().collect::<Vec<_>>(), None).found;
-        let known: FxHashSet<String> =
-            old.iter().map(|found| found.fingerprint_in(moves.get(&found.finding.module).unwrap_or(&found.finding.module))).collect();
+        let known: FxHashSet<String> = old
+            .iter()
+            .map(|found| found.fingerprint_in(moves.get(&found.finding.module).unwrap_or(&found.finding.module)))
+            .collect();
 
         let findings = outcome.found.into_iter().map(|found| found.finding);
         let (mut older, new): (Vec<_>, Vec<_>) = findings.partition(|finding| known.contains(&finding.fingerprint));

@@ -25,8 +25,9 @@ const DEPTH_OF_CALLED_ROOTS: usize = 3;
 
 /// Chains of locals and nested expressions recurse. The pages are only reserved until they are used.
 pub fn on_large_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    static POOL: LazyLock<rayon::ThreadPool> =
-        LazyLock::new(|| rayon::ThreadPoolBuilder::new().stack_size(256 << 20).build().expect("threads can be started"));
+    static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+        rayon::ThreadPoolBuilder::new().stack_size(256 << 20).build().expect("threads can be started")
+    });
     POOL.install(work)
 }
 
@@ -77,12 +78,17 @@ pub fn contained<T>(folder: &str, work: impl FnOnce() -> Result<T, Vec<Skipped>>
 
 impl<'a> Analyser<'a> {
     pub fn new(tree: &'a dyn FileTree, shelf: &'a Shelf, options: Options<'a>) -> Self {
-        Self { loader: Loader::new(tree, options.settings.dialect, options.fetcher, shelf), options, called: OnceLock::new() }
+        Self {
+            loader: Loader::new(tree, options.settings.dialect, options.fetcher, shelf),
+            options,
+            called: OnceLock::new(),
+        }
     }
 
     /// With a `base`, the rules about changes run too.
     pub fn run(&self, folders: &[String], base: Option<&Analyser>) -> Outcome {
-        let folders: Vec<String> = folders.iter().filter(|folder| !self.options.settings.excludes(folder)).cloned().collect();
+        let folders: Vec<String> =
+            folders.iter().filter(|folder| !self.options.settings.excludes(folder)).cloned().collect();
         self.loader.preload(&folders, self.options.deadline);
         let called = folders.par_iter().flat_map_iter(|folder| self.calls_of(folder)).collect();
         self.called.get_or_init(|| called);
@@ -116,7 +122,9 @@ impl<'a> Analyser<'a> {
             outcome.skipped.extend(opaque);
             outcome.roots.insert(folder, root);
         }
-        outcome.skipped.retain(|skipped| skipped.kind != SkipKind::Unreadable || !self.options.settings.excludes(&skipped.file));
+        outcome
+            .skipped
+            .retain(|skipped| skipped.kind != SkipKind::Unreadable || !self.options.settings.excludes(&skipped.file));
         outcome
     }
 
@@ -127,7 +135,8 @@ impl<'a> Analyser<'a> {
     fn calls_of(&self, folder: &str) -> Vec<String> {
         let Some(Ok(module)) = (!self.is_late()).then(|| self.loader.module(folder)) else { return Vec::new() };
         let calls = module.items.iter().filter(|item| item.kind == Kind::Call);
-        let sources = calls.filter_map(|call| call.body().value("source")?.as_str()).filter(|source| is_local_source(source));
+        let sources =
+            calls.filter_map(|call| call.body().value("source")?.as_str()).filter(|source| is_local_source(source));
         sources.map(|source| join(folder, source)).filter(|called| called != folder).collect()
     }
 
@@ -140,7 +149,10 @@ impl<'a> Analyser<'a> {
             files.into_iter().map(|file| unreadable(&file.path, file.error.line, file.error.reason)).collect::<Vec<_>>()
         })?;
         let is_called = self.called.get().is_some_and(|called| called.contains(folder));
-        let bounds = Bounds { depth: if is_called { DEPTH_OF_CALLED_ROOTS } else { usize::MAX }, deadline: self.options.deadline };
+        let bounds = Bounds {
+            depth: if is_called { DEPTH_OF_CALLED_ROOTS } else { usize::MAX },
+            deadline: self.options.deadline,
+        };
         Config::new(module, loader, &Catalog, bounds).map_err(|limit| vec![unreadable(folder, None, limit)])
     }
 
@@ -176,7 +188,11 @@ impl<'a> Analyser<'a> {
 pub fn opaque_modules(config: &Config) -> Vec<Skipped> {
     let skipped = config.opaque.iter().map(|opaque| {
         let caller = &config.module(config.mount(opaque.call)).folder;
-        let file = if is_local_source(&opaque.source) { join(caller, &opaque.source) } else { without_secrets(&opaque.source) };
+        let file = if is_local_source(&opaque.source) {
+            join(caller, &opaque.source)
+        } else {
+            without_secrets(&opaque.source)
+        };
         Skipped { file, line: None, reason: opaque.reason.clone(), kind: SkipKind::OpaqueModule }
     });
     skipped.collect()
@@ -188,7 +204,8 @@ fn without_secrets(source: &str) -> String {
     let host_end = rest.find('/').unwrap_or(rest.len());
     let rest = rest[..host_end].rfind('@').filter(|at| &rest[..*at] != "git").map_or(rest, |at| &rest[at + 1..]);
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let version = query.split('&').find(|pair| pair.starts_with("ref=")).map_or(String::new(), |pair| format!("?{pair}"));
+    let version =
+        query.split('&').find(|pair| pair.starts_with("ref=")).map_or(String::new(), |pair| format!("?{pair}"));
     format!("{scheme}://{path}{version}")
 }
 
@@ -198,7 +215,10 @@ mod tests {
 
     #[test]
     fn a_source_is_shown_without_its_secrets() {
-        assert_eq!(without_secrets("git::https://me:token@host/a.git?sshkey=k&ref=v1"), "git::https://host/a.git?ref=v1");
+        assert_eq!(
+            without_secrets("git::https://me:token@host/a.git?sshkey=k&ref=v1"),
+            "git::https://host/a.git?ref=v1"
+        );
     }
 
     #[test]

@@ -8,7 +8,11 @@ use crate::terraform::tree::Overlay;
 pub type Files<'a> = &'a [(&'a str, &'a str)];
 
 fn readable(report: Report) -> Vec<Finding> {
-    assert!(report.skipped.iter().all(|skipped| skipped.kind == crate::finding::SkipKind::OpaqueModule), "{:?}", report.skipped);
+    assert!(
+        report.skipped.iter().all(|skipped| skipped.kind == crate::finding::SkipKind::OpaqueModule),
+        "{:?}",
+        report.skipped
+    );
     report.findings
 }
 
@@ -37,5 +41,9 @@ pub fn fixed_file(files: Files, path: &str) -> String {
 /// The lines that the fixes bring in, blank ones aside.
 pub fn fixed_line(main: &str) -> String {
     let fixed = fixed_file(&[("main.tf", main)], "main.tf");
-    fixed.lines().filter(|line| !line.is_empty() && !main.lines().any(|old| old == *line)).collect::<Vec<_>>().join("\n")
+    fixed
+        .lines()
+        .filter(|line| !line.is_empty() && !main.lines().any(|old| old == *line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

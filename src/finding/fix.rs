@@ -49,7 +49,8 @@ pub fn apply_edits<'a>(file: &[u8], edits: impl IntoIterator<Item = &'a Edit>) -
         if !old.iter().map(|line| split_end(line).0).eq(edit.old.iter().map(String::as_bytes)) {
             return None;
         }
-        let usual_end = [old[0], lines[0], b"\n"].into_iter().map(|line| split_end(line).1).find(|end| !end.is_empty())?;
+        let usual_end =
+            [old[0], lines[0], b"\n"].into_iter().map(|line| split_end(line).1).find(|end| !end.is_empty())?;
         for (n, line) in edit.new.iter().enumerate() {
             result.extend(line.as_bytes());
             result.extend(if n + 1 == edit.new.len() { split_end(old.last()?).1 } else { usual_end });

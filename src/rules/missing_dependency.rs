@@ -88,8 +88,12 @@ fn check(cx: &Context) -> Vec<Draft> {
         for naming in of_type.iter().cloned().chain(plain_namings(cx, node)) {
             for site in cx.config.arguments(node, naming.argument).iter().flat_map(list_elements) {
                 for case in named_values(cx, &site, naming.argument) {
-                    faults.extend(unordered(cx, &names, node, &naming, case).into_iter().map(|target| {
-                        Fault { dependent: node, argument: naming.argument, site: site.clone(), name: case.value, target }
+                    faults.extend(unordered(cx, &names, node, &naming, case).into_iter().map(|target| Fault {
+                        dependent: node,
+                        argument: naming.argument,
+                        site: site.clone(),
+                        name: case.value,
+                        target,
                     }));
                 }
             }
@@ -107,15 +111,20 @@ fn catalog_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
     let item = cx.config.item(node);
     let (mode, own_type) = (item.mode().unwrap_or(Mode::Managed), item.type_name());
     let links = catalog::links(mode, own_type).into_iter();
-    let mut namings: Vec<Naming> =
-        links.map(|link| Naming { argument: link.argument, target_type: link.target_type, attribute: link.target_attribute }).collect();
+    let mut namings: Vec<Naming> = links
+        .map(|link| Naming { argument: link.argument, target_type: link.target_type, attribute: link.target_attribute })
+        .collect();
     if mode == Mode::Data && namings.iter().all(|naming| naming.target_type != own_type) {
         let name = catalog::identity(own_type).map_or("name", |identity| identity.name_argument);
         namings.push(Naming { argument: name, target_type: own_type, attribute: name });
     }
     if mode == Mode::Managed && own_type.starts_with("aws_") {
         for argument in POLICY_ARGUMENTS {
-            namings.extend(["aws_iam_role", "aws_iam_user"].map(|target_type| Naming { argument, target_type, attribute: "arn" }));
+            namings.extend(["aws_iam_role", "aws_iam_user"].map(|target_type| Naming {
+                argument,
+                target_type,
+                attribute: "arn",
+            }));
         }
     }
     namings.retain(|naming| !cx.managed(naming.target_type).is_empty());
@@ -126,14 +135,19 @@ fn catalog_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
 fn plain_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
     const IN_CATALOG: [&str; 5] = ["aws", "google", "azurerm", "kubernetes", "helm"];
     let item = cx.config.item(node);
-    let Some((provider, _)) = item.type_name().split_once('_').filter(|(provider, _)| !IN_CATALOG.contains(provider)) else {
+    let Some((provider, _)) = item.type_name().split_once('_').filter(|(provider, _)| !IN_CATALOG.contains(provider))
+    else {
         return Vec::new();
     };
     let naming = |argument: &'a str| {
         let noun = argument.strip_suffix("_name").unwrap_or(argument);
         let target = cx.managed(&format!("{provider}_{}", noun.strip_prefix("default_").unwrap_or(noun))).first()?;
         let target_type = cx.config.item(*target).type_name();
-        (target_type != item.type_name() || !item.is_managed()).then_some(Naming { argument, target_type, attribute: "name" })
+        (target_type != item.type_name() || !item.is_managed()).then_some(Naming {
+            argument,
+            target_type,
+            attribute: "name",
+        })
     };
     item.body().arguments.iter().filter_map(|argument| naming(&argument.name)).collect()
 }
@@ -156,7 +170,8 @@ fn named_values(cx: &Context, site: &Site, argument: &str) -> Vec<Possible> {
         return Vec::new();
     }
     let cases = cx.possible(value, cx.when(site), Spelling::References);
-    let is_list = cx.schema_of(site.node, argument).is_some_and(|attribute| matches!(attribute.shape, Shape::List | Shape::Set));
+    let is_list =
+        cx.schema_of(site.node, argument).is_some_and(|attribute| matches!(attribute.shape, Shape::List | Shape::Set));
     let is_whole = || cx.arguments(site.node, argument).iter().any(|whole| whole.expr.span == site.expr.span);
     if POLICY_ARGUMENTS.contains(&argument) && cx.item(site.node).type_name().starts_with("aws_") {
         cases.iter().flat_map(|case| principals(cx, *case).into_iter().chain([*case])).collect()
@@ -173,21 +188,36 @@ fn elements(cx: &Context, list: Possible) -> Vec<Possible> {
 }
 
 fn principals(cx: &Context, policy: Possible) -> Vec<Possible> {
-    let one_or_many = |value: Value, when| if cx.is_list(value) { elements(cx, Possible { value, when }) } else { vec![Possible { value, when }] };
-    if let Some(read) = cx.as_read(policy.value).filter(|read| cx.item(read.node).type_name() == "aws_iam_policy_document") {
+    let one_or_many = |value: Value, when| {
+        if cx.is_list(value) { elements(cx, Possible { value, when }) } else { vec![Possible { value, when }] }
+    };
+    if let Some(read) =
+        cx.as_read(policy.value).filter(|read| cx.item(read.node).type_name() == "aws_iam_policy_document")
+    {
         let lists = cx.arguments(read.node, "statement.principals.identifiers");
-        return lists.iter().flat_map(|list| elements(cx, Possible { value: cx.value(list), when: cx.and(policy.when, cx.when(list)) })).collect();
+        return lists
+            .iter()
+            .flat_map(|list| elements(cx, Possible { value: cx.value(list), when: cx.and(policy.when, cx.when(list)) }))
+            .collect();
     }
     let Term::Call(name, document) = &*cx.term(policy.value) else { return Vec::new() };
-    let statements = document.iter().filter(|_| &**name == "jsonencode").flat_map(|d| one_or_many(cx.attribute(*d, "Statement"), policy.when));
-    statements.flat_map(|statement| one_or_many(cx.attribute(cx.attribute(statement.value, "Principal"), "AWS"), statement.when)).collect()
+    let statements = document
+        .iter()
+        .filter(|_| &**name == "jsonencode")
+        .flat_map(|d| one_or_many(cx.attribute(*d, "Statement"), policy.when));
+    statements
+        .flat_map(|statement| {
+            one_or_many(cx.attribute(cx.attribute(statement.value, "Principal"), "AWS"), statement.when)
+        })
+        .collect()
 }
 
 /// The resources that one value of an argument names, and that its block does not wait for.
 fn unordered(cx: &Context, names: &Names, node: Node, naming: &Naming, case: Possible) -> Vec<Named> {
     let mut named = names.find(naming.target_type, naming.attribute, case.value);
     named.retain(|target| {
-        let is_arn_needed = naming.attribute == "arn" && !target.is_embedded && POLICY_ARGUMENTS.contains(&naming.argument);
+        let is_arn_needed =
+            naming.attribute == "arn" && !target.is_embedded && POLICY_ARGUMENTS.contains(&naming.argument);
         !is_arn_needed && cx.can_hold(cx.and(case.when, target.when)) && is_same_scope(cx, names, node, target.node)
     });
     let is_settled = |target: &Named| target.node == node || cx.waits_for(node, target.node);
@@ -207,7 +237,9 @@ fn is_same_scope(cx: &Context, names: &Names, node: Node, target: Node) -> bool 
     let alias = |node| cx.provider_slot(node).1.split_once('.').map(|(_, alias)| alias.to_owned());
     let provider = |node| cx.item(node).type_name().split('_').next();
     let scope = catalog::identity(cx.item(target).type_name()).map_or(Vec::new(), |identity| identity.scope);
-    let differs = |argument: &&str| cx.argument(node, argument).zip(cx.argument(target, argument)).is_some_and(|(a, b)| names.differ(a, b));
+    let differs = |argument: &&str| {
+        cx.argument(node, argument).zip(cx.argument(target, argument)).is_some_and(|(a, b)| names.differ(a, b))
+    };
     (provider(node) != provider(target) || alias(node) == alias(target)) && !scope.iter().any(differs)
 }
 
@@ -218,26 +250,45 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
     let (outer_user, outer_target) = (cx.seen_from(owner, dependent), cx.seen_from(owner, target));
     let entry = cx.entry(&fault.site, owner);
     let (severity, message) = match cx.item(dependent).mode() {
-        Some(Mode::Managed) => (Severity::Warning, format!("The first apply can fail: `{user}` is created without waiting for `{needed}`.")),
+        Some(Mode::Managed) => (
+            Severity::Warning,
+            format!("The first apply can fail: `{user}` is created without waiting for `{needed}`."),
+        ),
         _ => (Severity::Error, format!("The first plan fails: `{user}` is read before `{needed}` is created.")),
     };
     let name = cx.text(fault.site.node, fault.site.expr.span);
     let name = if name.len() > 60 || name.contains('\n') { cx.show(fault.name) } else { name.to_owned() };
     let label = "names it without a reference";
-    let mut related: Vec<Mark> = cx.arguments(target, fault.target.argument).iter().map(|site| Mark::at(site, "created under this name")).collect();
+    let mut related: Vec<Mark> = cx
+        .arguments(target, fault.target.argument)
+        .iter()
+        .map(|site| Mark::at(site, "created under this name"))
+        .collect();
     related.extend((outer_user != dependent).then(|| Mark::at(&fault.site, "used here")));
     related.extend((outer_target != target).then(|| cx.header(outer_target, "created in this module")));
-    let by_reference = entry.as_ref().filter(|_| !fault.target.is_embedded).and_then(|site| reference(cx, site, fault.target, outer_target));
-    let by_depends_on = Patch::of(format!("Wait for `{}`", cx.item(outer_target).address), [cx.add_depends_on(outer_user, &[outer_target])]);
+    let by_reference = entry
+        .as_ref()
+        .filter(|_| !fault.target.is_embedded)
+        .and_then(|site| reference(cx, site, fault.target, outer_target));
+    let by_depends_on = Patch::of(
+        format!("Wait for `{}`", cx.item(outer_target).address),
+        [cx.add_depends_on(outer_user, &[outer_target])],
+    );
     Draft {
-        why: format!("`{argument}` repeats its name (`{name}`) instead of referring to it, and only references make an order."),
+        why: format!(
+            "`{argument}` repeats its name (`{name}`) instead of referring to it, and only references make an order."
+        ),
         advice: format!("Take the name from `{}`, or add it to `depends_on`.", cx.item(outer_target).address),
         nodes: vec![dependent, target],
         related,
         chain: vec![Link { from: user, to: needed, label: "must wait for".into(), missing: true }],
         missing_edges: vec![(dependent, target)],
         patches: by_reference.into_iter().chain(by_depends_on).collect(),
-        ..Draft::new(severity, entry.map_or_else(|| cx.header(outer_user, label), |site| Mark::at(&site, label)), message)
+        ..Draft::new(
+            severity,
+            entry.map_or_else(|| cx.header(outer_user, label), |site| Mark::at(&site, label)),
+            message,
+        )
     }
 }
 
@@ -247,7 +298,9 @@ fn reference(cx: &Context, site: &Site, target: Named, outer: Node) -> Option<Pa
     let is_legacy = cx.versions(site.node).is_legacy;
     let attributes: Vec<String> = match cx.child(outer) {
         Some(child) => {
-            let outputs = cx.nodes_in(child).filter(|node| cx.item(*node).kind == Kind::Output && cx.waits_for(*node, target.node));
+            let outputs = cx
+                .nodes_in(child)
+                .filter(|node| cx.item(*node).kind == Kind::Output && cx.waits_for(*node, target.node));
             outputs.map(|output| cx.item(output).name().to_owned()).collect()
         }
         None => vec![target.argument.replace('.', if is_legacy { ".0." } else { "[0]." })],
@@ -264,9 +317,9 @@ fn reference(cx: &Context, site: &Site, target: Named, outer: Node) -> Option<Pa
     let change = candidates.find_map(|(key, attribute)| {
         let text = format!("{}{}.{attribute}", item.address, key.map_or(String::new(), |key| format!("[{key}]")));
         match key {
-            Some(key) if !has_instance(cx, site, outer, cx.value_at(site, key)?) => {
-                (key == "0" && cx.versions(site.node).have((0, 13))).then(|| cx.rewrite(site, format!("try({text}, {old})")))?
-            }
+            Some(key) if !has_instance(cx, site, outer, cx.value_at(site, key)?) => (key == "0"
+                && cx.versions(site.node).have((0, 13)))
+            .then(|| cx.rewrite(site, format!("try({text}, {old})")))?,
             _ => cx.rewrite(site, text),
         }
     });
@@ -277,7 +330,9 @@ fn reference(cx: &Context, site: &Site, target: Named, outer: Node) -> Option<Pa
 fn has_instance(cx: &Context, site: &Site, block: Node, key: Value) -> bool {
     let own = cx.possible(cx.instance_key(block), cx.has_instances(block), Spelling::References);
     let wanted = cx.possible(key, cx.when(site), Spelling::References);
-    let is_there = |case: &Possible| cx.implies(case.when, cx.any(own.iter().filter(|own| own.value == case.value).map(|own| own.when)));
+    let is_there = |case: &Possible| {
+        cx.implies(case.when, cx.any(own.iter().filter(|own| own.value == case.value).map(|own| own.when)))
+    };
     !wanted.is_empty() && wanted.iter().all(is_there)
 }
 
@@ -287,18 +342,31 @@ mod tests {
 
     fn pair(group: &str, stream: &str) -> String {
         let variables = "variable \"on\" {}\nvariable \"name\" {}\nvariable \"all\" {}\n";
-        format!("{variables}resource \"aws_cloudwatch_log_group\" \"g\" {{\n{group}\n}}\nresource \"aws_cloudwatch_log_stream\" \"s\" {{\n{stream}\n}}\n")
+        format!(
+            "{variables}resource \"aws_cloudwatch_log_group\" \"g\" {{\n{group}\n}}\nresource \"aws_cloudwatch_log_stream\" \"s\" {{\n{stream}\n}}\n"
+        )
     }
 
     #[test]
     fn the_reference_picks_the_instance_that_has_the_name() {
         for (group, stream, key) in [
             ("count = var.on ? 1 : 0\nname = var.name", "count = var.on ? 1 : 0\nlog_group_name = var.name", "0"),
-            ("count = length(var.all)\nname = var.all[count.index]", "count = length(var.all)\nlog_group_name = element(var.all, count.index)", "count.index"),
-            ("for_each = var.all\nname = each.value.name", "for_each = { for k, v in var.all : k => v if v.on }\nlog_group_name = each.value.name", "each.key"),
+            (
+                "count = length(var.all)\nname = var.all[count.index]",
+                "count = length(var.all)\nlog_group_name = element(var.all, count.index)",
+                "count.index",
+            ),
+            (
+                "for_each = var.all\nname = each.value.name",
+                "for_each = { for k, v in var.all : k => v if v.on }\nlog_group_name = each.value.name",
+                "each.key",
+            ),
             ("for_each = toset([\"a\", \"b\"])\nname = each.value", "log_group_name = \"b\"", "\"b\""),
         ] {
-            assert_eq!(fixed_line(&pair(group, stream)), format!("log_group_name = aws_cloudwatch_log_group.g[{key}].name"));
+            assert_eq!(
+                fixed_line(&pair(group, stream)),
+                format!("log_group_name = aws_cloudwatch_log_group.g[{key}].name")
+            );
         }
     }
 
@@ -310,14 +378,21 @@ mod tests {
 
     #[test]
     fn a_key_that_may_be_missing_gets_depends_on() {
-        let fixed = fixed_line(&pair("for_each = { for k, v in var.all : k => v if v.on }\nname = each.key", "for_each = var.all\nlog_group_name = each.key"));
+        let fixed = fixed_line(&pair(
+            "for_each = { for k, v in var.all : k => v if v.on }\nname = each.key",
+            "for_each = var.all\nlog_group_name = each.key",
+        ));
         assert_eq!(fixed.trim(), "depends_on = [aws_cloudwatch_log_group.g]");
     }
 
     #[test]
     fn opposite_filters_never_meet() {
-        let [group, stream] = ["", "!"].map(|not| format!("for_each = {{ for k, v in var.all : k => v if {not}v.on }}"));
-        assert_eq!(rules_in(&pair(&format!("{group}\nname = each.key"), &format!("{stream}\nlog_group_name = each.key"))), [""; 0]);
+        let [group, stream] =
+            ["", "!"].map(|not| format!("for_each = {{ for k, v in var.all : k => v if {not}v.on }}"));
+        assert_eq!(
+            rules_in(&pair(&format!("{group}\nname = each.key"), &format!("{stream}\nlog_group_name = each.key"))),
+            [""; 0]
+        );
     }
 
     #[test]

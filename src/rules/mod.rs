@@ -27,11 +27,7 @@ pub enum Check {
     Change(fn(&Context, &Context) -> Vec<Draft>),
 }
 
-pub static RULES: &[&Rule] = &[
-    &missing_dependency::RULE,
-    &nested_splat::RULE,
-    &unguarded_index::RULE,
-];
+pub static RULES: &[&Rule] = &[&missing_dependency::RULE, &nested_splat::RULE, &unguarded_index::RULE];
 
 pub fn find(id: &str) -> Option<&'static Rule> {
     RULES.iter().copied().find(|rule| rule.id == id)

@@ -117,7 +117,9 @@ impl Splat<'_, '_> {
         let is_single = matches!(cx.item(self.target).repetition(), Repetition::Single);
         let (title, text) = match cx.demand(self.usage) {
             Demand::List | Demand::Anything if wants_list => ("Use a full splat", list),
-            Demand::Anything | Demand::Passed if is_single || cx.has_at_most_one(self.target) => ("Use `one`", format!("one({list})")),
+            Demand::Anything | Demand::Passed if is_single || cx.has_at_most_one(self.target) => {
+                ("Use `one`", format!("one({list})"))
+            }
             Demand::Single if cx.implies(cx.when(&self.usage.site()), cx.has_instances(self.target)) => {
                 ("Use the first instance", list.replacen("[*]", if is_single { "" } else { "[0]" }, 1))
             }
@@ -135,13 +137,18 @@ fn ended_early(cx: &Context, splat: &Splat) -> Option<Draft> {
     let attribute = splat.each.last()?.attribute()?;
     let shape = splat.shape(cx, splat.each);
     let why = if key.as_str().is_some_and(|key| key.parse::<u64>().is_err()) {
-        format!("A bracket ends a `.*` splat, so the key is looked up in the list of all instances, not in each `{attribute}`.")
+        format!(
+            "A bracket ends a `.*` splat, so the key is looked up in the list of all instances, not in each `{attribute}`."
+        )
     } else if let (Some(Shape::List | Shape::Set), Some(next)) = (shape, rest.first().and_then(Step::attribute)) {
-        format!("A bracket ends a `.*` splat, so the index picks one instance's whole `{attribute}`: a list, which has no `{next}`.")
+        format!(
+            "A bracket ends a `.*` splat, so the index picks one instance's whole `{attribute}`: a list, which has no `{next}`."
+        )
     } else {
         return None;
     };
-    let message = format!("The plan fails in `{}`: the splat on `{}` stops short.", cx.address(splat.usage.node), splat.base);
+    let message =
+        format!("The plan fails in `{}`: the splat on `{}` stops short.", cx.address(splat.usage.node), splat.base);
     let full = format!("{}[*]{}{}", splat.base, splat.spelled(cx, splat.each), splat.spelled(cx, splat.after));
     let is_plain = shape != Some(Shape::Set) && (key.position().is_some() || key.as_str().is_some());
     let wants_list = cx.demand(splat.usage) == Demand::List || !cx.has_at_most_one(splat.target);
@@ -161,7 +168,9 @@ fn index_on_string(cx: &Context, splat: &Splat) -> Option<Draft> {
     let message = format!("The plan fails in `{}` whenever `{}` exists.", cx.address(splat.usage.node), splat.base);
     let list = format!("{}[*]{}", splat.base, splat.spelled(cx, before));
     Some(Draft {
-        why: format!("The splat applies the index to each `{attribute}`, which is no list, and not to the list of them."),
+        why: format!(
+            "The splat applies the index to each `{attribute}`, which is no list, and not to the list of them."
+        ),
         advice: "Put the splat in parentheses before indexing it, or use `one`.".into(),
         patches: (index.position() == Some(0)).then(|| splat.patch(cx, list, false)).flatten().into_iter().collect(),
         ..splat.draft(cx, Severity::Error, message, "the index applies to each value")
@@ -170,16 +179,26 @@ fn index_on_string(cx: &Context, splat: &Splat) -> Option<Draft> {
 
 /// `join(",", x[*].a[*].b)`, and `concat(x[*].a[*].b, [""])`
 fn list_of_lists(cx: &Context, splat: &Splat) -> Option<Draft> {
-    let is_nested = splat.each.iter().any(Step::is_splat) || matches!(splat.shape(cx, splat.each), Some(Shape::List | Shape::Set));
+    let is_nested =
+        splat.each.iter().any(Step::is_splat) || matches!(splat.shape(cx, splat.each), Some(Shape::List | Shape::Set));
     let call = splat.usage.parent()?.as_call().filter(|_| is_nested && splat.after.is_empty())?;
-    let pads_with_text = call.arguments.iter().any(|other| matches!(other.elements(), [only] if matches!(only.kind, ExprKind::String(_))));
+    let pads_with_text = call
+        .arguments
+        .iter()
+        .any(|other| matches!(other.elements(), [only] if matches!(only.kind, ExprKind::String(_))));
     let address = cx.address(splat.usage.node);
     let (severity, message) = match &*call.name {
-        "join" | "compact" | "sort" => {
-            (Severity::Error, format!("`{}` fails in `{address}` whenever `{}` exists: it needs strings.", call.name, splat.base))
-        }
-        "concat" | "coalescelist" if pads_with_text && splat.each.iter().any(Step::is_splat) && !is_flattened(splat.usage) => {
-            (Severity::Warning, format!("`{address}` gets a list where it expects a string, whenever `{}` exists.", splat.base))
+        "join" | "compact" | "sort" => (
+            Severity::Error,
+            format!("`{}` fails in `{address}` whenever `{}` exists: it needs strings.", call.name, splat.base),
+        ),
+        "concat" | "coalescelist"
+            if pads_with_text && splat.each.iter().any(Step::is_splat) && !is_flattened(splat.usage) =>
+        {
+            (
+                Severity::Warning,
+                format!("`{address}` gets a list where it expects a string, whenever `{}` exists.", splat.base),
+            )
         }
         _ => return None,
     };
@@ -203,7 +222,8 @@ fn computed_list_on_0_11(cx: &Context, splat: &Splat) -> Option<Draft> {
     let list = list.attribute().filter(|_| index.is_index())?;
     cx.schema_of(splat.target, list).filter(|attribute| attribute.source == Source::Computed)?;
     let steps = cx.text(splat.usage.node, splat.each[0].span.to(splat.each.last()?.span)).trim_start_matches('.');
-    let message = format!("On Terraform 0.11 the first plan fails: `{}` \"does not have attribute\" `{steps}`.", splat.base);
+    let message =
+        format!("On Terraform 0.11 the first plan fails: `{}` \"does not have attribute\" `{steps}`.", splat.base);
     Some(Draft {
         why: format!("`{list}` is computed, and a 0.11 splat cannot reach into a list that does not exist yet."),
         advice: "Dropping the splat fails when the count is 0. From Terraform 0.12 on, the line works as it is.".into(),
@@ -225,7 +245,10 @@ mod tests {
     fn the_fix_gives_a_list_only_where_one_is_wanted() {
         for (old, new) in [
             ("aws_mq_broker.b.*.instances[0].console_url", "one(aws_mq_broker.b[*].instances[0].console_url)"),
-            ("join(\"\", aws_mq_broker.b.*.instances[0].console_url)", "join(\"\", aws_mq_broker.b[*].instances[0].console_url)"),
+            (
+                "join(\"\", aws_mq_broker.b.*.instances[0].console_url)",
+                "join(\"\", aws_mq_broker.b[*].instances[0].console_url)",
+            ),
             ("aws_mq_broker.b[*].arn[0]", "one(aws_mq_broker.b[*].arn)"),
             ("aws_mq_broker.b.*.tags[\"a\"]", "one(aws_mq_broker.b[*].tags[\"a\"])"),
         ] {
@@ -235,7 +258,10 @@ mod tests {
 
     #[test]
     fn sound_splats_are_silent() {
-        for value in ["aws_mq_broker.b.*.instances.0.console_url", "flatten(concat(aws_mq_broker.b[*].instances[*].ip_address, [\"\"]))"] {
+        for value in [
+            "aws_mq_broker.b.*.instances.0.console_url",
+            "flatten(concat(aws_mq_broker.b[*].instances[*].ip_address, [\"\"]))",
+        ] {
             assert_eq!(rules_in(&output(value)), [""; 0], "{value}");
         }
     }

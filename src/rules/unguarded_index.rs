@@ -69,7 +69,9 @@ struct Use<'a> {
 fn check(cx: &Context) -> Vec<Draft> {
     let mut groups: Vec<Vec<Use>> = Vec::new();
     cx.walk_root(|usage| {
-        let Some((target, as_list)) = needed_block(cx, usage).filter(|_| !usage.visit.scope.is_caught()) else { return };
+        let Some((target, as_list)) = needed_block(cx, usage).filter(|_| !usage.visit.scope.is_caught()) else {
+            return;
+        };
         let site = usage.site();
         let Some(witness) = failure(cx, &site, target) else { return };
         let found = Use { target, site, demand: cx.demand(usage), as_list, witness };
@@ -138,7 +140,9 @@ fn switched_on(cx: &Context, repeats: Value, depth: u8) -> Value {
         Term::Conditional(test, then, otherwise) => {
             cx.truth(cx.conditional(*test, switched_on(cx, *then, depth), switched_on(cx, *otherwise, depth)))
         }
-        Term::Call(name, only) if matches!(&**name, "length" | "toset") && only.len() == 1 => switched_on(cx, only[0], depth),
+        Term::Call(name, only) if matches!(&**name, "length" | "toset") && only.len() == 1 => {
+            switched_on(cx, only[0], depth)
+        }
         Term::Instances(node) => cx.repeats(*node).map_or(Value::TRUE, |repeats| switched_on(cx, repeats, depth)),
         Term::For(each) if !cx.varies_with(each.filter, each.variable) => cx.truth(each.filter),
         Term::Number(_) | Term::String(_) => cx.positive(repeats),
@@ -150,7 +154,8 @@ fn switched_on(cx: &Context, repeats: Value, depth: u8) -> Value {
 /// Inputs for which the site is evaluated and the target has no instance.
 fn failure(cx: &Context, site: &Site, target: Node) -> Option<Witness> {
     let present = switched_on(cx, cx.repeats(target)?, 6);
-    let preconditions = ["precondition.condition", "lifecycle.precondition.condition"].map(|path| cx.arguments(site.node, path));
+    let preconditions =
+        ["precondition.condition", "lifecycle.precondition.condition"].map(|path| cx.arguments(site.node, path));
     let checked = preconditions.iter().flatten().filter(|check| !check.expr.span.contains(site.expr.span));
     let evaluated = cx.and(cx.when(site), cx.all(checked.map(|check| cx.truth(cx.value(check)))));
     if cx.implies(evaluated, present) {
@@ -171,7 +176,9 @@ fn draft(cx: &Context, uses: &[Use]) -> Draft {
     let when = if witness.outcomes.is_empty() { String::new() } else { format!(" when {}", cx.describe(witness)) };
     let message = format!("The plan fails with \"Invalid index\"{when}: `{block}` has no instance.");
     let why = match cx.item(site.node).kind {
-        _ if cx.when(site) != Value::TRUE => format!("The condition around this use in `{user}` does not rule that out."),
+        _ if cx.when(site) != Value::TRUE => {
+            format!("The condition around this use in `{user}` does not rule that out.")
+        }
         Kind::Local => format!("`{user}` is evaluated all the same, even if nothing uses it."),
         _ => format!("`{user}` is evaluated all the same."),
     };
@@ -209,7 +216,9 @@ fn takes_null(cx: &Context, demand: Demand, node: Node, target: Node, depth: u8)
         return demand == Demand::Anything;
     }
     let mut is_harmless = true;
-    for user in cx.dependents(node).filter(|user| cx.mount(*user) == Mount::ROOT || cx.item(*user).kind == Kind::Variable) {
+    for user in
+        cx.dependents(node).filter(|user| cx.mount(*user) == Mount::ROOT || cx.item(*user).kind == Kind::Variable)
+    {
         let user = cx.seen_from(Mount::ROOT, cx.declaration(user));
         cx.walk(user, |usage| {
             let Some((item, steps)) = cx.module(Mount::ROOT).target_of(cx.item(user), usage.visit) else { return };
@@ -227,14 +236,19 @@ fn same_count(cx: &Context, uses: &[Use]) -> Option<Patch> {
     let Use { target, site: Site { node, .. }, .. } = uses[0];
     let Repetition::Count(count) = cx.item(target).repetition() else { return None };
     let always_fails = uses.iter().any(|found| cx.when(&found.site) == cx.exists(node));
-    if cx.item(node).mode().is_none() || !always_fails || !cx.has_at_most_one(target) || cx.mount(target) != Mount::ROOT {
+    if cx.item(node).mode().is_none() || !always_fails || !cx.has_at_most_one(target) || cx.mount(target) != Mount::ROOT
+    {
         return None;
     }
     let text = cx.text(target, count.span);
     let change = match cx.item(node).repetition() {
         // With `count`, every reference to it would need an index.
-        Repetition::Single if cx.dependents(node).next().is_none() => cx.prepend_argument(node, &format!("count = {text}")),
-        Repetition::Count(own) if cx.has_at_most_one(node) && cx.implies(cx.has_instances(target), cx.has_instances(node)) => {
+        Repetition::Single if cx.dependents(node).next().is_none() => {
+            cx.prepend_argument(node, &format!("count = {text}"))
+        }
+        Repetition::Count(own)
+            if cx.has_at_most_one(node) && cx.implies(cx.has_instances(target), cx.has_instances(node)) =>
+        {
             Some(Change { node, span: own.span, text: text.to_owned() })
         }
         _ => None,
@@ -268,7 +282,8 @@ mod tests {
             ("var.a ? 1 : 0", "one(random_pet.p[*].id) != null"),
             ("var.a ? 1 : 0", "module.unread.on"),
         ] {
-            let text = output(count, &format!("{guard} ? random_pet.p[0].id : null")) + "module \"unread\" { source = \"a/b/c\" }\n";
+            let text = output(count, &format!("{guard} ? random_pet.p[0].id : null"))
+                + "module \"unread\" { source = \"a/b/c\" }\n";
             assert_eq!(rules_in(&text), [""; 0], "{count} behind {guard}");
         }
     }

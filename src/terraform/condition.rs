@@ -18,13 +18,20 @@ impl Config {
         match (self.item(node).repetition(), self.repeats(node)) {
             (Repetition::Count(_), Some(count)) => self.positive(count),
             (_, Some(collection)) => self.non_empty(collection),
-            _ => self.item(node).lifecycle("enabled").map_or(Value::TRUE, |on| self.truth(self.value(&Site::new(node, on)))),
+            _ => self
+                .item(node)
+                .lifecycle("enabled")
+                .map_or(Value::TRUE, |on| self.truth(self.value(&Site::new(node, on)))),
         }
     }
 
     /// When the modules around a node have an instance.
     pub fn is_mounted(&self, node: Node) -> Value {
-        self.all(self.ancestry(self.mount(node)).filter_map(|mount| self.call_of(mount)).map(|call| self.has_instances(call)))
+        self.all(
+            self.ancestry(self.mount(node))
+                .filter_map(|mount| self.call_of(mount))
+                .map(|call| self.has_instances(call)),
+        )
     }
 
     /// When the block has an instance, and so have the modules around it.
@@ -123,15 +130,25 @@ impl Config {
             (Term::Conditional(test, then, otherwise), _) if depth > 0 => {
                 self.either(*test, self.equals(*then, literal, depth - 1), self.equals(*otherwise, literal, depth - 1))
             }
-            (Term::Call(name, list), Term::Null) if &**name == "one" && list.len() == 1 => self.not(self.non_empty(list[0])),
+            (Term::Call(name, list), Term::Null) if &**name == "one" && list.len() == 1 => {
+                self.not(self.non_empty(list[0]))
+            }
             (_, Term::Bool(wanted)) if !is_text && !self.is_literal(value) => {
-                if *wanted { self.truth(value) } else { self.not(self.truth(value)) }
+                if *wanted {
+                    self.truth(value)
+                } else {
+                    self.not(self.truth(value))
+                }
             }
             (_, Term::Number(0)) if is_length => self.not(self.positive(value)),
-            (_, Term::Number(_)) if self.as_position(literal) == Some(1) && self.is_at_most_one(value, MAX_BRANCHING) => {
+            (_, Term::Number(_))
+                if self.as_position(literal) == Some(1) && self.is_at_most_one(value, MAX_BRANCHING) =>
+            {
                 self.positive(value)
             }
-            (_, Term::Tuple(_) | Term::Object(_)) if self.non_empty(literal) == Value::FALSE => self.not(self.non_empty(value)),
+            (_, Term::Tuple(_) | Term::Object(_)) if self.non_empty(literal) == Value::FALSE => {
+                self.not(self.non_empty(value))
+            }
             _ => self.binary(Operator::Eq, value, literal),
         }
     }
@@ -155,7 +172,9 @@ impl Config {
         let atom = self.atom("positive", count);
         self.answer(Question::Positive(count), || match &*self.term(count) {
             Term::Bool(_) | Term::String(_) => self.truth(count),
-            Term::Conditional(test, then, otherwise) => self.either(*test, self.positive(*then), self.positive(*otherwise)),
+            Term::Conditional(test, then, otherwise) => {
+                self.either(*test, self.positive(*then), self.positive(*otherwise))
+            }
             Term::Binary(Operator::Mul, a, b) => self.and(self.positive(*a), self.positive(*b)),
             Term::Binary(Operator::Plus, a, b) => self.or(self.positive(*a), self.positive(*b)),
             Term::Call(name, parts) => match &**name {
@@ -178,11 +197,16 @@ impl Config {
             Term::Tuple(elements) => Value::of(!elements.is_empty()),
             Term::Object(entries) => Value::of(!entries.is_empty()),
             Term::Instances(node) => self.has_instances(*node),
-            Term::Conditional(test, then, otherwise) => self.either(*test, self.non_empty(*then), self.non_empty(*otherwise)),
+            Term::Conditional(test, then, otherwise) => {
+                self.either(*test, self.non_empty(*then), self.non_empty(*otherwise))
+            }
             Term::For(each) => {
                 let source = self.collection_of(each.variable);
                 let passes = |member: &super::term::Member| {
-                    self.and(member.when, self.truth(self.at_element(each.filter, each.variable, member.key, member.value)))
+                    self.and(
+                        member.when,
+                        self.truth(self.at_element(each.filter, each.variable, member.key, member.value)),
+                    )
                 };
                 if !self.varies_with(each.filter, each.variable) {
                     self.and(self.non_empty(source), self.truth(each.filter))
@@ -217,7 +241,9 @@ impl Config {
                 let instance = if is_first { self.has_instances(node) } else { self.atom("can", base) };
                 if keys.len() > 1 { self.and(instance, self.atom("can", value)) } else { instance }
             }
-            Term::Conditional(test, then, otherwise) if keys.is_empty() && [then, otherwise].contains(&Value::ERROR) => {
+            Term::Conditional(test, then, otherwise)
+                if keys.is_empty() && [then, otherwise].contains(&Value::ERROR) =>
+            {
                 self.either(test, self.works(then), self.works(otherwise))
             }
             _ if self.call("can", vec![value]) == Value::TRUE => Value::TRUE,

@@ -70,7 +70,12 @@ pub struct Config {
 
 impl Config {
     /// The error names the limit that the module is past.
-    pub fn new(root: Arc<Module>, loader: &Loader, providers: &'static dyn Providers, bounds: Bounds) -> Result<Self, String> {
+    pub fn new(
+        root: Arc<Module>,
+        loader: &Loader,
+        providers: &'static dyn Providers,
+        bounds: Bounds,
+    ) -> Result<Self, String> {
         let has_tofu_files = root.files.iter().any(|file| file.path.trim_end_matches(".json").ends_with(".tofu"));
         let mut config = Self {
             dialect: loader.dialect.unwrap_or(if has_tofu_files { Dialect::OpenTofu } else { Dialect::Terraform }),
@@ -98,13 +103,22 @@ impl Config {
         mount
     }
 
-    fn mount_calls(&mut self, mount: Mount, module: &Module, path: &str, loader: &Loader, bounds: Bounds) -> Result<(), String> {
+    fn mount_calls(
+        &mut self,
+        mount: Mount,
+        module: &Module,
+        path: &str,
+        loader: &Loader,
+        bounds: Bounds,
+    ) -> Result<(), String> {
         let Mounted { depth, ref origin, .. } = *self.mounted(mount);
         let origin = origin.clone();
         for (index, item) in module.items.iter().enumerate().filter(|(_, item)| item.kind == Kind::Call) {
             let call = self.node(mount, index as u32);
             if self.mount_of.len() > MAX_NODES {
-                return Err(format!("with the modules that it calls, it is past the limit of {MAX_NODES} declarations"));
+                return Err(format!(
+                    "with the modules that it calls, it is past the limit of {MAX_NODES} declarations"
+                ));
             } else if depth >= MAX_CALL_DEPTH {
                 return Err(format!("it is past the limit of {MAX_CALL_DEPTH} levels of module calls"));
             } else if depth >= bounds.depth {

@@ -34,7 +34,9 @@ impl Config {
     /// The value of a traversal's base with only its first steps.
     pub fn evaluate_prefix(&self, site: &Site, steps: usize) -> Value {
         let ExprKind::Traversal(base, all) = &site.expr.kind else { return self.value(site) };
-        with_bindings(&site.scope, |bindings| Evaluator { config: self, node: site.node }.traversal(base, &all[..steps], bindings))
+        with_bindings(&site.scope, |bindings| {
+            Evaluator { config: self, node: site.node }.traversal(base, &all[..steps], bindings)
+        })
     }
 
     /// What a reference to a declaration gives.
@@ -54,7 +56,8 @@ impl Config {
     fn bound_value(&self, variable: Node) -> Value {
         let body = self.item(variable).body();
         let is_nullable = !matches!(body.value("nullable"), Some(Expr { kind: ExprKind::Bool(false), .. }));
-        let given = self.binding(variable).map(|site| self.value(&site)).filter(|given| is_nullable || *given != Value::NULL);
+        let given =
+            self.binding(variable).map(|site| self.value(&site)).filter(|given| is_nullable || *given != Value::NULL);
         match given {
             Some(given) => self.converted(variable, given),
             None => self.default_of(variable).unwrap_or_else(|| self.opaque_value(&self.address(variable))),
@@ -146,7 +149,9 @@ impl Evaluator<'_> {
             ExprKind::For(each) => self.for_loop(each, bindings),
             ExprKind::Call(call) => {
                 let mut arguments: Vec<Value> = call.arguments.iter().map(value).collect();
-                let Some(spread) = arguments.pop_if(|_| call.spreads) else { return config.call(&call.name, arguments) };
+                let Some(spread) = arguments.pop_if(|_| call.spreads) else {
+                    return config.call(&call.name, arguments);
+                };
                 match &*config.term(spread) {
                     Term::Tuple(elements) => config.call(&call.name, [&arguments[..], elements].concat()),
                     _ => config.call(&format!("{}...", call.name), [arguments, vec![spread]].concat()),
@@ -156,12 +161,14 @@ impl Evaluator<'_> {
     }
 
     fn for_loop<'a>(&self, each: &'a For, outer: Bindings<'a, '_>) -> Value {
-        let kind = FrameKind::Loop { key: each.key_name.as_deref(), value: &each.value_name, collection: &each.collection };
+        let kind =
+            FrameKind::Loop { key: each.key_name.as_deref(), value: &each.value_name, collection: &each.collection };
         let binding = Binding { kind, variable: OnceCell::new() };
         let bindings = [outer, &[&binding]].concat();
         let variable = self.variable(&bindings);
         let value = |expr: &'a Expr| self.expr(expr, &bindings);
-        let is_empty = self.config.literal_entries(self.config.collection_of(variable)).is_some_and(|all| all.is_empty());
+        let is_empty =
+            self.config.literal_entries(self.config.collection_of(variable)).is_some_and(|all| all.is_empty());
         let filter = if is_empty { Value::FALSE } else { each.filter.as_ref().map_or(Value::TRUE, value) };
         let body = |expr: &'a Expr| if filter == Value::FALSE { Value::NULL } else { value(expr) };
         let (key, value) = (each.key.as_ref().map(body), body(&each.value));
@@ -264,9 +271,12 @@ impl Evaluator<'_> {
         let is_single = matches!(config.declared_type(source), Some("string" | "number" | "bool" | "object" | "map"));
         let list = match *config.term(source) {
             Term::Null => config.tuple(Vec::new()),
-            Term::Instance(..) | Term::Object(_) | Term::String(_) | Term::Template(_) | Term::Number(_) | Term::Bool(_) => {
-                config.tuple(vec![source])
-            }
+            Term::Instance(..)
+            | Term::Object(_)
+            | Term::String(_)
+            | Term::Template(_)
+            | Term::Number(_)
+            | Term::Bool(_) => config.tuple(vec![source]),
             _ if is_single => {
                 let is_null = config.binary(super::syntax::Operator::Eq, source, Value::NULL);
                 config.conditional(is_null, config.tuple(Vec::new()), config.tuple(vec![source]))

@@ -81,7 +81,8 @@ impl Config {
         if self.item(target).kind != Kind::Call {
             return target;
         }
-        let output = reference.output.as_ref().and_then(|name| self.find(self.child(target)?, &format!("output.{name}")));
+        let output =
+            reference.output.as_ref().and_then(|name| self.find(self.child(target)?, &format!("output.{name}")));
         output.unwrap_or(self.completion(target))
     }
 

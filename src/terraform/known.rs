@@ -20,11 +20,24 @@ pub trait Providers: Sync {
 }
 
 /// Functions whose result has known keys, or a known length, wherever their arguments have.
-const KEEP_KEYS: [&str; 9] = ["concat", "merge", "tolist", "values", "keys", "reverse", "sort", "setproduct", "coalescelist"];
+const KEEP_KEYS: [&str; 9] =
+    ["concat", "merge", "tolist", "values", "keys", "reverse", "sort", "setproduct", "coalescelist"];
 /// Functions that can give a known result from a list with unknown elements.
 const TOLERANT: [&str; 14] = [
-    "element", "lookup", "one", "slice", "flatten", "zipmap", "chunklist", "contains", "alltrue", "anytrue", "formatlist",
-    "merge...", "concat...", "group",
+    "element",
+    "lookup",
+    "one",
+    "slice",
+    "flatten",
+    "zipmap",
+    "chunklist",
+    "contains",
+    "alltrue",
+    "anytrue",
+    "formatlist",
+    "merge...",
+    "concat...",
+    "group",
 ];
 
 impl Config {
@@ -34,7 +47,9 @@ impl Config {
         self.answer(Question::Unknown(value), || match &*self.term(value) {
             Term::Instance(..) | Term::Index(..) => self.unknown_element(value),
             Term::Key { .. } | Term::Instances(_) => Value::FALSE,
-            Term::Conditional(test, then, otherwise) => self.unknown_choice(*test, self.unknown(*then), self.unknown(*otherwise)),
+            Term::Conditional(test, then, otherwise) => {
+                self.unknown_choice(*test, self.unknown(*then), self.unknown(*otherwise))
+            }
             // Newer versions short-circuit from either side.
             Term::Binary(operator @ (Operator::And | Operator::Or), a, b) => {
                 let is_open = |side: Value| {
@@ -44,9 +59,12 @@ impl Config {
                 self.all([any(&[*a, *b]), is_open(*a), is_open(*b)])
             }
             Term::Binary(Operator::Eq, subject, Value::NULL) => self.unknown_nullness(*subject),
-            Term::Binary(Operator::Eq, subject, other) if self.non_empty(*other) == Value::FALSE => self.unknown_keys(*subject),
+            Term::Binary(Operator::Eq, subject, other) if self.non_empty(*other) == Value::FALSE => {
+                self.unknown_keys(*subject)
+            }
             Term::For(each) => {
-                let parts = self.members(value).into_iter().map(|member| self.and(member.when, self.unknown(member.value)));
+                let parts =
+                    self.members(value).into_iter().map(|member| self.and(member.when, self.unknown(member.value)));
                 if each.groups { self.unknown_keys(value) } else { self.or(self.unknown_keys(value), self.any(parts)) }
             }
             Term::Call(name, parts) => match (&**name, parts.as_slice()) {
@@ -54,7 +72,8 @@ impl Config {
                 ("length" | "keys", [collection]) => self.unknown_keys(*collection),
                 ("try", [first, rest @ ..]) => {
                     let works = self.works(*first);
-                    let fallback = if rest.is_empty() { Value::FALSE } else { self.unknown(self.call(name, rest.to_vec())) };
+                    let fallback =
+                        if rest.is_empty() { Value::FALSE } else { self.unknown(self.call(name, rest.to_vec())) };
                     self.or(self.and(works, self.unknown(*first)), self.and(self.not(works), fallback))
                 }
                 ("coalesce" | "element" | "lookup" | "one", _) => self.unknown_case(value, Self::unknown),
@@ -78,10 +97,13 @@ impl Config {
             }
             Term::For(each) => {
                 let source = self.collection_of(each.variable);
-                let members = if each.key.is_some() || each.filter != Value::TRUE { self.members(source) } else { Vec::new() };
+                let members =
+                    if each.key.is_some() || each.filter != Value::TRUE { self.members(source) } else { Vec::new() };
                 let deciding = members.into_iter().map(|member| {
                     let at = |part| self.at_element(part, each.variable, member.key, member.value);
-                    let key = each.key.map_or(Value::FALSE, |key| self.and(self.truth(at(each.filter)), self.unknown(at(key))));
+                    let key = each
+                        .key
+                        .map_or(Value::FALSE, |key| self.and(self.truth(at(each.filter)), self.unknown(at(key))));
                     self.and(member.when, self.or(self.unknown(at(each.filter)), key))
                 });
                 self.or(self.unknown_keys(source), self.any(deciding))
@@ -95,7 +117,9 @@ impl Config {
                 _ => self.unknown(value),
             },
             Term::Index(..) => match self.as_read(value) {
-                Some(read) => self.configured(&read).map_or_else(|| self.unknown_read(&read), |set| self.unknown_keys(set)),
+                Some(read) => {
+                    self.configured(&read).map_or_else(|| self.unknown_read(&read), |set| self.unknown_keys(set))
+                }
                 None => self.unknown_case(value, Self::unknown_keys),
             },
             _ => self.unknown(value),
@@ -123,7 +147,9 @@ impl Config {
             _ => match self.as_read(subject) {
                 Some(read) if self.item(read.node).type_name() == "terraform_data" && read.path == "id" => Value::FALSE,
                 Some(read) => self.configured(&read).map_or_else(|| self.unknown_read(&read), is_null),
-                None => self.unknown_case(subject, |config, case| config.unknown(config.binary(Operator::Eq, case, Value::NULL))),
+                None => self.unknown_case(subject, |config, case| {
+                    config.unknown(config.binary(Operator::Eq, case, Value::NULL))
+                }),
             },
         }
     }
@@ -177,11 +203,16 @@ impl Config {
             let item = self.item(data);
             let named = item.references.iter().filter(|reference| reference.role != Role::DependsOn);
             let targets = named.map(|reference| self.node(self.mount(data), reference.target));
-            let mut causes: Vec<Value> =
-                targets.filter(|target| self.item(*target).is_managed()).map(|target| self.has_instances(target)).collect();
+            let mut causes: Vec<Value> = targets
+                .filter(|target| self.item(*target).is_managed())
+                .map(|target| self.has_instances(target))
+                .collect();
             walk_body(item.body(), |visit| {
                 let is_meta = matches!(&*visit.argument.name, "count" | "for_each" | "depends_on" | "provider");
-                if visit.parents.is_empty() && !is_meta && visit.blocks.first().is_none_or(|block| &*block.kind != "lifecycle") {
+                if visit.parents.is_empty()
+                    && !is_meta
+                    && visit.blocks.first().is_none_or(|block| &*block.kind != "lifecycle")
+                {
                     let site = Site { node: data, expr: visit.expr, scope: visit.scope.clone() };
                     let unknown = self.unknown(self.value(&site));
                     causes.extend((unknown != Value::FALSE).then(|| self.and(self.guard(data, &site.scope), unknown)));

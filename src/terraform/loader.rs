@@ -118,7 +118,8 @@ impl<'a> Loader<'a> {
         self.modules.get(folder.to_owned(), || match &self.edited {
             None => assemble(folder, &self.entries(self.tree, folder), |entry| self.file(entry)),
             Some((original, edited)) if edited.iter().any(|file| folder_of(&file.path) == folder) => {
-                let newest = |old: &Arc<SourceFile>| edited.iter().find(|new| new.path == old.path).unwrap_or(old).clone();
+                let newest =
+                    |old: &Arc<SourceFile>| edited.iter().find(|new| new.path == old.path).unwrap_or(old).clone();
                 Ok(Arc::new(Module::new(folder, original.module(folder)?.files.iter().map(newest).collect())))
             }
             Some((original, _)) => original.module(folder),
@@ -189,7 +190,8 @@ impl<'a> Loader<'a> {
         // Terraform stores the source in full: with the registry's host, or as a `git::` URL.
         let comparable = |source: &str| source.replace(".git", "").replace(':', "/");
         let module = manifest.get(key).filter(|module| comparable(&module.source).ends_with(&comparable(source)))?;
-        let major = |version: &str| version.trim_start_matches(['=', '~', '>', ' ', 'v']).split('.').next().map(str::to_owned);
+        let major =
+            |version: &str| version.trim_start_matches(['=', '~', '>', ' ', 'v']).split('.').next().map(str::to_owned);
         let pinned = version.filter(|wanted| !wanted.trim_start().starts_with(['>', '<', '!']));
         let is_stale = pinned.zip(module.version.as_deref()).is_some_and(|(wanted, has)| major(wanted) != major(has));
         (!is_stale).then(|| join(root, &module.dir))

@@ -56,7 +56,11 @@ impl Config {
             let mut inner = Vec::new();
             for site in &outer {
                 for block in site.body.blocks.iter().filter(|block| block.generated_kind() == kind) {
-                    inner.extend(site.scope.enter(block).map(|(body, scope)| BlockSite { body, header: block.header, scope }));
+                    inner.extend(site.scope.enter(block).map(|(body, scope)| BlockSite {
+                        body,
+                        header: block.header,
+                        scope,
+                    }));
                 }
             }
             inner

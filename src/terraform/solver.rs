@@ -113,7 +113,8 @@ fn literal(position: usize, holds: bool) -> Bdd {
 impl Config {
     /// False if unsure.
     pub fn can_hold(&self, condition: Value) -> bool {
-        self.as_bool(condition).unwrap_or_else(|| Problem::new(self).solutions(condition).is_some_and(|all| !all.is_false()))
+        self.as_bool(condition)
+            .unwrap_or_else(|| Problem::new(self).solutions(condition).is_some_and(|all| !all.is_false()))
     }
 
     /// False if unsure.
@@ -144,10 +145,13 @@ impl Config {
         let atoms = problem.atoms;
         let hidden = (0..atoms.len()).filter(|position| uncontrolled.contains(&atoms[*position]));
         let sure = axioms.imp(&wanted).for_all(&hidden.map(BddVariable::from_index).collect::<Vec<_>>());
-        let defaults: Vec<Option<bool>> = atoms.iter().map(|atom| self.as_bool(self.truth(self.by_default(*atom)))).collect();
-        let is_default = |(variable, holds): &(BddVariable, bool)| defaults[variable.to_index()].map(|usual| usual == *holds);
+        let defaults: Vec<Option<bool>> =
+            atoms.iter().map(|atom| self.as_bool(self.truth(self.by_default(*atom)))).collect();
+        let is_default =
+            |(variable, holds): &(BddVariable, bool)| defaults[variable.to_index()].map(|usual| usual == *holds);
 
-        let clauses = and(&sure, &axioms)?.sat_clauses().take(MAX_CLAUSES).map(|clause| clause.to_values()).collect::<Vec<_>>();
+        let clauses =
+            and(&sure, &axioms)?.sat_clauses().take(MAX_CLAUSES).map(|clause| clause.to_values()).collect::<Vec<_>>();
         let shortened = clauses.into_iter().map(|mut clause| {
             // The outcomes that need a change are the first to be dropped.
             clause.sort_by_key(|outcome| is_default(outcome) == Some(false));
@@ -159,16 +163,23 @@ impl Config {
                 }
             }
             clause.sort();
-            let outcome = |pair: &(BddVariable, bool)| Outcome { atom: atoms[pair.0.to_index()], holds: pair.1, is_default: is_default(pair) };
+            let outcome = |pair: &(BddVariable, bool)| Outcome {
+                atom: atoms[pair.0.to_index()],
+                holds: pair.1,
+                is_default: is_default(pair),
+            };
             Witness { outcomes: clause.iter().map(outcome).collect() }
         });
-        shortened.take(MAX_CLAUSES / atoms.len().max(1) + 4).min_by_key(|witness| (witness.changes(), witness.outcomes.len()))
+        shortened
+            .take(MAX_CLAUSES / atoms.len().max(1) + 4)
+            .min_by_key(|witness| (witness.changes(), witness.outcomes.len()))
     }
 
     /// The value with every input that has a default at that default.
     pub fn by_default(&self, value: Value) -> Value {
-        let defaults = self.inputs_in(value).into_iter().filter_map(|input| Some((self.value_of(input), self.default_of(input)?)));
-        self.rewrite(value, &|_| true, &mut defaults.collect())
+        let defaults =
+            self.inputs_in(value).into_iter().filter_map(|input| Some((self.value_of(input), self.default_of(input)?)));
+        self.replace_parts(value, &|_| true, &mut defaults.collect())
     }
 
     /// The root's variables that a value depends on.
@@ -189,8 +200,11 @@ impl Config {
         if outcomes.len() > MAX_SHOWN && outcomes.iter().any(|outcome| outcome.is_default != Some(true)) {
             outcomes.retain(|outcome| outcome.is_default != Some(true));
         }
-        let mut parts: Vec<String> = outcomes.iter().take(MAX_SHOWN).map(|outcome| self.describe_outcome(outcome)).collect();
-        parts.extend((outcomes.len() > MAX_SHOWN).then(|| format!("{} more tests fall that way", outcomes.len() - MAX_SHOWN)));
+        let mut parts: Vec<String> =
+            outcomes.iter().take(MAX_SHOWN).map(|outcome| self.describe_outcome(outcome)).collect();
+        parts.extend(
+            (outcomes.len() > MAX_SHOWN).then(|| format!("{} more tests fall that way", outcomes.len() - MAX_SHOWN)),
+        );
         parts.join(" and ")
     }
 
@@ -198,9 +212,13 @@ impl Config {
         let pick = |yes: &'static str, no: &'static str| if *holds { yes } else { no };
         match &*self.term(*atom) {
             Term::Binary(Operator::Eq, a, b) => format!("`{} {} {}`", self.show(*a), pick("=", "!="), self.show(*b)),
-            Term::Call(name, only) if &**name == "nonempty" => format!("`{}` is {}", self.show(only[0]), pick("not empty", "empty")),
+            Term::Call(name, only) if &**name == "nonempty" => {
+                format!("`{}` is {}", self.show(only[0]), pick("not empty", "empty"))
+            }
             Term::Call(name, only) if &**name == "positive" => format!("`{} {} 0`", self.show(only[0]), pick(">", "=")),
-            Term::Call(name, only) if &**name == "can" => format!("`{}` is {}", self.show(only[0]), pick("set", "not set")),
+            Term::Call(name, only) if &**name == "can" => {
+                format!("`{}` is {}", self.show(only[0]), pick("set", "not set"))
+            }
             Term::Input(_) | Term::Index(..) => format!("`{} = {holds}`", self.show(*atom)),
             _ => format!("`{}` is {holds}", self.show(*atom)),
         }

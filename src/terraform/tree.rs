@@ -78,7 +78,10 @@ pub struct Overlay<'a> {
 impl Overlay<'_> {
     #[cfg(test)]
     pub fn of(files: &[(&str, &str)]) -> Self {
-        Self { under: None, files: files.iter().map(|(path, text)| (path.to_string(), text.as_bytes().into())).collect() }
+        Self {
+            under: None,
+            files: files.iter().map(|(path, text)| (path.to_string(), text.as_bytes().into())).collect(),
+        }
     }
 
     fn terraform_files(&self) -> impl Iterator<Item = &String> {

@@ -58,9 +58,12 @@ impl Config {
             }
             ("object", Term::Object(_)) => {
                 let field = |(name, declared): (&str, &Expr)| {
-                    let default = declared.as_call().filter(|call| &*call.name == "optional").and_then(|c| c.arguments.get(1));
+                    let default =
+                        declared.as_call().filter(|call| &*call.name == "optional").and_then(|c| c.arguments.get(1));
                     let given = match self.attribute(value, name) {
-                        Value::ERROR | Value::NULL => default.map_or(Value::NULL, |d| self.value(&Site::new(variable, d))),
+                        Value::ERROR | Value::NULL => {
+                            default.map_or(Value::NULL, |d| self.value(&Site::new(variable, d)))
+                        }
                         given => given,
                     };
                     (self.string(name), self.convert(variable, declared, given, branches))
@@ -68,8 +71,12 @@ impl Config {
                 self.object(fields(inner).map(field).collect())
             }
             ("list" | "set", Term::Tuple(elements)) => self.tuple(elements.iter().copied().map(element).collect()),
-            ("map", Term::Object(entries)) => self.object(entries.iter().map(|(key, value)| (*key, element(*value))).collect()),
-            ("list" | "set" | "map", Term::For(each)) if !each.groups => self.for_loop(Loop { value: element(each.value), ..*each }),
+            ("map", Term::Object(entries)) => {
+                self.object(entries.iter().map(|(key, value)| (*key, element(*value))).collect())
+            }
+            ("list" | "set" | "map", Term::For(each)) if !each.groups => {
+                self.for_loop(Loop { value: element(each.value), ..*each })
+            }
             _ => value,
         };
         if name == "set" { self.call("toset", vec![converted]) } else { converted }

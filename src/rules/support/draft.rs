@@ -29,7 +29,19 @@ pub struct Draft {
 impl Draft {
     pub fn new(severity: Severity, place: Mark, message: String) -> Self {
         let (why, advice, detail, related, chain, missing_edges, patches) = Default::default();
-        Self { severity, nodes: vec![place.node], place, message, why, advice, detail, related, chain, missing_edges, patches }
+        Self {
+            severity,
+            nodes: vec![place.node],
+            place,
+            message,
+            why,
+            advice,
+            detail,
+            related,
+            chain,
+            missing_edges,
+            patches,
+        }
     }
 }
 

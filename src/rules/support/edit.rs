@@ -31,7 +31,11 @@ impl Context<'_> {
     /// Replaces an expression with no proof of its value: for one that never worked.
     pub fn replace(&self, site: &Site, text: String) -> Change {
         let is_quoted = self.text(site.node, site.expr.span).starts_with('"') && self.versions(site.node).is_legacy;
-        Change { node: site.node, span: site.expr.span, text: if is_quoted { format!("\"${{{text}}}\"") } else { text } }
+        Change {
+            node: site.node,
+            span: site.expr.span,
+            text: if is_quoted { format!("\"${{{text}}}\"") } else { text },
+        }
     }
 
     /// Whether Terraform accepts `count`, `for_each` and `depends_on` on a declaration.
@@ -49,13 +53,16 @@ impl Context<'_> {
     /// Makes a block or a module call wait for declarations of its own module.
     pub fn add_depends_on(&self, node: Node, prerequisites: &[Node]) -> Option<Change> {
         let quote = if self.versions(node).is_legacy { "\"" } else { "" };
-        let entries: Vec<String> = prerequisites.iter().map(|p| format!("{quote}{}{quote}", self.item(*p).address)).collect();
+        let entries: Vec<String> =
+            prerequisites.iter().map(|p| format!("{quote}{}{quote}", self.item(*p).address)).collect();
         if !self.takes_meta_arguments(node) {
             return None;
         }
         match self.item(node).body().value("depends_on") {
             Some(list) => self.append_elements(node, list, &entries),
-            None if entries.len() > 2 => self.append_argument(node, &format!("depends_on = [\n\t{},\n]", entries.join(",\n\t"))),
+            None if entries.len() > 2 => {
+                self.append_argument(node, &format!("depends_on = [\n\t{},\n]", entries.join(",\n\t")))
+            }
             None => self.append_argument(node, &format!("depends_on = [{}]", entries.join(", "))),
         }
     }
@@ -71,7 +78,8 @@ impl Context<'_> {
         }
         let rest = file.line_after(last.span.end);
         let comma = if rest.trim_start().starts_with(',') { "" } else { "," };
-        let lines: String = elements.iter().map(|element| format!("\n{}{element},", indent(file, last.span.start))).collect();
+        let lines: String =
+            elements.iter().map(|element| format!("\n{}{element},", indent(file, last.span.start))).collect();
         let span = Span { end: last.span.end + rest.len() as u32, ..last.span.after() };
         Some(Change { node, span, text: format!("{comma}{rest}{lines}") })
     }
@@ -80,7 +88,10 @@ impl Context<'_> {
     fn inner_indent(&self, node: Node) -> &str {
         let block = &self.item(node).block;
         let first = block.body.arguments.first().map(|a| a.span).or(block.body.blocks.first().map(|b| b.span));
-        first.map(|span| indent(self.file_of(node, span), span.start)).filter(|indent| !indent.is_empty()).unwrap_or("  ")
+        first
+            .map(|span| indent(self.file_of(node, span), span.start))
+            .filter(|indent| !indent.is_empty())
+            .unwrap_or("  ")
     }
 
     fn indented(&self, node: Node, text: &str) -> String {
@@ -126,12 +137,19 @@ impl Context<'_> {
         if !file.line_before(span.start).trim().is_empty() || !after.is_empty() && !after.starts_with(['#', '/']) {
             return None;
         }
-        if first > 1 && line(first - 1).is_empty() && (line(last + 1).is_empty() || line(last + 1).starts_with(['}', ']'])) {
+        if first > 1
+            && line(first - 1).is_empty()
+            && (line(last + 1).is_empty() || line(last + 1).starts_with(['}', ']']))
+        {
             first -= 1;
         } else if line(last + 1).is_empty() && (first == 1 || line(first - 1).ends_with('{')) {
             last += 1;
         }
-        Some(Change { node, span: Span { start: file.line_start(first), end: file.line_start(last + 1), ..span }, text: String::new() })
+        Some(Change {
+            node,
+            span: Span { start: file.line_start(first), end: file.line_start(last + 1), ..span },
+            text: String::new(),
+        })
     }
 
     /// Removes entries of a declaration's `depends_on`, by position, and the argument with the last of them.

@@ -61,7 +61,8 @@ impl<'a> Context<'a> {
     pub fn variables_behind(&self, node: Node, span: Span) -> Vec<Node> {
         let references = &self.item(node).references;
         let inside = references.iter().filter(|reference| span.contains(reference.span));
-        let repeating = references.iter().filter(|reference| reference.role == crate::terraform::module::Role::Repetition);
+        let repeating =
+            references.iter().filter(|reference| reference.role == crate::terraform::module::Role::Repetition);
         let mut variables = Vec::new();
         for reference in inside.chain(repeating) {
             let target = self.node(self.mount(node), reference.target);

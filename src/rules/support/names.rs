@@ -58,7 +58,8 @@ impl<'a, 'c> Names<'a, 'c> {
         for first in 0..segments.len() {
             for last in (first..segments.len()).filter(|last| is_address_of(type_name, &segments, first, *last)) {
                 let named = index.get(&self.join(&segments[first..=last])).into_iter().flatten();
-                let here = named.filter(|named| self.is_same_place(named.node, &segments[..first], &segments[last + 1..]));
+                let here =
+                    named.filter(|named| self.is_same_place(named.node, &segments[..first], &segments[last + 1..]));
                 found.extend(here.map(|named| Named { is_embedded: true, ..*named }));
             }
         }
@@ -69,10 +70,19 @@ impl<'a, 'c> Names<'a, 'c> {
         let cx = self.cx;
         let build = || {
             let mut index = Index::default();
-            for (node, site) in cx.managed(type_name).iter().flat_map(|node| cx.arguments(*node, argument).into_iter().map(|site| (*node, site))) {
+            for (node, site) in cx
+                .managed(type_name)
+                .iter()
+                .flat_map(|node| cx.arguments(*node, argument).into_iter().map(|site| (*node, site)))
+            {
                 for case in cx.possible(cx.value(&site), cx.when(&site), Spelling::References) {
                     if case.value != Value::NULL && case.value != cx.string("") {
-                        index.entry(case.value).or_default().push(Named { node, argument, when: case.when, is_embedded: false });
+                        index.entry(case.value).or_default().push(Named {
+                            node,
+                            argument,
+                            when: case.when,
+                            is_embedded: false,
+                        });
                     }
                 }
             }
@@ -108,7 +118,8 @@ impl<'a, 'c> Names<'a, 'c> {
 
     fn join(&self, segments: &[Segment]) -> Value {
         let separator = |segment: &Segment| self.cx.string(&segment.separator.map(String::from).unwrap_or_default());
-        let mut parts: Vec<Value> = segments.iter().flat_map(|s| s.parts.iter().copied().chain([separator(s)])).collect();
+        let mut parts: Vec<Value> =
+            segments.iter().flat_map(|s| s.parts.iter().copied().chain([separator(s)])).collect();
         parts.pop();
         self.cx.template(parts)
     }
@@ -121,12 +132,16 @@ impl<'a, 'c> Names<'a, 'c> {
         {
             // The same role in another account is common, and a bare number does not say whose it is.
             let account = cx.show(cx.template(account.parts.clone()));
-            let is_own = ["caller_identity", "var.account_id", "var.aws_account_id"].iter().any(|own| account.contains(own));
+            let is_own =
+                ["caller_identity", "var.account_id", "var.aws_account_id"].iter().any(|own| account.contains(own));
             return is_own || account == "\"\"";
         }
-        let in_path = before.windows(2).find(|pair| pair[0].text == "projects").map(|pair| cx.template(pair[1].parts.clone()));
+        let in_path =
+            before.windows(2).find(|pair| pair[0].text == "projects").map(|pair| cx.template(pair[1].parts.clone()));
         let in_email = after.first().filter(|domain| domain.text.ends_with(".iam.gserviceaccount.com")).map(|domain| {
-            let trimmed = |part: &Value| cx.as_text(*part).map_or(*part, |text| cx.string(text.trim_end_matches(".iam.gserviceaccount.com")));
+            let trimmed = |part: &Value| {
+                cx.as_text(*part).map_or(*part, |text| cx.string(text.trim_end_matches(".iam.gserviceaccount.com")))
+            };
             cx.template(domain.parts.iter().map(trimmed).collect::<Vec<_>>())
         });
         in_path.or(in_email).zip(cx.argument(node, "project")).is_none_or(|(named, own)| !self.differ(named, own))
@@ -148,12 +163,15 @@ fn is_address_of(type_name: &str, segments: &[Segment], first: usize, last: usiz
     let is_type_word = |word: &str| {
         let word = word.replace('-', "");
         let squeezed = type_name.replace('_', "");
-        let singulars = [word.as_str(), word.strip_suffix('s').unwrap_or(&word), word.strip_suffix("es").unwrap_or(&word)];
+        let singulars =
+            [word.as_str(), word.strip_suffix('s').unwrap_or(&word), word.strip_suffix("es").unwrap_or(&word)];
         word.len() > 1 && singulars.iter().any(|word| squeezed.trim_end_matches("v1").ends_with(word))
     };
     let ends_value = last + 1 == segments.len();
     if segments[last].separator == Some('@') {
-        return first == last && type_name.ends_with("service_account") && segments[last + 1].text.ends_with(".iam.gserviceaccount.com");
+        return first == last
+            && type_name.ends_with("service_account")
+            && segments[last + 1].text.ends_with(".iam.gserviceaccount.com");
     }
     let Some(lead) = first.checked_sub(1).map(|at| &segments[at]) else { return false };
     match segments[0].text.as_str() {

@@ -23,7 +23,8 @@ fn overlap(a: &(Value, Vec<Value>), b: &(Value, Vec<Value>)) -> bool {
 impl Context<'_> {
     /// The atoms that only one of two conditions has, and that may follow from an atom of the other.
     pub fn tied_atoms(&self, one: Value, other: Value) -> Vec<Value> {
-        let [one, other] = [one, other].map(|side| self.atoms(side).into_iter().map(|atom| self.subject(atom)).collect::<Vec<_>>());
+        let [one, other] =
+            [one, other].map(|side| self.atoms(side).into_iter().map(|atom| self.subject(atom)).collect::<Vec<_>>());
         let mut tied = Vec::new();
         for (own, theirs) in [(&one, &other), (&other, &one)] {
             let alone = own.iter().filter(|a| theirs.iter().all(|b| a.atom != b.atom));
@@ -35,7 +36,8 @@ impl Context<'_> {
     /// What the `validation` blocks of the inputs in a condition demand.
     pub fn validated(&self, condition: Value) -> Value {
         let inputs = self.inputs_in(condition);
-        let of_several = |input| self.dependents(input).filter(|other| self.item(*other).kind == self.item(input).kind);
+        let of_several =
+            |input| self.dependents(input).filter(move |other| self.item(*other).kind == self.item(input).kind);
         let variables = inputs.iter().flat_map(|input| [*input].into_iter().chain(of_several(*input)));
         let checks = variables.flat_map(|variable| {
             let validations = self.item(variable).body().blocks_of("validation");
@@ -50,7 +52,9 @@ impl Context<'_> {
             _ if a.is_opaque || b.is_opaque => true,
             // The solver knows that one value cannot equal two literals.
             (Some(one), Some(other)) if one == other => !(is_comparison(a) && is_comparison(b)),
-            (Some(one), Some(other)) if one.0 == other.0 => overlap(one, other) && !(is_comparison(a) || is_comparison(b)),
+            (Some(one), Some(other)) if one.0 == other.0 => {
+                overlap(one, other) && !(is_comparison(a) || is_comparison(b))
+            }
             _ => a.inputs.iter().any(|one| b.inputs.iter().any(|other| overlap(one, other))),
         }
     }

@@ -62,7 +62,9 @@ impl<'a> Context<'a> {
     /// The resource or module call that an expression starts with, and the steps after it.
     pub fn block_used(&self, usage: &Usage<'a, '_>) -> Option<(Node, &'a [Step])> {
         let (root, _) = usage.visit.expr.as_path()?;
-        if matches!(root, "var" | "local") || matches!(&*usage.visit.argument.name, "depends_on" | "replace_triggered_by") {
+        if matches!(root, "var" | "local")
+            || matches!(&*usage.visit.argument.name, "depends_on" | "replace_triggered_by")
+        {
             return None;
         }
         let mount = self.mount(usage.node);
@@ -78,7 +80,9 @@ impl<'a> Context<'a> {
                 ExprKind::Template(parts) if parts.len() == 1 => {}
                 ExprKind::Conditional(parts) if !std::ptr::eq(&parts[0], inner) => {}
                 ExprKind::Tuple(_) => is_whole = false,
-                ExprKind::Object(entries) if entries.iter().any(|(_, value)| std::ptr::eq(value, inner)) => is_whole = false,
+                ExprKind::Object(entries) if entries.iter().any(|(_, value)| std::ptr::eq(value, inner)) => {
+                    is_whole = false
+                }
                 ExprKind::Binary(Operator::Eq | Operator::NotEq, _) => return Demand::Anything,
                 ExprKind::Call(call) if matches!(&*call.name, "coalesce") && is_whole => {
                     let is_last = call.arguments.last().is_some_and(|last| std::ptr::eq(last, inner));
@@ -89,8 +93,13 @@ impl<'a> Context<'a> {
                 ExprKind::Template(_) | ExprKind::Binary(..) | ExprKind::Not(_) => return Demand::Single,
                 ExprKind::For(each) if std::ptr::eq(&each.collection, inner) => return Demand::List,
                 ExprKind::Call(call) => {
-                    const TAKE_LISTS: &str = "join concat element flatten compact coalescelist one length distinct toset sort";
-                    return if TAKE_LISTS.split(' ').any(|name| name == &*call.name) { Demand::List } else { Demand::Unsure };
+                    const TAKE_LISTS: &str =
+                        "join concat element flatten compact coalescelist one length distinct toset sort";
+                    return if TAKE_LISTS.split(' ').any(|name| name == &*call.name) {
+                        Demand::List
+                    } else {
+                        Demand::Unsure
+                    };
                 }
                 _ => return Demand::Unsure,
             }
@@ -103,7 +112,9 @@ impl<'a> Context<'a> {
             (Kind::Local, _) => Demand::Passed,
             (_, Some(attribute)) if matches!(attribute.shape, Shape::List | Shape::Set) => Demand::List,
             (_, Some(attribute)) if attribute.shape == Shape::Primitive => Demand::Single,
-            (_, Some(attribute)) if attribute.shape == Shape::Any && attribute.source != Source::Required => Demand::Anything,
+            (_, Some(attribute)) if attribute.shape == Shape::Any && attribute.source != Source::Required => {
+                Demand::Anything
+            }
             _ => Demand::Unsure,
         }
     }

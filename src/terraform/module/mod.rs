@@ -139,10 +139,12 @@ impl Module {
 
     /// The item that a path such as `data.a.b[0].id` starts with, and the steps after it.
     pub fn resolve<'s>(&self, root: &str, steps: &'s [Step]) -> Option<(u32, &'s [Step])> {
-        if matches!(root, "each" | "count" | "self" | "path" | "terraform" | "output" | "provider" | "check" | "import") {
+        if matches!(root, "each" | "count" | "self" | "path" | "terraform" | "output" | "provider" | "check" | "import")
+        {
             return None;
         }
-        let (names, rest) = steps.split_at_checked(if matches!(root, "data" | "ephemeral" | "resource") { 2 } else { 1 })?;
+        let (names, rest) =
+            steps.split_at_checked(if matches!(root, "data" | "ephemeral" | "resource") { 2 } else { 1 })?;
         let mut address = String::with_capacity(96);
         address.push_str(root);
         for step in names {

@@ -49,8 +49,15 @@ pub fn collect(module: &Module, item: &Item) -> Vec<Reference> {
             }
         };
         let has_literal_key = rest.first().is_some_and(is_literal_key);
-        let output = rest.get(usize::from(has_literal_key)).and_then(Step::attribute).filter(|_| target.kind == Kind::Call);
-        found.push(Reference { target: index, span: visit.expr.span, role, output: output.map(Into::into), has_literal_key });
+        let output =
+            rest.get(usize::from(has_literal_key)).and_then(Step::attribute).filter(|_| target.kind == Kind::Call);
+        found.push(Reference {
+            target: index,
+            span: visit.expr.span,
+            role,
+            output: output.map(Into::into),
+            has_literal_key,
+        });
     });
     found
 }

@@ -67,8 +67,11 @@ fn has_new_form(block: &Block) -> bool {
 
 fn has_removed_form(block: &Block) -> bool {
     let has_quoted_type = &*block.kind == "variable" && block.body.value("type").and_then(Expr::as_str).is_some();
-    let mut found = has_quoted_type || block.body.blocks.iter().any(|nested| matches!(&*nested.kind, "default" | "vars"));
-    walk_body(&block.body, |visit| found |= visit.expr.as_call().is_some_and(|call| matches!(&*call.name, "list" | "map")));
+    let mut found =
+        has_quoted_type || block.body.blocks.iter().any(|nested| matches!(&*nested.kind, "default" | "vars"));
+    walk_body(&block.body, |visit| {
+        found |= visit.expr.as_call().is_some_and(|call| matches!(&*call.name, "list" | "map"))
+    });
     found
 }
 

@@ -94,7 +94,9 @@ impl<'a> Lowering<'a> {
         match &mut expr.kind {
             ExprKind::Tuple(elements) => elements.iter_mut().for_each(|element| self.unquote_addresses(element)),
             ExprKind::String(text) => {
-                if let Some(address) = self.fragment(text, expr.span.start as usize + 1).filter(|e| e.as_path().is_some()) {
+                if let Some(address) =
+                    self.fragment(text, expr.span.start as usize + 1).filter(|e| e.as_path().is_some())
+                {
                     expr.kind = address.kind;
                 }
             }
@@ -132,7 +134,8 @@ impl<'a> Lowering<'a> {
                 }))
             }
             Expression::Traversal(traversal) => {
-                let steps = traversal.operators.iter().map(|op| Step { kind: self.step(op), span: self.span(op.span()) });
+                let steps =
+                    traversal.operators.iter().map(|op| Step { kind: self.step(op), span: self.span(op.span()) });
                 ExprKind::Traversal(Box::new(self.expr(&traversal.expr)), steps.collect())
             }
             Expression::UnaryOp(unary) => match unary.operator.value() {

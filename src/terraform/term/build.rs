@@ -19,7 +19,7 @@ impl Config {
         if elements.contains(&Value::ERROR) { Value::ERROR } else { self.intern(Term::Tuple(elements)) }
     }
 
-    pub(in crate::terraform) fn opaque_value(&self, name: &str) -> Value {
+    pub fn opaque_value(&self, name: &str) -> Value {
         self.intern(Term::Opaque(name.into()))
     }
 
@@ -88,11 +88,15 @@ impl Config {
             }),
             Term::Instance(node, instance) => self.as_text(key).and_then(|name| self.output(*node, *instance, &name)),
             // Not between two computed branches, which could share their parts and double the work at each level.
-            Term::Conditional(test, then, otherwise) if [then, otherwise].iter().any(|side| self.is_spelled_out(**side)) => {
+            Term::Conditional(test, then, otherwise)
+                if [then, otherwise].iter().any(|side| self.is_spelled_out(**side)) =>
+            {
                 Some(self.conditional(*test, self.index(*then, key), self.index(*otherwise, key)))
             }
             Term::For(each) => self.index_loop(each, key),
-            Term::Call(name, maps) if &**name == "merge" && self.literal_key(key).is_some() => self.index_merge(maps, key),
+            Term::Call(name, maps) if &**name == "merge" && self.literal_key(key).is_some() => {
+                self.index_merge(maps, key)
+            }
             _ => None,
         };
         found.unwrap_or_else(|| self.intern(Term::Index(base, key)))
@@ -237,9 +241,12 @@ impl Config {
             Term::Template(parts) if self.as_text(literal).is_some_and(|text| text.is_empty()) => {
                 parts.iter().any(|part| self.is_literal(*part)).then_some(false)
             }
-            Term::Template(_) | Term::Tuple(_) | Term::Object(_) | Term::For(_) | Term::Instance(..) | Term::Instances(_) => {
-                (literal == Value::NULL).then_some(false)
-            }
+            Term::Template(_)
+            | Term::Tuple(_)
+            | Term::Object(_)
+            | Term::For(_)
+            | Term::Instance(..)
+            | Term::Instances(_) => (literal == Value::NULL).then_some(false),
             _ => None,
         })
     }
@@ -260,11 +267,11 @@ impl Config {
         if !self.varies_with(value, pairs[0].0) {
             return value;
         }
-        self.rewrite(value, &|part| self.varies_with(part, pairs[0].0), &mut pairs.iter().copied().collect())
+        self.replace_parts(value, &|part| self.varies_with(part, pairs[0].0), &mut pairs.iter().copied().collect())
     }
 
     /// Rebuilds the parts of a value that `may_change`, starting from the replacements in `done`.
-    pub(in crate::terraform) fn rewrite(
+    pub fn replace_parts(
         &self,
         value: Value,
         may_change: &dyn Fn(Value) -> bool,
@@ -275,13 +282,13 @@ impl Config {
         } else if !may_change(value) {
             return value;
         }
-        let result = self.rebuild(value, &mut |part| self.rewrite(part, may_change, done));
+        let result = self.rebuild(value, &mut |part| self.replace_parts(part, may_change, done));
         done.insert(value, result);
         result
     }
 
     /// The same kind of term over other parts.
-    pub(super) fn rebuild(&self, value: Value, new: &mut dyn FnMut(Value) -> Value) -> Value {
+    pub fn rebuild(&self, value: Value, new: &mut dyn FnMut(Value) -> Value) -> Value {
         match &*self.term(value) {
             Term::Template(parts) => self.template(parts.iter().map(|part| new(*part)).collect::<Vec<_>>()),
             Term::Tuple(parts) => self.tuple(parts.iter().map(|part| new(*part)).collect()),

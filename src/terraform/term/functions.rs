@@ -108,7 +108,8 @@ impl Config {
     }
 
     fn fold_list(&self, name: &str, arguments: &[Value]) -> Option<Value> {
-        let literals = |list: Value| self.elements(list).filter(|all| all.iter().all(|element| self.is_literal(*element)));
+        let literals =
+            |list: Value| self.elements(list).filter(|all| all.iter().all(|element| self.is_literal(*element)));
         let bounded = |elements: Vec<Value>| (elements.len() <= MAX_WIDTH).then(|| self.tuple(elements));
         Some(match (name, arguments) {
             ("list", _) => self.tuple(arguments.to_vec()),
@@ -121,7 +122,9 @@ impl Config {
                 Term::Object(entries) => entries.len(),
                 _ => self.literal_entries(*collection)?.len(),
             } as f64),
-            ("concat", _) => bounded(arguments.iter().map(|list| self.elements(*list)).collect::<Option<Vec<_>>>()?.concat())?,
+            ("concat", _) => {
+                bounded(arguments.iter().map(|list| self.elements(*list)).collect::<Option<Vec<_>>>()?.concat())?
+            }
             ("flatten", [list]) => {
                 let mut flat = Vec::new();
                 self.flatten_into(*list, &mut flat, &mut { MAX_WIDTH * 4 })?;
@@ -173,7 +176,9 @@ impl Config {
         *budget = budget.checked_sub(1)?;
         match self.elements(value) {
             Some(elements) => elements.into_iter().try_for_each(|element| self.flatten_into(element, flat, budget)),
-            None => (self.is_spelled_out(value) || matches!(*self.term(value), Term::Template(_))).then(|| flat.push(value)),
+            None => {
+                (self.is_spelled_out(value) || matches!(*self.term(value), Term::Template(_))).then(|| flat.push(value))
+            }
         }
     }
 

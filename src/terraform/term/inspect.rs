@@ -71,7 +71,9 @@ impl Config {
     /// Keys and values in the order of iteration, if the collection is written out.
     pub fn literal_entries(&self, collection: Value) -> Option<Vec<(Value, Value)>> {
         let mut entries = match &*self.term(collection) {
-            Term::Tuple(elements) => return Some((0..).map(|n| self.number(f64::from(n))).zip(elements.clone()).collect()),
+            Term::Tuple(elements) => {
+                return Some((0..).map(|n| self.number(f64::from(n))).zip(elements.clone()).collect());
+            }
             Term::Object(entries) => entries.clone(),
             Term::Call(name, list) if &**name == "toset" => match &*self.term(*list.first()?) {
                 Term::Tuple(elements) if elements.iter().all(|element| self.is_literal(*element)) => {
@@ -88,7 +90,9 @@ impl Config {
 
     pub fn is_set(&self, value: Value) -> bool {
         match &*self.term(value) {
-            Term::Call(name, _) => matches!(&**name, "toset" | "setunion" | "setsubtract" | "setintersection" | "fileset"),
+            Term::Call(name, _) => {
+                matches!(&**name, "toset" | "setunion" | "setsubtract" | "setintersection" | "fileset")
+            }
             _ => self.declared_type(value) == Some("set"),
         }
     }
@@ -96,8 +100,19 @@ impl Config {
     /// Whether its keys are surely positions.
     pub fn is_list(&self, value: Value) -> bool {
         const MAKE_LISTS: [&str; 13] = [
-            "concat", "flatten", "compact", "distinct", "sort", "keys", "values", "split", "slice", "range", "tolist",
-            "formatlist", "coalescelist",
+            "concat",
+            "flatten",
+            "compact",
+            "distinct",
+            "sort",
+            "keys",
+            "values",
+            "split",
+            "slice",
+            "range",
+            "tolist",
+            "formatlist",
+            "coalescelist",
         ];
         match &*self.term(value) {
             Term::Tuple(_) => true,

@@ -34,7 +34,9 @@ impl Config {
         *budget = budget.checked_sub(1)?;
         if let Some(entries) = self.literal_entries(collection) {
             *budget = budget.checked_sub(entries.len())?;
-            return Some(entries.into_iter().map(|(key, value)| Member { key: Some(key), value, when: Value::TRUE }).collect());
+            return Some(
+                entries.into_iter().map(|(key, value)| Member { key: Some(key), value, when: Value::TRUE }).collect(),
+            );
         }
         let given = |test: Value, members: Vec<Member>| {
             members.into_iter().map(move |member| Member { when: self.and(test, member.when), ..member })
@@ -69,10 +71,13 @@ impl Config {
     }
 
     fn members_of_call(&self, name: &str, arguments: &[Value], budget: &mut usize) -> Option<Vec<Member>> {
-        let mut all = |lists: &[Value]| lists.iter().flat_map(|list| self.members_within(*list, budget)).collect::<Vec<_>>();
+        let mut all =
+            |lists: &[Value]| lists.iter().flat_map(|list| self.members_within(*list, budget)).collect::<Vec<_>>();
         Some(match (name, arguments) {
             ("merge", _) => all(arguments),
-            ("toset" | "setunion", _) => all(arguments).into_iter().map(|m| Member { key: Some(m.value), ..m }).collect(),
+            ("toset" | "setunion", _) => {
+                all(arguments).into_iter().map(|m| Member { key: Some(m.value), ..m }).collect()
+            }
             ("concat" | "tolist" | "values" | "distinct" | "compact" | "sort" | "reverse", _) => {
                 all(arguments).into_iter().map(|member| Member { key: None, ..member }).collect()
             }
@@ -84,7 +89,9 @@ impl Config {
                 let value = |position: Option<Value>| self.index(*values, position.unwrap_or(self.key_of(*values, 0)));
                 all(&[*keys]).into_iter().map(|m| Member { key: Some(m.value), value: value(m.key), ..m }).collect()
             }
-            ("try" | "coalesce", [first, rest @ ..]) if rest.iter().all(|other| self.non_empty(*other) == Value::FALSE) => {
+            ("try" | "coalesce", [first, rest @ ..])
+                if rest.iter().all(|other| self.non_empty(*other) == Value::FALSE) =>
+            {
                 all(&[*first])
             }
             ("flatten", [list]) => {

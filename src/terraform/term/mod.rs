@@ -64,7 +64,10 @@ pub enum Term {
     Index(Value, Value),
     /// Any key of a collection: `each.key`, `count.index`, or the variable of a `for`. Loops over equal
     /// collections share it; `depth` tells them apart where one is inside the other.
-    Key { collection: Value, depth: u8 },
+    Key {
+        collection: Value,
+        depth: u8,
+    },
     For(Loop),
     Call(Box<str>, Vec<Value>),
     Not(Value),
@@ -137,7 +140,9 @@ impl Terms {
     pub fn new(deadline: Option<Instant>) -> Self {
         let (ids, entries, answers, nesting, steps) = Default::default();
         let terms = Self { ids, entries, answers, nesting, steps, deadline };
-        [Term::Null, Term::Bool(false), Term::Bool(true), Term::Error].into_iter().for_each(|term| _ = terms.intern(term));
+        [Term::Null, Term::Bool(false), Term::Bool(true), Term::Error]
+            .into_iter()
+            .for_each(|term| _ = terms.intern(term));
         terms
     }
 

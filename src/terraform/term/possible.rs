@@ -65,7 +65,12 @@ impl Config {
                 let may_branch = is_open && branchings < MAX_BRANCHINGS + cases.len() / 2;
                 let choices = may_branch.then(|| self.choices(case.value, spelling, &mut plain))??;
                 branchings += usize::from(choices.len() > 1);
-                Some(choices.into_iter().map(|choice| Possible { when: self.and(case.when, choice.when), ..choice }).collect())
+                Some(
+                    choices
+                        .into_iter()
+                        .map(|choice| Possible { when: self.and(case.when, choice.when), ..choice })
+                        .collect(),
+                )
             });
             match finer {
                 Some(finer) => pending.extend(finer.into_iter().rev()),
@@ -97,7 +102,8 @@ impl Config {
             let is_transparent = !matches!(*term, Term::Key { .. } | Term::For(_) | Term::Not(_));
             let mut parts = term.children().into_iter().filter(|_| is_transparent);
             let (part, choices) = parts.find_map(|part| Some((part, self.choices(part, spelling, plain)?)))?;
-            let around = |choice: Possible| self.rebuild(value, &mut |old| if old == part { choice.value } else { old });
+            let around =
+                |choice: Possible| self.rebuild(value, &mut |old| if old == part { choice.value } else { old });
             Some(choices.into_iter().map(|choice| Possible { value: around(choice), ..choice }).collect())
         });
         if found.is_none() {
@@ -118,7 +124,9 @@ impl Config {
                     let is_unset = [Value::NULL, self.string("")].map(|unset| self.binary(Operator::Eq, *first, unset));
                     either(self.truth(self.any(is_unset)), self.call(name, rest.to_vec()), *first)
                 }
-                ("lookup", [map, key, default]) => either(self.works(self.index(*map, *key)), self.index(*map, *key), *default),
+                ("lookup", [map, key, default]) => {
+                    either(self.works(self.index(*map, *key)), self.index(*map, *key), *default)
+                }
                 ("element", [list, key]) if !self.is_literal(*key) || self.as_position(*key) == Some(0) => {
                     surely(self.index(*list, *key))
                 }
@@ -152,9 +160,11 @@ impl Config {
         let item = Some(self.item(read.node)).filter(|item| item.is_managed() && !read.path.is_empty())?;
         let argument = self.providers.echoed_argument(item.type_name(), &read.path).unwrap_or(&read.path);
         let [site] = &self.arguments(read.node, argument)[..] else { return None };
-        let value = Some(self.value(site)).filter(|value| *value != Value::NULL && site.scope.frames().next().is_none())?;
+        let value =
+            Some(self.value(site)).filter(|value| *value != Value::NULL && site.scope.frames().next().is_none())?;
         // Indexes are not part of a path, so an element of a list would be taken for the list.
-        let is_collection = self.is_list(value) || self.is_set(value) || self.providers.is_collection(item.type_name(), argument);
+        let is_collection =
+            self.is_list(value) || self.is_set(value) || self.providers.is_collection(item.type_name(), argument);
         (!is_collection).then(|| self.at_instance(read.node, value, read.key))
     }
 }

@@ -77,12 +77,18 @@ impl Shown<'_> {
                 }
                 self.put(" }")
             }
-            Term::Input(node) | Term::Instances(node) | Term::Instance(node, Value::NULL) => self.put(&config.address(*node)),
-            Term::Instance(node, key) if !config.free_keys(*key).is_empty() => self.put(&config.address(*node)).put("[*]"),
+            Term::Input(node) | Term::Instances(node) | Term::Instance(node, Value::NULL) => {
+                self.put(&config.address(*node))
+            }
+            Term::Instance(node, key) if !config.free_keys(*key).is_empty() => {
+                self.put(&config.address(*node)).put("[*]")
+            }
             Term::Instance(node, key) => self.put(&config.address(*node)).put("[").value(*key).put("]"),
             Term::Index(base, key) if config.is_key_of(*key, *base) => self.operand(*base).put("[*]"),
             Term::Index(base, key) => match &*config.term(*key) {
-                Term::String(name) if hcl::edit::Ident::try_new(&**name).is_ok() => self.operand(*base).put(".").put(name),
+                Term::String(name) if hcl::edit::Ident::try_new(&**name).is_ok() => {
+                    self.operand(*base).put(".").put(name)
+                }
                 _ => self.operand(*base).put("[").value(*key).put("]"),
             },
             Term::Key { collection, .. } => self.put("keys(").value(*collection).put(")[*]"),
