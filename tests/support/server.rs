@@ -16,11 +16,13 @@ use wait_timeout::ChildExt;
 use super::janitor::Janitor;
 use super::{Session, wait_until};
 
-/// `$FIRSTAPPLY`, or the one that cargo has built for this target.
+/// `$FIRSTAPPLY`, or the one that cargo has built.
 pub fn binary() -> PathBuf {
     let given = std::env::var_os("FIRSTAPPLY").map(PathBuf::from);
-    let path = given.or(option_env!("CARGO_BIN_EXE_firstapply").map(PathBuf::from));
-    path.expect("FIRSTAPPLY names the binary").canonicalize().expect("the firstapply binary exists")
+    let built = option_env!("CARGO_BIN_EXE_firstapply").map(PathBuf::from);
+    // Cargo does not tell an example, which it puts one folder below the binary.
+    let beside = || std::env::current_exe().unwrap().with_file_name("../firstapply");
+    given.or(built).unwrap_or_else(beside).canonicalize().expect("the firstapply binary exists")
 }
 
 /// A port that stays free across restarts.

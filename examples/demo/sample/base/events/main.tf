@@ -1,0 +1,6 @@
+module "dead_letters" {
+  source = "./topic"
+
+  project = "shop"
+  name    = "dead-letters"
+}
