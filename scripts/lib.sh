@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# Finds or installs the programs that the demo, the tests and CI need. It is sourced, and leaves them on PATH.
+#
+# System packages come from apt, dnf or Homebrew, as root or through sudo. The rest comes from conda-forge,
+# into a cache folder that can be deleted at any time.
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/firstapply-tools
+
+say() { printf '==> %s\n' "$*" >&2; }
+has() { command -v "$1" >/dev/null 2>&1; }
+
+fail() {
+  printf 'error: %s\n' "$*" >&2
+  exit 2
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else has sudo && sudo "$@"; fi
+}
+
+# install_packages APT DNF BREW: each is a list of that manager's packages.
+install_packages() {
+  local packages
+  if has apt-get; then
+    read -ra packages <<<"$1"
+    # One broken source fails the update, and the package may well be in another.
+    [ -n "${apt_is_updated:-}" ] || as_root apt-get update -qq || true
+    apt_is_updated=1
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
+  elif has dnf; then
+    read -ra packages <<<"$2"
+    as_root dnf install -y -q "${packages[@]}"
+  elif has brew; then
+    read -ra packages <<<"$3"
+    brew install "${packages[@]}"
+  else
+    return 1
+  fi >&2
+}
+
+# ensure WHAT CHECK APT DNF BREW: installs the packages unless the function CHECK succeeds.
+ensure() {
+  "$2" && return
+  say "Installing $1"
+  install_packages "$3" "$4" "$5" || true
+  "$2" || fail "could not install $1. Install it, put it on PATH, and run this again (apt: $3; dnf: $4; Homebrew: $5)."
+}
+
+# at_least WANTED TEXT: whether the first version number in TEXT is WANTED or later.
+at_least() {
+  local found
+  found=$(grep -oE '[0-9]+\.[0-9]+' <<<"$2" | head -n 1)
+  [ -n "$found" ] && [ "$(printf '%s\n' "$1" "$found" | sort -t . -k 1,1n -k 2,2n | head -n 1)" = "$1" ]
+}
+
+find_compiler() { has cc; }
+find_git() { has git && at_least 2.31 "$(git --version)"; }
+find_node() { has npm && has node && at_least 20.0 "$(node --version)"; }
+find_conda() { conda=$(command -v micromamba || command -v mamba || command -v conda); }
+
+# Most systems keep the server's programs off PATH.
+find_postgres() {
+  has initdb && return
+  local folder
+  for folder in /usr/lib/postgresql/*/bin /usr/pgsql-*/bin {/opt/homebrew,/usr/local,/home/linuxbrew/.linuxbrew}/opt/postgresql*/bin; do
+    if [ -x "$folder/initdb" ]; then PATH=$folder:$PATH; fi
+  done
+  has initdb
+}
+
+find_chromium() {
+  local browser
+  for browser in "${CHROMIUM:-}" chromium chromium-browser google-chrome '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'; do
+    if has "$browser"; then
+      CHROMIUM=$(command -v "$browser")
+      export CHROMIUM
+      return
+    fi
+  done
+  return 1
+}
+
+# from_conda_forge PROGRAM SPEC: puts that package's programs first on PATH.
+from_conda_forge() {
+  local prefix=$cache/$1
+  if [ ! -x "$prefix/bin/$1" ]; then
+    ensure "micromamba, to fetch $2 from conda-forge (or install $2 yourself)" find_conda micromamba micromamba micromamba
+    say "Installing $2 into $prefix"
+    rm -rf "$prefix"
+    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$2" >&2 ||
+      fail "could not install $2 from conda-forge. Install it, put it on PATH, and run this again."
+  fi
+  PATH=$prefix/bin:$PATH
+}
+
+ensure_server_tools() {
+  has cargo || fail "cargo is not on PATH. Install Rust from https://rustup.rs."
+  ensure "a C compiler" find_compiler build-essential gcc gcc
+  ensure "git 2.31 or later" find_git git git git
+  ensure Postgres find_postgres postgresql postgresql-server postgresql@17
+}
+
+# The tests compare the analyser with Terraform, whose `&&` and `||` changed in 1.12.
+ensure_terraform() {
+  export CHECKPOINT_DISABLE=1
+  TERRAFORM=${TERRAFORM:-terraform}
+  if ! has "$TERRAFORM" || ! at_least 1.12 "$("$TERRAFORM" version 2>/dev/null | grep '^Terraform v')"; then
+    from_conda_forge terraform 'terraform>=1.12'
+    TERRAFORM=terraform
+  fi
+  TERRAFORM=$(command -v "$TERRAFORM")
+  export TERRAFORM
+}
+
+ensure_browser() {
+  ensure Chromium find_chromium chromium chromium google-chrome
+  find_node || from_conda_forge node 'nodejs>=20'
+  local folder=$project/tests/browser
+  if [ ! "$folder/node_modules/.package-lock.json" -nt "$folder/package-lock.json" ]; then
+    say "Installing the browser test's npm packages"
+    (cd "$folder" && npm ci --no-audit --no-fund >&2)
+  fi
+}
