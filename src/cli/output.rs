@@ -66,7 +66,7 @@ fn line_end(file: &str) -> &'static str {
 }
 
 fn width() -> usize {
-    DEFAULT_WIDTH
+    console::Term::stdout().size_checked().map_or(DEFAULT_WIDTH, |(_, columns)| columns.into())
 }
 
 pub fn print(bytes: &[u8]) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Findings as annotated source, for a terminal. It always holds colours: the output stream takes them out.
 
+use std::collections::BTreeMap;
+
 use annotate_snippets::renderer::DecorStyle;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 use clap::builder::styling::{AnsiColor, Style};
@@ -10,6 +12,7 @@ use crate::finding::{Edit, Finding, Link, Place, Severity, SkipKind, Skipped};
 
 /// Prose wraps here, or at a narrower terminal's edge.
 const PROSE_WIDTH: usize = 100;
+const MAX_FOLDED_LINES: u32 = 500;
 /// A repository may call hundreds of remote modules, and none of them is a fault.
 const OPAQUE_MODULES_LISTED: usize = 5;
 
@@ -45,8 +48,7 @@ fn groups(finding: &Finding, width: usize) -> Vec<Group<'_>> {
     let mut fault = level
         .primary_title(printable(&finding.message))
         .id(&finding.rule)
-        .element(snippet(&finding.place, AnnotationKind::Primary))
-        .elements(finding.related.iter().map(|place| snippet(place, AnnotationKind::Context)));
+        .elements(snippets(finding));
     if !finding.why.is_empty() {
         fault = fault.element(labelled("why", prose(&finding.why)));
     }
@@ -63,19 +65,47 @@ fn groups(finding: &Finding, width: usize) -> Vec<Group<'_>> {
     }
 }
 
-fn snippet(place: &Place, kind: AnnotationKind) -> Snippet<'_, Annotation<'_>> {
-    let source = place.excerpt.join("\n");
-    let offset = |row: u32, column: u32| {
-        let line = place.excerpt.get(row as usize)?;
-        let line_start: usize = place.excerpt[..row as usize].iter().map(|line| line.len() + 1).sum();
-        Some(line_start + line.char_indices().nth(column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at))
+/// Places that lie near each other share a snippet. The primary one comes first.
+fn snippets(finding: &Finding) -> Vec<Snippet<'_, Annotation<'_>>> {
+    let mut groups: Vec<Vec<&Place>> = Vec::new();
+    for place in std::iter::once(&finding.place).chain(&finding.related) {
+        match groups.iter_mut().find(|group| group.iter().all(|other| can_share(place, other))) {
+            Some(group) => group.push(place),
+            None => groups.push(vec![place]),
+        }
+    }
+    groups.iter().map(|places| snippet(places, &finding.place)).collect()
+}
+
+/// We lack the lines between two places. A gap of one would be shown, and not folded away.
+fn can_share(one: &Place, other: &Place) -> bool {
+    let gap = one.line.max(other.line).saturating_sub(last_shown(one).min(last_shown(other)) + 1);
+    one.file == other.file && gap != 1 && gap <= MAX_FOLDED_LINES
+}
+
+/// Where the excerpt stops short of the place's end, its first line stands for it.
+fn last_shown(place: &Place) -> u32 {
+    if place.line + place.excerpt.len() as u32 > place.end_line { place.end_line } else { place.line }
+}
+
+fn snippet<'a>(places: &[&Place], primary: &Place) -> Snippet<'a, Annotation<'a>> {
+    let known: BTreeMap<u32, &String> = places.iter().flat_map(|place| (place.line..).zip(&place.excerpt)).collect();
+    let first = places.iter().map(|place| place.line).min().unwrap_or(1);
+    let last = places.iter().map(|place| last_shown(place)).max().unwrap_or(1);
+    let lines: Vec<&str> = (first..=last).map(|line| known.get(&line).map_or("", |text| text.as_str())).collect();
+    let offset = |line: u32, column: u32| {
+        let (before, text) = (&lines[..(line - first) as usize], lines[(line - first) as usize]);
+        let within = text.char_indices().nth(column.saturating_sub(1) as usize).map_or(text.len(), |(at, _)| at);
+        before.iter().map(|line| line.len() + 1).sum::<usize>() + within
     };
-    let start = offset(0, place.column).unwrap_or(0);
-    // Where the excerpt stops short of the place's end, its first line stands for it.
-    let end = offset(place.end_line - place.line, place.end_column).or(offset(0, u32::MAX)).unwrap_or(0);
-    let label = Some(printable(&place.label)).filter(|label| !label.is_empty());
-    let annotation = kind.span(start..end.max(start)).label(label);
-    Snippet::source(source).line_start(place.line as usize).path(printable(&place.file)).annotation(annotation)
+    let annotations = places.iter().map(|place| {
+        let end_column = if last_shown(place) == place.end_line { place.end_column } else { u32::MAX };
+        let (start, end) = (offset(place.line, place.column), offset(last_shown(place), end_column));
+        let kind = if *place == primary { AnnotationKind::Primary } else { AnnotationKind::Context };
+        kind.span(start..end.max(start)).label(Some(printable(&place.label)).filter(|label| !label.is_empty()))
+    });
+    let snippet = Snippet::source(lines.join("\n")).line_start(first as usize);
+    snippet.path(printable(&places[0].file)).annotations(annotations)
 }
 
 fn patch(edit: &Edit) -> Snippet<'_, Patch<'_>> {
