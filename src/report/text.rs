@@ -45,10 +45,7 @@ fn groups(finding: &Finding, width: usize) -> Vec<Group<'_>> {
     // The margin and the name stand to the left.
     let prose = |text: &str| wrapped(text, width - "1234 ├ help: ".chars().count());
 
-    let mut fault = level
-        .primary_title(printable(&finding.message))
-        .id(&finding.rule)
-        .elements(snippets(finding));
+    let mut fault = level.primary_title(printable(&finding.message)).id(&finding.rule).elements(snippets(finding));
     if !finding.why.is_empty() {
         fault = fault.element(labelled("why", prose(&finding.why)));
     }
