@@ -19,14 +19,16 @@ pub struct Thread<'a> {
     pub status: Status,
     pub fingerprint: &'a str,
     pub body: &'a str,
+    /// Its file and lines in the head, where they are known.
+    pub place: Option<(&'a str, (u32, u32))>,
 }
 
 /// Anyone can copy a marker, so only the App's own comments count. The oldest is first.
-pub fn threads<'a>(comments: &'a [Comment], login: &str) -> Vec<Thread<'a>> {
+pub fn threads<'a>(comments: &'a [Comment], login: &str, head: &str) -> Vec<Thread<'a>> {
     let own = comments.iter().filter(|comment| comment.author() == login && comment.in_reply_to_id.is_none());
     let thread = |comment: &'a Comment| {
         let (status, fingerprint) = marker::read_thread(comment.body())?;
-        Some(Thread { comment: comment.id, status, fingerprint, body: comment.body() })
+        Some(Thread { comment: comment.id, status, fingerprint, body: comment.body(), place: comment.place_at(head) })
     };
     own.filter_map(thread).collect()
 }
@@ -63,7 +65,7 @@ pub fn plan<'a>(
         };
         let live: Vec<&Thread> =
             threads.iter().filter(is_its).filter(|thread| thread.status != Status::Fixed).collect();
-        plan.rewrites.extend(live.iter().filter_map(|thread| rewrite(stored, thread)));
+        plan.rewrites.extend(live.iter().filter_map(|thread| rewrite(stored, thread, diff)));
         match live.last() {
             Some(thread) if stored.comment_id != Some(thread.comment) => plan.links.push((stored.id, thread.comment)),
             None if stored.status == Status::Open && stored.announcement.is_none() => untold.push(stored),
@@ -81,12 +83,14 @@ pub fn plan<'a>(
     plan
 }
 
-fn rewrite(stored: &StoredFinding, thread: &Thread) -> Option<Rewrite> {
+fn rewrite(stored: &StoredFinding, thread: &Thread, diff: &Diff) -> Option<Rewrite> {
     let turned = thread.status != stored.status;
     let body = match stored.status {
-        // The lines of an old thread are not known for sure, so its fix is shown as a diff.
         Status::Open if turned || comment::has_stale_suggestion(thread.body, &stored.finding) => {
-            comment::open(stored, None)
+            // A thread cannot move, so it gets a suggestion only if it stands where a new comment would.
+            let anchor =
+                anchor(&stored.finding, stored.older, diff).filter(|at| thread.place == Some((at.path, at.lines)));
+            comment::open(stored, anchor.as_ref())
         }
         Status::Fixed | Status::Ignored if turned => comment::closed(stored),
         _ => return None,
@@ -101,7 +105,7 @@ mod tests {
     use crate::bot::samples::{diff, finding, stored, with_fix};
 
     fn thread(comment: i64, status: Status, finding: &Finding) -> Thread<'_> {
-        Thread { comment, status, fingerprint: &finding.fingerprint, body: "" }
+        Thread { comment, status, fingerprint: &finding.fingerprint, body: "", place: None }
     }
 
     fn planned<'a>(findings: &'a [StoredFinding], threads: &[Thread]) -> Plan<'a> {
@@ -163,6 +167,17 @@ mod tests {
         assert_eq!(plan.news.len(), 40);
         assert_eq!(plan.news.iter().filter(|(_, anchor)| anchor.is_some()).count(), MAX_COMMENTS);
         assert!(plan.news[0].0.id == 40 && plan.news[0].1.is_some());
+    }
+
+    #[test]
+    fn a_restored_thread_suggests_only_on_the_lines_of_the_fix() {
+        let open = [stored(1, with_fix(finding("m", "a", 5), &[5], "new"), Status::Open)];
+        let suggests = |place| {
+            let threads = [Thread { place, ..thread(7, Status::Ignored, &open[0].finding) }];
+            planned(&open, &threads).rewrites[0].body.contains("```suggestion")
+        };
+        assert!(suggests(Some(("m/main.tf", (5, 5)))));
+        assert!(!suggests(Some(("m/main.tf", (6, 6)))) && !suggests(None));
     }
 
     #[test]

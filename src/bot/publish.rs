@@ -71,7 +71,7 @@ impl Publisher<'_> {
     /// Also stores which thread is whose.
     async fn plan<'f>(&self, findings: &'f [StoredFinding], found: &Found, may_tell: bool) -> Result<Plan<'f>> {
         let comments = self.work.repo.review_comments(self.pull.number).await?;
-        let threads = plan::threads(&comments, &self.login);
+        let threads = plan::threads(&comments, &self.login, &found.commit);
         let plan = plan::plan(findings, &threads, &found.diff, |finding| may_tell && found.has(finding));
         if !plan.links.is_empty() {
             self.work.store().link_threads(&plan.links).await?;

@@ -22,6 +22,12 @@ pub struct Comment {
     /// The first comment of the thread that it answers.
     pub in_reply_to_id: Option<i64>,
     pub created_at: Option<DateTime<Utc>>,
+    path: Option<String>,
+    start_line: Option<u32>,
+    /// None once it is outdated.
+    line: Option<u32>,
+    /// The commit to which GitHub has carried its lines.
+    commit_id: Option<String>,
 }
 
 impl Comment {
@@ -31,6 +37,12 @@ impl Comment {
 
     pub fn author(&self) -> &str {
         self.user.as_ref().map_or("", |user| &user.login)
+    }
+
+    /// The file and lines on which it stands at a commit, if GitHub says so.
+    pub fn place_at(&self, commit: &str) -> Option<(&str, (u32, u32))> {
+        let last = self.line.filter(|_| self.commit_id.as_deref() == Some(commit))?;
+        Some((self.path.as_deref()?, (self.start_line.unwrap_or(last), last)))
     }
 
     pub(super) fn is_by_a_person(&self) -> bool {

@@ -139,8 +139,8 @@ impl Request<'_> {
         }
         // The thread may be an earlier one of the same finding, or so new that it is not linked yet.
         let comments = self.work.repo.review_comments(self.pull.number).await?;
-        let thread =
-            plan::threads(&comments, &self.work.app.login().await?).into_iter().find(|thread| thread.comment == first);
+        let threads = plan::threads(&comments, &self.work.app.login().await?, &self.pull.head.sha);
+        let thread = threads.into_iter().find(|thread| thread.comment == first);
         Ok(thread
             .and_then(|thread| findings.into_iter().find(|stored| stored.finding.fingerprint == thread.fingerprint)))
     }

@@ -14,8 +14,8 @@ const MAX_TOLD_IN_FULL: usize = 5;
 
 /// With no anchor, it does not assume that it stands at the fault.
 pub fn open(stored: &StoredFinding, anchor: Option<&Anchor>) -> String {
-    let (marker, rule) = (marker::thread(Status::Open, &stored.finding.fingerprint), code(&stored.finding.rule));
-    let footer = format!("<sub>{rule} · Reply `/firstapply explain` for more, or `/firstapply ignore REASON`.</sub>");
+    let (marker, names) = (marker::thread(Status::Open, &stored.finding.fingerprint), names(&stored.finding));
+    let footer = format!("<sub>{names} · Reply `/firstapply explain` for more, or `/firstapply ignore REASON`.</sub>");
     format!("{marker}\n{}\n\n{footer}\n", account(stored, anchor))
 }
 
@@ -62,7 +62,7 @@ pub fn review_body(key: &str, all: &[&StoredFinding], listed: &[&StoredFinding])
     }
     let in_full = listed.len() <= MAX_TOLD_IN_FULL;
     let part = |stored: &&StoredFinding| match in_full {
-        true => format!("---\n\n{}\n\n<sub>{}</sub>\n\n", account(stored, None), code(&stored.finding.rule)),
+        true => format!("---\n\n{}\n\n<sub>{}</sub>\n\n", account(stored, None), names(&stored.finding)),
         false => item(&stored.finding),
     };
     body + &fit(listed.iter().map(part), MAX_BODY, |rest| {
@@ -81,30 +81,33 @@ fn account(stored: &StoredFinding, anchor: Option<&Anchor>) -> String {
     let paragraphs = [
         format!("**{}**{place}{age}: {}", label(finding.severity), sentence(&finding.message)),
         sentence(&finding.why),
-        involved(finding),
+        chain(finding),
         remedy(finding, anchor.is_some_and(|at| at.suggests)),
     ];
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-/// The chain where it has several steps, else the blocks that the sentences have not named.
-fn involved(finding: &Finding) -> String {
-    let address = |address: &str| code(&clip(address, MAX_ADDRESS));
-    if finding.chain.len() > 1 {
-        let steps = finding
-            .chain
-            .iter()
-            .map(|link| format!("1. {} {} {}\n", address(&link.from), text(&link.label), address(&link.to)));
-        return fit(steps, MAX_FIX / 4, |rest| format!("And {}.", counted(rest, "more step"))).trim_end().to_owned();
-    }
+/// One step says no more than the sentences do.
+fn chain(finding: &Finding) -> String {
+    let steps = finding.chain.iter().filter(|_| finding.chain.len() > 1);
+    let steps = steps.map(|link| format!("1. {} {} {}\n", address(&link.from), text(&link.label), address(&link.to)));
+    fit(steps, MAX_FIX / 4, |rest| format!("And {}.", counted(rest, "more step"))).trim_end().to_owned()
+}
+
+/// The rule, and the blocks involved that the sentences have not named.
+fn names(finding: &Finding) -> String {
     let unnamed =
         finding.addresses.iter().filter(|each| !finding.message.contains(*each) && !finding.why.contains(*each));
-    let names: Vec<String> = unnamed.map(|each| address(each)).collect();
-    match names.len() {
-        0 => String::new(),
-        1..=MAX_NAMES => format!("It involves {}.", names.join(", ")),
-        all => format!("It involves {} and {} more.", names[..MAX_NAMES].join(", "), all - MAX_NAMES),
+    let (rule, blocks): (_, Vec<String>) = (code(&finding.rule), unnamed.map(|each| address(each)).collect());
+    match blocks.len() {
+        0 => rule,
+        1..=MAX_NAMES => format!("{rule} in {}", blocks.join(", ")),
+        all => format!("{rule} in {} and {} more", blocks[..MAX_NAMES].join(", "), all - MAX_NAMES),
     }
+}
+
+fn address(address: &str) -> String {
+    code(&clip(address, MAX_ADDRESS))
 }
 
 fn remedy(finding: &Finding, suggests: bool) -> String {
