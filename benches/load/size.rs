@@ -17,8 +17,8 @@ pub struct Args {
     /// Modules in the large repository
     #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(10..=20_000))]
     modules: u32,
-    /// Timed pull requests in each repository
-    #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u32).range(1..=200))]
+    /// Timed pull requests in each repository, each of which changes another line
+    #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u32).range(1..=39))]
     rounds: u32,
 }
 

@@ -47,7 +47,7 @@ fn a_checkout_past_its_limit_is_refused_by_name_while_others_go_on() {
 
     let check = stage.verdict(&huge);
     assert_eq!(check.conclusion, "neutral");
-    assert_mentions(&check.words(), &["limit", "1 M"]);
+    assert_mentions(&check.words(), &["limit", "1.00 MiB"]);
     stage.assert_reviewed_once(&ordinary);
 }
 
