@@ -38,6 +38,15 @@ pub struct Order {
     pub source: Option<String>,
 }
 
+impl Order {
+    pub fn types(&self, side: Side) -> &[TypePattern] {
+        match side {
+            Side::Dependent => &self.dependent,
+            Side::Prerequisite => &self.prerequisite,
+        }
+    }
+}
+
 /// How many of the matching prerequisites must come first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -88,6 +97,15 @@ pub struct Tie {
     pub pattern: Option<NamePattern>,
 }
 
+impl Tie {
+    pub fn paths(&self, side: Side) -> &[Path] {
+        match side {
+            Side::Dependent => &self.dependent,
+            Side::Prerequisite => &self.prerequisite,
+        }
+    }
+}
+
 /// How the prerequisite's value is spelled around the dependent's, as in `/aws/rds/instance/{}/*`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
@@ -114,7 +132,6 @@ pub enum Test {
     /// Numbers and booleans are compared as Terraform would write them.
     Is(Vec<String>),
     Contains(Vec<String>),
-    RefersTo(Vec<TypePattern>),
 }
 
 #[derive(Deserialize)]
@@ -127,7 +144,6 @@ struct ConditionTable {
     is_not: Option<List<String>>,
     contains: Option<List<String>>,
     lacks: Option<List<String>>,
-    refers_to: Option<List<TypePattern>>,
 }
 
 impl TryFrom<ConditionTable> for Condition {
@@ -145,12 +161,11 @@ impl TryFrom<ConditionTable> for Condition {
             table.is_not.map(|values| (Test::Is(values.0), true)),
             table.contains.map(|values| (Test::Contains(values.0), false)),
             table.lacks.map(|values| (Test::Contains(values.0), true)),
-            table.refers_to.map(|types| (Test::RefersTo(types.0), false)),
         ];
         let mut tests = tests.into_iter().flatten();
         match (tests.next(), tests.next()) {
             (Some((test, negated)), None) => Ok(Self { side, paths, test, negated }),
-            _ => Err("a condition takes exactly one of `set`, `is`, `is_not`, `contains`, `lacks` and `refers_to`"),
+            _ => Err("a condition takes exactly one of `set`, `is`, `is_not`, `contains` and `lacks`"),
         }
     }
 }

@@ -2,5 +2,58 @@
 
 mod format;
 mod path;
+#[cfg(test)]
+pub mod tests;
 
-pub use format::Order;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+pub use format::{Condition, Level, NamePattern, Needs, Order, Reversed, Side, Test, Tie};
+pub use path::{Path, TypePattern};
+use serde::Deserialize;
+
+// A file is parsed when the first resource of its provider is met.
+static AWS: LazyLock<Vec<Order>> =
+    LazyLock::new(|| parse(concat!(include_str!("data/aws_permissions.toml"), include_str!("data/aws_states.toml"))));
+static AZURE: LazyLock<Vec<Order>> = LazyLock::new(|| parse(include_str!("data/azure.toml")));
+static GOOGLE: LazyLock<Vec<Order>> = LazyLock::new(|| [google_apis(), parse(include_str!("data/google.toml"))].concat());
+static KUBERNETES: LazyLock<Vec<Order>> = LazyLock::new(|| parse(include_str!("data/kubernetes.toml")));
+
+/// The built-in orders whose dependents are of this type's provider.
+pub fn built_in(type_name: &str) -> &'static [Order] {
+    match type_name.split('_').next() {
+        Some("aws") => &AWS,
+        Some("azurerm") => &AZURE,
+        Some("google") => &GOOGLE,
+        Some("kubernetes" | "kubectl" | "helm") => &KUBERNETES,
+        _ => &[],
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    order: Vec<Order>,
+}
+
+fn parse(text: &str) -> Vec<Order> {
+    toml::from_str::<File>(text).expect("the built-in orders are tested").order
+}
+
+/// One order, repeated for each API.
+fn google_apis() -> Vec<Order> {
+    #[derive(Deserialize)]
+    struct Family {
+        order: Order,
+        apis: BTreeMap<String, Vec<TypePattern>>,
+    }
+
+    let Family { order, apis } = toml::from_str(include_str!("data/google_apis.toml")).expect("the table is tested");
+    let for_api = |(api, dependent)| {
+        let service = format!("{api}.googleapis.com");
+        let mut order = Order { dependent, why: order.why.replace("{}", &service), ..order.clone() };
+        order.when[0].test = Test::Is(vec![service]);
+        order
+    };
+    apis.into_iter().map(for_api).collect()
+}

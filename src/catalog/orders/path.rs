@@ -1,21 +1,21 @@
 //! How an order names types and arguments.
 
-use std::fmt;
-
 use serde::Deserialize;
+
+use crate::terraform::Mode;
 
 /// `aws_s3_bucket`, `data.aws_iam_role`, or a prefix such as `google_compute_*`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct TypePattern {
-    pub data: bool,
+    pub mode: Mode,
     pub name: String,
     pub is_prefix: bool,
 }
 
 impl TypePattern {
-    pub fn matches(&self, data: bool, type_name: &str) -> bool {
-        data == self.data && if self.is_prefix { type_name.starts_with(&self.name) } else { type_name == self.name }
+    pub fn matches(&self, mode: Mode, type_name: &str) -> bool {
+        mode == self.mode && if self.is_prefix { type_name.starts_with(&self.name) } else { type_name == self.name }
     }
 }
 
@@ -28,14 +28,8 @@ impl TryFrom<String> for TypePattern {
         if !is_identifier(name) {
             return Err(format!("`{text}` is not a type, such as `aws_vpc`, `data.aws_vpc` or `aws_vpc_*`"));
         }
-        Ok(Self { data: pattern.len() < text.len(), name: name.into(), is_prefix: name.len() < pattern.len() })
-    }
-}
-
-impl fmt::Display for TypePattern {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let (data, star) = (if self.data { "data." } else { "" }, if self.is_prefix { "*" } else { "" });
-        write!(formatter, "{data}{}{star}", self.name)
+        let mode = if pattern.len() < text.len() { Mode::Data } else { Mode::Managed };
+        Ok(Self { mode, name: name.into(), is_prefix: name.len() < pattern.len() })
     }
 }
 
@@ -45,7 +39,7 @@ impl fmt::Display for TypePattern {
 #[serde(try_from = "String")]
 pub struct Path {
     pub steps: Vec<String>,
-    pub hop: Option<Hop>,
+    pub hops: Vec<Hop>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,10 +52,9 @@ impl TryFrom<String> for Path {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let path = match text.split_once("->") {
-            Some((own, rest)) => steps(own).zip(hop(rest)).map(|(steps, hop)| Self { steps, hop: Some(hop) }),
-            None => steps(&text).map(|steps| Self { steps, hop: None }),
-        };
+        let mut parts = text.split("->");
+        let own = parts.next().and_then(steps);
+        let path = own.zip(parts.map(hop).collect()).map(|(steps, hops)| Self { steps, hops });
         path.ok_or_else(|| {
             format!(
                 "`{text}` is not an argument, such as `role`, `vpc_config.subnet_ids` or `subnet_id -> aws_subnet.vpc_id`"
