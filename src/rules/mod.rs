@@ -1,6 +1,9 @@
 //! One rule a file, with its manual page. Its fixtures are in `fixtures/`, under its id.
 
+mod emulated_depends_on;
+mod hidden_dependency;
 mod missing_dependency;
+mod module_order;
 mod nested_splat;
 mod unguarded_index;
 
@@ -27,7 +30,7 @@ pub enum Check {
     Change(fn(&Context, &Context) -> Vec<Draft>),
 }
 
-pub static RULES: &[&Rule] = &[&missing_dependency::RULE, &nested_splat::RULE, &unguarded_index::RULE];
+pub static RULES: &[&Rule] = &[&missing_dependency::RULE, &hidden_dependency::RULE, &emulated_depends_on::RULE, &nested_splat::RULE, &unguarded_index::RULE];
 
 pub fn find(id: &str) -> Option<&'static Rule> {
     RULES.iter().copied().find(|rule| rule.id == id)

@@ -16,7 +16,8 @@ use serde::Deserialize;
 static AWS: LazyLock<Vec<Order>> =
     LazyLock::new(|| parse(concat!(include_str!("data/aws_permissions.toml"), include_str!("data/aws_states.toml"))));
 static AZURE: LazyLock<Vec<Order>> = LazyLock::new(|| parse(include_str!("data/azure.toml")));
-static GOOGLE: LazyLock<Vec<Order>> = LazyLock::new(|| [google_apis(), parse(include_str!("data/google.toml"))].concat());
+static GOOGLE: LazyLock<Vec<Order>> =
+    LazyLock::new(|| [google_apis(), parse(include_str!("data/google.toml"))].concat());
 static KUBERNETES: LazyLock<Vec<Order>> = LazyLock::new(|| parse(include_str!("data/kubernetes.toml")));
 
 /// The built-in orders whose dependents are of this type's provider.

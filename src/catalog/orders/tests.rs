@@ -2,8 +2,10 @@ use super::*;
 use crate::catalog::schema;
 use crate::terraform::Mode;
 
-/// Types that the schemas of the catalog lack, and arguments that only some versions of a provider have.
-const OUTSIDE_THE_SCHEMAS: &[&str] = &["kubectl_manifest", "yaml_body"];
+/// Types of providers that the catalog has no schemas for.
+const UNCHECKED: [&str; 2] = ["kubectl_manifest", "google_project_service_identity"];
+/// Arguments that are newer than the catalog's schemas.
+const NEWER: [(&str, &str); 1] = [("azurerm_private_dns_zone_virtual_network_link", "private_dns_zone_id")];
 
 pub fn all() -> impl Iterator<Item = &'static Order> {
     ["aws", "azurerm", "google", "kubernetes"].into_iter().flat_map(built_in)
@@ -21,7 +23,9 @@ pub fn type_matching(pattern: &TypePattern) -> Option<&str> {
 /// The schemas stop at four levels.
 pub fn has(type_name: &str, steps: &[String]) -> bool {
     let path = steps[..steps.len().min(4)].join(".");
-    OUTSIDE_THE_SCHEMAS.contains(&&*path) || schema(Mode::Managed, type_name).is_some_and(|s| s.attribute(&path).is_some())
+    UNCHECKED.contains(&type_name)
+        || NEWER.contains(&(type_name, &path))
+        || schema(Mode::Managed, type_name).is_some_and(|s| s.attribute(&path).is_some())
 }
 
 fn paths_of(order: &Order, side: Side) -> impl Iterator<Item = &[Path]> {
@@ -35,7 +39,7 @@ fn every_type_and_argument_is_in_the_schemas() {
     for (order, side) in all().flat_map(|order| [(order, Side::Dependent), (order, Side::Prerequisite)]) {
         let mut types = Vec::new();
         for pattern in order.types(side) {
-            let is_known = |name: &&str| schema(pattern.mode, name).is_some() || OUTSIDE_THE_SCHEMAS.contains(name);
+            let is_known = |name: &&str| schema(pattern.mode, name).is_some() || UNCHECKED.contains(name);
             match type_matching(pattern).filter(is_known) {
                 Some(name) => types.push(name),
                 None => mistakes.push(format!("no type {}", pattern.name)),
@@ -43,7 +47,8 @@ fn every_type_and_argument_is_in_the_schemas() {
         }
         for path in paths_of(order, side).flatten() {
             // The order for Google's APIs uses these to leave out grants, whichever types a prefix matches.
-            let tells_grants = ["member", "members", "policy_data"].contains(&&*path.steps[0]) && side == Side::Dependent;
+            let tells_grants =
+                ["member", "members", "policy_data"].contains(&&*path.steps[0]) && side == Side::Dependent;
             if !tells_grants && !types.iter().any(|name| has(name, &path.steps)) {
                 mistakes.push(format!("no {} in {types:?}", path.steps.join(".")));
             }
