@@ -1,11 +1,14 @@
 //! How the time and memory of `firstapply check` grow when each shape of input grows tenfold.
 //!
 //!     cargo bench --bench growth [-- SHAPE...]
+//!
+//! `KEEP=FOLDER` leaves the inputs there, for a profiler.
 
 mod measure;
 
-use std::fs;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{env, fs};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -31,13 +34,17 @@ const SHAPES: [Shape; 9] = [
 
 fn main() -> Result<ExitCode> {
     let chosen = measure::arguments()?;
+    let temporary = tempfile::tempdir()?;
+    let inputs = env::var_os("KEEP").map_or(temporary.path().to_owned(), PathBuf::from);
     let mut all_within = true;
     println!("| shape | size | seconds | time | MB | memory | findings |\n|---|---|---|---|---|---|---|");
     for (name, size, files) in SHAPES {
         if !chosen.is_empty() && !chosen.iter().any(|chosen| chosen == name) {
             continue;
         }
-        let (small, large) = (check(files(size))?, check(files(size * GROWTH))?);
+        let input = |size| written(inputs.join(format!("{name}-{size}")), files(size));
+        let (small, large) = (input(size)?, input(size * GROWTH)?);
+        let (small, large) = (measure::check(&small)?, measure::check(&large)?);
         let (time, memory) = (large.seconds / small.seconds, large.megabytes / small.megabytes);
         all_within &= time <= MOST_ALLOWED && memory <= MOST_ALLOWED;
         let cells = [
@@ -53,13 +60,12 @@ fn main() -> Result<ExitCode> {
     Ok(u8::from(!all_within).into())
 }
 
-fn check(files: Files) -> Result<measure::Run> {
-    let folder = tempfile::tempdir()?;
+fn written(folder: PathBuf, files: Files) -> Result<PathBuf> {
     for (module, text) in files {
-        fs::create_dir_all(folder.path().join(&module))?;
-        fs::write(folder.path().join(module).join("main.tf"), text)?;
+        fs::create_dir_all(folder.join(&module))?;
+        fs::write(folder.join(module).join("main.tf"), text)?;
     }
-    measure::check(folder.path())
+    Ok(folder)
 }
 
 /// The number of findings, and any refusal: a quick refusal is no quick analysis.
