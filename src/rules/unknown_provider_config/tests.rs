@@ -1,0 +1,57 @@
+use crate::analysis::testing::{findings_in, fixed_line};
+use crate::finding::Severity;
+
+const CLUSTER: &str = r#"
+resource "aws_eks_cluster" "main" { name = "shop" }
+data "aws_eks_cluster" "main" { name = aws_eks_cluster.main.id }
+locals { name = aws_eks_cluster.main.name }
+data "aws_eks_cluster" "indirect" { name = local.name }
+resource "kubernetes_namespace_v1" "shop" {}
+"#;
+
+fn severities(host: &str, rest: &str) -> Vec<Severity> {
+    let found = findings_in(&format!("{CLUSTER}provider \"kubernetes\" {{ host = {host} }}\n{rest}"));
+    found.iter().filter(|finding| finding.rule == "unknown-provider-config").map(|finding| finding.severity).collect()
+}
+
+#[test]
+fn an_unknown_host_is_an_error_only_if_the_first_plan_needs_it() {
+    let host = "aws_eks_cluster.main.endpoint";
+    assert_eq!(severities(host, ""), []);
+    assert_eq!(severities(host, r#"resource "kubernetes_manifest" "crd" {}"#), [Severity::Error]);
+    assert_eq!(severities(host, r#"data "kubernetes_nodes" "all" {}"#), [Severity::Error]);
+    assert_eq!(severities(host, r#"data "kubernetes_nodes" "all" { depends_on = [aws_eks_cluster.main] }"#), []);
+}
+
+#[test]
+fn only_a_direct_reference_defers_the_lookup() {
+    assert_eq!(severities("data.aws_eks_cluster.main.endpoint", ""), [Severity::Warning]);
+    assert_eq!(severities("data.aws_eks_cluster.indirect.endpoint", ""), []);
+}
+
+#[test]
+fn a_lookup_that_exists_only_without_the_resource_is_never_deferred() {
+    let either = r#"
+variable "create" { type = bool }
+resource "aws_eks_cluster" "new" { count = var.create ? 1 : 0 }
+data "aws_eks_cluster" "old" {
+  count      = var.create ? 0 : 1
+  name       = "old"
+  depends_on = [aws_eks_cluster.new]
+}"#;
+    assert_eq!(severities("one(data.aws_eks_cluster.old[*].endpoint)", either), []);
+    assert_eq!(severities("one(data.aws_eks_cluster.old[*].endpoint)", &either.replace("0 : 1", "1 : 0")).len(), 1);
+}
+
+#[test]
+fn providers_that_share_a_lookup_share_a_finding_and_its_fix() {
+    let providers = r#"
+provider "kubernetes" { host = data.aws_eks_cluster.main.endpoint }
+provider "helm" { kubernetes = { host = data.aws_eks_cluster.main.endpoint } }
+resource "helm_release" "ingress" {}
+"#;
+    let main = format!("{CLUSTER}{providers}");
+    assert_eq!(findings_in(&main).len(), 1);
+    let fixed = providers.replace("data.", "");
+    assert_eq!(fixed_line(&main).lines().collect::<Vec<_>>(), fixed.lines().skip(1).take(2).collect::<Vec<_>>());
+}
