@@ -4,6 +4,8 @@
 
 mod affected;
 mod fixing;
+#[cfg(test)]
+mod fixtures;
 pub mod ignores;
 mod order;
 mod placing;

@@ -1,7 +1,7 @@
 //! When a block exists, and when an expression is evaluated.
 //!
 //! A condition is a [`Value`] of `&&`, `||` and `!` over atoms. Different spellings of one test give one atom:
-//! `x`, `x == literal`, `nonempty(x)`, `positive(x)`, `can(x)`, or any other term.
+//! `x`, `x == literal`, `nonempty(x)`, `positive(x)`, `works(x)`, or any other term.
 
 use super::config::{Config, Node};
 use super::module::Repetition;
@@ -97,12 +97,7 @@ impl Config {
             Term::Binary(Operator::Eq, a, b) if self.is_spelled_out(*b) => self.equals(*a, *b, MAX_BRANCHING),
             Term::Binary(Operator::Eq, a, b) if self.is_spelled_out(*a) => self.equals(*b, *a, MAX_BRANCHING),
             Term::Binary(operator, a, b) => self.comparison(*operator, *a, *b).unwrap_or(value),
-            Term::Call(name, arguments) => match (&**name, arguments.as_slice()) {
-                ("can", [only]) => self.works(*only),
-                ("nonempty", [only]) => self.non_empty(*only),
-                ("positive", [only]) => self.positive(*only),
-                _ => value,
-            },
+            Term::Call(name, only) if &**name == "can" && only.len() == 1 => self.works(only[0]),
             _ => value,
         })
     }
@@ -238,8 +233,8 @@ impl Config {
             Term::Error => Value::FALSE,
             Term::Instance(node, key) => {
                 let is_first = key == Value::NULL || self.as_position(key) == Some(0);
-                let instance = if is_first { self.has_instances(node) } else { self.atom("can", base) };
-                if keys.len() > 1 { self.and(instance, self.atom("can", value)) } else { instance }
+                let instance = if is_first { self.has_instances(node) } else { self.atom("works", base) };
+                if keys.len() > 1 { self.and(instance, self.atom("works", value)) } else { instance }
             }
             Term::Conditional(test, then, otherwise)
                 if keys.is_empty() && [then, otherwise].contains(&Value::ERROR) =>
@@ -247,7 +242,7 @@ impl Config {
                 self.either(test, self.works(then), self.works(otherwise))
             }
             _ if self.call("can", vec![value]) == Value::TRUE => Value::TRUE,
-            _ => self.atom("can", value),
+            _ => self.atom("works", value),
         }
     }
 }

@@ -162,6 +162,16 @@ impl Config {
         found
     }
 
+    /// Some nodes, and all that wait for them.
+    pub fn with_dependents(&self, nodes: impl Iterator<Item = Node>) -> FxHashSet<Node> {
+        let mut stack: Vec<Node> = nodes.collect();
+        let mut found: FxHashSet<Node> = stack.iter().copied().collect();
+        while let Some(node) = stack.pop() {
+            stack.extend(self.dependents(node).filter(|next| found.insert(*next)));
+        }
+        found
+    }
+
     /// Each set of nodes that all wait for one another.
     pub fn cycles(&self) -> &[Vec<Node>] {
         &self.graph().cycles

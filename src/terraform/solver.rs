@@ -216,7 +216,7 @@ impl Config {
                 format!("`{}` is {}", self.show(only[0]), pick("not empty", "empty"))
             }
             Term::Call(name, only) if &**name == "positive" => format!("`{} {} 0`", self.show(only[0]), pick(">", "=")),
-            Term::Call(name, only) if &**name == "can" => {
+            Term::Call(name, only) if &**name == "works" => {
                 format!("`{}` is {}", self.show(only[0]), pick("set", "not set"))
             }
             Term::Input(_) | Term::Index(..) => format!("`{} = {holds}`", self.show(*atom)),

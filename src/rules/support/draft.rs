@@ -43,6 +43,18 @@ impl Draft {
             patches,
         }
     }
+
+    /// Adds it to the drafts of a walk. The same fault twice in one block is one finding, with one fix for both.
+    pub fn merge_into(self, drafts: &mut Vec<Draft>) {
+        let mut of_block = drafts.iter_mut().rev().take_while(|other| other.place.node == self.place.node);
+        let Some(first) = of_block.find(|other| other.nodes == self.nodes && other.detail == self.detail) else {
+            return drafts.push(self);
+        };
+        first.severity = first.severity.max(self.severity);
+        first.related.push(Mark { label: "and here".into(), ..self.place });
+        first.patches.truncate(self.patches.len());
+        first.patches.iter_mut().zip(self.patches).for_each(|(patch, more)| patch.changes.extend(more.changes));
+    }
 }
 
 #[derive(Clone)]

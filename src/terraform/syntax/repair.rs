@@ -22,6 +22,9 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
     let attempts = (MAX_KEYS * MAX_KEYS / (1 + comparisons + text.len() * COMPARISONS_PER_BYTE)).clamp(2, MAX_ATTEMPTS);
 
     let mut repaired = repair_heredocs(text);
+    if text.contains("for\r\n") {
+        repaired = repaired.replace("for\r\n", "for \n").into();
+    }
     let mut lowering = Lowering::new(file, text);
     let mut first_error = None;
     for attempt in 0..attempts {
@@ -90,11 +93,10 @@ fn rename_key(text: &mut String, key: usize, attempt: usize) -> Option<usize> {
 fn join_lines(text: &mut String, offset: usize) -> bool {
     let Some(length) = text[offset..].find('\n') else { return false };
     let rest = text[offset..offset + length].trim();
-    if !(rest.is_empty() || rest == "for" || rest.starts_with('#') || rest.starts_with("//")) {
+    if !(rest.is_empty() || rest.starts_with('#') || rest.starts_with("//")) {
         return false;
     }
-    let start = if rest == "for" { offset + text[offset..offset + length].trim_end().len() } else { offset };
-    text.replace_range(start..=offset + length, &" ".repeat(offset + length + 1 - start));
+    text.replace_range(offset..=offset + length, &" ".repeat(length + 1));
     true
 }
 

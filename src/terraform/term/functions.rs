@@ -9,6 +9,10 @@ impl Config {
         let folded = match name {
             "try" => self.fold_try(&arguments),
             "can" => arguments.first().and_then(|only| self.succeeds(*only)).map(Value::of),
+            // The atoms of conditions, which a substitution may have decided.
+            "works" => arguments.first().map(|only| self.works(*only)),
+            "nonempty" => arguments.first().map(|only| self.non_empty(*only)),
+            "positive" => arguments.first().map(|only| self.positive(*only)),
             _ if arguments.contains(&Value::ERROR) => Some(Value::ERROR),
             _ => self
                 .fold_text(name, &arguments)

@@ -49,7 +49,8 @@ impl Config {
         };
         let pair = Possible { value: self.object(vec![(old_key, old), (new_key, new)]), when };
         let cases = self.split(pair, Spelling::Arguments, is_settled);
-        cases.iter().all(|case| is_settled(case.value) || self.implies(case.when, Value::FALSE))
+        let worked = |case: &Possible| self.and(case.when, self.works(self.index(case.value, old_key)));
+        cases.iter().all(|case| is_settled(case.value) || self.implies(worked(case), Value::FALSE))
     }
 
     fn split(&self, whole: Possible, spelling: Spelling, is_settled: impl Fn(Value) -> bool) -> Vec<Possible> {
