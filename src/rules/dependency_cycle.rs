@@ -63,7 +63,9 @@ fn check(cx: &Context) -> Vec<Draft> {
 /// What a node surely waits for. A variable's validation runs apart from the variable.
 fn sure_prerequisites(cx: &Context, node: Node) -> Vec<Node> {
     let is_validation = |next: Node| cx.item(node).kind == Kind::Variable && cx.mount(next) == cx.mount(node);
-    let sure = cx.prerequisites(node).filter(|next| if cx.is_opaque(node) { *next == cx.declaration(node) } else { !is_validation(*next) });
+    let sure = cx
+        .prerequisites(node)
+        .filter(|next| if cx.is_opaque(node) { *next == cx.declaration(node) } else { !is_validation(*next) });
     let mut sure: Vec<Node> = sure.collect();
     sure.sort_by_cached_key(|next| cx.address(*next));
     sure
@@ -81,7 +83,8 @@ fn sure_cycle(cx: &Context, members: &[Node]) -> Option<Vec<Node>> {
         while let Some(node) = queue.pop_front() {
             for next in sure_prerequisites(cx, node).into_iter().filter(|next| inside.contains(next)) {
                 if next == start {
-                    let mut cycle: Vec<Node> = std::iter::successors(Some(node), |node| reached_from.get(node).copied()).collect();
+                    let mut cycle: Vec<Node> =
+                        std::iter::successors(Some(node), |node| reached_from.get(node).copied()).collect();
                     cycle.reverse();
                     return Some(cycle);
                 } else if let std::collections::hash_map::Entry::Vacant(entry) = reached_from.entry(next) {
@@ -97,8 +100,13 @@ fn sure_cycle(cx: &Context, members: &[Node]) -> Option<Vec<Node>> {
 /// The reference that makes an edge, and the declaration that holds it.
 fn reference<'a>(cx: &Context<'a>, from: Node, to: Node) -> Option<(Node, &'a Reference)> {
     let holders = [Some(from), cx.call_of(cx.mount(from))].into_iter().flatten();
-    let mut references = holders.flat_map(|holder| cx.config.item(holder).references.iter().map(move |found| (holder, found)));
-    references.find(|(holder, found)| cx.declaration(*holder) == *holder && cx.waiter(*holder, found) == Some(from) && cx.awaited(*holder, found) == to)
+    let mut references =
+        holders.flat_map(|holder| cx.config.item(holder).references.iter().map(move |found| (holder, found)));
+    references.find(|(holder, found)| {
+        cx.declaration(*holder) == *holder
+            && cx.waiter(*holder, found) == Some(from)
+            && cx.awaited(*holder, found) == to
+    })
 }
 
 fn draft(cx: &Context, cycle: &[Node]) -> Option<Draft> {
@@ -117,10 +125,15 @@ fn draft(cx: &Context, cycle: &[Node]) -> Option<Draft> {
     let shown: Vec<String> = names.iter().take(MAX_NAMED).map(|name| format!("`{name}`")).collect();
     let more = if names.len() > MAX_NAMED { " → …" } else { "" };
     let message = format!("Nothing can be planned, because of a cycle: {}{more} → `{}`.", shown.join(" → "), names[0]);
-    let is_held_back = references.iter().any(|((holder, found), _)| found.role == Role::DependsOn && cx.item(*holder).kind == Kind::Call);
+    let is_held_back = references
+        .iter()
+        .any(|((holder, found), _)| found.role == Role::DependsOn && cx.item(*holder).kind == Kind::Call);
     let why = if is_held_back {
         "`depends_on` holds back everything in a module, even the outputs that the other side needs."
-    } else if references.iter().any(|((_, found), to)| found.role != Role::DependsOn && cx.declaration(*to) != *to && !cx.is_opaque(*to)) {
+    } else if references
+        .iter()
+        .any(|((_, found), to)| found.role != Role::DependsOn && cx.declaration(*to) != *to && !cx.is_opaque(*to))
+    {
         "A splat or a computed key on a module waits for the whole module, not for one output."
     } else if cycle.iter().any(|node| cx.item(*node).kind == Kind::Local) {
         "Each waits for the next, and a local waits for all its parts, whichever one is used."
@@ -131,7 +144,8 @@ fn draft(cx: &Context, cycle: &[Node]) -> Option<Draft> {
     nodes.sort_by_cached_key(|node| name(*node));
     nodes.dedup();
     let place = marks.next()?;
-    let links = edges().map(|(from, to)| Link { from: name(from), to: name(to), label: "waits for".into(), missing: false });
+    let links =
+        edges().map(|(from, to)| Link { from: name(from), to: name(to), label: "waits for".into(), missing: false });
     Some(Draft {
         why: why.into(),
         advice: "Drop one of these references, or move it into a block or a local of its own.".into(),
@@ -148,7 +162,11 @@ mod tests {
 
     #[test]
     fn unread_modules_may_feed_each_other_but_not_wait_for_each_other() {
-        let pair = |link: &str| format!("module \"a\" {{\nsource = \"x/y/z\"\n{link}\n}}\nmodule \"b\" {{\nsource = \"x/y/z\"\ncount = module.a.n\n}}\n");
+        let pair = |link: &str| {
+            format!(
+                "module \"a\" {{\nsource = \"x/y/z\"\n{link}\n}}\nmodule \"b\" {{\nsource = \"x/y/z\"\ncount = module.a.n\n}}\n"
+            )
+        };
         assert_eq!(rules_in(&pair("peer = module.b[0].id")), [""; 0]);
         assert_eq!(rules_in(&pair("depends_on = [module.b]")), ["dependency-cycle"]);
     }

@@ -61,8 +61,11 @@ fn check(cx: &Context) -> Vec<Draft> {
         });
         if !cx.versions(node).is_legacy {
             in_body(cx, node, cx.item(node).body(), &mut drafts);
-            let first = cx.find(Mount::ROOT, &cx.item(node).address).filter(|first| *first != node && cx.item(node).kind == Kind::Local);
-            drafts.extend(first.map(|first| twice(cx, cx.header(first, ""), cx.header(node, ""), cx.item(node).name())));
+            let first = cx
+                .find(Mount::ROOT, &cx.item(node).address)
+                .filter(|first| *first != node && cx.item(node).kind == Kind::Local);
+            drafts
+                .extend(first.map(|first| twice(cx, cx.header(first, ""), cx.header(node, ""), cx.item(node).name())));
         }
     }
     drafts
@@ -124,8 +127,13 @@ fn in_loop(cx: &Context, usage: &Usage, each: &For) -> Option<Draft> {
     let site = usage.site();
     let collection = cx.value(&site.with(&each.collection));
     let entries = cx.literal_entries(collection)?;
-    let scope = site.scope.with(FrameKind::Loop { key: each.key_name.as_deref(), value: &each.value_name, collection: &each.collection });
-    let [name, filter] = [Some(key), each.filter.as_ref()].map(|expr| expr.map_or(Value::TRUE, |expr| cx.evaluate(site.node, expr, &scope)));
+    let scope = site.scope.with(FrameKind::Loop {
+        key: each.key_name.as_deref(),
+        value: &each.value_name,
+        collection: &each.collection,
+    });
+    let [name, filter] = [Some(key), each.filter.as_ref()]
+        .map(|expr| expr.map_or(Value::TRUE, |expr| cx.evaluate(site.node, expr, &scope)));
     let variable = cx.key_of(collection, 0);
     let names = entries.into_iter().filter_map(|(position, element)| {
         let at = |value| cx.at_element(value, variable, Some(position), element);
@@ -134,13 +142,19 @@ fn in_loop(cx: &Context, usage: &Usage, each: &For) -> Option<Draft> {
     });
     let (name, _) = *repeats(names).first().filter(|_| cx.can_hold(cx.when(&site)))?;
     let name = cx.as_text(name)?;
-    let message = format!("The plan fails with \"Duplicate object key\": two elements give `{name}` in `{}`.", cx.address(site.node));
+    let message = format!(
+        "The plan fails with \"Duplicate object key\": two elements give `{name}` in `{}`.",
+        cx.address(site.node)
+    );
     let source = each.collection.as_path().and_then(|(root, steps)| cx.module(Mount::ROOT).resolve(root, steps));
     Some(Draft {
         why: "A `for` that builds a map needs a different key for each element.".into(),
         advice: "Make the key unique, or group the values with `...`.".into(),
         detail: name,
-        related: source.map(|(item, _)| cx.header(cx.node(Mount::ROOT, item), "the elements come from here")).into_iter().collect(),
+        related: source
+            .map(|(item, _)| cx.header(cx.node(Mount::ROOT, item), "the elements come from here"))
+            .into_iter()
+            .collect(),
         ..Draft::new(Severity::Error, Mark::new(site.node, key.span, "not unique"), message)
     })
 }

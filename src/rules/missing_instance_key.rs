@@ -53,11 +53,16 @@ alike, else a splat.
 fn check(cx: &Context) -> Vec<Draft> {
     let mut drafts: Vec<Draft> = Vec::new();
     cx.walk_root(|usage| {
-        let Some((target, steps @ [first, ..])) = cx.block_used(usage).filter(|_| !cx.versions(usage.node).is_legacy) else { return };
+        let Some((target, steps @ [first, ..])) = cx.block_used(usage).filter(|_| !cx.versions(usage.node).is_legacy)
+        else {
+            return;
+        };
         let draft = match (cx.item(target).repetition(), first.attribute()) {
             (Repetition::Single, None) if is_instance_key(steps) => Some(needless_key(cx, usage, target, steps)),
             (Repetition::Count(_), Some(_)) => Some(missing_key(cx, usage, target, steps)),
-            (Repetition::ForEach(_), Some(name)) if !may_be_key(cx, target, name) => Some(missing_key(cx, usage, target, steps)),
+            (Repetition::ForEach(_), Some(name)) if !may_be_key(cx, target, name) => {
+                Some(missing_key(cx, usage, target, steps))
+            }
             _ => None,
         };
         // A resource's key is checked before anything is evaluated; a module's only where the use is.
@@ -65,7 +70,11 @@ fn check(cx: &Context) -> Vec<Draft> {
         let Some(mut draft) = draft.filter(|_| is_static || cx.can_hold(cx.when(&usage.site()))) else { return };
         if !is_static && usage.visit.scope.is_caught() {
             draft.severity = Severity::Warning;
-            draft.message = format!("`{}` never gets the value of `{}`: the error is swallowed every time.", cx.address(usage.node), cx.address(target));
+            draft.message = format!(
+                "`{}` never gets the value of `{}`: the error is swallowed every time.",
+                cx.address(usage.node),
+                cx.address(target)
+            );
         }
         draft.merge_into(&mut drafts);
     });
@@ -74,7 +83,8 @@ fn check(cx: &Context) -> Vec<Draft> {
 
 /// A single block can be indexed by the name of an attribute, but not by a position.
 fn is_instance_key(steps: &[Step]) -> bool {
-    let is_loop_key = matches!(&steps[0].kind, StepKind::Index(key) if key.dotted().is_some_and(|key| key == "count.index"));
+    let is_loop_key =
+        matches!(&steps[0].kind, StepKind::Index(key) if key.dotted().is_some_and(|key| key == "count.index"));
     steps[0].position().is_some() || is_loop_key
 }
 
@@ -95,7 +105,11 @@ fn draft(cx: &Context, usage: &Usage, target: Node, how: &str, label: &str) -> D
         Repetition::Count(expr) | Repetition::ForEach(expr) => Mark::new(target, expr.span, "repeated here"),
         Repetition::Single => cx.header(target, "not repeated"),
     };
-    Draft { nodes: vec![usage.node, target], related: vec![cause], ..Draft::new(Severity::Error, Mark::at(&usage.site(), label), message) }
+    Draft {
+        nodes: vec![usage.node, target],
+        related: vec![cause],
+        ..Draft::new(Severity::Error, Mark::at(&usage.site(), label), message)
+    }
 }
 
 fn needless_key(cx: &Context, usage: &Usage, target: Node, steps: &[Step]) -> Draft {
@@ -117,7 +131,9 @@ fn missing_key(cx: &Context, usage: &Usage, target: Node, steps: &[Step]) -> Dra
     let text = match cx.demand(usage) {
         _ if cx.has_at_most_one(target) && is_present => Some(format!("{base}[0]{rest}")),
         _ if repeats_alike => Some(format!("{base}[{}]{rest}", if is_counted { "count.index" } else { "each.key" })),
-        Demand::Anything if cx.has_at_most_one(target) && cx.versions(site.node).have((0, 15)) => Some(format!("one({base}[*]{rest})")),
+        Demand::Anything if cx.has_at_most_one(target) && cx.versions(site.node).have((0, 15)) => {
+            Some(format!("one({base}[*]{rest})"))
+        }
         // An output may be meant as one value or as all; a list loses neither.
         Demand::Anything if is_counted && cx.item(site.node).kind == Kind::Output => Some(format!("{base}[*]{rest}")),
         _ => None,
@@ -144,7 +160,9 @@ mod tests {
             ("", "count = 2", "random_pet.a[count.index].id", "random_pet.a.id"),
             ("", "", "\"${random_pet.a.0.id}-${random_pet.a[0].id}\"", "\"${random_pet.a.id}-${random_pet.a.id}\""),
         ] {
-            let text = format!("variable \"n\" {{}}\nresource \"random_pet\" \"a\" {{\n{repetition}\n}}\nresource \"random_pet\" \"b\" {{\n{own}\nprefix = {old}\n}}\n");
+            let text = format!(
+                "variable \"n\" {{}}\nresource \"random_pet\" \"a\" {{\n{repetition}\n}}\nresource \"random_pet\" \"b\" {{\n{own}\nprefix = {old}\n}}\n"
+            );
             assert_eq!(fixed_line(&text), format!("prefix = {new}"));
         }
     }

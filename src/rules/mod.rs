@@ -1,17 +1,23 @@
 //! One rule a file, with its manual page. Its fixtures are in `fixtures/`, under its id.
 
+mod alignment;
+mod deferral;
 mod deferred_data_source;
+mod dependency_cycle;
+mod duplicate_key;
 mod emulated_depends_on;
 mod hidden_dependency;
 mod missing_dependency;
+mod missing_instance_key;
+mod missing_moved;
 mod module_order;
 mod nested_splat;
 mod redundant_depends_on;
+mod splat_on_map;
 mod unguarded_index;
+mod unknown_count;
 mod unknown_provider_config;
 
-mod alignment;
-mod deferral;
 pub mod support;
 
 use support::{Context, Draft};
@@ -42,8 +48,14 @@ pub static RULES: &[&Rule] = &[
     &deferred_data_source::RULE,
     &redundant_depends_on::RULE,
     &unknown_provider_config::RULE,
+    &dependency_cycle::RULE,
     &nested_splat::RULE,
     &unguarded_index::RULE,
+    &missing_instance_key::RULE,
+    &splat_on_map::RULE,
+    &unknown_count::RULE,
+    &missing_moved::RULE,
+    &duplicate_key::RULE,
 ];
 
 pub fn find(id: &str) -> Option<&'static Rule> {

@@ -69,21 +69,30 @@ fn fault(cx: &Context, usage: &Usage) -> Option<Draft> {
     }
     let (user, block) = (cx.address(site.node), cx.address(target));
     let (severity, message) = if site.scope.is_caught() {
-        (Severity::Warning, format!("`{user}` never gets the values of `{block}`: the splat fails, and the error is swallowed."))
+        (
+            Severity::Warning,
+            format!("`{user}` never gets the values of `{block}`: the splat fails, and the error is swallowed."),
+        )
     } else {
-        (Severity::Error, format!("The plan fails with \"Unsupported attribute\": `{user}` splats `{block}`, which is a map."))
+        (
+            Severity::Error,
+            format!("The plan fails with \"Unsupported attribute\": `{user}` splats `{block}`, which is a map."),
+        )
     };
     let base = cx.text(site.node, usage.before(&steps[at..]));
     let spelled = |steps: &[Step]| steps.iter().map(|step| cx.text(site.node, step.span)).collect::<String>();
     let (each, after) = steps[at + 1..].split_at(steps[at].reach(&steps[at + 1..]));
-    let is_map_key = |step: &Step| matches!(&step.kind, StepKind::Index(key) if key.dotted().is_some_and(|key| key == "each.key"));
+    let is_map_key =
+        |step: &Step| matches!(&step.kind, StepKind::Index(key) if key.dotted().is_some_and(|key| key == "each.key"));
     let text = match after {
         [] if !each.iter().any(is_map_key) => Some(format!("values({base})[*]{}", spelled(each))),
         [key] if is_map_key(key) => Some(format!("{base}[each.key]{}", spelled(each))),
         _ => None,
     };
     Some(Draft {
-        why: format!("`for_each` makes a map. The splat wraps it in a list of one and looks for a key named `{attribute}`."),
+        why: format!(
+            "`for_each` makes a map. The splat wraps it in a list of one and looks for a key named `{attribute}`."
+        ),
         advice: format!("Use `values({base})[*]`, or pick one instance by its key."),
         nodes: vec![site.node, target],
         related: vec![Mark::new(target, for_each.span, "makes it a map")],

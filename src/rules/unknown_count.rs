@@ -60,7 +60,9 @@ fn check(cx: &Context) -> Vec<Draft> {
     for node in cx.nodes() {
         let item = cx.config.item(node);
         let mut repeating = item.references.iter().filter(|reference| reference.role == Role::Repetition);
-        if cx.mount(node) != Mount::ROOT && !repeating.any(|reference| after_resources.contains(&cx.awaited(node, reference))) {
+        if cx.mount(node) != Mount::ROOT
+            && !repeating.any(|reference| after_resources.contains(&cx.awaited(node, reference)))
+        {
             continue;
         }
         let Some(draft) = fault(cx, node) else { continue };
@@ -86,7 +88,8 @@ fn fault(cx: &Context, node: Node) -> Option<Draft> {
     }
     let fails = cx.and(cx.is_mounted(node), unknown);
     let out_of_sight: Vec<Value> = cx.atoms(fails).into_iter().filter(|atom| cx.mentions_block(*atom)).collect();
-    let witness = cx.witness(cx.and(fails, cx.validated(fails)), &out_of_sight).filter(|witness| witness.changes() <= 1)?;
+    let witness =
+        cx.witness(cx.and(fails, cx.validated(fails)), &out_of_sight).filter(|witness| witness.changes() <= 1)?;
     let cause = cause(cx, repeats);
     let owner = cause.as_ref().map_or(cx.mount(node), |read| cx.common_mount(node, read.node));
     if !cx.is_local(owner) {
@@ -95,16 +98,21 @@ fn fault(cx: &Context, node: Node) -> Option<Draft> {
 
     let site = Site::new(node, expr);
     let (block, outer) = (cx.address_from(owner, node), cx.seen_from(owner, node));
-    let value = cause.as_ref().map_or_else(|| cx.show(repeats), |read| [cx.address_from(owner, read.node), read.path.clone()].join("."));
+    let value = cause
+        .as_ref()
+        .map_or_else(|| cx.show(repeats), |read| [cx.address_from(owner, read.node), read.path.clone()].join("."));
     let value = value.trim_end_matches('.');
     let when = if witness.outcomes.is_empty() { String::new() } else { format!(" when {}", cx.describe(&witness)) };
-    let message = format!("The first plan fails with \"Invalid {argument} argument\"{when}: `{block}` depends on `{value}`.");
+    let message =
+        format!("The first plan fails with \"Invalid {argument} argument\"{when}: `{block}` depends on `{value}`.");
     let (what, advice) = match argument {
         "count" => ("the count", "Decide by a flag, or by an object around the value, which is known not to be null."),
         _ => ("the keys", "Use a map with fixed keys, and keep the unknown values in its values."),
     };
     let until = match &cause {
-        Some(read) if cx.item(read.node).mode() == Some(Mode::Data) => "That data source refers to a new resource, so it is read only at apply",
+        Some(read) if cx.item(read.node).mode() == Some(Mode::Data) => {
+            "That data source refers to a new resource, so it is read only at apply"
+        }
         _ => "That is unknown until apply",
     };
     let entry = cause.as_ref().filter(|_| outer != node).map(|read| passing_argument(cx, outer, read));
@@ -130,7 +138,11 @@ fn cause(cx: &Context, value: Value) -> Option<Read> {
         let mut reads = cx.reads(value);
         cx.explore(value, |part, term| {
             if matches!(term, Term::Index(..)) && cx.mentions_block(part) && cx.as_read(part).is_none() {
-                reads.extend(cx.possible(part, Value::TRUE, Spelling::References).iter().filter_map(|case| cx.as_read(case.value)));
+                reads.extend(
+                    cx.possible(part, Value::TRUE, Spelling::References)
+                        .iter()
+                        .filter_map(|case| cx.as_read(case.value)),
+                );
             }
             cx.mentions_block(part)
         });
@@ -153,7 +165,10 @@ fn passing_argument(cx: &Context, call: Node, read: &Read) -> Mark {
         matches!(reference.role, Role::Argument(_)) && (awaited == read.node || cx.waits_for(awaited, read.node))
     };
     let label = "passes a value that is unknown at plan";
-    item.references.iter().find(carries).map_or_else(|| cx.header(call, label), |reference| Mark::new(call, reference.span, label))
+    item.references
+        .iter()
+        .find(carries)
+        .map_or_else(|| cx.header(call, label), |reference| Mark::new(call, reference.span, label))
 }
 
 fn drop_try(cx: &Context, site: &Site) -> Option<Patch> {
@@ -166,7 +181,8 @@ mod tests {
     use crate::analysis::testing::rules_in;
 
     fn is_reported(repetition: &str) -> bool {
-        let pets = "resource \"random_pet\" \"one\" {\nprefix = \"a\"\n}\nresource \"random_pet\" \"two\" {\ncount = 2\n}\n";
+        let pets =
+            "resource \"random_pet\" \"one\" {\nprefix = \"a\"\n}\nresource \"random_pet\" \"two\" {\ncount = 2\n}\n";
         rules_in(&format!("{pets}resource \"terraform_data\" \"x\" {{\n{repetition}\n}}\n")) == ["unknown-count"]
     }
 

@@ -87,19 +87,32 @@ fn draft(before: &Context, cx: &Context, block: Node, fates: &[Fate]) -> Draft {
     let (first, item) = (&fates[0], cx.item(block));
     let new_name = cx.address_from(cx.mount(block), first.new);
     let is_upgrade = first.pivot != block;
-    let cause = match (first.is_renamed, first.old_path.get(first.shared).map(|step| step.repetition), path_of(cx, first.pivot).last()) {
-        (false, Some(old), Some(new)) if old != new.repetition => format!("`{}` goes from {old} to {}", new.name, new.repetition),
+    let cause = match (
+        first.is_renamed,
+        first.old_path.get(first.shared).map(|step| step.repetition),
+        path_of(cx, first.pivot).last(),
+    ) {
+        (false, Some(old), Some(new)) if old != new.repetition => {
+            format!("`{}` goes from {old} to {}", new.name, new.repetition)
+        }
         (false, ..) => format!("the keys of `{new_name}` change"),
         (true, ..) => format!("the address becomes `{new_name}`"),
     };
     let lead = if is_upgrade { "In this version of the module" } else { "With this change" };
     let span = match item.repetition() {
-        _ if is_upgrade => item.body().argument("version").or(item.body().argument("source")).map(|argument| argument.span),
+        _ if is_upgrade => {
+            item.body().argument("version").or(item.body().argument("source")).map(|argument| argument.span)
+        }
         Repetition::Count(expr) | Repetition::ForEach(expr) if !first.is_renamed => Some(expr.span),
         _ => None,
     };
     let holds_nothing = fates.iter().all(|fate| HOLD_NOTHING.contains(&cx.item(fate.new).type_name()));
-    let link = |fate: &Fate| Link { from: old_name(fate), to: cx.address_from(cx.mount(block), fate.new), label: "is recreated as".into(), missing: true };
+    let link = |fate: &Fate| Link {
+        from: old_name(fate),
+        to: cx.address_from(cx.mount(block), fate.new),
+        label: "is recreated as".into(),
+        missing: true,
+    };
     Draft {
         why: format!("{lead} {cause}, and no `moved` block says that the object is the same."),
         advice: "Add a `moved` block from each old address to the new one, or move the state before applying.".into(),
@@ -121,7 +134,8 @@ fn moved_blocks(before: &Context, cx: &Context, block: Node, fates: &[Fate]) -> 
         moves.extend(moves_of(before, cx, fate, depth)?);
     }
     moves.dedup();
-    let text: String = moves.iter().map(|(from, to)| format!("\n\nmoved {{\n  from = {from}\n  to   = {to}\n}}")).collect();
+    let text: String =
+        moves.iter().map(|(from, to)| format!("\n\nmoved {{\n  from = {from}\n  to   = {to}\n}}")).collect();
     let declared = cx.item(block).block.span;
     let end = declared.end + cx.module(cx.mount(block)).file(declared).line_after(declared.end).len() as u32;
     let change = Change { node: block, span: Span { start: end, end, ..declared }, text };
@@ -145,7 +159,8 @@ fn moves_of(before: &Context, cx: &Context, fate: &Fate, depth: usize) -> Option
     }
     let level = fate.shared - depth;
     let address = Some(spelled(&new[..=level])).filter(|_| is_single(&new[..level]))?;
-    let old_block = std::iter::successors(Some(fate.old), |node| before.call_of(before.mount(*node))).nth(old.len() - 1 - level)?;
+    let old_block =
+        std::iter::successors(Some(fate.old), |node| before.call_of(before.mount(*node))).nth(old.len() - 1 - level)?;
     let (old_keys, new_keys) = (keys(before, old_block)?, keys(cx, fate.pivot)?);
     let pair = |(key, name): &(String, Option<String>)| {
         let is_only = old_keys.len() == 1 && new_keys.len() == 1;
@@ -168,7 +183,14 @@ fn keys(cx: &Context, block: Node) -> Option<Vec<(String, Option<String>)>> {
     let spell = |(key, _)| {
         let name = name.and_then(|name| cx.as_text(cx.at_instance(block, name, key)));
         let text = cx.as_text(key).filter(|text| !text.contains(['"', '\\', '$', '%', '\n']))?;
-        Some((if matches!(item.repetition(), Repetition::Count(_)) { format!("[{text}]") } else { format!("[\"{text}\"]") }, name))
+        Some((
+            if matches!(item.repetition(), Repetition::Count(_)) {
+                format!("[{text}]")
+            } else {
+                format!("[\"{text}\"]")
+            },
+            name,
+        ))
     };
     keys.into_iter().map(spell).collect()
 }
@@ -183,7 +205,10 @@ mod tests {
         let findings = introduced(&[("main.tf", base), module], &[("main.tf", head), module]);
         let lines = |finding: &crate::finding::Finding| {
             let new = finding.fix.iter().flat_map(|fix| &fix.edits).flat_map(|edit| &edit.new);
-            new.filter(|line| line.starts_with("  from") || line.starts_with("  to ")).map(|line| &line[9..]).collect::<Vec<_>>().join(" ")
+            new.filter(|line| line.starts_with("  from") || line.starts_with("  to "))
+                .map(|line| &line[9..])
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         findings.iter().map(lines).collect()
     }
@@ -205,7 +230,10 @@ mod tests {
         assert_eq!(moves(&call("m", "a/b/c", "x = 1"), &call("n", "a/b/c", "x = 1")), ["module.m module.n"]);
         assert_eq!(moves(&call("m", "a/b/c", ""), &call("m", "a/b/c", "count = 1")), ["module.m module.m[0]"]);
         assert_eq!(
-            moves(&queue("a", "count = 2\nname = [\"y\", \"x\"][count.index]"), &queue("a", "for_each = toset([\"x\", \"y\"])\nname = each.key")),
+            moves(
+                &queue("a", "count = 2\nname = [\"y\", \"x\"][count.index]"),
+                &queue("a", "for_each = toset([\"x\", \"y\"])\nname = each.key")
+            ),
             ["aws_sqs_queue.a[0] aws_sqs_queue.a[\"y\"] aws_sqs_queue.a[1] aws_sqs_queue.a[\"x\"]"]
         );
     }
@@ -219,7 +247,8 @@ mod tests {
 
     #[test]
     fn moves_chain() {
-        let moved = |from: &str, to: &str| format!("moved {{\nfrom = aws_sqs_queue.{from}\nto = aws_sqs_queue.{to}\n}}\n");
+        let moved =
+            |from: &str, to: &str| format!("moved {{\nfrom = aws_sqs_queue.{from}\nto = aws_sqs_queue.{to}\n}}\n");
         let head = queue("c", "name = \"jobs\"") + &moved("b", "c") + &moved("a", "b");
         assert_eq!(moves(&queue("a", "name = \"jobs\""), &head), [""; 0]);
     }

@@ -80,7 +80,8 @@ fn names(path: &[Step]) -> Vec<String> {
 
 /// Managed resources, and calls of modules that were not read.
 fn objects<'c>(cx: &'c Context) -> impl Iterator<Item = Node> + 'c {
-    cx.nodes().filter(|node| cx.item(*node).is_managed() || cx.item(*node).kind == Kind::Call && cx.child(*node).is_none())
+    cx.nodes()
+        .filter(|node| cx.item(*node).is_managed() || cx.item(*node).kind == Kind::Call && cx.child(*node).is_none())
 }
 
 /// What must be equal for two blocks to be the same object: the type, or the source without its version.
@@ -107,7 +108,9 @@ fn mentions(cx: &Context, kind: &str, arguments: &[&str]) -> Vec<Vec<Mention>> {
             Some(Mention { names, has_keys: steps.iter().any(|step| step.is_index()) })
         };
         let blocks = cx.module(mount).blocks_of(kind);
-        found.extend(blocks.filter_map(|block| arguments.iter().map(|name| mention(block.body.value(name)?)).collect::<Option<Vec<_>>>()));
+        found.extend(blocks.filter_map(|block| {
+            arguments.iter().map(|name| mention(block.body.value(name)?)).collect::<Option<Vec<_>>>()
+        }));
     }
     found
 }
@@ -121,13 +124,22 @@ fn follow(path: Vec<Step>, moves: &FxHashMap<&[String], Vec<&[Mention]>>) -> Vec
         let whole = names(&path);
         for pair in (1..=path.len()).filter_map(|length| moves.get(&whole[..length])).flatten() {
             let [from, to] = pair else { continue };
-            let kept = if from.has_keys || to.has_keys { Repeated::Settled } else { path[from.names.len() - 1].repetition };
-            let mut moved: Vec<Step> = to.names.iter().map(|name| Step { name: name.clone(), repetition: Repeated::Settled }).collect();
-            moved.iter_mut().zip(&path).take_while(|(new, old)| new.name == old.name).for_each(|(new, old)| new.repetition = old.repetition);
+            let kept =
+                if from.has_keys || to.has_keys { Repeated::Settled } else { path[from.names.len() - 1].repetition };
+            let mut moved: Vec<Step> =
+                to.names.iter().map(|name| Step { name: name.clone(), repetition: Repeated::Settled }).collect();
+            moved
+                .iter_mut()
+                .zip(&path)
+                .take_while(|(new, old)| new.name == old.name)
+                .for_each(|(new, old)| new.repetition = old.repetition);
             moved.last_mut().into_iter().for_each(|last| last.repetition = kept);
             if from.has_keys || to.has_keys {
                 let differing = from.names.iter().zip(&to.names).take_while(|(a, b)| a == b).count();
-                moved.iter_mut().skip(if from.names == to.names { 0 } else { differing }).for_each(|step| step.repetition = Repeated::Settled);
+                moved
+                    .iter_mut()
+                    .skip(if from.names == to.names { 0 } else { differing })
+                    .for_each(|step| step.repetition = Repeated::Settled);
             }
             moved.extend_from_slice(&path[from.names.len()..]);
             if !ends.contains(&moved) {
@@ -142,8 +154,12 @@ pub fn track(before: &Context, cx: &Context) -> Vec<Fate> {
     let moved = mentions(cx, "moved", &["from", "to"]);
     let mut moves = FxHashMap::<&[String], Vec<&[Mention]>>::default();
     moved.iter().for_each(|pair| moves.entry(&pair[0].names).or_default().push(pair));
-    let spoken_of: FxHashSet<Vec<String>> =
-        [mentions(cx, "removed", &["from"]), mentions(cx, "import", &["to"])].into_iter().flatten().flatten().map(|m| m.names).collect();
+    let spoken_of: FxHashSet<Vec<String>> = [mentions(cx, "removed", &["from"]), mentions(cx, "import", &["to"])]
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|m| m.names)
+        .collect();
     let is_spoken_of = |path: &[String]| (1..=path.len()).any(|length| spoken_of.contains(&path[..length]));
     let blocks = |cx: &Context| -> FxHashMap<Vec<String>, Node> {
         let declared = cx.nodes().filter(|node| cx.item(*node).is_managed() || cx.item(*node).kind == Kind::Call);
@@ -154,7 +170,10 @@ pub fn track(before: &Context, cx: &Context) -> Vec<Fate> {
     let landing = |path: &[Step]| {
         let whole = names(path);
         let is_unread = |node: &&Node| cx.item(**node).kind == Kind::Call && cx.child(**node).is_none();
-        new_blocks.get(&whole).or_else(|| (1..path.len()).find_map(|length| new_blocks.get(&whole[..length]).filter(is_unread))).copied()
+        new_blocks
+            .get(&whole)
+            .or_else(|| (1..path.len()).find_map(|length| new_blocks.get(&whole[..length]).filter(is_unread)))
+            .copied()
     };
 
     let (mut fates, mut lost, mut taken) = (Vec::new(), Vec::new(), FxHashSet::default());
@@ -172,7 +191,9 @@ pub fn track(before: &Context, cx: &Context) -> Vec<Fate> {
     }
 
     let mut gained = FxHashMap::<String, Vec<Node>>::default();
-    for new in objects(cx).filter(|new| !lost.is_empty() && !blocks_to(cx, *new).iter().any(|block| taken.contains(block))) {
+    for new in
+        objects(cx).filter(|new| !lost.is_empty() && !blocks_to(cx, *new).iter().any(|block| taken.contains(block)))
+    {
         if !is_spoken_of(&names(&path_of(cx, new))) && cx.can_hold(cx.exists(new)) {
             gained.entry(kind_of(cx, new)).or_default().push(new);
         }
@@ -181,13 +202,24 @@ pub fn track(before: &Context, cx: &Context) -> Vec<Fate> {
         let Some(candidates) = gained.get_mut(&kind_of(before, old)) else { continue };
         let is_namesake = |new: Node| cx.item(new).address == before.item(old).address;
         let compared = candidates.iter().enumerate().filter(|(at, new)| *at < MAX_COMPARED || is_namesake(**new));
-        let scored = compared.filter_map(|(at, new)| Some((likeness((before, old), (cx, *new))?, is_namesake(*new), std::cmp::Reverse(at))));
+        let scored = compared.filter_map(|(at, new)| {
+            Some((likeness((before, old), (cx, *new))?, is_namesake(*new), std::cmp::Reverse(at)))
+        });
         let Some((.., std::cmp::Reverse(at))) = scored.max() else { continue };
         let new = candidates.remove(at);
         let new_names = names(&path_of(cx, new));
         let shared = old_path.iter().zip(&new_names).take_while(|(old, new)| old.name == **new).count();
-        let is_whole_module = !new_blocks.contains_key(&names(&old_path[..=shared])) && !old_blocks.contains_key(&new_names[..=shared]);
-        fates.push(Fate { old, old_path, new, pivot: blocks_to(cx, new)[shared], shared, is_renamed: true, is_whole_module });
+        let is_whole_module =
+            !new_blocks.contains_key(&names(&old_path[..=shared])) && !old_blocks.contains_key(&new_names[..=shared]);
+        fates.push(Fate {
+            old,
+            old_path,
+            new,
+            pivot: blocks_to(cx, new)[shared],
+            shared,
+            is_renamed: true,
+            is_whole_module,
+        });
     }
     fates.retain(|fate| before.can_hold(before.exists(fate.old)) && cx.can_hold(cx.exists(fate.new)));
     fates
@@ -196,14 +228,25 @@ pub fn track(before: &Context, cx: &Context) -> Vec<Fate> {
 /// The fate of an object whose block keeps its address, if its instances do not.
 fn rekeyed(before: &Context, cx: &Context, (old, old_path): (Node, &[Step]), new: Node) -> Option<Fate> {
     let blocks = blocks_to(cx, new);
-    let breaks = |((old_step, new_step), block): ((&Step, Step), &Node)| match (old_step.repetition, new_step.repetition) {
-        (Repeated::Settled, _) => false,
-        (Repeated::ByKey, Repeated::ByKey) => *block == new && cx.item(new).is_managed() && has_new_keys((before, old), (cx, new)),
-        (Repeated::ByKey, _) | (_, Repeated::ByKey) => true,
-        (old, new) => old != new && cx.item(*block).kind == Kind::Call && cx.dialect == Dialect::Terraform,
-    };
+    let breaks =
+        |((old_step, new_step), block): ((&Step, Step), &Node)| match (old_step.repetition, new_step.repetition) {
+            (Repeated::Settled, _) => false,
+            (Repeated::ByKey, Repeated::ByKey) => {
+                *block == new && cx.item(new).is_managed() && has_new_keys((before, old), (cx, new))
+            }
+            (Repeated::ByKey, _) | (_, Repeated::ByKey) => true,
+            (old, new) => old != new && cx.item(*block).kind == Kind::Call && cx.dialect == Dialect::Terraform,
+        };
     let shared = old_path.iter().zip(path_of(cx, new)).zip(&blocks).position(breaks)?;
-    Some(Fate { old, old_path: old_path.to_vec(), new, pivot: blocks[shared], shared, is_renamed: false, is_whole_module: false })
+    Some(Fate {
+        old,
+        old_path: old_path.to_vec(),
+        new,
+        pivot: blocks[shared],
+        shared,
+        is_renamed: false,
+        is_whole_module: false,
+    })
 }
 
 fn shown_cases(cx: &Context, value: Value) -> BTreeSet<String> {
@@ -226,7 +269,8 @@ fn has_new_keys(old: (&Context, Node), new: (&Context, Node)) -> bool {
 }
 
 fn argument_paths(body: &Body, prefix: &str, paths: &mut BTreeSet<String>) {
-    const META: [&str; 9] = ["count", "for_each", "depends_on", "provider", "providers", "source", "version", "lifecycle", "dynamic"];
+    const META: [&str; 9] =
+        ["count", "for_each", "depends_on", "provider", "providers", "source", "version", "lifecycle", "dynamic"];
     let arguments = body.arguments.iter().filter(|argument| !META.contains(&&*argument.name));
     paths.extend(arguments.map(|argument| format!("{prefix}{}", argument.name)));
     for block in body.blocks.iter().filter(|block| !META.contains(&&*block.kind)) {
@@ -238,18 +282,24 @@ fn argument_paths(body: &Body, prefix: &str, paths: &mut BTreeSet<String>) {
 fn likeness(old: (&Context, Node), new: (&Context, Node)) -> Option<usize> {
     let mut paths = BTreeSet::new();
     [old, new].iter().for_each(|(cx, node)| argument_paths(cx.item(*node).body(), "", &mut paths));
-    let name_argument = catalog::identity(new.0.item(new.1).type_name()).map_or("name", |identity| identity.name_argument);
-    let (mut equal, mut has_same_name) = (0, false);
+    let name_argument =
+        catalog::identity(new.0.item(new.1).type_name()).map_or("name", |identity| identity.name_argument);
+    let (mut equal, mut has_same_name) = (0usize, false);
     for path in &paths {
-        let values = |(cx, node): (&Context, Node)| cx.arguments(node, path).iter().map(|site| cx.value(site)).collect::<Vec<_>>();
-        let shown = |side: (&Context, Node)| values(side).into_iter().flat_map(|value| shown_cases(side.0, value)).collect::<BTreeSet<_>>();
+        let values = |(cx, node): (&Context, Node)| {
+            cx.arguments(node, path).iter().map(|site| cx.value(site)).collect::<Vec<_>>()
+        };
+        let shown = |side: (&Context, Node)| {
+            values(side).into_iter().flat_map(|value| shown_cases(side.0, value)).collect::<BTreeSet<_>>()
+        };
         let (was, is) = (shown(old), shown(new));
         // A value that names a block, or that varies with a key, may be spelled anew and still be the same.
         let is_fixed = |side: (&Context, Node)| {
             let is_fixed = |value: &Value| !side.0.mentions_block(*value) && side.0.free_keys(*value).is_empty();
             !values(side).is_empty() && values(side).iter().all(is_fixed)
         };
-        let is_decisive = path == name_argument || new.0.schema_of(new.1, path).is_some_and(|attribute| attribute.forces_replacement);
+        let is_decisive =
+            path == name_argument || new.0.schema_of(new.1, path).is_some_and(|attribute| attribute.forces_replacement);
         if !was.is_disjoint(&is) {
             equal += 1;
             has_same_name |= path == name_argument;
