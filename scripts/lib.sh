@@ -85,7 +85,8 @@ find_chromium() {
 from_conda_forge() {
   local prefix=$cache/$1
   if [ ! -x "$prefix/bin/$1" ]; then
-    ensure "micromamba, to fetch $2 from conda-forge (or install $2 yourself)" find_conda micromamba micromamba micromamba
+    find_conda || install_packages micromamba micromamba micromamba || true
+    find_conda || fail "$2 is missing. Put it on PATH, or install micromamba, with which this script can fetch it."
     say "Installing $2 into $prefix"
     rm -rf "$prefix"
     "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$2" >&2 ||
@@ -119,6 +120,6 @@ ensure_browser() {
   local folder=$project/tests/browser
   if [ ! "$folder/node_modules/.package-lock.json" -nt "$folder/package-lock.json" ]; then
     say "Installing the browser test's npm packages"
-    (cd "$folder" && npm ci --no-audit --no-fund >&2)
+    (cd "$folder" && npm ci --no-audit --no-fund >&2) || fail "npm could not install them."
   fi
 }
