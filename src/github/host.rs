@@ -34,6 +34,11 @@ impl Host {
         format!("{}{}{path}", self.api_origin(), if self.is_github_com() { "" } else { "/api/v3" })
     }
 
+    /// Only on loopback. A proxy would see the tokens.
+    pub(super) fn is_plain_http(&self) -> bool {
+        self.0.scheme() == "http"
+    }
+
     pub(super) fn graphql(&self) -> String {
         format!("{}{}/graphql", self.api_origin(), if self.is_github_com() { "" } else { "/api" })
     }

@@ -75,7 +75,10 @@ impl Answer {
 
 impl Transport {
     pub fn new(host: Host, usage: Arc<Usage>, timeout: Duration) -> anyhow::Result<Self> {
-        let client = Octocrab::builder().base_uri(host.api_origin())?.build()?;
+        // reqwest obeys HTTPS_PROXY, as git does. Redirects are left to octocrab.
+        let engine = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        let engine = if host.is_plain_http() { engine.no_proxy() } else { engine };
+        let client = Octocrab::builder().base_uri(host.api_origin())?.build_with_reqwest(engine.build()?)?;
         Ok(Self { host, timeout, client, usage })
     }
 
