@@ -192,9 +192,10 @@ impl Work {
         match tokio::time::timeout(limit + OVERRUN, running).await {
             Ok(Ok(analysed)) => analysed,
             Ok(Err(_panic)) => Err(Failure::Lasting("the analyser failed".into())),
-            Err(_) => {
-                Err(Failure::Lasting(format!("it took longer than the limit of {} seconds", limit.as_secs_f64())))
-            }
+            Err(_) => Err(Failure::Lasting(format!(
+                "it took longer than the limit of {} seconds (the server's FIRSTAPPLY_REVIEW_SECONDS)",
+                limit.as_secs_f64()
+            ))),
         }
     }
 

@@ -12,7 +12,7 @@ pub enum Failure {
     #[error(transparent)]
     GitHub(#[from] github::Error),
     #[error("the checkout failed: {0}")]
-    Git(#[from] git::Error),
+    Git(git::Error),
     #[error("the database could not be used")]
     Store(#[from] sqlx::Error),
     /// It may pass.
@@ -24,6 +24,16 @@ pub enum Failure {
     /// No fault: the job must run again at this time.
     #[error("the job must wait")]
     Wait(DateTime<Utc>),
+}
+
+impl From<git::Error> for Failure {
+    fn from(error: git::Error) -> Self {
+        match error {
+            git::Error::TooLarge(limit) if !limit.starts_with("the checkout") => Self::Lasting(limit),
+            git::Error::TooLarge(limit) => Self::Lasting(format!("{limit} (the server's FIRSTAPPLY_CHECKOUT_MB)")),
+            other => Self::Git(other),
+        }
+    }
 }
 
 impl Failure {
@@ -40,8 +50,7 @@ impl Failure {
 
     /// Whether to give up, after so many earlier failures.
     pub fn is_final(&self, failures: u32) -> bool {
-        let lasting = matches!(self, Self::Lasting(_) | Self::Git(git::Error::TooLarge(_)));
-        lasting || self.resume_at().is_none() && failures + 1 >= Self::MAX_ATTEMPTS
+        matches!(self, Self::Lasting(_)) || self.resume_at().is_none() && failures + 1 >= Self::MAX_ATTEMPTS
     }
 
     pub fn is_refusal(&self) -> bool {

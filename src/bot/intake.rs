@@ -1,30 +1,10 @@
 //! Turns an event into rows and jobs, in one transaction and with no call to GitHub.
 
-use std::collections::HashMap;
-use std::sync::Mutex;
-
-use chrono::{DateTime, Utc};
+use chrono::Utc;
 
 use super::{Bot, command};
 use crate::github::{Event, RepositoryEvent};
 use crate::store::{Job, NewCommand, Tx};
-
-/// An installation that asks for more than this in a minute waits behind the others.
-const BUSY: u32 = 30;
-
-/// The events of each installation on this replica, since the minute began.
-#[derive(Default)]
-pub struct Traffic(Mutex<(i64, HashMap<i64, u32>)>);
-
-impl Traffic {
-    fn is_busy(&self, installation: i64, now: DateTime<Utc>) -> bool {
-        let (minute, counts) = &mut *self.0.lock().unwrap();
-        if std::mem::replace(minute, now.timestamp() / 60) != *minute {
-            counts.clear();
-        }
-        *counts.entry(installation).and_modify(|count| *count += 1).or_insert(1) > BUSY
-    }
-}
 
 impl Bot {
     /// False if it asks for nothing, or this delivery has been taken before.
@@ -86,18 +66,5 @@ async fn note(tx: &mut Tx, repository: i64, event: &RepositoryEvent) -> sqlx::Re
             tx.enqueue(Job::MergeGroup { repository, head_sha, base_sha, again: false }).await
         }
         RepositoryEvent::DefaultBranchMoved => tx.enqueue(Job::Scan { repository }).await,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_busy_installation_gives_way_and_only_for_a_while() {
-        let (traffic, at) = (Traffic::default(), |second| DateTime::from_timestamp(second, 0).unwrap());
-        assert!((0..BUSY).all(|_| !traffic.is_busy(1, at(60))));
-        assert!(traffic.is_busy(1, at(61)) && !traffic.is_busy(2, at(61)));
-        assert!(!traffic.is_busy(1, at(120)));
     }
 }

@@ -9,6 +9,7 @@ mod check_run;
 pub mod command;
 mod config;
 mod failure;
+mod fairness;
 mod installations;
 mod intake;
 mod lifecycle;
@@ -49,7 +50,8 @@ pub struct Bot {
     app: watch::Sender<Option<Arc<App>>>,
     checkouts: FetchCache,
     analyses: analysis::Cache,
-    traffic: intake::Traffic,
+    traffic: fairness::Traffic,
+    shares: fairness::Shares,
 }
 
 impl Bot {
@@ -61,7 +63,8 @@ impl Bot {
             app: watch::Sender::new(None),
             checkouts: FetchCache::open(&config.data_dir.join("git"), config.git_limits)?,
             analyses: analysis::Cache::default(),
-            traffic: intake::Traffic::default(),
+            traffic: fairness::Traffic::default(),
+            shares: fairness::Shares::of(config.workers),
             config,
         })
     }

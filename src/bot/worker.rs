@@ -96,8 +96,23 @@ impl Attempt {
             },
             (_, None) => None,
         };
+        let analyses = matches!(self.task.job, Job::Pull { .. } | Job::MergeGroup { .. } | Job::Scan { .. });
+        let _place = match installation.as_ref().filter(|_| analyses) {
+            Some(installation) => match self.bot.shares.take(installation.id).await {
+                None => return self.step_back().await,
+                place => place,
+            },
+            None => None,
+        };
         let Err(failure) = self.run_in_time(installation.as_ref()).await else { return Ok(()) };
         self.follow_up(failure, installation.as_ref()).await
+    }
+
+    async fn step_back(&self) -> sqlx::Result<()> {
+        let mut tx = self.bot.store.begin().await?;
+        tx.give_way();
+        tx.postpone(self.task.clone(), Utc::now() + self.bot.config.first_retry).await?;
+        tx.commit().await
     }
 
     async fn run_in_time(&self, installation: Option<&StoredInstallation>) -> Result<()> {

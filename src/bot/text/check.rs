@@ -156,7 +156,7 @@ pub fn superseded() -> CheckOutput {
 pub fn given_up(problem: &str, kind: Kind) -> CheckOutput {
     let command = if kind == Kind::PullRequest { ", or comment `/firstapply review`" } else { "" };
     let summary = format!(
-        "This commit has not been reviewed: {}\n\nTo try again, choose **Re-run** on this check{command}.",
+        "This commit has not been reviewed: {}\n\nTo retry once that is put right, choose **Re-run** on this check{command}.",
         text(&clip(problem, MAX_SENTENCE))
     );
     plain(Conclusion::Neutral, "The review could not be completed", summary)
