@@ -2,6 +2,8 @@
 
 mod check;
 mod disk;
+#[cfg(feature = "server")]
+mod doctor;
 mod explain;
 mod graph;
 mod modules;
@@ -36,6 +38,9 @@ enum Command {
     #[cfg(feature = "server")]
     #[command(after_help = serve::SETTINGS)]
     Serve,
+    /// Check the settings of `serve`, its database and its GitHub App
+    #[cfg(feature = "server")]
+    Doctor,
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -49,6 +54,8 @@ pub fn run() -> ExitCode {
         Command::Explain(args) => explain::run(&args),
         #[cfg(feature = "server")]
         Command::Serve => serve::run(),
+        #[cfg(feature = "server")]
+        Command::Doctor => doctor::run(),
         Command::Completions { shell } => completions(shell),
     };
     outcome.unwrap_or_else(|error| {

@@ -100,8 +100,9 @@ async fn serve(config: Config, listener: TcpListener, shutdown: CancellationToke
         tokio::time::sleep(Duration::from_millis(250)).await;
     }
     bot.store.migrate().await.context("the database cannot be migrated")?;
-    if let Some(credentials) = bot.config.credentials.clone() {
-        bot.set_app(credentials)?;
+    match bot.config.credentials.clone() {
+        Some(credentials) => bot.set_app(credentials)?,
+        None => web::adopt_or_offer(&bot).await?,
     }
 
     tracing::info!(address = %listener.local_addr()?, version = env!("CARGO_PKG_VERSION"), "listening");

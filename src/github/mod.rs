@@ -10,8 +10,10 @@ mod error;
 mod event;
 mod host;
 mod installation;
+mod manifest;
 mod repository;
 mod transport;
+mod user;
 
 pub use app::{App, Credentials, InstallationInfo};
 pub use checks::{Annotation, CheckOutput, Conclusion};
@@ -19,7 +21,9 @@ pub use conversation::{Comment, InlineComment};
 pub use error::Error;
 pub use event::{Event, RepositoryEvent};
 pub use host::Host;
+pub use manifest::{Addresses, DeliveryAttempt, InstallationGrants, Manifest, Registration};
 pub use repository::{File, Pull, Repository, RepositoryInfo};
 pub use transport::Usage;
+pub use user::{Access, SignIn};
 
 type Result<T> = std::result::Result<T, Error>;

@@ -1,6 +1,7 @@
 //! The only code that speaks to Postgres. Replicas share nothing else.
 
 mod commands;
+pub mod dashboard;
 mod deliveries;
 pub mod embedded;
 mod findings;

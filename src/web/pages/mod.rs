@@ -1,0 +1,61 @@
+//! The dashboard, one page a file.
+
+pub mod finding;
+pub mod findings;
+pub mod overview;
+pub mod pull;
+pub mod repositories;
+pub mod repository;
+pub mod rules;
+
+use maud::{Markup, html};
+
+use super::links;
+use super::view::layout;
+use super::viewer::Viewer;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Overview,
+    Findings,
+    Repositories,
+    Rules,
+}
+
+fn page(viewer: &Viewer, section: Section, title: &str, body: Markup) -> Markup {
+    let sections = [
+        (Section::Overview, "Overview", "/"),
+        (Section::Findings, "Findings", links::CURRENT_FINDINGS),
+        (Section::Repositories, "Repositories", "/repositories"),
+        (Section::Rules, "Rules", "/rules"),
+    ];
+    let navigation = html! {
+        nav aria-label="Sections" {
+            @for (each, label, url) in sections { a href=(url) aria-current=[(each == section).then_some("true")] { (label) } }
+        }
+        form method="post" action="/logout" {
+            span.soft { (viewer.access.login) }
+            (form_token(viewer))
+            button.quiet { "Sign out" }
+        }
+    };
+    layout::document(title, navigation, body)
+}
+
+fn form_token(viewer: &Viewer) -> Markup {
+    html! { input type="hidden" name="token" value=(viewer.credential.form_token()); }
+}
+
+fn heading(title: Markup, below: Markup, beside: Markup) -> Markup {
+    html! { .heading { div { h1 { (title) } .row.soft { (below) } } .row { (beside) } } }
+}
+
+fn no_repositories() -> Markup {
+    html! {
+        .card.empty {
+            strong { "No repositories yet" }
+            p { "firstapply is not installed on any repository that you can read. Install it, or ask an owner to." }
+            a.button.primary href="/install" { "Install on GitHub" }
+        }
+    }
+}

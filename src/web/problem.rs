@@ -1,0 +1,113 @@
+//! Why a request cannot be answered. Handlers return a [`Problem`], and [`explain`] makes a page or JSON of it.
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::{Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use maud::html;
+use serde_json::json;
+
+use super::links;
+use super::view::{layout, text::prose};
+use crate::github;
+
+pub type Result<T> = std::result::Result<T, Problem>;
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    status: StatusCode,
+    message: String,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { status, message: message.into() }
+    }
+
+    pub fn signed_out() -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "Sign in, or send a user access token of this GitHub App as the bearer.")
+    }
+
+    /// The same for what is hidden as for what does not exist.
+    pub fn not_found() -> Self {
+        Self::new(StatusCode::NOT_FOUND, "There is nothing here, or it belongs to a repository that you cannot read.")
+    }
+
+    pub fn not_set_up() -> Self {
+        let message = "firstapply has no GitHub App yet. To register one, open the link that the server has logged.";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, message)
+    }
+
+    pub fn bad_request(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::FORBIDDEN, message)
+    }
+
+    fn page(&self) -> Response {
+        let title = self.status.canonical_reason().unwrap_or_default();
+        let body = html! { p { (prose(&self.message)) } p { a.button href="/" { "Go to the overview" } } };
+        (self.status, layout::message(title, body)).into_response()
+    }
+
+    fn json(&self) -> Response {
+        let challenge = (self.status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (self.status, challenge, Json(json!({ "error": self.message }))).into_response()
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        (self.status, axum::Extension(self)).into_response()
+    }
+}
+
+impl From<sqlx::Error> for Problem {
+    fn from(error: sqlx::Error) -> Self {
+        tracing::error!(%error, "a page's query failed");
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database did not answer. Try again in a moment.")
+    }
+}
+
+impl From<github::Error> for Problem {
+    fn from(error: github::Error) -> Self {
+        tracing::warn!(%error, "a page's call to GitHub failed");
+        Self::new(
+            StatusCode::BAD_GATEWAY,
+            format!("This needs an answer from GitHub, but {error}. Try again in a moment."),
+        )
+    }
+}
+
+impl From<anyhow::Error> for Problem {
+    fn from(error: anyhow::Error) -> Self {
+        tracing::error!(error = format!("{error:#}"), "a request failed");
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "That did not work. The server's log says why.")
+    }
+}
+
+pub async fn explain(request: Request, next: Next) -> Response {
+    let (uri, method) = (request.uri().clone(), request.method().clone());
+    let mut response = next.run(request).await;
+    let problem = match response.extensions_mut().remove::<Problem>() {
+        Some(problem) => problem,
+        // axum's own refusal of a malformed path, query or form.
+        None if matches!(response.status().as_u16(), 400 | 413 | 415 | 422) => {
+            let status = response.status();
+            let text = axum::body::to_bytes(response.into_body(), 4096).await.unwrap_or_default();
+            Problem::new(status, String::from_utf8_lossy(&text))
+        }
+        None => return response,
+    };
+    if links::is_api(&uri) {
+        problem.json()
+    } else if problem.status == StatusCode::UNAUTHORIZED {
+        let next = uri.path_and_query().filter(|_| method == Method::GET).map(|target| target.as_str());
+        Redirect::to(&links::with_next("/welcome", next)).into_response()
+    } else {
+        problem.page()
+    }
+}
