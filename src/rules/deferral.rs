@@ -5,32 +5,38 @@ use rustc_hash::FxHashMap;
 use super::support::Context;
 use crate::catalog::Source;
 use crate::finding::Link;
-use crate::terraform::Mode;
 use crate::terraform::config::Node;
 use crate::terraform::module::{Kind, Reference, Role};
 use crate::terraform::site::Site;
 use crate::terraform::syntax::walk_body;
 use crate::terraform::term::{Read, Value};
+use crate::terraform::{Dialect, Mode};
 
 pub fn is_lookup(cx: &Context, node: Node) -> bool {
     cx.item(node).kind == Kind::Resource(Mode::Data)
 }
 
 /// The resources whose pending change defers a read, through one reference in a data source or in the `depends_on`
-/// of a call around it. A module that was not read counts as one.
+/// of a call around it. The call of a module that was not read counts as one.
 pub fn resources_behind(cx: &Context, holder: Node, reference: &Reference) -> Vec<Node> {
-    let can_change = |node| (cx.item(node).is_managed() || cx.is_opaque(node)) && cx.exists(node) != Value::FALSE;
+    let can_change =
+        |node| (cx.item(node).is_managed() || cx.is_opaque(node)) && cx.exists(cx.declaration(node)) != Value::FALSE;
     let awaited = cx.awaited(holder, reference);
     let is_listed = reference.role == Role::DependsOn;
     // A data source looks behind a listed local, variable or module, but never behind a resource or another lookup.
-    let looks_behind = is_listed && !(is_lookup(cx, holder) && cx.item(awaited).mode().is_some());
-    if (is_listed || cx.item(awaited).is_managed()) && can_change(awaited) {
+    let is_direct = is_lookup(cx, holder) && cx.item(awaited).mode().is_some();
+    // Only in those direct cases does OpenTofu heed an entry with a key. Terraform 1.15 heeds all.
+    let heeds_keys = cx.dialect == Dialect::Terraform && cx.versions(holder).have((1, 15));
+    let found = if reference.has_literal_key && !is_direct && !heeds_keys {
+        Vec::new()
+    } else if (is_listed || is_direct) && can_change(awaited) {
         vec![awaited]
-    } else if looks_behind {
+    } else if is_listed && !is_direct {
         cx.nearest(awaited, can_change)
     } else {
         Vec::new()
-    }
+    };
+    found.into_iter().map(|node| cx.declaration(node)).collect()
 }
 
 /// Each argument that goes to the provider, with its dotted path.

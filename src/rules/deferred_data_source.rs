@@ -56,6 +56,7 @@ module "events" {
 - The result feeds only arguments that change in place, or that `ignore_changes` lists.
 - What is used is one of the data source's own arguments, which stay known.
 - Nothing listed can change, or the data source refers to the same resource directly and is deferred anyway.
+- The entry has a key, as in `module.a[0]`, and `required_version` allows a Terraform before 1.15: versions differ there.
 - The module was not read. Most such faults are in registry modules, so run `terraform init` or use `--fetch-modules`.
 
 ## Fix
@@ -74,7 +75,7 @@ struct Held {
     holder: Node,
     /// Sorted.
     lookups: Vec<Node>,
-    /// Managed resources, and modules that were not read.
+    /// Managed resources, and calls of modules that were not read.
     resources: Vec<Node>,
 }
 
@@ -117,8 +118,7 @@ fn held_by(cx: &Context, holder: Node) -> Held {
     while let Some(node) = stack.pop() {
         match cx.child(node) {
             Some(child) => stack.extend(cx.nodes_in(child)),
-            None if cx.item(node).kind == Kind::Call => resources.push(cx.completion(node)),
-            None if cx.item(node).is_managed() => resources.push(node),
+            None if cx.item(node).is_managed() || cx.item(node).kind == Kind::Call => resources.push(node),
             None if is_lookup(cx, node) && cx.exists(node) != Value::FALSE => lookups.push(node),
             None => {}
         }
@@ -211,7 +211,9 @@ fn replacing_arguments<'a>(cx: &Context<'a>, node: Node) -> Vec<(String, Site<'a
         ignored.into_iter().flat_map(Expr::elements).filter_map(|e| head(&spelled(e)?)).collect();
     let mut arguments = settings(cx, node);
     arguments.retain(|(path, _)| {
-        cx.schema_of(node, path).is_some_and(|attribute| attribute.forces_replacement)
+        // Terraform 0.11 let a map be written as a block.
+        let attribute = cx.schema_of(node, path).or_else(|| cx.schema_of(node, path.split_once('.')?.0));
+        attribute.is_some_and(|attribute| attribute.forces_replacement)
             && !ignored.iter().any(|entry| entry == "*" || head(path).as_ref() == Some(entry))
     });
     arguments

@@ -54,7 +54,7 @@ pub fn spare_entries<'e>(cx: &Context, held: &Held, entries: &'e [Entry]) -> Vec
 /// Whether the read could fail, or give another answer, if it came before the entry's resources.
 fn may_need(cx: &Context, lookup: Node, entry: &Entry) -> bool {
     let type_name = cx.item(lookup).type_name();
-    let may_be_read = |resource: &Node| cx.is_opaque(*resource) || cx.item(*resource).type_name() == type_name;
+    let may_be_read = |resource: &Node| !cx.item(*resource).is_managed() || cx.item(*resource).type_name() == type_name;
     let reads_an_object = matches!(type_name, "google_project" | "azurerm_subscription");
     let is_behind = || {
         let mut made_here = cx.managed(type_name).iter();
@@ -77,7 +77,7 @@ fn is_passed_in(cx: &Context, call: Node, entry: &Entry) -> bool {
 fn inputs_that_hold_everything<'a>(cx: &Context<'a>, held: &Held) -> Vec<Site<'a>> {
     let Some(child) = cx.child(held.holder) else { return Vec::new() };
     let holds_everything = |variable: &Node| {
-        held.resources.iter().all(|resource| !cx.is_opaque(*resource) && cx.waits_for(*resource, *variable))
+        held.resources.iter().all(|resource| cx.item(*resource).is_managed() && cx.waits_for(*resource, *variable))
     };
     let arguments = cx.item(held.holder).body().arguments.iter();
     let variables = arguments.filter_map(|argument| cx.find(child, &format!("var.{}", argument.name)));

@@ -80,3 +80,15 @@ data "google_compute_zones" "all" { region = data.google_client_config.me.region
     assert_eq!(severities("for_each = toset(data.google_compute_zones.all.names)"), [Severity::Error]);
     assert_eq!(severities("for_each = { first = data.google_compute_zones.all.names[0] }"), []);
 }
+
+#[test]
+fn a_module_that_was_not_read_can_change_and_a_keyed_entry_counts_only_where_it_is_heeded() {
+    let count = |entry: &str, version: &str| {
+        let rest = format!(
+            "module \"far\" {{\n source = \"a/b/c\"\n count = 1\n}}\nterraform {{ required_version = \"{version}\" }}"
+        );
+        findings(&(caller(&format!("project = var.project\ndepends_on = [{entry}]")) + &rest), EVENTS).len()
+    };
+    assert_eq!([count("module.far", "~> 1.0"), count("module.far[0]", "~> 1.0")], [1, 0]);
+    assert_eq!(count("module.far[0]", ">= 1.15"), 1);
+}
