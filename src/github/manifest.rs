@@ -114,7 +114,8 @@ impl Host {
             #[serde(flatten)]
             registration: Registration,
         }
-        let app: Created = redeem(&self.api(&format!("/app-manifests/{}/conversions", encoded(code))), &[]).await?;
+        let app: Created =
+            redeem(self, &self.api(&format!("/app-manifests/{}/conversions", encoded(code))), &[]).await?;
         let credentials = Credentials {
             app_id: app.id,
             private_key: app.pem.into(),

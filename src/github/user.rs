@@ -140,7 +140,7 @@ impl SignIn<'_> {
             ("code", code),
             ("code_verifier", code_verifier),
         ];
-        match redeem(&self.host.web("/login/oauth/access_token"), &form).await? {
+        match redeem(self.host, &self.host.web("/login/oauth/access_token"), &form).await? {
             Outcome::Granted { access_token } => Ok(access_token.into()),
             Outcome::Refused { error } => Err(Error::Status { status: 403, message: error }),
         }
@@ -148,8 +148,9 @@ impl SignIn<'_> {
 }
 
 /// Exchanges a code that a browser brought back. Such a call has no token, and follows no redirect.
-pub(super) async fn redeem<T: DeserializeOwned>(url: &str, form: &[(&str, &str)]) -> Result<T> {
+pub(super) async fn redeem<T: DeserializeOwned>(host: &Host, url: &str, form: &[(&str, &str)]) -> Result<T> {
     let client = reqwest::Client::builder().user_agent("firstapply").timeout(TIMEOUT);
+    let client = if host.is_plain_http() { client.no_proxy() } else { client };
     let client = client.redirect(reqwest::redirect::Policy::none()).build().map_err(Error::transport)?;
     let request = client.post(url).header(http::header::ACCEPT, "application/json").form(form);
     let response = request.send().await.map_err(Error::transport)?;
