@@ -83,10 +83,7 @@ pub struct Delivery {
 }
 
 impl App {
-    pub fn new(host: Host, credentials: Credentials, usage: Arc<Usage>) -> anyhow::Result<Self> {
-        Self::with_timeout(host, credentials, usage, Duration::from_secs(20))
-    }
-
+    /// The timeout is for each call.
     pub fn with_timeout(
         host: Host,
         credentials: Credentials,
