@@ -80,7 +80,7 @@ struct Fault<'a> {
 fn check(cx: &Context) -> Vec<Draft> {
     let names = Names::new(cx);
     let mut namings = FxHashMap::default();
-    let mut drafts = Vec::new();
+    let (mut drafts, mut by_pair) = (Vec::<Draft>::new(), FxHashMap::default());
     for node in cx.resources() {
         let item = cx.config.item(node);
         let of_type = namings.entry((item.mode(), item.type_name())).or_insert_with(|| catalog_namings(cx, node));
@@ -102,7 +102,14 @@ fn check(cx: &Context) -> Vec<Draft> {
         faults.dedup_by_key(|fault| fault.target.node);
         // Waiting for a child is waiting for its parent too, so one finding is enough.
         let is_implied = |fault: &Fault| faults.iter().any(|other| cx.waits_for(other.target.node, fault.target.node));
-        drafts.extend(faults.iter().filter(|fault| !is_implied(fault)).map(|fault| draft(cx, fault)));
+        for draft in faults.iter().filter(|fault| !is_implied(fault)).map(|fault| draft(cx, fault)) {
+            // Several blocks of one called module that name the same resource are mended at one place.
+            let at = *by_pair.entry(draft.nodes.clone()).or_insert(drafts.len());
+            match drafts.get_mut(at) {
+                Some(first) => first.missing_edges.extend(draft.missing_edges),
+                None => drafts.push(draft),
+            }
+        }
     }
     drafts
 }
@@ -110,7 +117,9 @@ fn check(cx: &Context) -> Vec<Draft> {
 fn catalog_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
     let item = cx.config.item(node);
     let (mode, own_type) = (item.mode().unwrap_or(Mode::Managed), item.type_name());
-    let links = catalog::links(mode, own_type).into_iter();
+    // Such a data source only renders text, and asks the cloud nothing.
+    let renders_text = mode == Mode::Data && (own_type.ends_with("_document") || own_type == "google_iam_policy");
+    let links = catalog::links(mode, own_type).into_iter().filter(|_| !renders_text);
     let mut namings: Vec<Naming> = links
         .map(|link| Naming { argument: link.argument, target_type: link.target_type, attribute: link.target_attribute })
         .collect();
@@ -229,7 +238,11 @@ fn unordered(cx: &Context, names: &Names, node: Node, naming: &Naming, case: Pos
             && !is_in_remote_module
             && !cx.waits_for(target.node, node)
             && cx.can_hold(cx.all([case.when, target.when, cx.not(settled)]))
+// "Create it or look it up" is often spelled with two tests of one setting.
+&& (cx.item(node).is_managed() || cx.surely_meet(case.when, target.when))
     });
+    let nearest = named.iter().map(|target| cx.common_mount(node, target.node)).max();
+    named.retain(|target| Some(cx.common_mount(node, target.node)) == nearest);
     named
 }
 
@@ -237,10 +250,13 @@ fn is_same_scope(cx: &Context, names: &Names, node: Node, target: Node) -> bool 
     let alias = |node| cx.provider_slot(node).1.split_once('.').map(|(_, alias)| alias.to_owned());
     let provider = |node| cx.item(node).type_name().split('_').next();
     let scope = catalog::identity(cx.item(target).type_name()).map_or(Vec::new(), |identity| identity.scope);
-    let differs = |argument: &&str| {
-        cx.argument(node, argument).zip(cx.argument(target, argument)).is_some_and(|(a, b)| names.differ(a, b))
-    };
-    (provider(node) != provider(target) || alias(node) == alias(target)) && !scope.iter().any(differs)
+    let pairs: Vec<_> =
+        scope.iter().filter_map(|argument| cx.argument(node, argument).zip(cx.argument(target, argument))).collect();
+    // Two configurations of a provider are two accounts or regions, unless the blocks say that they are in one place.
+    let is_one_place = provider(node) != provider(target)
+        || alias(node) == alias(target)
+        || pairs.iter().any(|(a, b)| names.coincide(*a, *b));
+    is_one_place && !pairs.iter().any(|(a, b)| names.differ(*a, *b))
 }
 
 fn draft(cx: &Context, fault: &Fault) -> Draft {
@@ -248,7 +264,10 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
     let owner = cx.common_mount(dependent, target);
     let [user, needed] = [dependent, target].map(|node| cx.address_from(owner, node));
     let (outer_user, outer_target) = (cx.seen_from(owner, dependent), cx.seen_from(owner, target));
-    let entry = cx.entry(&fault.site, owner);
+    // Where the module builds the name itself, no argument of the call is to blame.
+    let is_built = fault.target.is_embedded
+        || matches!(fault.site.expr.unwrapped().kind, ExprKind::Template(_) | ExprKind::String(_));
+    let entry = cx.entry(&fault.site, owner).filter(|_| outer_user == dependent || !is_built);
     let (severity, message) = match cx.item(dependent).mode() {
         Some(Mode::Managed) => (
             Severity::Warning,
@@ -279,7 +298,7 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
             "`{argument}` repeats its name (`{name}`) instead of referring to it, and only references make an order."
         ),
         advice: format!("Take the name from `{}`, or add it to `depends_on`.", cx.item(outer_target).address),
-        nodes: vec![dependent, target],
+        nodes: vec![outer_user, target],
         related,
         chain: vec![Link { from: user, to: needed, label: "must wait for".into(), missing: true }],
         missing_edges: vec![(dependent, target)],

@@ -5,7 +5,7 @@ use crate::terraform::config::{Mount, Node};
 use crate::terraform::module::{Kind, Repetition};
 use crate::terraform::site::Site;
 use crate::terraform::solver::Witness;
-use crate::terraform::syntax::{ExprKind, Step, StepKind};
+use crate::terraform::syntax::{ExprKind, Operator, Step, StepKind};
 use crate::terraform::term::{Term, Value};
 
 pub static RULE: Rule = Rule {
@@ -48,7 +48,9 @@ output "console_url" {
 - The use is within `try` or `can`, or behind a `count`, `for_each`, `dynamic`, `for`, conditional or `validation` that
   implies the flag, however that is spelled.
 - The guard and the flag may be tied out of sight, as by a module that was not read.
-- The count is a bare number or a length, or it takes two unrelated flags, both away from their defaults, to fail.
+- The count is a bare number or a length, or failing takes two features switched on against each other.
+
+A feature that fails only when it is switched on without another that it builds on is a note.
 
 ## Fix
 
@@ -64,6 +66,7 @@ struct Use<'a> {
     /// The same value as a list of none or one, if it can be spelled so.
     as_list: Option<String>,
     witness: Witness,
+    severity: Severity,
 }
 
 fn check(cx: &Context) -> Vec<Draft> {
@@ -73,14 +76,15 @@ fn check(cx: &Context) -> Vec<Draft> {
             return;
         };
         let site = usage.site();
-        let Some(witness) = failure(cx, &site, target) else { return };
-        let found = Use { target, site, demand: cx.demand(usage), as_list, witness };
+        let Some((witness, severity)) = failure(cx, &site, target) else { return };
+        let found = Use { target, site, demand: cx.demand(usage), as_list, witness, severity };
         let mut of_block = groups.iter_mut().rev().take_while(|group| group[0].site.node == usage.node);
         match of_block.find(|group| group[0].target == target) {
             Some(group) => group.push(found),
             None => groups.push(vec![found]),
         }
     });
+    groups.iter_mut().for_each(|uses| uses.sort_by_key(|found| std::cmp::Reverse(found.severity)));
     groups.iter().map(|uses| draft(cx, uses)).collect()
 }
 
@@ -152,7 +156,7 @@ fn switched_on(cx: &Context, repeats: Value, depth: u8) -> Value {
 }
 
 /// Inputs for which the site is evaluated and the target has no instance.
-fn failure(cx: &Context, site: &Site, target: Node) -> Option<Witness> {
+fn failure(cx: &Context, site: &Site, target: Node) -> Option<(Witness, Severity)> {
     let present = switched_on(cx, cx.repeats(target)?, 6);
     let preconditions =
         ["precondition.condition", "lifecycle.precondition.condition"].map(|path| cx.arguments(site.node, path));
@@ -162,16 +166,42 @@ fn failure(cx: &Context, site: &Site, target: Node) -> Option<Witness> {
         return None;
     }
     let guard = cx.and(evaluated, cx.validated(cx.and(evaluated, present)));
-    let witness = cx.witness(cx.and(guard, cx.not(present)), &cx.tied_atoms(guard, present))?;
-    // Flags that have to be set against each other are a combination that nobody uses.
+    let fails = cx.and(guard, cx.not(present));
+    let witness = cx.witness(fails, &[cx.tied_atoms(guard, present), cx.fixed_atoms(fails)].concat())?;
     let flags = cx.atoms(present);
-    let needs_other_flag = witness.outcomes.iter().any(|o| o.is_default != Some(true) && !flags.contains(&o.atom));
-    let shares_flags = cx.atoms(evaluated).iter().any(|atom| flags.contains(atom));
-    (witness.changes() <= 1 || shares_flags && !needs_other_flag).then_some(witness)
+    let changes = || witness.outcomes.iter().filter(|outcome| outcome.is_default == Some(false));
+    // Two features switched on against each other are a combination that nobody uses.
+    if witness.changes() > 2 || changes().filter(|change| change.holds).count() > 1 || leaves_enumeration(cx, &witness)
+    {
+        return None;
+    }
+    // One feature switched on without another that it builds on is the caller's mistake, if a poorly reported one.
+    let lacks_prerequisite = changes().any(|change| !flags.contains(&change.atom));
+    match (lacks_prerequisite, witness.changes()) {
+        (true, 1) => Some((witness, Severity::Note)),
+        (true, _) => None,
+        (false, _) => Some((witness, Severity::Error)),
+    }
+}
+
+/// Whether it takes a value that is none of the several that the code compares it with.
+fn leaves_enumeration(cx: &Context, witness: &Witness) -> bool {
+    let unequal =
+        witness.outcomes.iter().filter(|outcome| !outcome.holds).filter_map(|outcome| match *cx.term(outcome.atom) {
+            Term::Binary(Operator::Eq, subject, literal)
+                if cx.as_text(literal).is_some_and(|text| !text.is_empty()) =>
+            {
+                Some(subject)
+            }
+            _ => None,
+        });
+    let subjects: Vec<Value> = unequal.collect();
+    let is_input = |subject: &Value| !cx.inputs_in(*subject).is_empty();
+    subjects.iter().enumerate().any(|(at, subject)| is_input(subject) && subjects[..at].contains(subject))
 }
 
 fn draft(cx: &Context, uses: &[Use]) -> Draft {
-    let Use { target, site, witness, .. } = &uses[0];
+    let Use { target, site, witness, severity, .. } = &uses[0];
     let (user, block) = (cx.address(site.node), cx.address(*target));
     let when = if witness.outcomes.is_empty() { String::new() } else { format!(" when {}", cx.describe(witness)) };
     let message = format!("The plan fails with \"Invalid index\"{when}: `{block}` has no instance.");
@@ -193,7 +223,7 @@ fn draft(cx: &Context, uses: &[Use]) -> Draft {
         nodes: vec![site.node, *target],
         related: [Mark::new(*target, repeats.span, "this can leave no instance")].into_iter().chain(others).collect(),
         patches: nullable.into_iter().chain(same_count(cx, uses)).collect(),
-        ..Draft::new(Severity::Error, Mark::at(site, "needs an instance"), message)
+        ..Draft::new(*severity, Mark::at(site, "needs an instance"), message)
     }
 }
 

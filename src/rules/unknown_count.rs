@@ -86,8 +86,9 @@ fn fault(cx: &Context, node: Node) -> Option<Draft> {
     if unknown == Value::FALSE {
         return None;
     }
-    let fails = cx.and(cx.is_mounted(node), unknown);
-    let out_of_sight: Vec<Value> = cx.atoms(fails).into_iter().filter(|atom| cx.mentions_block(*atom)).collect();
+    let fails = cx.for_some(cx.and(cx.is_mounted(node), unknown));
+    let out_of_sight: Vec<Value> =
+        cx.atoms(fails).into_iter().filter(|atom| cx.mentions_block(*atom)).chain(cx.fixed_atoms(fails)).collect();
     let witness =
         cx.witness(cx.and(fails, cx.validated(fails)), &out_of_sight).filter(|witness| witness.changes() <= 1)?;
     let cause = cause(cx, repeats);

@@ -54,14 +54,17 @@ impl Config {
     }
 
     fn bound_value(&self, variable: Node) -> Value {
-        let body = self.item(variable).body();
-        let is_nullable = !matches!(body.value("nullable"), Some(Expr { kind: ExprKind::Bool(false), .. }));
+        let is_nullable = self.is_nullable(variable);
         let given =
             self.binding(variable).map(|site| self.value(&site)).filter(|given| is_nullable || *given != Value::NULL);
         match given {
             Some(given) => self.converted(variable, given),
             None => self.default_of(variable).unwrap_or_else(|| self.opaque_value(&self.address(variable))),
         }
+    }
+
+    pub(super) fn is_nullable(&self, variable: Node) -> bool {
+        !matches!(self.item(variable).body().value("nullable"), Some(Expr { kind: ExprKind::Bool(false), .. }))
     }
 
     pub fn default_of(&self, variable: Node) -> Option<Value> {
@@ -71,6 +74,7 @@ impl Config {
 
     /// The value of `count` or `for_each`.
     pub fn repeats(&self, node: Node) -> Option<Value> {
+        let node = self.declaration(node);
         let (Repetition::Count(expr) | Repetition::ForEach(expr)) = self.item(node).repetition() else { return None };
         Some(self.answer(Question::Repeats(node), || self.value(&Site::new(node, expr))))
     }

@@ -6,7 +6,7 @@ use super::config::{Config, Node};
 use super::module::{Kind, Role};
 use super::site::Site;
 use super::syntax::{Operator, walk_body};
-use super::term::{Question, Read, Term, Value};
+use super::term::{LATE_FUNCTIONS, Question, Read, Term, Value};
 
 /// What the language needs to know of providers. Paths are dotted, without indexes.
 pub trait Providers: Sync {
@@ -43,6 +43,9 @@ const TOLERANT: [&str; 14] = [
 impl Config {
     /// When some part of a value is unknown.
     pub fn unknown(&self, value: Value) -> Value {
+        if !self.mentions_block(value) {
+            return Value::FALSE;
+        }
         let any = |parts: &[Value]| self.any(parts.iter().map(|part| self.unknown(*part)));
         self.answer(Question::Unknown(value), || match &*self.term(value) {
             Term::Instance(..) | Term::Index(..) => self.unknown_element(value),
@@ -68,7 +71,7 @@ impl Config {
                 if each.groups { self.unknown_keys(value) } else { self.or(self.unknown_keys(value), self.any(parts)) }
             }
             Term::Call(name, parts) => match (&**name, parts.as_slice()) {
-                ("timestamp" | "uuid" | "bcrypt", _) => Value::TRUE,
+                _ if LATE_FUNCTIONS.contains(&&**name) => Value::TRUE,
                 ("length" | "keys", [collection]) => self.unknown_keys(*collection),
                 ("try", [first, rest @ ..]) => {
                     let works = self.works(*first);
@@ -87,6 +90,9 @@ impl Config {
 
     /// When the keys of a collection, or its length, are unknown. For a set those are its elements.
     pub fn unknown_keys(&self, value: Value) -> Value {
+        if !self.mentions_block(value) {
+            return Value::FALSE;
+        }
         let any = |parts: &[Value]| self.any(parts.iter().map(|part| self.unknown_keys(*part)));
         self.answer(Question::UnknownKeys(value), || match &*self.term(value) {
             Term::Tuple(_) | Term::Object(_) | Term::Instances(_) | Term::Instance(..) => Value::FALSE,
@@ -166,14 +172,14 @@ impl Config {
         if !self.mentions_block(value) {
             return Value::FALSE;
         }
-        let cases = self.possible(value, Value::TRUE, super::term::Spelling::References);
-        if let [only] = cases[..]
-            && only.value == value
-        {
-            // Nothing can be picked out of what is unknown as a whole.
-            return self.term(value).children().first().map_or(Value::FALSE, |whole| self.unknown_keys(*whole));
+        match self.step(value) {
+            Some(cases) => self.any(cases.into_iter().map(|case| self.and(case.when, ask(self, case.value)))),
+            // Nothing can be picked out of what is unknown as a whole. A loop over it is at fault before its body is.
+            None => match *self.term(value) {
+                Term::Index(base, key) if self.is_key_of(key, base) => Value::FALSE,
+                ref term => term.children().first().map_or(Value::FALSE, |whole| self.unknown_keys(*whole)),
+            },
         }
-        self.any(cases.into_iter().map(|case| self.and(case.when, ask(self, case.value))))
     }
 
     /// When an attribute that no argument sets is unknown.

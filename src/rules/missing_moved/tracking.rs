@@ -300,7 +300,17 @@ fn likeness(old: (&Context, Node), new: (&Context, Node)) -> Option<usize> {
         };
         let is_decisive =
             path == name_argument || new.0.schema_of(new.1, path).is_some_and(|attribute| attribute.forces_replacement);
-        if !was.is_disjoint(&is) {
+        let read = |side: (&Context, Node)| {
+            let reads = values(side).into_iter().flat_map(|value| side.0.reads(value));
+            reads.map(|read| (kind_of(side.0, read.node), read.path)).collect::<Vec<_>>()
+        };
+        let reads_renamed_block = || {
+            !read(old).is_empty()
+                && read(old) == read(new)
+                && !names_survivor(old, new.0, &values(old))
+                && values(old).iter().all(|value| old.0.as_read(*value).is_some_and(|read| read.key == Value::NULL))
+        };
+        if !was.is_disjoint(&is) || reads_renamed_block() {
             equal += 1;
             has_same_name |= path == name_argument;
         } else if is_decisive && (is_fixed(old) && is_fixed(new) || names_survivor(old, new.0, &values(old))) {

@@ -147,6 +147,12 @@ impl<'a, 'c> Names<'a, 'c> {
         in_path.or(in_email).zip(cx.argument(node, "project")).is_none_or(|(named, own)| !self.differ(named, own))
     }
 
+    /// Whether two values are equal in some case.
+    pub fn coincide(&self, a: Value, b: Value) -> bool {
+        let [a, b] = [a, b].map(|value| self.cx.possible(value, Value::TRUE, Spelling::Arguments));
+        a.iter().any(|a| a.value != Value::NULL && b.iter().any(|b| a.value == b.value))
+    }
+
     /// Whether two values plainly differ: as literals, or as two separate inputs.
     pub fn differ(&self, a: Value, b: Value) -> bool {
         let cx = self.cx;

@@ -33,6 +33,18 @@ impl Context<'_> {
         tied
     }
 
+    /// The atoms that no input decides and no module hides: they are fixed, but not in a way that we can work out.
+    pub fn fixed_atoms(&self, condition: Value) -> Vec<Value> {
+        let is_fixed = |atom: &Value| self.subject(*atom).inputs.is_empty() && !self.mentions_block(*atom);
+        self.atoms(condition).into_iter().filter(is_fixed).collect()
+    }
+
+    /// Whether two conditions hold together for some input, however the atoms that may be tied fall.
+    pub fn surely_meet(&self, one: Value, other: Value) -> bool {
+        self.witness(self.and(one, other), &self.tied_atoms(one, other)).is_some()
+            || self.can_hold(one) && self.implies(one, other)
+    }
+
     /// What the `validation` blocks of the inputs in a condition demand.
     pub fn validated(&self, condition: Value) -> Value {
         let inputs = self.inputs_in(condition);
@@ -68,11 +80,12 @@ impl Context<'_> {
         let mut subject = Subject { atom, setting: None, inputs: Vec::new(), is_opaque: false };
         self.explore(atom, |part, term| {
             let path = literal_path(part);
-            let is_input = matches!(*self.term(path.0), Term::Input(_));
+            let is_input = matches!(*self.term(path.0), Term::Input(_)) || path.0 == self.opaque_value("terraform");
             subject.inputs.extend(is_input.then_some(path));
             subject.is_opaque |= match term {
                 Term::Instance(..) | Term::Instances(_) | Term::Error => true,
                 Term::Opaque(name) => !matches!(&**name, "terraform" | "path"),
+                Term::Call(name, _) => name.contains("file"),
                 _ => false,
             };
             !is_input

@@ -1,6 +1,8 @@
 //! What a collection holds, as far as its construction tells.
 
-use super::{MAX_WIDTH, Term, Value};
+use std::rc::Rc;
+
+use super::{MAX_WEIGHT, MAX_WIDTH, Term, Value};
 use crate::terraform::config::Config;
 
 #[derive(Clone, Copy, Debug)]
@@ -15,19 +17,26 @@ pub struct Member {
 impl Config {
     /// An opaque collection has one member, which stands for any of its elements.
     pub fn members(&self, collection: Value) -> Vec<Member> {
-        self.members_within(collection, &mut { MAX_WIDTH * 2 })
+        self.told_members(collection).map_or_else(|| vec![self.any_member(collection)], |members| members.to_vec())
     }
 
     /// None if nothing is known of the members but that they are members.
-    pub(super) fn told_members(&self, collection: Value) -> Option<Vec<Member>> {
-        self.derive_members(collection, &mut { MAX_WIDTH * 2 })
+    pub(super) fn told_members(&self, collection: Value) -> Option<Rc<[Member]>> {
+        let known = self.terms.members.borrow().get(&collection).cloned();
+        known.unwrap_or_else(|| {
+            let members = self.derive_members(collection, &mut { MAX_WIDTH * 2 }).map(Rc::from);
+            self.terms.members.borrow_mut().insert(collection, members.clone());
+            members
+        })
+    }
+
+    fn any_member(&self, collection: Value) -> Member {
+        let key = self.key_of(collection, 0);
+        Member { key: Some(key), value: self.index(collection, key), when: self.non_empty(collection) }
     }
 
     fn members_within(&self, collection: Value, budget: &mut usize) -> Vec<Member> {
-        self.derive_members(collection, budget).unwrap_or_else(|| {
-            let key = self.key_of(collection, 0);
-            vec![Member { key: Some(key), value: self.index(collection, key), when: self.non_empty(collection) }]
-        })
+        self.derive_members(collection, budget).unwrap_or_else(|| vec![self.any_member(collection)])
     }
 
     fn derive_members(&self, collection: Value, budget: &mut usize) -> Option<Vec<Member>> {
@@ -37,6 +46,9 @@ impl Config {
             return Some(
                 entries.into_iter().map(|(key, value)| Member { key: Some(key), value, when: Value::TRUE }).collect(),
             );
+        }
+        if self.weight(collection) > MAX_WEIGHT {
+            return None;
         }
         let given = |test: Value, members: Vec<Member>| {
             members.into_iter().map(move |member| Member { when: self.and(test, member.when), ..member })
@@ -93,6 +105,16 @@ impl Config {
                 if rest.iter().all(|other| self.non_empty(*other) == Value::FALSE) =>
             {
                 all(&[*first])
+            }
+            ("setproduct", [left, right]) if left != right => {
+                let (left, right) = (all(&[*left]), all(&[*right]));
+                *budget = budget.checked_sub(left.len() * right.len())?;
+                let pair = |a: &Member, b: &Member| Member {
+                    key: None,
+                    value: self.tuple(vec![a.value, b.value]),
+                    when: self.and(a.when, b.when),
+                };
+                left.iter().flat_map(|a| right.iter().map(move |b| pair(a, b))).collect()
             }
             ("flatten", [list]) => {
                 let mut pending = all(&[*list]);

@@ -24,6 +24,12 @@ const MAX_TERMS: usize = 3_000_000;
 const MAX_DEPTH: u16 = 160;
 /// Longer lists and texts are not spelled out, so that values which double at each step stay small.
 const MAX_WIDTH: usize = 512;
+/// Heavier terms are not taken apart. The bound is on the term and not on the effort so far, so that the answer
+/// for one block never depends on the others.
+const MAX_WEIGHT: u32 = 400;
+
+/// Functions whose result is unknown until apply.
+pub(super) const LATE_FUNCTIONS: [&str; 3] = ["timestamp", "uuid", "bcrypt"];
 
 /// A term of one [`Config`]. A condition is a value too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -105,6 +111,8 @@ impl Term {
 struct Entry {
     term: Rc<Term>,
     depth: u16,
+    /// About how much there is to look through for choices.
+    weight: u32,
     mentions_block: bool,
     /// The keys in it that no `for` within it binds, sorted.
     free: Option<Rc<[Value]>>,
@@ -127,6 +135,7 @@ pub(super) struct Terms {
     ids: RefCell<FxHashMap<Rc<Term>, Value>>,
     entries: RefCell<Vec<Entry>>,
     answers: RefCell<FxHashMap<Question, Value>>,
+    members: RefCell<FxHashMap<Value, Option<Rc<[Member]>>>>,
     /// How many answers are being worked out, one for another.
     nesting: Cell<usize>,
     steps: Cell<u64>,
@@ -138,8 +147,8 @@ pub struct PastLimit(pub String);
 
 impl Terms {
     pub fn new(deadline: Option<Instant>) -> Self {
-        let (ids, entries, answers, nesting, steps) = Default::default();
-        let terms = Self { ids, entries, answers, nesting, steps, deadline };
+        let (ids, entries, answers, members, nesting, steps) = Default::default();
+        let terms = Self { ids, entries, answers, members, nesting, steps, deadline };
         [Term::Null, Term::Bool(false), Term::Bool(true), Term::Error]
             .into_iter()
             .for_each(|term| _ = terms.intern(term));
@@ -156,10 +165,15 @@ impl Terms {
         }
         let mut entries = self.entries.borrow_mut();
         let value = Value(entries.len() as u32);
-        let (mut depth, mut mentions_block) = (0, matches!(term, Term::Instance(..) | Term::Instances(_)));
+        let mut mentions_block = match &term {
+            Term::Call(name, _) => LATE_FUNCTIONS.contains(&&**name),
+            other => matches!(other, Term::Instance(..) | Term::Instances(_)),
+        };
+        let (mut depth, mut heaviest, mut total) = (0, 0, 0u32);
         let mut free = Vec::new();
         for child in term.children().iter().map(|child| &entries[child.0 as usize]) {
             depth = depth.max(child.depth + 1);
+            (heaviest, total) = (heaviest.max(child.weight), total.saturating_add(child.weight));
             mentions_block |= child.mentions_block;
             free.extend(child.free.iter().flat_map(|keys| keys.iter()));
         }
@@ -168,14 +182,22 @@ impl Terms {
             Term::For(each) => free.retain(|key| *key != each.variable),
             _ => {}
         }
+        let weight = match &term {
+    Term::Key { .. } => 0,
+    Term::Index(base, key) if matches!(*entries[key.0 as usize].term, Term::Key { collection, .. } if collection == *base) => 0,
+    Term::Tuple(_) | Term::Object(_) => heaviest,
+    _ => total,
+}.saturating_add(1);
         free.sort();
         free.dedup();
         let is_too_deep = depth > MAX_DEPTH && !matches!(term, Term::Key { .. });
         let term = Rc::new(term);
         self.ids.borrow_mut().insert(term.clone(), value);
         entries.push(match is_too_deep {
-            true => Entry { term: Rc::new(Term::Opaque("…".into())), depth: 0, mentions_block, free: None },
-            false => Entry { term, depth, mentions_block, free: (!free.is_empty()).then(|| free.into()) },
+            true => {
+                Entry { term: Rc::new(Term::Opaque("…".into())), depth: 0, weight: 1, mentions_block, free: None }
+            }
+            false => Entry { term, depth, weight, mentions_block, free: (!free.is_empty()).then(|| free.into()) },
         });
         value
     }
@@ -207,7 +229,11 @@ impl Config {
         self.terms.check_limits();
     }
 
-    /// Whether a resource or a module call occurs in it.
+    fn weight(&self, value: Value) -> u32 {
+        self.terms.entries.borrow()[value.0 as usize].weight
+    }
+
+    /// Whether a resource, a module call or a function that waits for apply occurs in it.
     pub fn mentions_block(&self, value: Value) -> bool {
         self.terms.entries.borrow()[value.0 as usize].mentions_block
     }

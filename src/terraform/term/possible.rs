@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Loop, Member, Read, Term, Value};
+use super::{Loop, MAX_WEIGHT, Member, Read, Term, Value};
 use crate::terraform::config::Config;
 use crate::terraform::syntax::Operator;
 
@@ -10,6 +10,9 @@ use crate::terraform::syntax::Operator;
 const MAX_STEPS: usize = 1_200;
 /// Branches multiply, so they have a lower bound of their own.
 const MAX_BRANCHINGS: usize = 24;
+
+const SEE_THROUGH: &str = "join format formatlist lower upper replace trimspace trimprefix trimsuffix split one element \
+    concat coalescelist compact flatten tolist toset length merge lookup keys values";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Possible {
@@ -25,6 +28,15 @@ pub enum Spelling {
     Arguments,
 }
 
+/// What is split beside the keys.
+#[derive(Clone, Copy)]
+enum Split {
+    Value,
+    /// The fields of an object, together.
+    Parts,
+    Keys,
+}
+
 type Choices = Option<Vec<Possible>>;
 
 fn surely(value: Value) -> Choices {
@@ -34,9 +46,23 @@ fn surely(value: Value) -> Choices {
 impl Config {
     /// Splits a value that is evaluated `when` into its cases. Cases that fail are left out.
     pub fn possible(&self, value: Value, when: Value, spelling: Spelling) -> Vec<Possible> {
-        let mut cases = self.split(Possible { value, when }, spelling, |_| false);
+        let mut cases = self.split(Possible { value, when }, Split::Value, spelling, |_| false);
         cases.retain(|case| case.value != Value::ERROR);
         cases
+    }
+
+    /// The cases of one choice within a value, if it has any.
+    pub(in crate::terraform) fn step(&self, value: Value) -> Choices {
+        let choices = || self.choices(value, Spelling::References, &mut FxHashSet::default());
+        (self.weight(value) <= MAX_WEIGHT / 4)
+            .then(|| self.by_element(Possible { value, when: Value::TRUE }).or_else(choices))?
+    }
+
+    /// A condition that varies with keys, as one that holds if it does for some element.
+    pub fn for_some(&self, condition: Value) -> Value {
+        let cases =
+            self.split(Possible { value: condition, when: Value::TRUE }, Split::Keys, Spelling::References, |_| false);
+        self.any(cases.into_iter().map(|case| self.and(case.when, self.truth(case.value))))
     }
 
     /// Whether `new` equals `old` wherever `old` works and `when` holds. False if unsure.
@@ -48,12 +74,18 @@ impl Config {
             old == Value::ERROR || old == self.index(pair, new_key)
         };
         let pair = Possible { value: self.object(vec![(old_key, old), (new_key, new)]), when };
-        let cases = self.split(pair, Spelling::Arguments, is_settled);
+        let cases = self.split(pair, Split::Parts, Spelling::Arguments, is_settled);
         let worked = |case: &Possible| self.and(case.when, self.works(self.index(case.value, old_key)));
         cases.iter().all(|case| is_settled(case.value) || self.implies(worked(case), Value::FALSE))
     }
 
-    fn split(&self, whole: Possible, spelling: Spelling, is_settled: impl Fn(Value) -> bool) -> Vec<Possible> {
+    fn split(
+        &self,
+        whole: Possible,
+        how: Split,
+        spelling: Spelling,
+        is_settled: impl Fn(Value) -> bool,
+    ) -> Vec<Possible> {
         let (mut pending, mut cases, mut plain) = (vec![whole], Vec::new(), FxHashSet::default());
         let (mut steps, mut branchings) = (0, 0);
         while let Some(case) = pending.pop() {
@@ -63,8 +95,13 @@ impl Config {
             }
             let is_open = steps + pending.len() < MAX_STEPS && !is_settled(case.value);
             let finer = is_open.then(|| self.by_element(case)).flatten().or_else(|| {
-                let may_branch = is_open && branchings < MAX_BRANCHINGS + cases.len() / 2;
-                let choices = may_branch.then(|| self.choices(case.value, spelling, &mut plain))??;
+                let may_branch =
+                    is_open && self.weight(case.value) <= MAX_WEIGHT && branchings < MAX_BRANCHINGS + cases.len() / 2;
+                let choices = may_branch.then(|| match how {
+                    Split::Value => self.choices(case.value, spelling, &mut plain),
+                    Split::Parts => self.part_choices(case.value, spelling, &mut plain),
+                    Split::Keys => None,
+                })??;
                 branchings += usize::from(choices.len() > 1);
                 Some(
                     choices
@@ -89,7 +126,7 @@ impl Config {
                 let at = |part| self.at_element(part, key, member.key, member.value);
                 Possible { value: at(case.value), when: self.and(at(case.when), member.when) }
             };
-            Some(members.into_iter().map(at).collect())
+            Some(members.iter().copied().map(at).collect())
         })
     }
 
@@ -100,17 +137,25 @@ impl Config {
         }
         let term = self.term(value);
         let found = self.own_choices(value, &term, spelling).or_else(|| {
-            let is_transparent = !matches!(*term, Term::Key { .. } | Term::For(_) | Term::Not(_));
-            let mut parts = term.children().into_iter().filter(|_| is_transparent);
-            let (part, choices) = parts.find_map(|part| Some((part, self.choices(part, spelling, plain)?)))?;
-            let around =
-                |choice: Possible| self.rebuild(value, &mut |old| if old == part { choice.value } else { old });
-            Some(choices.into_iter().map(|choice| Possible { value: around(choice), ..choice }).collect())
+            // A choice matters only where making it could let the whole be worked out.
+            let matters = match &*term {
+                Term::Call(name, _) => SEE_THROUGH.split(' ').any(|function| function == &**name),
+                Term::Index(base, key) => !self.is_key_of(*key, *base),
+                other => matches!(other, Term::Template(_) | Term::Instance(..) | Term::Binary(..)),
+            };
+            matters.then(|| self.part_choices(value, spelling, plain))?
         });
         if found.is_none() {
             plain.insert(value);
         }
         found
+    }
+
+    fn part_choices(&self, value: Value, spelling: Spelling, plain: &mut FxHashSet<Value>) -> Choices {
+        let mut parts = self.term(value).children().into_iter();
+        let (part, choices) = parts.find_map(|part| Some((part, self.choices(part, spelling, plain)?)))?;
+        let around = |choice: Possible| self.rebuild(value, &mut |old| if old == part { choice.value } else { old });
+        Some(choices.into_iter().map(|choice| Possible { value: around(choice), ..choice }).collect())
     }
 
     fn own_choices(&self, value: Value, term: &Term, spelling: Spelling) -> Choices {

@@ -1,35 +1,51 @@
 //! Values as people would write them.
 
-use super::{Term, Value};
+use super::{Question, Term, Value};
 use crate::terraform::config::Config;
+use crate::terraform::module::Kind;
 use crate::terraform::syntax::Operator;
 
 struct Shown<'a> {
     config: &'a Config,
     text: String,
     room: usize,
+    /// Computed values go by the name of a local that holds them.
+    uses_locals: bool,
 }
 
 impl Config {
     /// For messages: cut short with `…`.
     pub fn show(&self, value: Value) -> String {
-        self.show_within(value, 80)
+        Shown { config: self, text: String::new(), room: 80, uses_locals: true }.finish(value)
     }
 
     /// Equal values show equally, also in two configurations.
     pub fn show_within(&self, value: Value, room: usize) -> String {
-        let mut shown = Shown { config: self, text: String::new(), room };
-        shown.value(value);
-        let mut text = shown.text;
-        if text.len() > room {
-            text.truncate(text.floor_char_boundary(room));
-            text.push('…');
-        }
-        text
+        Shown { config: self, text: String::new(), room, uses_locals: false }.finish(value)
+    }
+
+    fn local_holding(&self, value: Value) -> Option<String> {
+        let answers = self.terms.answers.borrow();
+        let holders = answers.iter().filter_map(|(question, answer)| match question {
+            Question::ValueOf(node) if *answer == value && self.item(*node).kind == Kind::Local => {
+                Some(self.address(*node))
+            }
+            _ => None,
+        });
+        holders.min_by_key(|address| (address.len(), address.clone()))
     }
 }
 
 impl Shown<'_> {
+    fn finish(mut self, value: Value) -> String {
+        self.value(value);
+        if self.text.len() > self.room {
+            self.text.truncate(self.text.floor_char_boundary(self.room));
+            self.text.push('…');
+        }
+        self.text
+    }
+
     fn put(&mut self, text: &str) -> &mut Self {
         self.text.push_str(text);
         self
@@ -53,6 +69,11 @@ impl Shown<'_> {
         let config = self.config;
         if self.text.len() > self.room {
             return self;
+        }
+        let is_computed =
+            matches!(*config.term(value), Term::Call(..) | Term::For(_) | Term::Conditional(..) | Term::Object(_));
+        if let Some(local) = (self.uses_locals && is_computed).then(|| config.local_holding(value)).flatten() {
+            return self.put(&local);
         }
         match &*config.term(value) {
             Term::Null => self.put("null"),
