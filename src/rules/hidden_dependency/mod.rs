@@ -18,6 +18,7 @@ use super::{Check, Rule};
 use crate::catalog::orders::{Level, Reversed};
 use crate::finding::{Link, Severity};
 use crate::terraform::config::{Mount, Node};
+use crate::terraform::term::Value;
 
 pub static RULE: Rule = Rule {
     id: "hidden-dependency",
@@ -142,6 +143,16 @@ fn severity(gap: &Gap) -> Severity {
     }
 }
 
+/// "When `var.x = true`, ", if the order matters only once an input or two leave their defaults.
+fn given(cx: &Context, when: Value) -> String {
+    const MAX_LENGTH: usize = 90;
+    let Some(mut witness) = cx.witness(when, &[]) else { return String::new() };
+    witness.outcomes.retain(|outcome| outcome.is_default == Some(false));
+    let text = cx.describe(&witness);
+    let is_plain = (1..=MAX_LENGTH).contains(&text.len()) && !text.contains(['(', '…']);
+    if is_plain { format!("When {text}, ") } else { String::new() }
+}
+
 /// One finding for all that a resource must wait for, since one `depends_on` mends it all.
 fn draft(cx: &Context, owner: Mount, gaps: &[&Gap]) -> Draft {
     let (first, dependent) = (gaps[0], gaps[0].dependent);
@@ -154,8 +165,7 @@ fn draft(cx: &Context, owner: Mount, gaps: &[&Gap]) -> Draft {
         (_, Reversed::Fine) => "can be created at the same time as",
         _ => "can be created before",
     };
-    let witness = cx.witness(first.when, &[]).filter(|witness| witness.changes() > 0);
-    let given = witness.map_or(String::new(), |witness| format!("When {}, ", cx.describe(&witness)));
+    let given = given(cx, first.when);
     let message =
         format!("{given}`{}` {relation} {}, and then {}.", name(dependent), needed(orders[0]), first.order.fails);
 

@@ -9,6 +9,9 @@ use crate::terraform::site::Site;
 use crate::terraform::syntax::{Body, Operator, Scope, Span};
 use crate::terraform::term::{Possible, Spelling, Term, Value};
 
+/// How many policy documents deep a text is looked for, where one is merged from others.
+const MAX_DOCUMENT_DEPTH: usize = 3;
+
 /// One value that a path can have.
 #[derive(Clone, Copy)]
 pub struct Reading {
@@ -97,13 +100,19 @@ pub fn explore_documents(config: &Config, value: Value, mut visit: impl FnMut(Va
                 && is_policy_document(config, node)
                 && documents.insert(node)
             {
-                let mut sites = Vec::new();
-                collect_sites(node, config.item(node).body(), &Scope::default(), &mut sites);
-                pending.extend(sites.iter().map(|site| config.value(site)));
+                pending.extend(document_sites(config, node).iter().map(|site| config.value(site)));
             }
             true
         });
     }
+}
+
+fn document_sites(config: &Config, document: Node) -> Vec<Site<'_>> {
+    let (body, mut sites) = (config.item(document).body(), Vec::new());
+    collect_sites(document, body, &Scope::default(), &mut sites);
+    let meta = ["count", "for_each", "depends_on"].map(|name| body.value(name).map(|value| value.span));
+    sites.retain(|site| !meta.contains(&Some(site.expr.span)));
+    sites
 }
 
 pub fn is_policy_document(config: &Config, node: Node) -> bool {
@@ -123,8 +132,8 @@ pub fn meets(config: &Config, node: Node, condition: &Condition) -> Value {
                 .any(readings(config, node, paths).into_iter().map(|case| config.and(case.when, is_wanted(case.value))))
         }
         Test::Contains(wanted) => {
-            let found = wholes(config, node, paths).into_iter().filter(|whole| contains(config, whole.value, wanted));
-            config.any(found.map(|whole| whole.when))
+            let wholes = wholes(config, node, paths).into_iter();
+            config.any(wholes.map(|whole| contains(config, whole.value, whole.when, wanted, MAX_DOCUMENT_DEPTH)))
         }
     };
     if condition.negated { config.not(holds) } else { holds }
@@ -176,17 +185,44 @@ fn has_text(config: &Config, value: Value, test: impl Fn(Option<String>) -> bool
     Value::of(defaults.iter().any(|case| config.is_literal(case.value) && test(config.as_text(case.value))))
 }
 
-fn contains(config: &Config, value: Value, wanted: &[String]) -> bool {
-    let occurs = |text: &str| wanted.iter().any(|wanted| text.contains(wanted));
-    let mut found = false;
-    let mut search = |value| {
-        explore_documents(config, value, |_, term| match term {
-            Term::String(text) => found |= occurs(text),
-            Term::Instance(node, _) | Term::Instances(node) => found |= occurs(&config.item(*node).address),
-            _ => {}
-        });
+/// When one of some texts occurs in a value.
+fn contains(config: &Config, value: Value, when: Value, wanted: &[String], depth: usize) -> Value {
+    let occurs = |term: &Term| {
+        let text = match term {
+            Term::String(text) => text,
+            Term::Instance(node, _) | Term::Instances(node) => &config.item(*node).address,
+            _ => return false,
+        };
+        wanted.iter().any(|wanted| text.contains(wanted))
     };
-    search(value);
-    config.inputs_in(value).into_iter().filter_map(|input| config.default_of(input)).for_each(search);
-    found
+    // Splitting a value into its cases is costly, and most values hold none of the texts in any case.
+    let mut is_anywhere = false;
+    let defaults = config.inputs_in(value).into_iter().filter_map(|input| config.default_of(input));
+    for value in [value].into_iter().chain(defaults) {
+        explore_documents(config, value, |_, term| is_anywhere |= occurs(term));
+    }
+    if !is_anywhere {
+        return Value::FALSE;
+    }
+    let split = |value, when| config.possible(value, when, Spelling::References);
+    let mut ways = Vec::new();
+    for case in split(value, when).into_iter().flat_map(|case| split(config.by_default(case.value), case.when)) {
+        config.explore(case.value, |_, term| {
+            ways.extend(occurs(term).then_some(case.when));
+            match *term {
+                Term::Instance(node, _) if depth > 0 && is_policy_document(config, node) => {
+                    let parts = document_sites(config, node).into_iter();
+                    ways.extend(parts.map(|site| {
+                        let when = config.and(case.when, config.guard(node, &site.scope));
+                        contains(config, config.value(&site), when, wanted, depth - 1)
+                    }));
+                    false
+                }
+                // What only picks an instance is no part of the value.
+                Term::Instance(..) | Term::Not(_) | Term::Binary(..) => false,
+                _ => true,
+            }
+        });
+    }
+    config.any(ways)
 }

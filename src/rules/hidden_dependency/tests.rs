@@ -67,6 +67,28 @@ fn a_lambda_needs_only_the_policy_that_its_settings_call_for() {
 }
 
 #[test]
+fn a_permission_is_found_in_the_documents_behind_a_policy_but_not_in_their_counts() {
+    let lambda = |document: &str| {
+        let main = [
+            block("aws_iam_policy_document.d", document).replace("resource", "data"),
+            block("aws_iam_policy.p", "policy = data.aws_iam_policy_document.d[0].json"),
+            block("aws_iam_role_policy_attachment.p", "role = \"r\"; policy_arn = aws_iam_policy.p.arn"),
+            block("aws_lambda_function.f", "role = \"r\"; vpc_config {; subnet_ids = [\"s\"]; }"),
+        ];
+        count(&(INPUTS.to_owned() + &main.concat()))
+    };
+    assert_eq!(lambda("count = 1; statement {; actions = [\"ec2:CreateNetworkInterface\"]; }"), 1);
+    assert_eq!(lambda("count = var.name == \"ec2:CreateNetworkInterface\" ? 0 : 1"), 0);
+}
+
+#[test]
+fn a_subnet_waits_only_for_the_secondary_range_that_it_is_cut_from() {
+    let range = block("aws_vpc_ipv4_cidr_block_association.r", "vpc_id = \"v\"; cidr_block = var.name");
+    let subnet = |from: &str| block("aws_subnet.s", &format!("vpc_id = \"v\"; cidr_block = cidrsubnet({from}, 4, 1)"));
+    assert_eq!(["var.name", "var.subnets"].map(|from| count(&[INPUTS, &range, &subnet(from)].concat())), [1, 0]);
+}
+
+#[test]
 fn a_reverse_edge_is_reported_only_where_it_is_known_to_fail() {
     let group = |name: &str| block("aws_cloudwatch_log_group.g", &format!("name = \"{name}\""));
     let cluster = block("aws_eks_cluster.c", "name = var.name; enabled_cluster_log_types = [\"api\"]");

@@ -78,7 +78,7 @@ fn describe(config: &Config, value: Value, target: &mut Target, handovers: usize
             Some(given) if config.as_read(given).is_some() => describe(config, given, target, handovers),
             _ => target.things.extend(names(config, &read).into_iter().map(|name| (Thing::Name(name), Value::NULL))),
         }
-    } else if let Some(tail) = last_segment(config, value) {
+    } else if let Some(tail) = last_segment(config, value).or_else(|| parent_range(config, value)) {
         describe(config, tail, target, handovers);
     } else if config.mentions_block(value) && !is_name(config, value) {
         target.is_document = true;
@@ -124,6 +124,12 @@ fn last_segment(config: &Config, value: Value) -> Option<Value> {
         [.., before, last] if ends_segment(before) => Some(*last),
         _ => None,
     }
+}
+
+/// The range that `cidrsubnet` cuts from.
+fn parent_range(config: &Config, value: Value) -> Option<Value> {
+    let Term::Call(name, arguments) = &*config.term(value) else { return None };
+    arguments.first().copied().filter(|_| &**name == "cidrsubnet")
 }
 
 /// A text of one line is a name of its own, whatever it is built from.
