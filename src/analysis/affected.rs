@@ -84,7 +84,7 @@ fn relative_paths(file: &[u8]) -> Arc<[String]> {
         let rest = &file[open + 1..];
         str::from_utf8(&rest[..memchr::memchr2(b'"', b'\n', rest)?]).ok()
     });
-    let paths: BTreeSet<&str> = quoted.filter(|text| crate::terraform::loader::is_local_source(text)).collect();
+    let paths: BTreeSet<&str> = quoted.filter(|text| crate::terraform::module::is_local_source(text)).collect();
     paths.into_iter().map(str::to_owned).collect()
 }
 

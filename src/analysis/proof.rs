@@ -1,16 +1,19 @@
 //! Proves fixes: with the edits applied, the files parse, the finding is gone, no other appears, and no caller
 //! gains a cycle. That a value stays the same is shown by the rule, before it proposes the edit.
 //!
-//! Fixes are tried together, and halved only where that fails, so many findings cost few analyses.
+//! Fixes are tried together, and halved only where that fails, so many findings cost few analyses. Each is proved
+//! in the root that found it, and then all of them at once in the callers.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::placing::Found;
 use super::run::{Analyser, Outcome, Root, contained};
 use crate::finding::{Edit, Fix, apply_edits};
+use crate::terraform::loader::Loader;
 use crate::terraform::syntax::SourceFile;
 use crate::terraform::tree::{FileTree, folder_of};
 
@@ -18,13 +21,18 @@ use crate::terraform::tree::{FileTree, folder_of};
 const MAX_TRIALS: usize = 48;
 
 pub fn attach_fixes(analyser: &Analyser, base: Option<&Analyser>, outcome: &mut Outcome) {
-    let mut by_root = BTreeMap::<String, Vec<&mut Found>>::new();
-    for found in outcome.found.iter_mut().filter(|found| !found.candidates.is_empty()) {
-        by_root.entry(found.root.clone()).or_default().push(found);
+    let prover = Prover { analyser, base, roots: &outcome.roots };
+    let mut trials: BTreeMap<&String, usize> = outcome.roots.keys().map(|root| (root, MAX_TRIALS)).collect();
+    let mut open: Vec<&mut Found> = outcome.found.iter_mut().filter(|found| !found.candidates.is_empty()).collect();
+    open.sort_by(|a, b| a.root.cmp(&b.root));
+    while !open.is_empty() {
+        let by_root = open.chunk_by_mut(|a, b| a.root == b.root);
+        let by_root: Vec<_> = by_root.map(|found| (trials[&found[0].root], found)).collect();
+        let left: Vec<_> = by_root.into_par_iter().map(|(left, found)| prover.prove_all(found, left)).collect();
+        trials.extend(left);
+        open = prover.refused_by_callers(open);
+        open.iter_mut().for_each(|found| found.finding.fix = None);
     }
-    by_root.into_par_iter().for_each(|(root, mut found)| {
-        Prover { analyser, base, roots: &outcome.roots, root: &root, trials: 0 }.prove_all(&mut found);
-    });
 }
 
 /// The lines that some fixes edit.
@@ -61,65 +69,133 @@ struct Prover<'a> {
     analyser: &'a Analyser<'a>,
     base: Option<&'a Analyser<'a>>,
     roots: &'a BTreeMap<String, Root>,
-    root: &'a str,
-    trials: usize,
 }
 
-impl Prover<'_> {
-    fn prove_all(&mut self, found: &mut [&mut Found]) {
-        while self.trials < MAX_TRIALS {
+/// A root's folder, and what it was like before any fix.
+type Before<'a> = (&'a String, &'a Root);
+
+#[derive(PartialEq)]
+enum Verdict {
+    Holds,
+    ClosesCycle,
+    Fails,
+}
+
+impl<'a> Prover<'a> {
+    /// Takes the findings of one root. Returns that root, and the trials that it has left.
+    fn prove_all(&self, found: &mut [&mut Found], mut trials: usize) -> (&'a String, usize) {
+        let root = self.roots.get_key_value(&found[0].root).expect("a root has found it");
+        while trials > 0 {
             let mut taken = Taken::default();
             let is_next = |found: &Found, taken: &mut Taken| {
                 found.finding.fix.is_none() && found.candidates.first().is_some_and(|fix| taken.take(fix))
             };
-            let mut batch: Vec<&mut Found> =
+            let batch: Vec<&mut Found> =
                 found.iter_mut().map(|found| &mut **found).filter(|found| is_next(found, &mut taken)).collect();
             if batch.is_empty() {
-                return;
+                break;
             }
-            self.prove(&mut batch);
+            self.prove(root, batch, &mut trials);
         }
+        (root.0, trials)
     }
 
     /// Uses up the first candidate of each.
-    fn prove(&mut self, batch: &mut [&mut Found]) {
-        if self.trials >= MAX_TRIALS {
+    fn prove(&self, root: Before, mut batch: Vec<&mut Found>, trials: &mut usize) {
+        if *trials == 0 || batch.is_empty() {
             return;
         }
-        self.trials += 1;
-        let holds = self.holds(batch) == Some(true);
-        if holds || batch.len() == 1 {
+        *trials -= 1;
+        let verdict = self.verdict(root, &batch).unwrap_or(Verdict::Fails);
+        if verdict == Verdict::Holds || batch.len() == 1 {
             for found in batch {
-                found.finding.fix = Some(found.candidates.remove(0)).filter(|_| holds);
+                found.finding.fix = Some(found.candidates.remove(0)).filter(|_| verdict == Verdict::Holds);
             }
-        } else {
-            let (left, right) = batch.split_at_mut(batch.len() / 2);
-            self.prove(left);
-            self.prove(right);
+            return;
+        }
+        if verdict == Verdict::ClosesCycle {
+            // The order alone costs far less than the rules, so it is asked first which fixes to give up.
+            let fixes: Vec<(usize, &Fix)> = batch.iter().map(|found| &found.candidates[0]).enumerate().collect();
+            let culprits = self.closing_cycles(&fixes, &[root], &mut { MAX_TRIALS });
+            for at in culprits.iter().rev() {
+                batch.remove(*at).candidates.remove(0);
+            }
+            if !culprits.is_empty() {
+                return self.prove(root, batch, trials);
+            }
+        }
+        let right = batch.split_off(batch.len() / 2);
+        self.prove(root, batch, trials);
+        self.prove(root, right, trials);
+    }
+
+    fn verdict(&self, (folder, before): Before, batch: &[&mut Found]) -> Option<Verdict> {
+        let loader = self.edited(batch.iter().map(|found| &found.candidates[0]))?;
+        let judge = || {
+            let config = self.analyser.configure(&loader, folder)?;
+            if config.nodes_in_cycles() > before.cycles {
+                return Ok(Verdict::ClosesCycle);
+            }
+            let after = self.analyser.apply_rules(&config, self.base).root.fingerprints;
+            let is_mended = batch.iter().all(|found| !after.contains(&found.finding.fingerprint));
+            Ok(if is_mended && after.is_subset(&before.fingerprints) { Verdict::Holds } else { Verdict::Fails })
+        };
+        contained(folder, judge).ok()
+    }
+
+    /// Those whose fix holds in its own root, but closes a cycle in another that has the edited module in it.
+    fn refused_by_callers<'f>(&self, mut found: Vec<&'f mut Found>) -> Vec<&'f mut Found> {
+        let mut callers = FxHashMap::<&str, Vec<Before>>::default();
+        for (folder, root) in self.roots {
+            root.folders.iter().for_each(|inner| callers.entry(inner).or_default().push((folder, root)));
+        }
+        let callers_of = |edit: &Edit| callers.get(folder_of(&edit.file)).into_iter().flatten();
+        let mut unchecked: Vec<(usize, &Fix)> = Vec::new();
+        for (at, found) in found.iter().enumerate() {
+            let is_called = |edit: &Edit| callers_of(edit).any(|(caller, _)| **caller != found.root);
+            unchecked
+                .extend(found.finding.fix.iter().filter(|fix| fix.edits.iter().any(is_called)).map(|fix| (at, fix)));
+        }
+
+        let mut refused = FxHashSet::default();
+        while !unchecked.is_empty() {
+            let mut taken = Taken::default();
+            let together: Vec<_> = unchecked.extract_if(.., |(_, fix)| taken.take(fix)).collect();
+            let edits = together.iter().flat_map(|(_, fix)| &fix.edits);
+            let one_a_folder: BTreeMap<&str, &Edit> = edits.map(|edit| (folder_of(&edit.file), edit)).collect();
+            let roots: BTreeMap<_, _> = one_a_folder.into_values().flat_map(callers_of).copied().collect();
+            refused.extend(self.closing_cycles(&together, &Vec::from_iter(roots), &mut { MAX_TRIALS * 4 }));
+        }
+        let mut positions = 0..;
+        found.retain(|_| positions.next().is_some_and(|at| refused.contains(&at)));
+        found
+    }
+
+    /// The numbers of the fixes that alone close a cycle in one of the roots, and of those that the trials leave in doubt.
+    fn closing_cycles(&self, fixes: &[(usize, &Fix)], roots: &[Before], trials: &mut usize) -> Vec<usize> {
+        let all = || fixes.iter().map(|(number, _)| *number).collect();
+        let Some(left) = trials.checked_sub(1) else { return all() };
+        *trials = left;
+        let loader = self.edited(fixes.iter().map(|(_, fix)| *fix));
+        let gains_cycle = |(folder, before): &Before| {
+            let Some(loader) = &loader else { return true };
+            let cycles = contained(folder, || Ok(self.analyser.configure(loader, folder)?.nodes_in_cycles()));
+            !cycles.is_ok_and(|cycles| cycles <= before.cycles)
+        };
+        let failing: Vec<Before> = roots.par_iter().copied().filter(gains_cycle).collect();
+        match fixes.len() {
+            _ if failing.is_empty() => Vec::new(),
+            1 => all(),
+            count => {
+                fixes.chunks(count.div_ceil(2)).flat_map(|half| self.closing_cycles(half, &failing, trials)).collect()
+            }
         }
     }
 
-    fn holds(&self, batch: &[&mut Found]) -> Option<bool> {
+    /// None if the fixes do not apply, or a file no longer parses.
+    fn edited<'f>(&self, fixes: impl IntoIterator<Item = &'f Fix>) -> Option<Loader<'a>> {
         let original = &self.analyser.loader;
-        let edited = apply(original.tree, batch.iter().map(|found| &found.candidates[0]))?;
-        let files = edited.iter().map(|(path, bytes)| SourceFile::parse(path, bytes).ok().map(Arc::new));
-        let loader = original.with_files(files.collect::<Option<_>>()?);
-
-        let after = self.analyser.analyse(&loader, self.root, self.base).ok()?.root;
-        let before = &self.roots[self.root];
-        let is_mended = batch.iter().all(|found| !after.fingerprints.contains(&found.finding.fingerprint));
-        let mut callers = self.roots.iter().filter(|(folder, root)| {
-            *folder != self.root && edited.keys().any(|path| root.folders.contains(folder_of(path)))
-        });
-        let stays_acyclic = |(folder, root): (&String, &Root)| {
-            let cycles = contained(folder, || Ok(self.analyser.configure(&loader, folder)?.nodes_in_cycles()));
-            cycles.is_ok_and(|cycles| cycles <= root.cycles)
-        };
-        Some(
-            is_mended
-                && after.fingerprints.is_subset(&before.fingerprints)
-                && after.cycles <= before.cycles
-                && callers.all(stays_acyclic),
-        )
+        let parse = |(path, bytes): (String, Vec<u8>)| SourceFile::parse(&path, &bytes).ok().map(Arc::new);
+        Some(original.with_files(apply(original.tree, fixes)?.into_par_iter().map(parse).collect::<Option<_>>()?))
     }
 }

@@ -13,9 +13,9 @@ use super::placing::{self, Found};
 use crate::finding::{SkipKind, Skipped};
 use crate::rules::support::{Catalog, Context};
 use crate::rules::{Check, RULES};
-use crate::terraform::config::{Bounds, Config};
-use crate::terraform::loader::{Loader, Shelf, is_local_source};
-use crate::terraform::module::Kind;
+use crate::terraform::config::{Bounds, Config, Mount};
+use crate::terraform::loader::{Loader, Shelf};
+use crate::terraform::module::is_local_source;
 use crate::terraform::term::PastLimit;
 use crate::terraform::tree::{FileTree, join};
 
@@ -134,10 +134,7 @@ impl<'a> Analyser<'a> {
 
     fn calls_of(&self, folder: &str) -> Vec<String> {
         let Some(Ok(module)) = (!self.is_late()).then(|| self.loader.module(folder)) else { return Vec::new() };
-        let calls = module.items.iter().filter(|item| item.kind == Kind::Call);
-        let sources =
-            calls.filter_map(|call| call.body().value("source")?.as_str()).filter(|source| is_local_source(source));
-        sources.map(|source| join(folder, source)).filter(|called| called != folder).collect()
+        module.local_calls().filter(|called| called != folder).collect()
     }
 
     /// `loader` is this analyser's own, or that with some files edited.
@@ -157,31 +154,32 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn analyse(&self, loader: &Loader, folder: &str, base: Option<&Analyser>) -> Result<Analysed, Vec<Skipped>> {
-        contained(folder, || {
-            let settings = self.options.settings;
-            let config = self.configure(loader, folder)?;
-            let cx = Context { config: &config, orders: &settings.orders };
-            let mut found = Vec::new();
-            for rule in RULES.iter().filter(|rule| settings.is_on(rule.id)) {
-                config.check_limits();
-                let drafts = match rule.check {
-                    Check::Configuration(check) => check(&cx),
-                    Check::Change(check) => match base.and_then(|base| base.configure(&base.loader, folder).ok()) {
-                        Some(before) => check(&Context { config: &before, ..cx }, &cx),
-                        None => Vec::new(),
-                    },
-                };
-                found.extend(drafts.into_iter().filter_map(|draft| placing::place(&config, rule, draft, settings)));
-            }
-            placing::tell_twins_apart(&mut found);
-            let local = config.mounts().filter(|mount| config.is_local(*mount));
-            let root = Root {
-                fingerprints: found.iter().map(|found| found.finding.fingerprint.clone()).collect(),
-                folders: local.map(|mount| config.module(mount).folder.clone()).collect(),
-                cycles: config.nodes_in_cycles(),
+        contained(folder, || Ok(self.apply_rules(&self.configure(loader, folder)?, base)))
+    }
+
+    pub fn apply_rules(&self, config: &Config, base: Option<&Analyser>) -> Analysed {
+        let (settings, folder) = (self.options.settings, &config.module(Mount::ROOT).folder);
+        let cx = Context { config: config, orders: &settings.orders };
+        let mut found = Vec::new();
+        for rule in RULES.iter().filter(|rule| settings.is_on(rule.id)) {
+            config.check_limits();
+            let drafts = match rule.check {
+                Check::Configuration(check) => check(&cx),
+                Check::Change(check) => match base.and_then(|base| base.configure(&base.loader, folder).ok()) {
+                    Some(before) => check(&Context { config: &before, ..cx }, &cx),
+                    None => Vec::new(),
+                },
             };
-            Ok(Analysed { found, opaque: opaque_modules(&config), root })
-        })
+            found.extend(drafts.into_iter().filter_map(|draft| placing::place(config, rule, draft, settings)));
+        }
+        placing::tell_twins_apart(&mut found);
+        let local = config.mounts().filter(|mount| config.is_local(*mount));
+        let root = Root {
+            fingerprints: found.iter().map(|found| found.finding.fingerprint.clone()).collect(),
+            folders: local.map(|mount| config.module(mount).folder.clone()).collect(),
+            cycles: config.nodes_in_cycles(),
+        };
+        Analysed { found, opaque: opaque_modules(config), root }
     }
 }
 

@@ -8,6 +8,10 @@ const NO_WIDTH: char = '\u{200b}';
 
 /// Plain text, on one line.
 pub fn text(plain: &str) -> String {
+    escaped(plain, true)
+}
+
+fn escaped(plain: &str, may_start_line: bool) -> String {
     let plain = printable(plain);
     let mut escaped = String::with_capacity(plain.len());
     let indent = plain.len() - plain.trim_start_matches(' ').len();
@@ -18,8 +22,8 @@ pub fn text(plain: &str) -> String {
             '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '#' | '|' | '~' | '&' | '$' | '!' => true,
             '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
             ':' => after.starts_with("//"),
-            '-' | '+' | '=' => at == indent,
-            '.' | ')' if Some(at) == list_mark => true,
+            '-' | '+' | '=' => may_start_line && at == indent,
+            '.' | ')' if may_start_line && Some(at) == list_mark => true,
             '.' => before.get(at.saturating_sub(3)..).is_some_and(|end| end.eq_ignore_ascii_case("www")),
             _ => false,
         };
@@ -50,11 +54,12 @@ pub fn prose(plain: &str) -> String {
     while let Some((before, opened)) = rest.split_once('`')
         && let Some((inside, after)) = opened.split_once('`')
     {
-        markdown += &text(before);
+        markdown += &escaped(before, markdown.is_empty());
         markdown += &code(inside);
         rest = after;
     }
-    markdown + &text(rest)
+    let rest = escaped(rest, markdown.is_empty());
+    markdown + &rest
 }
 
 /// A code block, which must start a line.
@@ -163,7 +168,7 @@ mod tests {
 
     #[test]
     fn ordinary_words_stay_readable() {
-        let plain = "`aws_iam_role.app` fails when the_flag is off (see below).";
+        let plain = "`aws_iam_role.app` fails when the_flag is off (see `b`) in `c`.";
         assert_eq!(prose(plain), plain);
         assert_eq!(text("www.a.example https://a.example"), "www\\.a.example https\\://a.example");
     }

@@ -38,6 +38,8 @@ struct Mounted {
     origin: Origin,
     call: Option<Node>,
     depth: usize,
+    /// The nearest mount, from this one outwards, that declares a provider or is passed one; else the root.
+    provider_source: Mount,
     /// The module's items follow it, in order.
     completion: Node,
 }
@@ -88,6 +90,9 @@ impl Config {
             graph: OnceCell::new(),
             terms: Terms::new(bounds.deadline),
         };
+        if bounds.depth >= MAX_CALL_DEPTH && local_nodes(&root, loader, &mut FxHashMap::default()) > MAX_NODES {
+            return Err(too_many_nodes());
+        }
         config.add(Some(root.clone()), Origin::Local, None);
         config.mount_calls(Mount::ROOT, &root, "", loader, bounds)?;
         Ok(config)
@@ -98,7 +103,11 @@ impl Config {
         let completion = Node(self.mount_of.len() as u32);
         self.mount_of.extend(std::iter::repeat_n(mount, 1 + module.as_ref().map_or(0, |module| module.items.len())));
         let depth = call.map_or(0, |call| self.mounted(self.mount(call)).depth + 1);
-        self.mounts.push(Mounted { module, origin, call, depth, completion });
+        let inherits = |call: &Node| {
+            self.item(*call).body().argument("providers").is_none() && !module.as_ref().is_some_and(|m| m.has_providers)
+        };
+        let provider_source = call.filter(inherits).map_or(mount, |call| self.provider_source(self.mount(call)));
+        self.mounts.push(Mounted { module, origin, call, depth, provider_source, completion });
         self.children.extend(call.map(|call| (call, mount)));
         mount
     }
@@ -116,9 +125,7 @@ impl Config {
         for (index, item) in module.items.iter().enumerate().filter(|(_, item)| item.kind == Kind::Call) {
             let call = self.node(mount, index as u32);
             if self.mount_of.len() > MAX_NODES {
-                return Err(format!(
-                    "with the modules that it calls, it is past the limit of {MAX_NODES} declarations"
-                ));
+                return Err(too_many_nodes());
             } else if depth >= MAX_CALL_DEPTH {
                 return Err(format!("it is past the limit of {MAX_CALL_DEPTH} levels of module calls"));
             } else if depth >= bounds.depth {
@@ -151,6 +158,10 @@ impl Config {
 
     fn mounted(&self, mount: Mount) -> &Mounted {
         &self.mounts[mount.0 as usize]
+    }
+
+    pub(super) fn provider_source(&self, mount: Mount) -> Mount {
+        self.mounted(mount).provider_source
     }
 
     pub(super) fn node_count(&self) -> usize {
@@ -276,4 +287,22 @@ impl Config {
     pub fn text(&self, node: Node, span: Span) -> &str {
         self.module(self.mount(node)).file(span).slice(span)
     }
+}
+
+fn too_many_nodes() -> String {
+    format!("with the modules that it calls, it is past the limit of {MAX_NODES} declarations")
+}
+
+/// Counts each module once, so calls that multiply are refused before any is mounted.
+fn local_nodes(module: &Module, loader: &Loader, counted: &mut FxHashMap<String, usize>) -> usize {
+    let mut nodes = module.items.len();
+    for folder in module.local_calls() {
+        if !counted.contains_key(&folder) {
+            counted.insert(folder.clone(), 0);
+            let inner = loader.module(&folder).map_or(0, |called| local_nodes(&called, loader, counted));
+            counted.insert(folder.clone(), inner);
+        }
+        nodes = nodes.saturating_add(counted[&folder]);
+    }
+    nodes
 }

@@ -1,5 +1,6 @@
 //! The order in which Terraform visits a configuration. An edge goes from a node to what it waits for.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -15,6 +16,15 @@ pub struct Graph {
     /// A node can wait only for nodes of a lower rank, or of its own if they share a cycle.
     rank: Vec<u32>,
     cycles: Vec<Vec<Node>>,
+    searches: RefCell<Searches>,
+}
+
+/// Rules ask about the order very often, so the searches share their memory.
+struct Searches {
+    count: u64,
+    /// For each node, the number of a search.
+    last_seen_in: Vec<u64>,
+    stack: Vec<Node>,
 }
 
 fn index(node: Node) -> NodeIndex {
@@ -37,7 +47,8 @@ impl Config {
                     cycles.push(members.iter().map(|member| Node(member.index() as u32)).collect());
                 }
             }
-            Graph { edges, rank, cycles }
+            let searches = Searches { count: 0, last_seen_in: vec![0; self.node_count()], stack: Vec::new() };
+            Graph { edges, rank, cycles, searches: RefCell::new(searches) }
         })
     }
 
@@ -96,7 +107,7 @@ impl Config {
     /// The mount and the name under which a resource's provider is configured, even if it has no block.
     pub fn provider_slot(&self, resource: Node) -> (Mount, String) {
         let mut name = self.item(resource).provider().into_owned();
-        let mut mount = self.mount(resource);
+        let mut mount = self.provider_source(self.mount(resource));
         while let Some(call) = self.call_of(mount) {
             // A block with nothing but an alias only stands in for the caller's.
             let own = self.find(mount, &format!("provider.{name}")).map(|provider| self.item(provider).body());
@@ -109,7 +120,7 @@ impl Config {
                 let entry = passed.iter().find(|(inner, _)| spelled(inner).as_ref() == Some(&name));
                 name = entry.and_then(|(_, outer)| spelled(outer)).unwrap_or(name);
             }
-            mount = self.mount(call);
+            mount = self.provider_source(self.mount(call));
         }
         (mount, name)
     }
@@ -125,7 +136,22 @@ impl Config {
     }
 
     pub fn waits_for(&self, node: Node, prerequisite: Node) -> bool {
-        self.path(node, prerequisite).is_some()
+        let Graph { rank, searches, .. } = self.graph();
+        let floor = rank[prerequisite.0 as usize];
+        let Searches { count, last_seen_in, stack } = &mut *searches.borrow_mut();
+        *count += 1;
+        stack.clear();
+        stack.push(node);
+        while let Some(node) = stack.pop() {
+            for next in self.prerequisites(node).filter(|next| rank[next.0 as usize] >= floor) {
+                if next == prerequisite {
+                    return true;
+                } else if std::mem::replace(&mut last_seen_in[next.0 as usize], *count) != *count {
+                    stack.push(next);
+                }
+            }
+        }
+        false
     }
 
     /// A shortest way of at least one edge, with both its ends.

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Dialect;
-use super::module::Module;
+use super::module::{Module, is_local_source};
 use super::syntax::{ParseError, SourceFile};
-use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, folder_of, join};
+use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, join};
 
 const MAX_FILES_PER_MODULE: usize = 5_000;
 const MAX_BYTES_PER_MODULE: usize = 64 << 20;
@@ -65,7 +65,7 @@ pub struct Loader<'a> {
     fetcher: Option<&'a dyn ModuleFetcher>,
     shelf: &'a Shelf,
     /// The loader that this one differs from, and the files in which it does.
-    edited: Option<(&'a Loader<'a>, Vec<Arc<SourceFile>>)>,
+    edited: Option<(&'a Loader<'a>, FxHashMap<String, Arc<SourceFile>>)>,
     files: Memo<String, Parsed>,
     modules: Memo<String, Loaded>,
     manifests: Memo<String, Arc<FxHashMap<String, Installed>>>,
@@ -86,10 +86,6 @@ struct Manifest {
     modules: Vec<Installed>,
 }
 
-pub fn is_local_source(source: &str) -> bool {
-    source.starts_with("./") || source.starts_with("../") || source == "." || source == ".."
-}
-
 impl<'a> Loader<'a> {
     pub fn new(
         tree: &'a dyn FileTree,
@@ -103,6 +99,7 @@ impl<'a> Loader<'a> {
 
     /// The same tree with some files replaced. Nothing else is parsed again.
     pub fn with_files(&'a self, files: Vec<Arc<SourceFile>>) -> Self {
+        let files = files.into_iter().map(|file| (file.path.clone(), file)).collect();
         Self { edited: Some((self, files)), ..Self::new(self.tree, self.dialect, self.fetcher, self.shelf) }
     }
 
@@ -117,12 +114,14 @@ impl<'a> Loader<'a> {
     pub fn module(&self, folder: &str) -> Loaded {
         self.modules.get(folder.to_owned(), || match &self.edited {
             None => assemble(folder, &self.entries(self.tree, folder), |entry| self.file(entry)),
-            Some((original, edited)) if edited.iter().any(|file| folder_of(&file.path) == folder) => {
-                let newest =
-                    |old: &Arc<SourceFile>| edited.iter().find(|new| new.path == old.path).unwrap_or(old).clone();
-                Ok(Arc::new(Module::new(folder, original.module(folder)?.files.iter().map(newest).collect())))
+            Some((original, edited)) => {
+                let module = original.module(folder)?;
+                if !module.files.iter().any(|file| edited.contains_key(&file.path)) {
+                    return Ok(module);
+                }
+                let files = module.files.iter().map(|old| edited.get(&old.path).unwrap_or(old).clone());
+                Ok(Arc::new(Module::new(folder, files.collect())))
             }
-            Some((original, _)) => original.module(folder),
         })
     }
 
@@ -143,7 +142,7 @@ impl<'a> Loader<'a> {
         if self.dialect == Some(Dialect::Terraform) {
             entries.retain(|entry| as_tf(&entry.path).is_none());
         }
-        let shadowed: Vec<String> = entries.iter().filter_map(|entry| as_tf(&entry.path)).collect();
+        let shadowed: FxHashSet<String> = entries.iter().filter_map(|entry| as_tf(&entry.path)).collect();
         entries.retain(|entry| !shadowed.contains(&entry.path));
         entries
     }

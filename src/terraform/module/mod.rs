@@ -11,6 +11,7 @@ pub use version::Versions;
 
 use super::Mode;
 use super::syntax::{Block, Body, Expr, SourceFile, Span, Step};
+use super::tree::join;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -93,6 +94,7 @@ pub struct Module {
     pub files: Vec<Arc<SourceFile>>,
     pub items: Vec<Item>,
     pub versions: Versions,
+    pub has_providers: bool,
     by_address: FxHashMap<Box<str>, u32>,
 }
 
@@ -101,6 +103,7 @@ impl Module {
         let mut module = Self {
             folder: folder.to_owned(),
             versions: Versions::of(&files),
+            has_providers: files.iter().flat_map(|file| &file.blocks).any(|block| &*block.kind == "provider"),
             files: Vec::new(),
             items: Vec::new(),
             by_address: FxHashMap::default(),
@@ -154,6 +157,13 @@ impl Module {
         Some((self.find(address.strip_prefix("resource.").unwrap_or(&address))?, rest))
     }
 
+    /// The folder that each call with a local source names.
+    pub fn local_calls(&self) -> impl Iterator<Item = String> {
+        let calls = self.items.iter().filter(|item| item.kind == Kind::Call);
+        let sources = calls.filter_map(|call| call.body().value("source")?.as_str());
+        sources.filter(|source| is_local_source(source)).map(|source| join(&self.folder, source))
+    }
+
     pub fn file(&self, span: Span) -> &SourceFile {
         self.files.iter().find(|file| file.id == span.file).expect("a span is used with its own module")
     }
@@ -162,6 +172,10 @@ impl Module {
     pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
         self.files.iter().flat_map(|file| &file.blocks).map(|block| &**block).filter(move |block| &*block.kind == kind)
     }
+}
+
+pub fn is_local_source(source: &str) -> bool {
+    source.starts_with("./") || source.starts_with("../") || source == "." || source == ".."
 }
 
 fn identify(block: &Block) -> Option<(Kind, String)> {

@@ -17,7 +17,8 @@ pub struct Versions {
 
 impl Versions {
     pub fn of(files: &[Arc<SourceFile>]) -> Self {
-        let blocks = || files.iter().filter(|file| !file.is_json()).flat_map(|file| &file.blocks).map(|block| &**block);
+        let hcl_files = || files.iter().filter(|file| !file.is_json());
+        let blocks = || hcl_files().flat_map(|file| &file.blocks).map(|block| &**block);
         let settings = files.iter().flat_map(|file| &file.blocks).filter(|block| &*block.kind == "terraform");
         let constraints = settings.filter_map(|block| block.body.value("required_version")?.as_str());
         let (mut oldest, mut is_pinned) = (None, false);
@@ -34,7 +35,8 @@ impl Versions {
             };
         }
         let allows_legacy = oldest.is_none_or(|oldest| oldest < (0, 12));
-        let is_legacy = is_pinned || allows_legacy && !blocks().any(has_new_form) && blocks().any(has_removed_form);
+        let is_legacy =
+            is_pinned || allows_legacy && !blocks().any(has_new_form) && hcl_files().any(|file| has_removed_form(file));
         Self { oldest, is_legacy }
     }
 
@@ -65,12 +67,17 @@ fn has_new_form(block: &Block) -> bool {
     found
 }
 
-fn has_removed_form(block: &Block) -> bool {
+fn has_removed_form(file: &SourceFile) -> bool {
+    file.blocks.iter().any(|block| has_removed_form_in(file, block))
+}
+
+fn has_removed_form_in(file: &SourceFile, block: &Block) -> bool {
     let has_quoted_type = &*block.kind == "variable" && block.body.value("type").and_then(Expr::as_str).is_some();
     let mut found =
         has_quoted_type || block.body.blocks.iter().any(|nested| matches!(&*nested.kind, "default" | "vars"));
     walk_body(&block.body, |visit| {
-        found |= visit.expr.as_call().is_some_and(|call| matches!(&*call.name, "list" | "map"))
+        found |= visit.expr.as_call().is_some_and(|call| matches!(&*call.name, "list" | "map"));
+        found |= file.slice(visit.argument.span).starts_with('"');
     });
     found
 }

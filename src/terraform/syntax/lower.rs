@@ -20,6 +20,8 @@ pub struct Lowering<'a> {
     base: usize,
     /// Where repairs changed a key.
     pub renamed_keys: Vec<usize>,
+    /// Where lists start that hold the keys and values of an object, sorted.
+    pub objects_as_lists: Vec<usize>,
 }
 
 /// How a template's literal text is to be read.
@@ -31,7 +33,7 @@ enum Quoting {
 
 impl<'a> Lowering<'a> {
     pub fn new(file: FileId, text: &'a str) -> Self {
-        Self { file, text, base: 0, renamed_keys: Vec::new() }
+        Self { file, text, base: 0, renamed_keys: Vec::new(), objects_as_lists: Vec::new() }
     }
 
     fn at(&self, base: usize) -> Self {
@@ -67,7 +69,7 @@ impl<'a> Lowering<'a> {
             match structure {
                 Structure::Attribute(attribute) => {
                     let key = self.span(attribute.key.span());
-                    let name = self.original(key);
+                    let name = self.original(key).trim_matches('"');
                     let mut value = self.expr(&attribute.value);
                     if ADDRESS_ARGUMENTS.contains(&name) || name == "provider" {
                         self.unquote_addresses(&mut value);
@@ -111,6 +113,10 @@ impl<'a> Lowering<'a> {
             Expression::Bool(value) => ExprKind::Bool(*value.value()),
             Expression::Number(number) => ExprKind::Number(number.value().as_f64().unwrap_or(f64::NAN)),
             Expression::String(text) => ExprKind::String(text.as_str().into()),
+            Expression::Array(array) if self.objects_as_lists.binary_search(&(span.start as usize)).is_ok() => {
+                let mut parts = array.iter().map(|part| self.expr(part));
+                ExprKind::Object(std::iter::from_fn(|| Some((as_key(parts.next()?), parts.next()?))).collect())
+            }
             Expression::Array(array) => ExprKind::Tuple(array.iter().map(|element| self.expr(element)).collect()),
             Expression::Object(object) => {
                 ExprKind::Object(object.iter().map(|(key, value)| (self.key(key), self.expr(value.expr()))).collect())
@@ -164,18 +170,13 @@ impl<'a> Lowering<'a> {
 
     fn key(&self, key: &ObjectKey) -> Expr {
         let span = self.span(key.span());
-        let mut expr = match key {
+        as_key(match key {
             _ if self.was_renamed(span) => {
                 self.fragment(self.original(span), span.start as usize).unwrap_or(Expr { kind: ExprKind::Null, span })
             }
             ObjectKey::Ident(name) => Expr { kind: ExprKind::Name(name.as_str().into()), span },
             ObjectKey::Expression(expression) => self.expr(expression),
-        };
-        expr.kind = match expr.kind {
-            ExprKind::Name(name) => ExprKind::String(name),
-            other => other,
-        };
-        expr
+        })
     }
 
     fn step(&self, operator: &TraversalOperator) -> StepKind {
@@ -241,6 +242,13 @@ impl<'a> Lowering<'a> {
             starts_line = true;
         }
         text.replace("\r\n", "\n").replace("$${", "${").replace("%%{", "%{").into()
+    }
+}
+
+fn as_key(expr: Expr) -> Expr {
+    match expr.kind {
+        ExprKind::Name(name) => Expr { kind: ExprKind::String(name), ..expr },
+        _ => expr,
     }
 }
 

@@ -1,11 +1,14 @@
 //! Our own syntax tree. HCL and JSON both lower into it, and every node knows its place.
 
 mod json;
+mod lexemes;
 mod lower;
 mod repair;
 mod source;
 mod walk;
+mod wide;
 
+pub use lexemes::{Lexeme, Lexemes};
 pub use source::{ParseError, SourceFile, parse_expression};
 pub use walk::{Frame, FrameKind, Scope, Visit, walk_argument, walk_body};
 

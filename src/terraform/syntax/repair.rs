@@ -5,27 +5,20 @@
 use std::borrow::Cow;
 
 use super::lower::Lowering;
-use super::{Block, FileId, ParseError};
+use super::{Block, FileId, ParseError, wide};
 
 const MAX_ATTEMPTS: usize = 256;
-/// hcl-edit compares each key of an object with all before it, so its time grows with their square.
-const MAX_KEYS: usize = 20_000;
-/// As many key comparisons take as long as parsing one byte.
-const COMPARISONS_PER_BYTE: usize = 7;
+/// Each repair parses the file again, so a large file gets fewer.
+const MAX_BYTES_PARSED: usize = 64 << 20;
 
 pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
-    let comparisons = key_comparisons(text);
-    if comparisons > MAX_KEYS * MAX_KEYS {
-        let reason = format!("its objects are past the limit of {MAX_KEYS} keys");
-        return Err(ParseError { line: None, reason });
-    }
-    let attempts = (MAX_KEYS * MAX_KEYS / (1 + comparisons + text.len() * COMPARISONS_PER_BYTE)).clamp(2, MAX_ATTEMPTS);
-
+    let attempts = (MAX_BYTES_PARSED / text.len().max(1)).clamp(2, MAX_ATTEMPTS);
     let mut repaired = repair_heredocs(text);
     if text.contains("for\r\n") {
         repaired = repaired.replace("for\r\n", "for \n").into();
     }
     let mut lowering = Lowering::new(file, text);
+    lowering.objects_as_lists = wide::objects_to_lists(&mut repaired);
     let mut first_error = None;
     for attempt in 0..attempts {
         let error = match hcl::edit::parser::parse_body(&repaired) {
@@ -37,6 +30,10 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
             && let Some(at) = rename_key(repaired.to_mut(), offset, attempt)
         {
             lowering.renamed_keys.push(at);
+            first_error = None;
+            continue;
+        }
+        if unquote_name(repaired.to_mut(), offset, attempt).is_some() {
             first_error = None;
             continue;
         }
@@ -53,30 +50,16 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
     Err(first_error.map_or(ParseError { line: None, reason }, |(_, first)| first))
 }
 
-/// An estimate, from the `=` and `:` directly within each pair of braces.
-fn key_comparisons(text: &str) -> usize {
-    if text.len() < MAX_KEYS * 2 {
-        return 0;
-    }
-    let (mut open, mut total, mut quoted, mut escaped) = (Vec::<usize>::new(), 0, false, false);
-    for byte in text.bytes() {
-        match byte {
-            b'\n' => quoted = false,
-            b'"' if !escaped => quoted = !quoted,
-            _ if quoted => {}
-            b'{' => open.push(0),
-            b'}' => drop(open.pop()),
-            // The outermost braces are a block's, whose arguments are hashed.
-            b'=' | b':' if open.len() > 1 => {
-                let keys = open.last_mut().expect("the length was checked");
-                total += 2 * *keys;
-                *keys += 1;
-            }
-            _ => {}
-        }
-        escaped = byte == b'\\' && !escaped;
-    }
-    total
+/// Terraform 0.11 allows `"a/b" = 1` in a block. This puts an identifier in the place of such a name.
+fn unquote_name(text: &mut String, start: usize, attempt: usize) -> Option<()> {
+    let (name, after) = text[start..].strip_prefix('"')?.split_once('"')?;
+    let starts_argument = text[..start].trim_end_matches([' ', '\t']).ends_with(['\n', '{']);
+    let is_assigned =
+        after.trim_start_matches([' ', '\t']).strip_prefix('=').is_some_and(|value| !value.starts_with('='));
+    let length = name.len() + 2;
+    let identifier = format!("{:_>length$}", format!("_{attempt:x}"));
+    (starts_argument && is_assigned && !name.contains('\n') && identifier.len() == length)
+        .then(|| text.replace_range(start..start + length, &identifier))
 }
 
 /// Changes one character of a repeated key, and says where.
@@ -205,9 +188,15 @@ mod tests {
     }
 
     #[test]
-    fn a_huge_object_is_refused() {
-        let keys: String = (0..21_000).map(|n| format!("k{n} = 1\n")).collect();
-        let error = SourceFile::parse("main.tf", format!("locals {{\na = {{\n{keys}}}\n}}").as_bytes()).unwrap_err();
-        assert!(error.reason.contains("20000 keys"), "{error:?}");
+    fn an_argument_of_terraform_0_11_may_have_a_quoted_name() {
+        let text = "a {\n  b {\n    \"k8s.io/é\" = 1\n    \"c\"=2\n  }\n  d { \"e\" = 3 }\n}\n";
+        let file = SourceFile::parse("main.tf", text.as_bytes()).unwrap();
+        let arguments = file.blocks[0].body.blocks.iter().flat_map(|block| &block.body.arguments);
+        assert_eq!(arguments.map(|argument| &*argument.name).collect::<Vec<_>>(), ["k8s.io/é", "c", "e"]);
+    }
+
+    #[test]
+    fn a_heredoc_may_end_in_spaces() {
+        assert_eq!(locals("a = <<-EOF\n  x\n  EOF \t\nb = 1")[0].as_str(), Some("x\n"));
     }
 }
