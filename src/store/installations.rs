@@ -64,7 +64,10 @@ impl Store {
         Ok(query.bind(installation).bind(since).fetch_all(&self.pool).await?.into_iter().map(repository_info).collect())
     }
 
+    /// A repository at a time: all the findings of a large organisation would outlast the statement timeout.
     pub async fn delete_installation(&self, id: i64) -> sqlx::Result<()> {
+        let one = "delete from repositories where id = (select min(id) from repositories where installation_id = $1)";
+        while sqlx::query(one).bind(id).execute(&self.pool).await?.rows_affected() > 0 {}
         sqlx::query("delete from installations where id = $1").bind(id).execute(&self.pool).await.map(drop)
     }
 
