@@ -289,3 +289,14 @@ fn commands_that_are_delivered_out_of_order_take_effect_in_order() {
     }
     assert_eq!(stage.verdict(&pull).conclusion, "failure");
 }
+
+#[test]
+fn a_reason_that_is_repeated_stays_text() {
+    let stage = Stage::start();
+    let (pull, thread) = stage.blocked_pull();
+    stage.say_in(&pull, &thread, LEAD, "/firstapply ignore ask @acme/everyone \\<img src=x\\> ![x](y)");
+
+    let check = stage.verdict(&pull);
+    assert_mentions(&only(pull.threads()).body, &["everyone"]);
+    [pull.words_of_the_app(), check.summary, check.text].iter().for_each(|markdown| assert_inert(markdown));
+}

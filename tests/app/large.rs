@@ -62,8 +62,8 @@ fn a_module_past_a_limit_is_skipped_by_name_and_the_rest_is_reviewed() {
 }
 
 #[test]
-fn a_review_that_hangs_ends_at_its_time_limit_while_others_go_on() {
-    let stage = with_settings(&[("FIRSTAPPLY_REVIEW_SECONDS", "6")]);
+fn a_checkout_that_hangs_is_cut_off_while_others_go_on() {
+    let stage = with_settings(&[("FIRSTAPPLY_REVIEW_SECONDS", "12")]);
     let (slow, other) = (stage.sound_repo("slow"), stage.sound_repo("other"));
     let fetch = stage.github.hold(Fault::on("*", "/acme/slow*"));
     let stuck = slow.open_faulty_pull();

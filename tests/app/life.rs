@@ -231,3 +231,35 @@ fn a_force_push_just_before_the_review_is_posted_loses_nothing() {
     review.open();
     stage.assert_reviewed_once(&pull);
 }
+
+#[test]
+fn a_thread_that_a_person_resolved_or_deleted_is_not_forced_back_on_them() {
+    let stage = with_write_access();
+    let (pull, resolved) = stage.blocked_pull();
+    pull.push([("more.tf", binding("writers"))]);
+    stage.verdict(&pull);
+    let deleted = pull.threads().pop().unwrap();
+    stage.github.world().comment_mut(resolved.id).resolved = true;
+    stage.github.world().comments.remove(&deleted.id);
+
+    pull.touch();
+    assert_eq!(stage.verdict(&pull).annotations.len(), 2);
+    assert!(only(pull.threads()).resolved);
+    pull.push(["iam.tf", "more.tf"].map(Change::delete));
+    assert_eq!(stage.verdict(&pull).conclusion, "success");
+}
+
+#[test]
+fn a_pull_request_that_is_merged_before_its_review_still_has_its_finding_recorded() {
+    let stage = Stage::start();
+    let repo = stage.sound_repo("infra");
+    let (pull, events) = stage.github.holding_webhooks(|| {
+        let pull = repo.open_faulty_pull();
+        pull.merge();
+        pull
+    });
+    events.iter().for_each(|event| assert!(stage.github.deliver(event).accepted()));
+
+    stage.verdict(&pull);
+    assert_eq!(column(&stage.history_of(&pull), "kind"), ["opened", "merged"]);
+}

@@ -8,11 +8,8 @@ use crate::samples::*;
 use crate::scene::*;
 use crate::support::*;
 
-/// A write that may be under way is waited for as long as it could take.
-const SHORT_CALLS: (&str, &str) = ("FIRSTAPPLY_GITHUB_TIMEOUT_SECONDS", "6");
-
 fn stage(database: Database, replicas: usize) -> Stage {
-    Stage::with(Setup { database, replicas, env: vec![SHORT_CALLS], ..Setup::default() })
+    Stage::with(Setup { database, replicas, ..Setup::default() })
 }
 
 #[test]
@@ -98,18 +95,28 @@ fn the_embedded_database_stops_with_the_server_and_comes_back_after_a_kill() {
 }
 
 #[test]
+fn a_second_server_does_not_take_over_a_data_directory_in_use() {
+    let stage = stage(Database::Embedded, 1);
+    let postgres = stage.servers[0].embedded_postgres();
+    let second = stage.command("serve").env("FIRSTAPPLY_LISTEN", "127.0.0.1:0").output().unwrap();
+
+    assert_eq!(second.status.code(), Some(2));
+    assert_mentions(&String::from_utf8_lossy(&second.stderr), &["FIRSTAPPLY_DATA_DIR"]);
+    assert_eq!(stage.servers[0].embedded_postgres(), postgres);
+}
+
+#[test]
 fn a_kill_at_any_step_of_a_review_leaves_exactly_one() {
-    let stage = stage(Database::Shared, 1);
+    let stage = Stage::start();
     let steps =
         [("POST", "*/check-runs"), ("POST", "*/git-upload-pack"), ("POST", "*/reviews"), ("PATCH", "*/check-runs/*")];
     let repos = steps.map(|_| stage.sound_repo(&format!("infra-{}", fastrand::u32(..))));
-    let held = std::iter::zip(steps, repos).map(|((method, path), repo)| {
-        let gate = stage.github.hold(Fault::on(method, &format!("*/{}{path}", repo.full_name())));
-        let pull = repo.open_faulty_pull();
-        gate.wait_for_a_call();
-        pull
-    });
-    let pulls: Vec<_> = held.collect();
+    let hold = |((method, path), repo): (_, &Repo)| {
+        stage.github.hold(Fault::on(method, &format!("*/{}{path}", repo.full_name())))
+    };
+    let gates: Vec<_> = std::iter::zip(steps, &repos).map(hold).collect();
+    let pulls = repos.map(|repo| repo.open_faulty_pull());
+    gates.iter().for_each(github::Gate::wait_for_a_call);
     stage.servers[0].kill();
     stage.github.recover();
     stage.servers[0].start();
@@ -122,7 +129,8 @@ fn a_kill_at_any_step_of_a_review_leaves_exactly_one() {
 
 #[test]
 fn a_review_that_died_before_it_reached_github_is_posted_after_the_restart() {
-    let stage = stage(Database::Shared, 1);
+    // A write that may still be under way is waited for as long as it could take.
+    let stage = with_settings(&[("FIRSTAPPLY_GITHUB_TIMEOUT_SECONDS", "6")]);
     let repo = stage.sound_repo("infra");
     let review = stage.github.hold(Fault::on("POST", "*/reviews"));
     let pull = repo.open_faulty_pull();
@@ -187,7 +195,7 @@ fn two_replicas_share_the_work_and_do_none_of_it_twice() {
 
 #[test]
 fn a_killed_replicas_job_runs_on_the_other_within_30_seconds() {
-    let stage = Stage::with(Setup { replicas: 2, ..Setup::default() });
+    let stage = stage(Database::Shared, 2);
     let repo = stage.repo("infra", [("main.tf", BASE)]);
     stage.settle();
     stage.servers[1].stop();

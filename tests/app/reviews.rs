@@ -1,7 +1,5 @@
 //! A pull request comes in, and one review goes out.
 
-use pulldown_cmark::{Event, Options, Parser};
-
 use crate::samples::*;
 use crate::scene::*;
 use crate::support::*;
@@ -145,11 +143,7 @@ fn names_and_source_text_stay_text() {
     let check = stage.verdict(&pull);
     assert_mentions(&only(pull.threads()).suggestion().unwrap(), &[remark]);
     assert_mentions(&check.words(), &["img src=z"]);
-    for markdown in [pull.words_of_the_app(), check.summary, check.text] {
-        let live =
-            |event: &Event| matches!(event, Event::Html(html) | Event::InlineHtml(html) if html.contains("<img"));
-        assert_eq!(Parser::new_ext(&markdown, Options::ENABLE_TABLES).find(live), None, "{markdown}");
-    }
+    [pull.words_of_the_app(), check.summary, check.text].iter().for_each(|markdown| assert_inert(markdown));
 }
 
 #[test]
@@ -177,4 +171,47 @@ fn if_github_refuses_the_comments_the_reviews_body_tells_the_findings() {
 
     assert_eq!(stage.verdict(&pull).conclusion, "neutral");
     assert_mentions(&only(pull.reviews()).body, &["missing-dependency", "iam.tf"]);
+}
+
+#[test]
+fn a_deletion_that_causes_a_fault_gets_a_comment() {
+    let stage = Stage::start();
+    let waiting = binding("readers").replace(
+        "\n}\n",
+        &format!("\n{}  depends_on = [google_secret_manager_secret.app]\n}}\n", "  # Why.\n".repeat(6)),
+    );
+    let repo = stage.repo_with("infra", &[("iam.tf", &waiting)]);
+    let pull = repo.open_pull([("iam.tf", waiting.replace("  depends_on = [google_secret_manager_secret.app]\n", ""))]);
+    stage.assert_reviewed_once(&pull);
+}
+
+#[test]
+fn a_renamed_resource_gets_its_moved_block() {
+    let stage = with_write_access();
+    let pull = stage.sound_repo("infra").open_pull([("main.tf", BASE.replace("\"app\"", "\"shop\""))]);
+    stage.verdict(&pull);
+    assert_mentions(&only(pull.threads()).body, &["missing-moved", "moved {"]);
+
+    stage.say(&pull, LEAD, "/firstapply fix");
+    assert_eq!(stage.verdict(&pull).conclusion, "success");
+}
+
+#[test]
+fn odd_bytes_and_odd_names_do_not_stop_a_review() {
+    let stage = Stage::start();
+    let repo = stage.sound_repo("infra");
+    let base = "release/1.0+ü#2%41";
+    repo.commit_to(base, [Change::Entry("vendor".to_owned(), "160000".to_owned(), "1".repeat(40))]);
+    let faulty = binding("readers");
+    let (before, after) = faulty.split_once("each.key").unwrap();
+    // To git, a file with a NUL is binary, so it has no line that could take a comment.
+    for (name, remark, threads) in
+        [("nul.tf", &b"\0"[..], 0), ("latin-1.tf", b"gr\xfc\xdf", 1), ("-a \"b\"\t\\c\nd.tf", b"", 1)]
+    {
+        let text = [before.as_bytes(), b"each.key # ", remark, after.as_bytes()].concat();
+        let pull = repo.open_pull_as(github::NewPull { base, ..Default::default() }, [(name, text)]);
+        assert_eq!(stage.verdict(&pull).annotations.len(), 1, "{name}");
+        assert_eq!((pull.reviews().len(), pull.threads().len()), (1, threads), "{name}");
+        assert_mentions(&pull.words_of_the_app(), &["missing-dependency"]);
+    }
 }

@@ -1,5 +1,6 @@
 //! Openings and observations that many tests share.
 
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::Value;
 
 use crate::samples::*;
@@ -129,4 +130,20 @@ pub fn assert_mentions(text: &str, words: &[&str]) {
     for word in words {
         assert!(text.to_lowercase().contains(&word.to_lowercase()), "`{word}` is not in:\n{text}");
     }
+}
+
+/// Rendered, it shows no image and mentions no team.
+#[track_caller]
+pub fn assert_inert(markdown: &str) {
+    let (mut prose, mut in_code) = (String::new(), false);
+    for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => in_code = true,
+            Event::End(TagEnd::CodeBlock) => in_code = false,
+            Event::Text(text) if !in_code => prose += &text,
+            Event::Html(html) | Event::InlineHtml(html) => assert!(!html.contains("<img"), "{markdown}"),
+            event => assert!(!matches!(event, Event::Start(Tag::Image { .. })), "{markdown}"),
+        }
+    }
+    assert!(!prose.contains("@acme/"), "{markdown}");
 }

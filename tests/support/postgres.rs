@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::janitor::Janitor;
 
-const OPTIONS: &str = "-c listen_addresses= -c max_connections=400 -c shared_buffers=64MB";
+const OPTIONS: &str = "-c listen_addresses= -c max_connections=800 -c shared_buffers=64MB";
 
 pub struct Postgres {
     folder: TempDir,

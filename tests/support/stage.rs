@@ -54,6 +54,8 @@ pub struct Stage {
     pub github: GitHub,
     sql: Sql,
     pub database_url: String,
+    /// Its name in the shared cluster.
+    shared_database: Option<String>,
     postgres: Option<Postgres>,
     runtime: Option<Runtime>,
     folder: TempDir,
@@ -78,9 +80,13 @@ impl Stage {
         github.world().mail.replicas = ports.iter().map(|port| port.url() + "/webhook").collect();
         let postgres = matches!(setup.database, Database::Own | Database::Durable);
         let postgres = postgres.then(|| Postgres::create(setup.database == Database::Durable));
-        let external = match setup.database {
-            Database::Shared => Some(create_database(&runtime)),
-            _ => postgres.as_ref().map(|postgres| postgres.url("postgres")),
+        let shared_database = (setup.database == Database::Shared).then(|| format!("test_{}", fastrand::u64(..)));
+        let external = match &shared_database {
+            Some(name) => {
+                administer(&runtime, &format!("create database {name}"));
+                Some(SHARED.url(name))
+            }
+            None => postgres.as_ref().map(|postgres| postgres.url("postgres")),
         };
 
         let env = settings(&setup, &url, &github, external.clone());
@@ -97,7 +103,17 @@ impl Stage {
             github.install("acme");
         }
         let sql = Sql::new(&runtime, &database_url);
-        Self { servers, github, sql, database_url, postgres, runtime: Some(runtime), folder, _janitor: janitor }
+        Self {
+            servers,
+            github,
+            sql,
+            database_url,
+            shared_database,
+            postgres,
+            runtime: Some(runtime),
+            folder,
+            _janitor: janitor,
+        }
     }
 
     pub fn url(&self) -> String {
@@ -183,8 +199,12 @@ impl Drop for Stage {
             logs += &server.log();
         }
         self.sql.close();
+        let runtime = self.runtime.take().unwrap();
+        if let Some(name) = &self.shared_database {
+            administer(&runtime, &format!("drop database {name} with (force)"));
+        }
         // A held call or a git process must not keep the test waiting.
-        self.runtime.take().unwrap().shutdown_background();
+        runtime.shutdown_background();
         if std::thread::panicking() {
             let lines: Vec<_> = logs.lines().collect();
             eprintln!("The end of the server's log:\n{}", lines[lines.len().saturating_sub(40)..].join("\n"));
@@ -207,12 +227,10 @@ fn manifest(url: &str, write_access: bool) -> Manifest {
     manifest
 }
 
-fn create_database(runtime: &Runtime) -> String {
-    let name = format!("test_{}", fastrand::u64(..));
+fn administer(runtime: &Runtime, statement: &str) {
     let sql = Sql::new(runtime, &SHARED.url("postgres"));
-    sql.execute(&format!("create database {name}"));
+    sql.execute(statement);
     sql.close();
-    SHARED.url(&name)
 }
 
 fn settings(setup: &Setup, url: &str, github: &GitHub, database_url: Option<String>) -> Vec<(String, String)> {

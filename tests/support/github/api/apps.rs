@@ -24,12 +24,8 @@ pub const ENDPOINTS: &[Endpoint] = &[
     ("POST", "/app/installations/{id}/access_tokens", Access::App, create_token),
     ("GET", "/repos/{owner}/{repo}/installation", Access::App, installation_of_repo),
     ("GET", "/installation/repositories", Access::Installation, list_repositories),
-    ("GET", "/app/hook/config", Access::App, |world, _| {
-        ok(json!({ "url": world.app.manifest.hook_attributes.url, "content_type": "json", "secret": "********" }))
-    }),
     ("GET", "/app/hook/deliveries", Access::App, list_deliveries),
     ("GET", "/app/hook/deliveries/{id}", Access::App, get_delivery),
-    ("POST", "/app/hook/deliveries/{id}/attempts", Access::App, redeliver),
     ("POST", "/app-manifests/{code}/conversions", Access::Anyone, convert_manifest),
 ];
 
@@ -95,24 +91,14 @@ fn list_deliveries(world: &mut World, request: &Request) -> Answer {
     Ok((link, Json(deliveries[start..end].iter().rev().map(delivery_json).collect::<Value>())).into_response())
 }
 
-fn delivery<'a>(world: &'a World, request: &Request) -> Result<&'a Delivery, Refusal> {
-    let id = request.id("id")?;
-    world.mail.deliveries.iter().find(|delivery| delivery.id == id).ok_or_else(Refusal::not_found)
-}
-
 fn get_delivery(world: &mut World, request: &Request) -> Answer {
-    let delivery = delivery(world, request)?;
+    let id = request.id("id")?;
+    let delivery = world.mail.deliveries.iter().find(|delivery| delivery.id == id).ok_or_else(Refusal::not_found)?;
     let headers = json!({ "X-GitHub-Event": delivery.event.name, "X-GitHub-Delivery": delivery.event.guid });
     ok(extended(
         delivery_json(delivery),
         json!({ "request": { "headers": headers, "payload": delivery.event.payload } }),
     ))
-}
-
-fn redeliver(world: &mut World, request: &Request) -> Answer {
-    let event = delivery(world, request)?.event.clone();
-    world.mail.outbox.push(event);
-    Ok((axum::http::StatusCode::ACCEPTED, Json(json!({}))).into_response())
 }
 
 /// The fake holds one App, so the new one replaces it.
