@@ -2,8 +2,8 @@ mod narrowing;
 
 use rustc_hash::FxHashSet;
 
-use super::alignment::remove_entries;
-use super::deferral::{LaterPlan, Unknown, chain, is_lookup, resources_behind, settings};
+use super::support::alignment::remove_entries;
+use super::support::deferral::{LaterPlan, Unknown, chain, is_lookup, resources_behind, settings};
 use super::support::{Context, Draft, Mark, Patch};
 use super::{Check, Rule};
 use crate::finding::Severity;
@@ -106,7 +106,9 @@ fn check(cx: &Context) -> Vec<Draft> {
             && cx.is_local(cx.mount(*node))
     };
     let examine = |holder| {
-        let held = Some(held_by(cx, holder)).filter(|held| !held.lookups.is_empty())?;
+        // Questions to the graph come first, since they evaluate nothing.
+        let mut held = Some(held_by(cx, holder)).filter(|held| !readers(cx, &held.lookups).is_empty())?;
+        held.lookups.retain(|lookup| cx.exists(*lookup) != Value::FALSE);
         let entries = Some(deferring_entries(cx, holder)).filter(|entries| !entries.is_empty())?;
         draft(cx, &held, &entries, &harms(cx, &held, &entries))
     };
@@ -119,7 +121,7 @@ fn held_by(cx: &Context, holder: Node) -> Held {
         match cx.child(node) {
             Some(child) => stack.extend(cx.nodes_in(child)),
             None if cx.item(node).is_managed() || cx.item(node).kind == Kind::Call => resources.push(node),
-            None if is_lookup(cx, node) && cx.exists(node) != Value::FALSE => lookups.push(node),
+            None if is_lookup(cx, node) => lookups.push(node),
             None => {}
         }
     }
@@ -147,9 +149,14 @@ fn deferring_entries(cx: &Context, holder: Node) -> Vec<Entry> {
 fn readers(cx: &Context, lookups: &[Node]) -> Vec<Node> {
     let (mut seen, mut stack, mut readers) = (FxHashSet::default(), lookups.to_vec(), Vec::new());
     while let Some(node) = stack.pop() {
-        for next in cx.dependents(node).filter(|next| seen.insert(*next)) {
-            let is_block = cx.declaration(next) == next;
-            let kind = cx.item(next).kind;
+        for next in cx.dependents(node) {
+            let (is_block, kind) = (cx.declaration(next) == next, cx.item(next).kind);
+            let mut uses = cx.item(next).references.iter().filter(|reference| reference.role != Role::DependsOn);
+            let takes_value =
+                !is_block || kind == Kind::Variable || uses.any(|reference| cx.awaited(next, reference) == node);
+            if !takes_value || !seen.insert(next) {
+                continue;
+            }
             if is_block && matches!(kind, Kind::Resource(_) | Kind::Call) {
                 readers.push(next);
             }
@@ -158,7 +165,6 @@ fn readers(cx: &Context, lookups: &[Node]) -> Vec<Node> {
             }
         }
     }
-    readers.sort_by_cached_key(|reader| cx.address(*reader));
     readers
 }
 
@@ -175,7 +181,7 @@ fn harms<'a>(cx: &'a Context<'a>, held: &Held, entries: &[Entry]) -> Vec<Harm<'a
             replacing.find_map(|(argument, site)| Some(Harm { unknown: plan.unknown(&site)?, site, argument }))
         }));
     }
-    harms.sort_by_key(|harm| !harm.fails_the_plan());
+    harms.sort_by_cached_key(|harm| (!harm.fails_the_plan(), cx.address(harm.site.node)));
     harms
 }
 

@@ -1,7 +1,5 @@
 //! One rule a file, with its manual page. Its fixtures are in `fixtures/`, under its id.
 
-mod alignment;
-mod deferral;
 mod deferred_data_source;
 mod dependency_cycle;
 mod duplicate_key;

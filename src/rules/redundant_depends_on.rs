@@ -1,6 +1,6 @@
 use rustc_hash::FxHashSet;
 
-use super::alignment::remove_entries;
+use super::support::alignment::remove_entries;
 use super::support::{Context, Draft, Mark, Patch};
 use super::{Check, Rule};
 use crate::finding::Severity;
@@ -10,7 +10,7 @@ use crate::terraform::module::{Kind, Reference, Role};
 
 pub static RULE: Rule = Rule {
     id: "redundant-depends-on",
-    summary: "a `depends_on` entry that references already imply",
+    summary: "A `depends_on` entry that references already imply",
     severity: Severity::Note,
     check: Check::Configuration(check),
     manual: r#"# redundant-depends-on

@@ -1,4 +1,4 @@
-use super::deferral::{LaterPlan, Unknown, chain, is_lookup, resources_behind, settings};
+use super::support::deferral::{LaterPlan, Unknown, chain, is_lookup, resources_behind, settings};
 use super::support::{Change, Context, Draft, Mark, Patch};
 use super::{Check, Rule};
 use crate::catalog;
@@ -11,7 +11,7 @@ use crate::terraform::term::Value;
 
 pub static RULE: Rule = Rule {
     id: "unknown-provider-config",
-    summary: "a provider is configured from a value that a plan does not know",
+    summary: "A provider is configured from a value that a plan does not know",
     severity: Severity::Error,
     check: Check::Configuration(check),
     manual: r#"# unknown-provider-config

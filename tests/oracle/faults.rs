@@ -67,7 +67,9 @@ pub fn computed_repetition(seed: u64, prefix: &str) -> Files {
         "[for text in [$1, $2] : text]",
         "[for text in [$1, $2] : text if text != \"\"]",
     ];
-    const REPETITIONS: [&str; 9] = [
+    const REPETITIONS: [&str; 11] = [
+        "count = try(length(#), 0)",
+        "for_each = try({ a = $1, b = $2 }, {})",
         "count = length(#)",
         "count = ? ? length(#) : 0",
         "count = $1 != \"\" ? 1 : 0",

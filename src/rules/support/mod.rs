@@ -1,5 +1,7 @@
 //! What rules are given, and what they give back.
 
+pub mod alignment;
+pub mod deferral;
 mod draft;
 mod edit;
 mod names;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::support::Context;
+use super::Context;
 use crate::catalog::Source;
 use crate::finding::Link;
 use crate::terraform::config::Node;

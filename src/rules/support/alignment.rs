@@ -1,6 +1,6 @@
 //! Removes `depends_on` entries so that a formatted file stays formatted.
 
-use super::support::{Change, Context};
+use super::{Change, Context};
 use crate::terraform::config::Node;
 use crate::terraform::syntax::{Argument, Span};
 
