@@ -8,7 +8,6 @@ mod hidden_dependency;
 mod missing_dependency;
 mod missing_instance_key;
 mod missing_moved;
-mod module_order;
 mod nested_splat;
 mod redundant_depends_on;
 mod splat_on_map;

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::rules::module_order::{only_waits_for, users};
 use crate::rules::support::Context;
+use crate::rules::support::module_order::{only_waits_for, users};
 use crate::terraform::config::Node;
 use crate::terraform::module::Kind;
 

@@ -5,7 +5,7 @@ mod tests;
 
 use rustc_hash::FxHashSet;
 
-use super::module_order::{add_entries, awaited_by_entry, inside, listed, obstacle, users};
+use super::support::module_order::{add_entries, awaited_by_entry, inside, listed, obstacle, users};
 use super::support::{Change, Context, Draft, Mark, Patch};
 use super::{Check, Rule};
 use crate::finding::{Link, Severity};

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::rules::module_order::users;
+use crate::rules::support::module_order::users;
 use crate::rules::support::{Change, Context, Patch};
 use crate::terraform::config::Node;
 use crate::terraform::module::{Kind, Repetition, Role};

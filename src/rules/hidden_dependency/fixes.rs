@@ -2,7 +2,9 @@
 
 use super::gaps::Gap;
 use crate::finding::Link;
-use crate::rules::module_order::{Obstacle, add_entries, awaited_by_entry, listed, obstacle, only_waits_for, users};
+use crate::rules::support::module_order::{
+    Obstacle, add_entries, awaited_by_entry, listed, obstacle, only_waits_for, users,
+};
 use crate::rules::support::{Change, Context, Patch};
 use crate::terraform::config::{Mount, Node};
 use crate::terraform::module::{Kind, Role};
@@ -44,6 +46,12 @@ pub fn remedy(cx: &Context, owner: Mount, gaps: &[&Gap]) -> Remedy {
     let hindrance = (outer != dependent)
         .then(|| obstacle(cx, outer, &awaited).or((!cx.takes_meta_arguments(outer)).then_some(Obstacle::Other)));
     match hindrance.flatten() {
+        // The prerequisite's module also holds something that needs the dependent.
+        _ if awaited.iter().any(|module| cx.waits_for(*module, dependent)) => {
+            let needed = listed(needed.iter().map(|node| name(*node)));
+            remedy.obstacle = format!("It cannot wait for all of {names}, which would be a cycle.");
+            remedy.advice = format!("Give {names} an output that waits for {needed}, and refer to that output.");
+        }
         None => {
             remedy.advice = format!("Add {names} to the `depends_on` of `{}`.", name(outer));
             remedy.patches.extend(Patch::of(format!("Wait for {names}"), [cx.add_depends_on(outer, &entries)]));

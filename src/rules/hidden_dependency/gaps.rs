@@ -95,33 +95,33 @@ fn gaps_of<'o>(config: &Config, order: &'o Order, dependents: &[Node], prerequis
         return Vec::new();
     }
     // Looking partners up by what they point at keeps the work in step with the number of resources.
-    let indexed = order.same.values().position(|tie| !tie.optional);
-    let mut index = FxHashMap::<&Thing, Vec<usize>>::default();
+    let indexed = order.same.values().enumerate().min_by_key(|(_, tie)| tie.optional).map(|(at, _)| at);
+    let tie_of = |party: &Party| indexed.filter(|tie| !party.targets[*tie].is_empty());
+    let (mut index, mut untied) = (FxHashMap::<&Thing, Vec<usize>>::default(), Vec::new());
     for (at, party) in prerequisites.iter().enumerate() {
-        for thing in indexed.iter().flat_map(|tie| &party.targets[*tie]).flat_map(Target::things) {
-            index.entry(thing).or_default().push(at);
+        match tie_of(party) {
+            Some(tie) => {
+                party.targets[tie]
+                    .iter()
+                    .flat_map(Target::things)
+                    .for_each(|thing| index.entry(thing).or_default().push(at));
+            }
+            None => untied.push(at),
         }
     }
 
     let mut found = Vec::new();
     for dependent in dependents.iter().filter_map(|node| party(config, order, Side::Dependent, *node)) {
         config.check_limits();
-        let mut partners: Vec<usize> = match indexed {
-            Some(tie) => dependent.targets[tie]
-                .iter()
-                .flat_map(Target::things)
-                .filter_map(|thing| index.get(thing))
-                .flatten()
-                .copied()
-                .collect(),
+        let mut partners: Vec<usize> = match tie_of(&dependent) {
+            Some(tie) => {
+                let things = dependent.targets[tie].iter().flat_map(Target::things);
+                things.filter_map(|thing| index.get(thing)).flatten().chain(&untied).copied().collect()
+            }
             None => (0..prerequisites.len()).collect(),
         };
-        // The nearest first: where one is enough, it is the one to name.
-        let distance = |at: &usize| {
-            prerequisites[*at].node != dependent.node
-                && config.mount(prerequisites[*at].node) != config.mount(dependent.node)
-        };
-        partners.sort_by_key(|at| (distance(at), *at));
+        // Those of its own module first: where one is enough, that is the one to name.
+        partners.sort_by_key(|at| (config.mount(prerequisites[*at].node) != config.mount(dependent.node), *at));
         partners.dedup();
         let pairs = partners.into_iter().filter_map(|at| pair(config, order, &dependent, &prerequisites[at]));
         found.extend(unordered(config, &dependent, pairs));

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use gaps::{Gap, gaps};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::module_order::listed;
+use super::support::module_order::listed;
 use super::support::{Context, Draft, Mark};
 use super::{Check, Rule};
 use crate::catalog::orders::{Level, Reversed};

@@ -222,6 +222,21 @@ fn a_call_takes_depends_on_unless_that_puts_off_a_read() {
 }
 
 #[test]
+fn an_output_waits_where_the_prerequisites_whole_module_cannot_be_awaited() {
+    let main = "module \"logs\" {\nsource = \"./logs\"\ntrail = aws_cloudtrail.t.arn\n}\n".to_owned()
+        + &block("aws_cloudtrail.t", "s3_bucket_name = module.logs.bucket");
+    let logs = [
+        "variable \"trail\" {}\n",
+        &block("aws_s3_bucket.b", ""),
+        &block("aws_s3_bucket_policy.p", "bucket = aws_s3_bucket.b.id"),
+        &block("acme_alarm.a", "trail = var.trail"),
+        "output \"bucket\" {\n  value = aws_s3_bucket.b.id\n}\n",
+    ];
+    let fixed = fixed_file(&[("main.tf", &main), ("logs/main.tf", &logs.concat())], "logs/main.tf");
+    assert!(fixed.ends_with("  value = aws_s3_bucket.b.id\n\n  depends_on = [aws_s3_bucket_policy.p]\n}\n"), "{fixed}");
+}
+
+#[test]
 fn the_manuals_order_works_as_a_users_own() {
     use crate::analysis::{Options, check, settings::Settings};
 

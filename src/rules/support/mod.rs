@@ -4,6 +4,7 @@ pub mod alignment;
 pub mod deferral;
 mod draft;
 mod edit;
+pub mod module_order;
 mod names;
 mod providers;
 mod ties;

@@ -1,6 +1,6 @@
 //! How an order gets into a module, and whether `depends_on` on its call would do harm.
 
-use super::support::{Change, Context};
+use super::{Change, Context};
 use crate::finding::Link;
 use crate::terraform::Mode;
 use crate::terraform::config::Node;
