@@ -78,7 +78,8 @@ fn repeats<K: Hash + Eq, T: Copy>(items: impl Iterator<Item = (K, T)>) -> Vec<(T
 }
 
 fn twice(cx: &Context, first: Mark, second: Mark, name: &str) -> Draft {
-    let message = format!("Nothing can be planned: `{name}` is set twice in `{}`.", cx.address(second.node));
+    let within = if first.node != second.node { "the locals".into() } else { format!("`{}`", cx.address(second.node)) };
+    let message = format!("Nothing can be planned: `{name}` is set twice in {within}.");
     Draft {
         why: "Terraform allows each name only once here.".into(),
         advice: "Remove or rename one of the two.".into(),

@@ -25,6 +25,7 @@ bracket. `terraform validate` cannot tell, so the first plan is where it shows.
 | `x.*.a[0].b` | `[0]` picks the first instance's whole list, which has no `b` |
 | `x[*].name[0]`, `x.*.name.0` | the index applies to each string |
 | `join(",", x[*].a[*].b)` | two splats give a list of lists, which `join` refuses |
+| `subnet_ids = [x[*].id]` | a list within a list, where the provider needs strings |
 | `x.*.a.0.b` | fine since 0.12; on Terraform 0.11 the first plan fails if `a` is computed |
 
 The last is reported only in code that pins 0.11, or that uses forms since removed, such as `list()`.
@@ -77,7 +78,10 @@ fn check(cx: &Context) -> Vec<Draft> {
         let draft = if cx.versions(usage.node).is_legacy {
             computed_list_on_0_11(cx, &splat)
         } else {
-            ended_early(cx, &splat).or_else(|| index_on_string(cx, &splat)).or_else(|| list_of_lists(cx, &splat))
+            ended_early(cx, &splat)
+                .or_else(|| index_on_string(cx, &splat))
+                .or_else(|| list_of_lists(cx, &splat))
+                .or_else(|| nested_in_argument(cx, &splat))
         };
         drafts.extend(draft.filter(|_| cx.can_hold(cx.when(&usage.site()))));
     });
@@ -212,6 +216,36 @@ fn list_of_lists(cx: &Context, splat: &Splat) -> Option<Draft> {
     })
 }
 
+/// `subnet_ids = [x[*].id]` and `subnet_ids = x[*].a[*].b`
+fn nested_in_argument(cx: &Context, splat: &Splat) -> Option<Draft> {
+    let (usage, site) = (splat.usage, splat.usage.site());
+    let whole = usage.visit.argument.value.unwrapped();
+    let is_element = whole.elements().iter().any(|element| std::ptr::eq(element.unwrapped(), site.expr));
+    let is_doubled = std::ptr::eq(whole, site.expr) && splat.each.iter().any(Step::is_splat);
+    let gives_strings = splat.after.is_empty() && splat.shape(cx, splat.each) == Some(Shape::Primitive);
+    let takes_list = cx
+        .schema_of(site.node, &usage.path())
+        .is_some_and(|attribute| matches!(attribute.shape, Shape::List | Shape::Set));
+    if !((is_element || is_doubled) && gives_strings && takes_list) {
+        return None;
+    }
+    let flat = match whole.elements() {
+        [_] if !splat.each.iter().any(Step::is_splat) => cx.text(site.node, site.expr.span).to_owned(),
+        _ => format!("flatten({})", cx.text(site.node, whole.span)),
+    };
+    let message = format!(
+        "The plan fails in `{}`: `{}` needs strings, and gets a list of lists.",
+        cx.address(site.node),
+        usage.path()
+    );
+    Some(Draft {
+        why: "A splat is a list already. Terraform 0.11 flattened such lists; later versions do not.".into(),
+        advice: "Drop the brackets around the splat, or wrap the whole in `flatten`.".into(),
+        patches: Patch::of("Flatten the list", [Some(cx.replace(&site.with(whole), flat))]).into_iter().collect(),
+        ..splat.draft(cx, Severity::Error, message, "a list within a list")
+    })
+}
+
 fn is_flattened(usage: &Usage) -> bool {
     usage.visit.parents.iter().any(|parent| parent.as_call().is_some_and(|call| &*call.name == "flatten"))
 }
@@ -254,6 +288,12 @@ mod tests {
         ] {
             assert_eq!(fixed_line(&output(old)), format!("  value = {new}"));
         }
+    }
+
+    #[test]
+    fn brackets_around_a_splat_are_dropped() {
+        let text = format!("{BROKER}resource \"aws_lb\" \"l\" {{\n  subnets = [aws_mq_broker.b.*.arn]\n}}\n");
+        assert_eq!(fixed_line(&text), "  subnets = aws_mq_broker.b.*.arn");
     }
 
     #[test]

@@ -76,7 +76,7 @@ fn check(cx: &Context) -> Vec<Draft> {
             return;
         };
         let site = usage.site();
-        let Some((witness, severity)) = failure(cx, &site, target) else { return };
+        let Some((witness, severity)) = failure(cx, &site, target, position(usage)) else { return };
         let found = Use { target, site, demand: cx.demand(usage), as_list, witness, severity };
         let mut of_block = groups.iter_mut().rev().take_while(|group| group[0].site.node == usage.node);
         match of_block.find(|group| group[0].target == target) {
@@ -128,6 +128,12 @@ fn needed_block<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<(Node, Op
     (!is_misread).then_some((target, as_list.filter(|_| is_plain)))
 }
 
+/// The position that a use picks, where it is literal. `element` wraps around, and so needs only the first.
+fn position(usage: &Usage) -> u64 {
+    let ExprKind::Traversal(_, steps) = &usage.visit.expr.kind else { return 0 };
+    first_index(steps).and_then(|at| steps[at].position()).unwrap_or(0)
+}
+
 /// The first index that is not applied to each element of a splat.
 fn first_index(steps: &[Step]) -> Option<usize> {
     let mut at = 0;
@@ -138,26 +144,32 @@ fn first_index(steps: &[Step]) -> Option<usize> {
 }
 
 /// When a block's flags are on. A size that is a bare number or a length is taken to be above zero.
-fn switched_on(cx: &Context, repeats: Value, depth: u8) -> Value {
+fn switched_on(cx: &Context, repeats: Value, position: u64, depth: u8) -> Value {
     let Some(depth) = depth.checked_sub(1) else { return Value::TRUE };
     match &*cx.term(repeats) {
-        Term::Conditional(test, then, otherwise) => {
-            cx.truth(cx.conditional(*test, switched_on(cx, *then, depth), switched_on(cx, *otherwise, depth)))
-        }
+        Term::Conditional(test, then, otherwise) => cx.truth(cx.conditional(
+            *test,
+            switched_on(cx, *then, position, depth),
+            switched_on(cx, *otherwise, position, depth),
+        )),
         Term::Call(name, only) if matches!(&**name, "length" | "toset") && only.len() == 1 => {
-            switched_on(cx, only[0], depth)
+            switched_on(cx, only[0], position, depth)
         }
-        Term::Instances(node) => cx.repeats(*node).map_or(Value::TRUE, |repeats| switched_on(cx, repeats, depth)),
+        Term::Instances(node) => {
+            cx.repeats(*node).map_or(Value::TRUE, |repeats| switched_on(cx, repeats, position, depth))
+        }
         Term::For(each) if !cx.varies_with(each.filter, each.variable) => cx.truth(each.filter),
-        Term::Number(_) | Term::String(_) => cx.positive(repeats),
+        Term::Number(_) | Term::String(_) => {
+            Value::of(cx.as_position(repeats).is_none_or(|count| count as u64 > position))
+        }
         Term::Tuple(_) | Term::Object(_) => cx.non_empty(repeats),
         _ => Value::TRUE,
     }
 }
 
 /// Inputs for which the site is evaluated and the target has no instance.
-fn failure(cx: &Context, site: &Site, target: Node) -> Option<(Witness, Severity)> {
-    let present = switched_on(cx, cx.repeats(target)?, 6);
+fn failure(cx: &Context, site: &Site, target: Node, position: u64) -> Option<(Witness, Severity)> {
+    let present = switched_on(cx, cx.repeats(target)?, position, 6);
     let preconditions =
         ["precondition.condition", "lifecycle.precondition.condition"].map(|path| cx.arguments(site.node, path));
     let checked = preconditions.iter().flatten().filter(|check| !check.expr.span.contains(site.expr.span));
@@ -204,7 +216,7 @@ fn draft(cx: &Context, uses: &[Use]) -> Draft {
     let Use { target, site, witness, severity, .. } = &uses[0];
     let (user, block) = (cx.address(site.node), cx.address(*target));
     let when = if witness.outcomes.is_empty() { String::new() } else { format!(" when {}", cx.describe(witness)) };
-    let message = format!("The plan fails with \"Invalid index\"{when}: `{block}` has no instance.");
+    let message = format!("The plan fails with \"Invalid index\"{when}: `{block}` has no such instance.");
     let why = match cx.item(site.node).kind {
         _ if cx.when(site) != Value::TRUE => {
             format!("The condition around this use in `{user}` does not rule that out.")
@@ -316,6 +328,12 @@ mod tests {
                 + "module \"unread\" { source = \"a/b/c\" }\n";
             assert_eq!(rules_in(&text), [""; 0], "{count} behind {guard}");
         }
+    }
+
+    #[test]
+    fn a_later_position_needs_a_higher_count() {
+        assert_eq!(rules_in(&output("var.a ? 2 : 1", "random_pet.p[1].id")), ["unguarded-index"]);
+        assert_eq!(rules_in(&output("var.a ? 2 : 1", "var.a ? random_pet.p[1].id : null")), [""; 0]);
     }
 
     #[test]

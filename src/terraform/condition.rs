@@ -27,11 +27,8 @@ impl Config {
 
     /// When the modules around a node have an instance.
     pub fn is_mounted(&self, node: Node) -> Value {
-        self.all(
-            self.ancestry(self.mount(node))
-                .filter_map(|mount| self.call_of(mount))
-                .map(|call| self.has_instances(call)),
-        )
+        self.call_of(self.mount(node))
+            .map_or(Value::TRUE, |call| self.answer(Question::Exists(call), || self.exists(call)))
     }
 
     /// When the block has an instance, and so have the modules around it.

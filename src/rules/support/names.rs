@@ -43,11 +43,7 @@ impl<'a, 'c> Names<'a, 'c> {
 
     /// The resources of a type that one case of a value names through `attribute`.
     pub fn find(&self, type_name: &str, attribute: &'static str, value: Value) -> Vec<Named> {
-        let cx = self.cx;
-        let name_argument = catalog::identity(type_name).map(|identity| identity.name_argument);
-        let is_set = || cx.managed(type_name).iter().any(|node| !cx.arguments(*node, attribute).is_empty());
-        let argument = name_argument.filter(|name| *name == attribute || !is_set()).unwrap_or(attribute);
-        let index = self.index(type_name, argument);
+        let index = self.index(type_name, attribute);
         if let Some(whole) = index.get(&value) {
             return whole.clone();
         } else if index.is_empty() {
@@ -66,9 +62,12 @@ impl<'a, 'c> Names<'a, 'c> {
         found
     }
 
-    fn index(&self, type_name: &str, argument: &'static str) -> Rc<Index> {
+    fn index(&self, type_name: &str, attribute: &'static str) -> Rc<Index> {
         let cx = self.cx;
         let build = || {
+            let name_argument = catalog::identity(type_name).map(|identity| identity.name_argument);
+            let is_set = || cx.managed(type_name).iter().any(|node| !cx.arguments(*node, attribute).is_empty());
+            let argument = name_argument.filter(|name| *name == attribute || !is_set()).unwrap_or(attribute);
             let mut index = Index::default();
             for (node, site) in cx
                 .managed(type_name)
@@ -88,7 +87,16 @@ impl<'a, 'c> Names<'a, 'c> {
             }
             Rc::new(index)
         };
-        self.indexes.borrow_mut().entry((type_name.to_owned(), argument)).or_insert_with(build).clone()
+        self.indexes.borrow_mut().entry((type_name.to_owned(), attribute)).or_insert_with(build).clone()
+    }
+
+    /// Whether an ARN plainly is of the account that the configuration is applied to.
+    pub fn is_in_own_account(&self, arn: Value) -> bool {
+        let account =
+            self.segments(arn).get(4).map(|account| self.cx.show_within(self.cx.template(account.parts.clone()), 200));
+        account.is_some_and(|account| {
+            ["caller_identity", "var.account_id", "var.aws_account_id"].iter().any(|own| account.contains(own))
+        })
     }
 
     fn segments(&self, value: Value) -> Vec<Segment> {
@@ -124,18 +132,9 @@ impl<'a, 'c> Names<'a, 'c> {
         self.cx.template(parts)
     }
 
-    /// Whether the project or account that an address names can be the resource's own.
+    /// Whether the project that an address names can be the resource's own.
     fn is_same_place(&self, node: Node, before: &[Segment], after: &[Segment]) -> bool {
         let cx = self.cx;
-        if let [arn, _, _, _, account, ..] = before
-            && arn.text == "arn"
-        {
-            // The same role in another account is common, and a bare number does not say whose it is.
-            let account = cx.show(cx.template(account.parts.clone()));
-            let is_own =
-                ["caller_identity", "var.account_id", "var.aws_account_id"].iter().any(|own| account.contains(own));
-            return is_own || account == "\"\"";
-        }
         let in_path =
             before.windows(2).find(|pair| pair[0].text == "projects").map(|pair| cx.template(pair[1].parts.clone()));
         let in_email = after.first().filter(|domain| domain.text.ends_with(".iam.gserviceaccount.com")).map(|domain| {
@@ -183,6 +182,7 @@ fn is_address_of(type_name: &str, segments: &[Segment], first: usize, last: usiz
     match segments[0].text.as_str() {
         "gs" | "s3" if type_name.ends_with("_bucket") => (first, last) == (3, 3),
         "gs" | "s3" if type_name.ends_with("_object") => first == 4 && ends_value,
+        "https" if type_name == "aws_sqs_queue" => first == 4 && ends_value && segments[2].text.starts_with("sqs"),
         // Buckets, queues and topics follow the account directly.
         "arn" if first == 5 => {
             let is_service = type_name.split('_').nth(1) == Some(&segments[2].text);

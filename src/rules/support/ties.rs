@@ -14,6 +14,7 @@ struct Subject {
     inputs: Vec<(Value, Vec<Value>)>,
     /// It reads something that we cannot see into, which may follow from any input.
     is_opaque: bool,
+    reads_file: bool,
 }
 
 fn overlap(a: &(Value, Vec<Value>), b: &(Value, Vec<Value>)) -> bool {
@@ -35,7 +36,11 @@ impl Context<'_> {
 
     /// The atoms that no input decides and no module hides: they are fixed, but not in a way that we can work out.
     pub fn fixed_atoms(&self, condition: Value) -> Vec<Value> {
-        let is_fixed = |atom: &Value| self.subject(*atom).inputs.is_empty() && !self.mentions_block(*atom);
+        let is_fixed = |atom: &Value| {
+            let Subject { inputs, reads_file, .. } = self.subject(*atom);
+            let varies_by_workspace = inputs.iter().any(|(base, _)| *base == self.opaque_value("terraform"));
+            if reads_file { !varies_by_workspace } else { inputs.is_empty() && !self.mentions_block(*atom) }
+        };
         self.atoms(condition).into_iter().filter(is_fixed).collect()
     }
 
@@ -77,15 +82,16 @@ impl Context<'_> {
             keys.truncate(keys.iter().take_while(|key| self.is_literal(**key)).count());
             (base, keys)
         };
-        let mut subject = Subject { atom, setting: None, inputs: Vec::new(), is_opaque: false };
+        let mut subject = Subject { atom, setting: None, inputs: Vec::new(), is_opaque: false, reads_file: false };
         self.explore(atom, |part, term| {
             let path = literal_path(part);
             let is_input = matches!(*self.term(path.0), Term::Input(_)) || path.0 == self.opaque_value("terraform");
             subject.inputs.extend(is_input.then_some(path));
+            subject.reads_file |= matches!(term, Term::Call(name, _) if name.contains("file"));
             subject.is_opaque |= match term {
                 Term::Instance(..) | Term::Instances(_) | Term::Error => true,
                 Term::Opaque(name) => !matches!(&**name, "terraform" | "path"),
-                Term::Call(name, _) => name.contains("file"),
+
                 _ => false,
             };
             !is_input
@@ -98,10 +104,15 @@ impl Context<'_> {
         let (base, keys) = self.split_path(tested);
         // Defaults merged with an input are a set of settings too.
         let is_settings = match &*self.term(base) {
-            Term::Call(name, _) => &**name == "merge" && !keys.is_empty(),
+            Term::Call(name, maps) if &**name == "merge" && !keys.is_empty() => {
+                maps.last().is_some_and(|last| matches!(*self.term(self.split_path(*last).0), Term::Input(_)))
+            }
             term => matches!(term, Term::Input(_)),
         };
         subject.setting = (is_settings && keys.iter().all(|key| self.is_literal(*key))).then_some((base, keys));
+        // The caller has the last word on a setting, whatever its defaults are made of.
+        subject.reads_file &= subject.setting.is_none();
+        subject.is_opaque = subject.setting.is_none() && (subject.is_opaque || subject.reads_file);
         subject
     }
 }

@@ -35,9 +35,10 @@ impl<'a> Usage<'a, '_> {
         self.visit.parents.iter().rev().find(|parent| std::ptr::eq(parent.unwrapped(), **parent)).copied()
     }
 
-    /// The function that takes this as an argument.
-    pub fn caller(&self) -> Option<&'a str> {
-        self.parent()?.as_call().map(|call| &*call.name)
+    /// The dotted path of the argument that it stands in.
+    pub fn path(&self) -> String {
+        let blocks = self.visit.blocks.iter().map(|block| block.generated_kind());
+        blocks.chain([&*self.visit.argument.name]).collect::<Vec<_>>().join(".")
     }
 
     /// The expression up to the first of some trailing steps.
@@ -105,8 +106,7 @@ impl<'a> Context<'a> {
             }
             inner = parent;
         }
-        let blocks = usage.visit.blocks.iter().map(|block| block.generated_kind());
-        let path = blocks.chain([&*usage.visit.argument.name]).collect::<Vec<_>>().join(".");
+        let path = usage.path();
         match (self.item(usage.node).kind, self.schema_of(usage.node, &path).filter(|_| is_whole)) {
             (Kind::Output, _) if path == "value" => Demand::Anything,
             (Kind::Local, _) => Demand::Passed,

@@ -247,6 +247,7 @@ impl Config {
             | Term::For(_)
             | Term::Instance(..)
             | Term::Instances(_) => (literal == Value::NULL).then_some(false),
+            Term::Input(variable) => (literal == Value::NULL && !self.is_nullable(*variable)).then_some(false),
             _ => None,
         })
     }

@@ -123,6 +123,7 @@ struct Entry {
 pub(super) enum Question {
     ValueOf(Node),
     Repeats(Node),
+    Exists(Node),
     Truth(Value),
     NonEmpty(Value),
     Positive(Value),
@@ -255,7 +256,9 @@ impl Config {
         }
         let unsure = match question {
             Question::Unknown(_) | Question::UnknownKeys(_) | Question::Deferred(_) => Value::FALSE,
-            Question::ValueOf(node) | Question::Repeats(node) => self.opaque_value(&format!("…{}", node.0)),
+            Question::ValueOf(node) | Question::Repeats(node) | Question::Exists(node) => {
+                self.opaque_value(&format!("…{}", node.0))
+            }
             Question::Truth(value) => value,
             Question::NonEmpty(value) => self.intern(Term::Call("nonempty".into(), vec![value])),
             Question::Positive(value) => self.intern(Term::Call("positive".into(), vec![value])),

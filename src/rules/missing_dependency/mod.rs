@@ -1,15 +1,18 @@
+mod fixes;
+mod namings;
+
+use namings::{Naming, catalog_namings, list_elements, named_values, plain_namings};
 use rustc_hash::FxHashMap;
 
-use super::support::{Context, Draft, Mark, Named, Names, Patch};
+use super::support::{Context, Draft, Mark, Named, Names};
 use super::{Check, Rule};
-use crate::catalog::{self, Shape};
+use crate::catalog;
 use crate::finding::{Link, Severity};
 use crate::terraform::Mode;
 use crate::terraform::config::Node;
-use crate::terraform::module::{Kind, Repetition};
 use crate::terraform::site::Site;
 use crate::terraform::syntax::ExprKind;
-use crate::terraform::term::{Possible, Spelling, Term, Value};
+use crate::terraform::term::{Possible, Value};
 
 pub static RULE: Rule = Rule {
     id: "missing-dependency",
@@ -61,14 +64,6 @@ A reference that has the same value for every instance; where there is none, `de
 "#,
 };
 
-/// An argument that names objects of a type.
-#[derive(Clone)]
-struct Naming<'a> {
-    argument: &'a str,
-    target_type: &'a str,
-    attribute: &'static str,
-}
-
 struct Fault<'a> {
     dependent: Node,
     argument: &'a str,
@@ -87,7 +82,7 @@ fn check(cx: &Context) -> Vec<Draft> {
         let mut faults: Vec<Fault> = Vec::new();
         for naming in of_type.iter().cloned().chain(plain_namings(cx, node)) {
             for site in cx.config.arguments(node, naming.argument).iter().flat_map(list_elements) {
-                for case in named_values(cx, &site, naming.argument) {
+                for case in named_values(cx, &site, &naming) {
                     faults.extend(unordered(cx, &names, node, &naming, case).into_iter().map(|target| Fault {
                         dependent: node,
                         argument: naming.argument,
@@ -114,120 +109,13 @@ fn check(cx: &Context) -> Vec<Draft> {
     drafts
 }
 
-fn catalog_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
-    let item = cx.config.item(node);
-    let (mode, own_type) = (item.mode().unwrap_or(Mode::Managed), item.type_name());
-    // Such a data source only renders text, and asks the cloud nothing.
-    let renders_text = mode == Mode::Data && (own_type.ends_with("_document") || own_type == "google_iam_policy");
-    let links = catalog::links(mode, own_type).into_iter().filter(|_| !renders_text);
-    let mut namings: Vec<Naming> = links
-        .map(|link| Naming { argument: link.argument, target_type: link.target_type, attribute: link.target_attribute })
-        .collect();
-    if mode == Mode::Data && namings.iter().all(|naming| naming.target_type != own_type) {
-        let name = catalog::identity(own_type).map_or("name", |identity| identity.name_argument);
-        namings.push(Naming { argument: name, target_type: own_type, attribute: name });
-    }
-    if mode == Mode::Managed && own_type.starts_with("aws_") {
-        for argument in POLICY_ARGUMENTS {
-            namings.extend(["aws_iam_role", "aws_iam_user"].map(|target_type| Naming {
-                argument,
-                target_type,
-                attribute: "arn",
-            }));
-        }
-    }
-    namings.retain(|naming| !cx.managed(naming.target_type).is_empty());
-    namings
-}
-
-/// For a provider outside the catalog: `database`, `database_name` and `default_database` name a `…_database`.
-fn plain_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
-    const IN_CATALOG: [&str; 5] = ["aws", "google", "azurerm", "kubernetes", "helm"];
-    let item = cx.config.item(node);
-    let Some((provider, _)) = item.type_name().split_once('_').filter(|(provider, _)| !IN_CATALOG.contains(provider))
-    else {
-        return Vec::new();
-    };
-    let naming = |argument: &'a str| {
-        let noun = argument.strip_suffix("_name").unwrap_or(argument);
-        let target = cx.managed(&format!("{provider}_{}", noun.strip_prefix("default_").unwrap_or(noun))).first()?;
-        let target_type = cx.config.item(*target).type_name();
-        (target_type != item.type_name() || !item.is_managed()).then_some(Naming {
-            argument,
-            target_type,
-            attribute: "name",
-        })
-    };
-    item.body().arguments.iter().filter_map(|argument| naming(&argument.name)).collect()
-}
-
-fn list_elements<'a>(site: &Site<'a>) -> Vec<Site<'a>> {
-    match &site.expr.kind {
-        ExprKind::Tuple(elements) => elements.iter().map(|element| site.with(element)).collect(),
-        _ => vec![site.clone()],
-    }
-}
-
-/// AWS refuses a policy whose principal does not exist. It does not mind a resource that does not.
-const POLICY_ARGUMENTS: [&str; 2] = ["policy", "assume_role_policy"];
-
-/// Each name that an argument can hold.
-fn named_values(cx: &Context, site: &Site, argument: &str) -> Vec<Possible> {
-    let value = cx.value(site);
-    if cx.as_read(value).is_some_and(|read| cx.item(read.node).is_managed()) && !cx.is_list(value) {
-        // Two blocks that both take a name from a third may still name each other, but hardly ever do.
-        return Vec::new();
-    }
-    let cases = cx.possible(value, cx.when(site), Spelling::References);
-    let is_list =
-        cx.schema_of(site.node, argument).is_some_and(|attribute| matches!(attribute.shape, Shape::List | Shape::Set));
-    let is_whole = || cx.arguments(site.node, argument).iter().any(|whole| whole.expr.span == site.expr.span);
-    if POLICY_ARGUMENTS.contains(&argument) && cx.item(site.node).type_name().starts_with("aws_") {
-        cases.iter().flat_map(|case| principals(cx, *case).into_iter().chain([*case])).collect()
-    } else if is_list && is_whole() {
-        cases.into_iter().flat_map(|case| elements(cx, case)).collect()
-    } else {
-        cases
-    }
-}
-
-fn elements(cx: &Context, list: Possible) -> Vec<Possible> {
-    let members = cx.members(list.value).into_iter();
-    members.flat_map(|member| cx.possible(member.value, cx.and(list.when, member.when), Spelling::References)).collect()
-}
-
-fn principals(cx: &Context, policy: Possible) -> Vec<Possible> {
-    let one_or_many = |value: Value, when| {
-        if cx.is_list(value) { elements(cx, Possible { value, when }) } else { vec![Possible { value, when }] }
-    };
-    if let Some(read) =
-        cx.as_read(policy.value).filter(|read| cx.item(read.node).type_name() == "aws_iam_policy_document")
-    {
-        let lists = cx.arguments(read.node, "statement.principals.identifiers");
-        return lists
-            .iter()
-            .flat_map(|list| elements(cx, Possible { value: cx.value(list), when: cx.and(policy.when, cx.when(list)) }))
-            .collect();
-    }
-    let Term::Call(name, document) = &*cx.term(policy.value) else { return Vec::new() };
-    let statements = document
-        .iter()
-        .filter(|_| &**name == "jsonencode")
-        .flat_map(|d| one_or_many(cx.attribute(*d, "Statement"), policy.when));
-    statements
-        .flat_map(|statement| {
-            one_or_many(cx.attribute(cx.attribute(statement.value, "Principal"), "AWS"), statement.when)
-        })
-        .collect()
-}
-
 /// The resources that one value of an argument names, and that its block does not wait for.
 fn unordered(cx: &Context, names: &Names, node: Node, naming: &Naming, case: Possible) -> Vec<Named> {
     let mut named = names.find(naming.target_type, naming.attribute, case.value);
     named.retain(|target| {
-        let is_arn_needed =
-            naming.attribute == "arn" && !target.is_embedded && POLICY_ARGUMENTS.contains(&naming.argument);
-        !is_arn_needed && cx.can_hold(cx.and(case.when, target.when)) && is_same_scope(cx, names, node, target.node)
+        // Trusting a namesake in another account is common, and a bare account number does not say whose it is.
+        let is_foreign = naming.is_principal && !(target.is_embedded && names.is_in_own_account(case.value));
+        !is_foreign && cx.can_hold(cx.and(case.when, target.when)) && is_same_scope(cx, names, node, target.node)
     });
     let is_settled = |target: &Named| target.node == node || cx.waits_for(node, target.node);
     // Of two resources with one name, the one that it waits for is the one that it means.
@@ -288,11 +176,8 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
     let by_reference = entry
         .as_ref()
         .filter(|_| !fault.target.is_embedded)
-        .and_then(|site| reference(cx, site, fault.target, outer_target));
-    let by_depends_on = Patch::of(
-        format!("Wait for `{}`", cx.item(outer_target).address),
-        [cx.add_depends_on(outer_user, &[outer_target])],
-    );
+        .and_then(|site| fixes::reference(cx, site, fault.target, outer_target));
+    let by_depends_on = fixes::depends_on(cx, outer_user, outer_target);
     Draft {
         why: format!(
             "`{argument}` repeats its name (`{name}`) instead of referring to it, and only references make an order."
@@ -309,50 +194,6 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
             message,
         )
     }
-}
-
-/// Replaces the repeated name with the resource's own, or with an output that carries it.
-fn reference(cx: &Context, site: &Site, target: Named, outer: Node) -> Option<Patch> {
-    let item = cx.item(outer);
-    let is_legacy = cx.versions(site.node).is_legacy;
-    let attributes: Vec<String> = match cx.child(outer) {
-        Some(child) => {
-            let outputs = cx
-                .nodes_in(child)
-                .filter(|node| cx.item(*node).kind == Kind::Output && cx.waits_for(*node, target.node));
-            outputs.map(|output| cx.item(output).name().to_owned()).collect()
-        }
-        None => vec![target.argument.replace('.', if is_legacy { ".0." } else { "[0]." })],
-    };
-    let old = cx.text(site.node, site.expr.unwrapped().span);
-    let keys = match item.repetition() {
-        Repetition::Single => vec![None],
-        _ if is_legacy => Vec::new(),
-        Repetition::Count(_) if cx.has_at_most_one(outer) => vec![Some("0")],
-        Repetition::Count(_) => vec![Some("count.index")],
-        Repetition::ForEach(_) => vec![Some("each.key"), Some("each.value"), Some(old)],
-    };
-    let mut candidates = keys.into_iter().flat_map(|key| attributes.iter().map(move |attribute| (key, attribute)));
-    let change = candidates.find_map(|(key, attribute)| {
-        let text = format!("{}{}.{attribute}", item.address, key.map_or(String::new(), |key| format!("[{key}]")));
-        match key {
-            Some(key) if !has_instance(cx, site, outer, cx.value_at(site, key)?) => (key == "0"
-                && cx.versions(site.node).have((0, 13)))
-            .then(|| cx.rewrite(site, format!("try({text}, {old})")))?,
-            _ => cx.rewrite(site, text),
-        }
-    });
-    Patch::of(format!("Refer to `{}`", item.address), [change])
-}
-
-/// Whether a block has an instance with this key, wherever the site is evaluated.
-fn has_instance(cx: &Context, site: &Site, block: Node, key: Value) -> bool {
-    let own = cx.possible(cx.instance_key(block), cx.has_instances(block), Spelling::References);
-    let wanted = cx.possible(key, cx.when(site), Spelling::References);
-    let is_there = |case: &Possible| {
-        cx.implies(case.when, cx.any(own.iter().filter(|own| own.value == case.value).map(|own| own.when)))
-    };
-    !wanted.is_empty() && wanted.iter().all(is_there)
 }
 
 #[cfg(test)]
@@ -412,6 +253,23 @@ mod tests {
             rules_in(&pair(&format!("{group}\nname = each.key"), &format!("{stream}\nlog_group_name = each.key"))),
             [""; 0]
         );
+    }
+
+    #[test]
+    fn a_name_counts_within_an_address_of_its_type() {
+        let role = "resource \"aws_iam_role\" \"r\" {\nname = \"worker\"\n}\n";
+        let rules =
+            |arn: &str| rules_in(&format!("{role}resource \"aws_lambda_function\" \"f\" {{\nrole = \"{arn}\"\n}}\n"));
+        assert_eq!(rules("arn:aws:iam::111122223333:role/worker"), ["missing-dependency"]);
+        assert_eq!(rules("arn:aws:iam::111122223333:role/worker-old"), [""; 0]);
+        assert_eq!(rules("arn:aws:iam::111122223333:user/worker"), [""; 0]);
+    }
+
+    #[test]
+    fn two_tests_of_one_setting_may_exclude_each_other() {
+        let text = "variable \"reuse\" {}\nresource \"aws_sns_topic\" \"t\" {\ncount = var.reuse == null ? 1 : 0\nname = \"a\"\n}\n\
+                    data \"aws_sns_topic\" \"t\" {\ncount = try(var.reuse.look_up, false) ? 1 : 0\nname = \"a\"\n}\n";
+        assert_eq!(rules_in(text), [""; 0]);
     }
 
     #[test]
