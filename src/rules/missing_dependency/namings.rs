@@ -15,7 +15,7 @@ pub struct Naming<'a> {
     pub target_type: &'a str,
     pub attribute: &'static str,
     /// The names are the principals of a policy.
-    is_principal: bool,
+    pub is_principal: bool,
 }
 
 pub fn catalog_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
