@@ -7,7 +7,8 @@ alter table findings
     -- It is `fixed` although nobody mended it, so it is no credit to its rule.
     add withdrawn boolean not null default false;
 
-create index findings_by_kind on findings (repository_id, rule, severity, status, source, id);
+create index findings_by_kind on findings (repository_id, severity, status, source, id);
+create index findings_by_rule on findings (repository_id, rule, severity, status, source, id);
 create index reviews_by_repository on reviews (repository_id, id);
 create index reviews_scans on reviews (repository_id, id) where kind = 'scan';
 
@@ -46,7 +47,7 @@ create index on finding_counts (repository_id, rule);
 
 create function add_finding_counts(changes finding_counts[]) returns void language plpgsql as $$
 begin
-    with change as (select * from unnest(changes) where (findings, withdrawn) <> (0, 0)),
+    with change as (select * from unnest(changes)),
     taken as (
         delete from finding_counts where ctid = any(array(
             select held.ctid from change, lateral (
@@ -59,6 +60,49 @@ begin
     select repository_id, rule, severity, status, source, sum(findings), sum(withdrawn)
     from (table change union all table taken) parts
     group by 1, 2, 3, 4, 5 having (sum(findings), sum(withdrawn)) <> (0, 0);
+end $$;
+
+-- The same, summed for the overview: a rule has up to 36 kinds in a repository.
+create table finding_totals (
+    repository_id       bigint not null,
+    rule                text not null,
+    errors              integer not null,
+    warnings            integer not null,
+    notes               integer not null,
+    caught_before_merge integer not null,
+    merged_while_open   integer not null,
+    fixed               integer not null,
+    ignored             integer not null,
+    total               integer not null
+);
+create index on finding_totals (repository_id, rule);
+
+create function add_finding_totals(changes finding_counts[]) returns void language plpgsql as $$
+begin
+    with change as (
+        select repository_id, rule,
+               live * (severity = 'error')::integer,
+               live * (severity = 'warning')::integer,
+               live * (severity = 'note')::integer,
+               mended * (severity <> 'note' and source <> 'default_branch')::integer,
+               findings * (severity <> 'note' and source = 'merged_pull' and status = 'open')::integer,
+               mended,
+               findings * (status = 'ignored')::integer,
+               findings
+        from unnest(changes), lateral (
+            select findings * (status = 'open' and source in ('default_branch', 'open_pull'))::integer as live,
+                   (findings - withdrawn) * (status = 'fixed')::integer as mended) derived),
+    taken as (
+        delete from finding_totals where ctid = any(array(
+            select held.ctid from (select distinct repository_id, rule from change) pair, lateral (
+                select ctid from finding_totals t where (t.repository_id, t.rule) = (pair.repository_id, pair.rule)
+                for update skip locked) held))
+        returning *),
+    summed as (
+        select repository_id, rule, sum(errors) e, sum(warnings) w, sum(notes) n, sum(caught_before_merge) c,
+               sum(merged_while_open) m, sum(fixed) f, sum(ignored) i, sum(total) t
+        from (table taken union all table change) parts group by 1, 2)
+    insert into finding_totals select * from summed where (e, w, n, c, m, f, i, t) <> (0, 0, 0, 0, 0, 0, 0, 0);
 end $$;
 
 create function count_findings() returns trigger language plpgsql as $$
@@ -75,9 +119,13 @@ begin
             select (repository_id, rule, severity, status, source, -count(*), -sum(withdrawn::integer))::finding_counts
             from before group by repository_id, rule, severity, status, source);
     end if;
-    perform add_finding_counts(array(
+    changes := array(
         select (repository_id, rule, severity, status, source, sum(findings), sum(withdrawn))::finding_counts
-        from unnest(changes) group by repository_id, rule, severity, status, source));
+        from unnest(changes) group by repository_id, rule, severity, status, source
+        having (sum(findings), sum(withdrawn)) <> (0, 0));
+    if cardinality(changes) > 0 then
+        perform add_finding_counts(changes), add_finding_totals(changes);
+    end if;
     return null;
 end $$;
 

@@ -48,7 +48,12 @@ impl Problem {
     }
 
     fn page(&self) -> Response {
-        let title = self.status.canonical_reason().unwrap_or_default();
+        let title = match self.status.as_u16() {
+            403 => "That is not allowed",
+            404 => "Nothing here",
+            400..500 => "That request is not valid",
+            _ => "Not available",
+        };
         let body = html! { p { (prose(&self.message)) } p { a.button href="/" { "Go to the overview" } } };
         (self.status, layout::message(title, body)).into_response()
     }

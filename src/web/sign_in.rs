@@ -48,7 +48,9 @@ pub struct SignOut {
 
 pub async fn welcome(Query(Destination { next }): Query<Destination>) -> Markup {
     let body = html! {
-        p.soft { "firstapply reviews pull requests for the faults that make the first apply fail or destroy something." }
+        p.soft {
+            "firstapply reviews pull requests for the faults that make the first apply fail or destroy something."
+        }
         p { a.button.primary href=(links::with_next("/login", next.as_deref())) { "Sign in with GitHub" } }
         p.soft { "You will see only the repositories that you can read on GitHub." }
     };

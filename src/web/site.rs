@@ -57,7 +57,8 @@ pub fn router(bot: Arc<Bot>) -> Router {
 async fn protect(State(bot): State<Arc<Bot>>, mut response: Response) -> Response {
     // The pages have no script at all. The one form that leaves is the manifest's.
     let policy = format!(
-        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self' {}; base-uri 'none'; frame-ancestors 'none'",
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self' {}; \
+         base-uri 'none'; frame-ancestors 'none'",
         bot.config.github.web("")
     );
     let headers = response.headers_mut();

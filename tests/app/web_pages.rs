@@ -40,7 +40,7 @@ fn totals_follow_each_findings_life() {
     stage.github.uninstall("acme");
     stage.settle();
     assert_eq!(
-        stage.sql("select repository_id from finding_counts union select repository_id from finding_days"),
+        stage.sql("select repository_id from finding_counts union select repository_id from finding_totals union select repository_id from finding_days"),
         [Value::Null; 0]
     );
 }
@@ -81,7 +81,10 @@ fn the_first_scan_shows_its_progress() {
     }
     stage.settle();
     assert!(admin.get("/").body.contains("No faults found"));
-    stage.execute("update repositories set scan_state = case full_name when 'acme/one' then 'waiting' when 'acme/two' then 'failed' else 'done' end");
+    stage.execute(
+        "update repositories set scan_state =
+             case full_name when 'acme/one' then 'waiting' when 'acme/two' then 'failed' else 'done' end",
+    );
     let home = admin.get("/");
     assert!(home.body.contains("2 of 3 done") && home.headers.contains_key("refresh"));
     let failed = admin.get("/repositories?scan=failed").body;
@@ -159,10 +162,13 @@ fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
     stage.settle();
     stage.execute(
         "select setseed(0.1);
-         insert into findings (id, repository_id, pull_number, fingerprint, rule, severity, status, file, line, message, detail, commit_sha)
+         insert into findings (id, repository_id, pull_number, fingerprint, rule, severity, status, file, line,
+                               message, detail, commit_sha)
          overriding system value
-         select n * 61, repository_id, case when random() < 0.5 then 1 end, n, (array['nested-splat', 'unguarded-index'])[1 + n % 2],
-                (array['error', 'warning', 'note'])[1 + floor(3 * random() ^ 3)], (array['open', 'fixed'])[1 + floor(2 * random())],
+         select n * 61, repository_id, case when random() < 0.5 then 1 end, n,
+                (array['nested-splat', 'unguarded-index'])[1 + n % 2],
+                (array['error', 'warning', 'note'])[1 + floor(3 * random() ^ 3)],
+                (array['open', 'fixed'])[1 + floor(2 * random())],
                 'Größe/part' || n % 40 || '.tf', 1, message, detail, commit_sha
          from findings, generate_series(1, 700) n where n % 3 = id % 3;
          update findings set status = 'ignored' where id % 17 = 0;
@@ -178,7 +184,8 @@ fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
         ("status=ignored", "status = 'ignored'"),
         ("source=merged_pull", "pull_end = 'merged'"),
         ("source=current", "pull_end is null"),
-        ("q=PART3", "file like '%part3%'"),
+        ("q=PART3*", "file like '%part3%'"),
+        ("q=part3", "file like '%part3.%'"),
         ("q=größe/part17.tf+secret_manager", "file like '%part17%'"),
     ];
     let name = |filter: &str| filter.split('=').next().unwrap().to_owned();
@@ -187,7 +194,8 @@ fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
             filters[..n].iter().filter(|(second, _)| name(second) != name(first)).chain([&("", "true")])
         {
             let plain = stage.sql(&format!(
-                "select f.id from findings f join repositories r on r.id = repository_id where {condition} and {other} order by f.id desc"
+                "select f.id from findings f join repositories r on r.id = repository_id
+                 where {condition} and {other} order by f.id desc"
             ));
             let query = format!("{first}&{second}&per_page={}", 1 + plain.len() / 4);
             let ids = |rows: &[Value]| rows.iter().map(|row| row["id"].clone()).collect::<Vec<_>>();
@@ -200,5 +208,16 @@ fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
             }
         }
     }
+    let counts = stage.sql(
+        "select count(*) filter (where live and severity = 'error') as errors,
+                count(*) filter (where live and severity = 'warning') as warnings,
+                count(*) filter (where live and severity = 'note') as notes,
+                count(*) filter (where grave and status = 'fixed' and pull_number = 1) as caught_before_merge,
+                count(*) filter (where grave and status = 'open' and pull_end = 'merged') as merged_while_open,
+                count(*) filter (where status = 'fixed') as fixed,
+                count(*) filter (where status = 'ignored') as ignored, count(*) as total
+         from findings, lateral (select status = 'open' and pull_end is null as live, severity <> 'note' as grave) is_",
+    );
+    assert_eq!(admin.get("/api/v1/overview").json()["counts"], counts[0]);
     assert_eq!(admin.get("/findings.csv").body.lines().count(), 1 + stage.sql("select id from findings").len());
 }

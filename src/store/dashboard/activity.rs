@@ -87,7 +87,8 @@ impl Store {
         // A row comparison leaves the planner no way but the index that starts with the repository.
         let query = sqlx::query_as(
             "select * from reviews
-             where repository_id >= $1 and (repository_id, id) < ($1, $3) and ($2::integer is null or repository_id = $1 and pull_number = $2)
+             where repository_id >= $1 and (repository_id, id) < ($1, $3)
+               and ($2::integer is null or repository_id = $1 and pull_number = $2)
              order by repository_id desc, id desc limit $4",
         );
         let query = query.bind(repository.id).bind(pull).bind(window.below()).bind(window.limit());
@@ -96,7 +97,8 @@ impl Store {
 
     pub async fn last_scan(&self, repository: &Repository) -> sqlx::Result<Option<Review>> {
         let query = sqlx::query_as(
-            "select * from reviews where repository_id = $1 and kind = 'scan' and outcome not in ('running', 'superseded')
+            "select * from reviews
+             where repository_id = $1 and kind = 'scan' and outcome not in ('running', 'superseded')
              order by id desc limit 1",
         );
         query.bind(repository.id).fetch_optional(&self.pool).await

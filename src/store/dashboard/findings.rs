@@ -77,20 +77,24 @@ const AMONG_THE_NEXT: &str = concat!(
 );
 
 /// A page of n findings can only come from the n kinds whose newest findings are newest.
-const BY_KIND: &str = concat!(
-    "with kinds as (select distinct repository_id, rule, severity, status, source from finding_counts where",
-    matching!(),
-    "), newest as (
-         select k.* from kinds k, lateral (
-             select id from findings
-             where (repository_id, rule, severity, status, source) = (k.repository_id, k.rule, k.severity, k.status, k.source)
-               and id < $6 order by id desc limit 1) head
-         order by id desc limit $7)
-     select id from newest k, lateral (
-         select id from findings
-         where (repository_id, rule, severity, status, source) = (k.repository_id, k.rule, k.severity, k.status, k.source)
-           and id < $6 order by id desc limit $7) own
-     order by id desc limit $7"
+macro_rules! by_kind {
+    ($columns:literal, $same_kind:literal) => {
+        concat!(
+            concat!("with kinds as (select distinct ", $columns, " from finding_counts where", matching!(), "),"),
+            "newest as (select k.* from kinds k, lateral (select id from findings where ",
+            concat!("(", $columns, ") = (", $same_kind, ") and id < $6 order by id desc limit 1) head"),
+            " order by id desc limit $7) select id from newest k, lateral (select id from findings where ",
+            concat!("(", $columns, ") = (", $same_kind, ") and id < $6 order by id desc limit $7) own"),
+            " order by id desc limit $7"
+        )
+    };
+}
+
+const BY_KIND: &str =
+    by_kind!("repository_id, severity, status, source", "k.repository_id, k.severity, k.status, k.source");
+const BY_KIND_OF_A_RULE: &str = by_kind!(
+    "repository_id, rule, severity, status, source",
+    "k.repository_id, k.rule, k.severity, k.status, k.source"
 );
 
 /// The call of `search_terms` must be that of the index `findings_search`.
@@ -102,8 +106,9 @@ const BY_WORDS: &str = concat!(
      select id from blocks, lateral (
          select id from (
              select id, repository_id, rule, severity, status, source from findings
-             where search_terms(id, rule || ' ' || file || ' ' || message || ' ' || (detail ->> 'addresses'),
-                                array[rule, severity, status, source, 'r' || repository_id::text, 'p' || pull_number::text])
+             where search_terms(
+                       id, rule || ' ' || file || ' ' || message || ' ' || (detail ->> 'addresses'),
+                       array[rule, severity, status, source, 'r' || repository_id::text, 'p' || pull_number::text])
                    @@ replace($8, '#', block::text)::tsquery
              offset 0) hits
          where",
@@ -120,11 +125,8 @@ impl Filter {
 
     /// A `tsquery` with `#` for the number of the block. Words hold no punctuation, so quoting them is safe.
     fn terms(&self, search: &str) -> Option<String> {
-        let words = search.split(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let mut terms: Vec<String> = words
-            .take(MOST_WORDS)
-            .map(|word| format!("'#:{}':*", word.chars().take(LONGEST_WORD).collect::<String>().to_ascii_lowercase()))
-            .collect();
+        let pieces = search.split_inclusive(is_separator);
+        let mut terms: Vec<String> = pieces.filter_map(word_term).take(MOST_WORDS).collect();
         if terms.is_empty() {
             return None;
         }
@@ -149,10 +151,25 @@ impl Filter {
         if let Some(number) = self.pull {
             return page(OF_A_PULL).bind(number).fetch_all(db).await;
         }
-        // Where matches are common the next few rows fill the page. Where they are rare, so are their kinds.
+        // Where matches are common, the next few rows fill the page.
         let near = page(AMONG_THE_NEXT).fetch_all(&mut *db).await?;
-        if near.len() as i64 == window.limit() { Ok(near) } else { page(BY_KIND).fetch_all(db).await }
+        if near.len() as i64 == window.limit() {
+            return Ok(near);
+        }
+        page(if self.rule.is_some() { BY_KIND_OF_A_RULE } else { BY_KIND }).fetch_all(db).await
     }
+}
+
+fn is_separator(c: char) -> bool {
+    c.is_ascii() && !c.is_ascii_alphanumeric()
+}
+
+/// Only a `*` asks for every word that starts so: the index can skip through a whole word's findings, but must read
+/// all of a prefix's.
+fn word_term(piece: &str) -> Option<String> {
+    let word: String = piece.trim_end_matches(is_separator).chars().take(LONGEST_WORD).collect();
+    let prefix = if piece.ends_with('*') { ":*" } else { "" };
+    (!word.is_empty()).then(|| format!("'#:{}'{prefix}", word.to_ascii_lowercase()))
 }
 
 fn any_of(facets: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
@@ -161,8 +178,8 @@ fn any_of(facets: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
 
 async fn entries(db: &mut PgConnection, ids: &[i64]) -> sqlx::Result<Vec<Entry>> {
     let query = sqlx::query_as(
-        "select f.id, repository_id, full_name as repository, pull_number, source, status, withdrawn, detail, commit_sha,
-                comment_id, opened_at, closed_at
+        "select f.id, repository_id, full_name as repository, pull_number, source, status, withdrawn, detail,
+                commit_sha, comment_id, opened_at, closed_at
          from findings f join repositories r on r.id = repository_id where f.id = any($1) order by f.id desc",
     );
     query.bind(ids).fetch_all(db).await
@@ -191,9 +208,10 @@ impl Store {
 
     /// Oldest first.
     pub async fn history(&self, finding: &Entry) -> sqlx::Result<Vec<Event>> {
-        sqlx::query_as("select kind, actor, reason, commit_sha as commit, at from finding_events where finding_id = $1 order by id")
-            .bind(finding.id)
-            .fetch_all(&self.pool)
-            .await
+        let query = sqlx::query_as(
+            "select kind, actor, reason, commit_sha as commit, at from finding_events
+             where finding_id = $1 order by id",
+        );
+        query.bind(finding.id).fetch_all(&self.pool).await
     }
 }

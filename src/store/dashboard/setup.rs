@@ -11,7 +11,8 @@ impl Store {
     /// False if `spent` is unknown, has expired, or was exchanged before.
     pub async fn exchange_setup_secret(&self, spent: &[u8], new: &[u8]) -> sqlx::Result<bool> {
         let update = sqlx::query(
-            "update setup_secrets set digest = $2, expires_at = now() + interval '1 day' where digest = $1 and expires_at > now()",
+            "update setup_secrets set digest = $2, expires_at = now() + interval '1 day'
+             where digest = $1 and expires_at > now()",
         );
         Ok(update.bind(spent).bind(new).execute(&self.pool).await?.rows_affected() == 1)
     }
@@ -29,7 +30,8 @@ impl Store {
     /// Closes /setup. False, and nothing is stored, if there is an App already.
     pub async fn keep_credentials(&self, sealed: &[u8]) -> sqlx::Result<bool> {
         let insert = sqlx::query(
-            "with closed as (delete from setup_secrets) insert into app_credentials (sealed) values ($1) on conflict do nothing",
+            "with closed as (delete from setup_secrets)
+             insert into app_credentials (sealed) values ($1) on conflict do nothing",
         );
         Ok(insert.bind(sealed).execute(&self.pool).await?.rows_affected() == 1)
     }

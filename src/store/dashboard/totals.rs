@@ -65,26 +65,11 @@ struct Group {
 impl Store {
     pub async fn totals(&self, repositories: &[i64], rule: Option<&str>) -> sqlx::Result<Totals> {
         let query = sqlx::query_as(
-            "with pairs as (
-                 select repository_id, rule,
-                        sum(findings * (current and severity = 'error')::integer) as errors,
-                        sum(findings * (current and severity = 'warning')::integer) as warnings,
-                        sum(findings * (current and severity = 'note')::integer) as notes,
-                        sum(mended * (severity <> 'note' and source <> 'default_branch')::integer) as caught,
-                        sum(findings * (source = 'merged_pull' and status = 'open' and severity <> 'note')::integer) as merged,
-                        sum(mended) as fixed,
-                        sum(findings * (status = 'ignored')::integer) as ignored,
-                        sum(findings) as total
-                 from finding_counts, lateral (
-                     select status = 'open' and source in ('default_branch', 'open_pull') as current,
-                            case when status = 'fixed' then findings - withdrawn else 0 end as mended) derived
-                 where repository_id = any($1) and ($2::text is null or rule = $2)
-                 group by repository_id, rule)
-             select repository_id, rule, sum(errors)::bigint as errors, sum(warnings)::bigint as warnings,
-                    sum(notes)::bigint as notes, sum(caught)::bigint as caught_before_merge,
-                    sum(merged)::bigint as merged_while_open, sum(fixed)::bigint as fixed,
-                    sum(ignored)::bigint as ignored, sum(total)::bigint as total
-             from pairs group by grouping sets (repository_id, rule, ()) having count(*) > 0",
+            "select repository_id, rule, sum(errors) as errors, sum(warnings) as warnings, sum(notes) as notes,
+                    sum(caught_before_merge) as caught_before_merge, sum(merged_while_open) as merged_while_open,
+                    sum(fixed) as fixed, sum(ignored) as ignored, sum(total) as total
+             from finding_totals where repository_id = any($1) and ($2::text is null or rule = $2)
+             group by grouping sets (repository_id, rule, ()) having count(*) > 0",
         );
         let groups: Vec<Group> = query.bind(repositories).bind(rule).fetch_all(&mut *self.reading().await?).await?;
         let mut totals = Totals::default();

@@ -42,7 +42,9 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<i6
         a href=(links::rule(&finding.rule)) { (finding.rule) }
         span {
             "in " a href=(links::repository(entry.repository_id)) { (entry.repository) }
-            @if let Some(number) = entry.pull_number { ", " a href=(links::pull(entry.repository_id, number)) { "pull request #" (number) } }
+            @if let Some(number) = entry.pull_number {
+                ", " a href=(links::pull(entry.repository_id, number)) { "pull request #" (number) }
+            }
         }
     };
     let ways_out = html! {
@@ -54,9 +56,13 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<i6
         .split {
             .stack { (cause(github, &entry)) (remedy(&entry)) }
             .stack {
-                @if !finding.chain.is_empty() { (card("The chain", None, html! { .pad { (chain::picture(&finding.chain)) } })) }
+                @if !finding.chain.is_empty() {
+                    (card("The chain", None, html! { .pad { (chain::picture(&finding.chain)) } }))
+                }
                 (card("History", None, html! {
-                    ol.list { @for event in &history { li { (happened(github, &entry, event)) } } (decision(&viewer, &entry)) }
+                    ol.list {
+                        @for event in &history { li { (happened(github, &entry, event)) } } (decision(&viewer, &entry))
+                    }
                 }))
             }
         }
@@ -105,7 +111,8 @@ fn happened(github: &Host, entry: &Entry, event: &Event) -> Markup {
                 (what)
                 @if let Some(actor) = &event.actor { " by " strong { (actor) } }
                 @if let Some(commit) = &event.commit {
-                    " in " a.mono href=(links::on_github(github, &entry.repository, &format!("commit/{commit}"))) { (short_commit(commit)) }
+                    @let url = links::on_github(github, &entry.repository, &format!("commit/{commit}"));
+                    " in " a.mono href=(url) { (short_commit(commit)) }
                 }
             }
             span.soft { (ago(event.at)) }
@@ -125,7 +132,7 @@ fn decision(viewer: &Viewer, entry: &Entry) -> Markup {
         } @else if entry.status == "ignored" {
             li { form method="post" action=(action("reopen")) { (form_token(viewer)) button { "Reopen" } } }
         } @else {
-            li { form.decision method="post" action=(action("ignore")) {
+            li { form.one-field method="post" action=(action("ignore")) {
                 (form_token(viewer))
                 .field {
                     label for="reason" { "Reason to ignore it" }

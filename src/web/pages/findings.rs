@@ -31,11 +31,17 @@ pub async fn list(
 
     let export = links::with(&format!("/findings.csv?{}", uri.query().unwrap_or_default()), "cursor", None);
     let summary = html! {
-        span { @if let Some(total) = total { (counted(total, "finding", "findings")) ", newest first" } @else { "Newest first" } }
+        span {
+            @if let Some(total) = total {
+                (counted(total, "finding", "findings")) ", newest first"
+            } @else { "Newest first" }
+        }
         @if let Some(number) = query.pull_request { span.badge { "pull request #" (number) } }
     };
     let body = html! {
-        (heading(html! { "Findings" }, summary, html! { @if !found.items.is_empty() { a.button href=(export) { "Export CSV" } } }))
+        (heading(html! { "Findings" }, summary, html! {
+            @if !found.items.is_empty() { a.button href=(export) { "Export CSV" } }
+        }))
         @if viewer.repositories.is_empty() {
             (no_repositories())
         } @else {
@@ -44,9 +50,14 @@ pub async fn list(
                 @if !found.items.is_empty() {
                     (parts::findings(&found.items))
                 } @else if uri.query().is_some() {
-                    (parts::empty("No finding matches", html! { "Try fewer words, or " a href="/findings" { "clear the filters" } "." }))
+                    (parts::empty("No finding matches", html! {
+                        "Search is for whole words: " code { "kube*" } " finds all that start so. Or "
+                        a href="/findings" { "clear the filters" } "."
+                    }))
                 } @else {
-                    (parts::empty("No findings yet", html! { "Open a pull request that changes Terraform to get a first review." }))
+                    (parts::empty("No findings yet", html! {
+                        "Open a pull request that changes Terraform to get a first review."
+                    }))
                 }
             }
             (parts::pager(&uri, window.cursor, &found))
@@ -59,13 +70,14 @@ fn filters(viewer: &Viewer, query: &FindingsQuery) -> Markup {
     fn plain(value: &str) -> (&str, &str) {
         (value, value)
     }
+    let repositories = viewer.repositories.iter().map(|each| plain(&each.name));
     html! {
         form.filters action="/findings" role="search" {
             .field {
                 label for="q" { "Search" }
                 input #q type="search" name="q" value=(query.q) placeholder="File, address or message";
             }
-            (select("repository", "Repository", &query.repository, viewer.repositories.iter().map(|each| plain(&each.name))))
+            (select("repository", "Repository", &query.repository, repositories))
             (select("rule", "Rule", &query.rule, RULES.iter().map(|rule| plain(rule.id))))
             (select("severity", "Severity", &query.severity, SEVERITIES.map(plain)))
             (select("status", "Status", &query.status, STATUSES.map(plain)))
@@ -81,7 +93,9 @@ fn select<'a>(name: &str, label: &str, chosen: &str, options: impl IntoIterator<
             label for=(name) { (label) }
             select id=(name) name=(name) {
                 option value="" { "Any" }
-                @for (value, text) in options { option value=(value) selected[value.eq_ignore_ascii_case(chosen)] { (text) } }
+                @for (value, text) in options {
+                    option value=(value) selected[value.eq_ignore_ascii_case(chosen)] { (text) }
+                }
             }
         }
     }

@@ -7,6 +7,7 @@ pub mod pull;
 pub mod repositories;
 pub mod repository;
 pub mod rules;
+mod worst;
 
 use maud::{Markup, html};
 
@@ -31,7 +32,9 @@ fn page(viewer: &Viewer, section: Section, title: &str, body: Markup) -> Markup 
     ];
     let navigation = html! {
         nav aria-label="Sections" {
-            @for (each, label, url) in sections { a href=(url) aria-current=[(each == section).then_some("true")] { (label) } }
+            @for (each, label, url) in sections {
+                a href=(url) aria-current=[(each == section).then_some("true")] { (label) }
+            }
         }
         form method="post" action="/logout" {
             span.soft { (viewer.access.login) }

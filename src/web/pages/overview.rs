@@ -7,7 +7,7 @@ use axum::http::header::REFRESH;
 use axum::response::IntoResponse;
 use maud::{Markup, html};
 
-use super::{Section, heading, no_repositories, page};
+use super::{Section, heading, no_repositories, page, worst};
 use crate::bot::Bot;
 use crate::store::dashboard::Totals;
 use crate::web::links;
@@ -19,6 +19,7 @@ use crate::web::viewer::Viewer;
 pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl IntoResponse> {
     let ids = viewer.repository_ids();
     let (sums, days) = tokio::try_join!(bot.store.totals(&ids, None), bot.store.days(&ids))?;
+    let worst = worst::card(&bot.store, &viewer, None).await?;
     let scans = |state: &str| viewer.repositories.iter().filter(|repository| repository.scan_state == state).count();
     // Just after installing, GitHub knows of repositories that the webhook has yet to bring.
     let all = if ids.is_empty() { viewer.access.readable.len() } else { ids.len() };
@@ -45,7 +46,11 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
         @if all == 0 {
             (no_repositories())
         } @else if nothing_found && scanning {
-            .card { (empty("Scanning default branches", html! { "Findings will appear here as they are found. A scan posts nothing." })) }
+            .card {
+                (empty("Scanning default branches", html! {
+                    "Findings will appear here as they are found. A scan posts nothing."
+                }))
+            }
         } @else if nothing_found {
             .card { (empty("No faults found", html! {
                 "Open a pull request that changes Terraform to get a first review, or read "
@@ -55,6 +60,7 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
             (totals(&sums.all, None))
             (chart::card(&days))
             (rankings(&viewer, &sums))
+            (worst)
         }
     };
     // It reloads itself only while there is nothing to read.
@@ -67,10 +73,11 @@ fn rankings(viewer: &Viewer, sums: &Totals) -> Markup {
         .iter()
         .map(|each| (each.name.as_str(), links::repository(each.id), sums.of_repository(each.id)));
     let rules = sums.by_rule.iter().map(|(rule, counts)| (rule.as_str(), links::rule(rule), *counts));
+    let (repositories, rules) = (ranking("Repository", repositories), ranking("Rule", rules));
     html! {
         .halves {
-            (card("Repositories with the most", Some(("All repositories", "/repositories")), ranking("Repository", repositories)))
-            (card("Rules with the most", Some(("All rules", "/rules")), ranking("Rule", rules)))
+            (card("Repositories with the most", Some(("All repositories", "/repositories")), repositories))
+            (card("Rules with the most", Some(("All rules", "/rules")), rules))
         }
     }
 }

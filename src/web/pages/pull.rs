@@ -36,14 +36,19 @@ pub async fn show(
     let context = html! {
         (reviews::state(&pull))
         @if pull.paused { span.badge { "comments paused" } }
-        span { "by " (pull.author) ", into " code { (pull.base_ref) } " of " a href=(links::repository(id)) { (repository.name) } }
+        span {
+            "by " (pull.author) ", into " code { (pull.base_ref) }
+            " of " a href=(links::repository(id)) { (repository.name) }
+        }
     };
     let on_github = links::on_github(&bot.config.github, &repository.name, &format!("pull/{number}"));
     let all_findings = links::with(&format!("/findings?pull_request={number}"), "repository", Some(&repository.name));
     let listed = match findings.items.as_slice() {
         [] => empty(
             "No findings",
-            html! { "To see older ones in the modules that it touches, comment " code { "/firstapply review all" } "." },
+            html! {
+                "To see older ones in the modules that it touches, comment " code { "/firstapply review all" } "."
+            },
         ),
         entries => parts::findings(entries),
     };

@@ -43,7 +43,7 @@ pub async fn list(
     let totals = bot.store.totals(&shown.items.iter().map(|each| each.id).collect::<Vec<_>>(), None).await?;
 
     let tools = html! {
-        form.decision action="/repositories" role="search" {
+        form.one-field action="/repositories" role="search" {
             input type="search" name="q" value=(search.q) aria-label="Name" placeholder="Name";
             button { "Search" }
         }
@@ -68,13 +68,20 @@ fn table(repositories: &[&Repository], totals: &Totals) -> Markup {
     }
     html! {
         table {
-            thead { tr { th scope="col" { "Repository" } (open_headings()) th.number.wide-only scope="col" { "Scanned" } } }
+            thead {
+                tr { th scope="col" { "Repository" } (open_headings()) th.number.wide-only scope="col" { "Scanned" } }
+            }
             tbody {
                 @for repository in repositories {
                     tr {
-                        th scope="row" { a.plain href=(links::repository(repository.id)) { (repository.name) } " " (scan_badge(repository)) }
+                        th scope="row" {
+                            a.plain href=(links::repository(repository.id)) { (repository.name) }
+                            " " (scan_badge(repository))
+                        }
                         (open_cells(&totals.of_repository(repository.id)))
-                        td.number.soft.wide-only { @if let Some(time) = repository.scanned_at { (ago(time)) } @else { "–" } }
+                        td.number.soft.wide-only {
+                            @if let Some(time) = repository.scanned_at { (ago(time)) } @else { "–" }
+                        }
                     }
                 }
             }

@@ -7,13 +7,13 @@ use axum::http::Uri;
 use maud::{Markup, html};
 
 use super::repositories::scan_badge;
-use super::{Section, heading, page};
+use super::{Section, heading, page, worst};
 use crate::bot::Bot;
 use crate::store::dashboard::{Repository, Window};
 use crate::web::links;
 use crate::web::problem::Result;
-use crate::web::query::{FindingsQuery, Paging};
-use crate::web::view::parts::{self, card, empty, pager};
+use crate::web::query::Paging;
+use crate::web::view::parts::{self, card, pager};
 use crate::web::view::{reviews, text::ago};
 use crate::web::viewer::Viewer;
 
@@ -21,37 +21,32 @@ const PREVIEW: i64 = 6;
 
 pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<i64>) -> Result<Markup> {
     let (repository, store, few) = (viewer.repository(id)?, &bot.store, Window::first(PREVIEW));
-    let mut open = FindingsQuery::current().filter(&viewer)?;
-    open.repositories = vec![id];
-    let (totals, findings) = tokio::try_join!(store.totals(&open.repositories, None), store.list_findings(&open, few))?;
+    let totals = store.totals(&[id], None).await?;
+    let findings = worst::card(store, &viewer, Some(repository)).await?;
     let pulls = store.list_pulls(repository, few).await?;
     let reviews = store.list_reviews(repository, None, few).await?;
     let scan = store.last_scan(repository).await?;
 
     let state = html! {
-        span { code { (repository.default_branch) } @if let Some(time) = repository.scanned_at { " scanned " (ago(time)) } }
+        span {
+            code { (repository.default_branch) } @if let Some(time) = repository.scanned_at { " scanned " (ago(time)) }
+        }
         (scan_badge(repository))
     };
     let on_github =
         html! { a.button href=(links::on_github(&bot.config.github, &repository.name, "")) { "View on GitHub" } };
-    let findings = match findings.items.as_slice() {
-        [] => empty(
-            "Nothing is open",
-            html! { "Findings on the default branch and in open pull requests will show here." },
-        ),
-        entries => parts::findings(entries),
-    };
-    let all_findings = links::with(links::CURRENT_FINDINGS, "repository", Some(&repository.name));
     let [all_pulls, all_reviews] = ["pulls", "reviews"].map(|list| format!("{}/{list}", links::repository(id)));
+    let more_pulls = pulls.next.map(|_| ("All pull requests", all_pulls.as_str()));
+    let more_reviews = reviews.next.map(|_| ("All reviews", all_reviews.as_str()));
     let body = html! {
         (heading(html! { (repository.name) }, state, on_github))
         @if let Some(problem) = scan.as_ref().and_then(|scan| scan.problem.as_ref()) {
             p.notice { "The last scan could not finish: " (problem) }
         }
         (parts::totals(&totals.all, Some(&repository.name)))
-        (card("Open findings", Some(("All open findings", &all_findings)), findings))
-        (card("Pull requests", pulls.next.map(|_| ("All pull requests", &*all_pulls)), reviews::pulls(repository, &pulls.items)))
-        (card("Reviews", reviews.next.map(|_| ("All reviews", &*all_reviews)), reviews::table(repository, &reviews.items)))
+        (findings)
+        (card("Pull requests", more_pulls, reviews::pulls(repository, &pulls.items)))
+        (card("Reviews", more_reviews, reviews::table(repository, &reviews.items)))
         (reviews::skipped("Skipped by the last scan", scan.as_ref()))
     };
     Ok(page(&viewer, Section::Repositories, &repository.name, body))

@@ -21,21 +21,27 @@ const NOISY_FROM: i64 = 5;
 pub async fn list(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<Markup> {
     let totals = bot.store.totals(&viewer.repository_ids(), None).await?;
     let body = html! {
-        (heading(html! { "Rules" }, html! { "How often each rule's findings are fixed, and how often ignored" }, html! {}))
+        (heading(html! { "Rules" }, html! { "How often each rule's findings are fixed, or ignored" }, html! {}))
         .card { table {
             thead { tr {
-                th scope="col" { "Rule" } th.number.wide-only scope="col" { "Severity" } th.number.wide-only scope="col" { "Found" }
+                th scope="col" { "Rule" }
+                @for heading in ["Severity", "Found"] { th.number.wide-only scope="col" { (heading) } }
                 @for heading in ["Open", "Fixed", "Ignored"] { th.number scope="col" { (heading) } }
             } }
             tbody {
                 @for rule in RULES {
                     @let counts = totals.of_rule(rule.id);
                     tr {
-                        th scope="row" { a href=(links::rule(rule.id)) { (rule.id) } " " (noise(&counts)) p.wide-only { (prose(rule.summary)) } }
+                        th scope="row" {
+                            a href=(links::rule(rule.id)) { (rule.id) }
+                            " " (noise(&counts)) p.wide-only { (prose(rule.summary)) }
+                        }
                         td.number.wide-only { (parts::severity(rule.severity)) }
                         td.number.wide-only.soft[counts.total == 0] { (number(counts.total)) }
                         (count_cell(counts.open()))
-                        @for part in [counts.fixed, counts.ignored] { td.number.soft[part == 0] { (share(part, &counts)) } }
+                        @for part in [counts.fixed, counts.ignored] {
+                            td.number.soft[part == 0] { (share(part, &counts)) }
+                        }
                     }
                 }
             }
@@ -64,14 +70,16 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<St
         (each.name.as_str(), links::with(&open, "repository", Some(&each.name)), totals.of_repository(each.id))
     });
     let body = html! {
-        (heading(html! { (rule.id) }, html! { (parts::severity(rule.severity)) (noise(&counts)) span { (prose(rule.summary)) } }, html! {}))
+        (heading(html! { (rule.id) }, html! { (parts::severity(rule.severity)) (noise(&counts)) }, html! {}))
         .split {
             article.card.manual { (manual(rule.manual)) }
             .stack {
                 (card("Its findings", None, outcomes))
                 @if counts.open() > 0 { (card("Where they are open", None, ranking("Repository", repositories))) }
                 (card("To switch it off", None, html! {
-                    .manual { p { "In " code { ".firstapply.toml" } ":" } pre { code { "[rules]\n" (rule.id) " = \"off\"" } } }
+                    .manual {
+                        p { "In " code { ".firstapply.toml" } ":" } pre { code { "[rules]\n" (rule.id) " = \"off\"" } }
+                    }
                 }))
             }
         }
@@ -84,5 +92,9 @@ fn share(part: i64, counts: &Counts) -> String {
 }
 
 fn noise(counts: &Counts) -> Markup {
-    html! { @if counts.ignored >= NOISY_FROM && counts.ignored > counts.fixed { span.badge.warning { "ignored more than fixed" } } }
+    html! {
+        @if counts.ignored >= NOISY_FROM && counts.ignored > counts.fixed {
+            span.badge.warning { "ignored more than fixed" }
+        }
+    }
 }

@@ -27,11 +27,13 @@ pub fn ask(config: &Config, choices: &Choices, mistake: Option<&str>) -> Markup 
             }
             .field {
                 label for="name" { "App name" }
-                input #name type="text" name="name" value=(choices.name) maxlength=(LONGEST_NAME) aria-describedby="name-hint";
+                input #name type="text" name="name" value=(choices.name) maxlength=(LONGEST_NAME)
+                    aria-describedby="name-hint";
                 p.soft #name-hint { "Its reviews appear under this name. Leave it empty to have one chosen." }
             }
             .choice {
-                input #write type="checkbox" name="write" value="true" checked[choices.write] aria-describedby="write-hint";
+                input #write type="checkbox" name="write" value="true" checked[choices.write]
+                    aria-describedby="write-hint";
                 label for="write" { "Allow write access to code" }
                 p.soft #write-hint {
                     "It is used only to resolve the threads of fixed findings and to commit when someone asks with "
@@ -66,7 +68,10 @@ pub fn confirm(manifest: &Manifest, addresses: &Addresses, organisation: Option<
 pub fn install(registration: &Registration) -> Markup {
     let body = html! {
         p.soft { "Step 3 of 3. " (registration.name) " is registered, and its credentials are stored encrypted." }
-        p { "Choose its repositories. It scans their default branches, which posts nothing, and reviews each pull request from then on." }
+        p {
+            "Choose its repositories. It scans their default branches, which posts nothing, "
+            "and reviews each pull request from then on."
+        }
         p { a.button.primary href=(registration.install_url()) { "Install on GitHub" } }
     };
     layout::message("Install the App", body)

@@ -55,6 +55,7 @@ impl Vault {
             let key = Secret::random();
             self.write_key(&key).with_context(|| format!("cannot write {}", self.key_file.display()))?;
             self.keys.push(key);
+            tracing::info!("made {}, which will encrypt the App's credentials: keep it", self.key_file.display());
         }
         Ok(())
     }

@@ -13,10 +13,16 @@ pub fn card(days: &[Day]) -> Markup {
     let percent = |slots: f32| format!("{:.2}%", slots * 100.0 / days.len() as f32);
     let bar = |class: &str, slot: f32, count: i64| {
         let height = (count * HEIGHT / top).max(2);
-        html! { @if count > 0 { rect class=(class) x=(percent(slot)) y=(HEIGHT - height) width=(percent(0.34)) height=(height) rx="1.5" {} } }
+        let (x, y, width) = (percent(slot), HEIGHT - height, percent(0.34));
+        html! { @if count > 0 { rect class=(class) x=(x) y=(y) width=(width) height=(height) rx="1.5" {} } }
     };
     let key = |class: &str, count: i64| {
-        html! { span.row { svg width="10" height="10" aria-hidden="true" { rect class=(class) width="10" height="10" rx="2" {} } (number(count)) " " (class) } }
+        html! {
+            span.row {
+                svg width="10" height="10" aria-hidden="true" { rect class=(class) width="10" height="10" rx="2" {} }
+                (number(count)) " " (class)
+            }
+        }
     };
     let described = format!("In the last {} days, {opened} findings were opened and {fixed} were fixed", days.len());
     html! {

@@ -14,7 +14,9 @@ const RANKED: usize = 6;
 
 /// `more` is a link's text and address.
 pub fn card(title: &str, more: Option<(&str, &str)>, body: Markup) -> Markup {
-    html! { section.card { header { h2 { (title) } @if let Some((text, url)) = more { a href=(url) { (text) } } } (body) } }
+    html! {
+        section.card { header { h2 { (title) } @if let Some((text, url)) = more { a href=(url) { (text) } } } (body) }
+    }
 }
 
 pub fn empty(title: &str, next_step: Markup) -> Markup {
@@ -118,7 +120,11 @@ pub fn ranking<'a>(heading: &str, rows: impl Iterator<Item = (&'a str, String, C
         } @else {
             table {
                 thead { tr { th scope="col" { (heading) } (open_headings()) } }
-                tbody { @for (name, url, counts) in &rows { tr { th scope="row" { a.plain href=(url) { (name) } } (open_cells(counts)) } } }
+                tbody {
+                    @for (name, url, counts) in &rows {
+                        tr { th scope="row" { a.plain href=(url) { (name) } } (open_cells(counts)) }
+                    }
+                }
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::finding::{Edit, Place};
 pub fn excerpt(place: &Place, url: &str, faulty: bool) -> Markup {
     html! {
         p.path { a.plain.mono href=(url) { (place.file) ":" (place.line) } }
-        pre.source.faulty[faulty] tabindex="0" {
+        pre.source.faulty[faulty] {
             code {
                 @for (number, line) in (place.line..).zip(&place.excerpt) {
                     @let [before, marked, after] = split_at_marks(place, number, line);
@@ -33,7 +33,7 @@ fn split_at_marks<'a>(place: &Place, number: u32, line: &'a str) -> [&'a str; 3]
 pub fn diff(edit: &Edit) -> Markup {
     html! {
         p.path { span.mono { (edit.file) ":" (edit.line) } }
-        pre.source tabindex="0" {
+        pre.source {
             code {
                 @for (change, lines) in diff_slices(Algorithm::Myers, &edit.old, &edit.new) {
                     @let (class, sign) = match change {
