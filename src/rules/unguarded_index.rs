@@ -48,9 +48,11 @@ output "console_url" {
 - The use is within `try` or `can`, or behind a `count`, `for_each`, `dynamic`, `for`, conditional or `validation` that
   implies the flag, however that is spelled.
 - The guard and the flag may be tied out of sight, as by a module that was not read.
-- The count is a bare number or a length, or failing takes two features switched on against each other.
+- The count is a bare number, or the length of a list that is not empty by default.
+- Failing takes two features switched on against each other.
 
-A feature that fails only when it is switched on without another that it builds on is a note.
+It is a note where a feature fails only without another that it builds on, or only for a value that is none of those
+that the code compares it with.
 
 ## Fix
 
@@ -143,7 +145,8 @@ fn first_index(steps: &[Step]) -> Option<usize> {
     Some(at)
 }
 
-/// When a block's flags are on. A size that is a bare number or a length is taken to be above zero.
+/// When a block's flags are on. A bare number is taken to be above zero, and so is a length, unless its list is empty by
+/// default.
 fn switched_on(cx: &Context, repeats: Value, position: u64, depth: u8) -> Value {
     let Some(depth) = depth.checked_sub(1) else { return Value::TRUE };
     match &*cx.term(repeats) {
@@ -163,6 +166,13 @@ fn switched_on(cx: &Context, repeats: Value, position: u64, depth: u8) -> Value 
             Value::of(cx.as_position(repeats).is_none_or(|count| count as u64 > position))
         }
         Term::Tuple(_) | Term::Object(_) => cx.non_empty(repeats),
+        Term::Input(variable)
+            if cx
+                .default_of(*variable)
+                .is_some_and(|default| cx.literal_entries(default).is_some_and(|all| all.is_empty())) =>
+        {
+            cx.non_empty(repeats)
+        }
         _ => Value::TRUE,
     }
 }
@@ -183,8 +193,7 @@ fn failure(cx: &Context, site: &Site, target: Node, position: u64) -> Option<(Wi
     let flags = cx.atoms(present);
     let changes = || witness.outcomes.iter().filter(|outcome| outcome.is_default == Some(false));
     // Two features switched on against each other are a combination that nobody uses.
-    if witness.changes() > 2 || changes().filter(|change| change.holds).count() > 1 || leaves_enumeration(cx, &witness)
-    {
+    if witness.changes() > 2 || changes().filter(|change| change.holds).count() > 1 {
         return None;
     }
     // One feature switched on without another that it builds on is the caller's mistake, if a poorly reported one.
@@ -192,6 +201,7 @@ fn failure(cx: &Context, site: &Site, target: Node, position: u64) -> Option<(Wi
     match (lacks_prerequisite, witness.changes()) {
         (true, 1) => Some((witness, Severity::Note)),
         (true, _) => None,
+        (false, _) if leaves_enumeration(cx, &witness) => Some((witness, Severity::Note)),
         (false, _) => Some((witness, Severity::Error)),
     }
 }

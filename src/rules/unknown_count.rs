@@ -148,7 +148,7 @@ fn cause(cx: &Context, value: Value) -> Option<Read> {
             cx.mentions_block(part)
         });
         for read in reads {
-            match cx.configured(&read) {
+            match cx.planned(&read) {
                 Some(set) if set != value && cx.unknown(set) != Value::FALSE && pending.len() < 16 => pending.push(set),
                 Some(_) => {}
                 None => suspects.extend((cx.unknown_read(&read) != Value::FALSE).then_some(read)),
@@ -200,6 +200,16 @@ mod tests {
         ] {
             assert!(!is_reported(known), "{known}");
         }
+    }
+
+    #[test]
+    fn an_echo_of_a_known_name_is_unknown() {
+        let text = |attribute| {
+            format!(
+                "resource \"aws_s3_bucket\" \"b\" {{\nbucket = \"a\"\n}}\nresource \"terraform_data\" \"x\" {{\nfor_each = toset([aws_s3_bucket.b.{attribute}])\n}}\n"
+            )
+        };
+        assert_eq!((rules_in(&text("bucket")).len(), rules_in(&text("id")).len()), (0, 1));
     }
 
     #[test]

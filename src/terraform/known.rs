@@ -124,7 +124,7 @@ impl Config {
             },
             Term::Index(..) => match self.as_read(value) {
                 Some(read) => {
-                    self.configured(&read).map_or_else(|| self.unknown_read(&read), |set| self.unknown_keys(set))
+                    self.planned(&read).map_or_else(|| self.unknown_read(&read), |set| self.unknown_keys(set))
                 }
                 None => self.unknown_case(value, Self::unknown_keys),
             },
@@ -152,7 +152,7 @@ impl Config {
             Term::Call(name, _) if !matches!(&**name, "element" | "lookup" | "one") => Value::FALSE,
             _ => match self.as_read(subject) {
                 Some(read) if self.item(read.node).type_name() == "terraform_data" && read.path == "id" => Value::FALSE,
-                Some(read) => self.configured(&read).map_or_else(|| self.unknown_read(&read), is_null),
+                Some(read) => self.planned(&read).map_or_else(|| self.unknown_read(&read), is_null),
                 None => self.unknown_case(subject, |config, case| {
                     config.unknown(config.binary(Operator::Eq, case, Value::NULL))
                 }),
@@ -162,7 +162,7 @@ impl Config {
 
     fn unknown_element(&self, value: Value) -> Value {
         match self.as_read(value) {
-            Some(read) => self.configured(&read).map_or_else(|| self.unknown_read(&read), |set| self.unknown(set)),
+            Some(read) => self.planned(&read).map_or_else(|| self.unknown_read(&read), |set| self.unknown(set)),
             None => self.unknown_case(value, Self::unknown),
         }
     }
@@ -180,6 +180,11 @@ impl Config {
                 ref term => term.children().first().map_or(Value::FALSE, |whole| self.unknown_keys(*whole)),
             },
         }
+    }
+
+    /// What a plan shows for an attribute that an argument sets. An echo of it, such as `id`, comes only at apply.
+    pub fn planned(&self, read: &Read) -> Option<Value> {
+        self.configured(read).filter(|_| !self.arguments(read.node, &read.path).is_empty())
     }
 
     /// When an attribute that no argument sets is unknown.

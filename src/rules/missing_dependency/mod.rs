@@ -1,7 +1,8 @@
+mod early_read;
 mod fixes;
 mod namings;
 
-use namings::{Naming, catalog_namings, list_elements, named_values, plain_namings};
+use namings::{Naming, PRINCIPALS, catalog_namings, list_elements, named_values, plain_namings};
 use rustc_hash::FxHashMap;
 
 use super::support::{Context, Draft, Mark, Named, Names};
@@ -49,6 +50,9 @@ The same value, with the order:
   secret_id = google_secret_manager_secret.app[each.key].secret_id
 ```
 
+A data source needs more than an order. If it takes a known name through a local, a variable or an output, Terraform
+still reads it at plan, too early; only a direct reference or `depends_on` puts the read off.
+
 The name may be repeated through variables, locals, templates and module calls, or within an ARN, a path or the
 principal of a policy. The catalog says which arguments name which type. For other providers the argument must plainly
 name the type, as `database_name` names a `snowflake_database`.
@@ -93,6 +97,7 @@ fn check(cx: &Context) -> Vec<Draft> {
                 }
             }
         }
+        drafts.extend(early_read::draft(cx, node, of_type));
         faults.sort_by_key(|fault| fault.target.node);
         faults.dedup_by_key(|fault| fault.target.node);
         // Waiting for a child is waiting for its parent too, so one finding is enough.
@@ -114,7 +119,7 @@ fn unordered(cx: &Context, names: &Names, node: Node, naming: &Naming, case: Pos
     let mut named = names.find(naming.target_type, naming.attribute, case.value);
     named.retain(|target| {
         // Trusting a namesake in another account is common, and a bare account number does not say whose it is.
-        let is_foreign = naming.is_principal && !(target.is_embedded && names.is_in_own_account(case.value));
+        let is_foreign = naming.keys == PRINCIPALS && !(target.is_embedded && names.is_in_own_account(case.value));
         !is_foreign && cx.can_hold(cx.and(case.when, target.when)) && is_same_scope(cx, names, node, target.node)
     });
     let is_settled = |target: &Named| target.node == node || cx.waits_for(node, target.node);
@@ -263,6 +268,30 @@ mod tests {
         assert_eq!(rules("arn:aws:iam::111122223333:role/worker"), ["missing-dependency"]);
         assert_eq!(rules("arn:aws:iam::111122223333:role/worker-old"), [""; 0]);
         assert_eq!(rules("arn:aws:iam::111122223333:user/worker"), [""; 0]);
+    }
+
+    #[test]
+    fn a_document_names_what_aws_checks_however_it_is_written() {
+        let queues = |policy: &str| {
+            rules_in(&format!(
+                "variable \"id\" {{}}\nresource \"aws_sqs_queue\" \"dead\" {{\nname = \"dead\"\n}}\nresource \"aws_sqs_queue\" \"jobs\" {{\nredrive_policy = {policy}\n}}\n"
+            ))
+        };
+        let arn = "\"arn:aws:sqs:eu-west-1:${var.id}:dead\"";
+        assert_eq!(queues(&format!("jsonencode({{ deadLetterTargetArn = {arn} }})")), ["missing-dependency"]);
+        assert_eq!(queues(&format!("<<E\n{{ \"deadLetterTargetArn\": {arn} }}\nE")), ["missing-dependency"]);
+        assert_eq!(queues(&format!("jsonencode({{ other = {arn} }})")), [""; 0]);
+    }
+
+    #[test]
+    fn a_known_name_through_a_local_does_not_put_a_read_off() {
+        let text = |attribute| {
+            format!(
+                "resource \"aws_iam_role\" \"r\" {{\nname = \"a\"\n}}\nlocals {{\nn = aws_iam_role.r.{attribute}\n}}\ndata \"aws_iam_role\" \"r\" {{\nname = local.n\n}}\n"
+            )
+        };
+        assert_eq!(fixed_line(&text("name")).trim(), "depends_on = [aws_iam_role.r]");
+        assert_eq!(rules_in(&text("id")), [""; 0]);
     }
 
     #[test]

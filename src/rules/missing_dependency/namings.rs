@@ -1,5 +1,7 @@
 //! Which arguments of a block name other objects, and the names that they hold.
 
+use serde_json::Value as Json;
+
 use crate::catalog::{self, Shape};
 use crate::rules::support::Context;
 use crate::terraform::Mode;
@@ -8,14 +10,26 @@ use crate::terraform::site::Site;
 use crate::terraform::syntax::ExprKind;
 use crate::terraform::term::{Possible, Spelling, Term, Value};
 
+pub const PRINCIPALS: &[&str] = &["Statement", "Principal", "AWS"];
+
+/// The ARNs in JSON documents that AWS checks. It refuses a principal that does not exist, but not a resource.
+const DOCUMENTS: [(&str, &str, &[&str], &str); 6] = [
+    ("aws_", "policy", PRINCIPALS, "aws_iam_role"),
+    ("aws_", "policy", PRINCIPALS, "aws_iam_user"),
+    ("aws_iam_role", "assume_role_policy", PRINCIPALS, "aws_iam_role"),
+    ("aws_iam_role", "assume_role_policy", PRINCIPALS, "aws_iam_user"),
+    ("aws_sqs_queue", "redrive_policy", &["deadLetterTargetArn"], "aws_sqs_queue"),
+    ("aws_sns_topic_subscription", "redrive_policy", &["deadLetterTargetArn"], "aws_sqs_queue"),
+];
+
 /// An argument that names objects of a type.
 #[derive(Clone)]
 pub struct Naming<'a> {
     pub argument: &'a str,
     pub target_type: &'a str,
     pub attribute: &'static str,
-    /// The names are the principals of a policy.
-    pub is_principal: bool,
+    /// Set where the argument is a JSON document: the keys that lead to the names. Lists on the way are gone through.
+    pub keys: &'static [&'static str],
 }
 
 pub fn catalog_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
@@ -29,21 +43,16 @@ pub fn catalog_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
             argument: link.argument,
             target_type: link.target_type,
             attribute: link.target_attribute,
-            is_principal: false,
+            keys: &[],
         })
         .collect();
     if mode == Mode::Data && namings.iter().all(|naming| naming.target_type != own_type) {
         let name = catalog::identity(own_type).map_or("name", |identity| identity.name_argument);
-        namings.push(Naming { argument: name, target_type: own_type, attribute: name, is_principal: false });
+        namings.push(Naming { argument: name, target_type: own_type, attribute: name, keys: &[] });
     }
-    if mode == Mode::Managed && own_type.starts_with("aws_") {
-        for argument in POLICY_ARGUMENTS {
-            namings.extend(["aws_iam_role", "aws_iam_user"].map(|target_type| Naming {
-                argument,
-                target_type,
-                attribute: "arn",
-                is_principal: true,
-            }));
+    for (prefix, argument, keys, target_type) in DOCUMENTS {
+        if mode == Mode::Managed && own_type.starts_with(prefix) {
+            namings.push(Naming { argument, target_type, attribute: "arn", keys });
         }
     }
     namings.retain(|naming| !cx.managed(naming.target_type).is_empty());
@@ -66,7 +75,7 @@ pub fn plain_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
             argument,
             target_type,
             attribute: "name",
-            is_principal: false,
+            keys: &[],
         })
     };
     item.body().arguments.iter().filter_map(|argument| naming(&argument.name)).collect()
@@ -79,23 +88,22 @@ pub fn list_elements<'a>(site: &Site<'a>) -> Vec<Site<'a>> {
     }
 }
 
-/// AWS refuses a policy whose principal does not exist. It does not mind a resource that does not.
-const POLICY_ARGUMENTS: [&str; 2] = ["policy", "assume_role_policy"];
-
 /// Each name that an argument can hold.
 pub fn named_values(cx: &Context, site: &Site, naming: &Naming) -> Vec<Possible> {
     let argument = naming.argument;
     let value = cx.value(site);
-    if cx.as_read(value).is_some_and(|read| cx.item(read.node).is_managed()) && !cx.is_list(value) {
-        // Two blocks that both take a name from a third may still name each other, but hardly ever do.
+    if cx
+        .as_read(value)
+        .is_some_and(|read| cx.item(read.node).is_managed() && cx.item(read.node).type_name() == naming.target_type)
+    {
         return Vec::new();
     }
     let cases = cx.possible(value, cx.when(site), Spelling::References);
     let is_list =
         cx.schema_of(site.node, argument).is_some_and(|attribute| matches!(attribute.shape, Shape::List | Shape::Set));
     let is_whole = || cx.arguments(site.node, argument).iter().any(|whole| whole.expr.span == site.expr.span);
-    if naming.is_principal {
-        cases.iter().flat_map(|case| principals(cx, *case)).collect()
+    if !naming.keys.is_empty() {
+        cases.iter().flat_map(|case| in_document(cx, *case, naming.keys)).collect()
     } else if is_list && is_whole() {
         cases.into_iter().flat_map(|case| elements(cx, case)).collect()
     } else {
@@ -108,27 +116,46 @@ fn elements(cx: &Context, list: Possible) -> Vec<Possible> {
     members.flat_map(|member| cx.possible(member.value, cx.and(list.when, member.when), Spelling::References)).collect()
 }
 
-fn principals(cx: &Context, policy: Possible) -> Vec<Possible> {
-    let one_or_many = |value: Value, when| {
-        if cx.is_list(value) { elements(cx, Possible { value, when }) } else { vec![Possible { value, when }] }
-    };
+fn in_document(cx: &Context, text: Possible, keys: &[&str]) -> Vec<Possible> {
     if let Some(read) =
-        cx.as_read(policy.value).filter(|read| cx.item(read.node).type_name() == "aws_iam_policy_document")
+        cx.as_read(text.value).filter(|read| cx.item(read.node).type_name() == "aws_iam_policy_document")
     {
         let lists = cx.arguments(read.node, "statement.principals.identifiers");
-        return lists
-            .iter()
-            .flat_map(|list| elements(cx, Possible { value: cx.value(list), when: cx.and(policy.when, cx.when(list)) }))
-            .collect();
+        let named = |list| elements(cx, Possible { value: cx.value(list), when: cx.and(text.when, cx.when(list)) });
+        return lists.iter().flat_map(named).collect();
     }
-    let Term::Call(name, document) = &*cx.term(policy.value) else { return Vec::new() };
-    let statements = document
-        .iter()
-        .filter(|_| &**name == "jsonencode")
-        .flat_map(|d| one_or_many(cx.attribute(*d, "Statement"), policy.when));
-    statements
-        .flat_map(|statement| {
-            one_or_many(cx.attribute(cx.attribute(statement.value, "Principal"), "AWS"), statement.when)
-        })
-        .collect()
+    let one_or_many = |found: Possible| if cx.is_list(found.value) { elements(cx, found) } else { vec![found] };
+    let whole = decoded(cx, text.value).map(|value| Possible { value, ..text });
+    keys.iter().fold(Vec::from_iter(whole), |found, key| {
+        found
+            .into_iter()
+            .flat_map(|outer| one_or_many(Possible { value: cx.attribute(outer.value, key), ..outer }))
+            .collect()
+    })
+}
+
+/// What a JSON text holds, be it made by `jsonencode` or written out with interpolations in its strings.
+fn decoded(cx: &Context, text: Value) -> Option<Value> {
+    const HOLE: char = '\u{e000}';
+    fn convert(cx: &Context, json: &Json, holes: &[Value]) -> Value {
+        match json {
+            Json::Array(elements) => cx.tuple(elements.iter().map(|element| convert(cx, element, holes)).collect()),
+            Json::Object(entries) => {
+                cx.object(entries.iter().map(|(key, value)| (cx.string(key), convert(cx, value, holes))).collect())
+            }
+            Json::String(text) => cx.template(text.split(HOLE).enumerate().map(|(at, piece)| {
+                let hole = piece.parse().ok().filter(|_| at % 2 == 1).and_then(|number: usize| holes.get(number));
+                hole.copied().unwrap_or_else(|| cx.string(piece))
+            })),
+            _ => Value::NULL,
+        }
+    }
+    let parts = match &*cx.term(text) {
+        Term::Call(name, document) if &**name == "jsonencode" => return document.first().copied(),
+        Term::Template(parts) => parts.clone(),
+        _ => vec![text],
+    };
+    let spelled =
+        parts.iter().enumerate().map(|(at, part)| cx.as_text(*part).unwrap_or_else(|| format!("{HOLE}{at}{HOLE}")));
+    Some(convert(cx, &serde_json::from_str(&spelled.collect::<String>()).ok()?, &parts))
 }
