@@ -192,6 +192,7 @@ mod tests {
         for known in [
             "count = length(concat(random_pet.two[*].id, [random_pet.one.id]))",
             "count = length(flatten([random_pet.two[*].id]))",
+            "for_each = { for n, id in flatten([[random_pet.one.id], [\"x\"]]) : n => id }",
             "count = \"x-${random_pet.one.id}\" != \"\" ? 1 : 0",
             "count = { id = random_pet.one.id } != null ? 1 : 0",
             "count = false && random_pet.one.id == \"\" ? 1 : 0",
@@ -222,6 +223,7 @@ mod tests {
             "for_each = { for pet in random_pet.two : pet.id => pet }",
             "for_each = { (random_pet.one.id) = 1 }",
             "for_each = toset([timestamp()])",
+            "for_each = toset(flatten([[random_pet.one.id], [\"x\"]]))",
         ] {
             assert!(is_reported(unknown), "{unknown}");
         }

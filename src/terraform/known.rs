@@ -72,7 +72,7 @@ impl Config {
             }
             Term::Call(name, parts) => match (&**name, parts.as_slice()) {
                 _ if LATE_FUNCTIONS.contains(&&**name) => Value::TRUE,
-                ("length" | "keys", [collection]) => self.unknown_keys(*collection),
+                ("length" | "keys", [collection]) | ("position", [collection, _]) => self.unknown_keys(*collection),
                 ("try", [first, rest @ ..]) => {
                     let works = self.works(*first);
                     let fallback =
@@ -80,7 +80,7 @@ impl Config {
                     self.or(self.and(works, self.unknown(*first)), self.and(self.not(works), fallback))
                 }
                 ("coalesce" | "element" | "lookup" | "one", _) => self.unknown_case(value, Self::unknown),
-                ("toset" | "concat" | "merge" | "tolist" | "values", _) => any(parts),
+                ("toset" | "concat" | "merge" | "tolist" | "values" | "flatten", _) => any(parts),
                 _ if TOLERANT.contains(&&**name) || KEEP_KEYS.contains(&&**name) => self.unknown_keys(value),
                 _ => any(parts),
             },
