@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::lower::Lowering;
-use super::{Block, FileId, ParseError, wide};
+use super::{Block, FileId, Lexeme, Lexemes, ParseError, wide};
 
 const MAX_ATTEMPTS: usize = 256;
 /// Each repair parses the file again, so a large file gets fewer.
@@ -14,12 +14,9 @@ const MAX_BYTES_PARSED: usize = 64 << 20;
 pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
     let attempts = (MAX_BYTES_PARSED / text.len().max(1)).clamp(2, MAX_ATTEMPTS);
     let mut repaired = repair_heredocs(text);
-    if text.contains("for\r\n") {
-        repaired = repaired.replace("for\r\n", "for \n").into();
-    }
     let mut lowering = Lowering::new(file, text);
     lowering.objects_as_lists = wide::objects_to_lists(&mut repaired);
-    let mut first_error = None;
+    let mut is_joined = false;
     for attempt in 0..attempts {
         let error = match hcl::edit::parser::parse_body(&repaired) {
             Ok(body) => return Ok(lowering.body(&body).blocks),
@@ -30,24 +27,16 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
             && let Some(at) = rename_key(repaired.to_mut(), offset, attempt)
         {
             lowering.renamed_keys.push(at);
-            first_error = None;
+        } else if unquote_name(repaired.to_mut(), offset, attempt).is_some() {
             continue;
+        } else if !is_joined {
+            (repaired, is_joined) = (join_lines(&repaired).into(), true);
+        } else {
+            let line = 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u32;
+            return Err(ParseError { line: Some(line), reason: format!("it does not parse: {}", error.message()) });
         }
-        if unquote_name(repaired.to_mut(), offset, attempt).is_some() {
-            first_error = None;
-            continue;
-        }
-        let line = 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u32;
-        let here = ParseError { line: Some(line), reason: format!("it does not parse: {}", error.message()) };
-        // A repair that got the parser no further than the next line only moved the error.
-        let blamed = first_error.take().filter(|(last, _)| line <= last + 1).map_or(here, |(_, first)| first);
-        if !join_lines(repaired.to_mut(), offset) {
-            return Err(blamed);
-        }
-        first_error = Some((line, blamed));
     }
-    let reason = format!("it is past the limit of {attempts} repeated keys and unusual line breaks");
-    Err(first_error.map_or(ParseError { line: None, reason }, |(_, first)| first))
+    Err(ParseError { line: None, reason: format!("it is past the limit of {attempts} repeated keys and quoted names") })
 }
 
 /// Terraform 0.11 allows `"a/b" = 1` in a block. This puts an identifier in the place of such a name.
@@ -72,15 +61,31 @@ fn rename_key(text: &mut String, key: usize, attempt: usize) -> Option<usize> {
     Some(key + at)
 }
 
-/// Blanks the line break, and any comment before it, at which the parser stopped within an expression.
-fn join_lines(text: &mut String, offset: usize) -> bool {
-    let Some(length) = text[offset..].find('\n') else { return false };
-    let rest = text[offset..offset + length].trim();
-    if !(rest.is_empty() || rest.starts_with('#') || rest.starts_with("//")) {
-        return false;
+/// Blanks the line ends and comments wherever Terraform ignores line ends: in all brackets but those of a block or an
+/// object. hcl-edit minds some of them.
+fn join_lines(text: &str) -> String {
+    let mut joined = text.as_bytes().to_vec();
+    let mut ignores_line_ends = Vec::new();
+    for (lexeme, range) in Lexemes::of(text) {
+        match lexeme {
+            Lexeme::Open => ignores_line_ends.push(&text[range.clone()] != "{" || starts_loop(&text[range.end..])),
+            Lexeme::Close => _ = ignores_line_ends.pop(),
+            Lexeme::LineEnd | Lexeme::Comment if ignores_line_ends.last() == Some(&true) => {
+                let carriage_return = usize::from(text[..range.start].ends_with('\r'));
+                joined[range.start - carriage_return..range.end].fill(b' ');
+            }
+            _ => {}
+        }
     }
-    text.replace_range(offset..=offset + length, &" ".repeat(length + 1));
-    true
+    String::from_utf8(joined).expect("only whole characters were replaced")
+}
+
+/// Takes what follows a `{`.
+fn starts_loop(text: &str) -> bool {
+    let first = Lexemes::of(text).find(|(lexeme, _)| !matches!(lexeme, Lexeme::LineEnd | Lexeme::Comment));
+    let after = first.and_then(|(_, range)| text[range.start..].strip_prefix("for"));
+    after
+        .is_some_and(|after| after.starts_with(char::is_whitespace) && !after.trim_start().starts_with(['=', '{', '"']))
 }
 
 /// hcl-edit runs an empty heredoc on into the next, and ends one at a line that merely starts with its marker.
@@ -161,6 +166,8 @@ mod tests {
             "x = { for k, v in var.m : k => v.a ? # why\n 1 : 2 }",
             "x = [for v in var.a ?\n var.b : [] : v]",
             "x = (!\nvar.a)",
+            "x = { # é\n for k, v in var.m : k => # why\n v.a\n ? { a = 1\n b = 2 }\n : <<E\na\nE\n if\n v\n && k }",
+            "x = \"%{ if var.a\n && var.b }a%{ endif }\"",
             "x = [for\r\n v in var.a : v]",
             "x = {\r\n for\r\n v in var.a : v => v }",
         ] {
@@ -185,6 +192,8 @@ mod tests {
     fn an_error_names_its_line() {
         let error = SourceFile::parse("main.tf", b"locals {\n  a = 1\n  b = = 2\n}\n").unwrap_err();
         assert_eq!(error.line, Some(3));
+        let error = SourceFile::parse("main.tf", b"locals {\n  a = [\n1,\n2 3]\n  b =\n 2\n}\n").unwrap_err();
+        assert_eq!(error.line, Some(4));
     }
 
     #[test]
