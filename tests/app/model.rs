@@ -92,7 +92,7 @@ fn at_rest_everything_agrees_with_the_command_line() {
 fn play(seed: u64) {
     let env = vec![("FIRSTAPPLY_RETRY_SECONDS", "0.02")];
     let stage = Stage::with(Setup {
-        write_access: seed % 2 == 0,
+        write_access: seed.is_multiple_of(2),
         replicas: 1 + usize::from(seed % 4 == 2),
         env,
         ..Setup::default()

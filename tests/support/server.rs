@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -90,7 +91,9 @@ impl Server {
         let mut process = self.process();
         assert!(process.is_none(), "the server is running already");
         let log = File::options().create(true).append(true).open(self.folder.join("log")).unwrap();
-        let child = self.command("serve").stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        // Out of the terminal's reach, so that it is the janitor who stops it, and in good order.
+        let child =
+            self.command("serve").process_group(0).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         let janitor = Janitor::hire(r#"kill "$1""#, &[OsStr::new(&child.id().to_string())]);
         *process = Some((child, janitor));
     }

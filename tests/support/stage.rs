@@ -19,6 +19,10 @@ use super::{Change, CheckRun, GitHub, Pull, Repo, Server, Session, wait_until};
 /// Creating a cluster takes seconds and a database in it a moment, so most tests share this one.
 static SHARED: LazyLock<Postgres> = LazyLock::new(|| Postgres::create(false));
 
+/// Gives the servers time to stop, ends an embedded Postgres that is left, and removes the stage's folder.
+const SWEEP: &str =
+    r#"sleep 5; find "$1" -name postmaster.pid -exec head -n 1 {} \; | xargs kill -QUIT; sleep 1; rm -rf "$1""#;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Database {
     Shared,
@@ -71,7 +75,7 @@ impl Stage {
         // Not TMPDIR: the embedded Postgres needs a short path that another user can reach.
         let folder = tempfile::Builder::new().prefix("firstapply-").tempdir_in("/tmp").unwrap();
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
-        let janitor = Janitor::hire(r#"sleep 5; rm -rf "$1""#, &[folder.path().as_os_str()]);
+        let janitor = Janitor::hire(SWEEP, &[folder.path().as_os_str()]);
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
         let ports: Vec<_> = std::iter::repeat_with(Port::reserve).take(setup.replicas).collect();
         let url = ports[0].url();

@@ -68,11 +68,12 @@ impl World {
         let decoded = jsonwebtoken::decode::<Value>(jwt, &DecodingKey::from_rsa_der(&KEY.public_der), &validation);
         let claims = decoded.map_err(|_| Refusal::new(401, "A JSON web token could not be decoded"))?.claims;
         let (now, issuer) = (chrono::Utc::now().timestamp(), &claims["iss"]);
+        let issuer_id = issuer.as_u64().or_else(|| issuer.as_str()?.parse().ok());
         if claims["iat"].as_i64().is_none_or(|issued| issued > now) {
             Err(Refusal::new(401, "'Issued at' claim ('iat') must be an Integer in the past"))
         } else if claims["exp"].as_i64().is_none_or(|expires| expires > now + 600) {
             Err(Refusal::new(401, "'Expiration time' claim ('exp') is too far in the future"))
-        } else if *issuer == self.app.id || *issuer == self.app.id.to_string() || *issuer == self.app.client_id {
+        } else if issuer_id == Some(self.app.id) || *issuer == self.app.client_id {
             Ok(())
         } else {
             Err(Refusal::new(404, "Integration not found"))

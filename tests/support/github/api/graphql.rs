@@ -19,8 +19,7 @@ pub fn parse(document: &str, variables: &Value) -> Option<(bool, Vec<Field>)> {
         .fold(document.replace(',', " "), |text, mark| text.replace(mark, &format!(" {mark} ")));
     let words: Vec<_> = spaced.split_whitespace().collect();
     let (header, body) = words.split_at(words.iter().position(|word| *word == "{")?);
-    let used = body.iter().filter(|word| word.starts_with('$'));
-    if !used.into_iter().all(|variable| header.contains(variable)) {
+    if body.iter().any(|word| word.starts_with('$') && !header.contains(word)) {
         return None;
     }
     let mut tokens = Vec::from(body).into_iter().peekable();
