@@ -1,6 +1,7 @@
 //! `firstapply serve`: starts the database, the queue and the routes, and stops them in the opposite order.
 
 use std::fs::{self, File};
+use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -62,7 +63,8 @@ fn start_logging(json: bool) -> Result<()> {
         .parse::<Level>()
         .map_or(filter, |level| format!("{},octocrab=off,firstapply={level}", level.min(Level::WARN)));
     let filter = EnvFilter::try_new(filter).context("RUST_LOG is not valid")?;
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    let logs =
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).log_internal_errors(false);
     let colour = anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
     if json {
         logs.json().flatten_event(true).with_span_list(false).init();
@@ -122,7 +124,9 @@ async fn serve(config: Config, listener: TcpListener, shutdown: CancellationToke
 
 fn on_signal() -> Result<CancellationToken> {
     let shutdown = CancellationToken::new();
-    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+    // Under nohup the log is no terminal, and a hangup must stay ignored.
+    let hangup = std::io::stderr().is_terminal().then(SignalKind::hangup);
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()].into_iter().chain(hangup) {
         let (mut signals, shutdown) = (signal(kind)?, shutdown.clone());
         tokio::spawn(async move {
             signals.recv().await;

@@ -29,7 +29,7 @@ pub enum RepositoryEvent {
     /// By a person, on a pull request.
     Comment {
         number: i32,
-        comment: Comment,
+        comment: Box<Comment>,
         thread: Option<i64>,
     },
     Rerun {
@@ -50,7 +50,7 @@ struct Payload {
     repository: Option<RepositoryInfo>,
     pull_request: Option<Box<Pull>>,
     issue: Option<Issue>,
-    comment: Option<Comment>,
+    comment: Option<Box<Comment>>,
     changes: Option<Changes>,
     #[serde(alias = "check_run", alias = "check_suite", alias = "merge_group")]
     commits_to_check: Option<Commits>,
@@ -120,11 +120,11 @@ impl Payload {
             }
             ("issue_comment", "created") => RepositoryEvent::Comment {
                 number: self.issue.filter(|issue| issue.pull_request.is_some())?.number,
-                comment: self.comment.filter(Comment::is_by_a_person)?,
+                comment: self.comment.filter(|comment| comment.is_by_a_person())?,
                 thread: None,
             },
             ("pull_request_review_comment", "created") => {
-                let comment = self.comment.filter(Comment::is_by_a_person)?;
+                let comment = self.comment.filter(|comment| comment.is_by_a_person())?;
                 let thread = comment.in_reply_to_id.or(Some(comment.id));
                 RepositoryEvent::Comment { number: self.pull_request?.number, comment, thread }
             }
