@@ -13,6 +13,7 @@ mod model;
 mod modules;
 mod outages;
 mod restarts;
+mod retention;
 mod reviews;
 mod samples;
 mod scene;
