@@ -229,7 +229,10 @@ fn draft(cx: &Context, held: &Held, entries: &[Entry], harms: &[Harm]) -> Option
     let harm @ Harm { site, argument, unknown } = harms.first()?;
     let holder = held.holder;
     let name = |node| cx.address_from(cx.mount(holder), node);
-    let (cause, lookup, victim) = (name(entries[0].resources[0]), name(unknown.lookup), name(site.node));
+    let Entry { target, resources, .. } = &entries[0];
+    let lists_a_module = cx.item(*target).kind == Kind::Call;
+    let (change, cause) = if lists_a_module { ("A change in", *target) } else { ("Any change to", resources[0]) };
+    let (cause, lookup, victim) = (name(cause), name(unknown.lookup), name(site.node));
     let (severity, message, effect) = if harm.fails_the_plan() {
         let message = format!(
             "The first plan fails: this `depends_on` defers `{lookup}`, so the `{argument}` of `{victim}` is unknown."
@@ -241,9 +244,8 @@ fn draft(cx: &Context, held: &Held, entries: &[Entry], harms: &[Harm]) -> Option
             1 => " and one more resource".to_owned(),
             more => format!(" and {more} more resources"),
         };
-        let message = format!(
-            "Any change to `{cause}` replaces `{victim}`{others}, because this `depends_on` defers `{lookup}`."
-        );
+        let message =
+            format!("{change} `{cause}` replaces `{victim}`{others}, because this `depends_on` defers `{lookup}`.");
         (Severity::Warning, message, format!("`{argument}` is then unknown at plan, and that forces replacement."))
     };
     let effect_mark = |harm: &Harm| {

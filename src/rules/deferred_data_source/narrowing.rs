@@ -3,7 +3,7 @@
 use super::{Entry, Held};
 use crate::rules::support::{Change, Context};
 use crate::terraform::config::Node;
-use crate::terraform::module::{Repetition, Role};
+use crate::terraform::module::{Kind, Repetition, Role};
 use crate::terraform::site::Site;
 
 /// Data sources that tell of the account or compute a text, so that no resource can change their answer.
@@ -54,13 +54,13 @@ pub fn spare_entries<'e>(cx: &Context, held: &Held, entries: &'e [Entry]) -> Vec
 /// Whether the read could fail, or give another answer, if it came before the entry's resources.
 fn may_need(cx: &Context, lookup: Node, entry: &Entry) -> bool {
     let type_name = cx.item(lookup).type_name();
-    let may_be_read = |resource: &Node| !cx.item(*resource).is_managed() || cx.item(*resource).type_name() == type_name;
     let reads_an_object = matches!(type_name, "google_project" | "azurerm_subscription");
-    let is_behind = || {
-        let mut made_here = cx.managed(type_name).iter();
-        made_here.any(|made| entry.resources.iter().any(|resource| cx.waits_for(*resource, *made)))
+    let may_make_it = |node: Node| match cx.item(node).kind {
+        Kind::Call => cx.child(cx.declaration(node)).is_none(),
+        _ => cx.item(node).is_managed() && cx.item(node).type_name() == type_name,
     };
-    !AMBIENT.contains(&type_name) || reads_an_object && (entry.resources.iter().any(may_be_read) || is_behind())
+    let may_bring_it = |resource: &Node| may_make_it(*resource) || !cx.nearest(*resource, may_make_it).is_empty();
+    !AMBIENT.contains(&type_name) || reads_an_object && entry.resources.iter().any(may_bring_it)
 }
 
 /// Whether an input refers to the resource, so that whatever uses it in the module waits anyway.

@@ -54,8 +54,15 @@ fn an_input_takes_over_the_order() {
 #[test]
 fn an_entry_that_the_read_needs_is_never_dropped() {
     let main = caller("project = google_project.new.project_id\ndepends_on = [google_project.new]");
-    let [finding] = &findings(&main, EVENTS)[..] else { panic!("one finding") };
-    assert_eq!(finding.fix, None);
+    let unread = r#"
+module "factory" { source = "a/b/c" }
+resource "google_project_service" "api" { project = module.factory.project_id }
+"#;
+    let behind = caller("project = google_project_service.api.project\ndepends_on = [google_project_service.api]");
+    for main in [main, behind + unread] {
+        let [finding] = &findings(&main, EVENTS)[..] else { panic!("one finding") };
+        assert_eq!(finding.fix, None);
+    }
 }
 
 #[test]
