@@ -9,8 +9,8 @@ mod tests;
 
 use std::borrow::Cow;
 
-pub use names::{Identity, Link, identity, links};
-pub use schemas::{Attribute, Schema, Shape, Source, schema};
+pub use names::{identity, links};
+pub use schemas::{Attribute, Shape, Source, schema};
 
 use crate::terraform::Mode;
 

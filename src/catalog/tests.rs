@@ -1,4 +1,4 @@
-use super::names::{IDENTITIES, LINKS};
+use super::names::{IDENTITIES, Identity, LINKS};
 use super::schemas::SCHEMAS;
 use super::*;
 

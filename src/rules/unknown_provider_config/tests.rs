@@ -4,8 +4,6 @@ use crate::finding::Severity;
 const CLUSTER: &str = r#"
 resource "aws_eks_cluster" "main" { name = "shop" }
 data "aws_eks_cluster" "main" { name = aws_eks_cluster.main.id }
-locals { name = aws_eks_cluster.main.name }
-data "aws_eks_cluster" "indirect" { name = local.name }
 resource "kubernetes_namespace_v1" "shop" {}
 "#;
 
@@ -26,7 +24,10 @@ fn an_unknown_host_is_an_error_only_if_the_first_plan_needs_it() {
 #[test]
 fn only_a_direct_reference_defers_the_lookup() {
     assert_eq!(severities("data.aws_eks_cluster.main.endpoint", ""), [Severity::Warning]);
-    assert_eq!(severities("data.aws_eks_cluster.indirect.endpoint", ""), []);
+    let indirect = r#"
+locals { name = aws_eks_cluster.main.name }
+data "aws_eks_cluster" "indirect" { name = local.name }"#;
+    assert_eq!(severities("data.aws_eks_cluster.indirect.endpoint", indirect), []);
 }
 
 #[test]
