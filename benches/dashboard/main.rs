@@ -35,7 +35,7 @@ const PAGES: &[(&str, &str)] = &[
     ("admin", "/findings/{middle}"),
     ("admin", "/repositories"),
     ("admin", "/repositories/{repository}"),
-    ("admin", "/repositories/{repository}/pulls/10"),
+    ("admin", "/repositories/{repository}/pulls/{pull}"),
     ("admin", "/repositories/{repository}/reviews"),
     ("admin", "/rules"),
     ("admin", "/rules/{rule}"),
@@ -79,6 +79,8 @@ impl Site {
         let path = page
             .replace("{middle}", &(self.findings / 2).to_string())
             .replace("{repository}", &self.largest_repository.to_string())
+            // As seed.sql numbers them.
+            .replace("{pull}", &(self.findings / 2 / 3000 + 1).to_string())
             .replace("{rule}", &self.rule);
         let start = Instant::now();
         let answer = session.get(&path);
