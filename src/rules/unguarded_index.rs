@@ -51,8 +51,8 @@ output "console_url" {
 - The count is a bare number, or the length of a list that is not empty by default.
 - Failing takes two features switched on against each other.
 
-It is a note where a feature fails only without another that it builds on, or only for a value that is none of those
-that the code compares it with.
+It is a note where a feature fails only without another that it builds on, only for a value that is none of those that
+the code compares it with, or only for certain elements of an input.
 
 ## Fix
 
@@ -198,10 +198,11 @@ fn failure(cx: &Context, site: &Site, target: Node, position: u64) -> Option<(Wi
     }
     // One feature switched on without another that it builds on is the caller's mistake, if a poorly reported one.
     let lacks_prerequisite = changes().any(|change| !flags.contains(&change.atom));
+    let takes_odd_element = witness.outcomes.iter().any(|outcome| !cx.free_keys(outcome.atom).is_empty());
     match (lacks_prerequisite, witness.changes()) {
         (true, 1) => Some((witness, Severity::Note)),
         (true, _) => None,
-        (false, _) if leaves_enumeration(cx, &witness) => Some((witness, Severity::Note)),
+        (false, _) if leaves_enumeration(cx, &witness) || takes_odd_element => Some((witness, Severity::Note)),
         (false, _) => Some((witness, Severity::Error)),
     }
 }

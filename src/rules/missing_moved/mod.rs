@@ -134,11 +134,18 @@ fn moved_blocks(before: &Context, cx: &Context, block: Node, fates: &[Fate]) -> 
         moves.extend(moves_of(before, cx, fate, depth)?);
     }
     moves.dedup();
-    let text: String =
-        moves.iter().map(|(from, to)| format!("\n\nmoved {{\n  from = {from}\n  to   = {to}\n}}")).collect();
+    let blocks: Vec<String> =
+        moves.iter().map(|(from, to)| format!("moved {{\n  from = {from}\n  to   = {to}\n}}")).collect();
     let declared = cx.item(block).block.span;
-    let end = declared.end + cx.module(cx.mount(block)).file(declared).line_after(declared.end).len() as u32;
-    let change = Change { node: block, span: Span { start: end, end, ..declared }, text };
+    let file = cx.module(cx.mount(block)).file(declared);
+    let above = file.line_of(declared.start) - 1;
+    // Above the block they touch the diff, and so can be a suggestion; but a comment there stays with its block.
+    let (at, text) = if above == 0 || matches!(file.line(above).trim(), "" | "}") {
+        (declared.start, blocks.join("\n\n") + "\n\n")
+    } else {
+        (declared.end + file.line_after(declared.end).len() as u32, format!("\n\n{}", blocks.join("\n\n")))
+    };
+    let change = Change { node: block, span: Span { start: at, end: at, ..declared }, text };
     Patch::of("Tell Terraform of the move", [cx.versions(block).have((1, 1)).then_some(change)])
 }
 
