@@ -74,7 +74,11 @@ fn party(config: &Config, order: &Order, side: Side, node: Node) -> Option<Party
             .map(|when| config.and(when, meets(config, node, condition)))?;
     }
     let tied = |tie: &Tie| {
-        let targets = targets(config, node, tie, side);
+        let mut targets = targets(config, node, tie, side);
+        // A prerequisite that is chained behind the dependent takes the thing from it, as `bucket = policy.id` does.
+        if side == Side::Dependent && order.reversed == Reversed::Fails {
+            targets.extend(targets.first().map(|argument| Target::itself(node, argument)));
+        }
         (!targets.is_empty() || tie.optional && could_set(config, node, tie, side)).then_some(targets)
     };
     (when != Value::FALSE).then_some(())?;

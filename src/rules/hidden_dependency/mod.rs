@@ -165,7 +165,9 @@ fn draft(cx: &Context, owner: Mount, gaps: &[&Gap]) -> Draft {
         (_, Reversed::Fine) => "can be created at the same time as",
         _ => "can be created before",
     };
-    let given = given(cx, first.when);
+    // A witness speaks of the root's inputs, which mean nothing to the reader of a module under it.
+    let given =
+        if owner == Mount::ROOT { given(cx, cx.any(orders[0].iter().map(|gap| gap.when))) } else { String::new() };
     let message =
         format!("{given}`{}` {relation} {}, and then {}.", name(dependent), needed(orders[0]), first.order.fails);
 

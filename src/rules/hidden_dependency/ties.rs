@@ -29,6 +29,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// Stands for a resource itself, in place of one of its arguments.
+    pub fn itself(node: Node, argument: &Target) -> Self {
+        Self { reading: argument.reading, things: vec![(Thing::Resource(node), Value::NULL)], is_document: false }
+    }
+
     pub fn things(&self) -> impl Iterator<Item = &Thing> {
         self.things.iter().map(|(thing, _)| thing)
     }
