@@ -159,7 +159,7 @@ impl<'a> Analyser<'a> {
 
     pub fn apply_rules(&self, config: &Config, base: Option<&Analyser>) -> Analysed {
         let (settings, folder) = (self.options.settings, &config.module(Mount::ROOT).folder);
-        let cx = Context { config: config, orders: &settings.orders };
+        let cx = Context { config, orders: &settings.orders };
         let mut found = Vec::new();
         for rule in RULES.iter().filter(|rule| settings.is_on(rule.id)) {
             config.check_limits();

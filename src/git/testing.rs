@@ -163,7 +163,7 @@ fn answer(stream: TcpStream, state: &State, root: &Path) -> Option<()> {
 
 fn run_cgi(mut program: Command, input: &[u8]) -> Option<(String, Vec<u8>)> {
     let mut child = program.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    child.stdin.take()?.write_all(input).ok();
+    child.stdin.take().unwrap().write_all(input).ok();
     let output = child.wait_with_output().unwrap().stdout;
     let end = output.windows(4).position(|window| window == b"\r\n\r\n")?;
     let head = String::from_utf8_lossy(&output[..end]);

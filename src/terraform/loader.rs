@@ -100,7 +100,9 @@ impl<'a> Loader<'a> {
     /// The same tree with some files replaced. Nothing else is parsed again.
     pub fn with_files(&'a self, files: Vec<Arc<SourceFile>>) -> Self {
         let files = files.into_iter().map(|file| (file.path.clone(), file)).collect();
-        Self { edited: Some((self, files)), ..Self::new(self.tree, self.dialect, self.fetcher, self.shelf) }
+        let mut loader = Self::new(self.tree, self.dialect, self.fetcher, self.shelf);
+        loader.edited = Some((self, files));
+        loader
     }
 
     /// Parses the files of these folders on every core.
@@ -194,6 +196,16 @@ impl<'a> Loader<'a> {
         let pinned = version.filter(|wanted| !wanted.trim_start().starts_with(['>', '<', '!']));
         let is_stale = pinned.zip(module.version.as_deref()).is_some_and(|(wanted, has)| major(wanted) != major(has));
         (!is_stale).then(|| join(root, &module.dir))
+    }
+}
+
+impl Drop for Loader<'_> {
+    /// Freeing a large repository's syntax takes a while, and nobody need wait for it.
+    fn drop(&mut self) {
+        if self.edited.is_none() {
+            let syntax = (std::mem::take(&mut self.files), std::mem::take(&mut self.modules));
+            rayon::spawn(move || drop(syntax));
+        }
     }
 }
 

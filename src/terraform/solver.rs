@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::config::{Config, Node};
 use super::syntax::Operator;
-use super::term::{Term, Value};
+use super::term::{Question, Term, Value};
 
 const MAX_ATOMS: usize = 256;
 const MAX_DIAGRAM_NODES: usize = 4_096;
@@ -113,8 +113,8 @@ fn literal(position: usize, holds: bool) -> Bdd {
 impl Config {
     /// False if unsure.
     pub fn can_hold(&self, condition: Value) -> bool {
-        self.as_bool(condition)
-            .unwrap_or_else(|| Problem::new(self).solutions(condition).is_some_and(|all| !all.is_false()))
+        let solve = || Value::of(Problem::new(self).solutions(condition).is_some_and(|all| !all.is_false()));
+        self.as_bool(condition).unwrap_or_else(|| self.answer(Question::CanHold(condition), solve) == Value::TRUE)
     }
 
     /// False if unsure.
@@ -177,9 +177,10 @@ impl Config {
 
     /// The value with every input that has a default at that default.
     pub fn by_default(&self, value: Value) -> Value {
-        let defaults =
-            self.inputs_in(value).into_iter().filter_map(|input| Some((self.value_of(input), self.default_of(input)?)));
-        self.replace_parts(value, &|_| true, &mut defaults.collect())
+        self.answer(Question::ByDefault(value), || match *self.term(value) {
+            Term::Input(variable) => self.default_of(variable).unwrap_or(value),
+            _ => self.rebuild(value, &mut |part| self.by_default(part)),
+        })
     }
 
     /// The root's variables that a value depends on.

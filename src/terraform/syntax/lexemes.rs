@@ -11,7 +11,7 @@ pub enum Lexeme {
     Comment,
     /// Only outside the literal text of a template.
     LineEnd,
-    /// One byte of anything else but a space.
+    /// A word, or one byte of anything else but a space.
     Code,
 }
 
@@ -44,7 +44,8 @@ impl<'a> Lexemes<'a> {
                 (Some(Lexeme::Comment), memchr::memmem::find(inner, b"*/").map_or(rest.len(), |end| end + "/**/".len()))
             }
             [b'\n', ..] => (Some(Lexeme::LineEnd), 1),
-            [b' ' | b'\t' | b'\r', ..] => (None, 1),
+            [b' ' | b'\t' | b'\r', ..] => (None, run_of(rest, |byte| *byte == b' ')),
+            [b'a'..=b'z', ..] => (Some(Lexeme::Code), run_of(rest, |byte| matches!(byte, b'a'..=b'z' | b'_' | b'.'))),
             [b'(' | b'[' | b'{', ..] => self.open(Inside::Brackets, 1),
             [b')' | b']' | b'}', ..] => self.close(1),
             [b'"', ..] => self.open(Inside::Quotes, 1),
@@ -67,7 +68,7 @@ impl<'a> Lexemes<'a> {
                 Some(line) if line.trim() == marker => self.close(1 + line.trim_end().len()),
                 _ => (None, 1),
             },
-            _ => (None, 1),
+            (rest, _) => (None, run_of(rest, |byte| !matches!(byte, b'$' | b'%' | b'"' | b'\\' | b'\n'))),
         }
     }
 
@@ -98,6 +99,11 @@ impl Iterator for Lexemes<'_> {
         }
         None
     }
+}
+
+/// The length of the first byte and of those after it that go on with it.
+fn run_of(bytes: &[u8], goes_on: impl Fn(&u8) -> bool) -> usize {
+    1 + bytes[1..].iter().take_while(|byte| goes_on(byte)).count()
 }
 
 /// Takes what follows `<<`.

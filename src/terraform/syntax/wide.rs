@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::lexemes::{Lexeme, Lexemes};
 
 /// A smaller file is not worth the search.
-const MIN_FILE_BYTES: usize = 8 << 10;
+const MIN_FILE_BYTES: usize = 16 << 10;
 const MIN_KEYS: usize = 128;
 
 /// The file itself, or something in it that is open.

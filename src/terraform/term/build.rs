@@ -154,7 +154,13 @@ impl Config {
         }
         let collection = self.collection_of(variable);
         let key = key.unwrap_or_else(|| self.intern(Term::Call("position".into(), vec![collection, element])));
-        self.substitute(value, &[(variable, key), (self.index(collection, variable), element)])
+        let question = [value, variable, key, element];
+        if let Some(known) = self.terms.at_elements.borrow().get(&question) {
+            return *known;
+        }
+        let result = self.substitute(value, &[(variable, key), (self.index(collection, variable), element)]);
+        self.terms.at_elements.borrow_mut().insert(question, result);
+        result
     }
 
     pub fn not(&self, value: Value) -> Value {
@@ -272,7 +278,7 @@ impl Config {
     }
 
     /// Rebuilds the parts of a value that `may_change`, starting from the replacements in `done`.
-    pub fn replace_parts(
+    fn replace_parts(
         &self,
         value: Value,
         may_change: &dyn Fn(Value) -> bool,

@@ -130,6 +130,8 @@ pub(super) enum Question {
     Unknown(Value),
     UnknownKeys(Value),
     Deferred(Node),
+    CanHold(Value),
+    ByDefault(Value),
 }
 
 pub(super) struct Terms {
@@ -137,6 +139,8 @@ pub(super) struct Terms {
     entries: RefCell<Vec<Entry>>,
     answers: RefCell<FxHashMap<Question, Value>>,
     members: RefCell<FxHashMap<Value, Option<Rc<[Member]>>>>,
+    /// By a value, its variable, and the key and the element for that.
+    at_elements: RefCell<FxHashMap<[Value; 4], Value>>,
     /// How many answers are being worked out, one for another.
     nesting: Cell<usize>,
     steps: Cell<u64>,
@@ -148,8 +152,8 @@ pub struct PastLimit(pub String);
 
 impl Terms {
     pub fn new(deadline: Option<Instant>) -> Self {
-        let (ids, entries, answers, members, nesting, steps) = Default::default();
-        let terms = Self { ids, entries, answers, members, nesting, steps, deadline };
+        let (ids, entries, answers, members, at_elements, nesting, steps) = Default::default();
+        let terms = Self { ids, entries, answers, members, at_elements, nesting, steps, deadline };
         [Term::Null, Term::Bool(false), Term::Bool(true), Term::Error]
             .into_iter()
             .for_each(|term| _ = terms.intern(term));
@@ -255,11 +259,13 @@ impl Config {
             return *answer;
         }
         let unsure = match question {
-            Question::Unknown(_) | Question::UnknownKeys(_) | Question::Deferred(_) => Value::FALSE,
+            Question::Unknown(_) | Question::UnknownKeys(_) | Question::Deferred(_) | Question::CanHold(_) => {
+                Value::FALSE
+            }
             Question::ValueOf(node) | Question::Repeats(node) | Question::Exists(node) => {
                 self.opaque_value(&format!("…{}", node.0))
             }
-            Question::Truth(value) => value,
+            Question::Truth(value) | Question::ByDefault(value) => value,
             Question::NonEmpty(value) => self.intern(Term::Call("nonempty".into(), vec![value])),
             Question::Positive(value) => self.intern(Term::Call("positive".into(), vec![value])),
         };
