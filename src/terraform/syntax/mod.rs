@@ -10,7 +10,7 @@ mod wide;
 
 pub use lexemes::{Lexeme, Lexemes};
 pub use source::{ParseError, SourceFile, parse_expression};
-pub use walk::{Frame, FrameKind, Scope, Visit, walk_argument, walk_body};
+pub use walk::{FrameKind, Scope, Visit, walk_body};
 
 /// Tells parsed files apart, since an override puts text from several files into one block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -81,10 +81,6 @@ pub fn walk_body<'a>(body: &'a Body, visit: impl FnMut(&Visit<'a, '_>)) {
     Walker { visit, parents: Vec::new(), blocks: Vec::new() }.body(body, &Scope::default());
 }
 
-pub fn walk_argument<'a>(argument: &'a Argument, visit: impl FnMut(&Visit<'a, '_>)) {
-    Walker { visit, parents: Vec::new(), blocks: Vec::new() }.expr(&argument.value, &Scope::default(), argument);
-}
-
 impl<'a, F: FnMut(&Visit<'a, '_>)> Walker<'a, F> {
     fn body(&mut self, body: &'a Body, scope: &Scope<'a>) {
         for argument in &body.arguments {

@@ -1,6 +1,6 @@
 //! The values that a term can take: one for each branch, fallback and element.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{Loop, MAX_WEIGHT, Member, Read, Term, Value};
 use crate::terraform::config::Config;
