@@ -26,10 +26,6 @@ impl Edit {
     pub fn end_line(&self) -> u32 {
         self.line + self.old.len() as u32 - 1
     }
-
-    pub fn overlaps(&self, other: &Edit) -> bool {
-        self.file == other.file && self.line <= other.end_line() && other.line <= self.end_line()
-    }
 }
 
 /// Applies edits to one file, keeping its line ends and byte order mark. None if they overlap or are stale.

@@ -162,7 +162,7 @@ fn answer(stream: TcpStream, state: &State, root: &Path) -> Option<()> {
 }
 
 fn run_cgi(mut program: Command, input: &[u8]) -> Option<(String, Vec<u8>)> {
-    let mut child = program.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = program.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
     child.stdin.take().unwrap().write_all(input).ok();
     let output = child.wait_with_output().unwrap().stdout;
     let end = output.windows(4).position(|window| window == b"\r\n\r\n")?;

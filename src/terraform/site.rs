@@ -1,7 +1,7 @@
 //! An expression in its place, and how to find one.
 
 use super::config::{Config, Node};
-use super::syntax::{Body, Expr, ExprKind, Scope, Span};
+use super::syntax::{Body, Expr, ExprKind, Scope};
 use super::term::Value;
 
 #[derive(Clone)]
@@ -26,7 +26,7 @@ impl<'a> Site<'a> {
 /// One occurrence of a nested block.
 pub struct BlockSite<'a> {
     pub body: &'a Body,
-    pub header: Span,
+
     pub scope: Scope<'a>,
 }
 
@@ -51,16 +51,12 @@ impl Config {
     /// Each occurrence of a nested block, by a dotted path.
     pub fn blocks(&self, node: Node, path: &str) -> Vec<BlockSite<'_>> {
         let block = &self.item(node).block;
-        let top = vec![BlockSite { body: &block.body, header: block.header, scope: Scope::default() }];
+        let top = vec![BlockSite { body: &block.body, scope: Scope::default() }];
         path.split('.').fold(top, |outer, kind| {
             let mut inner = Vec::new();
             for site in &outer {
                 for block in site.body.blocks.iter().filter(|block| block.generated_kind() == kind) {
-                    inner.extend(site.scope.enter(block).map(|(body, scope)| BlockSite {
-                        body,
-                        header: block.header,
-                        scope,
-                    }));
+                    inner.extend(site.scope.enter(block).map(|(body, scope)| BlockSite { body, scope }));
                 }
             }
             inner

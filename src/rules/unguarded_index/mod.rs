@@ -1,11 +1,17 @@
-use super::support::{Change, Context, Demand, Draft, Mark, Patch, Usage};
+mod failure;
+mod fixes;
+
+use failure::failure;
+use fixes::{or_null, same_count};
+
+use super::support::{Context, Demand, Draft, Mark, Patch, Usage};
 use super::{Check, Rule};
 use crate::finding::Severity;
-use crate::terraform::config::{Mount, Node};
+use crate::terraform::config::Node;
 use crate::terraform::module::{Kind, Repetition};
 use crate::terraform::site::Site;
 use crate::terraform::solver::Witness;
-use crate::terraform::syntax::{ExprKind, Operator, Step, StepKind};
+use crate::terraform::syntax::{ExprKind, Step, StepKind};
 use crate::terraform::term::{Term, Value};
 
 pub static RULE: Rule = Rule {
@@ -61,7 +67,7 @@ the code compares it with, or only for certain elements of an input.
 };
 
 /// An expression that needs an instance of `target`.
-struct Use<'a> {
+pub struct Use<'a> {
     target: Node,
     site: Site<'a>,
     demand: Demand,
@@ -145,84 +151,6 @@ fn first_index(steps: &[Step]) -> Option<usize> {
     Some(at)
 }
 
-/// When a block's flags are on. A bare number is taken to be above zero, and so is a length, unless its list is empty by
-/// default.
-fn switched_on(cx: &Context, repeats: Value, position: u64, depth: u8) -> Value {
-    let Some(depth) = depth.checked_sub(1) else { return Value::TRUE };
-    match &*cx.term(repeats) {
-        Term::Conditional(test, then, otherwise) => cx.truth(cx.conditional(
-            *test,
-            switched_on(cx, *then, position, depth),
-            switched_on(cx, *otherwise, position, depth),
-        )),
-        Term::Call(name, only) if matches!(&**name, "length" | "toset") && only.len() == 1 => {
-            switched_on(cx, only[0], position, depth)
-        }
-        Term::Instances(node) => {
-            cx.repeats(*node).map_or(Value::TRUE, |repeats| switched_on(cx, repeats, position, depth))
-        }
-        Term::For(each) if !cx.varies_with(each.filter, each.variable) => cx.truth(each.filter),
-        Term::Number(_) | Term::String(_) => {
-            Value::of(cx.as_position(repeats).is_none_or(|count| count as u64 > position))
-        }
-        Term::Tuple(_) | Term::Object(_) => cx.non_empty(repeats),
-        Term::Input(variable)
-            if cx
-                .default_of(*variable)
-                .is_some_and(|default| cx.literal_entries(default).is_some_and(|all| all.is_empty())) =>
-        {
-            cx.non_empty(repeats)
-        }
-        _ => Value::TRUE,
-    }
-}
-
-/// Inputs for which the site is evaluated and the target has no instance.
-fn failure(cx: &Context, site: &Site, target: Node, position: u64) -> Option<(Witness, Severity)> {
-    let present = switched_on(cx, cx.repeats(target)?, position, 6);
-    let preconditions =
-        ["precondition.condition", "lifecycle.precondition.condition"].map(|path| cx.arguments(site.node, path));
-    let checked = preconditions.iter().flatten().filter(|check| !check.expr.span.contains(site.expr.span));
-    let evaluated = cx.and(cx.when(site), cx.all(checked.map(|check| cx.truth(cx.value(check)))));
-    if cx.implies(evaluated, present) {
-        return None;
-    }
-    let guard = cx.and(evaluated, cx.validated(cx.and(evaluated, present)));
-    let fails = cx.and(guard, cx.not(present));
-    let witness = cx.witness(fails, &[cx.tied_atoms(guard, present), cx.fixed_atoms(fails)].concat())?;
-    let flags = cx.atoms(present);
-    let changes = || witness.outcomes.iter().filter(|outcome| outcome.is_default == Some(false));
-    // Two features switched on against each other are a combination that nobody uses.
-    if witness.changes() > 2 || changes().filter(|change| change.holds).count() > 1 {
-        return None;
-    }
-    // One feature switched on without another that it builds on is the caller's mistake, if a poorly reported one.
-    let lacks_prerequisite = changes().any(|change| !flags.contains(&change.atom));
-    let takes_odd_element = witness.outcomes.iter().any(|outcome| !cx.free_keys(outcome.atom).is_empty());
-    match (lacks_prerequisite, witness.changes()) {
-        (true, 1) => Some((witness, Severity::Note)),
-        (true, _) => None,
-        (false, _) if leaves_enumeration(cx, &witness) || takes_odd_element => Some((witness, Severity::Note)),
-        (false, _) => Some((witness, Severity::Error)),
-    }
-}
-
-/// Whether it takes a value that is none of the several that the code compares it with.
-fn leaves_enumeration(cx: &Context, witness: &Witness) -> bool {
-    let unequal =
-        witness.outcomes.iter().filter(|outcome| !outcome.holds).filter_map(|outcome| match *cx.term(outcome.atom) {
-            Term::Binary(Operator::Eq, subject, literal)
-                if cx.as_text(literal).is_some_and(|text| !text.is_empty()) =>
-            {
-                Some(subject)
-            }
-            _ => None,
-        });
-    let subjects: Vec<Value> = unequal.collect();
-    let is_input = |subject: &Value| !cx.inputs_in(*subject).is_empty();
-    subjects.iter().enumerate().any(|(at, subject)| is_input(subject) && subjects[..at].contains(subject))
-}
-
 fn draft(cx: &Context, uses: &[Use]) -> Draft {
     let Use { target, site, witness, severity, .. } = &uses[0];
     let (user, block) = (cx.address(site.node), cx.address(*target));
@@ -248,65 +176,6 @@ fn draft(cx: &Context, uses: &[Use]) -> Draft {
         patches: nullable.into_iter().chain(same_count(cx, uses)).collect(),
         ..Draft::new(*severity, Mark::at(site, "needs an instance"), message)
     }
-}
-
-fn or_null(cx: &Context, found: &Use) -> Option<Change> {
-    let Use { site, target, .. } = found;
-    let versions = cx.versions(site.node);
-    if !takes_null(cx, found.demand, site.node, *target, 4) || !versions.have((0, 13)) {
-        return None;
-    }
-    let with_one = found.as_list.as_ref().filter(|_| versions.have((0, 15)) && cx.has_at_most_one(*target));
-    // A splat on a module call waits for the whole module, which `try` does not.
-    let with_one = with_one.filter(|_| cx.item(*target).kind != Kind::Call || cx.item(site.node).kind == Kind::Output);
-    let with_try = || cx.rewrite(site, format!("try({}, null)", cx.text(site.node, site.expr.span)));
-    with_one.and_then(|list| cx.rewrite(site, format!("one({list})"))).or_else(with_try)
-}
-
-/// Whether null does no harm: for a local, at each of its uses that is evaluated while the target is absent.
-fn takes_null(cx: &Context, demand: Demand, node: Node, target: Node, depth: u8) -> bool {
-    if demand != Demand::Passed || depth == 0 {
-        return demand == Demand::Anything;
-    }
-    let mut is_harmless = true;
-    for user in
-        cx.dependents(node).filter(|user| cx.mount(*user) == Mount::ROOT || cx.item(*user).kind == Kind::Variable)
-    {
-        let user = cx.seen_from(Mount::ROOT, cx.declaration(user));
-        cx.walk(user, |usage| {
-            let Some((item, steps)) = cx.module(Mount::ROOT).target_of(cx.item(user), usage.visit) else { return };
-            if cx.node(Mount::ROOT, item) == node && !usage.visit.scope.is_caught() {
-                is_harmless &= cx.implies(cx.when(&usage.site()), cx.has_instances(target))
-                    || steps.is_empty() && takes_null(cx, cx.demand(usage), user, target, depth - 1);
-            }
-        });
-    }
-    is_harmless
-}
-
-/// Gives a resource the target's `count`, if it can have had an instance only where the target has one.
-fn same_count(cx: &Context, uses: &[Use]) -> Option<Patch> {
-    let Use { target, site: Site { node, .. }, .. } = uses[0];
-    let Repetition::Count(count) = cx.item(target).repetition() else { return None };
-    let always_fails = uses.iter().any(|found| cx.when(&found.site) == cx.exists(node));
-    if cx.item(node).mode().is_none() || !always_fails || !cx.has_at_most_one(target) || cx.mount(target) != Mount::ROOT
-    {
-        return None;
-    }
-    let text = cx.text(target, count.span);
-    let change = match cx.item(node).repetition() {
-        // With `count`, every reference to it would need an index.
-        Repetition::Single if cx.dependents(node).next().is_none() => {
-            cx.prepend_argument(node, &format!("count = {text}"))
-        }
-        Repetition::Count(own)
-            if cx.has_at_most_one(node) && cx.implies(cx.has_instances(target), cx.has_instances(node)) =>
-        {
-            Some(Change { node, span: own.span, text: text.to_owned() })
-        }
-        _ => None,
-    };
-    Patch::of(format!("Create it only with `{}`", cx.address(target)), [change])
 }
 
 #[cfg(test)]
