@@ -101,6 +101,7 @@ fn a_reverse_edge_is_reported_only_where_it_is_known_to_fail() {
 #[test]
 fn a_prerequisite_that_takes_the_thing_from_the_dependent_is_tied_to_it() {
     assert_eq!(count(&acl("", "bucket = aws_s3_bucket_acl.a.id", "bucket = aws_s3_bucket.b.id")), 1);
+    assert_eq!(count(&acl("", "bucket = aws_s3_bucket_acl.a[0].id", "count = 1; bucket = aws_s3_bucket.b.id")), 1);
 }
 
 #[test]

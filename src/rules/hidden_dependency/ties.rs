@@ -45,7 +45,9 @@ impl Target {
     pub fn is_same(&self, config: &Config, other: &Target) -> bool {
         // Two resources can share a name, in two regions or under opposite flags.
         let names_count = !self.is_managed(config) || !other.is_managed(config);
-        let is_same_instance = |a: Value, b: Value| a == b || !config.is_literal(a) || !config.is_literal(b);
+        // A null key stands for the block as a whole.
+        let is_one_instance = |key: Value| key != Value::NULL && config.is_literal(key);
+        let is_same_instance = |a: Value, b: Value| a == b || !is_one_instance(a) || !is_one_instance(b);
         let is_shared = |(thing, key): &(Thing, Value)| {
             (names_count || !matches!(thing, Thing::Name(_)))
                 && other.things.iter().any(|(other, other_key)| thing == other && is_same_instance(*key, *other_key))
