@@ -30,6 +30,8 @@ Terraform orders by references, not by values. With none, it creates both at onc
 found" and the second passes, so the fault stays until the next new environment. That is a warning. A data source that
 looks up what the configuration has yet to create fails every first plan, and is an error.
 
+It is only a note where the block, but not what it names, waits for a cluster or a database, which take minutes.
+
 ## Example
 
 ```hcl
@@ -152,6 +154,20 @@ fn is_same_scope(cx: &Context, names: &Names, node: Node, target: Node) -> bool 
     is_one_place && !pairs.iter().any(|(a, b)| names.differ(*a, *b))
 }
 
+/// Whether only the dependent waits for something that takes minutes to create.
+fn has_head_start(cx: &Context, target: Node, dependent: Node) -> bool {
+    const SLOW: [&str; 6] = [
+        "aws_eks_cluster",
+        "aws_db_instance",
+        "aws_rds_cluster",
+        "google_container_cluster",
+        "google_sql_database_instance",
+        "azurerm_kubernetes_cluster",
+    ];
+    let slow = || SLOW.iter().flat_map(|type_name| cx.managed(type_name)).copied();
+    slow().any(|node| cx.waits_for(dependent, node)) && !slow().any(|node| node == target || cx.waits_for(target, node))
+}
+
 fn draft(cx: &Context, fault: &Fault) -> Draft {
     let Fault { dependent, argument, target: Named { node: target, .. }, .. } = *fault;
     let owner = cx.common_mount(dependent, target);
@@ -162,6 +178,9 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
         || matches!(fault.site.expr.unwrapped().kind, ExprKind::Template(_) | ExprKind::String(_));
     let entry = cx.entry(&fault.site, owner).filter(|_| outer_user == dependent || !is_built);
     let (severity, message) = match cx.item(dependent).mode() {
+        Some(Mode::Managed) if has_head_start(cx, target, dependent) => {
+            (Severity::Note, format!("`{user}` does not wait for `{needed}`, which usually has a head start."))
+        }
         Some(Mode::Managed) => (
             Severity::Warning,
             format!("The first apply can fail: `{user}` is created without waiting for `{needed}`."),
@@ -248,6 +267,13 @@ mod tests {
             "for_each = var.all\nlog_group_name = each.key",
         ));
         assert_eq!(fixed.trim(), "depends_on = [aws_cloudwatch_log_group.g]");
+    }
+
+    #[test]
+    fn a_race_with_a_head_start_of_minutes_is_a_note() {
+        let text = pair("name = var.name", "log_group_name = var.name\nname = aws_eks_cluster.c.id")
+            + "resource \"aws_eks_cluster\" \"c\" {}\n";
+        assert_eq!(crate::analysis::testing::findings_in(&text)[0].severity, crate::finding::Severity::Note);
     }
 
     #[test]
