@@ -106,7 +106,9 @@ fn snippet<'a>(places: &[&Place], primary: &Place) -> Snippet<'a, Annotation<'a>
 }
 
 fn patch(edit: &Edit) -> Snippet<'_, Patch<'_>> {
-    let [old, new] = [&edit.old, &edit.new].map(|lines| lines.iter().flat_map(|line| [line, "\n"]).collect::<String>());
+    // Text added after a final line break would be drawn on the line before it.
+    let end = if edit.new.is_empty() { "\n" } else { "" };
+    let (old, new) = (edit.old.join("\n") + end, edit.new.join("\n"));
     let patch = Patch::new(0..old.len(), new);
     Snippet::source(old).line_start(edit.line as usize).path(printable(&edit.file)).patch(patch)
 }

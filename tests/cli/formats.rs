@@ -22,6 +22,15 @@ fn text_shows_both_places_and_the_fix() {
 }
 
 #[test]
+fn a_fix_that_adds_a_line_shows_it_on_its_own() {
+    let function = "resource \"aws_lambda_function\" \"f\" {\n  role = \"arn:aws:iam::111122223333:role/app\"\n  depends_on = [\n    var.first,\n  ]\n}\n";
+    let main = format!("variable \"first\" {{}}\n{}{function}", crate::ROLE);
+    let shown = Project::with(&[("main.tf", &main)]).run("check").stdout;
+    let added = shown.lines().find(|line| line.ends_with(" aws_iam_role.app,"));
+    assert!(added.is_some_and(|line| !line.contains("var.first")), "{shown}");
+}
+
+#[test]
 fn colours_come_only_when_wanted_and_never_from_a_file() {
     let project = Project::with(&[("a\x1b[2J.tf", &SAMPLE.replace("\"app\"\n", "\"app\" # \x1b[2J\n"))]);
     let shown = |variables: &[(&str, &str)]| Run::of(project.command("check").envs(variables.iter().copied())).stdout;
