@@ -37,7 +37,9 @@ fn main() -> Result<ExitCode> {
     let temporary = tempfile::tempdir()?;
     let inputs = env::var_os("KEEP").map_or(temporary.path().to_owned(), PathBuf::from);
     let mut all_within = true;
-    println!("| shape | size | seconds | time | MB | memory | findings |\n|---|---|---|---|---|---|---|");
+    println!(
+        "| shape | size | seconds | time | MB | memory | findings |\n|---|---|---|---|---|---|---|"
+    );
     for (name, size, files) in SHAPES {
         if !chosen.is_empty() && !chosen.iter().any(|chosen| chosen == name) {
             continue;
@@ -45,7 +47,10 @@ fn main() -> Result<ExitCode> {
         let input = |size| written(inputs.join(format!("{name}-{size}")), files(size));
         let (small, large) = (input(size)?, input(size * GROWTH)?);
         let (small, large) = (measure::check(&small)?, measure::check(&large)?);
-        let (time, memory) = (large.seconds / small.seconds, large.megabytes / small.megabytes);
+        let (time, memory) = (
+            large.seconds / small.seconds,
+            large.megabytes / small.megabytes,
+        );
         all_within &= time <= MOST_ALLOWED && memory <= MOST_ALLOWED;
         let cells = [
             format!("{size} to {}", size * GROWTH),
@@ -72,9 +77,14 @@ fn written(folder: PathBuf, files: Files) -> Result<PathBuf> {
 fn outcome(run: &measure::Run) -> Result<String> {
     let report: Value = serde_json::from_str(&run.stdout)?;
     let count = |key: &str| report[key].as_array().map_or(0, Vec::len);
-    let refusal =
-        report["skipped"][0]["reason"].as_str().map(|reason| format!(" ({} skipped: {reason})", count("skipped")));
-    Ok(format!("{}{}", count("findings"), refusal.unwrap_or_default()))
+    let refusal = report["skipped"][0]["reason"]
+        .as_str()
+        .map(|reason| format!(" ({} skipped: {reason})", count("skipped")));
+    Ok(format!(
+        "{}{}",
+        count("findings"),
+        refusal.unwrap_or_default()
+    ))
 }
 
 fn repeated(count: usize, text: impl Fn(usize) -> String) -> String {
@@ -87,7 +97,11 @@ fn alone(text: String) -> Files {
 
 /// A role and its policy. A faulty policy repeats the role's name, and does not refer to it.
 fn role(label: usize, name: &str, is_faulty: bool) -> String {
-    let role = if is_faulty { name.to_owned() } else { format!("aws_iam_role.r{label}.name") };
+    let role = if is_faulty {
+        name.to_owned()
+    } else {
+        format!("aws_iam_role.r{label}.name")
+    };
     format!(
         "resource \"aws_iam_role\" \"r{label}\" {{\n  name = {name}\n}}\n\n\
          resource \"aws_iam_role_policy\" \"p{label}\" {{\n  role   = {role}\n  policy = \"{{}}\"\n}}\n\n"
@@ -96,7 +110,9 @@ fn role(label: usize, name: &str, is_faulty: bool) -> String {
 
 /// One in fifty is faulty, so the findings, and the proofs of their fixes, grow too.
 fn roles(count: usize) -> String {
-    let roles = repeated(count, |n| role(n, &format!("\"${{var.name}}-{n}\""), n % 50 == 0));
+    let roles = repeated(count, |n| {
+        role(n, &format!("\"${{var.name}}-{n}\""), n % 50 == 0)
+    });
     format!("variable \"name\" {{}}\n\n{roles}")
 }
 
@@ -111,21 +127,48 @@ fn resources(count: usize) -> Files {
 /// Each refers to the one before it, and waits for the first by `depends_on` as well, now and then.
 fn resource_chain(length: usize) -> Files {
     let link = |n: usize| {
-        let waits = if n % 100 == 99 { "  depends_on = [terraform_data.d0]\n" } else { "" };
-        format!("resource \"terraform_data\" \"d{}\" {{\n  input = terraform_data.d{n}.id\n{waits}}}\n\n", n + 1)
+        let waits = if n % 100 == 99 {
+            "  depends_on = [terraform_data.d0]\n"
+        } else {
+            ""
+        };
+        format!(
+            "resource \"terraform_data\" \"d{}\" {{\n  input = terraform_data.d{n}.id\n{waits}}}\n\n",
+            n + 1
+        )
     };
-    alone(format!("resource \"terraform_data\" \"d0\" {{}}\n\n{}", repeated(length, link)))
+    alone(format!(
+        "resource \"terraform_data\" \"d0\" {{}}\n\n{}",
+        repeated(length, link)
+    ))
 }
 
 fn modules(count: usize) -> Files {
-    let stack = |n| (format!("stack{n}"), roles(5) + &call(0, "../common", &format!("\"common-{n}\"")));
-    (0..count).map(stack).chain([("common".to_owned(), roles(5))]).collect()
+    let stack = |n| {
+        (
+            format!("stack{n}"),
+            roles(5) + &call(0, "../common", &format!("\"common-{n}\"")),
+        )
+    };
+    (0..count)
+        .map(stack)
+        .chain([("common".to_owned(), roles(5))])
+        .collect()
 }
 
 fn nested(depth: usize, calls: usize) -> Files {
     let level = |n: usize| {
-        let next = |label| call(label, &format!("../level{}", n + 1), &format!("\"${{var.name}}-c{label}\""));
-        (format!("level{n}"), roles(5) + &repeated(if n + 1 < depth { calls } else { 0 }, next))
+        let next = |label| {
+            call(
+                label,
+                &format!("../level{}", n + 1),
+                &format!("\"${{var.name}}-c{label}\""),
+            )
+        };
+        (
+            format!("level{n}"),
+            roles(5) + &repeated(if n + 1 < depth { calls } else { 0 }, next),
+        )
     };
     (0..depth).map(level).collect()
 }
@@ -140,7 +183,10 @@ fn calls_that_double(depth: usize) -> Files {
 
 fn call_fan_out(count: usize) -> Files {
     vec![
-        (String::new(), repeated(count, |n| call(n, "./child", &format!("\"child-{n}\"")))),
+        (
+            String::new(),
+            repeated(count, |n| call(n, "./child", &format!("\"child-{n}\""))),
+        ),
         ("child".to_owned(), roles(5)),
     ]
 }
@@ -149,18 +195,33 @@ fn call_fan_out(count: usize) -> Files {
 fn locals_that_double(steps: usize) -> Files {
     let step = |n: usize| {
         let next = n + 1;
-        format!("  s{next} = \"${{local.s{n}}}${{local.s{n}}}\"\n  l{next} = concat(local.l{n}, local.l{n})\n")
+        format!(
+            "  s{next} = \"${{local.s{n}}}${{local.s{n}}}\"\n  l{next} = concat(local.l{n}, local.l{n})\n"
+        )
     };
-    let locals = format!("locals {{\n  s0 = \"${{var.name}}-\"\n  l0 = [var.name]\n{}}}\n\n", repeated(steps, step));
-    let counted = format!("resource \"terraform_data\" \"each\" {{\n  count = length(local.l{steps})\n}}\n\n");
+    let locals = format!(
+        "locals {{\n  s0 = \"${{var.name}}-\"\n  l0 = [var.name]\n{}}}\n\n",
+        repeated(steps, step)
+    );
+    let counted = format!(
+        "resource \"terraform_data\" \"each\" {{\n  count = length(local.l{steps})\n}}\n\n"
+    );
     alone(locals + &counted + &roles(1) + &role(1, &format!("local.s{steps}"), true))
 }
 
 /// Pairs of flags that lie far apart, which is the hard order for a decision diagram.
 fn flags(count: usize) -> Files {
-    let variables = repeated(count, |n| format!("variable \"f{n}\" {{\n  type = bool\n}}\n\n"));
+    let variables = repeated(count, |n| {
+        format!("variable \"f{n}\" {{\n  type = bool\n}}\n\n")
+    });
     let pairs = count / 2;
-    let steps = repeated(pairs, |n| format!("  on{} = local.on{n} || (var.f{n} && var.f{})\n", n + 1, n + pairs));
+    let steps = repeated(pairs, |n| {
+        format!(
+            "  on{} = local.on{n} || (var.f{n} && var.f{})\n",
+            n + 1,
+            n + pairs
+        )
+    });
     alone(format!(
         "{variables}locals {{\n  on0 = false\n{steps}}}\n\n\
          resource \"terraform_data\" \"a\" {{\n  count = local.on{pairs} ? 1 : 0\n}}\n\n\

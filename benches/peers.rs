@@ -19,9 +19,31 @@ const PARSER_STACK_BYTES: usize = 16 << 20;
 
 /// Like `check`, each is told to download nothing.
 const PEERS: [(&str, &[&str]); 3] = [
-    ("tflint", &["--recursive", "--call-module-type=none", "--format=json"]),
-    ("trivy", &["config", "--quiet", "--skip-check-update", "--misconfig-scanners=terraform", "--format=json", "."]),
-    ("checkov", &["--directory=.", "--framework=terraform", "--skip-download", "--quiet", "--output=json"]),
+    (
+        "tflint",
+        &["--recursive", "--call-module-type=none", "--format=json"],
+    ),
+    (
+        "trivy",
+        &[
+            "config",
+            "--quiet",
+            "--skip-check-update",
+            "--misconfig-scanners=terraform",
+            "--format=json",
+            ".",
+        ],
+    ),
+    (
+        "checkov",
+        &[
+            "--directory=.",
+            "--framework=terraform",
+            "--skip-download",
+            "--quiet",
+            "--output=json",
+        ],
+    ),
 ];
 
 struct Row {
@@ -31,21 +53,37 @@ struct Row {
 }
 
 fn main() -> Result<()> {
-    let folders: Vec<PathBuf> = measure::arguments()?.into_iter().map(PathBuf::from).collect();
+    let folders: Vec<PathBuf> = measure::arguments()?
+        .into_iter()
+        .map(PathBuf::from)
+        .collect();
     if folders.is_empty() {
-        println!("usage: [PEERS=tflint,trivy,checkov] [FIRSTAPPLY=BINARY] cargo bench --bench peers -- FOLDER...");
+        println!(
+            "usage: [PEERS=tflint,trivy,checkov] [FIRSTAPPLY=BINARY] cargo bench --bench peers -- FOLDER..."
+        );
         return Ok(());
     }
-    ensure!(!cfg!(debug_assertions), "an unoptimised parser would flatter firstapply: run this with `cargo bench`");
-    rayon::ThreadPoolBuilder::new().stack_size(PARSER_STACK_BYTES).build_global()?;
+    ensure!(
+        !cfg!(debug_assertions),
+        "an unoptimised parser would flatter firstapply: run this with `cargo bench`"
+    );
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(PARSER_STACK_BYTES)
+        .build_global()?;
 
     let mut totals: Vec<Row> = Vec::new();
     for folder in &folders {
         let files = terraform_files(folder);
-        let lines: usize =
-            files.iter().flat_map(fs::read).map(|bytes| memchr::memchr_iter(b'\n', &bytes).count()).sum();
+        let lines: usize = files
+            .iter()
+            .flat_map(fs::read)
+            .map(|bytes| memchr::memchr_iter(b'\n', &bytes).count())
+            .sum();
         let rows = compare(folder, &files)?;
-        print(&format!("{}: {} files, {lines} lines", folder.display(), files.len()), &rows);
+        print(
+            &format!("{}: {} files, {lines} lines", folder.display(), files.len()),
+            &rows,
+        );
         for row in rows {
             match totals.iter_mut().find(|total| total.name == row.name) {
                 Some(total) => {
@@ -57,19 +95,37 @@ fn main() -> Result<()> {
         }
     }
     print(
-        &format!("All, on {} threads: the sum of the times, and the highest peak", rayon::current_num_threads()),
+        &format!(
+            "All, on {} threads: the sum of the times, and the highest peak",
+            rayon::current_num_threads()
+        ),
         &totals,
     );
     Ok(())
 }
 
 fn compare(folder: &Path, files: &[PathBuf]) -> Result<Vec<Row>> {
-    let row = |name, run: measure::Run| Row { name, seconds: run.seconds, megabytes: Some(run.megabytes) };
+    let row = |name, run: measure::Run| Row {
+        name,
+        seconds: run.seconds,
+        megabytes: Some(run.megabytes),
+    };
     let ours = measure::check(folder)?;
     let report: serde_json::Value = serde_json::from_str(&ours.stdout)?;
-    ensure!(report["modules"].as_u64() > Some(0), "no module was analysed in {}", folder.display());
+    ensure!(
+        report["modules"].as_u64() > Some(0),
+        "no module was analysed in {}",
+        folder.display()
+    );
 
-    let mut rows = vec![row("firstapply", ours), Row { name: "parsing", seconds: parse(files), megabytes: None }];
+    let mut rows = vec![
+        row("firstapply", ours),
+        Row {
+            name: "parsing",
+            seconds: parse(files),
+            megabytes: None,
+        },
+    ];
     for (name, arguments) in PEERS {
         if let Some(program) = chosen_and_installed(name) {
             rows.push(row(name, measure::run(folder, &program, arguments)?));
@@ -82,8 +138,9 @@ fn compare(folder: &Path, files: &[PathBuf]) -> Result<Vec<Row>> {
 fn parse(files: &[PathBuf]) -> f64 {
     let once = |_| {
         let start = Instant::now();
-        let parses =
-            |file: &&PathBuf| fs::read_to_string(file).is_ok_and(|text| hcl::edit::parser::parse_body(&text).is_ok());
+        let parses = |file: &&PathBuf| {
+            fs::read_to_string(file).is_ok_and(|text| hcl::edit::parser::parse_body(&text).is_ok())
+        };
         std::hint::black_box(files.par_iter().filter(parses).count());
         start.elapsed().as_secs_f64()
     };
@@ -93,12 +150,20 @@ fn parse(files: &[PathBuf]) -> f64 {
 }
 
 fn terraform_files(folder: &Path) -> Vec<PathBuf> {
-    let paths = ignore::Walk::new(folder).flatten().map(ignore::DirEntry::into_path);
-    paths.filter(|path| path.extension().is_some_and(|end| end == "tf" || end == "tofu")).collect()
+    let paths = ignore::Walk::new(folder)
+        .flatten()
+        .map(ignore::DirEntry::into_path);
+    paths
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|end| end == "tf" || end == "tofu")
+        })
+        .collect()
 }
 
 fn chosen_and_installed(name: &str) -> Option<PathBuf> {
-    let is_chosen = env::var("PEERS").map_or(true, |peers| peers.split(',').any(|peer| peer == name));
+    let is_chosen =
+        env::var("PEERS").map_or(true, |peers| peers.split(',').any(|peer| peer == name));
     env::split_paths(&env::var_os("PATH")?)
         .map(|folder| folder.join(name))
         .find(|program| is_chosen && program.is_file())
@@ -106,7 +171,12 @@ fn chosen_and_installed(name: &str) -> Option<PathBuf> {
 
 fn print(title: &str, rows: &[Row]) {
     println!("{title}");
-    for Row { name, seconds, megabytes } in rows {
+    for Row {
+        name,
+        seconds,
+        megabytes,
+    } in rows
+    {
         let memory = megabytes.map_or(String::new(), |megabytes| format!("{megabytes:.0} MB"));
         let ratio = match seconds / rows[0].seconds {
             _ if *name == rows[0].name => String::new(),

@@ -22,34 +22,72 @@ pub fn json(bytes: &[u8]) {
 fn analyse(name: &str, bytes: &[u8]) {
     let settings = Settings::default();
     let options = Options::new(&settings);
-    let tree = Overlay { under: None, files: BTreeMap::from([(name.to_owned(), bytes.to_vec())]) };
+    let tree = Overlay {
+        under: None,
+        files: BTreeMap::from([(name.to_owned(), bytes.to_vec())]),
+    };
     let report = analysis::check(&tree, options);
-    assert!(!report.skipped.iter().any(|skipped| skipped.reason.contains("failed on it")), "{:?}", report.skipped);
+    assert!(
+        !report
+            .skipped
+            .iter()
+            .any(|skipped| skipped.reason.contains("failed on it")),
+        "{:?}",
+        report.skipped
+    );
     text::render(&report, 100, None);
     sarif::render(&report, &|_| "\n");
 
     let lines: Vec<_> = bytes.split(|byte| *byte == b'\n').collect();
-    for place in report.findings.iter().flat_map(|finding| finding.related.iter().chain([&finding.place])) {
-        assert!(1 <= place.line && place.line <= place.end_line && place.end_line as usize <= lines.len(), "{place:?}");
+    for place in report
+        .findings
+        .iter()
+        .flat_map(|finding| finding.related.iter().chain([&finding.place]))
+    {
+        assert!(
+            1 <= place.line
+                && place.line <= place.end_line
+                && place.end_line as usize <= lines.len(),
+            "{place:?}"
+        );
     }
     if report.findings.iter().any(|finding| finding.fix.is_some()) {
         let fixed = analysis::fix(None, &tree, options, &|_| true);
-        assert!(fixed.remaining.skipped.len() <= report.skipped.len(), "a fix breaks the file: {:?}", fixed.applied);
+        assert!(
+            fixed.remaining.skipped.len() <= report.skipped.len(),
+            "a fix breaks the file: {:?}",
+            fixed.applied
+        );
     }
 }
 
 pub fn ignore_comments(bytes: &[u8]) {
-    let crlf: Vec<u8> =
-        bytes.iter().flat_map(|byte| if *byte == b'\n' { vec![b'\r', b'\n'] } else { vec![*byte] }).collect();
+    let crlf: Vec<u8> = bytes
+        .iter()
+        .flat_map(|byte| {
+            if *byte == b'\n' {
+                vec![b'\r', b'\n']
+            } else {
+                vec![*byte]
+            }
+        })
+        .collect();
     for name in ["main.tf", "main.tf.json"] {
         let found = ignores::in_file(name, bytes);
-        assert!(bytes.contains(&b'\r') || found == ignores::in_file(name, &crlf), "line ends matter");
+        assert!(
+            bytes.contains(&b'\r') || found == ignores::in_file(name, &crlf),
+            "line ends matter"
+        );
     }
 }
 
 pub fn settings(bytes: &[u8]) {
     let (settings, mistakes) = Settings::load(&[("settings", bytes)]);
-    assert!(mistakes.iter().all(|mistake| mistake.line as usize <= bytes.split(|byte| *byte == b'\n').count()));
+    assert!(
+        mistakes
+            .iter()
+            .all(|mistake| mistake.line as usize <= bytes.split(|byte| *byte == b'\n').count())
+    );
     assert!(!settings.excludes("../outside/main.tf"));
     settings.excludes(&String::from_utf8_lossy(bytes));
 }
@@ -57,11 +95,19 @@ pub fn settings(bytes: &[u8]) {
 pub fn module_source(bytes: &[u8]) {
     match Source::parse(&String::from_utf8_lossy(bytes)).map(|source| source.package) {
         Ok(Package::Git { url, revision }) => {
-            assert!(["https", "http", "ssh"].contains(&url.scheme()) && url.password().is_none(), "{url}");
-            assert!(!revision.is_some_and(|name| name.starts_with('-') || name.contains(['\n', '\0', '*'])));
+            assert!(
+                ["https", "http", "ssh"].contains(&url.scheme()) && url.password().is_none(),
+                "{url}"
+            );
+            assert!(
+                !revision
+                    .is_some_and(|name| name.starts_with('-') || name.contains(['\n', '\0', '*']))
+            );
         }
         Ok(Package::Archive(url)) => assert!(["https", "http"].contains(&url.scheme()), "{url}"),
-        Ok(Package::Registry(address)) => assert!(address.path.split('/').count() == 3 && !address.path.contains('.')),
+        Ok(Package::Registry(address)) => {
+            assert!(address.path.split('/').count() == 3 && !address.path.contains('.'))
+        }
         Err(_) => {}
     }
 }
@@ -79,10 +125,16 @@ pub fn version_constraint(bytes: &[u8]) {
 
 #[cfg(feature = "server")]
 pub fn diff(bytes: &[u8]) {
-    for file in crate::git::Diff::parse(&String::from_utf8_lossy(bytes)).unwrap_or_default().files {
+    for file in crate::git::Diff::parse(&String::from_utf8_lossy(bytes))
+        .unwrap_or_default()
+        .files
+    {
         for (first, last) in [(0, 0), (1, 2), (3, 9), (1, u32::MAX)] {
             assert!(file.shows(first, last) || !file.takes_suggestion(first, last));
-            assert!(file.changed_line_within(first, last).is_none_or(|line| file.shows(line, line)));
+            assert!(
+                file.changed_line_within(first, last)
+                    .is_none_or(|line| file.shows(line, line))
+            );
         }
     }
 }
@@ -95,9 +147,16 @@ pub fn slash_commands(bytes: &[u8]) {
     for line in lines_in(&body) {
         drop((parse(line, true), parse(line, false)));
     }
-    let quoted: String = body.split(['\r', '\n']).flat_map(|line| ["> ", line, "\n"]).collect();
+    let quoted: String = body
+        .split(['\r', '\n'])
+        .flat_map(|line| ["> ", line, "\n"])
+        .collect();
     assert_eq!(lines_in(&quoted), [""; 0], "a quotation runs a command");
-    assert_eq!(lines_in(&crate::report::markdown::fence("", &body)), [""; 0], "a code block runs a command");
+    assert_eq!(
+        lines_in(&crate::report::markdown::fence("", &body)),
+        [""; 0],
+        "a code block runs a command"
+    );
 }
 
 #[cfg(test)]
@@ -139,7 +198,15 @@ mod tests {
             let (removed, inserted) = match random.u8(..4) {
                 0 => (random.usize(1..20), vec![]),
                 1 => (1, vec![random.u8(..)]),
-                2 => (0, sample.iter().skip(from).take(random.usize(1..60)).copied().collect()),
+                2 => (
+                    0,
+                    sample
+                        .iter()
+                        .skip(from)
+                        .take(random.usize(1..60))
+                        .copied()
+                        .collect(),
+                ),
                 _ => (0, MARKS[random.usize(..MARKS.len())].into()),
             };
             bytes.splice(at..bytes.len().min(at + removed), inserted);
@@ -149,10 +216,19 @@ mod tests {
 
     /// Each file in `fuzz/samples/NAME` as it is, and then mutated. An input that once crashed belongs there.
     fn fuzz(name: &str, target: fn(&[u8]), rounds: usize) {
-        for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/samples").join(name)).unwrap() {
+        for entry in fs::read_dir(
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("fuzz/samples")
+                .join(name),
+        )
+        .unwrap()
+        {
             let sample = fs::read(entry.unwrap().path()).unwrap();
             let mut random = fastrand::Rng::with_seed(1);
-            for input in [sample.clone()].into_iter().chain((0..rounds).map(|_| mutate(&sample, &mut random))) {
+            for input in [sample.clone()]
+                .into_iter()
+                .chain((0..rounds).map(|_| mutate(&sample, &mut random)))
+            {
                 assert!(
                     panic::catch_unwind(|| target(&input)).is_ok(),
                     "{name} fails on b\"{}\"",

@@ -23,7 +23,10 @@ const PAGES: &[(&str, &str)] = &[
     ("admin", "/findings?status=open&source=current"),
     ("admin", "/findings?cursor={middle}"),
     ("admin", "/findings?repository=acme/infra-000"),
-    ("admin", "/findings?rule={rule}&severity=note&status=ignored"),
+    (
+        "admin",
+        "/findings?rule={rule}&severity=note&status=ignored",
+    ),
     ("admin", "/findings?source=closed_pull"),
     ("admin", "/findings?source=closed_pull&rule={rule}"),
     ("admin", "/findings?q=secret"),
@@ -57,22 +60,44 @@ struct Site {
 impl Site {
     fn seeded(findings: u64) -> Self {
         eprintln!("storing {findings} findings");
-        let stage = Stage::with(Setup { database: Database::Own, ..Setup::default() });
-        let repositories: Vec<_> =
-            (0..REPOSITORIES).map(|n| stage.repo(&format!("infra-{n:03}"), [("", ""); 0])).collect();
-        repositories[0].commit([("main.tf", format!("{}{}", samples::BASE, samples::binding("readers")))]);
+        let stage = Stage::with(Setup {
+            database: Database::Own,
+            ..Setup::default()
+        });
+        let repositories: Vec<_> = (0..REPOSITORIES)
+            .map(|n| stage.repo(&format!("infra-{n:03}"), [("", ""); 0]))
+            .collect();
+        repositories[0].commit([(
+            "main.tf",
+            format!("{}{}", samples::BASE, samples::binding("readers")),
+        )]);
         repositories[0].grant("one", "read");
-        repositories[REPOSITORIES - 40..].iter().for_each(|repository| repository.grant("team", "read"));
+        repositories[REPOSITORIES - 40..]
+            .iter()
+            .for_each(|repository| repository.grant("team", "read"));
         stage.settle();
 
         let rules = stage.sign_in("admin").get("/api/v1/rules").json();
-        let rules: Vec<&str> =
-            rules["rules"].as_array().unwrap().iter().map(|rule| rule["id"].as_str().unwrap()).collect();
-        let seed = include_str!("seed.sql").replace(":rules", &format!("array['{}']", rules.join("', '")));
+        let rules: Vec<&str> = rules["rules"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|rule| rule["id"].as_str().unwrap())
+            .collect();
+        let seed =
+            include_str!("seed.sql").replace(":rules", &format!("array['{}']", rules.join("', '")));
         stage.execute(&seed.replace(":findings", &findings.to_string()));
         stage.execute("vacuum analyze");
-        assert_eq!(stage.sign_in("admin").get("/api/v1/overview").json()["counts"]["total"], findings);
-        Self { stage, findings, largest_repository: repositories[1].id, rule: rules[rules.len() - 1].to_owned() }
+        assert_eq!(
+            stage.sign_in("admin").get("/api/v1/overview").json()["counts"]["total"],
+            findings
+        );
+        Self {
+            stage,
+            findings,
+            largest_repository: repositories[1].id,
+            rule: rules[rules.len() - 1].to_owned(),
+        }
     }
 
     fn milliseconds(&self, session: &Session, page: &str) -> f64 {
@@ -84,7 +109,12 @@ impl Site {
             .replace("{rule}", &self.rule);
         let start = Instant::now();
         let answer = session.get(&path);
-        assert_eq!((answer.status, answer.url.path()), (200, path.split('?').next().unwrap()), "{}", answer.body);
+        assert_eq!(
+            (answer.status, answer.url.path()),
+            (200, path.split('?').next().unwrap()),
+            "{}",
+            answer.body
+        );
         start.elapsed().as_secs_f64() * 1000.0
     }
 }
@@ -95,20 +125,40 @@ fn median(mut times: Vec<f64>) -> f64 {
 }
 
 fn main() -> ExitCode {
-    let findings = std::env::var("FINDINGS").map_or(1_000_000, |count| count.parse().expect("FINDINGS is a number"));
+    let findings = std::env::var("FINDINGS").map_or(1_000_000, |count| {
+        count.parse().expect("FINDINGS is a number")
+    });
     let sites = [findings / 10, findings].map(Site::seeded);
-    println!("| reader | page | {} findings | {findings} findings | ratio |\n|---|---|--:|--:|--:|", findings / 10);
+    println!(
+        "| reader | page | {} findings | {findings} findings | ratio |\n|---|---|--:|--:|--:|",
+        findings / 10
+    );
     let mut slowest = (0.0_f64, 0.0_f64);
     for (reader, page) in PAGES {
         let sessions = sites.each_ref().map(|site| site.stage.sign_in(reader));
         // In turns, so that other work on the machine slows both alike.
-        let round = |_| (sites[0].milliseconds(&sessions[0], page), sites[1].milliseconds(&sessions[1], page));
+        let round = |_| {
+            (
+                sites[0].milliseconds(&sessions[0], page),
+                sites[1].milliseconds(&sessions[1], page),
+            )
+        };
         let (few, many) = (0..ROUNDS).map(round).unzip();
         let (few, many) = (median(few), median(many));
-        println!("| {reader} | `{page}` | {few:.0} ms | {many:.0} ms | {:.1} |", many / few);
+        println!(
+            "| {reader} | `{page}` | {few:.0} ms | {many:.0} ms | {:.1} |",
+            many / few
+        );
         slowest = (slowest.0.max(few), slowest.1.max(many));
     }
     let (few, many) = slowest;
-    println!("| | the slowest | {few:.0} ms | {many:.0} ms | {:.1} |", many / few);
-    if many / few <= WORST_RATIO { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    println!(
+        "| | the slowest | {few:.0} ms | {many:.0} ms | {:.1} |",
+        many / few
+    );
+    if many / few <= WORST_RATIO {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -29,9 +29,17 @@ struct Sample {
 }
 
 pub fn run(args: &Args) {
-    let stage = Stage::with(Setup { database: Database::Durable, ..Setup::default() });
+    let stage = Stage::with(Setup {
+        database: Database::Durable,
+        ..Setup::default()
+    });
     let sizes = [SMALL, args.modules];
-    let repos = [0, 1].map(|index| stage.repo(&format!("infra-{index}"), (0..sizes[index] / 2).flat_map(service)));
+    let repos = [0, 1].map(|index| {
+        stage.repo(
+            &format!("infra-{index}"),
+            (0..sizes[index] / 2).flat_map(service),
+        )
+    });
     stage.settle();
     let mut samples = [Vec::new(), Vec::new()];
     // The repositories take turns, so that both meet the same machine. The first round only warms up.
@@ -41,31 +49,51 @@ pub fn run(args: &Args) {
         }
     }
 
-    println!("| modules | median, delivery to finished check | API calls | git requests |\n|---|---|---|---|");
+    println!(
+        "| modules | median, delivery to finished check | API calls | git requests |\n|---|---|---|---|"
+    );
     let medians = [0, 1].map(|index| {
         let samples = &samples[index];
-        let median = percentile(&samples.iter().map(|sample| sample.took).collect::<Vec<_>>(), 50);
+        let median = percentile(
+            &samples.iter().map(|sample| sample.took).collect::<Vec<_>>(),
+            50,
+        );
         let seen = |count: fn(&Sample) -> usize| {
             let counts: BTreeSet<_> = samples.iter().map(count).collect();
-            counts.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ")
+            counts
+                .iter()
+                .map(usize::to_string)
+                .collect::<Vec<_>>()
+                .join(" or ")
         };
-        let (api, git) = (seen(|sample| sample.api_calls), seen(|sample| sample.git_requests));
+        let (api, git) = (
+            seen(|sample| sample.api_calls),
+            seen(|sample| sample.git_requests),
+        );
         println!("| {} | {median:.0} ms | {api} | {git} |", sizes[index]);
         median
     });
-    println!("\n{:.2} times as long, over {} pull requests each", medians[1] / medians[0], args.rounds);
+    println!(
+        "\n{:.2} times as long, over {} pull requests each",
+        medians[1] / medians[0],
+        args.rounds
+    );
 }
 
 /// Two modules: one with resources, and a root that calls it. No two files are alike.
 fn service(n: u32) -> [(String, String); 3] {
-    let variable = format!("variable \"team\" {{\n  type    = string\n  default = \"team-{n}\"\n}}\n\n{BASE}");
-    let call =
-        format!("module \"secrets\" {{\n  source = \"../../modules/service-{n}\"\n  team   = \"live-{n}\"\n}}\n");
+    let variable =
+        format!("variable \"team\" {{\n  type    = string\n  default = \"team-{n}\"\n}}\n\n{BASE}");
+    let call = format!(
+        "module \"secrets\" {{\n  source = \"../../modules/service-{n}\"\n  team   = \"live-{n}\"\n}}\n"
+    );
     [
         (format!("modules/service-{n}/main.tf"), variable),
         (
             format!("modules/service-{n}/iam.tf"),
-            (0..8).map(|role| sound_binding(&format!("team_{n}_{role}"))).collect(),
+            (0..8)
+                .map(|role| sound_binding(&format!("team_{n}_{role}")))
+                .collect(),
         ),
         (format!("live/service-{n}/main.tf"), call),
     ]
@@ -83,7 +111,10 @@ fn review(stage: &Stage, repo: &Repo, round: u32) -> Sample {
     for event in &events {
         assert!(stage.github.deliver(event).accepted());
     }
-    let finished = stage.verdict(&pull).completed_at.expect("the check is finished");
+    let finished = stage
+        .verdict(&pull)
+        .completed_at
+        .expect("the check is finished");
     assert_eq!(pull.threads().len(), 1);
     let after = count();
     Sample {

@@ -27,36 +27,66 @@ pub fn arguments() -> Result<Vec<OsString>> {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
     let (program, rest) = match &arguments[..] {
         [flag, program, rest @ ..] if flag == AS_METER => (program, rest),
-        _ => return Ok(arguments.into_iter().filter(|argument| argument != "--bench").collect()),
+        _ => {
+            return Ok(arguments
+                .into_iter()
+                .filter(|argument| argument != "--bench")
+                .collect());
+        }
     };
     let start = Instant::now();
     let status = Command::new(program).args(rest).status()?;
     let seconds = start.elapsed().as_secs_f64();
-    let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
-    eprintln!("\n{seconds} {}", getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() as f64 * unit / 1e6);
+    let unit = if cfg!(target_os = "macos") {
+        1.0
+    } else {
+        1024.0
+    };
+    eprintln!(
+        "\n{seconds} {}",
+        getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() as f64 * unit / 1e6
+    );
     process::exit(status.code().unwrap_or(128));
 }
 
 /// The command must print JSON, so that a quick failure does not pass for speed.
 pub fn run(folder: &Path, program: &Path, arguments: &[&str]) -> Result<Run> {
-    let output =
-        Command::new(env::current_exe()?).arg(AS_METER).arg(program).args(arguments).current_dir(folder).output()?;
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let output = Command::new(env::current_exe()?)
+        .arg(AS_METER)
+        .arg(program)
+        .args(arguments)
+        .current_dir(folder)
+        .output()?;
+    let (stdout, stderr) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
     ensure!(
         stdout.trim_start().starts_with(['{', '[']),
         "{} failed in {}: {stderr}",
         program.display(),
         folder.display()
     );
-    let (seconds, megabytes) = stderr.lines().last().and_then(|line| line.split_once(' ')).context("no measurement")?;
-    Ok(Run { seconds: seconds.parse()?, megabytes: megabytes.parse()?, stdout: stdout.into_owned() })
+    let (seconds, megabytes) = stderr
+        .lines()
+        .last()
+        .and_then(|line| line.split_once(' '))
+        .context("no measurement")?;
+    Ok(Run {
+        seconds: seconds.parse()?,
+        megabytes: megabytes.parse()?,
+        stdout: stdout.into_owned(),
+    })
 }
 
 /// The median of `RUNS` runs of `check`: by the binary that `FIRSTAPPLY` names, or else by this checkout's.
 pub fn check(folder: &Path) -> Result<Run> {
-    let binary =
-        env::var_os("FIRSTAPPLY").map_or(env!("CARGO_BIN_EXE_firstapply").into(), PathBuf::from).canonicalize()?;
-    let count = env::var("RUNS").map_or(Ok(DEFAULT_RUNS), |runs| runs.parse())?.max(1);
+    let binary = env::var_os("FIRSTAPPLY")
+        .map_or(env!("CARGO_BIN_EXE_firstapply").into(), PathBuf::from)
+        .canonicalize()?;
+    let count = env::var("RUNS")
+        .map_or(Ok(DEFAULT_RUNS), |runs| runs.parse())?
+        .max(1);
     let runs = (0..count).map(|_| run(folder, &binary, &["check", "--format", "json"]));
     let mut runs = runs.collect::<Result<Vec<Run>>>()?;
     runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));

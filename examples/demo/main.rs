@@ -31,7 +31,12 @@ struct Args {
     #[arg(long, requires = "repository", value_name = "REV")]
     base: Option<String>,
     /// The pull request's last commit
-    #[arg(long, requires = "repository", value_name = "REV", default_value = "HEAD")]
+    #[arg(
+        long,
+        requires = "repository",
+        value_name = "REV",
+        default_value = "HEAD"
+    )]
     head: String,
     /// Exit once the review is printed, as it does when not on a terminal
     #[arg(long)]
@@ -42,7 +47,9 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Args::parse()) else { return ExitCode::SUCCESS };
+    let Err(error) = run(Args::parse()) else {
+        return ExitCode::SUCCESS;
+    };
     eprintln!("error: {error:#}");
     ExitCode::from(2)
 }
@@ -53,14 +60,25 @@ fn run(args: Args) -> Result<()> {
         None => Source::sample()?,
     };
     eprintln!("Starting firstapply, its Postgres and a fake GitHub...");
-    let stage = Stage::with(Setup { database: Database::Embedded, ..Setup::default() });
+    let stage = Stage::with(Setup {
+        database: Database::Embedded,
+        ..Setup::default()
+    });
     let pull = source.open(&stage);
-    eprintln!("Opened {}#{}. Waiting for the review...", pull.repo.full_name(), pull.number());
+    eprintln!(
+        "Opened {}#{}. Waiting for the review...",
+        pull.repo.full_name(),
+        pull.number()
+    );
     wait_within(PATIENCE, "the review", || stage.is_at_rest().then_some(()));
     show::review(&pull, &stage.verdict(&pull))?;
 
     let dashboard = stage.sign_in(ADMIN).get("/findings");
-    ensure!(dashboard.status == 200, "the dashboard answered {}", dashboard.status);
+    ensure!(
+        dashboard.status == 200,
+        "the dashboard answered {}",
+        dashboard.status
+    );
     let on_terminal = stdin().is_terminal() && stdout().is_terminal();
     if args.exit || !(on_terminal || args.stay) {
         eprintln!("Run this on a terminal, or with --stay, to see the findings on the dashboard.");
@@ -82,7 +100,15 @@ fn run(args: Args) -> Result<()> {
 
 /// Where there is no browser, the printed address has to do.
 fn open_browser(url: &str) {
-    let mut opener = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
-    opener.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut opener = Command::new(if cfg!(target_os = "macos") {
+        "open"
+    } else {
+        "xdg-open"
+    });
+    opener
+        .arg(url)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     std::thread::spawn(move || opener.status());
 }

@@ -16,20 +16,33 @@ const REMOVED: Style = AnsiColor::Red.on_default();
 
 pub fn review(pull: &Pull, check: &CheckRun) -> io::Result<()> {
     for review in pull.reviews() {
-        card(&format!("firstapply reviewed \"{}\"", pull.state().title), &render(&review.body, &[]))?;
+        card(
+            &format!("firstapply reviewed \"{}\"", pull.state().title),
+            &render(&review.body, &[]),
+        )?;
     }
     for thread in pull.threads() {
         let anchor = thread.anchor.expect("a thread is on lines of the diff");
         let (first, last) = anchor.original_lines;
         let text = pull.read(&anchor.path);
-        let source: Vec<_> = text.lines().take(last as usize).skip(first as usize - 1).collect();
-        let mut lines: Vec<_> =
-            source.iter().zip(first..).map(|(line, n)| format!("{DIM}{n:>4}{DIM:#} {line}")).collect();
+        let source: Vec<_> = text
+            .lines()
+            .take(last as usize)
+            .skip(first as usize - 1)
+            .collect();
+        let mut lines: Vec<_> = source
+            .iter()
+            .zip(first..)
+            .map(|(line, n)| format!("{DIM}{n:>4}{DIM:#} {line}"))
+            .collect();
         lines.push(String::new());
         lines.extend(render(&thread.body, &source));
         card(&format!("{}:{first}", anchor.path), &lines)?;
     }
-    card(&format!("Check run: {} ({})", check.title, check.conclusion), &render(&check.summary, &[]))
+    card(
+        &format!("Check run: {} ({})", check.title, check.conclusion),
+        &render(&check.summary, &[]),
+    )
 }
 
 fn card(title: &str, lines: &[String]) -> io::Result<()> {
@@ -54,7 +67,9 @@ fn render(markdown: &str, source: &[&str]) -> Vec<String> {
                 language = Some(info);
             }
             Event::Text(text) => match language.as_deref() {
-                Some("suggestion") => lines.extend(text.lines().map(|line| diff_line(&format!("+{line}")))),
+                Some("suggestion") => {
+                    lines.extend(text.lines().map(|line| diff_line(&format!("+{line}"))))
+                }
                 Some(_) => lines.extend(text.lines().map(diff_line)),
                 None => paragraph += &text,
             },
@@ -63,9 +78,15 @@ fn render(markdown: &str, source: &[&str]) -> Vec<String> {
             Event::End(TagEnd::Strong) => paragraph += &format!("{BOLD:#}"),
             Event::Start(Tag::Item) => paragraph += "• ",
             Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::TableCell) => paragraph += " ",
-            Event::End(TagEnd::Item | TagEnd::TableHead | TagEnd::TableRow) => lines.extend(wrap(&mut paragraph)),
+            Event::End(TagEnd::Item | TagEnd::TableHead | TagEnd::TableRow) => {
+                lines.extend(wrap(&mut paragraph))
+            }
             Event::End(
-                TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::CodeBlock | TagEnd::List(_) | TagEnd::Table,
+                TagEnd::Paragraph
+                | TagEnd::Heading(_)
+                | TagEnd::CodeBlock
+                | TagEnd::List(_)
+                | TagEnd::Table,
             ) => {
                 lines.extend(wrap(&mut paragraph));
                 lines.push(String::new());
@@ -89,7 +110,12 @@ fn diff_line(line: &str) -> String {
 
 /// Empties the paragraph into lines that fit.
 fn wrap(paragraph: &mut String) -> Vec<String> {
-    let width = |text: &str| anstream::adapter::strip_str(text).to_string().chars().count();
+    let width = |text: &str| {
+        anstream::adapter::strip_str(text)
+            .to_string()
+            .chars()
+            .count()
+    };
     let mut lines: Vec<String> = Vec::new();
     for word in std::mem::take(paragraph).split_whitespace() {
         match lines.last_mut() {

@@ -25,32 +25,53 @@ pub fn fix(
     options: Options,
     wanted: &dyn Fn(&Finding) -> bool,
 ) -> Fixed {
-    let analyse =
-        |tree: &Overlay| base.map_or_else(|| check(tree, options), |base| review(base, tree, options).introduced);
-    let mut tree = Overlay { under: Some(head), files: BTreeMap::new() };
+    let analyse = |tree: &Overlay| {
+        base.map_or_else(
+            || check(tree, options),
+            |base| review(base, tree, options).introduced,
+        )
+    };
+    let mut tree = Overlay {
+        under: Some(head),
+        files: BTreeMap::new(),
+    };
     let (mut report, mut applied, mut at_once) = (analyse(&tree), Vec::new(), usize::MAX);
     for _ in 0..MAX_ROUNDS {
         let mut taken = Taken::default();
-        let fixable = report
-            .findings
-            .iter()
-            .filter(|finding| wanted(finding) && finding.fix.as_ref().is_some_and(|fix| taken.take(fix)));
+        let fixable = report.findings.iter().filter(|finding| {
+            wanted(finding) && finding.fix.as_ref().is_some_and(|fix| taken.take(fix))
+        });
         let chosen: Vec<&Finding> = fixable.take(at_once).collect();
-        let Some(edited) =
-            apply(&tree, chosen.iter().flat_map(|finding| &finding.fix)).filter(|files| !files.is_empty())
+        let Some(edited) = apply(&tree, chosen.iter().flat_map(|finding| &finding.fix))
+            .filter(|files| !files.is_empty())
         else {
             break;
         };
-        let next = Overlay { under: Some(head), files: tree.files.clone().into_iter().chain(edited).collect() };
+        let next = Overlay {
+            under: Some(head),
+            files: tree.files.clone().into_iter().chain(edited).collect(),
+        };
         let after = analyse(&next);
         // Each fix is sound alone, but two can close a cycle together.
-        let known: rustc_hash::FxHashSet<&str> = report.findings.iter().map(|finding| &*finding.fingerprint).collect();
-        if after.findings.iter().all(|finding| known.contains(&*finding.fingerprint)) {
+        let known: rustc_hash::FxHashSet<&str> = report
+            .findings
+            .iter()
+            .map(|finding| &*finding.fingerprint)
+            .collect();
+        if after
+            .findings
+            .iter()
+            .all(|finding| known.contains(&*finding.fingerprint))
+        {
             applied.extend(chosen.into_iter().cloned());
             (tree, report, at_once) = (next, after, usize::MAX);
         } else {
             at_once = chosen.len() / 2;
         }
     }
-    Fixed { files: tree.files, applied, remaining: report }
+    Fixed {
+        files: tree.files,
+        applied,
+        remaining: report,
+    }
 }

@@ -42,7 +42,13 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, fetcher: None, cache: None, deadline: None, progress: None }
+        Self {
+            settings,
+            fetcher: None,
+            cache: None,
+            deadline: None,
+            progress: None,
+        }
     }
 }
 
@@ -64,8 +70,18 @@ pub fn check(tree: &dyn FileTree, options: Options) -> Report {
         let analyser = run::Analyser::new(tree, &shelf, options);
         let mut outcome = analyser.run(&tree.module_folders(), None);
         proof::attach_fixes(&analyser, None, &mut outcome);
-        let findings = outcome.found.into_iter().map(|found| found.finding).collect();
-        Report::new(findings, outcome.skipped, outcome.roots.len(), tree, options.settings)
+        let findings = outcome
+            .found
+            .into_iter()
+            .map(|found| found.finding)
+            .collect();
+        Report::new(
+            findings,
+            outcome.skipped,
+            outcome.roots.len(),
+            tree,
+            options.settings,
+        )
     })
 }
 
@@ -78,12 +94,25 @@ impl Report {
         settings: &Settings,
     ) -> Self {
         findings.sort_by_cached_key(|f| {
-            (f.place.file.clone(), f.place.line, f.place.column, f.rule.clone(), f.fingerprint.clone())
+            (
+                f.place.file.clone(),
+                f.place.line,
+                f.place.column,
+                f.rule.clone(),
+                f.fingerprint.clone(),
+            )
         });
         ignores::mark(&mut findings, tree, settings);
-        let (ignored, findings) = findings.into_iter().partition(|finding| finding.ignored.is_some());
+        let (ignored, findings) = findings
+            .into_iter()
+            .partition(|finding| finding.ignored.is_some());
         skipped.sort();
         skipped.dedup();
-        Self { findings, ignored, skipped, modules }
+        Self {
+            findings,
+            ignored,
+            skipped,
+            modules,
+        }
     }
 }

@@ -26,15 +26,29 @@ pub struct OrderNode {
 }
 
 /// The order of the module in `folder`, or why it cannot be had.
-pub fn graph(tree: &dyn FileTree, folder: &str, options: Options) -> Result<OrderGraph, Vec<Skipped>> {
+pub fn graph(
+    tree: &dyn FileTree,
+    folder: &str,
+    options: Options,
+) -> Result<OrderGraph, Vec<Skipped>> {
     on_large_stacks(|| {
         let shelf = Shelf::default();
         let analyser = Analyser::new(tree, &shelf, options);
         let analysed = analyser.analyse(&analyser.loader, folder, None)?;
-        let mut findings: Vec<_> = analysed.found.iter().map(|found| found.finding.clone()).collect();
+        let mut findings: Vec<_> = analysed
+            .found
+            .iter()
+            .map(|found| found.finding.clone())
+            .collect();
         super::ignores::mark(&mut findings, tree, options.settings);
-        let heeded = analysed.found.into_iter().zip(findings).filter(|(_, finding)| finding.ignored.is_none());
-        let mut graph = contained(folder, || Ok(order_of(&analyser.configure(&analyser.loader, folder)?)))?;
+        let heeded = analysed
+            .found
+            .into_iter()
+            .zip(findings)
+            .filter(|(_, finding)| finding.ignored.is_none());
+        let mut graph = contained(folder, || {
+            Ok(order_of(&analyser.configure(&analyser.loader, folder)?))
+        })?;
         graph.missing = heeded.flat_map(|(found, _)| found.missing_edges).collect();
         graph.skipped = analysed.opaque;
         graph.missing.sort();
@@ -50,11 +64,18 @@ fn order_of(config: &Config) -> OrderGraph {
     let mut graph = OrderGraph::default();
     for node in config.resources() {
         config.check_limits();
-        let local = config.ancestry(config.mount(node)).find(|mount| config.is_local(*mount)).unwrap_or(Mount::ROOT);
+        let local = config
+            .ancestry(config.mount(node))
+            .find(|mount| config.is_local(*mount))
+            .unwrap_or(Mount::ROOT);
         let span = config.item(config.seen_from(local, node)).block.span;
         let file = config.module(local).file(span);
         let lines = (file.line_of(span.start), file.line_of(span.end));
-        graph.nodes.push(OrderNode { address: config.address(node), file: file.path.clone(), lines });
+        graph.nodes.push(OrderNode {
+            address: config.address(node),
+            file: file.path.clone(),
+            lines,
+        });
 
         let direct = config.nearest(node, is_resource);
         // Within a cycle every edge is implied by the others, so those are all kept.
@@ -64,8 +85,12 @@ fn order_of(config: &Config) -> OrderGraph {
                 && !config.waits_for(next, other)
                 && !config.waits_for(other, node)
         };
-        let needed = direct.iter().filter(|next| !direct.iter().any(|other| implies(*other, **next)));
-        graph.edges.extend(needed.map(|next| (config.address(node), config.address(*next))));
+        let needed = direct
+            .iter()
+            .filter(|next| !direct.iter().any(|other| implies(*other, **next)));
+        graph
+            .edges
+            .extend(needed.map(|next| (config.address(node), config.address(*next))));
     }
     graph.nodes.sort_by(|a, b| a.address.cmp(&b.address));
     graph.edges.sort();

@@ -30,7 +30,11 @@ pub struct Found {
 impl Found {
     /// The fingerprint that it would have in another folder.
     pub fn fingerprint_in(&self, module: &str) -> String {
-        fingerprint(&self.finding.rule, module, self.identity.iter().map(String::as_str))
+        fingerprint(
+            &self.finding.rule,
+            module,
+            self.identity.iter().map(String::as_str),
+        )
     }
 }
 
@@ -43,14 +47,24 @@ pub fn place(config: &Config, rule: &Rule, draft: Draft, settings: &Settings) ->
         return None;
     }
     let mut related: Vec<Place> = Vec::new();
-    for other in draft.related.into_iter().take(MAX_RELATED).map(|other| locate(config, &in_local_code(config, other)))
+    for other in draft
+        .related
+        .into_iter()
+        .take(MAX_RELATED)
+        .map(|other| locate(config, &in_local_code(config, other)))
     {
-        let is_same = |seen: &Place| (&seen.file, seen.line, seen.column) == (&other.file, other.line, other.column);
+        let is_same = |seen: &Place| {
+            (&seen.file, seen.line, seen.column) == (&other.file, other.line, other.column)
+        };
         if !is_same(&place) && !related.iter().any(is_same) {
             related.push(other);
         }
     }
-    let addresses: Vec<String> = draft.nodes.iter().map(|node| config.address_from(owner, *node)).collect();
+    let addresses: Vec<String> = draft
+        .nodes
+        .iter()
+        .map(|node| config.address_from(owner, *node))
+        .collect();
     let identity: Vec<String> = addresses.iter().cloned().chain([draft.detail]).collect();
     Some(Found {
         finding: Finding {
@@ -70,7 +84,11 @@ pub fn place(config: &Config, rule: &Rule, draft: Draft, settings: &Settings) ->
         },
         root: config.module(Mount::ROOT).folder.clone(),
         identity,
-        candidates: draft.patches.into_iter().filter_map(|patch| as_fix(config, patch, settings)).collect(),
+        candidates: draft
+            .patches
+            .into_iter()
+            .filter_map(|patch| as_fix(config, patch, settings))
+            .collect(),
         missing_edges: draft
             .missing_edges
             .iter()
@@ -84,7 +102,9 @@ pub fn place(config: &Config, rule: &Rule, draft: Draft, settings: &Settings) ->
 pub fn tell_twins_apart(found: &mut Vec<Found>) {
     let mut places = FxHashMap::<String, Vec<(String, u32, u32)>>::default();
     found.retain_mut(|found| {
-        let Place { file, line, column, .. } = found.finding.place.clone();
+        let Place {
+            file, line, column, ..
+        } = found.finding.place.clone();
         let twins = places.entry(found.finding.fingerprint.clone()).or_default();
         if twins.contains(&(file.clone(), line, column)) {
             return false;
@@ -99,24 +119,45 @@ pub fn tell_twins_apart(found: &mut Vec<Found>) {
 
 /// A place in a remote module becomes the call that leads to it.
 fn in_local_code(config: &Config, mark: Mark) -> Mark {
-    let local = config.ancestry(config.mount(mark.node)).find(|mount| config.is_local(*mount)).unwrap_or(Mount::ROOT);
+    let local = config
+        .ancestry(config.mount(mark.node))
+        .find(|mount| config.is_local(*mount))
+        .unwrap_or(Mount::ROOT);
     let call = config.seen_from(local, mark.node);
     if call == mark.node {
         return mark;
     }
     let item = config.item(call);
-    let version = item.body().argument("version").or(item.body().argument("source"));
-    let label = format!("{} (in `{}`)", mark.label, config.address_from(local, mark.node));
-    Mark { node: call, span: version.map_or(item.block.header, |argument| argument.span), label }
+    let version = item
+        .body()
+        .argument("version")
+        .or(item.body().argument("source"));
+    let label = format!(
+        "{} (in `{}`)",
+        mark.label,
+        config.address_from(local, mark.node)
+    );
+    Mark {
+        node: call,
+        span: version.map_or(item.block.header, |argument| argument.span),
+        label,
+    }
 }
 
 fn locate(config: &Config, Mark { node, span, label }: &Mark) -> Place {
     let file = config.module(config.mount(*node)).file(*span);
     let (line, end_line) = (file.line_of(span.start), file.line_of(span.end));
     let column = |offset| file.line_before(offset).chars().count() as u32 + 1;
-    let excerpt = |line| file.line(line)[..file.line(line).floor_char_boundary(MAX_EXCERPT_BYTES)].to_owned();
-    let blocks = &file.blocks[..file.blocks.partition_point(|block| block.span.start <= span.start)];
-    let block = blocks.last().map(|block| block.span).filter(|block| block.contains(*span)).unwrap_or(*span);
+    let excerpt =
+        |line| file.line(line)[..file.line(line).floor_char_boundary(MAX_EXCERPT_BYTES)].to_owned();
+    let blocks = &file.blocks[..file
+        .blocks
+        .partition_point(|block| block.span.start <= span.start)];
+    let block = blocks
+        .last()
+        .map(|block| block.span)
+        .filter(|block| block.contains(*span))
+        .unwrap_or(*span);
     Place {
         file: file.path.clone(),
         line,
@@ -124,7 +165,9 @@ fn locate(config: &Config, Mark { node, span, label }: &Mark) -> Place {
         column: column(span.start),
         end_column: column(span.end),
         label: label.clone(),
-        excerpt: (line..=end_line.min(line + MAX_EXCERPT_LINES - 1)).map(excerpt).collect(),
+        excerpt: (line..=end_line.min(line + MAX_EXCERPT_LINES - 1))
+            .map(excerpt)
+            .collect(),
         block_lines: (file.line_of(block.start), file.line_of(block.end)),
     }
 }
@@ -139,12 +182,22 @@ fn as_fix(config: &Config, Patch { title, changes }: Patch, settings: &Settings)
     if changes.is_empty() || !changes.iter().all(is_editable) {
         return None;
     }
-    let mut changes: Vec<(&SourceFile, &Change)> = changes.iter().map(|change| (file_of(change), change)).collect();
+    let mut changes: Vec<(&SourceFile, &Change)> = changes
+        .iter()
+        .map(|change| (file_of(change), change))
+        .collect();
     changes.sort_by_key(|(file, change)| (&file.path, change.span.start, change.span.end));
     let are_near = |(file, a): &(&SourceFile, &Change), (other, b): &(&SourceFile, &Change)| {
-        file.path == other.path && file.line_of(b.span.start) <= file.line_of(a.span.end) + MAX_GAP_LINES
+        file.path == other.path
+            && file.line_of(b.span.start) <= file.line_of(a.span.end) + MAX_GAP_LINES
     };
-    Some(Fix { title, edits: changes.chunk_by(are_near).map(as_edit).collect::<Option<_>>()? })
+    Some(Fix {
+        title,
+        edits: changes
+            .chunk_by(are_near)
+            .map(as_edit)
+            .collect::<Option<_>>()?,
+    })
 }
 
 /// The fewest whole lines that hold some changes of one file.
@@ -160,7 +213,10 @@ fn as_edit(changes: &[(&SourceFile, &Change)]) -> Option<Edit> {
         copied = change.span.end as usize;
     }
     text.push_str(file.text.get(copied..end)?);
-    let (old, new): (Vec<&str>, Vec<&str>) = (file.text[start..end].lines().collect(), text.lines().collect());
+    let (old, new): (Vec<&str>, Vec<&str>) = (
+        file.text[start..end].lines().collect(),
+        text.lines().collect(),
+    );
     let (mut old, mut new) = (&old[..], &new[..]);
     while old.len() > 1 && old.last() == new.last() {
         (old, new) = (&old[..old.len() - 1], &new[..new.len() - 1]);
@@ -169,5 +225,10 @@ fn as_edit(changes: &[(&SourceFile, &Change)]) -> Option<Edit> {
         (old, new, line) = (&old[1..], &new[1..], line + 1);
     }
     let owned = |lines: &[&str]| lines.iter().map(|line| (*line).to_owned()).collect();
-    (!old.is_empty() && old != new).then(|| Edit { file: file.path.clone(), line, old: owned(old), new: owned(new) })
+    (!old.is_empty() && old != new).then(|| Edit {
+        file: file.path.clone(),
+        line,
+        old: owned(old),
+        new: owned(new),
+    })
 }

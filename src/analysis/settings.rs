@@ -98,8 +98,17 @@ impl Settings {
             match settings.clone().overlaid(bytes) {
                 Ok(overlaid) => settings = overlaid,
                 Err((offset, message)) => {
-                    let line = bytes.iter().take(offset).filter(|byte| **byte == b'\n').count() as u32 + 1;
-                    mistakes.push(Mistake { file: (*name).to_owned(), line, message });
+                    let line = bytes
+                        .iter()
+                        .take(offset)
+                        .filter(|byte| **byte == b'\n')
+                        .count() as u32
+                        + 1;
+                    mistakes.push(Mistake {
+                        file: (*name).to_owned(),
+                        line,
+                        message,
+                    });
                 }
             }
         }
@@ -108,12 +117,19 @@ impl Settings {
 
     fn overlaid(mut self, bytes: &[u8]) -> Result<Self, Fault> {
         if bytes.len() > MAX_FILE_BYTES {
-            return Err((0, format!("the file is past the limit of {} KiB", MAX_FILE_BYTES >> 10)));
+            return Err((
+                0,
+                format!("the file is past the limit of {} KiB", MAX_FILE_BYTES >> 10),
+            ));
         }
-        let text =
-            str::from_utf8(bytes).map_err(|error| (error.valid_up_to(), "the file is not saved as UTF-8".into()))?;
-        let file: File = toml::from_str(text)
-            .map_err(|error| (error.span().map_or(0, |span| span.start), error.message().trim().to_owned()))?;
+        let text = str::from_utf8(bytes)
+            .map_err(|error| (error.valid_up_to(), "the file is not saved as UTF-8".into()))?;
+        let file: File = toml::from_str(text).map_err(|error| {
+            (
+                error.span().map_or(0, |span| span.start),
+                error.message().trim().to_owned(),
+            )
+        })?;
 
         self.fail_on = file.fail_on.unwrap_or(self.fail_on);
         self.check_only = file.check_only.unwrap_or(self.check_only);
@@ -124,16 +140,27 @@ impl Settings {
             self.exclude = Some(matcher(&patterns)?);
         }
         for (id, level) in file.rules {
-            self.rules.insert(rule_named(id.get_ref()).map_err(|message| (id.span().start, message))?.id, level);
+            self.rules.insert(
+                rule_named(id.get_ref())
+                    .map_err(|message| (id.span().start, message))?
+                    .id,
+                level,
+            );
         }
         Ok(self)
     }
 
     /// Takes a Terraform file or a module's folder.
     pub fn excludes(&self, path: &str) -> bool {
-        let Some(exclude) = &self.exclude else { return false };
+        let Some(exclude) = &self.exclude else {
+            return false;
+        };
         // A folder is excluded if a file of any name in it would be.
-        let file = if is_terraform_file(path) { path.to_owned() } else { join(path, "-") };
+        let file = if is_terraform_file(path) {
+            path.to_owned()
+        } else {
+            join(path, "-")
+        };
         !file.starts_with('/')
             && !file.starts_with("../")
             && exclude.matched_path_or_any_parents(file, false).is_ignore()
@@ -157,7 +184,8 @@ impl Settings {
     /// A rule that is on already keeps its severity.
     pub fn switch(&mut self, rule: &Rule, on: bool) {
         if on != self.is_on(rule.id) {
-            self.rules.insert(rule.id, if on { RuleLevel::On } else { RuleLevel::Off });
+            self.rules
+                .insert(rule.id, if on { RuleLevel::On } else { RuleLevel::Off });
         }
     }
 
@@ -182,7 +210,11 @@ impl FailOn {
 pub fn rule_named(id: &str) -> Result<&'static Rule, String> {
     rules::find(id).ok_or_else(|| {
         let likeness = |rule: &Rule| strsim::jaro_winkler(rule.id, id);
-        match RULES.iter().filter(|rule| likeness(rule) > 0.8).max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        match RULES
+            .iter()
+            .filter(|rule| likeness(rule) > 0.8)
+            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        {
             Some(meant) => format!("there is no rule `{id}`: did you mean `{}`?", meant.id),
             None => format!("there is no rule `{id}`"),
         }
@@ -194,10 +226,16 @@ fn matcher(patterns: &Spanned<Vec<Spanned<String>>>) -> Result<Gitignore, Fault>
     builder.allow_unclosed_class(false);
     for pattern in patterns.get_ref() {
         let text = pattern.get_ref();
-        let text = text.strip_prefix("./").map_or_else(|| text.clone(), |rest| format!("/{rest}"));
-        builder.add_line(None, &text).map_err(|error| (pattern.span().start, error.to_string()))?;
+        let text = text
+            .strip_prefix("./")
+            .map_or_else(|| text.clone(), |rest| format!("/{rest}"));
+        builder
+            .add_line(None, &text)
+            .map_err(|error| (pattern.span().start, error.to_string()))?;
     }
-    builder.build().map_err(|error| (patterns.span().start, error.to_string()))
+    builder
+        .build()
+        .map_err(|error| (patterns.span().start, error.to_string()))
 }
 
 #[cfg(test)]
@@ -205,7 +243,12 @@ mod tests {
     use super::*;
 
     fn valid(files: &[&str]) -> Settings {
-        let (settings, mistakes) = Settings::load(&files.iter().map(|text| ("f", text.as_bytes())).collect::<Vec<_>>());
+        let (settings, mistakes) = Settings::load(
+            &files
+                .iter()
+                .map(|text| ("f", text.as_bytes()))
+                .collect::<Vec<_>>(),
+        );
         assert_eq!(mistakes, []);
         settings
     }
@@ -214,38 +257,80 @@ mod tests {
     fn a_repository_overrides_its_organisation_key_by_key() {
         let organisation = "fail_on = 'warning'\ncheck_only = true\nexclude = ['a']\n\
                             [rules]\nnested-splat = 'off'\nunguarded-index = 'note'\nmissing-dependency = 'off'";
-        let settings = valid(&[organisation, "check_only = false\nexclude = ['b']\n[rules]\nnested-splat = 'on'"]);
-        assert!(settings.fails(Severity::Warning) && !settings.fails(Severity::Note) && !settings.check_only);
+        let settings = valid(&[
+            organisation,
+            "check_only = false\nexclude = ['b']\n[rules]\nnested-splat = 'on'",
+        ]);
+        assert!(
+            settings.fails(Severity::Warning)
+                && !settings.fails(Severity::Note)
+                && !settings.check_only
+        );
         assert!(!settings.excludes("a/main.tf") && settings.excludes("b/main.tf"));
-        assert_eq!(settings.severity("nested-splat", Severity::Error), Some(Severity::Error));
-        assert_eq!(settings.severity("unguarded-index", Severity::Error), Some(Severity::Note));
-        assert_eq!(settings.severity("missing-dependency", Severity::Error), None);
+        assert_eq!(
+            settings.severity("nested-splat", Severity::Error),
+            Some(Severity::Error)
+        );
+        assert_eq!(
+            settings.severity("unguarded-index", Severity::Error),
+            Some(Severity::Note)
+        );
+        assert_eq!(
+            settings.severity("missing-dependency", Severity::Error),
+            None
+        );
     }
 
     #[test]
     fn orders_add_up() {
-        let order =
-            "[[order]]\ndependent = 'acme_app'\nprerequisite = 'acme_grant'\nsame.role = 'role'\nfails = 'it stops'";
+        let order = "[[order]]\ndependent = 'acme_app'\nprerequisite = 'acme_grant'\nsame.role = 'role'\nfails = 'it stops'";
         assert_eq!(valid(&[order, order]).orders.len(), 2);
     }
 
     #[test]
     fn a_mistake_is_named_with_its_line_and_its_file_is_left_out() {
         let cases: [(&[u8], u32, &str); 8] = [
-            (b"check_only = true\nfail_on = 'sometimes'", 2, "expected one of `never`, `error`, `warning`"),
-            (b"check_only = true\r\n\r\nfailon = 'error'", 3, "unknown field `failon`"),
-            (b"check_only = true\n[rules]\nnested-splats = 'off'", 3, "did you mean `nested-splat`?"),
-            (b"check_only = true\n[rules]\nnested-splat = 'loud'", 3, "unknown variant `loud`"),
-            (b"check_only = true\nexclude = [\n'a',\n'b[',\n]", 4, "unclosed character class"),
+            (
+                b"check_only = true\nfail_on = 'sometimes'",
+                2,
+                "expected one of `never`, `error`, `warning`",
+            ),
+            (
+                b"check_only = true\r\n\r\nfailon = 'error'",
+                3,
+                "unknown field `failon`",
+            ),
+            (
+                b"check_only = true\n[rules]\nnested-splats = 'off'",
+                3,
+                "did you mean `nested-splat`?",
+            ),
+            (
+                b"check_only = true\n[rules]\nnested-splat = 'loud'",
+                3,
+                "unknown variant `loud`",
+            ),
+            (
+                b"check_only = true\nexclude = [\n'a',\n'b[',\n]",
+                4,
+                "unclosed character class",
+            ),
             (b"check_only = true\n[rules", 2, "expected `]`"),
             (b"check_only = true\n# caf\xe9", 2, "UTF-8"),
             (b"\xff\xfea\0", 1, "UTF-8"),
         ];
         for (file, line, words) in cases {
-            let (settings, mistakes) = Settings::load(&[("organisation", b"fail_on = 'error'"), ("repository", file)]);
+            let (settings, mistakes) =
+                Settings::load(&[("organisation", b"fail_on = 'error'"), ("repository", file)]);
             assert!(settings.fails(Severity::Error) && !settings.check_only);
-            let [mistake] = &mistakes[..] else { panic!("{mistakes:?}") };
-            assert_eq!((mistake.file.as_str(), mistake.line), ("repository", line), "{mistake}");
+            let [mistake] = &mistakes[..] else {
+                panic!("{mistakes:?}")
+            };
+            assert_eq!(
+                (mistake.file.as_str(), mistake.line),
+                ("repository", line),
+                "{mistake}"
+            );
             assert!(mistake.message.contains(words), "{mistake}");
         }
     }
@@ -257,13 +342,29 @@ mod tests {
 
     #[test]
     fn exclude_reads_like_gitignore() {
-        let settings = valid(&["exclude = ['examples/**', '!examples/full/**', '*.gen.tf', './old', 'vendor/']"]);
-        for path in ["examples", "examples/a/main.tf", "a/b/x.gen.tf", "old/main.tf", "a/vendor", "vendor/m/main.tf"] {
+        let settings = valid(&[
+            "exclude = ['examples/**', '!examples/full/**', '*.gen.tf', './old', 'vendor/']",
+        ]);
+        for path in [
+            "examples",
+            "examples/a/main.tf",
+            "a/b/x.gen.tf",
+            "old/main.tf",
+            "a/vendor",
+            "vendor/m/main.tf",
+        ] {
             assert!(settings.excludes(path), "{path}");
         }
-        for path in
-            ["", "main.tf", "a/examples", "examples/full", "examples/full/main.tf", "a/old", "../vendor", "/vendor"]
-        {
+        for path in [
+            "",
+            "main.tf",
+            "a/examples",
+            "examples/full",
+            "examples/full/main.tf",
+            "a/old",
+            "../vendor",
+            "/vendor",
+        ] {
             assert!(!settings.excludes(path), "{path}");
         }
     }

@@ -9,7 +9,10 @@ pub type Files<'a> = &'a [(&'a str, &'a str)];
 
 fn readable(report: Report) -> Vec<Finding> {
     assert!(
-        report.skipped.iter().all(|skipped| skipped.kind == crate::finding::SkipKind::OpaqueModule),
+        report
+            .skipped
+            .iter()
+            .all(|skipped| skipped.kind == crate::finding::SkipKind::OpaqueModule),
         "{:?}",
         report.skipped
     );
@@ -17,7 +20,10 @@ fn readable(report: Report) -> Vec<Finding> {
 }
 
 pub fn findings_of(files: Files) -> Vec<Finding> {
-    readable(check(&Overlay::of(files), Options::new(&Settings::default())))
+    readable(check(
+        &Overlay::of(files),
+        Options::new(&Settings::default()),
+    ))
 }
 
 pub fn findings_in(main: &str) -> Vec<Finding> {
@@ -25,17 +31,38 @@ pub fn findings_in(main: &str) -> Vec<Finding> {
 }
 
 pub fn rules_in(main: &str) -> Vec<String> {
-    findings_in(main).into_iter().map(|finding| finding.rule).collect()
+    findings_in(main)
+        .into_iter()
+        .map(|finding| finding.rule)
+        .collect()
 }
 
 pub fn introduced(base: Files, head: Files) -> Vec<Finding> {
-    readable(review(&Overlay::of(base), &Overlay::of(head), Options::new(&Settings::default())).introduced)
+    readable(
+        review(
+            &Overlay::of(base),
+            &Overlay::of(head),
+            Options::new(&Settings::default()),
+        )
+        .introduced,
+    )
 }
 
 /// One of the files, after every fix.
 pub fn fixed_file(files: Files, path: &str) -> String {
-    let mut fixed = fix(None, &Overlay::of(files), Options::new(&Settings::default()), &|_| true);
-    String::from_utf8(fixed.files.remove(path).unwrap_or_else(|| panic!("no fix: {:#?}", fixed.remaining))).unwrap()
+    let mut fixed = fix(
+        None,
+        &Overlay::of(files),
+        Options::new(&Settings::default()),
+        &|_| true,
+    );
+    String::from_utf8(
+        fixed
+            .files
+            .remove(path)
+            .unwrap_or_else(|| panic!("no fix: {:#?}", fixed.remaining)),
+    )
+    .unwrap()
 }
 
 /// The lines that the fixes bring in, blank ones aside.

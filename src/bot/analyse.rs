@@ -42,16 +42,27 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn diff(&self) -> git::Result<Diff> {
-        self.commits.base.as_ref().map_or(Ok(Diff::default()), |base| self.repository.diff(base, &self.commits.head))
+        self.commits
+            .base
+            .as_ref()
+            .map_or(Ok(Diff::default()), |base| {
+                self.repository.diff(base, &self.commits.head)
+            })
     }
 
     /// The mistakes in a settings file that the change writes. They would otherwise show only after the merge.
     fn new_mistakes(&self) -> git::Result<Vec<Mistake>> {
-        let Some(base) = &self.commits.base else { return Ok(Vec::new()) };
+        let Some(base) = &self.commits.base else {
+            return Ok(Vec::new());
+        };
         let before = self.repository.read_file(base, FILE_NAME)?;
-        let after =
-            self.repository.read_file(&self.commits.head, FILE_NAME)?.filter(|after| Some(after) != before.as_ref());
-        Ok(after.map(|bytes| Settings::load(&[(FILE_NAME, &bytes)]).1).unwrap_or_default())
+        let after = self
+            .repository
+            .read_file(&self.commits.head, FILE_NAME)?
+            .filter(|after| Some(after) != before.as_ref());
+        Ok(after
+            .map(|bytes| Settings::load(&[(FILE_NAME, &bytes)]).1)
+            .unwrap_or_default())
     }
 }
 
@@ -88,7 +99,11 @@ impl Analysed<Found> {
     }
 
     pub fn tally(&self, open: &[&Finding], publish: Duration) -> Tally {
-        let count = |severity| open.iter().filter(|finding| finding.severity == severity).count();
+        let count = |severity| {
+            open.iter()
+                .filter(|finding| finding.severity == severity)
+                .count()
+        };
         Tally {
             modules: self.report().modules,
             errors: count(Severity::Error),
@@ -105,23 +120,50 @@ impl Analysed<Found> {
 impl Work {
     pub async fn commits_of(&self, pull: &Pull) -> Result<Commits> {
         // Once merged, the branch holds the head, and only the pull request still knows where the branch stood.
-        let tip = if pull.is_merged() { None } else { self.repo.branch_tip(&pull.base.name).await? };
+        let tip = if pull.is_merged() {
+            None
+        } else {
+            self.repo.branch_tip(&pull.base.name).await?
+        };
         let tip = tip.unwrap_or_else(|| pull.base.sha.clone());
         let base = self.repo.merge_base(&tip, &pull.head.sha).await?;
-        Ok(Commits { tip, base: Some(base), head: pull.head.sha.clone() })
+        Ok(Commits {
+            tip,
+            base: Some(base),
+            head: pull.head.sha.clone(),
+        })
     }
 
     /// The analysis of a review or a scan.
-    pub async fn examine(&self, review: &StoredReview, commits: Commits) -> Result<Analysed<Found>> {
-        if self.store().analysis_begins(review.id, commits.base.as_deref()).await? >= MAX_INTERRUPTIONS {
-            return Err(Failure::Lasting("the server stopped each time that it analysed this commit".into()));
+    pub async fn examine(
+        &self,
+        review: &StoredReview,
+        commits: Commits,
+    ) -> Result<Analysed<Found>> {
+        if self
+            .store()
+            .analysis_begins(review.id, commits.base.as_deref())
+            .await?
+            >= MAX_INTERRUPTIONS
+        {
+            return Err(Failure::Lasting(
+                "the server stopped each time that it analysed this commit".into(),
+            ));
         }
         let analysed = self.analyse(commits, |checkout, options| {
             let review = match &checkout.base {
                 Some(base) => analysis::review(base, &checkout.head, options),
-                None => analysis::Review { introduced: analysis::check(&checkout.head, options), ..Default::default() },
+                None => analysis::Review {
+                    introduced: analysis::check(&checkout.head, options),
+                    ..Default::default()
+                },
             };
-            let all = review.introduced.findings.iter().chain(&review.introduced.ignored).chain(&review.older);
+            let all = review
+                .introduced
+                .findings
+                .iter()
+                .chain(&review.introduced.ignored)
+                .chain(&review.older);
             Ok(Found {
                 fingerprints: all.map(|finding| finding.fingerprint.clone()).collect(),
                 commit: checkout.commits.head.clone(),
@@ -143,14 +185,33 @@ impl Work {
         found: &Analysed<Found>,
         with_older: bool,
     ) -> Result<Vec<StoredFinding>> {
-        let (scope, Found { commit, review, folders, .. }) = (self.scope(pull), &found.result);
+        let (
+            scope,
+            Found {
+                commit,
+                review,
+                folders,
+                ..
+            },
+        ) = (self.scope(pull), &found.result);
         let mut tx = self.store().begin().await?;
         tx.lock_findings(self.id()).await?;
         let (stored, ignores) = (tx.findings(scope).await?, tx.ignores(scope).await?);
-        let seen = Seen { commit, review, folders, settings: &found.settings, partial: found.partial, with_older };
+        let seen = Seen {
+            commit,
+            review,
+            folders,
+            settings: &found.settings,
+            partial: found.partial,
+            with_older,
+        };
         let changes = lifecycle::changes(&stored, &seen, &ignores);
         tx.apply(scope, commit, &changes).await?;
-        let findings = if changes.is_empty() { stored } else { tx.findings(scope).await? };
+        let findings = if changes.is_empty() {
+            stored
+        } else {
+            tx.findings(scope).await?
+        };
         tx.commit().await?;
         Ok(findings)
     }
@@ -165,13 +226,33 @@ impl Work {
         let token = self.repo.installation.token().await?.secret;
         let remote = Remote::new(&self.repo.clone_url(), Some(token.expose_secret()));
         let policy = self.module_policy(token.expose_secret().to_owned());
-        let (bot, installation, id, failures) = (self.bot.clone(), self.repo.installation.id, self.id(), self.failures);
+        let (bot, installation, id, failures) = (
+            self.bot.clone(),
+            self.repo.installation.id,
+            self.id(),
+            self.failures,
+        );
 
         let running = tokio::task::spawn_blocking(move || {
-            let wanted: Vec<&str> = commits.base.iter().chain([&commits.head]).map(String::as_str).collect();
+            let wanted: Vec<&str> = commits
+                .base
+                .iter()
+                .chain([&commits.head])
+                .map(String::as_str)
+                .collect();
             let repository = bot.checkouts.fetch(installation, id, &remote, &wanted)?;
-            let base = commits.base.as_ref().map(|base| repository.tree(base)).transpose()?;
-            let checkout = Checkout { head: repository.tree(&commits.head)?, base, repository, remote, commits };
+            let base = commits
+                .base
+                .as_ref()
+                .map(|base| repository.tree(base))
+                .transpose()?;
+            let checkout = Checkout {
+                head: repository.tree(&commits.head)?,
+                base,
+                repository,
+                remote,
+                commits,
+            };
             let checked_out = started.elapsed();
 
             let fetcher = Fetcher::new(&bot.checkouts, policy);
@@ -187,7 +268,14 @@ impl Work {
                 return Err(Failure::Passing(reason.clone()));
             }
             let analysis = started.elapsed() - checked_out;
-            Ok(Analysed { result, settings, mistakes, partial: outage.is_some(), checkout: checked_out, analysis })
+            Ok(Analysed {
+                result,
+                settings,
+                mistakes,
+                partial: outage.is_some(),
+                checkout: checked_out,
+                analysis,
+            })
         });
         match tokio::time::timeout(limit + OVERRUN, running).await {
             Ok(Ok(analysed)) => analysed,
@@ -200,16 +288,20 @@ impl Work {
     }
 
     async fn settings(&self, commit: &str) -> Result<(Settings, Vec<Mistake>)> {
-        let (defaults, own) =
-            tokio::try_join!(self.repo.organisation_file(FILE_NAME), self.repo.file(FILE_NAME, commit))?;
+        let (defaults, own) = tokio::try_join!(
+            self.repo.organisation_file(FILE_NAME),
+            self.repo.file(FILE_NAME, commit)
+        )?;
         let organisation = format!("{}/.github/{FILE_NAME}", self.repo.info.owner_and_name().0);
         let (mut files, mut too_large) = (Vec::new(), Vec::new());
         for (label, file) in [(organisation.as_str(), &defaults), (FILE_NAME, &own)] {
             match file {
                 File::Bytes(bytes) => files.push((label, bytes.as_slice())),
-                File::TooLarge => {
-                    too_large.push(Mistake { file: label.into(), line: 1, message: "the file is too large".into() })
-                }
+                File::TooLarge => too_large.push(Mistake {
+                    file: label.into(),
+                    line: 1,
+                    message: "the file is too large".into(),
+                }),
                 File::Missing => {}
             }
         }
@@ -226,6 +318,10 @@ impl Work {
             false => Access::Anonymous,
         };
         let hosts = self.bot.config.module_hosts.clone();
-        Policy { installation: self.repo.installation.id, hosts, access: Box::new(access) }
+        Policy {
+            installation: self.repo.installation.id,
+            hosts,
+            access: Box::new(access),
+        }
     }
 }

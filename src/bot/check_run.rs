@@ -30,7 +30,10 @@ impl Work {
         match latest.filter(StoredReview::is_running) {
             Some(unfinished) if unfinished.subject.head_sha == subject.head_sha => {
                 let review = self.store().resume_review(unfinished.id, subject).await?;
-                return Ok(StoredReview { check_run_id: self.check_run_of(&review).await?, ..review });
+                return Ok(StoredReview {
+                    check_run_id: self.check_run_of(&review).await?,
+                    ..review
+                });
             }
             Some(unfinished) => self.supersede(&unfinished).await?,
             None => {}
@@ -40,9 +43,19 @@ impl Work {
 
     async fn ensure_check_run(&self, review: &mut StoredReview) -> Result<()> {
         if review.check_run_id.is_none() && review.subject.kind != Kind::Scan {
-            let page = review.subject.pull.map(|number| format!("/pulls/{number}")).unwrap_or_default();
-            let link = self.bot.config.link(&format!("/repositories/{}{page}", self.id()));
-            let id = self.repo.start_check_run(&review.subject.head_sha, &review.id.to_string(), &link).await?;
+            let page = review
+                .subject
+                .pull
+                .map(|number| format!("/pulls/{number}"))
+                .unwrap_or_default();
+            let link = self
+                .bot
+                .config
+                .link(&format!("/repositories/{}{page}", self.id()));
+            let id = self
+                .repo
+                .start_check_run(&review.subject.head_sha, &review.id.to_string(), &link)
+                .await?;
             self.store().set_check_run(review.id, id).await?;
             review.check_run_id = Some(id);
         }
@@ -54,7 +67,11 @@ impl Work {
         if review.check_run_id.is_some() || review.subject.kind == Kind::Scan {
             return Ok(review.check_run_id);
         }
-        let found = match self.repo.find_check_run(&review.subject.head_sha, &review.id.to_string()).await {
+        let found = match self
+            .repo
+            .find_check_run(&review.subject.head_sha, &review.id.to_string())
+            .await
+        {
             Err(error) if error.is_refusal() => None,
             other => other?,
         };
@@ -66,17 +83,35 @@ impl Work {
 
     pub async fn supersede(&self, review: &StoredReview) -> Result<()> {
         if let Some(run) = self.check_run_of(review).await? {
-            unless_refused(self.repo.finish_check_run(run, &text::check::superseded(), 0).await)?;
+            unless_refused(
+                self.repo
+                    .finish_check_run(run, &text::check::superseded(), 0)
+                    .await,
+            )?;
         }
-        self.bot.metrics.count_review(review.subject.kind, Outcome::Superseded, None);
+        self.bot
+            .metrics
+            .count_review(review.subject.kind, Outcome::Superseded, None);
         Ok(self.store().abandon_review(review.id, None).await?)
     }
 
     /// The last thing that a review writes to GitHub.
-    pub async fn send_verdict(&self, review: &StoredReview, output: &CheckOutput) -> Result<Outcome> {
-        let run = review.check_run_id.expect("a review with a verdict has begun with a check run");
-        let digest = hex::encode(Sha256::digest(serde_json::json!(output.annotations).to_string()));
-        let received = if review.output_digest.is_some() { self.repo.annotations_received(run).await? } else { 0 };
+    pub async fn send_verdict(
+        &self,
+        review: &StoredReview,
+        output: &CheckOutput,
+    ) -> Result<Outcome> {
+        let run = review
+            .check_run_id
+            .expect("a review with a verdict has begun with a check run");
+        let digest = hex::encode(Sha256::digest(
+            serde_json::json!(output.annotations).to_string(),
+        ));
+        let received = if review.output_digest.is_some() {
+            self.repo.annotations_received(run).await?
+        } else {
+            0
+        };
         if received > 0 && review.output_digest.as_ref() != Some(&digest) {
             // Annotations cannot be taken back, and an earlier attempt sent others.
             self.supersede(review).await?;
@@ -92,8 +127,13 @@ impl Work {
     }
 
     pub async fn end(&self, review: &StoredReview, outcome: Outcome, tally: Tally) -> Result<()> {
-        self.store().finish_review(review.id, outcome, &tally).await?;
-        let (kind, took) = (review.subject.kind, tally.checkout + tally.analysis + tally.publish);
+        self.store()
+            .finish_review(review.id, outcome, &tally)
+            .await?;
+        let (kind, took) = (
+            review.subject.kind,
+            tally.checkout + tally.analysis + tally.publish,
+        );
         self.bot.metrics.count_review(kind, outcome, Some(took));
         tracing::info!(
             kind = kind.as_str(),
@@ -122,9 +162,18 @@ impl Work {
             _ => {}
         }
         if let Some(run) = review.check_run_id {
-            unless_refused(self.repo.finish_check_run(run, &text::check::given_up(problem, subject.kind), 0).await)?;
+            unless_refused(
+                self.repo
+                    .finish_check_run(run, &text::check::given_up(problem, subject.kind), 0)
+                    .await,
+            )?;
         }
-        self.bot.metrics.count_review(subject.kind, Outcome::Error, None);
-        Ok(self.store().abandon_review(review.id, Some(problem)).await?)
+        self.bot
+            .metrics
+            .count_review(subject.kind, Outcome::Error, None);
+        Ok(self
+            .store()
+            .abandon_review(review.id, Some(problem))
+            .await?)
     }
 }

@@ -17,8 +17,12 @@ use crate::git;
 use crate::github::{Credentials, Host};
 use crate::store::embedded;
 
-const APP_SETTINGS: [&str; 4] =
-    ["GITHUB_APP_ID", "GITHUB_PRIVATE_KEY", "GITHUB_PRIVATE_KEY_PATH", "GITHUB_WEBHOOK_SECRET"];
+const APP_SETTINGS: [&str; 4] = [
+    "GITHUB_APP_ID",
+    "GITHUB_PRIVATE_KEY",
+    "GITHUB_PRIVATE_KEY_PATH",
+    "GITHUB_WEBHOOK_SECRET",
+];
 
 pub struct Config {
     pub listen: SocketAddr,
@@ -48,7 +52,9 @@ pub struct Config {
 impl Config {
     /// The error names the setting that is wrong, and never holds its value.
     pub fn from_env() -> Result<Self> {
-        Self::read(&Source(&|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())))
+        Self::read(&Source(&|name| {
+            std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+        }))
     }
 
     /// The address of one of the server's pages.
@@ -57,15 +63,24 @@ impl Config {
     }
 
     fn read(source: &Source) -> Result<Self> {
-        let listen = source.parse("FIRSTAPPLY_LISTEN")?.unwrap_or(SocketAddr::from(([127, 0, 0, 1], 3000)));
-        let public_url: Url = source.parse("FIRSTAPPLY_PUBLIC_URL")?.unwrap_or(format!("http://{listen}").parse()?);
+        let listen = source
+            .parse("FIRSTAPPLY_LISTEN")?
+            .unwrap_or(SocketAddr::from(([127, 0, 0, 1], 3000)));
+        let public_url: Url = source
+            .parse("FIRSTAPPLY_PUBLIC_URL")?
+            .unwrap_or(format!("http://{listen}").parse()?);
         ensure!(
             matches!(public_url.scheme(), "http" | "https"),
             "FIRSTAPPLY_PUBLIC_URL must start with https:// or http://"
         );
-        ensure!(public_url.path() == "/", "FIRSTAPPLY_PUBLIC_URL must have no path");
+        ensure!(
+            public_url.path() == "/",
+            "FIRSTAPPLY_PUBLIC_URL must have no path"
+        );
         let data_dir = std::path::absolute(source.data_dir()?)?;
-        let github: Host = source.parse("GITHUB_URL")?.unwrap_or("https://github.com".parse()?);
+        let github: Host = source
+            .parse("GITHUB_URL")?
+            .unwrap_or("https://github.com".parse()?);
         if let Some(url) = source.text("DATABASE_URL") {
             ensure!(
                 url.starts_with("postgres://") || url.starts_with("postgresql://"),
@@ -74,7 +89,11 @@ impl Config {
         }
         let external: Option<PgConnectOptions> = source.parse("DATABASE_URL")?;
         let review_limit = source.seconds("FIRSTAPPLY_REVIEW_SECONDS", 300.0)?;
-        let megabytes = |name, default| source.within(name, 1..=1 << 30, default).map(|count: u64| count << 20);
+        let megabytes = |name, default| {
+            source
+                .within(name, 1..=1 << 30, default)
+                .map(|count: u64| count << 20)
+        };
         Ok(Self {
             listen,
             public_url,
@@ -85,8 +104,12 @@ impl Config {
             secret_key: source.text("FIRSTAPPLY_SECRET_KEY").map(Into::into),
             module_hosts: source.module_hosts(&github)?,
             github,
-            retention_days: NonZeroU32::new(source.within("FIRSTAPPLY_RETENTION_DAYS", 0..=36_500, 365)?)
-                .map(u32::from),
+            retention_days: NonZeroU32::new(source.within(
+                "FIRSTAPPLY_RETENTION_DAYS",
+                0..=36_500,
+                365,
+            )?)
+            .map(u32::from),
             workers: source.within("FIRSTAPPLY_WORKERS", 1..=64, 8)?,
             review_limit,
             git_limits: git::Limits {
@@ -112,11 +135,19 @@ struct Source<'a>(&'a dyn Fn(&str) -> Option<String>);
 impl Source<'_> {
     /// Compose and Helm pass what is unset as empty, and secrets from files end in a newline.
     fn text(&self, name: &str) -> Option<String> {
-        self.0(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+        self.0(name)
+            .map(|value| value.trim().to_owned())
+            .filter(|value| !value.is_empty())
     }
 
     fn parse<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
-        self.text(name).map(|value| value.parse().map_err(|error| anyhow!("{name} is not valid: {error}"))).transpose()
+        self.text(name)
+            .map(|value| {
+                value
+                    .parse()
+                    .map_err(|error| anyhow!("{name} is not valid: {error}"))
+            })
+            .transpose()
     }
 
     fn within<T: FromStr<Err: Display> + PartialOrd + Display>(
@@ -126,12 +157,18 @@ impl Source<'_> {
         default: T,
     ) -> Result<T> {
         let value = self.parse(name)?.unwrap_or(default);
-        ensure!(range.contains(&value), "{name} must be from {} to {}", range.start(), range.end());
+        ensure!(
+            range.contains(&value),
+            "{name} must be from {} to {}",
+            range.start(),
+            range.end()
+        );
         Ok(value)
     }
 
     fn seconds(&self, name: &str, default: f64) -> Result<Duration> {
-        self.within(name, 0.001..=86_400.0, default).map(Duration::from_secs_f64)
+        self.within(name, 0.001..=86_400.0, default)
+            .map(Duration::from_secs_f64)
     }
 
     /// Root's home is no place for it: Postgres runs as another user.
@@ -139,7 +176,9 @@ impl Source<'_> {
         let folder = |name| self.text(name).map(PathBuf::from);
         let shared = || match nix::unistd::Uid::effective().is_root() {
             true => Some("/var/lib".into()),
-            false => folder("XDG_DATA_HOME").or(folder("HOME").map(|home| home.join(".local/share"))),
+            false => {
+                folder("XDG_DATA_HOME").or(folder("HOME").map(|home| home.join(".local/share")))
+            }
         };
         folder("FIRSTAPPLY_DATA_DIR")
             .or_else(|| Some(shared()?.join("firstapply")))
@@ -147,16 +186,28 @@ impl Source<'_> {
     }
 
     fn credentials(&self) -> Result<Option<Credentials>> {
-        let Some(given) = APP_SETTINGS.into_iter().find(|name| self.text(name).is_some()) else { return Ok(None) };
+        let Some(given) = APP_SETTINGS
+            .into_iter()
+            .find(|name| self.text(name).is_some())
+        else {
+            return Ok(None);
+        };
         let missing = |name| format!("{name} must be set, since {given} is");
-        let app_id = self.parse("GITHUB_APP_ID")?.with_context(|| missing("GITHUB_APP_ID"))?;
-        let (key_setting, private_key) = match (self.text("GITHUB_PRIVATE_KEY"), self.text("GITHUB_PRIVATE_KEY_PATH")) {
+        let app_id = self
+            .parse("GITHUB_APP_ID")?
+            .with_context(|| missing("GITHUB_APP_ID"))?;
+        let (key_setting, private_key) = match (
+            self.text("GITHUB_PRIVATE_KEY"),
+            self.text("GITHUB_PRIVATE_KEY_PATH"),
+        ) {
             (Some(key), None) => ("GITHUB_PRIVATE_KEY", key),
             (None, Some(path)) => (
                 "GITHUB_PRIVATE_KEY_PATH",
                 std::fs::read_to_string(path).context("GITHUB_PRIVATE_KEY_PATH cannot be read")?,
             ),
-            (Some(_), Some(_)) => bail!("only one of GITHUB_PRIVATE_KEY and GITHUB_PRIVATE_KEY_PATH may be set"),
+            (Some(_), Some(_)) => {
+                bail!("only one of GITHUB_PRIVATE_KEY and GITHUB_PRIVATE_KEY_PATH may be set")
+            }
             (None, None) => bail!(missing("GITHUB_PRIVATE_KEY or GITHUB_PRIVATE_KEY_PATH")),
         };
         let credentials = Credentials {
@@ -169,7 +220,9 @@ impl Source<'_> {
             client_id: self.text("GITHUB_CLIENT_ID"),
             client_secret: self.text("GITHUB_CLIENT_SECRET").map(Into::into),
         };
-        credentials.signing_key().with_context(|| format!("{key_setting} is not valid"))?;
+        credentials
+            .signing_key()
+            .with_context(|| format!("{key_setting} is not valid"))?;
         ensure!(
             credentials.client_id.is_some() == credentials.client_secret.is_some(),
             "GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET must be set together"
@@ -180,11 +233,14 @@ impl Source<'_> {
     fn module_hosts(&self, github: &Host) -> Result<Vec<String>> {
         let mut hosts = vec![github.authority().to_owned()];
         match self.text("FIRSTAPPLY_MODULE_HOSTS").as_deref() {
-            None if github.is_github_com() => hosts.extend(git::modules::PUBLIC_REGISTRIES.map(str::to_owned)),
+            None if github.is_github_com() => {
+                hosts.extend(git::modules::PUBLIC_REGISTRIES.map(str::to_owned))
+            }
             None | Some("none") => {}
             Some(list) => {
                 for host in list.split([',', ' ']).filter(|host| !host.is_empty()) {
-                    let is_host = !host.contains(['/', '@', '*']) && Url::parse(&format!("https://{host}")).is_ok();
+                    let is_host = !host.contains(['/', '@', '*'])
+                        && Url::parse(&format!("https://{host}")).is_ok();
                     ensure!(
                         is_host,
                         "FIRSTAPPLY_MODULE_HOSTS must list hosts, such as registry.example.com, between commas"
@@ -203,12 +259,20 @@ mod tests {
 
     fn read(settings: &[(&str, &str)]) -> Result<Config> {
         let all = [settings, &[("FIRSTAPPLY_DATA_DIR", "data")]].concat();
-        Config::read(&Source(&|name| all.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_string())))
+        Config::read(&Source(&|name| {
+            all.iter()
+                .find(|(key, _)| *key == name)
+                .map(|(_, value)| value.to_string())
+        }))
     }
 
     #[test]
     fn a_bad_setting_is_named_and_its_value_is_not() {
-        let app = [("GITHUB_APP_ID", "1"), ("GITHUB_PRIVATE_KEY", "hunter2"), ("GITHUB_WEBHOOK_SECRET", "hunter2")];
+        let app = [
+            ("GITHUB_APP_ID", "1"),
+            ("GITHUB_PRIVATE_KEY", "hunter2"),
+            ("GITHUB_WEBHOOK_SECRET", "hunter2"),
+        ];
         for name in [
             "FIRSTAPPLY_LISTEN",
             "FIRSTAPPLY_PUBLIC_URL",
@@ -222,9 +286,21 @@ mod tests {
             "FIRSTAPPLY_REVIEW_SECONDS",
             "FIRSTAPPLY_LOG_FORMAT",
         ] {
-            let others = if name.starts_with("GITHUB_") { &app[..] } else { &[] };
-            let error = format!("{:#}", read(&[&[(name, "hunter2/")], others].concat()).err().unwrap());
-            assert!(error.contains(name) && !error.contains("hunter2"), "{name}: {error}");
+            let others = if name.starts_with("GITHUB_") {
+                &app[..]
+            } else {
+                &[]
+            };
+            let error = format!(
+                "{:#}",
+                read(&[&[(name, "hunter2/")], others].concat())
+                    .err()
+                    .unwrap()
+            );
+            assert!(
+                error.contains(name) && !error.contains("hunter2"),
+                "{name}: {error}"
+            );
         }
     }
 
@@ -236,8 +312,23 @@ mod tests {
 
     #[test]
     fn public_registries_are_allowed_only_beside_github_com() {
-        assert!(read(&[]).unwrap().module_hosts.contains(&"registry.terraform.io".to_owned()));
-        assert_eq!(read(&[("GITHUB_URL", "https://git.example.com")]).unwrap().module_hosts, ["git.example.com"]);
-        assert_eq!(read(&[("FIRSTAPPLY_MODULE_HOSTS", "none")]).unwrap().module_hosts, ["github.com"]);
+        assert!(
+            read(&[])
+                .unwrap()
+                .module_hosts
+                .contains(&"registry.terraform.io".to_owned())
+        );
+        assert_eq!(
+            read(&[("GITHUB_URL", "https://git.example.com")])
+                .unwrap()
+                .module_hosts,
+            ["git.example.com"]
+        );
+        assert_eq!(
+            read(&[("FIRSTAPPLY_MODULE_HOSTS", "none")])
+                .unwrap()
+                .module_hosts,
+            ["github.com"]
+        );
     }
 }

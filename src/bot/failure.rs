@@ -29,8 +29,12 @@ pub enum Failure {
 impl From<git::Error> for Failure {
     fn from(error: git::Error) -> Self {
         match error {
-            git::Error::TooLarge(limit) if !limit.starts_with("the checkout") => Self::Lasting(limit),
-            git::Error::TooLarge(limit) => Self::Lasting(format!("{limit} (the server's FIRSTAPPLY_CHECKOUT_MB)")),
+            git::Error::TooLarge(limit) if !limit.starts_with("the checkout") => {
+                Self::Lasting(limit)
+            }
+            git::Error::TooLarge(limit) => {
+                Self::Lasting(format!("{limit} (the server's FIRSTAPPLY_CHECKOUT_MB)"))
+            }
             other => Self::Git(other),
         }
     }
@@ -50,7 +54,8 @@ impl Failure {
 
     /// Whether to give up, after so many earlier failures.
     pub fn is_final(&self, failures: u32) -> bool {
-        matches!(self, Self::Lasting(_)) || self.resume_at().is_none() && failures + 1 >= Self::MAX_ATTEMPTS
+        matches!(self, Self::Lasting(_))
+            || self.resume_at().is_none() && failures + 1 >= Self::MAX_ATTEMPTS
     }
 
     pub fn is_refusal(&self) -> bool {

@@ -22,7 +22,11 @@ impl Traffic {
         if std::mem::replace(minute, now.timestamp() / 60) != *minute {
             counts.clear();
         }
-        *counts.entry(installation).and_modify(|count| *count += 1).or_insert(1) > BUSY
+        *counts
+            .entry(installation)
+            .and_modify(|count| *count += 1)
+            .or_insert(1)
+            > BUSY
     }
 }
 
@@ -34,14 +38,26 @@ pub struct Shares {
 
 impl Shares {
     pub fn of(workers: u32) -> Self {
-        Self { size: (workers * 3 / 4).max(1) as usize, places: Mutex::default() }
+        Self {
+            size: (workers * 3 / 4).max(1) as usize,
+            places: Mutex::default(),
+        }
     }
 
     /// None if the installation's share stays full.
     pub async fn take(&self, installation: i64) -> Option<OwnedSemaphorePermit> {
         let new = || Arc::new(Semaphore::new(self.size));
-        let places = self.places.lock().unwrap().entry(installation).or_insert_with(new).clone();
-        tokio::time::timeout(PATIENCE, places.acquire_owned()).await.ok()?.ok()
+        let places = self
+            .places
+            .lock()
+            .unwrap()
+            .entry(installation)
+            .or_insert_with(new)
+            .clone();
+        tokio::time::timeout(PATIENCE, places.acquire_owned())
+            .await
+            .ok()?
+            .ok()
     }
 }
 
@@ -51,7 +67,9 @@ mod tests {
 
     #[test]
     fn only_a_busy_installation_gives_way_and_only_for_a_while() {
-        let (traffic, at) = (Traffic::default(), |second| DateTime::from_timestamp(second, 0).unwrap());
+        let (traffic, at) = (Traffic::default(), |second| {
+            DateTime::from_timestamp(second, 0).unwrap()
+        });
         assert!((0..BUSY).all(|_| !traffic.is_busy(1, at(60))));
         assert!(traffic.is_busy(1, at(61)) && !traffic.is_busy(2, at(61)));
         assert!(!traffic.is_busy(1, at(120)));

@@ -20,38 +20,66 @@ pub struct Seen<'a> {
     pub with_older: bool,
 }
 
-pub fn changes(stored: &[StoredFinding], seen: &Seen, ignores: &HashMap<String, Ignore>) -> Vec<Change> {
-    let known: HashMap<&str, &StoredFinding> =
-        stored.iter().map(|each| (each.finding.fingerprint.as_str(), each)).collect();
+pub fn changes(
+    stored: &[StoredFinding],
+    seen: &Seen,
+    ignores: &HashMap<String, Ignore>,
+) -> Vec<Change> {
+    let known: HashMap<&str, &StoredFinding> = stored
+        .iter()
+        .map(|each| (each.finding.fingerprint.as_str(), each))
+        .collect();
     let followed = |finding: &&Finding| {
         seen.with_older
-            || known.get(finding.fingerprint.as_str()).is_some_and(|each| each.older && each.status != Status::Fixed)
+            || known
+                .get(finding.fingerprint.as_str())
+                .is_some_and(|each| each.older && each.status != Status::Fixed)
     };
-    let introduced = seen.review.introduced.findings.iter().chain(&seen.review.introduced.ignored);
-    let older = seen.review.older.iter().filter(followed);
-    let present: Vec<(&Finding, bool)> =
-        introduced.map(|new| (new, false)).chain(older.map(|old| (old, true))).collect();
-
-    let fingerprints: HashSet<&str> = present.iter().map(|(finding, _)| finding.fingerprint.as_str()).collect();
-    let vanished = stored
+    let introduced = seen
+        .review
+        .introduced
+        .findings
         .iter()
-        .filter(|each| each.status != Status::Fixed && !fingerprints.contains(each.finding.fingerprint.as_str()));
+        .chain(&seen.review.introduced.ignored);
+    let older = seen.review.older.iter().filter(followed);
+    let present: Vec<(&Finding, bool)> = introduced
+        .map(|new| (new, false))
+        .chain(older.map(|old| (old, true)))
+        .collect();
+
+    let fingerprints: HashSet<&str> = present
+        .iter()
+        .map(|(finding, _)| finding.fingerprint.as_str())
+        .collect();
+    let vanished = stored.iter().filter(|each| {
+        each.status != Status::Fixed && !fingerprints.contains(each.finding.fingerprint.as_str())
+    });
     let (mut homeless, mut gone): (Vec<_>, Vec<_>) =
         vanished.partition(|each| seen.folders.binary_search(&each.finding.module).is_err());
 
     let mut changes = Vec::new();
     for (finding, older) in present {
-        let before = known.get(finding.fingerprint.as_str()).copied().or_else(|| {
-            // The same fault in a new folder, while its old folder is gone: the module was moved.
-            let same = |each: &&StoredFinding| {
-                each.finding.rule == finding.rule && each.finding.addresses == finding.addresses
-            };
-            homeless.iter().position(same).map(|index| homeless.remove(index))
-        });
+        let before = known
+            .get(finding.fingerprint.as_str())
+            .copied()
+            .or_else(|| {
+                // The same fault in a new folder, while its old folder is gone: the module was moved.
+                let same = |each: &&StoredFinding| {
+                    each.finding.rule == finding.rule && each.finding.addresses == finding.addresses
+                };
+                homeless
+                    .iter()
+                    .position(same)
+                    .map(|index| homeless.remove(index))
+            });
         changes.extend(update(before, finding, older, seen.commit, ignores));
     }
     gone.append(&mut homeless);
-    changes.extend(gone.into_iter().filter(|each| !seen.is_blind_to(&each.finding)).map(|each| seen.close(each)));
+    changes.extend(
+        gone.into_iter()
+            .filter(|each| !seen.is_blind_to(&each.finding))
+            .map(|each| seen.close(each)),
+    );
     changes
 }
 
@@ -62,14 +90,24 @@ fn update(
     commit: &str,
     ignores: &HashMap<String, Ignore>,
 ) -> Option<Change> {
-    let moved_from = before.map(|before| &before.finding.fingerprint).filter(|former| **former != finding.fingerprint);
-    let by_command = ignores.get(&finding.fingerprint).or(moved_from.and_then(|former| ignores.get(former)));
+    let moved_from = before
+        .map(|before| &before.finding.fingerprint)
+        .filter(|former| **former != finding.fingerprint);
+    let by_command = ignores
+        .get(&finding.fingerprint)
+        .or(moved_from.and_then(|former| ignores.get(former)));
     let ignore = match (by_command, &finding.ignored) {
         (Some(ignore), _) => Some((Some(ignore.actor.clone()), ignore.reason.clone())),
         (None, by_comment) => by_comment.clone().map(|reason| (None, reason)),
     };
-    let status = if ignore.is_some() { Status::Ignored } else { Status::Open };
-    if before.is_some_and(|before| before.status == status && before.older == older && before.finding == *finding) {
+    let status = if ignore.is_some() {
+        Status::Ignored
+    } else {
+        Status::Open
+    };
+    if before.is_some_and(|before| {
+        before.status == status && before.older == older && before.finding == *finding
+    }) {
         return None;
     }
 
@@ -81,23 +119,46 @@ fn update(
         Some(_) => Vec::new(),
     };
     if let Some((actor, reason)) = ignore.filter(|_| was != Some(Status::Ignored)) {
-        history.push(Happening { actor, reason: Some(reason), ..happening(Turn::Ignored, commit) });
+        history.push(Happening {
+            actor,
+            reason: Some(reason),
+            ..happening(Turn::Ignored, commit)
+        });
     }
-    Some(Change { moved_from: moved_from.cloned(), finding: finding.clone(), status, older, history })
+    Some(Change {
+        moved_from: moved_from.cloned(),
+        finding: finding.clone(),
+        status,
+        older,
+        history,
+    })
 }
 
 fn happening(kind: Turn, commit: &str) -> Happening {
-    Happening { kind, actor: None, reason: None, commit_sha: Some(commit.to_owned()) }
+    Happening {
+        kind,
+        actor: None,
+        reason: None,
+        commit_sha: Some(commit.to_owned()),
+    }
 }
 
 impl Seen<'_> {
     /// A finding is not fixed just because its code could not be read.
     fn is_blind_to(&self, finding: &Finding) -> bool {
         let in_folder = |folder: &str| {
-            finding.module == folder || finding.related.iter().any(|place| folder_of(&place.file) == folder)
+            finding.module == folder
+                || finding
+                    .related
+                    .iter()
+                    .any(|place| folder_of(&place.file) == folder)
         };
-        let mut unreadable =
-            self.review.introduced.skipped.iter().filter(|skipped| skipped.kind == SkipKind::Unreadable);
+        let mut unreadable = self
+            .review
+            .introduced
+            .skipped
+            .iter()
+            .filter(|skipped| skipped.kind == SkipKind::Unreadable);
         self.partial
             || unreadable.any(|skipped| match skipped.file.as_str() {
                 "." => in_folder(""),
@@ -110,10 +171,27 @@ impl Seen<'_> {
         let finding = &stored.finding;
         let withdrawn = !self.settings.is_on(&finding.rule)
             || self.settings.excludes(&finding.place.file)
-            || self.review.older.iter().any(|older| older.fingerprint == finding.fingerprint)
+            || self
+                .review
+                .older
+                .iter()
+                .any(|older| older.fingerprint == finding.fingerprint)
             || stored.older && !self.review.affected.contains(&finding.module);
-        let history = vec![happening(if withdrawn { Turn::Withdrawn } else { Turn::Fixed }, self.commit)];
-        Change { moved_from: None, finding: finding.clone(), status: Status::Fixed, older: stored.older, history }
+        let history = vec![happening(
+            if withdrawn {
+                Turn::Withdrawn
+            } else {
+                Turn::Fixed
+            },
+            self.commit,
+        )];
+        Change {
+            moved_from: None,
+            finding: finding.clone(),
+            status: Status::Fixed,
+            older: stored.older,
+            history,
+        }
     }
 }
 
@@ -125,41 +203,94 @@ mod tests {
     use crate::finding::Skipped;
 
     fn introducing(findings: Vec<Finding>) -> Review {
-        Review { introduced: Report { findings, ..Report::default() }, affected: vec!["m".into()], ..Review::default() }
+        Review {
+            introduced: Report {
+                findings,
+                ..Report::default()
+            },
+            affected: vec!["m".into()],
+            ..Review::default()
+        }
     }
 
-    fn run(before: &[StoredFinding], review: &Review, ignored: &[&Finding], with_older: bool) -> Vec<Change> {
-        let ignore = Ignore { actor: "lead".into(), reason: "known".into() };
-        let ignores = ignored.iter().map(|finding| (finding.fingerprint.clone(), ignore.clone())).collect();
+    fn run(
+        before: &[StoredFinding],
+        review: &Review,
+        ignored: &[&Finding],
+        with_older: bool,
+    ) -> Vec<Change> {
+        let ignore = Ignore {
+            actor: "lead".into(),
+            reason: "known".into(),
+        };
+        let ignores = ignored
+            .iter()
+            .map(|finding| (finding.fingerprint.clone(), ignore.clone()))
+            .collect();
         let (folders, settings) = (["m".to_owned(), "n".to_owned()], Settings::default());
         changes(
             before,
-            &Seen { commit: "c", review, folders: &folders, settings: &settings, partial: false, with_older },
+            &Seen {
+                commit: "c",
+                review,
+                folders: &folders,
+                settings: &settings,
+                partial: false,
+                with_older,
+            },
             &ignores,
         )
     }
 
     fn turns(changes: &[Change]) -> Vec<(Status, Vec<Turn>)> {
-        changes.iter().map(|change| (change.status, change.history.iter().map(|event| event.kind).collect())).collect()
+        changes
+            .iter()
+            .map(|change| {
+                (
+                    change.status,
+                    change.history.iter().map(|event| event.kind).collect(),
+                )
+            })
+            .collect()
     }
 
     #[test]
     fn opens_keeps_fixes_and_raises_again() {
         let a = finding("m", "a", 5);
         let (with, without) = (introducing(vec![a.clone()]), introducing(Vec::new()));
-        let (open, fixed) = ([stored(1, a.clone(), Status::Open)], [stored(1, a, Status::Fixed)]);
-        assert_eq!(turns(&run(&[], &with, &[], false)), [(Status::Open, vec![Turn::Opened])]);
+        let (open, fixed) = (
+            [stored(1, a.clone(), Status::Open)],
+            [stored(1, a, Status::Fixed)],
+        );
+        assert_eq!(
+            turns(&run(&[], &with, &[], false)),
+            [(Status::Open, vec![Turn::Opened])]
+        );
         assert!(run(&open, &with, &[], false).is_empty());
-        assert_eq!(turns(&run(&open, &without, &[], false)), [(Status::Fixed, vec![Turn::Fixed])]);
+        assert_eq!(
+            turns(&run(&open, &without, &[], false)),
+            [(Status::Fixed, vec![Turn::Fixed])]
+        );
         assert!(run(&fixed, &without, &[], false).is_empty());
-        assert_eq!(turns(&run(&fixed, &with, &[], false)), [(Status::Open, vec![Turn::Returned])]);
+        assert_eq!(
+            turns(&run(&fixed, &with, &[], false)),
+            [(Status::Open, vec![Turn::Returned])]
+        );
     }
 
     #[test]
     fn an_ignore_outlasts_a_fix_and_a_return() {
         let a = finding("m", "a", 5);
-        let changes = run(&[stored(1, a.clone(), Status::Fixed)], &introducing(vec![a.clone()]), &[&a], false);
-        assert_eq!(turns(&changes), [(Status::Ignored, vec![Turn::Returned, Turn::Ignored])]);
+        let changes = run(
+            &[stored(1, a.clone(), Status::Fixed)],
+            &introducing(vec![a.clone()]),
+            &[&a],
+            false,
+        );
+        assert_eq!(
+            turns(&changes),
+            [(Status::Ignored, vec![Turn::Returned, Turn::Ignored])]
+        );
         assert_eq!(changes[0].history[1].actor.as_deref(), Some("lead"));
     }
 
@@ -173,30 +304,66 @@ mod tests {
             reason: String::new(),
             kind,
         });
-        let before = [stored(1, finding("m", "a", 5), Status::Open), stored(2, finding("n", "a", 5), Status::Open)];
-        let closed: Vec<_> =
-            run(&before, &review, &[], false).into_iter().map(|change| change.finding.module).collect();
+        let before = [
+            stored(1, finding("m", "a", 5), Status::Open),
+            stored(2, finding("n", "a", 5), Status::Open),
+        ];
+        let closed: Vec<_> = run(&before, &review, &[], false)
+            .into_iter()
+            .map(|change| change.finding.module)
+            .collect();
         assert_eq!(closed, ["n"]);
     }
 
     #[test]
     fn follows_a_moved_module_but_not_a_copy() {
-        let (old, review) = (finding("old", "a", 5), introducing(vec![finding("m", "a", 5)]));
-        let moved = run(&[stored(1, old.clone(), Status::Ignored)], &review, &[&old], false);
+        let (old, review) = (
+            finding("old", "a", 5),
+            introducing(vec![finding("m", "a", 5)]),
+        );
+        let moved = run(
+            &[stored(1, old.clone(), Status::Ignored)],
+            &review,
+            &[&old],
+            false,
+        );
         assert_eq!(turns(&moved), [(Status::Ignored, Vec::new())]);
         assert_eq!(moved[0].moved_from, Some(old.fingerprint));
-        let copied = run(&[stored(1, finding("n", "a", 5), Status::Open)], &review, &[], false);
-        assert_eq!(turns(&copied), [(Status::Open, vec![Turn::Opened]), (Status::Fixed, vec![Turn::Fixed])]);
+        let copied = run(
+            &[stored(1, finding("n", "a", 5), Status::Open)],
+            &review,
+            &[],
+            false,
+        );
+        assert_eq!(
+            turns(&copied),
+            [
+                (Status::Open, vec![Turn::Opened]),
+                (Status::Fixed, vec![Turn::Fixed])
+            ]
+        );
     }
 
     #[test]
     fn older_findings_are_taken_in_on_request_and_then_followed() {
         let a = finding("m", "a", 5);
-        let review = Review { older: vec![a.clone()], ..introducing(Vec::new()) };
+        let review = Review {
+            older: vec![a.clone()],
+            ..introducing(Vec::new())
+        };
         assert!(run(&[], &review, &[], false).is_empty());
         assert!(run(&[], &review, &[], true)[0].older);
         assert!(
-            run(&[StoredFinding { older: true, ..stored(1, a.clone(), Status::Open) }], &review, &[], false).is_empty()
+            run(
+                &[StoredFinding {
+                    older: true,
+                    ..stored(1, a.clone(), Status::Open)
+                }],
+                &review,
+                &[],
+                false
+            )
+            .is_empty()
         );
         assert_eq!(
             turns(&run(&[stored(1, a, Status::Open)], &review, &[], false)),

@@ -13,28 +13,56 @@ fn subject(work: &Work, head_sha: &str) -> Subject {
 }
 
 pub async fn review(work: &Work, head_sha: &str, base_sha: &str, again: bool) -> Result<()> {
-    let latest = work.store().latest_branch_review(work.id(), Some(head_sha)).await?;
+    let latest = work
+        .store()
+        .latest_branch_review(work.id(), Some(head_sha))
+        .await?;
     if !again && latest.as_ref().is_some_and(StoredReview::is_concluded) {
         return Ok(());
     }
-    let review = work.begin(&subject(work, head_sha), Some(base_sha), latest).await?;
-    let commits = Commits { tip: base_sha.to_owned(), base: Some(base_sha.to_owned()), head: head_sha.to_owned() };
+    let review = work
+        .begin(&subject(work, head_sha), Some(base_sha), latest)
+        .await?;
+    let commits = Commits {
+        tip: base_sha.to_owned(),
+        base: Some(base_sha.to_owned()),
+        head: head_sha.to_owned(),
+    };
     let found = work.examine(&review, commits).await?;
     let publishing = Instant::now();
 
-    let ignored: HashSet<String> = work.store().ignored_for_merging(work.id()).await?.into_iter().collect();
+    let ignored: HashSet<String> = work
+        .store()
+        .ignored_for_merging(work.id())
+        .await?
+        .into_iter()
+        .collect();
     let mut verdict = Verdict::new(&found, None);
-    for finding in found.report().findings.iter().chain(&found.report().ignored) {
+    for finding in found
+        .report()
+        .findings
+        .iter()
+        .chain(&found.report().ignored)
+    {
         match finding.ignored.is_some() || ignored.contains(&finding.fingerprint) {
             true => verdict.ignored.push((finding, None)),
             false => verdict.open.push(finding),
         }
     }
     let outcome = work.send_verdict(&review, &verdict.output()).await?;
-    work.end(&review, outcome, found.tally(&verdict.open, publishing.elapsed())).await
+    work.end(
+        &review,
+        outcome,
+        found.tally(&verdict.open, publishing.elapsed()),
+    )
+    .await
 }
 
 pub async fn give_up(work: &Work, head_sha: &str, base_sha: &str, problem: &str) -> Result<()> {
-    let latest = work.store().latest_branch_review(work.id(), Some(head_sha)).await?;
-    work.end_in_error(&subject(work, head_sha), Some(base_sha), latest, problem).await
+    let latest = work
+        .store()
+        .latest_branch_review(work.id(), Some(head_sha))
+        .await?;
+    work.end_in_error(&subject(work, head_sha), Some(base_sha), latest, problem)
+        .await
 }

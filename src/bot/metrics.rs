@@ -30,7 +30,9 @@ impl Metrics {
             job_failures: Counter::default(),
             webhooks: Family::default(),
             reviews: Family::default(),
-            review_seconds: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.125, 2.0, 13))),
+            review_seconds: Family::new_with_constructor(|| {
+                Histogram::new(exponential_buckets(0.125, 2.0, 13))
+            }),
         }
     }
 
@@ -39,9 +41,13 @@ impl Metrics {
     }
 
     pub(super) fn count_review(&self, kind: Kind, outcome: Outcome, took: Option<Duration>) {
-        self.reviews.get_or_create(&[("kind", kind.as_str()), ("outcome", outcome.as_str())]).inc();
+        self.reviews
+            .get_or_create(&[("kind", kind.as_str()), ("outcome", outcome.as_str())])
+            .inc();
         if let Some(took) = took {
-            self.review_seconds.get_or_create(&[("kind", kind.as_str())]).observe(took.as_secs_f64());
+            self.review_seconds
+                .get_or_create(&[("kind", kind.as_str())])
+                .observe(took.as_secs_f64());
         }
     }
 
@@ -50,7 +56,11 @@ impl Metrics {
         let backlog = store.backlog().await;
         let mut registry = Registry::with_prefix("firstapply");
         if let Ok((jobs, age)) = backlog {
-            registry.register("queue_jobs", "Jobs that are due or running, on all replicas", ConstGauge::new(jobs));
+            registry.register(
+                "queue_jobs",
+                "Jobs that are due or running, on all replicas",
+                ConstGauge::new(jobs),
+            );
             registry.register(
                 "queue_oldest_seconds",
                 "How long the oldest waiting job has been due",
@@ -62,11 +72,31 @@ impl Metrics {
             registry.register("github_rate_limit_remaining", help, ConstGauge::new(calls));
         }
         registry.register("webhooks", "Webhook deliveries", self.webhooks.clone());
-        registry.register("reviews", "Finished reviews and scans", self.reviews.clone());
-        registry.register("review_seconds", "Time from checkout to the finished check", self.review_seconds.clone());
-        registry.register("job_failures", "Attempts at a job that failed", self.job_failures.clone());
-        registry.register("github_requests", "Calls to GitHub's API", self.github.requests.clone());
-        registry.register("github_errors", "Calls to GitHub's API that failed", self.github.errors.clone());
+        registry.register(
+            "reviews",
+            "Finished reviews and scans",
+            self.reviews.clone(),
+        );
+        registry.register(
+            "review_seconds",
+            "Time from checkout to the finished check",
+            self.review_seconds.clone(),
+        );
+        registry.register(
+            "job_failures",
+            "Attempts at a job that failed",
+            self.job_failures.clone(),
+        );
+        registry.register(
+            "github_requests",
+            "Calls to GitHub's API",
+            self.github.requests.clone(),
+        );
+        registry.register(
+            "github_errors",
+            "Calls to GitHub's API that failed",
+            self.github.errors.clone(),
+        );
         let mut text = String::new();
         encode(&mut text, &registry).expect("a string takes any write");
         text

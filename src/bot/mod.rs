@@ -77,7 +77,12 @@ impl Bot {
     /// Jobs start to run once this has been called.
     pub fn set_app(&self, credentials: Credentials) -> anyhow::Result<()> {
         let (host, usage) = (self.config.github.clone(), self.metrics.github.clone());
-        self.app.send_replace(Some(Arc::new(App::with_timeout(host, credentials, usage, self.config.github_timeout)?)));
+        self.app.send_replace(Some(Arc::new(App::with_timeout(
+            host,
+            credentials,
+            usage,
+            self.config.github_timeout,
+        )?)));
         Ok(())
     }
 }
@@ -101,7 +106,10 @@ impl Work {
     }
 
     fn scope(&self, pull: Option<i32>) -> Scope {
-        Scope { repository: self.id(), pull }
+        Scope {
+            repository: self.id(),
+            pull,
+        }
     }
 
     /// The time by which a write that starts now has arrived or never will.

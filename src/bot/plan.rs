@@ -25,10 +25,18 @@ pub struct Thread<'a> {
 
 /// Anyone can copy a marker, so only the App's own comments count. The oldest is first.
 pub fn threads<'a>(comments: &'a [Comment], login: &str, head: &str) -> Vec<Thread<'a>> {
-    let own = comments.iter().filter(|comment| comment.author() == login && comment.in_reply_to_id.is_none());
+    let own = comments
+        .iter()
+        .filter(|comment| comment.author() == login && comment.in_reply_to_id.is_none());
     let thread = |comment: &'a Comment| {
         let (status, fingerprint) = marker::read_thread(comment.body())?;
-        Some(Thread { comment: comment.id, status, fingerprint, body: comment.body(), place: comment.place_at(head) })
+        Some(Thread {
+            comment: comment.id,
+            status,
+            fingerprint,
+            body: comment.body(),
+            place: comment.place_at(head),
+        })
     };
     own.filter_map(thread).collect()
 }
@@ -61,14 +69,25 @@ pub fn plan<'a>(
     for stored in findings {
         // A thread that is marked fixed stays so: a finding that comes back gets a new one.
         let is_its = |thread: &&Thread| {
-            thread.fingerprint == stored.finding.fingerprint || Some(thread.comment) == stored.comment_id
+            thread.fingerprint == stored.finding.fingerprint
+                || Some(thread.comment) == stored.comment_id
         };
-        let live: Vec<&Thread> =
-            threads.iter().filter(is_its).filter(|thread| thread.status != Status::Fixed).collect();
-        plan.rewrites.extend(live.iter().filter_map(|thread| rewrite(stored, thread, diff)));
+        let live: Vec<&Thread> = threads
+            .iter()
+            .filter(is_its)
+            .filter(|thread| thread.status != Status::Fixed)
+            .collect();
+        plan.rewrites.extend(
+            live.iter()
+                .filter_map(|thread| rewrite(stored, thread, diff)),
+        );
         match live.last() {
-            Some(thread) if stored.comment_id != Some(thread.comment) => plan.links.push((stored.id, thread.comment)),
-            None if stored.status == Status::Open && stored.announcement.is_none() => untold.push(stored),
+            Some(thread) if stored.comment_id != Some(thread.comment) => {
+                plan.links.push((stored.id, thread.comment))
+            }
+            None if stored.status == Status::Open && stored.announcement.is_none() => {
+                untold.push(stored)
+            }
             _ => {}
         }
     }
@@ -88,15 +107,19 @@ fn rewrite(stored: &StoredFinding, thread: &Thread, diff: &Diff) -> Option<Rewri
     let body = match stored.status {
         Status::Open if turned || comment::has_stale_suggestion(thread.body, &stored.finding) => {
             // A thread cannot move, so it gets a suggestion only if it stands where a new comment would.
-            let anchor =
-                anchor(&stored.finding, stored.older, diff).filter(|at| thread.place == Some((at.path, at.lines)));
+            let anchor = anchor(&stored.finding, stored.older, diff)
+                .filter(|at| thread.place == Some((at.path, at.lines)));
             comment::open(stored, anchor.as_ref())
         }
         Status::Fixed | Status::Ignored if turned => comment::closed(stored),
         _ => return None,
     };
     let resolved = turned.then_some(stored.status != Status::Open);
-    (body != thread.body).then_some(Rewrite { comment: thread.comment, body, resolved })
+    (body != thread.body).then_some(Rewrite {
+        comment: thread.comment,
+        body,
+        resolved,
+    })
 }
 
 #[cfg(test)]
@@ -105,7 +128,13 @@ mod tests {
     use crate::bot::samples::{diff, finding, stored, with_fix};
 
     fn thread(comment: i64, status: Status, finding: &Finding) -> Thread<'_> {
-        Thread { comment, status, fingerprint: &finding.fingerprint, body: "", place: None }
+        Thread {
+            comment,
+            status,
+            fingerprint: &finding.fingerprint,
+            body: "",
+            place: None,
+        }
     }
 
     fn planned<'a>(findings: &'a [StoredFinding], threads: &[Thread]) -> Plan<'a> {
@@ -113,7 +142,10 @@ mod tests {
     }
 
     fn resolutions(plan: &Plan) -> Vec<(i64, Option<bool>)> {
-        plan.rewrites.iter().map(|rewrite| (rewrite.comment, rewrite.resolved)).collect()
+        plan.rewrites
+            .iter()
+            .map(|rewrite| (rewrite.comment, rewrite.resolved))
+            .collect()
     }
 
     #[test]
@@ -126,23 +158,44 @@ mod tests {
         assert!(posted.news.is_empty() && posted.rewrites.is_empty());
         assert_eq!(posted.links, [(1, 7)]);
 
-        let told = [StoredFinding { announcement: Some("key".into()), ..new[0].clone() }];
-        assert!(planned(&told, &[]).news.is_empty(), "a deleted comment is not posted again");
+        let told = [StoredFinding {
+            announcement: Some("key".into()),
+            ..new[0].clone()
+        }];
+        assert!(
+            planned(&told, &[]).news.is_empty(),
+            "a deleted comment is not posted again"
+        );
     }
 
     #[test]
     fn says_nothing_of_notes_or_when_it_may_not() {
-        let note = Finding { severity: Severity::Note, ..finding("m", "a", 5) };
-        let findings = [stored(1, note, Status::Open), stored(2, finding("m", "b", 6), Status::Ignored)];
+        let note = Finding {
+            severity: Severity::Note,
+            ..finding("m", "a", 5)
+        };
+        let findings = [
+            stored(1, note, Status::Open),
+            stored(2, finding("m", "b", 6), Status::Ignored),
+        ];
         assert!(planned(&findings, &[]).news.is_empty());
         let open = [stored(1, finding("m", "a", 5), Status::Open)];
-        assert!(plan(&open, &[], &Diff::default(), |_| false).news.is_empty());
+        assert!(
+            plan(&open, &[], &Diff::default(), |_| false)
+                .news
+                .is_empty()
+        );
     }
 
     #[test]
     fn threads_follow_their_findings() {
         let a = finding("m", "a", 5);
-        let turn = |status, said| resolutions(&planned(&[stored(1, a.clone(), status)], &[thread(7, said, &a)]));
+        let turn = |status, said| {
+            resolutions(&planned(
+                &[stored(1, a.clone(), status)],
+                &[thread(7, said, &a)],
+            ))
+        };
         assert_eq!(turn(Status::Fixed, Status::Open), [(7, Some(true))]);
         assert_eq!(turn(Status::Ignored, Status::Open), [(7, Some(true))]);
         assert_eq!(turn(Status::Open, Status::Ignored), [(7, Some(false))]);
@@ -153,28 +206,47 @@ mod tests {
     #[test]
     fn a_finding_that_comes_back_gets_a_new_thread() {
         let a = finding("m", "a", 5);
-        let back = [StoredFinding { comment_id: Some(7), ..stored(1, a.clone(), Status::Open) }];
+        let back = [StoredFinding {
+            comment_id: Some(7),
+            ..stored(1, a.clone(), Status::Open)
+        }];
         let plan = planned(&back, &[thread(7, Status::Fixed, &a)]);
         assert_eq!((plan.news.len(), plan.rewrites.len()), (1, 0));
     }
 
     #[test]
     fn past_thirty_the_gravest_get_the_comments_and_none_is_dropped() {
-        let mut findings: Vec<_> =
-            (1..=40).map(|n| stored(n.into(), finding("m", &format!("r{n}"), n), Status::Open)).collect();
+        let mut findings: Vec<_> = (1..=40)
+            .map(|n| stored(n.into(), finding("m", &format!("r{n}"), n), Status::Open))
+            .collect();
         findings[39].finding.severity = Severity::Error;
         let plan = planned(&findings, &[]);
         assert_eq!(plan.news.len(), 40);
-        assert_eq!(plan.news.iter().filter(|(_, anchor)| anchor.is_some()).count(), MAX_COMMENTS);
+        assert_eq!(
+            plan.news
+                .iter()
+                .filter(|(_, anchor)| anchor.is_some())
+                .count(),
+            MAX_COMMENTS
+        );
         assert!(plan.news[0].0.id == 40 && plan.news[0].1.is_some());
     }
 
     #[test]
     fn a_restored_thread_suggests_only_on_the_lines_of_the_fix() {
-        let open = [stored(1, with_fix(finding("m", "a", 5), &[5], "new"), Status::Open)];
+        let open = [stored(
+            1,
+            with_fix(finding("m", "a", 5), &[5], "new"),
+            Status::Open,
+        )];
         let suggests = |place| {
-            let threads = [Thread { place, ..thread(7, Status::Ignored, &open[0].finding) }];
-            planned(&open, &threads).rewrites[0].body.contains("```suggestion")
+            let threads = [Thread {
+                place,
+                ..thread(7, Status::Ignored, &open[0].finding)
+            }];
+            planned(&open, &threads).rewrites[0]
+                .body
+                .contains("```suggestion")
         };
         assert!(suggests(Some(("m/main.tf", (5, 5)))));
         assert!(!suggests(Some(("m/main.tf", (6, 6)))) && !suggests(None));
@@ -182,9 +254,16 @@ mod tests {
 
     #[test]
     fn a_suggestion_that_is_no_longer_proved_is_taken_back() {
-        let first = [stored(1, with_fix(finding("m", "a", 5), &[5], "new"), Status::Open)];
+        let first = [stored(
+            1,
+            with_fix(finding("m", "a", 5), &[5], "new"),
+            Status::Open,
+        )];
         let body = comment::open(&first[0], planned(&first, &[]).news[0].1.as_ref());
-        let threads = [Thread { body: &body, ..thread(7, Status::Open, &first[0].finding) }];
+        let threads = [Thread {
+            body: &body,
+            ..thread(7, Status::Open, &first[0].finding)
+        }];
         assert!(planned(&first, &threads).rewrites.is_empty());
 
         let unproved = [stored(1, finding("m", "a", 5), Status::Open)];

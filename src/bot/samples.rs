@@ -44,7 +44,13 @@ pub fn with_fix(finding: Finding, lines: &[u32], new: &str) -> Finding {
         old: vec!["old".into()],
         new: vec![new.into()],
     };
-    Finding { fix: Some(Fix { title: "Refer to it".into(), edits: lines.iter().map(edit).collect() }), ..finding }
+    Finding {
+        fix: Some(Fix {
+            title: "Refer to it".into(),
+            edits: lines.iter().map(edit).collect(),
+        }),
+        ..finding
+    }
 }
 
 pub fn stored(id: i64, finding: Finding, status: Status) -> StoredFinding {
@@ -65,5 +71,8 @@ pub fn diff(first: u32, lines: &str) -> Diff {
     let count = |absent| lines.chars().filter(|sign| *sign != absent).count();
     let rows: String = lines.chars().map(|sign| format!("{sign}x\n")).collect();
     let header = format!("@@ -{first},{} +{first},{} @@", count('+'), count('-'));
-    Diff::parse(&format!(":100644 100644 a b M\0m/main.tf\0\0diff --git a b\n--- a\n+++ b\n{header}\n{rows}")).unwrap()
+    Diff::parse(&format!(
+        ":100644 100644 a b M\0m/main.tf\0\0diff --git a b\n--- a\n+++ b\n{header}\n{rows}"
+    ))
+    .unwrap()
 }

@@ -15,14 +15,24 @@ impl Bot {
     }
 
     /// The status changes at once. The check and the thread follow in a review.
-    async fn triage(&self, finding: i64, actor: &str, reason: Option<&str>) -> anyhow::Result<bool> {
+    async fn triage(
+        &self,
+        finding: i64,
+        actor: &str,
+        reason: Option<&str>,
+    ) -> anyhow::Result<bool> {
         let mut tx = self.store.begin().await?;
-        let Some((scope, fingerprint, merged)) = tx.locate_finding(finding).await? else { return Ok(false) };
+        let Some((scope, fingerprint, merged)) = tx.locate_finding(finding).await? else {
+            return Ok(false);
+        };
         tx.lock_findings(scope.repository).await?;
         let fingerprints = [fingerprint];
         let changed = match reason {
             Some(reason) => {
-                let ignore = Ignore { actor: actor.to_owned(), reason: reason.to_owned() };
+                let ignore = Ignore {
+                    actor: actor.to_owned(),
+                    reason: reason.to_owned(),
+                };
                 tx.ignore(scope, merged, &fingerprints, &ignore).await?
             }
             None => tx.unignore(scope, &fingerprints, actor).await?,

@@ -40,8 +40,15 @@ pub async fn keep_time(bot: &Bot) {
 /// Takes the payloads from GitHub's list, which works even while GitHub cannot reach the webhook.
 pub async fn catch_up(bot: &Bot, app: &App) -> Result<()> {
     let started = Utc::now();
-    let since = bot.store.caught_up_until().await?.map(|until| until - CATCH_UP_OVERLAP);
-    for delivery in app.failed_deliveries(since.unwrap_or_default().max(started - DELIVERY_LIFETIME)).await? {
+    let since = bot
+        .store
+        .caught_up_until()
+        .await?
+        .map(|until| until - CATCH_UP_OVERLAP);
+    for delivery in app
+        .failed_deliveries(since.unwrap_or_default().max(started - DELIVERY_LIFETIME))
+        .await?
+    {
         if !bot.store.has_delivery(&delivery.guid).await?
             && let Some(event) = app.delivered_event(&delivery).await?
             && bot.accept(Some(&delivery.guid), &event).await?
@@ -55,8 +62,14 @@ pub async fn catch_up(bot: &Bot, app: &App) -> Result<()> {
 
 pub async fn tidy(bot: &Bot, app: &App) -> Result<()> {
     bot.store.forgive_failed_scans().await?;
-    let mut installations: BTreeSet<i64> = bot.store.installation_ids().await?.into_iter().collect();
-    installations.extend(app.installations().await?.iter().map(|installation| installation.id));
+    let mut installations: BTreeSet<i64> =
+        bot.store.installation_ids().await?.into_iter().collect();
+    installations.extend(
+        app.installations()
+            .await?
+            .iter()
+            .map(|installation| installation.id),
+    );
     for installation in installations {
         bot.store.enqueue(Job::Sync { installation }).await?;
     }
@@ -78,11 +91,16 @@ pub async fn drop_orphaned_checkouts(bot: &Bot) -> Result<()> {
             if !installations.contains(&installation) {
                 cache.remove_installation(installation)?;
             }
-            for repository in checkouts.into_iter().filter(|id| !repositories.contains(id)) {
+            for repository in checkouts
+                .into_iter()
+                .filter(|id| !repositories.contains(id))
+            {
                 cache.remove_repository(repository)?;
             }
         }
         Ok(())
     });
-    removal.await.map_err(|error| Failure::Passing(error.to_string()))?
+    removal
+        .await
+        .map_err(|error| Failure::Passing(error.to_string()))?
 }

@@ -23,7 +23,12 @@ impl Bot {
     /// Works from the moment that there is an App until shutdown.
     pub async fn work(self: Arc<Self>) {
         let mut app = self.app.subscribe();
-        if self.shutdown.run_until_cancelled(app.wait_for(Option::is_some)).await.is_none() {
+        if self
+            .shutdown
+            .run_until_cancelled(app.wait_for(Option::is_some))
+            .await
+            .is_none()
+        {
             return;
         }
         let jobs = async {
@@ -35,13 +40,19 @@ impl Bot {
                 }
             }
         };
-        tokio::join!(jobs, self.shutdown.run_until_cancelled(upkeep::keep_time(&self)));
+        tokio::join!(
+            jobs,
+            self.shutdown.run_until_cancelled(upkeep::keep_time(&self))
+        );
     }
 
     async fn run_worker(self: &Arc<Self>) -> anyhow::Result<()> {
         // The webhook has answered 503, or not at all, for as long as the queue was down.
         self.store.enqueue(Job::CatchUp).await?;
-        let options = self.store.worker_options().concurrency(self.config.workers as usize);
+        let options = self
+            .store
+            .worker_options()
+            .concurrency(self.config.workers as usize);
         let options = options
             .define_job::<Handler>()
             .add_extension(Shared(self.clone()))
@@ -71,10 +82,24 @@ impl TaskHandler for Handler {
 
     /// The queue's own retries are left with the one case in which ours cannot be stored.
     async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
-        let bot = context.get_ext::<Shared>().expect("the worker is built with it").0.clone();
+        let bot = context
+            .get_ext::<Shared>()
+            .expect("the worker is built with it")
+            .0
+            .clone();
         let app = bot.app().expect("the worker waits for it");
         let span = tracing::info_span!("job", key = self.0.job.key());
-        Box::pin(Attempt { bot, app, task: self.0 }.make().instrument(span)).await.map_err(|error| error.to_string())
+        Box::pin(
+            Attempt {
+                bot,
+                app,
+                task: self.0,
+            }
+            .make()
+            .instrument(span),
+        )
+        .await
+        .map_err(|error| error.to_string())
     }
 }
 
@@ -96,7 +121,10 @@ impl Attempt {
             },
             (_, None) => None,
         };
-        let analyses = matches!(self.task.job, Job::Pull { .. } | Job::MergeGroup { .. } | Job::Scan { .. });
+        let analyses = matches!(
+            self.task.job,
+            Job::Pull { .. } | Job::MergeGroup { .. } | Job::Scan { .. }
+        );
         let _place = match installation.as_ref().filter(|_| analyses) {
             Some(installation) => match self.bot.shares.take(installation.id).await {
                 None => return self.step_back().await,
@@ -104,19 +132,25 @@ impl Attempt {
             },
             None => None,
         };
-        let Err(failure) = self.run_in_time(installation.as_ref()).await else { return Ok(()) };
+        let Err(failure) = self.run_in_time(installation.as_ref()).await else {
+            return Ok(());
+        };
         self.follow_up(failure, installation.as_ref()).await
     }
 
     async fn step_back(&self) -> sqlx::Result<()> {
         let mut tx = self.bot.store.begin().await?;
         tx.give_way();
-        tx.postpone(self.task.clone(), Utc::now() + self.bot.config.first_retry).await?;
+        tx.postpone(self.task.clone(), Utc::now() + self.bot.config.first_retry)
+            .await?;
         tx.commit().await
     }
 
     async fn run_in_time(&self, installation: Option<&StoredInstallation>) -> Result<()> {
-        if let Some(until) = installation.and_then(|held| held.resume_at).filter(|until| *until > Utc::now()) {
+        if let Some(until) = installation
+            .and_then(|held| held.resume_at)
+            .filter(|until| *until > Utc::now())
+        {
             return Err(github::Error::RateLimited { until }.into());
         }
         // Each step has its own limit. This one ends a job whose database connection has gone dead.
@@ -127,7 +161,9 @@ impl Attempt {
 
     async fn run(&self, installation: Option<&StoredInstallation>) -> Result<()> {
         let work = || async {
-            let (stored, id) = installation.zip(self.task.job.repository()).expect("a repository's job has both");
+            let (stored, id) = installation
+                .zip(self.task.job.repository())
+                .expect("a repository's job has both");
             let installation = self.app.installation(stored.id);
             if let Some(granted) = stored.writes_contents {
                 installation.expect_write_access(granted).await;
@@ -135,36 +171,58 @@ impl Attempt {
             Ok::<_, Failure>(self.work(installation.repository(id).await?))
         };
         match &self.task.job {
-            Job::Acknowledge { comment, in_thread, .. } => {
-                unless_refused(work().await?.repo.acknowledge(*comment, *in_thread).await)
-            }
+            Job::Acknowledge {
+                comment, in_thread, ..
+            } => unless_refused(work().await?.repo.acknowledge(*comment, *in_thread).await),
             Job::Pull { number, .. } => pull::attend(&work().await?, *number).await,
-            Job::MergeGroup { head_sha, base_sha, again, .. } => {
-                merge_group::review(&work().await?, head_sha, base_sha, *again).await
-            }
+            Job::MergeGroup {
+                head_sha,
+                base_sha,
+                again,
+                ..
+            } => merge_group::review(&work().await?, head_sha, base_sha, *again).await,
             Job::Scan { .. } => scan::run(&work().await?).await,
-            Job::Sync { installation } => installations::sync(&self.bot, &self.app, *installation).await,
+            Job::Sync { installation } => {
+                installations::sync(&self.bot, &self.app, *installation).await
+            }
             Job::CatchUp => upkeep::catch_up(&self.bot, &self.app).await,
             Job::Upkeep => upkeep::tidy(&self.bot, &self.app).await,
         }
     }
 
     fn work(&self, repo: github::Repository) -> Work {
-        Work { bot: self.bot.clone(), app: self.app.clone(), repo, failures: self.task.failures }
+        Work {
+            bot: self.bot.clone(),
+            app: self.app.clone(),
+            repo,
+            failures: self.task.failures,
+        }
     }
 
-    async fn follow_up(&self, mut failure: Failure, installation: Option<&StoredInstallation>) -> sqlx::Result<()> {
+    async fn follow_up(
+        &self,
+        mut failure: Failure,
+        installation: Option<&StoredInstallation>,
+    ) -> sqlx::Result<()> {
         let (store, Task { job, failures }) = (&self.bot.store, self.task.clone());
         if failure.resume_at().is_none() {
             self.bot.metrics.job_failures.inc();
             tracing::warn!(attempt = failures + 1, "{}", failure.for_log());
         }
-        if let Some(installation) = installation.filter(|_| job.repository().is_some() && failure.is_refusal()) {
+        if let Some(installation) =
+            installation.filter(|_| job.repository().is_some() && failure.is_refusal())
+        {
             // The App may have lost the repository, and the webhook that says so may be late.
-            store.enqueue(Job::Sync { installation: installation.id }).await?;
+            store
+                .enqueue(Job::Sync {
+                    installation: installation.id,
+                })
+                .await?;
         }
         // Nothing would make up for a sync that is given up, and nobody would be told.
-        if failure.is_final(failures) && (failures >= MAX_FAILURES || !matches!(job, Job::Sync { .. })) {
+        if failure.is_final(failures)
+            && (failures >= MAX_FAILURES || !matches!(job, Job::Sync { .. }))
+        {
             tracing::error!("giving up: {}", failure.for_log());
             match self.give_up(installation, &failure.to_string()).await {
                 Err(unsaid) if failures < MAX_FAILURES => failure = unsaid,
@@ -172,7 +230,9 @@ impl Attempt {
             }
         }
         let mut tx = store.begin().await?;
-        if let (Failure::GitHub(github::Error::RateLimited { until }), Some(installation)) = (&failure, installation) {
+        if let (Failure::GitHub(github::Error::RateLimited { until }), Some(installation)) =
+            (&failure, installation)
+        {
             if installation.resume_at != Some(*until) {
                 tracing::warn!(installation = installation.id, %until, "waiting for GitHub's rate limit");
                 tx.hold_installation(installation.id, *until).await?;
@@ -180,23 +240,38 @@ impl Attempt {
             tx.give_way();
         }
         let delay = (self.bot.config.first_retry * 2u32.pow(failures.min(16))).min(LONGEST_RETRY);
-        let (until, failures) =
-            failure.resume_at().map_or((Utc::now() + delay, failures + 1), |until| (until, failures));
+        let (until, failures) = failure
+            .resume_at()
+            .map_or((Utc::now() + delay, failures + 1), |until| {
+                (until, failures)
+            });
 
         tx.postpone(Task { job, failures }, until).await?;
         tx.commit().await
     }
 
     /// Works from what is stored, since reading from GitHub may be what keeps failing.
-    async fn give_up(&self, installation: Option<&StoredInstallation>, problem: &str) -> Result<()> {
-        let Some((installation, id)) = installation.zip(self.task.job.repository()) else { return Ok(()) };
-        let Some(info) = self.bot.store.repository_info(id).await? else { return Ok(()) };
-        let work = self.work(self.app.installation(installation.id).known_repository(info));
+    async fn give_up(
+        &self,
+        installation: Option<&StoredInstallation>,
+        problem: &str,
+    ) -> Result<()> {
+        let Some((installation, id)) = installation.zip(self.task.job.repository()) else {
+            return Ok(());
+        };
+        let Some(info) = self.bot.store.repository_info(id).await? else {
+            return Ok(());
+        };
+        let work = self.work(
+            self.app
+                .installation(installation.id)
+                .known_repository(info),
+        );
         match &self.task.job {
             Job::Pull { number, .. } => pull::give_up(&work, *number, problem).await,
-            Job::MergeGroup { head_sha, base_sha, .. } => {
-                merge_group::give_up(&work, head_sha, base_sha, problem).await
-            }
+            Job::MergeGroup {
+                head_sha, base_sha, ..
+            } => merge_group::give_up(&work, head_sha, base_sha, problem).await,
             Job::Scan { .. } => scan::give_up(&work, problem).await,
             _ => Ok(()),
         }

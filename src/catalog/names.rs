@@ -39,8 +39,14 @@ pub struct Link {
 pub fn links(mode: Mode, type_name: &str) -> Vec<Link> {
     let rows = LINKS.section(&super::key(mode, type_name)).rows();
     rows.flat_map(|[argument, targets]| {
-        let targets = targets.split(' ').filter_map(|target| target.split_once('.'));
-        targets.map(move |(target_type, target_attribute)| Link { argument, target_type, target_attribute })
+        let targets = targets
+            .split(' ')
+            .filter_map(|target| target.split_once('.'));
+        targets.map(move |(target_type, target_attribute)| Link {
+            argument,
+            target_type,
+            target_attribute,
+        })
     })
     .collect()
 }

@@ -19,7 +19,10 @@ impl Schema {
     pub fn attribute(&self, path: &str) -> Option<Attribute> {
         let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
         let [_, fields] = self.0.rows().find(|[block, _]| *block == parent)?;
-        fields.split(' ').find_map(|field| field.strip_prefix(name)?.strip_prefix(':')).and_then(Attribute::decode)
+        fields
+            .split(' ')
+            .find_map(|field| field.strip_prefix(name)?.strip_prefix(':'))
+            .and_then(Attribute::decode)
     }
 }
 
@@ -57,7 +60,9 @@ pub enum Source {
 impl Attribute {
     /// `docs/catalog.md` explains the letters.
     fn decode(code: &str) -> Option<Self> {
-        let [shape, source, marks @ ..] = code.as_bytes() else { return None };
+        let [shape, source, marks @ ..] = code.as_bytes() else {
+            return None;
+        };
         let shape = match shape {
             b'p' => Shape::Primitive,
             b'l' => Shape::List,
@@ -72,6 +77,11 @@ impl Attribute {
             b'd' => Source::OptionalComputed,
             _ => Source::Computed,
         };
-        Some(Self { shape, source, forces_replacement: marks.contains(&b'!'), known_at_plan: marks.contains(&b'=') })
+        Some(Self {
+            shape,
+            source,
+            forces_replacement: marks.contains(&b'!'),
+            known_at_plan: marks.contains(&b'='),
+        })
     }
 }

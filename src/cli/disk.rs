@@ -9,7 +9,9 @@ use ignore::WalkBuilder;
 
 use super::paths::relative;
 use crate::finding::{SkipKind, Skipped};
-use crate::terraform::tree::{FileEntry, FileTree, MAX_FILE_BYTES, file_name, folder_of, is_terraform_file, join};
+use crate::terraform::tree::{
+    FileEntry, FileTree, MAX_FILE_BYTES, file_name, folder_of, is_terraform_file, join,
+};
 
 /// They hold copies of other people's modules, or no Terraform at all.
 const NEVER_WALKED: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
@@ -25,7 +27,11 @@ pub struct DiskTree {
 impl DiskTree {
     /// It has no folder to analyse yet, but any can be listed and read.
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), folders: BTreeMap::new(), unreadable: Vec::new() }
+        Self {
+            root: root.to_owned(),
+            folders: BTreeMap::new(),
+            unreadable: Vec::new(),
+        }
     }
 
     pub fn add_module(&mut self, folder: &Path) {
@@ -44,17 +50,31 @@ impl DiskTree {
             .build();
         for entry in walk {
             match entry {
-                Ok(entry) if is_terraform_file(&entry.file_name().to_string_lossy()) && !entry.path().is_dir() => {
+                Ok(entry)
+                    if is_terraform_file(&entry.file_name().to_string_lossy())
+                        && !entry.path().is_dir() =>
+                {
                     let path = relative(entry.path(), &self.root);
-                    let names = self.folders.entry(folder_of(&path).to_owned()).or_insert_with(|| Some(HashSet::new()));
+                    let names = self
+                        .folders
+                        .entry(folder_of(&path).to_owned())
+                        .or_insert_with(|| Some(HashSet::new()));
                     if let Some(names) = names {
                         names.insert(file_name(&path).to_owned());
                     }
                 }
                 Err(ignore::Error::WithPath { path, err }) if err.is_io() => {
-                    let reason = err.io_error().map_or(io::ErrorKind::Other, io::Error::kind).to_string();
+                    let reason = err
+                        .io_error()
+                        .map_or(io::ErrorKind::Other, io::Error::kind)
+                        .to_string();
                     let file = relative(&path, &self.root);
-                    self.unreadable.push(Skipped { file, line: None, reason, kind: SkipKind::Unreadable });
+                    self.unreadable.push(Skipped {
+                        file,
+                        line: None,
+                        reason,
+                        kind: SkipKind::Unreadable,
+                    });
                 }
                 Ok(_) | Err(_) => {}
             }
@@ -74,17 +94,28 @@ impl FileTree for DiskTree {
     }
 
     fn list(&self, folder: &str) -> Vec<FileEntry> {
-        let is_folder =
-            |entry: &fs::DirEntry| !entry.file_type().is_ok_and(|kind| kind.is_file()) && entry.path().is_dir();
+        let is_folder = |entry: &fs::DirEntry| {
+            !entry.file_type().is_ok_and(|kind| kind.is_file()) && entry.path().is_dir()
+        };
         let mut paths: Vec<String> = Vec::new();
-        for entry in fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(self.root.join(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             let name = entry.file_name();
             if is_terraform_file(&name.to_string_lossy()) && !is_folder(&entry) {
                 paths.push(join(folder, &name.to_string_lossy()));
             }
         }
         paths.sort_unstable();
-        paths.into_iter().map(|path| FileEntry { path, content_id: None }).collect()
+        paths
+            .into_iter()
+            .map(|path| FileEntry {
+                path,
+                content_id: None,
+            })
+            .collect()
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {

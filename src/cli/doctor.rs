@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use crate::bot::Config;
 use crate::git;
-use crate::github::{App, Credentials, DeliveryAttempt, InstallationGrants, Manifest, Registration};
+use crate::github::{
+    App, Credentials, DeliveryAttempt, InstallationGrants, Manifest, Registration,
+};
 use crate::store::Store;
 use crate::web::Vault;
 
@@ -35,7 +37,9 @@ impl Report {
             Doubt(state, remedy) => ("warn", state, Some(remedy)),
             Fault(state, remedy) => ("FAIL", state, Some(remedy)),
         };
-        let remedy = remedy.map(|remedy| format!("\n{:20}{remedy}", "")).unwrap_or_default();
+        let remedy = remedy
+            .map(|remedy| format!("\n{:20}{remedy}", ""))
+            .unwrap_or_default();
         // With the pipe closed, the exit status still tells.
         writeln!(std::io::stdout(), "{mark:5}{subject:15}{state}{remedy}").ok();
     }
@@ -45,13 +49,26 @@ pub fn run() -> anyhow::Result<ExitCode> {
     let mut report = Report::default();
     report.add(
         "git",
-        git::version().map_or_else(|error| Fault(error.to_string(), "Install git 2.31 or later.".into()), Sound),
+        git::version().map_or_else(
+            |error| Fault(error.to_string(), "Install git 2.31 or later.".into()),
+            Sound,
+        ),
     );
     match Config::from_env() {
         Ok(config) => tokio::runtime::Runtime::new()?.block_on(examine(&config, &mut report))?,
-        Err(error) => report.add("settings", Fault(format!("{error:#}"), "Correct it, and run this again.".into())),
+        Err(error) => report.add(
+            "settings",
+            Fault(
+                format!("{error:#}"),
+                "Correct it, and run this again.".into(),
+            ),
+        ),
     }
-    Ok(if report.faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if report.faults == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 async fn examine(config: &Config, report: &mut Report) -> anyhow::Result<()> {
@@ -68,29 +85,56 @@ async fn examine(config: &Config, report: &mut Report) -> anyhow::Result<()> {
             return Ok(());
         }
     };
-    let app = App::with_timeout(config.github.clone(), credentials, Arc::default(), config.github_timeout)?;
+    let app = App::with_timeout(
+        config.github.clone(),
+        credentials,
+        Arc::default(),
+        config.github_timeout,
+    )?;
     let registration = match app.registration().await {
         Ok(registration) => registration,
         Err(error) => {
             let remedy = match error.status() {
                 Some(401 | 404) => {
-                    format!("Check GITHUB_APP_ID and this machine's clock, or generate a new key in {APP_SETTINGS}.")
+                    format!(
+                        "Check GITHUB_APP_ID and this machine's clock, or generate a new key in {APP_SETTINGS}."
+                    )
                 }
-                _ => format!("Check GITHUB_URL, and that this machine can reach {}.", config.github.api("")),
+                _ => format!(
+                    "Check GITHUB_URL, and that this machine can reach {}.",
+                    config.github.api("")
+                ),
             };
             report.add("key", Fault(error.to_string(), remedy));
             return Ok(());
         }
     };
     let manifest = Manifest::bundled();
-    let unanswered = |error: crate::github::Error| Fault(error.to_string(), "Run this again in a moment.".into());
-    report.add("key", Sound(format!("GitHub accepts it for {} (App {})", registration.name, app.credentials.app_id)));
+    let unanswered = |error: crate::github::Error| {
+        Fault(error.to_string(), "Run this again in a moment.".into())
+    };
+    report.add(
+        "key",
+        Sound(format!(
+            "GitHub accepts it for {} (App {})",
+            registration.name, app.credentials.app_id
+        )),
+    );
     report.add("permissions", permissions(&manifest, &registration));
     report.add("events", events(&manifest, &registration));
     let installed = app.installation_grants().await;
-    report.add("installations", installed.map_or_else(unanswered, |all| installations(&manifest, &registration, &all)));
-    report
-        .add("deliveries", app.recent_deliveries().await.map_or_else(unanswered, |recent| deliveries(config, &recent)));
+    report.add(
+        "installations",
+        installed.map_or_else(unanswered, |all| {
+            installations(&manifest, &registration, &all)
+        }),
+    );
+    report.add(
+        "deliveries",
+        app.recent_deliveries()
+            .await
+            .map_or_else(unanswered, |recent| deliveries(config, &recent)),
+    );
     report.add("sign-in", sign_in(config, &app.credentials));
     Ok(())
 }
@@ -98,7 +142,10 @@ async fn examine(config: &Config, report: &mut Report) -> anyhow::Result<()> {
 fn address(config: &Config) -> Verdict {
     if config.github.cannot_reach(&config.public_url) {
         let remedy = "Set FIRSTAPPLY_PUBLIC_URL to the server's public address, unless a relay brings the webhooks.";
-        return Doubt(format!("GitHub cannot reach {}", config.public_url), remedy.into());
+        return Doubt(
+            format!("GitHub cannot reach {}", config.public_url),
+            remedy.into(),
+        );
     }
     Sound(config.public_url.to_string())
 }
@@ -124,13 +171,18 @@ async fn credentials(config: &Config, store: Option<&Store>) -> Result<Credentia
         "Start `firstapply serve` and open the link to /setup that it logs, or set GITHUB_APP_ID and its key."
             .to_owned()
     };
-    let store =
-        store.ok_or_else(|| Fault("the environment names no App, and the database cannot be asked".into(), unset()))?;
+    let store = store.ok_or_else(|| {
+        Fault(
+            "the environment names no App, and the database cannot be asked".into(),
+            unset(),
+        )
+    })?;
     match async { Vault::of(config)?.load(store).await }.await {
         Ok(stored) => stored.ok_or_else(|| Fault("no App is registered".into(), unset())),
-        Err(error) => {
-            Err(Fault(format!("{error:#}"), "Start `firstapply serve`, and run this with its settings.".into()))
-        }
+        Err(error) => Err(Fault(
+            format!("{error:#}"),
+            "Start `firstapply serve`, and run this with its settings.".into(),
+        )),
     }
 }
 
@@ -142,14 +194,25 @@ fn permissions(manifest: &Manifest, app: &Registration) -> Verdict {
             format!("Grant that under Permissions & events in {APP_SETTINGS}."),
         );
     }
-    let writes = app.permissions.get("contents").is_some_and(|level| level == "write");
-    Sound(format!("all that it needs, {} the optional write access to code", if writes { "and" } else { "without" }))
+    let writes = app
+        .permissions
+        .get("contents")
+        .is_some_and(|level| level == "write");
+    Sound(format!(
+        "all that it needs, {} the optional write access to code",
+        if writes { "and" } else { "without" }
+    ))
 }
 
 fn events(manifest: &Manifest, app: &Registration) -> Verdict {
     // An App that may write checks gets these without subscribing.
     let given = |event: &String| app.events.contains(event) || event.starts_with("check_");
-    let lacking: Vec<&str> = manifest.default_events.iter().filter(|event| !given(event)).map(String::as_str).collect();
+    let lacking: Vec<&str> = manifest
+        .default_events
+        .iter()
+        .filter(|event| !given(event))
+        .map(String::as_str)
+        .collect();
     if lacking.is_empty() {
         return Sound("all that it needs".into());
     }
@@ -161,38 +224,75 @@ fn events(manifest: &Manifest, app: &Registration) -> Verdict {
 
 fn installations(manifest: &Manifest, app: &Registration, all: &[InstallationGrants]) -> Verdict {
     if all.is_empty() {
-        return Fault("the App is installed nowhere".into(), format!("Install it at {}.", app.install_url()));
+        return Fault(
+            "the App is installed nowhere".into(),
+            format!("Install it at {}.", app.install_url()),
+        );
     }
     let trouble = |each: &InstallationGrants| match manifest.lacking(&each.permissions) {
         _ if each.suspended_at.is_some() => Some(format!("{} is suspended", each.account.login)),
         lacking if lacking.is_empty() => None,
-        lacking => Some(format!("{} has not granted {}", each.account.login, lacking.join(", "))),
+        lacking => Some(format!(
+            "{} has not granted {}",
+            each.account.login,
+            lacking.join(", ")
+        )),
     };
     let troubles: Vec<String> = all.iter().filter_map(trouble).collect();
     if troubles.is_empty() {
-        return Sound(all.iter().map(|each| each.account.login.as_str()).collect::<Vec<_>>().join(", "));
+        return Sound(
+            all.iter()
+                .map(|each| each.account.login.as_str())
+                .collect::<Vec<_>>()
+                .join(", "),
+        );
     }
-    Fault(troubles.join("; "), "An owner can mend that in the account's settings, under GitHub Apps.".into())
+    Fault(
+        troubles.join("; "),
+        "An owner can mend that in the account's settings, under GitHub Apps.".into(),
+    )
 }
 
 fn deliveries(config: &Config, recent: &[DeliveryAttempt]) -> Verdict {
     // GitHub pings a new App before it hands over the webhook's secret.
-    let recent: Vec<&DeliveryAttempt> = recent.iter().filter(|attempt| attempt.event != "ping").collect();
+    let recent: Vec<&DeliveryAttempt> = recent
+        .iter()
+        .filter(|attempt| attempt.event != "ping")
+        .collect();
     let failed = |attempt: &DeliveryAttempt| !(200..300).contains(&attempt.status_code);
-    let webhook = format!("The webhook in {APP_SETTINGS} must be active and lead to {}.", config.link("/webhook"));
-    let Some(last) = recent.first() else { return Doubt("GitHub has sent none lately".into(), webhook) };
+    let webhook = format!(
+        "The webhook in {APP_SETTINGS} must be active and lead to {}.",
+        config.link("/webhook")
+    );
+    let Some(last) = recent.first() else {
+        return Doubt("GitHub has sent none lately".into(), webhook);
+    };
     if failed(last) {
         let remedy = match last.status_code {
-            401 => format!("GITHUB_WEBHOOK_SECRET must equal the webhook secret in {APP_SETTINGS}."),
-            503 => "The server or its database was down. Once both are up, it catches up by itself.".to_owned(),
+            401 => {
+                format!("GITHUB_WEBHOOK_SECRET must equal the webhook secret in {APP_SETTINGS}.")
+            }
+            503 => {
+                "The server or its database was down. Once both are up, it catches up by itself."
+                    .to_owned()
+            }
             _ => format!("{webhook} Check that the server runs and that GitHub can reach it."),
         };
-        return Fault(format!("the last one ({}) failed: {} {}", last.event, last.status_code, last.status), remedy);
+        return Fault(
+            format!(
+                "the last one ({}) failed: {} {}",
+                last.event, last.status_code, last.status
+            ),
+            remedy,
+        );
     }
     match recent.iter().filter(|attempt| failed(attempt)).count() {
         0 => Sound(format!("none of the last {} failed", recent.len())),
         failures => Doubt(
-            format!("the last one arrived, but {failures} of the last {} failed", recent.len()),
+            format!(
+                "the last one arrived, but {failures} of the last {} failed",
+                recent.len()
+            ),
             "The server catches up on those by itself.".into(),
         ),
     }
@@ -200,7 +300,10 @@ fn deliveries(config: &Config, recent: &[DeliveryAttempt]) -> Verdict {
 
 fn sign_in(config: &Config, credentials: &Credentials) -> Verdict {
     match credentials.client_id {
-        Some(_) => Sound(format!("the App's callback URL must be {}", config.link("/auth/callback"))),
+        Some(_) => Sound(format!(
+            "the App's callback URL must be {}",
+            config.link("/auth/callback")
+        )),
         None => Doubt(
             "nobody can sign in to the dashboard".into(),
             format!("Set GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET, from {APP_SETTINGS}."),

@@ -25,7 +25,10 @@ fn list() -> String {
     let width = RULES.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
     let row = |rule: &&Rule| {
         let (style, severity) = (style_of(rule.severity), rule.severity.as_str());
-        format!("{BOLD}{:width$}{BOLD:#}  {style}{severity:7}{style:#}  {}\n", rule.id, rule.summary)
+        format!(
+            "{BOLD}{:width$}{BOLD:#}  {style}{severity:7}{style:#}  {}\n",
+            rule.id, rule.summary
+        )
     };
     RULES.iter().map(row).collect()
 }

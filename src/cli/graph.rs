@@ -41,20 +41,39 @@ enum Format {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (working_directory, dir) = (paths::working_directory()?, paths::real(&args.dir)?);
     let root = paths::project_root(&dir, &working_directory);
-    let view = Viewpoint { root: &root, working_directory: &working_directory };
+    let view = Viewpoint {
+        root: &root,
+        working_directory: &working_directory,
+    };
     let folder = paths::relative(&dir, &root);
     let mut tree = DiskTree::new(&root);
-    ensure!(!tree.list(&folder).is_empty(), "{} is not a folder with Terraform files", args.dir.display());
+    ensure!(
+        !tree.list(&folder).is_empty(),
+        "{} is not a folder with Terraform files",
+        args.dir.display()
+    );
     tree.add_module(&dir);
 
-    let settings = args.analysis.settings(settings_on_disk(&root, view.path(settings::FILE_NAME))?)?;
+    let settings = args
+        .analysis
+        .settings(settings_on_disk(&root, view.path(settings::FILE_NAME))?)?;
     let tell = |skipped| {
-        let skipped = view.report(Report { skipped, ..Report::default() }).skipped;
+        let skipped = view
+            .report(Report {
+                skipped,
+                ..Report::default()
+            })
+            .skipped;
         output::say(&text::skipped(&skipped));
         skipped
     };
-    let order = match args.analysis.analyse(&settings, |options| analysis::graph(&tree, &folder, options))? {
-        Ok(order) => analysis::OrderGraph { skipped: tell(order.skipped), ..order },
+    let order = match args.analysis.analyse(&settings, |options| {
+        analysis::graph(&tree, &folder, options)
+    })? {
+        Ok(order) => analysis::OrderGraph {
+            skipped: tell(order.skipped),
+            ..order
+        },
         Err(skipped) => {
             tell(skipped);
             bail!("cannot draw {}", args.dir.display());

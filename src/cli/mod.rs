@@ -72,11 +72,15 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
 }
 
 /// The analyser reports a module that makes it panic as skipped, so the panic itself need say nothing.
-fn without_backtraces(command: impl FnOnce() -> anyhow::Result<ExitCode>) -> anyhow::Result<ExitCode> {
+fn without_backtraces(
+    command: impl FnOnce() -> anyhow::Result<ExitCode>,
+) -> anyhow::Result<ExitCode> {
     if std::env::var_os("FIRSTAPPLY_DEBUG").is_none() {
         panic::set_hook(Box::new(|_| {}));
     }
     panic::catch_unwind(AssertUnwindSafe(command)).unwrap_or_else(|_| {
-        anyhow::bail!("firstapply has a bug. Run it again with FIRSTAPPLY_DEBUG=1, and report what it prints")
+        anyhow::bail!(
+            "firstapply has a bug. Run it again with FIRSTAPPLY_DEBUG=1, and report what it prints"
+        )
     })
 }

@@ -19,7 +19,12 @@ pub struct ModuleArgs {
     fetch_modules: bool,
 
     /// Hosts to allow, beside GitHub and the public registries
-    #[arg(long, value_name = "HOST", value_delimiter = ',', env = "FIRSTAPPLY_MODULE_HOSTS")]
+    #[arg(
+        long,
+        value_name = "HOST",
+        value_delimiter = ',',
+        env = "FIRSTAPPLY_MODULE_HOSTS"
+    )]
     module_hosts: Vec<String>,
 
     /// Where fetched modules are kept [default: ~/.cache/firstapply]
@@ -32,28 +37,54 @@ impl ModuleArgs {
         if !self.fetch_modules {
             return Ok(None);
         }
-        let caches = variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-        let folder = self.cache_dir.clone().or(caches.map(|caches| caches.join("firstapply")));
-        let folder = folder.context("there is no home folder to keep modules in: give --cache-dir")?;
+        let caches = variable("XDG_CACHE_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(env::home_dir()?.join(".cache")));
+        let folder = self
+            .cache_dir
+            .clone()
+            .or(caches.map(|caches| caches.join("firstapply")));
+        let folder =
+            folder.context("there is no home folder to keep modules in: give --cache-dir")?;
         let cache = FetchCache::open(&folder, Limits::default())
             .with_context(|| format!("cannot keep modules in {}", folder.display()))?;
 
         let github = match variable("GITHUB_URL").or_else(|| variable("GITHUB_SERVER_URL")) {
-            Some(url) => authority(&Url::parse(&url).with_context(|| format!("GitHub's URL `{url}` is not valid"))?),
+            Some(url) => authority(
+                &Url::parse(&url).with_context(|| format!("GitHub's URL `{url}` is not valid"))?,
+            ),
             None => GITHUB.to_owned(),
         };
-        let usual = PUBLIC_REGISTRIES.into_iter().chain([GITHUB, &github]).map(str::to_owned);
+        let usual = PUBLIC_REGISTRIES
+            .into_iter()
+            .chain([GITHUB, &github])
+            .map(str::to_owned);
         let hosts = usual.chain(self.module_hosts.iter().cloned()).collect();
-        let access =
-            Box::new(move |url: &Url| token(&authority(url), &github).map_or(Access::Anonymous, Access::Token));
-        Ok(Some(Fetcher::new(&cache, Policy { installation: 0, hosts, access })))
+        let access = Box::new(move |url: &Url| {
+            token(&authority(url), &github).map_or(Access::Anonymous, Access::Token)
+        });
+        Ok(Some(Fetcher::new(
+            &cache,
+            Policy {
+                installation: 0,
+                hosts,
+                access,
+            },
+        )))
     }
 }
 
 /// From the variables that Terraform and GitHub's own tools read.
 fn token(host: &str, github: &str) -> Option<String> {
-    let terraforms = format!("TF_TOKEN_{}", host.replace('-', "__").replace(['.', ':'], "_"));
-    let githubs: &[&str] = if host == github { &["GH_TOKEN", "GITHUB_TOKEN"] } else { &[] };
+    let terraforms = format!(
+        "TF_TOKEN_{}",
+        host.replace('-', "__").replace(['.', ':'], "_")
+    );
+    let githubs: &[&str] = if host == github {
+        &["GH_TOKEN", "GITHUB_TOKEN"]
+    } else {
+        &[]
+    };
     variable(&terraforms).or_else(|| githubs.iter().find_map(|name| variable(name)))
 }
 

@@ -45,7 +45,8 @@ pub struct AnalysisArgs {
 }
 
 pub fn rule_parser() -> impl TypedValueParser<Value = &'static Rule> {
-    PossibleValuesParser::new(RULES.iter().map(|rule| rule.id)).try_map(|id| settings::rule_named(&id))
+    PossibleValuesParser::new(RULES.iter().map(|rule| rule.id))
+        .try_map(|id| settings::rule_named(&id))
 }
 
 /// A settings file's name for messages, and its bytes.
@@ -54,7 +55,10 @@ pub type SettingsFile = (String, Vec<u8>);
 pub fn settings_on_disk(root: &Path, name: String) -> Result<Option<SettingsFile>> {
     match read_file(&root.join(settings::FILE_NAME)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        read => Ok(Some((name.clone(), read.with_context(|| format!("cannot read {name}"))?))),
+        read => Ok(Some((
+            name.clone(),
+            read.with_context(|| format!("cannot read {name}"))?,
+        ))),
     }
 }
 
@@ -63,21 +67,36 @@ impl AnalysisArgs {
     pub fn settings(&self, project: Option<SettingsFile>) -> Result<Settings> {
         let read = |path: &PathBuf| -> Result<SettingsFile> {
             let name = path.display().to_string();
-            Ok((name.clone(), std::fs::read(path).with_context(|| format!("cannot read {name}"))?))
+            Ok((
+                name.clone(),
+                std::fs::read(path).with_context(|| format!("cannot read {name}"))?,
+            ))
         };
-        let files =
-            [self.defaults.as_ref().map(read).transpose()?, self.config.as_ref().map(read).transpose()?.or(project)];
-        let files: Vec<(&str, &[u8])> =
-            files.iter().flatten().map(|(name, bytes)| (name.as_str(), &bytes[..])).collect();
+        let files = [
+            self.defaults.as_ref().map(read).transpose()?,
+            self.config.as_ref().map(read).transpose()?.or(project),
+        ];
+        let files: Vec<(&str, &[u8])> = files
+            .iter()
+            .flatten()
+            .map(|(name, bytes)| (name.as_str(), &bytes[..]))
+            .collect();
 
         let (mut settings, mistakes) = Settings::load(&files);
         for mistake in mistakes {
-            output::complain(Severity::Warning, &format!("{mistake} (going on without this file)"));
+            output::complain(
+                Severity::Warning,
+                &format!("{mistake} (going on without this file)"),
+            );
         }
         if !self.only.is_empty() {
-            RULES.iter().for_each(|rule| settings.switch(rule, self.only.iter().any(|only| only.id == rule.id)));
+            RULES.iter().for_each(|rule| {
+                settings.switch(rule, self.only.iter().any(|only| only.id == rule.id))
+            });
         }
-        self.skip.iter().for_each(|rule| settings.switch(rule, false));
+        self.skip
+            .iter()
+            .for_each(|rule| settings.switch(rule, false));
         Ok(settings)
     }
 
@@ -85,7 +104,9 @@ impl AnalysisArgs {
         let progress = Progress::new();
         let fetcher = self.modules.fetcher()?;
         Ok(work(Options {
-            fetcher: fetcher.as_ref().map(|fetcher| fetcher as &dyn ModuleFetcher),
+            fetcher: fetcher
+                .as_ref()
+                .map(|fetcher| fetcher as &dyn ModuleFetcher),
             deadline: Some(Instant::now() + Duration::from_secs(self.timeout.into())),
             progress: Some(&|done, total| progress.show(done, total)),
             ..Options::new(settings)

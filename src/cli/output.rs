@@ -56,17 +56,33 @@ impl OutputArgs {
     }
 
     pub fn status(&self, report: &Report) -> ExitCode {
-        u8::from(report.findings.iter().any(|finding| self.fail_on.fails(finding.severity))).into()
+        u8::from(
+            report
+                .findings
+                .iter()
+                .any(|finding| self.fail_on.fails(finding.severity)),
+        )
+        .into()
     }
 }
 
 fn line_end(file: &str) -> &'static str {
     let bytes = read_file(Path::new(file)).unwrap_or_default();
-    if bytes.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r")) { "\r\n" } else { "\n" }
+    if bytes
+        .split(|byte| *byte == b'\n')
+        .next()
+        .is_some_and(|line| line.ends_with(b"\r"))
+    {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 fn width() -> usize {
-    console::Term::stdout().size_checked().map_or(DEFAULT_WIDTH, |(_, columns)| columns.into())
+    console::Term::stdout()
+        .size_checked()
+        .map_or(DEFAULT_WIDTH, |(_, columns)| columns.into())
 }
 
 pub fn print(bytes: &[u8]) -> Result<()> {
@@ -76,7 +92,9 @@ pub fn print(bytes: &[u8]) -> Result<()> {
 /// Takes the colours out, unless a terminal wants them.
 pub fn print_styled(text: &str) -> Result<()> {
     match anstream::AutoStream::choice(&io::stdout()) {
-        anstream::ColorChoice::Never => print(anstream::adapter::strip_str(text).to_string().as_bytes()),
+        anstream::ColorChoice::Never => {
+            print(anstream::adapter::strip_str(text).to_string().as_bytes())
+        }
         _ => print(text.as_bytes()),
     }
 }
@@ -96,7 +114,11 @@ pub fn say(styled: &str) {
 
 pub fn complain(severity: Severity, message: &str) {
     let style = text::style_of(severity);
-    say(&format!("{style}{}{style:#}: {}\n", severity.as_str(), printable(message)));
+    say(&format!(
+        "{style}{}{style:#}: {}\n",
+        severity.as_str(),
+        printable(message)
+    ));
 }
 
 /// A bar on standard error, if that is a terminal and the work takes long. It leaves no trace.
@@ -107,7 +129,10 @@ pub struct Progress {
 
 impl Progress {
     pub fn new() -> Self {
-        Self { start: Instant::now(), bar: OnceLock::new() }
+        Self {
+            start: Instant::now(),
+            bar: OnceLock::new(),
+        }
     }
 
     pub fn show(&self, done: usize, total: usize) {
@@ -115,8 +140,11 @@ impl Progress {
             return;
         }
         let bar = self.bar.get_or_init(|| {
-            let style = ProgressStyle::with_template("Analysing {bar:30} {pos}/{len} modules").expect("it is valid");
-            ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+            let style = ProgressStyle::with_template("Analysing {bar:30} {pos}/{len} modules")
+                .expect("it is valid");
+            ProgressBar::no_length()
+                .with_style(style)
+                .with_finish(ProgressFinish::AndClear)
         });
         bar.set_length(total as u64);
         bar.set_position(done as u64);

@@ -15,9 +15,10 @@ pub fn working_directory() -> Result<PathBuf> {
 /// Absolute, and through no link. A file's own name is kept, since a linked file belongs to the link's module.
 pub fn real(path: &Path) -> Result<PathBuf> {
     let resolved = match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if path.is_file() => {
-            Path::new(".").join(folder).canonicalize().map(|real| real.join(name))
-        }
+        (Some(folder), Some(name)) if path.is_file() => Path::new(".")
+            .join(folder)
+            .canonicalize()
+            .map(|real| real.join(name)),
         _ => path.canonicalize(),
     };
     resolved.with_context(|| format!("cannot read {}", path.display()))
@@ -26,17 +27,37 @@ pub fn real(path: &Path) -> Result<PathBuf> {
 /// The nearest folder with settings, or the repository's root. A finding then has the same fingerprint wherever
 /// the command is run, and the same as in the App.
 pub fn project_root(path: &Path, working_directory: &Path) -> PathBuf {
-    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-    let marked =
-        folder.ancestors().find(|folder| [settings::FILE_NAME, ".git"].iter().any(|name| folder.join(name).exists()));
-    marked.unwrap_or(if folder.starts_with(working_directory) { working_directory } else { folder }).to_owned()
+    let folder = if path.is_dir() {
+        path
+    } else {
+        path.parent().unwrap_or(path)
+    };
+    let marked = folder.ancestors().find(|folder| {
+        [settings::FILE_NAME, ".git"]
+            .iter()
+            .any(|name| folder.join(name).exists())
+    });
+    marked
+        .unwrap_or(if folder.starts_with(working_directory) {
+            working_directory
+        } else {
+            folder
+        })
+        .to_owned()
 }
 
 /// Both are absolute.
 pub fn relative(path: &Path, from: &Path) -> String {
-    let shared = path.components().zip(from.components()).take_while(|(one, other)| one == other).count();
+    let shared = path
+        .components()
+        .zip(from.components())
+        .take_while(|(one, other)| one == other)
+        .count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(path.components().skip(shared)).collect::<PathBuf>().to_string_lossy().into_owned()
+    up.chain(path.components().skip(shared))
+        .collect::<PathBuf>()
+        .to_string_lossy()
+        .into_owned()
 }
 
 pub struct Viewpoint<'a> {
@@ -47,18 +68,36 @@ pub struct Viewpoint<'a> {
 impl Viewpoint<'_> {
     /// A path of the analyser's, as the user would write it.
     pub fn path(&self, path: &str) -> String {
-        let absolute = if path.starts_with('/') { path.to_owned() } else { join(&self.root.to_string_lossy(), path) };
+        let absolute = if path.starts_with('/') {
+            path.to_owned()
+        } else {
+            join(&self.root.to_string_lossy(), path)
+        };
         let relative = relative(Path::new(&absolute), self.working_directory);
-        if relative.is_empty() { ".".to_owned() } else { relative }
+        if relative.is_empty() {
+            ".".to_owned()
+        } else {
+            relative
+        }
     }
 
     pub fn report(&self, mut report: Report) -> Report {
         for finding in report.findings.iter_mut().chain(&mut report.ignored) {
-            let places = std::iter::once(&mut finding.place).chain(&mut finding.related).map(|place| &mut place.file);
-            let edits = finding.fix.iter_mut().flat_map(|fix| &mut fix.edits).map(|edit| &mut edit.file);
+            let places = std::iter::once(&mut finding.place)
+                .chain(&mut finding.related)
+                .map(|place| &mut place.file);
+            let edits = finding
+                .fix
+                .iter_mut()
+                .flat_map(|fix| &mut fix.edits)
+                .map(|edit| &mut edit.file);
             places.chain(edits).for_each(|file| *file = self.path(file));
         }
-        for skipped in report.skipped.iter_mut().filter(|skipped| skipped.kind == SkipKind::Unreadable) {
+        for skipped in report
+            .skipped
+            .iter_mut()
+            .filter(|skipped| skipped.kind == SkipKind::Unreadable)
+        {
             skipped.file = self.path(&skipped.file);
         }
         report

@@ -38,9 +38,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let working_directory = paths::working_directory()?;
     let (repository, prefix) = Repository::containing(&working_directory)?;
     let depth = prefix.split_terminator('/').count();
-    let root = working_directory.ancestors().nth(depth).context("cannot find the repository's root")?;
+    let root = working_directory
+        .ancestors()
+        .nth(depth)
+        .context("cannot find the repository's root")?;
 
-    let (base, head) = (repository.commit(&args.base)?, repository.commit(&args.head)?);
+    let (base, head) = (
+        repository.commit(&args.base)?,
+        repository.commit(&args.head)?,
+    );
     let merge_base = repository.merge_base(&base, &head)?.with_context(|| {
         format!(
             "`{}` and `{}` share no history here. In a shallow clone, run `git fetch --unshallow`",
@@ -48,20 +54,37 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         )
     })?;
     let name = format!("{}:{}", args.base, settings::FILE_NAME);
-    let settings =
-        args.analysis.settings(repository.read_file(&base, settings::FILE_NAME)?.map(|bytes| (name, bytes)))?;
+    let settings = args.analysis.settings(
+        repository
+            .read_file(&base, settings::FILE_NAME)?
+            .map(|bytes| (name, bytes)),
+    )?;
 
     let disk = DiskTree::new(root);
-    let base = WithInstalledModules { commit: repository.tree(&merge_base)?, disk: &disk };
-    let head = WithInstalledModules { commit: repository.tree(&head)?, disk: &disk };
-    let review = args.analysis.analyse(&settings, |options| analysis::review(&base, &head, options))?;
+    let base = WithInstalledModules {
+        commit: repository.tree(&merge_base)?,
+        disk: &disk,
+    };
+    let head = WithInstalledModules {
+        commit: repository.tree(&head)?,
+        disk: &disk,
+    };
+    let review = args
+        .analysis
+        .analyse(&settings, |options| analysis::review(&base, &head, options))?;
 
     let mut report = review.introduced;
     if args.all {
         report.findings.extend(review.older);
-        report.findings.sort_by(|a, b| (&a.place.file, a.place.line).cmp(&(&b.place.file, b.place.line)));
+        report
+            .findings
+            .sort_by(|a, b| (&a.place.file, a.place.line).cmp(&(&b.place.file, b.place.line)));
     }
-    let report = Viewpoint { root, working_directory: &working_directory }.report(report);
+    let report = Viewpoint {
+        root,
+        working_directory: &working_directory,
+    }
+    .report(report);
     args.output.print(&report, Some("firstapply check --fix"))?;
     Ok(args.output.status(&report))
 }
@@ -74,7 +97,11 @@ struct WithInstalledModules<'a> {
 
 impl WithInstalledModules<'_> {
     fn holder(&self, path: &str) -> &dyn FileTree {
-        if path.split('/').any(|part| part == ".terraform") { self.disk } else { &self.commit }
+        if path.split('/').any(|part| part == ".terraform") {
+            self.disk
+        } else {
+            &self.commit
+        }
     }
 }
 

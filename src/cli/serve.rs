@@ -42,14 +42,25 @@ pub fn run() -> Result<ExitCode> {
     let config = Config::from_env()?;
     start_logging(config.json_logs)?;
     git::version()?;
-    let unusable = || format!("FIRSTAPPLY_DATA_DIR ({}) cannot be used", config.data_dir.display());
+    let unusable = || {
+        format!(
+            "FIRSTAPPLY_DATA_DIR ({}) cannot be used",
+            config.data_dir.display()
+        )
+    };
     fs::create_dir_all(&config.data_dir).with_context(unusable)?;
     let lock = File::create(config.data_dir.join("lock")).with_context(unusable)?;
     if config.embedded {
-        lock.try_lock().ok().context("another server is using it").with_context(unusable)?;
+        lock.try_lock()
+            .ok()
+            .context("another server is using it")
+            .with_context(unusable)?;
     }
 
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(16 << 20).build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(16 << 20)
+        .build()?;
     let served = runtime.block_on(with_database(config));
     // An analysis cannot be cancelled, and its job has gone back to the queue.
     runtime.shutdown_background();
@@ -57,14 +68,19 @@ pub fn run() -> Result<ExitCode> {
 }
 
 fn start_logging(json: bool) -> Result<()> {
-    let filter = std::env::var("RUST_LOG").ok().filter(|filter| !filter.is_empty()).unwrap_or("info".into());
+    let filter = std::env::var("RUST_LOG")
+        .ok()
+        .filter(|filter| !filter.is_empty())
+        .unwrap_or("info".into());
     // A bare level is meant for our own log: the libraries' details would drown it.
-    let filter = filter
-        .parse::<Level>()
-        .map_or(filter, |level| format!("{},octocrab=off,firstapply={level}", level.min(Level::WARN)));
+    let filter = filter.parse::<Level>().map_or(filter, |level| {
+        format!("{},octocrab=off,firstapply={level}", level.min(Level::WARN))
+    });
     let filter = EnvFilter::try_new(filter).context("RUST_LOG is not valid")?;
-    let logs =
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).log_internal_errors(false);
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .log_internal_errors(false);
     let colour = anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
     if json {
         logs.json().flatten_event(true).with_span_list(false).init();
@@ -78,7 +94,8 @@ fn start_logging(json: bool) -> Result<()> {
 async fn with_database(config: Config) -> Result<()> {
     let shutdown = on_signal()?;
     let listening = TcpListener::bind(config.listen).await;
-    let listener = listening.with_context(|| format!("FIRSTAPPLY_LISTEN ({}) cannot be used", config.listen))?;
+    let listener = listening
+        .with_context(|| format!("FIRSTAPPLY_LISTEN ({}) cannot be used", config.listen))?;
     if !config.embedded {
         return serve(config, listener, shutdown).await;
     }
@@ -95,21 +112,26 @@ async fn serve(config: Config, listener: TcpListener, shutdown: CancellationToke
     let bot = Arc::new(Bot::new(config, shutdown.clone())?);
     let started = Instant::now();
     while let Err(error) = bot.store.probe().await {
-        let refused_for_good = error.as_database_error().is_some_and(|error| error.code().as_deref() != Some("57P03"));
+        let refused_for_good = error
+            .as_database_error()
+            .is_some_and(|error| error.code().as_deref() != Some("57P03"));
         if refused_for_good || started.elapsed() > DATABASE_PATIENCE || shutdown.is_cancelled() {
             anyhow::bail!("the database of DATABASE_URL cannot be reached: {error}");
         }
         tokio::time::sleep(Duration::from_millis(250)).await;
     }
-    bot.store.migrate().await.context("the database cannot be migrated")?;
+    bot.store
+        .migrate()
+        .await
+        .context("the database cannot be migrated")?;
     match bot.config.credentials.clone() {
         Some(credentials) => bot.set_app(credentials)?,
         None => web::adopt_or_offer(&bot).await?,
     }
 
     tracing::info!(address = %listener.local_addr()?, version = env!("CARGO_PKG_VERSION"), "listening");
-    let routes =
-        axum::serve(listener, web::router(bot.clone())).with_graceful_shutdown(shutdown.clone().cancelled_owned());
+    let routes = axum::serve(listener, web::router(bot.clone()))
+        .with_graceful_shutdown(shutdown.clone().cancelled_owned());
     let overdue = async {
         shutdown.cancelled().await;
         tracing::info!("shutting down");
@@ -126,7 +148,10 @@ fn on_signal() -> Result<CancellationToken> {
     let shutdown = CancellationToken::new();
     // Under nohup the log is no terminal, and a hangup must stay ignored.
     let hangup = std::io::stderr().is_terminal().then(SignalKind::hangup);
-    for kind in [SignalKind::terminate(), SignalKind::interrupt()].into_iter().chain(hangup) {
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()]
+        .into_iter()
+        .chain(hangup)
+    {
         let (mut signals, shutdown) = (signal(kind)?, shutdown.clone());
         tokio::spawn(async move {
             signals.recv().await;

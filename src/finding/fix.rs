@@ -42,14 +42,24 @@ pub fn apply_edits<'a>(file: &[u8], edits: impl IntoIterator<Item = &'a Edit>) -
         result.extend(lines.get(copied..first)?.concat());
         copied = first + edit.old.len();
         let old = lines.get(first..copied)?;
-        if !old.iter().map(|line| split_end(line).0).eq(edit.old.iter().map(String::as_bytes)) {
+        if !old
+            .iter()
+            .map(|line| split_end(line).0)
+            .eq(edit.old.iter().map(String::as_bytes))
+        {
             return None;
         }
-        let usual_end =
-            [old[0], lines[0], b"\n"].into_iter().map(|line| split_end(line).1).find(|end| !end.is_empty())?;
+        let usual_end = [old[0], lines[0], b"\n"]
+            .into_iter()
+            .map(|line| split_end(line).1)
+            .find(|end| !end.is_empty())?;
         for (n, line) in edit.new.iter().enumerate() {
             result.extend(line.as_bytes());
-            result.extend(if n + 1 == edit.new.len() { split_end(old.last()?).1 } else { usual_end });
+            result.extend(if n + 1 == edit.new.len() {
+                split_end(old.last()?).1
+            } else {
+                usual_end
+            });
         }
     }
     result.extend(lines[copied..].concat());
@@ -57,7 +67,10 @@ pub fn apply_edits<'a>(file: &[u8], edits: impl IntoIterator<Item = &'a Edit>) -
 }
 
 fn split_end(line: &[u8]) -> (&[u8], &[u8]) {
-    let text = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line);
+    let text = line
+        .strip_suffix(b"\r\n")
+        .or(line.strip_suffix(b"\n"))
+        .unwrap_or(line);
     line.split_at(text.len())
 }
 
@@ -67,18 +80,29 @@ mod tests {
 
     fn edit(line: u32, old: &str, new: &str) -> Edit {
         let lines = |text: &str| text.lines().map(str::to_owned).collect();
-        Edit { file: "main.tf".into(), line, old: lines(old), new: lines(new) }
+        Edit {
+            file: "main.tf".into(),
+            line,
+            old: lines(old),
+            new: lines(new),
+        }
     }
 
     #[test]
     fn keeps_line_ends_the_mark_and_a_missing_final_newline() {
-        let fixed = apply_edits("\u{feff}a\r\nb\r\nc".as_bytes(), &[edit(3, "c", "x\ny"), edit(1, "a", "z")]);
+        let fixed = apply_edits(
+            "\u{feff}a\r\nb\r\nc".as_bytes(),
+            &[edit(3, "c", "x\ny"), edit(1, "a", "z")],
+        );
         assert_eq!(fixed.unwrap(), "\u{feff}z\r\nb\r\nx\r\ny".as_bytes());
     }
 
     #[test]
     fn refuses_stale_and_overlapping_edits() {
         assert_eq!(apply_edits(b"a\nb\n", &[edit(2, "a", "x")]), None);
-        assert_eq!(apply_edits(b"a\nb\n", &[edit(1, "a\nb", "x"), edit(2, "b", "y")]), None);
+        assert_eq!(
+            apply_edits(b"a\nb\n", &[edit(1, "a\nb", "x"), edit(2, "b", "y")]),
+            None
+        );
     }
 }

@@ -102,7 +102,11 @@ pub enum SkipKind {
 
 /// Identifies a fault through pushes. It is made of the rule, the module and addresses, never of lines or
 /// file names. Stored findings and posted comments hold it, so its recipe must not change.
-pub fn fingerprint<'a>(rule: &'a str, module: &'a str, identity: impl IntoIterator<Item = &'a str>) -> String {
+pub fn fingerprint<'a>(
+    rule: &'a str,
+    module: &'a str,
+    identity: impl IntoIterator<Item = &'a str>,
+) -> String {
     let mut hash = Sha256::new();
     for part in [rule, module].into_iter().chain(identity) {
         hash.update(part);

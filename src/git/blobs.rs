@@ -22,7 +22,11 @@ impl BlobReader {
         let (Some(requests), Some(answers)) = (child.stdin.take(), child.stdout.take()) else {
             unreachable!("both are piped")
         };
-        Ok(Self { child, requests, answers: BufReader::new(answers) })
+        Ok(Self {
+            child,
+            requests,
+            answers: BufReader::new(answers),
+        })
     }
 
     /// None for a blob that is not here. A blob is cut one byte past [`MAX_FILE_BYTES`].
@@ -42,11 +46,16 @@ impl BlobReader {
         if self.answers.read_line(&mut header)? == 0 {
             return Err(io::Error::other("git cannot read the repository's objects"));
         }
-        let Some(size) = size_in(&header) else { return Ok(None) };
+        let Some(size) = size_in(&header) else {
+            return Ok(None);
+        };
         let mut blob = vec![0; size.min(MAX_FILE_BYTES as u64 + 1) as usize];
         self.answers.read_exact(&mut blob)?;
         let rest_and_line_end = size - blob.len() as u64 + 1;
-        io::copy(&mut self.answers.by_ref().take(rest_and_line_end), &mut io::sink())?;
+        io::copy(
+            &mut self.answers.by_ref().take(rest_and_line_end),
+            &mut io::sink(),
+        )?;
         Ok(Some(blob))
     }
 }
@@ -62,7 +71,10 @@ pub(super) fn sizes(git: Git, ids: &[&str]) -> Result<Vec<Option<u64>>> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }
-    let headers = git.args(["cat-file", "--batch-check", "--buffer"]).input(one_a_line(ids)).text()?;
+    let headers = git
+        .args(["cat-file", "--batch-check", "--buffer"])
+        .input(one_a_line(ids))
+        .text()?;
     Ok(headers.lines().map(size_in).collect())
 }
 

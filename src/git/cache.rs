@@ -38,7 +38,11 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { cache_bytes: 2 << 30, checkout_bytes: 256 << 20, timeout: Duration::from_secs(120) }
+        Self {
+            cache_bytes: 2 << 30,
+            checkout_bytes: 256 << 20,
+            timeout: Duration::from_secs(120),
+        }
     }
 }
 
@@ -55,9 +59,16 @@ struct Shared {
 impl FetchCache {
     pub fn open(root: &Path, limits: Limits) -> Result<Self> {
         for part in [OWNERS, TRASH] {
-            DirBuilder::new().recursive(true).mode(0o700).create(root.join(part))?;
+            DirBuilder::new()
+                .recursive(true)
+                .mode(0o700)
+                .create(root.join(part))?;
         }
-        let cache = Self(Arc::new(Shared { root: root.canonicalize()?, limits, bytes: AtomicU64::new(0) }));
+        let cache = Self(Arc::new(Shared {
+            root: root.canonicalize()?,
+            limits,
+            bytes: AtomicU64::new(0),
+        }));
         for left in children(&root.join(TRASH)) {
             // Another process may be at it too.
             fs::remove_dir_all(left).ok();
@@ -68,7 +79,9 @@ impl FetchCache {
 
     pub(super) fn lease(&self, owner: &str, name: &str) -> io::Result<Lease> {
         let folder = self.0.root.join(OWNERS).join(owner).join(name);
-        if folder.join(DISTRUSTED).exists() || children(&folder.join(PACKS)).count() > MAX_PACK_FILES {
+        if folder.join(DISTRUSTED).exists()
+            || children(&folder.join(PACKS)).count() > MAX_PACK_FILES
+        {
             self.discard([folder.clone()], is_idle)?;
         }
         if children(&folder.join(SCRATCH)).next().is_some() {
@@ -85,18 +98,27 @@ impl FetchCache {
         let lock = File::create(folder.join(LOCK))?;
         lock.lock_shared()?;
         lock.set_modified(SystemTime::now())?;
-        Ok(Lease { cache: self.clone(), folder, _lock: lock })
+        Ok(Lease {
+            cache: self.clone(),
+            folder,
+            _lock: lock,
+        })
     }
 
     /// Measures the cache. If it is past its limit, frees a quarter, so that sweeps stay rare.
     fn sweep(&self) -> io::Result<()> {
         let folders = children(&self.0.root.join(OWNERS)).flat_map(|owner| children(&owner));
-        let mut by_age: Vec<_> =
-            folders.map(|folder| (modified(&folder.join(LOCK)), disk_usage(&folder), folder)).collect();
+        let mut by_age: Vec<_> = folders
+            .map(|folder| (modified(&folder.join(LOCK)), disk_usage(&folder), folder))
+            .collect();
         by_age.sort();
         let mut bytes: u64 = by_age.iter().map(|(_, size, _)| size).sum();
         let limit = self.0.limits.cache_bytes;
-        let goal = if bytes > limit { limit - limit / 4 } else { limit };
+        let goal = if bytes > limit {
+            limit - limit / 4
+        } else {
+            limit
+        };
         for (_, size, folder) in by_age {
             if bytes > goal {
                 self.discard([folder.clone()], is_idle)?;
@@ -108,7 +130,11 @@ impl FetchCache {
     }
 
     /// Each folder goes at one stroke, so a crash leaves no half of it in the cache.
-    fn discard(&self, folders: impl IntoIterator<Item = PathBuf>, may_go: impl Fn(&Path) -> bool) -> io::Result<()> {
+    fn discard(
+        &self,
+        folders: impl IntoIterator<Item = PathBuf>,
+        may_go: impl Fn(&Path) -> bool,
+    ) -> io::Result<()> {
         let trash = TempDir::new_in(self.0.root.join(TRASH))?;
         let turn = self.lock()?;
         for (number, folder) in folders.into_iter().enumerate() {
@@ -137,23 +163,34 @@ impl FetchCache {
         remote: &super::Remote,
         commits: &[&str],
     ) -> Result<super::Repository> {
-        super::Repository::cached(self.lease(&installation.to_string(), &repository.to_string())?, remote, commits)
+        super::Repository::cached(
+            self.lease(&installation.to_string(), &repository.to_string())?,
+            remote,
+            commits,
+        )
     }
 
     /// Each installation that has anything here, with its repositories.
     pub fn held(&self) -> Vec<(i64, Vec<i64>)> {
         let id = |folder: &Path| folder.file_name()?.to_str()?.parse().ok();
-        let repositories = |owner: &Path| children(owner).filter_map(|folder| id(&folder)).collect();
-        children(&self.0.root.join(OWNERS)).filter_map(|owner| Some((id(&owner)?, repositories(&owner)))).collect()
+        let repositories =
+            |owner: &Path| children(owner).filter_map(|folder| id(&folder)).collect();
+        children(&self.0.root.join(OWNERS))
+            .filter_map(|owner| Some((id(&owner)?, repositories(&owner))))
+            .collect()
     }
 
     /// Deletes its repositories, and the modules that were fetched with its tokens, even if they are in use.
     pub fn remove_installation(&self, installation: i64) -> Result<()> {
-        Ok(self.discard([self.0.root.join(OWNERS).join(installation.to_string())], |_| true)?)
+        Ok(self.discard(
+            [self.0.root.join(OWNERS).join(installation.to_string())],
+            |_| true,
+        )?)
     }
 
     pub fn remove_repository(&self, repository: i64) -> Result<()> {
-        let folders = children(&self.0.root.join(OWNERS)).map(|owner| owner.join(repository.to_string()));
+        let folders =
+            children(&self.0.root.join(OWNERS)).map(|owner| owner.join(repository.to_string()));
         Ok(self.discard(folders, |_| true)?)
     }
 }
@@ -191,7 +228,10 @@ impl Lease {
         let mut commits = Vec::new();
         for entry in fs::read_dir(self.folder.join(COMMITS))? {
             let entry = entry?;
-            commits.push((modified(&entry.path()), entry.file_name().to_string_lossy().into_owned()));
+            commits.push((
+                modified(&entry.path()),
+                entry.file_name().to_string_lossy().into_owned(),
+            ));
         }
         commits.sort();
         Ok(commits
@@ -211,7 +251,11 @@ impl Lease {
 
     pub fn grew(&self, bytes: u64) -> io::Result<()> {
         let total = self.cache.0.bytes.fetch_add(bytes, Ordering::Relaxed) + bytes;
-        if total > self.limits().cache_bytes { self.cache.sweep() } else { Ok(()) }
+        if total > self.limits().cache_bytes {
+            self.cache.sweep()
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -220,9 +264,15 @@ fn is_idle(folder: &Path) -> bool {
 }
 
 fn modified(path: &Path) -> SystemTime {
-    path.metadata().and_then(|metadata| metadata.modified()).unwrap_or(SystemTime::UNIX_EPOCH)
+    path.metadata()
+        .and_then(|metadata| metadata.modified())
+        .unwrap_or(SystemTime::UNIX_EPOCH)
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }

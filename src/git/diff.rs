@@ -42,9 +42,25 @@ struct Hunk {
 impl Repository {
     pub fn diff(&self, base: &str, head: &str) -> Result<Diff> {
         require_object_id(base).and(require_object_id(head))?;
-        let args = ["diff-tree", "-r", "-z", "--raw", "--patch", "--find-renames", "-l3000", base, head, "--"];
-        let output = self.git().args(args).args(ENDINGS.map(|end| format!(":(top)*{end}"))).run()?;
-        Diff::parse(&String::from_utf8_lossy(&output)).ok_or_else(|| Error::Failed("git's diff cannot be read".into()))
+        let args = [
+            "diff-tree",
+            "-r",
+            "-z",
+            "--raw",
+            "--patch",
+            "--find-renames",
+            "-l3000",
+            base,
+            head,
+            "--",
+        ];
+        let output = self
+            .git()
+            .args(args)
+            .args(ENDINGS.map(|end| format!(":(top)*{end}")))
+            .run()?;
+        Diff::parse(&String::from_utf8_lossy(&output))
+            .ok_or_else(|| Error::Failed("git's diff cannot be read".into()))
     }
 }
 
@@ -76,14 +92,21 @@ impl Diff {
                 'R' => Status::Renamed,
                 _ => Status::Modified,
             };
-            files.push(FileDiff { path, status, hunks: hunks(patch)? });
+            files.push(FileDiff {
+                path,
+                status,
+                hunks: hunks(patch)?,
+            });
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Some(Self { files })
     }
 
     pub fn file(&self, path: &str) -> Option<&FileDiff> {
-        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.files[index])
+        self.files
+            .binary_search_by(|file| file.path.as_str().cmp(path))
+            .ok()
+            .map(|index| &self.files[index])
     }
 }
 
@@ -95,20 +118,31 @@ impl FileDiff {
 
     /// Whether GitHub can also apply a suggestion to them: no deleted line lies between.
     pub fn takes_suggestion(&self, first: u32, last: u32) -> bool {
-        self.hunk_of(first, last)
-            .is_some_and(|hunk| !hunk.after_deletion.iter().any(|line| first < *line && *line <= last))
+        self.hunk_of(first, last).is_some_and(|hunk| {
+            !hunk
+                .after_deletion
+                .iter()
+                .any(|line| first < *line && *line <= last)
+        })
     }
 
     /// The first added line among these, or else one that stands beside a deletion.
     pub fn changed_line_within(&self, first: u32, last: u32) -> Option<u32> {
-        let added = self.hunks.iter().flat_map(|hunk| hunk.added.iter().copied());
+        let added = self
+            .hunks
+            .iter()
+            .flat_map(|hunk| hunk.added.iter().copied());
         let deletions = self.hunks.iter().flat_map(|hunk| &hunk.after_deletion);
         let beside = deletions.flat_map(|line| [*line, line.saturating_sub(1)]);
-        added.chain(beside).find(|line| (first..=last).contains(line) && self.shows(*line, *line))
+        added
+            .chain(beside)
+            .find(|line| (first..=last).contains(line) && self.shows(*line, *line))
     }
 
     fn hunk_of(&self, first: u32, last: u32) -> Option<&Hunk> {
-        self.hunks.iter().find(|hunk| first <= last && hunk.shown.contains(&first) && hunk.shown.contains(&last))
+        self.hunks
+            .iter()
+            .find(|hunk| first <= last && hunk.shown.contains(&first) && hunk.shown.contains(&last))
     }
 }
 
@@ -120,8 +154,18 @@ fn hunks(patch: &str) -> Option<Vec<Hunk>> {
     }
     for row in body.lines() {
         if let Some(header) = row.strip_prefix("@@ ") {
-            let first = header.split_once('+')?.1.split([',', ' ']).next()?.parse().ok()?;
-            hunks.push(Hunk { shown: first..first, added: Vec::new(), after_deletion: Vec::new() });
+            let first = header
+                .split_once('+')?
+                .1
+                .split([',', ' '])
+                .next()?
+                .parse()
+                .ok()?;
+            hunks.push(Hunk {
+                shown: first..first,
+                added: Vec::new(),
+                after_deletion: Vec::new(),
+            });
             continue;
         }
         let hunk = hunks.last_mut()?;

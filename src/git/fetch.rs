@@ -18,29 +18,61 @@ const SHORTEST_ID: usize = 6;
 const NO_BLOBS: &str = "blob:none";
 
 pub(super) fn is_wanted(entry: &Entry) -> bool {
-    entry.kind == Kind::Link || entry.path == settings::FILE_NAME || ENDINGS.iter().any(|end| entry.path.ends_with(end))
+    entry.kind == Kind::Link
+        || entry.path == settings::FILE_NAME
+        || ENDINGS.iter().any(|end| entry.path.ends_with(end))
 }
 
 /// Fetches those that the cache lacks, and returns their listings.
-pub(super) fn commits(lease: &Lease, remote: &Remote, commits: &[&str]) -> Result<HashMap<String, Arc<Listing>>> {
-    commits.iter().try_for_each(|commit| require_object_id(commit))?;
-    let missing = distinct(commits.iter().copied().filter(|commit| !lease.holds(commit)));
+pub(super) fn commits(
+    lease: &Lease,
+    remote: &Remote,
+    commits: &[&str],
+) -> Result<HashMap<String, Arc<Listing>>> {
+    commits
+        .iter()
+        .try_for_each(|commit| require_object_id(commit))?;
+    let missing = distinct(
+        commits
+            .iter()
+            .copied()
+            .filter(|commit| !lease.holds(commit)),
+    );
     if missing.is_empty() {
         return Ok(HashMap::new());
     }
 
     let offered = lease.newest_commits(COMMITS_OFFERED)?;
     let staging = Staging::new(lease, &offered)?;
-    let tips = offered.iter().map(|commit| format!("--negotiation-tip={commit}"));
-    staging.fetch(remote, NO_BLOBS).args(["--depth=1"]).args(tips).input(one_a_line(&missing)).run()?;
+    let tips = offered
+        .iter()
+        .map(|commit| format!("--negotiation-tip={commit}"));
+    staging
+        .fetch(remote, NO_BLOBS)
+        .args(["--depth=1"])
+        .args(tips)
+        .input(one_a_line(&missing))
+        .run()?;
 
     let mut listings = HashMap::new();
     for commit in &missing {
-        listings.insert((*commit).to_owned(), Arc::new(Listing::read(staging.git(), commit)?));
+        listings.insert(
+            (*commit).to_owned(),
+            Arc::new(Listing::read(staging.git(), commit)?),
+        );
     }
-    let sizes = complete(&staging, remote, &distinct(listings.values().flat_map(|listing| wanted_ids(listing))))?;
+    let sizes = complete(
+        &staging,
+        remote,
+        &distinct(listings.values().flat_map(|listing| wanted_ids(listing))),
+    )?;
     let limit = lease.limits().checkout_bytes;
-    if listings.values().any(|listing| wanted_ids(listing).filter_map(|id| sizes.get(id)).sum::<u64>() > limit) {
+    if listings.values().any(|listing| {
+        wanted_ids(listing)
+            .filter_map(|id| sizes.get(id))
+            .sum::<u64>()
+            > limit
+    }) {
         return Err(Error::too_large("the checkout", limit));
     }
 
@@ -64,23 +96,46 @@ pub(super) fn blobs(lease: &Lease, remote: &Remote, ids: &[&str]) -> Result<()> 
 
 /// The commit whose id starts so. A server takes only whole ids, so this may need the bare history.
 pub(super) fn full_id(lease: &Lease, remote: &Remote, start: &str) -> Result<String> {
-    let unknown = || Error::NotFound(format!("the repository has no tag, branch or commit {start}"));
+    let unknown = || {
+        Error::NotFound(format!(
+            "the repository has no tag, branch or commit {start}"
+        ))
+    };
     if start.len() < SHORTEST_ID || !start.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Err(unknown());
     }
-    if let Some(cached) = lease.newest_commits(usize::MAX)?.into_iter().find(|commit| commit.starts_with(start)) {
+    if let Some(cached) = lease
+        .newest_commits(usize::MAX)?
+        .into_iter()
+        .find(|commit| commit.starts_with(start))
+    {
         return Ok(cached);
     }
     // Git would take a cached commit for one with all its history, so it is shown none.
     let staging = Staging::empty(lease)?;
-    staging.fetch(remote, "tree:0").input("refs/heads/*:refs/heads/*\nrefs/tags/*:refs/tags/*\n").run()?;
-    staging.git().args(["rev-parse", "--verify", &format!("{start}^{{commit}}")]).text().map_err(|_| unknown())
+    staging
+        .fetch(remote, "tree:0")
+        .input("refs/heads/*:refs/heads/*\nrefs/tags/*:refs/tags/*\n")
+        .run()?;
+    staging
+        .git()
+        .args(["rev-parse", "--verify", &format!("{start}^{{commit}}")])
+        .text()
+        .map_err(|_| unknown())
 }
 
 /// Fetches the missing blobs in one batch, and returns the sizes of all.
-fn complete<'a>(staging: &Staging, remote: &Remote, ids: &[&'a str]) -> Result<HashMap<&'a str, u64>> {
+fn complete<'a>(
+    staging: &Staging,
+    remote: &Remote,
+    ids: &[&'a str],
+) -> Result<HashMap<&'a str, u64>> {
     let measure = |ids: &[&'a str]| -> Result<HashMap<&'a str, u64>> {
-        Ok(ids.iter().zip(sizes(staging.git(), ids)?).filter_map(|(id, size)| Some((*id, size?))).collect())
+        Ok(ids
+            .iter()
+            .zip(sizes(staging.git(), ids)?)
+            .filter_map(|(id, size)| Some((*id, size?)))
+            .collect())
     };
     let mut known = measure(ids)?;
     let missing = distinct(ids.iter().copied().filter(|id| !known.contains_key(id)));
@@ -97,7 +152,11 @@ fn complete<'a>(staging: &Staging, remote: &Remote, ids: &[&'a str]) -> Result<H
 }
 
 fn wanted_ids(listing: &Listing) -> impl Iterator<Item = &str> {
-    listing.entries().iter().filter(|entry| is_wanted(entry)).map(|entry| entry.id.as_str())
+    listing
+        .entries()
+        .iter()
+        .filter(|entry| is_wanted(entry))
+        .map(|entry| entry.id.as_str())
 }
 
 fn distinct<'a>(ids: impl Iterator<Item = &'a str>) -> Vec<&'a str> {

@@ -21,8 +21,13 @@ pub(super) struct Listing(Vec<Entry>);
 
 impl Listing {
     pub fn read(git: Git, commit: &str) -> Result<Self> {
-        let output = git.args(["ls-tree", "-r", "-z", "--full-tree", commit]).run()?;
-        let mut entries: Vec<Entry> = String::from_utf8_lossy(&output).split('\0').filter_map(entry).collect();
+        let output = git
+            .args(["ls-tree", "-r", "-z", "--full-tree", commit])
+            .run()?;
+        let mut entries: Vec<Entry> = String::from_utf8_lossy(&output)
+            .split('\0')
+            .filter_map(entry)
+            .collect();
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self(entries))
     }
@@ -32,21 +37,28 @@ impl Listing {
     }
 
     pub fn get(&self, path: &str) -> Option<&Entry> {
-        self.0.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok().map(|index| &self.0[index])
+        self.0
+            .binary_search_by(|entry| entry.path.as_str().cmp(path))
+            .ok()
+            .map(|index| &self.0[index])
     }
 
     /// The files directly in a folder.
     pub fn children(&self, folder: &str) -> Vec<&Entry> {
-        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let prefix = if folder.is_empty() {
+            String::new()
+        } else {
+            format!("{folder}/")
+        };
         let mut rest = &self.0[self.0.partition_point(|entry| entry.path < prefix)..];
         let mut children = Vec::new();
         while let Some(entry) = rest.first()
             && let Some(name) = entry.path.strip_prefix(&prefix)
         {
             let passed = match name.find('/') {
-                Some(slash) => {
-                    rest.partition_point(|other| other.path.starts_with(&entry.path[..=prefix.len() + slash]))
-                }
+                Some(slash) => rest.partition_point(|other| {
+                    other.path.starts_with(&entry.path[..=prefix.len() + slash])
+                }),
                 None => {
                     children.push(entry);
                     1
@@ -69,5 +81,9 @@ fn entry(record: &str) -> Option<Entry> {
     };
     // Git's own commands never write such names, but a tree can be made by other means.
     let is_plain = path.split('/').all(|part| !matches!(part, "" | "." | ".."));
-    is_plain.then(|| Entry { path: path.to_owned(), id: id.to_owned(), kind })
+    is_plain.then(|| Entry {
+        path: path.to_owned(),
+        id: id.to_owned(),
+        kind,
+    })
 }

@@ -54,17 +54,27 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     fn too_large(what: &str, limit: u64) -> Self {
-        Self::TooLarge(format!("{what} is past the limit of {}", indicatif::BinaryBytes(limit)))
+        Self::TooLarge(format!(
+            "{what} is past the limit of {}",
+            indicatif::BinaryBytes(limit)
+        ))
     }
 }
 
 fn is_object_id(text: &str) -> bool {
-    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    matches!(text.len(), 40 | 64)
+        && text
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 /// Ids reach command lines and file names, so nothing else may pass for one.
 fn require_object_id(text: &str) -> Result<()> {
-    if is_object_id(text) { Ok(()) } else { Err(Error::NotFound(format!("{text:?} is not a full commit id"))) }
+    if is_object_id(text) {
+        Ok(())
+    } else {
+        Err(Error::NotFound(format!("{text:?} is not a full commit id")))
+    }
 }
 
 /// The bytes of the files under a folder. Files that vanish meanwhile count as empty.

@@ -54,7 +54,13 @@ impl Git {
     fn new() -> Self {
         let mut command = Command::new("git");
         command.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
-        Self { command, settings: 0, input: Vec::new(), timeout: DEFAULT_TIMEOUT, disk_limit: None }
+        Self {
+            command,
+            settings: 0,
+            input: Vec::new(),
+            timeout: DEFAULT_TIMEOUT,
+            disk_limit: None,
+        }
     }
 
     /// In a repository of ours. It obeys no configuration but ours, runs no hook, and reaches no network unless a
@@ -62,7 +68,10 @@ impl Git {
     pub fn isolated(git_dir: &Path) -> Self {
         let mut git = Self::new();
         for (name, _) in env::vars_os() {
-            if !INHERITED.iter().any(|inherited| name.eq_ignore_ascii_case(inherited)) {
+            if !INHERITED
+                .iter()
+                .any(|inherited| name.eq_ignore_ascii_case(inherited))
+            {
                 git.command.env_remove(name);
             }
         }
@@ -127,18 +136,29 @@ impl Git {
     }
 
     fn spawn(&mut self, stderr: Stdio) -> io::Result<Child> {
-        let child = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr).spawn();
+        let child = self
+            .command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(stderr)
+            .spawn();
         child.map_err(|error| io::Error::new(error.kind(), format!("cannot run git: {error}")))
     }
 
     pub fn run(self) -> Result<Vec<u8>> {
         let output = self.output()?;
-        if output.succeeded { Ok(output.stdout) } else { Err(output.error()) }
+        if output.succeeded {
+            Ok(output.stdout)
+        } else {
+            Err(output.error())
+        }
     }
 
     /// What it prints, without the last line end.
     pub fn text(self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.run()?).trim_end_matches('\n').to_owned())
+        Ok(String::from_utf8_lossy(&self.run()?)
+            .trim_end_matches('\n')
+            .to_owned())
     }
 
     /// Fails only at a limit, whatever git's exit status.
@@ -148,7 +168,9 @@ impl Git {
         let mut child = self.spawn(Stdio::piped())?;
         let group = Pid::from_raw(child.id() as i32);
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else { unreachable!("all three are piped") };
+        let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
+            unreachable!("all three are piped")
+        };
         let (done, watched) = mpsc::channel::<()>();
         let git = &self;
 
@@ -161,20 +183,31 @@ impl Git {
             });
             let watcher = scope.spawn(move || git.watch(&watched).inspect(|_| stop(group)));
             let stdout = read_at_most(stdout, MAX_OUTPUT_BYTES);
-            let flooded = stdout.as_ref().is_ok_and(|bytes| bytes.len() as u64 == MAX_OUTPUT_BYTES);
-            let flood = flooded.then(|| Error::too_large("the list of files or of changes", MAX_OUTPUT_BYTES));
+            let flooded = stdout
+                .as_ref()
+                .is_ok_and(|bytes| bytes.len() as u64 == MAX_OUTPUT_BYTES);
+            let flood = flooded
+                .then(|| Error::too_large("the list of files or of changes", MAX_OUTPUT_BYTES));
             if flooded {
                 stop(group);
             }
             let stderr = messages.join().expect("reading does not panic");
             drop(done);
-            (stdout, stderr, watcher.join().expect("watching does not panic").or(flood))
+            (
+                stdout,
+                stderr,
+                watcher.join().expect("watching does not panic").or(flood),
+            )
         });
 
         let succeeded = child.wait()?.success();
         match overrun.or_else(|| self.disk_overrun()) {
             Some(error) => Err(error),
-            None => Ok(Output { succeeded, stdout: stdout?, stderr: String::from_utf8_lossy(&stderr?).into_owned() }),
+            None => Ok(Output {
+                succeeded,
+                stdout: stdout?,
+                stderr: String::from_utf8_lossy(&stderr?).into_owned(),
+            }),
         }
     }
 
@@ -183,7 +216,10 @@ impl Git {
         let start = Instant::now();
         while done.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
             if start.elapsed() > self.timeout {
-                return Some(Error::Timeout(format!("git did not finish within its limit of {:?}", self.timeout)));
+                return Some(Error::Timeout(format!(
+                    "git did not finish within its limit of {:?}",
+                    self.timeout
+                )));
             }
             if let Some(error) = self.disk_overrun() {
                 return Some(error);
@@ -200,13 +236,32 @@ impl Git {
 
 impl Output {
     pub fn error(&self) -> Error {
-        let lines = self.stderr.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:"));
-        let lines: Vec<&str> = lines.map(|line| line.strip_prefix("fatal: ").unwrap_or(line)).take(3).collect();
+        let lines = self
+            .stderr
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !line.starts_with("hint:"));
+        let lines: Vec<&str> = lines
+            .map(|line| line.strip_prefix("fatal: ").unwrap_or(line))
+            .take(3)
+            .collect();
         let message = format!("git: {}", lines.join("; "));
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| self.stderr.contains(phrase));
-        if says(&["could not read Username", "Authentication failed", "error: 401", "error: 403"]) {
-            Error::Denied("the host refuses access to the repository, or has none by that name".into())
-        } else if says(&["' not found", "not our ref", "couldn't find remote ref", "unadvertised object"]) {
+        if says(&[
+            "could not read Username",
+            "Authentication failed",
+            "error: 401",
+            "error: 403",
+        ]) {
+            Error::Denied(
+                "the host refuses access to the repository, or has none by that name".into(),
+            )
+        } else if says(&[
+            "' not found",
+            "not our ref",
+            "couldn't find remote ref",
+            "unadvertised object",
+        ]) {
             Error::NotFound(message)
         } else {
             Error::Failed(message)

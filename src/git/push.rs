@@ -22,23 +22,42 @@ pub struct NewCommit<'a> {
 impl Repository {
     /// Returns the new commit's id. Fails with [`Error::Moved`] unless the branch is exactly at the parent.
     pub fn push_commit(&self, remote: &Remote, commit: &NewCommit) -> Result<String> {
-        let lease = self.lease().ok_or_else(|| Error::Failed("only a fetched repository is pushed from".into()))?;
+        let lease = self
+            .lease()
+            .ok_or_else(|| Error::Failed("only a fetched repository is pushed from".into()))?;
         let script = self.import_script(commit)?;
         let staging = Staging::new(lease, &[commit.parent])?;
-        staging.git().args(["fast-import", "--quiet", "--date-format=now"]).input(script).run()?;
+        staging
+            .git()
+            .args(["fast-import", "--quiet", "--date-format=now"])
+            .input(script)
+            .run()?;
 
         // A plain push would also bring back a branch that was deleted, or a parent that was taken off it.
         let branch = format!("refs/heads/{}", commit.branch);
         let expected = format!("--force-with-lease={branch}:{}", commit.parent);
-        let args = ["push", "--porcelain", "--no-thin", &expected, remote::NAME, &format!("{STAGED}:{branch}")];
+        let args = [
+            "push",
+            "--porcelain",
+            "--no-thin",
+            &expected,
+            remote::NAME,
+            &format!("{STAGED}:{branch}"),
+        ];
         let output = staging.connect(remote).args(args).output()?;
         if output.succeeded {
             return staging.git().args(["rev-parse", STAGED]).text();
         }
         let report = String::from_utf8_lossy(&output.stdout);
-        match report.lines().find(|line| line.starts_with('!')).and_then(|line| line.rsplit('\t').next()) {
+        match report
+            .lines()
+            .find(|line| line.starts_with('!'))
+            .and_then(|line| line.rsplit('\t').next())
+        {
             None => Err(output.error()),
-            Some(_) if remote.resolve(&branch)?.as_deref() != Some(commit.parent) => Err(Error::Moved),
+            Some(_) if remote.resolve(&branch)?.as_deref() != Some(commit.parent) => {
+                Err(Error::Moved)
+            }
             Some(refusal) => Err(Error::Denied(format!("git: {refusal}"))),
         }
     }
@@ -48,13 +67,36 @@ impl Repository {
         let plain = |text: &str| text.replace(['<', '>', '\n'], "");
         let mut script = Vec::new();
         writeln!(script, "commit {STAGED}")?;
-        writeln!(script, "committer {} <{}> now", plain(commit.author_name), plain(commit.author_email))?;
-        writeln!(script, "data {}\n{}\nfrom {}", commit.message.len(), commit.message, commit.parent)?;
+        writeln!(
+            script,
+            "committer {} <{}> now",
+            plain(commit.author_name),
+            plain(commit.author_email)
+        )?;
+        writeln!(
+            script,
+            "data {}\n{}\nfrom {}",
+            commit.message.len(),
+            commit.message,
+            commit.parent
+        )?;
         for (path, content) in commit.files {
             let file = tree.file(path)?;
-            let mode = if file.kind == Kind::Executable { "100755" } else { "100644" };
-            let quoted = file.path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-            writeln!(script, "M {mode} inline \"{quoted}\"\ndata {}", content.len())?;
+            let mode = if file.kind == Kind::Executable {
+                "100755"
+            } else {
+                "100644"
+            };
+            let quoted = file
+                .path
+                .replace('\\', "\\\\")
+                .replace('"', "\\\"")
+                .replace('\n', "\\n");
+            writeln!(
+                script,
+                "M {mode} inline \"{quoted}\"\ndata {}",
+                content.len()
+            )?;
             script.extend(content);
             script.push(b'\n');
         }

@@ -20,25 +20,57 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(url: &str, token: Option<&str>) -> Self {
-        Self { url: url.to_owned(), token: token.map(str::to_owned) }
+        Self {
+            url: url.to_owned(),
+            token: token.map(str::to_owned),
+        }
     }
 
     /// The commit of `HEAD`, of a full ref name, or of a tag or branch; a tag comes first, as it does for git.
     pub fn resolve(&self, name: &str) -> Result<Option<String>> {
-        let name = if name.starts_with("tags/") || name.starts_with("heads/") { &format!("refs/{name}") } else { name };
+        let name = if name.starts_with("tags/") || name.starts_with("heads/") {
+            &format!("refs/{name}")
+        } else {
+            name
+        };
         let is_full = name == "HEAD" || name.starts_with("refs/");
-        let refs =
-            if is_full { vec![name.into()] } else { vec![format!("refs/tags/{name}"), format!("refs/heads/{name}")] };
-        let candidates: Vec<String> = refs.into_iter().flat_map(|name| [format!("{name}^{{}}"), name]).collect();
+        let refs = if is_full {
+            vec![name.into()]
+        } else {
+            vec![format!("refs/tags/{name}"), format!("refs/heads/{name}")]
+        };
+        let candidates: Vec<String> = refs
+            .into_iter()
+            .flat_map(|name| [format!("{name}^{{}}"), name])
+            .collect();
         // Otherwise the server lists every pull request's refs too.
-        let is_usual = ["refs/heads/", "refs/tags/"].iter().any(|kind| candidates[0].starts_with(kind));
-        let kinds: &[&str] = if is_usual { &["--heads", "--tags"] } else { &[] };
+        let is_usual = ["refs/heads/", "refs/tags/"]
+            .iter()
+            .any(|kind| candidates[0].starts_with(kind));
+        let kinds: &[&str] = if is_usual {
+            &["--heads", "--tags"]
+        } else {
+            &[]
+        };
 
-        let git = self.connect(Path::new("/dev/null")).timeout(RESOLVE_TIMEOUT);
-        let listing = git.args(["ls-remote"]).args(kinds).args([NAME]).args(&candidates).text()?;
-        let found: Vec<(&str, &str)> = listing.lines().filter_map(|line| line.split_once('\t')).collect();
-        let best =
-            candidates.iter().find_map(|wanted| found.iter().find(|(id, name)| name == wanted && is_object_id(id)));
+        let git = self
+            .connect(Path::new("/dev/null"))
+            .timeout(RESOLVE_TIMEOUT);
+        let listing = git
+            .args(["ls-remote"])
+            .args(kinds)
+            .args([NAME])
+            .args(&candidates)
+            .text()?;
+        let found: Vec<(&str, &str)> = listing
+            .lines()
+            .filter_map(|line| line.split_once('\t'))
+            .collect();
+        let best = candidates.iter().find_map(|wanted| {
+            found
+                .iter()
+                .find(|(id, name)| name == wanted && is_object_id(id))
+        });
         Ok(best.map(|(id, _)| (*id).to_owned()))
     }
 
@@ -54,6 +86,9 @@ impl Remote {
             .config("http.lowSpeedTime", "60");
         let Some(token) = &self.token else { return git };
         let credentials = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
-        git.config(&format!("http.{}.extraHeader", self.url), &format!("Authorization: Basic {credentials}"))
+        git.config(
+            &format!("http.{}.extraHeader", self.url),
+            &format!("Authorization: Basic {credentials}"),
+        )
     }
 }

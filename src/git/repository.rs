@@ -33,8 +33,13 @@ enum Location {
 impl Repository {
     /// The repository that holds a folder, and the folder's path within it.
     pub fn containing(folder: &Path) -> Result<(Self, String)> {
-        let prefix = Git::in_checkout(folder).args(["rev-parse", "--show-prefix"]).text()?;
-        Ok((Self::at(Location::Checkout(folder.to_owned()), HashMap::new()), prefix.trim_end_matches('/').to_owned()))
+        let prefix = Git::in_checkout(folder)
+            .args(["rev-parse", "--show-prefix"])
+            .text()?;
+        Ok((
+            Self::at(Location::Checkout(folder.to_owned()), HashMap::new()),
+            prefix.trim_end_matches('/').to_owned(),
+        ))
     }
 
     pub(super) fn cached(lease: Lease, remote: &Remote, commits: &[&str]) -> Result<Self> {
@@ -43,19 +48,37 @@ impl Repository {
     }
 
     fn at(location: Location, listings: HashMap<String, Arc<Listing>>) -> Self {
-        let shared = Arc::new(Shared { location, listings: Mutex::new(listings), reader: Mutex::default() });
-        Self { shared, keeps_reader: true }
+        let shared = Arc::new(Shared {
+            location,
+            listings: Mutex::new(listings),
+            reader: Mutex::default(),
+        });
+        Self {
+            shared,
+            keeps_reader: true,
+        }
     }
 
     /// For one of the hundreds that a review may hold, which cannot each keep a process.
     pub(super) fn seldom_read(self) -> Self {
-        Self { keeps_reader: false, ..self }
+        Self {
+            keeps_reader: false,
+            ..self
+        }
     }
 
     /// The commit that a revision such as `main` or `HEAD~1` names.
     pub fn commit(&self, revision: &str) -> Result<String> {
-        let args = ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")];
-        self.answer(&args)?.ok_or_else(|| Error::NotFound(format!("`{revision}` names no commit of this repository")))
+        let args = [
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ];
+        self.answer(&args)?.ok_or_else(|| {
+            Error::NotFound(format!("`{revision}` names no commit of this repository"))
+        })
     }
 
     /// None if the two share no history, as in a shallow clone.
@@ -68,10 +91,18 @@ impl Repository {
         if let Location::Cache(lease, remote) = &self.shared.location {
             // A link may lead to a file of any name, which the first fetch has left out.
             let listing = self.listing(commit)?;
-            let links =
-                listing.entries().iter().filter(|entry| entry.kind == Kind::Link && is_terraform_file(&entry.path));
-            let targets = links.filter_map(|link| tree.file(&link.path).ok()).filter(|file| !fetch::is_wanted(file));
-            fetch::blobs(lease, remote, &targets.map(|file| file.id.as_str()).collect::<Vec<_>>())?;
+            let links = listing
+                .entries()
+                .iter()
+                .filter(|entry| entry.kind == Kind::Link && is_terraform_file(&entry.path));
+            let targets = links
+                .filter_map(|link| tree.file(&link.path).ok())
+                .filter(|file| !fetch::is_wanted(file));
+            fetch::blobs(
+                lease,
+                remote,
+                &targets.map(|file| file.id.as_str()).collect::<Vec<_>>(),
+            )?;
         }
         Ok(tree)
     }
@@ -79,7 +110,11 @@ impl Repository {
     /// Any one file, such as the settings. None if the commit has no such file inside its tree.
     pub fn read_file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         let tree = CommitTree::new(self.clone(), self.listing(commit)?)?;
-        Ok(tree.file(path).is_ok().then(|| tree.read(path)).transpose()?)
+        Ok(tree
+            .file(path)
+            .is_ok()
+            .then(|| tree.read(path))
+            .transpose()?)
     }
 
     pub(super) fn lease(&self) -> Option<&Lease> {
@@ -96,14 +131,17 @@ impl Repository {
         if let Location::Cache(lease, remote) = &self.shared.location {
             fetch::blobs(lease, remote, ids)?;
         }
-        self.local_blobs(ids)?.ok_or_else(|| Error::NotFound("the repository lacks the content of a file".into()))
+        self.local_blobs(ids)?
+            .ok_or_else(|| Error::NotFound("the repository lacks the content of a file".into()))
     }
 
     /// None unless all are here.
     fn local_blobs(&self, ids: &[&str]) -> io::Result<Option<Vec<Vec<u8>>>> {
         let mut idle = self.shared.reader.lock().expect("no holder panics");
         // A reader that fails is not put back: it may be in the middle of an answer.
-        let mut reader = idle.take().map_or_else(|| BlobReader::start(self.git()), Ok)?;
+        let mut reader = idle
+            .take()
+            .map_or_else(|| BlobReader::start(self.git()), Ok)?;
         let blobs = reader.read(ids)?;
         *idle = self.keeps_reader.then_some(reader);
         Ok(blobs.into_iter().collect())
@@ -120,13 +158,20 @@ impl Repository {
                 lease.distrust();
             }
         })?;
-        Ok(listings().entry(commit.to_owned()).or_insert(Arc::new(listing)).clone())
+        Ok(listings()
+            .entry(commit.to_owned())
+            .or_insert(Arc::new(listing))
+            .clone())
     }
 
     /// Asks a question whose answer is a line, or a failure with no words.
     fn answer(&self, args: &[&str]) -> Result<Option<String>> {
         let output = self.git().args(args).output()?;
-        Ok(output.succeeded.then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned()))
+        Ok(output.succeeded.then(|| {
+            String::from_utf8_lossy(&output.stdout)
+                .trim_end()
+                .to_owned()
+        }))
     }
 
     pub(super) fn git(&self) -> Git {

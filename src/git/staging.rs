@@ -25,7 +25,10 @@ impl<'a> Staging<'a> {
     /// `shallow` are cached commits that git may use, without their history.
     pub fn new(lease: &'a Lease, shallow: &[impl AsRef<str>]) -> io::Result<Self> {
         let Self { folder, .. } = Self::empty(lease)?;
-        fs::write(folder.path().join("objects/info/alternates"), "../../../objects\n")?;
+        fs::write(
+            folder.path().join("objects/info/alternates"),
+            "../../../objects\n",
+        )?;
         if !shallow.is_empty() {
             fs::write(folder.path().join("shallow"), one_a_line(shallow))?;
         }
@@ -45,16 +48,29 @@ impl<'a> Staging<'a> {
 
     pub fn connect(&self, remote: &Remote) -> Git {
         let limits = self.lease.limits();
-        remote.connect(self.folder.path()).timeout(limits.timeout).disk_limit(self.folder.path(), limits.checkout_bytes)
+        remote
+            .connect(self.folder.path())
+            .timeout(limits.timeout)
+            .disk_limit(self.folder.path(), limits.checkout_bytes)
     }
 
     /// A `git fetch` that leaves out what `filter` says. It takes the ids or refs to fetch as its input.
     pub fn fetch(&self, remote: &Remote, filter: &str) -> Git {
         self.connect(remote)
             .config(&format!("remote.{}.promisor", remote::NAME), "true")
-            .config(&format!("remote.{}.partialCloneFilter", remote::NAME), filter)
+            .config(
+                &format!("remote.{}.partialCloneFilter", remote::NAME),
+                filter,
+            )
             .config("fetch.unpackLimit", "1")
-            .args(["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"])
+            .args([
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--no-auto-gc",
+                "--no-write-fetch-head",
+                "--no-recurse-submodules",
+            ])
             .args([&format!("--filter={filter}"), "--stdin", remote::NAME])
     }
 
@@ -66,8 +82,15 @@ impl<'a> Staging<'a> {
         for extension in ["pack", "idx"] {
             for entry in fs::read_dir(&packs)? {
                 let entry = entry?;
-                if entry.path().extension().is_some_and(|found| found == extension) {
-                    fs::rename(entry.path(), self.lease.folder().join(PACKS).join(entry.file_name()))?;
+                if entry
+                    .path()
+                    .extension()
+                    .is_some_and(|found| found == extension)
+                {
+                    fs::rename(
+                        entry.path(),
+                        self.lease.folder().join(PACKS).join(entry.file_name()),
+                    )?;
                 }
             }
         }

@@ -28,8 +28,15 @@ impl Checkout {
 
     pub fn git(&self, args: &[&str]) -> String {
         let output = git().current_dir(&self.0).args(args).output().unwrap();
-        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
+        assert!(
+            output.status.success(),
+            "git {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8(output.stdout)
+            .unwrap()
+            .trim_end()
+            .to_owned()
     }
 
     /// A text of `-> TARGET` makes a link.
@@ -62,7 +69,8 @@ fn git() -> Command {
         "http.receivepack=true",
     ];
     let mut git = Command::new("git");
-    git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+    git.env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .env("GIT_CONFIG_NOSYSTEM", "1");
     git.args(settings.iter().flat_map(|setting| ["-c", setting]));
     git
 }
@@ -92,7 +100,11 @@ impl Host {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap().to_string();
-        let host = Self { address, folder: TempDir::new().unwrap(), state: Arc::default() };
+        let host = Self {
+            address,
+            folder: TempDir::new().unwrap(),
+            state: Arc::default(),
+        };
         let (state, root) = (host.state.clone(), host.folder.path().to_owned());
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -114,7 +126,10 @@ impl Host {
 
     /// `head` is a status such as `302 Found`, with any header lines after it.
     pub fn page(&self, path: &str, head: &str, body: impl Into<Vec<u8>>) {
-        self.state.pages.lock().unwrap().insert(format!("/{path}"), (head.replace('\n', "\r\n"), body.into()));
+        self.state.pages.lock().unwrap().insert(
+            format!("/{path}"),
+            (head.replace('\n', "\r\n"), body.into()),
+        );
     }
 
     /// The exchanges since the last call.
@@ -125,27 +140,45 @@ impl Host {
 
 fn answer(stream: TcpStream, state: &State, root: &Path) -> Option<()> {
     let mut reader = BufReader::new(&stream);
-    let lines: Vec<String> =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let lines: Vec<String> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let header = |name: &str| {
         let mut headers = lines.iter().filter_map(|line| line.split_once(": "));
-        headers.find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        headers
+            .find(|(found, _)| found.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
     };
     let (method, target) = lines.first()?.rsplit_once(' ')?.0.split_once(' ')?;
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
     let mut body = vec![0; header("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body).ok()?;
 
-    let credentials = format!("Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}")));
+    let credentials = format!(
+        "Basic {}",
+        BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}"))
+    );
     let page = state.pages.lock().unwrap().get(path).cloned();
     let (head, body) = if let Some(page) = page {
         page
     } else if path.starts_with("/private") && header("authorization") != Some(&credentials) {
-        ("401 Unauthorized\r\nWWW-Authenticate: Basic".to_owned(), Vec::new())
+        (
+            "401 Unauthorized\r\nWWW-Authenticate: Basic".to_owned(),
+            Vec::new(),
+        )
     } else {
         let mut backend = git();
-        backend.arg("http-backend").env("GIT_PROJECT_ROOT", root).env("GIT_HTTP_EXPORT_ALL", "1");
-        backend.env("REQUEST_METHOD", method).env("PATH_INFO", path).env("QUERY_STRING", query);
+        backend
+            .arg("http-backend")
+            .env("GIT_PROJECT_ROOT", root)
+            .env("GIT_HTTP_EXPORT_ALL", "1");
+        backend
+            .env("REQUEST_METHOD", method)
+            .env("PATH_INFO", path)
+            .env("QUERY_STRING", query);
         let passed = [
             ("CONTENT_TYPE", "content-type"),
             ("HTTP_CONTENT_ENCODING", "content-encoding"),
@@ -156,17 +189,31 @@ fn answer(stream: TcpStream, state: &State, root: &Path) -> Option<()> {
     };
 
     let authorization = header("authorization").map(str::to_owned);
-    state.log.lock().unwrap().push(Exchange { path: path.to_owned(), authorization, bytes_sent: body.len() });
-    let head = format!("HTTP/1.1 {head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len());
+    state.log.lock().unwrap().push(Exchange {
+        path: path.to_owned(),
+        authorization,
+        bytes_sent: body.len(),
+    });
+    let head = format!(
+        "HTTP/1.1 {head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
+        body.len()
+    );
     (&stream).write_all(&[head.as_bytes(), &body].concat()).ok()
 }
 
 fn run_cgi(mut program: Command, input: &[u8]) -> Option<(String, Vec<u8>)> {
-    let mut child = program.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let mut child = program
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
     child.stdin.take().unwrap().write_all(input).ok();
     let output = child.wait_with_output().unwrap().stdout;
     let end = output.windows(4).position(|window| window == b"\r\n\r\n")?;
     let head = String::from_utf8_lossy(&output[..end]);
-    let head = head.strip_prefix("Status: ").map_or_else(|| format!("200 OK\r\n{head}"), str::to_owned);
+    let head = head
+        .strip_prefix("Status: ")
+        .map_or_else(|| format!("200 OK\r\n{head}"), str::to_owned);
     Some((head, output[end + 4..].to_vec()))
 }

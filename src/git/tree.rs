@@ -24,20 +24,40 @@ pub struct CommitTree {
 
 impl CommitTree {
     pub(super) fn new(repository: Repository, listing: Arc<Listing>) -> Result<Self> {
-        let links = listing.entries().iter().filter(|entry| entry.kind == Kind::Link);
+        let links = listing
+            .entries()
+            .iter()
+            .filter(|entry| entry.kind == Kind::Link);
         let ids: Vec<&str> = links.map(|entry| entry.id.as_str()).collect();
         let mut targets = HashMap::new();
         for batch in ids.chunks(BATCH) {
-            let blobs = batch.iter().zip(repository.blobs(batch)?).filter(|(_, blob)| blob.len() <= MAX_LINK_BYTES);
-            targets.extend(blobs.map(|(id, blob)| ((*id).to_owned(), String::from_utf8_lossy(&blob).into_owned())));
+            let blobs = batch
+                .iter()
+                .zip(repository.blobs(batch)?)
+                .filter(|(_, blob)| blob.len() <= MAX_LINK_BYTES);
+            targets.extend(blobs.map(|(id, blob)| {
+                (
+                    (*id).to_owned(),
+                    String::from_utf8_lossy(&blob).into_owned(),
+                )
+            }));
         }
-        Ok(Self { repository, listing, targets, read_ahead: Mutex::default() })
+        Ok(Self {
+            repository,
+            listing,
+            targets,
+            read_ahead: Mutex::default(),
+        })
     }
 
     /// The file that a path names, behind any links.
     pub(super) fn file(&self, path: &str) -> io::Result<&Entry> {
-        let real = self.resolve(path).ok_or_else(|| io::Error::other("it leads outside the repository"))?;
-        self.listing.get(&real).ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file"))
+        let real = self
+            .resolve(path)
+            .ok_or_else(|| io::Error::other("it leads outside the repository"))?;
+        self.listing
+            .get(&real)
+            .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file"))
     }
 
     /// The path with no link in it. None if it leaves the tree or its links go round.
@@ -58,10 +78,16 @@ impl CommitTree {
                 _ => real.push(part),
             }
             if !self.targets.is_empty()
-                && let Some(link) = self.listing.get(&real.join("/")).filter(|entry| entry.kind == Kind::Link)
+                && let Some(link) = self
+                    .listing
+                    .get(&real.join("/"))
+                    .filter(|entry| entry.kind == Kind::Link)
             {
                 followed += 1;
-                let target = self.targets.get(&link.id).filter(|target| !target.starts_with('/'))?;
+                let target = self
+                    .targets
+                    .get(&link.id)
+                    .filter(|target| !target.starts_with('/'))?;
                 if followed > MAX_LINKS_FOLLOWED {
                     return None;
                 }
@@ -77,9 +103,12 @@ impl CommitTree {
         let mut ids = vec![file.id.as_str()];
         if is_terraform_file(&file.path) {
             let entries = self.listing.entries();
-            let later = entries[entries.partition_point(|entry| entry.path <= file.path)..].iter().take(BATCH - 1);
+            let later = entries[entries.partition_point(|entry| entry.path <= file.path)..]
+                .iter()
+                .take(BATCH - 1);
             let neighbours = later.filter(|entry| folder_of(&entry.path) == folder_of(&file.path));
-            let wanted = neighbours.filter(|entry| entry.kind != Kind::Link && is_terraform_file(&entry.path));
+            let wanted = neighbours
+                .filter(|entry| entry.kind != Kind::Link && is_terraform_file(&entry.path));
             ids.extend(wanted.map(|entry| entry.id.as_str()));
         }
         ids
@@ -88,7 +117,11 @@ impl CommitTree {
 
 impl FileTree for CommitTree {
     fn module_folders(&self) -> Vec<String> {
-        let files = self.listing.entries().iter().filter(|entry| is_terraform_file(&entry.path));
+        let files = self
+            .listing
+            .entries()
+            .iter()
+            .filter(|entry| is_terraform_file(&entry.path));
         let mut folders: Vec<&str> = files.map(|entry| folder_of(&entry.path)).collect();
         folders.sort_unstable();
         folders.dedup();
@@ -97,20 +130,33 @@ impl FileTree for CommitTree {
     }
 
     fn list(&self, folder: &str) -> Vec<FileEntry> {
-        let Some(real) = self.resolve(folder) else { return Vec::new() };
-        let files = self.listing.children(&real).into_iter().filter(|entry| is_terraform_file(&entry.path));
+        let Some(real) = self.resolve(folder) else {
+            return Vec::new();
+        };
+        let files = self
+            .listing
+            .children(&real)
+            .into_iter()
+            .filter(|entry| is_terraform_file(&entry.path));
         files
             .map(|entry| {
                 let name = file_name(&entry.path);
-                let path = if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") };
+                let path = if folder.is_empty() {
+                    name.to_owned()
+                } else {
+                    format!("{folder}/{name}")
+                };
                 let content_id = match entry.kind {
                     // A broken link stays listed, so that reading it can say what is wrong.
-                    Kind::Link => {
-                        self.file(&entry.path).map_or_else(|_| format!("link:{}", entry.id), |file| file.id.clone())
-                    }
+                    Kind::Link => self
+                        .file(&entry.path)
+                        .map_or_else(|_| format!("link:{}", entry.id), |file| file.id.clone()),
                     Kind::File | Kind::Executable => entry.id.clone(),
                 };
-                FileEntry { path, content_id: Some(content_id) }
+                FileEntry {
+                    path,
+                    content_id: Some(content_id),
+                }
             })
             .collect()
     }

@@ -60,7 +60,8 @@ impl Caller for Signer {
     }
 
     async fn send(&self, call: Call<'_>) -> Result<Answer> {
-        let jwt = octocrab::auth::create_jwt(self.app_id.into(), &self.key).map_err(Error::transport)?;
+        let jwt =
+            octocrab::auth::create_jwt(self.app_id.into(), &self.key).map_err(Error::transport)?;
         self.transport.send(call, &jwt.into(), None).await
     }
 }
@@ -91,8 +92,17 @@ impl App {
         timeout: Duration,
     ) -> anyhow::Result<Self> {
         let transport = Transport::new(host, usage, timeout)?;
-        let signer = Arc::new(Signer { transport, app_id: credentials.app_id, key: credentials.signing_key()? });
-        Ok(Self { credentials, signer, installations: Mutex::default(), login: tokio::sync::Mutex::default() })
+        let signer = Arc::new(Signer {
+            transport,
+            app_id: credentials.app_id,
+            key: credentials.signing_key()?,
+        });
+        Ok(Self {
+            credentials,
+            signer,
+            installations: Mutex::default(),
+            login: tokio::sync::Mutex::default(),
+        })
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -104,7 +114,12 @@ impl App {
     }
 
     pub fn signed(&self, body: &[u8], signature: &str) -> bool {
-        verify_signature(signature, self.credentials.webhook_secret.expose_secret(), body).is_ok()
+        verify_signature(
+            signature,
+            self.credentials.webhook_secret.expose_secret(),
+            body,
+        )
+        .is_ok()
     }
 
     /// The author of the App's comments, such as `firstapply[bot]`.
@@ -114,7 +129,10 @@ impl App {
             slug: String,
         }
         let mut known = self.login.lock().await;
-        if let Some((login, _)) = known.as_ref().filter(|(_, asked)| asked.elapsed() < NAME_LIFETIME) {
+        if let Some((login, _)) = known
+            .as_ref()
+            .filter(|(_, asked)| asked.elapsed() < NAME_LIFETIME)
+        {
             return Ok(login.clone());
         }
         let login = format!("{}[bot]", self.get::<Named>("/app").await?.slug);
@@ -124,7 +142,10 @@ impl App {
 
     pub fn installation(&self, id: i64) -> Arc<Installation> {
         let mut installations = self.installations.lock().unwrap();
-        installations.entry(id).or_insert_with(|| Arc::new(Installation::new(id, self.signer.clone()))).clone()
+        installations
+            .entry(id)
+            .or_insert_with(|| Arc::new(Installation::new(id, self.signer.clone())))
+            .clone()
     }
 
     pub fn forget(&self, installation: i64) {
@@ -147,18 +168,32 @@ impl App {
     /// The deliveries of which no attempt succeeded, oldest first.
     pub async fn failed_deliveries(&self, since: DateTime<Utc>) -> Result<Vec<Delivery>> {
         let recent = |delivery: &Delivery| delivery.delivered_at >= since;
-        let pages = self.signer.pages("/app/hook/deliveries", |page: &Vec<Delivery>| page.last().is_some_and(recent));
-        let (accepted, mut failed): (Vec<_>, Vec<_>) =
-            pages.await?.into_iter().flatten().filter(recent).partition(|each| (200..300).contains(&each.status_code));
-        let mut seen: HashSet<String> = accepted.into_iter().map(|delivery| delivery.guid).collect();
+        let pages = self
+            .signer
+            .pages("/app/hook/deliveries", |page: &Vec<Delivery>| {
+                page.last().is_some_and(recent)
+            });
+        let (accepted, mut failed): (Vec<_>, Vec<_>) = pages
+            .await?
+            .into_iter()
+            .flatten()
+            .filter(recent)
+            .partition(|each| (200..300).contains(&each.status_code));
+        let mut seen: HashSet<String> =
+            accepted.into_iter().map(|delivery| delivery.guid).collect();
         failed.reverse();
-        failed.retain(|delivery| Event::NAMES.contains(&delivery.event.as_str()) && seen.insert(delivery.guid.clone()));
+        failed.retain(|delivery| {
+            Event::NAMES.contains(&delivery.event.as_str()) && seen.insert(delivery.guid.clone())
+        });
         Ok(failed)
     }
 
     /// What a delivery held, if GitHub still has it and it is of use.
     pub async fn delivered_event(&self, delivery: &Delivery) -> Result<Option<Event>> {
-        let details = found(self.get::<serde_json::Value>(&format!("/app/hook/deliveries/{}", delivery.id)).await)?;
+        let details = found(
+            self.get::<serde_json::Value>(&format!("/app/hook/deliveries/{}", delivery.id))
+                .await,
+        )?;
         let payload = details.map(|details| details["request"]["payload"].to_string());
         Ok(payload.and_then(|payload| Event::parse(&delivery.event, payload.as_bytes()).ok()?))
     }

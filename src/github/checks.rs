@@ -52,11 +52,20 @@ struct Counted {
 }
 
 impl Repository {
-    pub async fn start_check_run(&self, commit: &str, external_id: &str, details_url: &str) -> Result<i64> {
+    pub async fn start_check_run(
+        &self,
+        commit: &str,
+        external_id: &str,
+        details_url: &str,
+    ) -> Result<i64> {
         let run = json!({
             "name": NAME, "head_sha": commit, "status": "in_progress", "external_id": external_id, "details_url": details_url,
         });
-        Ok(self.installation.write::<CheckRun>(Method::POST, &self.path("check-runs"), &run).await?.id)
+        Ok(self
+            .installation
+            .write::<CheckRun>(Method::POST, &self.path("check-runs"), &run)
+            .await?
+            .id)
     }
 
     pub async fn find_check_run(&self, commit: &str, external_id: &str) -> Result<Option<i64>> {
@@ -64,28 +73,46 @@ impl Repository {
         struct Page {
             check_runs: Vec<CheckRun>,
         }
-        let path = self.path(&format!("commits/{commit}/check-runs?check_name={NAME}&filter=all"));
-        let mut runs =
-            self.installation.pages::<Page>(&path, |_| true).await?.into_iter().flat_map(|page| page.check_runs);
-        Ok(runs.find(|run| run.external_id.as_deref() == Some(external_id)).map(|run| run.id))
+        let path = self.path(&format!(
+            "commits/{commit}/check-runs?check_name={NAME}&filter=all"
+        ));
+        let mut runs = self
+            .installation
+            .pages::<Page>(&path, |_| true)
+            .await?
+            .into_iter()
+            .flat_map(|page| page.check_runs);
+        Ok(runs
+            .find(|run| run.external_id.as_deref() == Some(external_id))
+            .map(|run| run.id))
     }
 
     pub async fn annotations_received(&self, run: i64) -> Result<usize> {
-        Ok(self.installation.read::<CheckRun>(&self.path(&format!("check-runs/{run}"))).await?.output.annotations_count)
+        Ok(self
+            .installation
+            .read::<CheckRun>(&self.path(&format!("check-runs/{run}")))
+            .await?
+            .output
+            .annotations_count)
     }
 
     /// Annotations are appended, so those that GitHub has `received` are left out. The last call concludes.
-    pub async fn finish_check_run(&self, run: i64, output: &CheckOutput, received: usize) -> Result<()> {
+    pub async fn finish_check_run(
+        &self,
+        run: i64,
+        output: &CheckOutput,
+        received: usize,
+    ) -> Result<()> {
         let mut left = output.annotations.get(received..).unwrap_or_default();
         loop {
             let (batch, rest) = left.split_at(left.len().min(ANNOTATIONS_PER_CALL));
-            let mut update =
-                json!({ "output": { "title": output.title, "summary": output.summary, "annotations": batch } });
+            let mut update = json!({ "output": { "title": output.title, "summary": output.summary, "annotations": batch } });
             if rest.is_empty() {
                 update["conclusion"] = json!(output.conclusion);
                 update["output"]["text"] = json!(output.text);
             }
-            self.change(Method::PATCH, &format!("check-runs/{run}"), &update).await?;
+            self.change(Method::PATCH, &format!("check-runs/{run}"), &update)
+                .await?;
             if rest.is_empty() {
                 return Ok(());
             }

@@ -41,8 +41,13 @@ impl Comment {
 
     /// The file and lines on which it stands at a commit, if GitHub says so.
     pub fn place_at(&self, commit: &str) -> Option<(&str, (u32, u32))> {
-        let last = self.line.filter(|_| self.commit_id.as_deref() == Some(commit))?;
-        Some((self.path.as_deref()?, (self.start_line.unwrap_or(last), last)))
+        let last = self
+            .line
+            .filter(|_| self.commit_id.as_deref() == Some(commit))?;
+        Some((
+            self.path.as_deref()?,
+            (self.start_line.unwrap_or(last), last),
+        ))
     }
 
     pub(super) fn is_by_a_person(&self) -> bool {
@@ -70,18 +75,30 @@ const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $af
 
 impl Repository {
     pub async fn reviews(&self, number: i32) -> Result<Vec<Comment>> {
-        self.installation.all(&self.path(&format!("pulls/{number}/reviews"))).await
+        self.installation
+            .all(&self.path(&format!("pulls/{number}/reviews")))
+            .await
     }
 
     pub async fn review_comments(&self, number: i32) -> Result<Vec<Comment>> {
-        self.installation.all(&self.path(&format!("pulls/{number}/comments"))).await
+        self.installation
+            .all(&self.path(&format!("pulls/{number}/comments")))
+            .await
     }
 
     pub async fn conversation(&self, number: i32) -> Result<Vec<Comment>> {
-        self.installation.all(&self.path(&format!("issues/{number}/comments"))).await
+        self.installation
+            .all(&self.path(&format!("issues/{number}/comments")))
+            .await
     }
 
-    pub async fn post_review(&self, number: i32, commit: &str, body: &str, comments: &[InlineComment]) -> Result<()> {
+    pub async fn post_review(
+        &self,
+        number: i32,
+        commit: &str,
+        body: &str,
+        comments: &[InlineComment],
+    ) -> Result<()> {
         let inline = |comment: &InlineComment| {
             let (first, last) = comment.lines;
             let mut fields = json!({ "path": comment.path, "body": comment.body, "line": last, "side": "RIGHT" });
@@ -92,12 +109,19 @@ impl Repository {
             fields
         };
         let comments: Vec<Value> = comments.iter().map(inline).collect();
-        let review = json!({ "commit_id": commit, "event": "COMMENT", "body": body, "comments": comments });
-        self.change(Method::POST, &format!("pulls/{number}/reviews"), &review).await
+        let review =
+            json!({ "commit_id": commit, "event": "COMMENT", "body": body, "comments": comments });
+        self.change(Method::POST, &format!("pulls/{number}/reviews"), &review)
+            .await
     }
 
     pub async fn edit_review_comment(&self, id: i64, body: &str) -> Result<()> {
-        self.change(Method::PATCH, &format!("pulls/comments/{id}"), &json!({ "body": body })).await
+        self.change(
+            Method::PATCH,
+            &format!("pulls/comments/{id}"),
+            &json!({ "body": body }),
+        )
+        .await
     }
 
     /// Posts in a review thread, or else in the conversation.
@@ -106,13 +130,18 @@ impl Repository {
             Some(first) => format!("pulls/{number}/comments/{first}/replies"),
             None => format!("issues/{number}/comments"),
         };
-        self.change(Method::POST, &path, &json!({ "body": body })).await
+        self.change(Method::POST, &path, &json!({ "body": body }))
+            .await
     }
 
     /// Reacting twice is harmless.
     pub async fn acknowledge(&self, comment: i64, in_thread: bool) -> Result<()> {
-        let path = format!("{}/comments/{comment}/reactions", if in_thread { "pulls" } else { "issues" });
-        self.change(Method::POST, &path, &json!({ "content": "eyes" })).await
+        let path = format!(
+            "{}/comments/{comment}/reactions",
+            if in_thread { "pulls" } else { "issues" }
+        );
+        self.change(Method::POST, &path, &json!({ "content": "eyes" }))
+            .await
     }
 
     /// The review threads, by the id of their first comment.
@@ -120,13 +149,29 @@ impl Repository {
         let (owner, name) = self.info.owner_and_name();
         let (mut threads, mut after) = (HashMap::new(), Value::Null);
         loop {
-            let variables = json!({ "owner": owner, "name": name, "number": number, "after": after });
+            let variables =
+                json!({ "owner": owner, "name": name, "number": number, "after": after });
             let data: Value = self.installation.graphql(THREADS, variables).await?;
             let page = &data["repository"]["pullRequest"]["reviewThreads"];
-            threads.extend(page["nodes"].as_array().into_iter().flatten().filter_map(|node| {
-                let first: i64 = node["comments"]["nodes"][0]["fullDatabaseId"].as_str()?.parse().ok()?;
-                Some((first, ThreadNode { id: node["id"].as_str()?.to_owned(), resolved: node["isResolved"] == true }))
-            }));
+            threads.extend(
+                page["nodes"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|node| {
+                        let first: i64 = node["comments"]["nodes"][0]["fullDatabaseId"]
+                            .as_str()?
+                            .parse()
+                            .ok()?;
+                        Some((
+                            first,
+                            ThreadNode {
+                                id: node["id"].as_str()?.to_owned(),
+                                resolved: node["isResolved"] == true,
+                            },
+                        ))
+                    }),
+            );
             if page["pageInfo"]["hasNextPage"] != true {
                 return Ok(threads);
             }
@@ -137,14 +182,25 @@ impl Repository {
     /// Needs write access to contents.
     pub async fn set_resolved(&self, thread: &ThreadNode, resolved: bool) -> Result<()> {
         if thread.resolved != resolved {
-            let name = if resolved { "resolveReviewThread" } else { "unresolveReviewThread" };
-            let mutation = format!("mutation($id: ID!) {{ {name}(input: {{threadId: $id}}) {{ thread {{ id }} }} }}");
-            self.installation.graphql::<IgnoredAny>(&mutation, json!({ "id": thread.id })).await?;
+            let name = if resolved {
+                "resolveReviewThread"
+            } else {
+                "unresolveReviewThread"
+            };
+            let mutation = format!(
+                "mutation($id: ID!) {{ {name}(input: {{threadId: $id}}) {{ thread {{ id }} }} }}"
+            );
+            self.installation
+                .graphql::<IgnoredAny>(&mutation, json!({ "id": thread.id }))
+                .await?;
         }
         Ok(())
     }
 
     pub(super) async fn change(&self, method: Method, path: &str, body: &Value) -> Result<()> {
-        self.installation.write::<IgnoredAny>(method, &self.path(path), body).await.map(drop)
+        self.installation
+            .write::<IgnoredAny>(method, &self.path(path), body)
+            .await
+            .map(drop)
     }
 }

@@ -36,7 +36,12 @@ impl Error {
         Self::Transport(anyhow::Error::new(error).root_cause().to_string())
     }
 
-    pub(super) fn of_answer(status: StatusCode, headers: &HeaderMap, body: &str, now: DateTime<Utc>) -> Self {
+    pub(super) fn of_answer(
+        status: StatusCode,
+        headers: &HeaderMap,
+        body: &str,
+        now: DateTime<Utc>,
+    ) -> Self {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Body {
@@ -44,8 +49,14 @@ impl Error {
             errors: Vec<serde_json::Value>,
         }
         let body: Body = serde_json::from_str(body).unwrap_or_default();
-        let mut message = body.message.unwrap_or_else(|| status.canonical_reason().unwrap_or_default().to_owned());
-        for detail in body.errors.iter().filter_map(|error| error.as_str().or(error["message"].as_str())) {
+        let mut message = body
+            .message
+            .unwrap_or_else(|| status.canonical_reason().unwrap_or_default().to_owned());
+        for detail in body
+            .errors
+            .iter()
+            .filter_map(|error| error.as_str().or(error["message"].as_str()))
+        {
             message = format!("{message}; {detail}");
         }
 
@@ -53,7 +64,8 @@ impl Error {
             Some(seconds)
         } else if number(headers, "x-ratelimit-remaining") == Some(0) {
             // The reset time is rounded down to a second.
-            number(headers, "x-ratelimit-reset").map(|reset| reset.saturating_sub(now.timestamp() - 1))
+            number(headers, "x-ratelimit-reset")
+                .map(|reset| reset.saturating_sub(now.timestamp() - 1))
         } else {
             None
         };
@@ -64,9 +76,14 @@ impl Error {
             _ => false,
         };
         if limited {
-            Self::RateLimited { until: now + TimeDelta::seconds(wait.unwrap_or(60).clamp(1, 3700)) }
+            Self::RateLimited {
+                until: now + TimeDelta::seconds(wait.unwrap_or(60).clamp(1, 3700)),
+            }
         } else {
-            Self::Status { status: status.as_u16(), message }
+            Self::Status {
+                status: status.as_u16(),
+                message,
+            }
         }
     }
 }
@@ -88,7 +105,10 @@ mod tests {
     use super::*;
 
     fn wait(status: u16, headers: &[(&'static str, &str)], body: &str) -> Option<i64> {
-        let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
+        let headers = headers
+            .iter()
+            .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+            .collect();
         let now = DateTime::from_timestamp(1000, 0).unwrap();
         match Error::of_answer(StatusCode::from_u16(status).unwrap(), &headers, body, now) {
             Error::RateLimited { until } => Some((until - now).num_seconds()),
@@ -99,11 +119,41 @@ mod tests {
     #[test]
     fn tells_rate_limits_from_refusals() {
         assert_eq!(wait(403, &[("retry-after", "8")], ""), Some(8));
-        assert_eq!(wait(403, &[("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "1030")], ""), Some(31));
-        assert_eq!(wait(403, &[], r#"{"message": "You have exceeded a secondary rate limit."}"#), Some(60));
+        assert_eq!(
+            wait(
+                403,
+                &[
+                    ("x-ratelimit-remaining", "0"),
+                    ("x-ratelimit-reset", "1030")
+                ],
+                ""
+            ),
+            Some(31)
+        );
+        assert_eq!(
+            wait(
+                403,
+                &[],
+                r#"{"message": "You have exceeded a secondary rate limit."}"#
+            ),
+            Some(60)
+        );
         assert_eq!(wait(429, &[], "<html>"), Some(60));
-        assert_eq!(wait(422, &[], r#"{"errors": ["was submitted too quickly"]}"#), Some(60));
-        assert_eq!(wait(403, &[("x-ratelimit-remaining", "9")], r#"{"message": "Resource not accessible"}"#), None);
-        assert_eq!(wait(422, &[], r#"{"errors": ["Line could not be resolved"]}"#), None);
+        assert_eq!(
+            wait(422, &[], r#"{"errors": ["was submitted too quickly"]}"#),
+            Some(60)
+        );
+        assert_eq!(
+            wait(
+                403,
+                &[("x-ratelimit-remaining", "9")],
+                r#"{"message": "Resource not accessible"}"#
+            ),
+            None
+        );
+        assert_eq!(
+            wait(422, &[], r#"{"errors": ["Line could not be resolved"]}"#),
+            None
+        );
     }
 }

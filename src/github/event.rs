@@ -9,9 +9,7 @@ use super::{Comment, Pull, RepositoryInfo};
 #[derive(Debug)]
 pub enum Event {
     /// Something about an installation or its repositories changed. Events come in any order, so GitHub is asked what.
-    Installation {
-        id: i64,
-    },
+    Installation { id: i64 },
     Repository {
         installation: i64,
         repository: RepositoryInfo,
@@ -102,38 +100,58 @@ impl Event {
 impl Payload {
     fn into_event(self, name: &str) -> Option<Event> {
         let installation = self.installation?.id;
-        if matches!(name, "installation" | "installation_repositories" | "repository") {
+        if matches!(
+            name,
+            "installation" | "installation_repositories" | "repository"
+        ) {
             return Some(Event::Installation { id: installation });
         }
         let repository = self.repository?;
         let default_branch = Some(repository.default_branch.as_str());
         let event = match (name, self.action.as_str()) {
             ("pull_request", "opened" | "synchronize" | "closed" | "converted_to_draft") => {
-                RepositoryEvent::Pull { pull: self.pull_request?, again: false }
+                RepositoryEvent::Pull {
+                    pull: self.pull_request?,
+                    again: false,
+                }
             }
             ("pull_request", "edited") => {
                 self.changes?.base?;
-                RepositoryEvent::Pull { pull: self.pull_request?, again: false }
+                RepositoryEvent::Pull {
+                    pull: self.pull_request?,
+                    again: false,
+                }
             }
-            ("pull_request", "reopened" | "ready_for_review") => {
-                RepositoryEvent::Pull { pull: self.pull_request?, again: true }
-            }
+            ("pull_request", "reopened" | "ready_for_review") => RepositoryEvent::Pull {
+                pull: self.pull_request?,
+                again: true,
+            },
             ("issue_comment", "created") => RepositoryEvent::Comment {
-                number: self.issue.filter(|issue| issue.pull_request.is_some())?.number,
+                number: self
+                    .issue
+                    .filter(|issue| issue.pull_request.is_some())?
+                    .number,
                 comment: self.comment.filter(|comment| comment.is_by_a_person())?,
                 thread: None,
             },
             ("pull_request_review_comment", "created") => {
                 let comment = self.comment.filter(|comment| comment.is_by_a_person())?;
                 let thread = comment.in_reply_to_id.or(Some(comment.id));
-                RepositoryEvent::Comment { number: self.pull_request?.number, comment, thread }
+                RepositoryEvent::Comment {
+                    number: self.pull_request?.number,
+                    comment,
+                    thread,
+                }
             }
-            ("check_run" | "check_suite", "rerequested") => {
-                RepositoryEvent::Rerun { head_sha: self.commits_to_check?.head_sha }
-            }
+            ("check_run" | "check_suite", "rerequested") => RepositoryEvent::Rerun {
+                head_sha: self.commits_to_check?.head_sha,
+            },
             ("merge_group", "checks_requested") => {
                 let group = self.commits_to_check?;
-                RepositoryEvent::MergeGroup { head_sha: group.head_sha, base_sha: group.base_sha? }
+                RepositoryEvent::MergeGroup {
+                    head_sha: group.head_sha,
+                    base_sha: group.base_sha?,
+                }
             }
             // It is sent for every push, also to an App that does not subscribe to `push`.
             ("check_suite", "requested")
@@ -146,7 +164,11 @@ impl Payload {
             }
             _ => return None,
         };
-        Some(Event::Repository { installation, repository, event })
+        Some(Event::Repository {
+            installation,
+            repository,
+            event,
+        })
     }
 }
 
@@ -158,8 +180,7 @@ mod tests {
 
     fn parse(name: &str, mut payload: Value) -> Option<RepositoryEvent> {
         payload["installation"] = json!({ "id": 1 });
-        payload["repository"] =
-            json!({ "id": 2, "full_name": "acme/infra", "private": true, "default_branch": "main" });
+        payload["repository"] = json!({ "id": 2, "full_name": "acme/infra", "private": true, "default_branch": "main" });
         match Event::parse(name, payload.to_string().as_bytes()).unwrap()? {
             Event::Repository { event, .. } => Some(event),
             Event::Installation { .. } => None,
@@ -180,7 +201,10 @@ mod tests {
     fn comments_count_only_from_people_on_pull_requests() {
         let comment = |kind: &str, issue: Value| {
             let comment = json!({ "id": 3, "body": "/firstapply help", "user": { "login": "a", "type": kind } });
-            parse("issue_comment", json!({ "action": "created", "issue": issue, "comment": comment }))
+            parse(
+                "issue_comment",
+                json!({ "action": "created", "issue": issue, "comment": comment }),
+            )
         };
         assert!(comment("User", json!({ "number": 4, "pull_request": {} })).is_some());
         assert!(comment("Bot", json!({ "number": 4, "pull_request": {} })).is_none());

@@ -31,7 +31,11 @@ impl Host {
     }
 
     pub fn api(&self, path: &str) -> String {
-        format!("{}{}{path}", self.api_origin(), if self.is_github_com() { "" } else { "/api/v3" })
+        format!(
+            "{}{}{path}",
+            self.api_origin(),
+            if self.is_github_com() { "" } else { "/api/v3" }
+        )
     }
 
     /// Only on loopback. A proxy would see the tokens.
@@ -40,11 +44,19 @@ impl Host {
     }
 
     pub(super) fn graphql(&self) -> String {
-        format!("{}{}/graphql", self.api_origin(), if self.is_github_com() { "" } else { "/api" })
+        format!(
+            "{}{}/graphql",
+            self.api_origin(),
+            if self.is_github_com() { "" } else { "/api" }
+        )
     }
 
     pub(super) fn api_origin(&self) -> String {
-        if self.is_github_com() { "https://api.github.com".to_owned() } else { self.web("") }
+        if self.is_github_com() {
+            "https://api.github.com".to_owned()
+        } else {
+            self.web("")
+        }
     }
 }
 
@@ -59,9 +71,14 @@ impl FromStr for Host {
             Some(url::Host::Ipv6(address)) => address.is_loopback(),
             None => false,
         };
-        anyhow::ensure!(url.scheme() == "https" || url.scheme() == "http" && loopback, "it must start with https://");
         anyhow::ensure!(
-            url.path() == "/" && !url.authority().contains('@') && url.authority() != "api.github.com",
+            url.scheme() == "https" || url.scheme() == "http" && loopback,
+            "it must start with https://"
+        );
+        anyhow::ensure!(
+            url.path() == "/"
+                && !url.authority().contains('@')
+                && url.authority() != "api.github.com",
             "it must be the address of GitHub's pages with no path, such as https://github.com"
         );
         Ok(Self(url))
@@ -78,16 +95,25 @@ mod tests {
         assert_eq!(public.api("/app"), "https://api.github.com/app");
         assert_eq!(public.graphql(), "https://api.github.com/graphql");
         let enterprise: Host = "https://git.example.com:8443".parse().unwrap();
-        assert_eq!(enterprise.api("/app"), "https://git.example.com:8443/api/v3/app");
-        assert_eq!(enterprise.graphql(), "https://git.example.com:8443/api/graphql");
+        assert_eq!(
+            enterprise.api("/app"),
+            "https://git.example.com:8443/api/v3/app"
+        );
+        assert_eq!(
+            enterprise.graphql(),
+            "https://git.example.com:8443/api/graphql"
+        );
     }
 
     #[test]
     fn allows_plain_http_only_on_loopback() {
         assert!("http://127.0.0.1:8080".parse::<Host>().is_ok());
-        for refused in
-            ["http://git.example.com", "https://git.example.com/api/v3", "https://api.github.com", "github.com"]
-        {
+        for refused in [
+            "http://git.example.com",
+            "https://git.example.com/api/v3",
+            "https://api.github.com",
+            "github.com",
+        ] {
             assert!(refused.parse::<Host>().is_err(), "{refused}");
         }
     }

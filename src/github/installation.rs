@@ -45,7 +45,12 @@ impl Permissions {
 
 impl Installation {
     pub(super) fn new(id: i64, signer: Arc<Signer>) -> Self {
-        Self { id, signer, token: tokio::sync::Mutex::default(), resume_at: Mutex::default() }
+        Self {
+            id,
+            signer,
+            token: tokio::sync::Mutex::default(),
+            resume_at: Mutex::default(),
+        }
     }
 
     pub async fn token(&self) -> Result<Token> {
@@ -56,18 +61,30 @@ impl Installation {
             permissions: Permissions,
         }
         let mut cached = self.token.lock().await;
-        if let Some(token) = cached.as_ref().filter(|token| token.expires_at - Utc::now() > TOKEN_MARGIN) {
+        if let Some(token) = cached
+            .as_ref()
+            .filter(|token| token.expires_at - Utc::now() > TOKEN_MARGIN)
+        {
             return Ok(token.clone());
         }
         let path = format!("/app/installations/{}/access_tokens", self.id);
         let minted: Minted = self.signer.write(Method::POST, &path, &json!({})).await?;
         let writes_contents = minted.permissions.writes_contents();
-        Ok(cached.insert(Token { secret: minted.token.into(), writes_contents, expires_at: minted.expires_at }).clone())
+        Ok(cached
+            .insert(Token {
+                secret: minted.token.into(),
+                writes_contents,
+                expires_at: minted.expires_at,
+            })
+            .clone())
     }
 
     /// Drops a token from before the permission changed.
     pub async fn expect_write_access(&self, granted: bool) {
-        self.token.lock().await.take_if(|token| token.writes_contents != granted);
+        self.token
+            .lock()
+            .await
+            .take_if(|token| token.writes_contents != granted);
     }
 
     /// Asks by id, so the name and visibility are today's.
@@ -80,7 +97,10 @@ impl Installation {
     }
 
     pub fn known_repository(self: &Arc<Self>, info: RepositoryInfo) -> Repository {
-        Repository { installation: self.clone(), info }
+        Repository {
+            installation: self.clone(),
+            info,
+        }
     }
 
     pub async fn repositories(&self) -> Result<Vec<RepositoryInfo>> {
@@ -88,25 +108,45 @@ impl Installation {
         struct Page {
             repositories: Vec<RepositoryInfo>,
         }
-        let pages = self.pages::<Page>("/installation/repositories", |_| true).await?;
-        Ok(pages.into_iter().flat_map(|page| page.repositories).collect())
+        let pages = self
+            .pages::<Page>("/installation/repositories", |_| true)
+            .await?;
+        Ok(pages
+            .into_iter()
+            .flat_map(|page| page.repositories)
+            .collect())
     }
 
     /// GraphQL answers 200 whatever happens, so its errors are given the statuses that REST would use.
-    pub(super) async fn graphql<T: DeserializeOwned>(&self, query: &str, variables: Value) -> Result<T> {
+    pub(super) async fn graphql<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        variables: Value,
+    ) -> Result<T> {
         let body = json!({ "query": query, "variables": variables });
-        let call = Call { method: Method::POST, url: self.host().graphql(), body: Some(&body) };
+        let call = Call {
+            method: Method::POST,
+            url: self.host().graphql(),
+            body: Some(&body),
+        };
         let mut answer: Value = self.send(call).await?.json()?;
         let Some(error) = answer["errors"].get(0) else {
             return Ok(serde_json::from_value(answer["data"].take())?);
         };
         let status = match error["type"].as_str() {
-            Some("RATE_LIMITED") => return Err(Error::RateLimited { until: Utc::now() + TimeDelta::minutes(1) }),
+            Some("RATE_LIMITED") => {
+                return Err(Error::RateLimited {
+                    until: Utc::now() + TimeDelta::minutes(1),
+                });
+            }
             Some("FORBIDDEN") => 403,
             Some("NOT_FOUND") => 404,
             _ => 500,
         };
-        Err(Error::Status { status, message: error["message"].as_str().unwrap_or_default().to_owned() })
+        Err(Error::Status {
+            status,
+            message: error["message"].as_str().unwrap_or_default().to_owned(),
+        })
     }
 }
 
@@ -124,8 +164,13 @@ impl Caller for Installation {
         let mut answer = transport.send(call.clone(), &secret, Some(self.id)).await;
         if let Err(Error::Status { status: 401, .. }) = answer {
             // A token can end early. The call had no effect, so even a write is safe to repeat.
-            self.token.lock().await.take_if(|token| token.secret.expose_secret() == secret.expose_secret());
-            answer = transport.send(call, &self.token().await?.secret, Some(self.id)).await;
+            self.token
+                .lock()
+                .await
+                .take_if(|token| token.secret.expose_secret() == secret.expose_secret());
+            answer = transport
+                .send(call, &self.token().await?.secret, Some(self.id))
+                .await;
         }
         if let Err(Error::RateLimited { until }) = answer {
             *self.resume_at.lock().unwrap() = until;

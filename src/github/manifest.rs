@@ -71,9 +71,18 @@ impl Manifest {
 
     /// The permissions that it asks for and `granted` lacks, such as `checks: write`.
     pub fn lacking(&self, granted: &Grants) -> Vec<String> {
-        let lacks = |name: &str, level: &str| granted.get(name).is_none_or(|has| has == "read" && level != "read");
-        let lacking = self.default_permissions.iter().filter(|(name, level)| lacks(name, level));
-        lacking.map(|(name, level)| format!("{name}: {level}")).collect()
+        let lacks = |name: &str, level: &str| {
+            granted
+                .get(name)
+                .is_none_or(|has| has == "read" && level != "read")
+        };
+        let lacking = self
+            .default_permissions
+            .iter()
+            .filter(|(name, level)| lacks(name, level));
+        lacking
+            .map(|(name, level)| format!("{name}: {level}"))
+            .collect()
     }
 }
 
@@ -88,7 +97,9 @@ impl Host {
     pub fn cannot_reach(&self, server: &Url) -> bool {
         let local = match server.host() {
             Some(url::Host::Domain(name)) => name == "localhost",
-            Some(url::Host::Ipv4(address)) => address.is_loopback() || address.is_private() || address.is_unspecified(),
+            Some(url::Host::Ipv4(address)) => {
+                address.is_loopback() || address.is_private() || address.is_unspecified()
+            }
             Some(url::Host::Ipv6(address)) => {
                 address.is_loopback() || address.is_unique_local() || address.is_unspecified()
             }
@@ -99,7 +110,9 @@ impl Host {
 
     /// Where a browser posts a manifest. With no organisation, the App will be the person's own.
     pub fn registration_url(&self, organisation: Option<&str>, state: &str) -> String {
-        let owner = organisation.map(|name| format!("/organizations/{}", encoded(name))).unwrap_or_default();
+        let owner = organisation
+            .map(|name| format!("/organizations/{}", encoded(name)))
+            .unwrap_or_default();
         self.web(&format!("{owner}/settings/apps/new?state={state}"))
     }
 
@@ -114,8 +127,12 @@ impl Host {
             #[serde(flatten)]
             registration: Registration,
         }
-        let app: Created =
-            redeem(self, &self.api(&format!("/app-manifests/{}/conversions", encoded(code))), &[]).await?;
+        let app: Created = redeem(
+            self,
+            &self.api(&format!("/app-manifests/{}/conversions", encoded(code))),
+            &[],
+        )
+        .await?;
         let credentials = Credentials {
             app_id: app.id,
             private_key: app.pem.into(),

@@ -105,11 +105,15 @@ impl Repository {
     }
 
     pub fn clone_url(&self) -> String {
-        self.installation.host().web(&format!("/{}.git", self.info.full_name))
+        self.installation
+            .host()
+            .web(&format!("/{}.git", self.info.full_name))
     }
 
     pub async fn pull(&self, number: i32) -> Result<Pull> {
-        self.installation.read(&self.path(&format!("pulls/{number}"))).await
+        self.installation
+            .read(&self.path(&format!("pulls/{number}")))
+            .await
     }
 
     pub async fn open_pulls(&self) -> Result<Vec<Pull>> {
@@ -122,8 +126,14 @@ impl Repository {
         struct Reference {
             object: Sha,
         }
-        match self.installation.read::<Reference>(&self.path(&format!("git/ref/heads/{}", escape(branch)))).await {
-            Err(Error::Status { status: 404 | 409, .. }) => Ok(None),
+        match self
+            .installation
+            .read::<Reference>(&self.path(&format!("git/ref/heads/{}", escape(branch))))
+            .await
+        {
+            Err(Error::Status {
+                status: 404 | 409, ..
+            }) => Ok(None),
             answer => Ok(Some(answer?.object.sha)),
         }
     }
@@ -134,29 +144,48 @@ impl Repository {
             merge_base_commit: Sha,
         }
         let path = self.path(&format!("compare/{base}...{head}?per_page=1"));
-        Ok(self.installation.read::<Comparison>(&path).await?.merge_base_commit.sha)
+        Ok(self
+            .installation
+            .read::<Comparison>(&path)
+            .await?
+            .merge_base_commit
+            .sha)
     }
 
     pub async fn commit_message(&self, sha: &str) -> Result<String> {
-        let commit: serde_json::Value = self.installation.read(&self.path(&format!("commits/{sha}"))).await?;
-        Ok(commit["commit"]["message"].as_str().unwrap_or_default().to_owned())
+        let commit: serde_json::Value = self
+            .installation
+            .read(&self.path(&format!("commits/{sha}")))
+            .await?;
+        Ok(commit["commit"]["message"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned())
     }
 
     pub async fn file(&self, path: &str, commit: &str) -> Result<File> {
-        self.contents(&self.path(&format!("contents/{path}?ref={commit}"))).await
+        self.contents(&self.path(&format!("contents/{path}?ref={commit}")))
+            .await
     }
 
     /// A file on the default branch of the owner's `.github` repository.
     pub async fn organisation_file(&self, path: &str) -> Result<File> {
-        self.contents(&format!("/repos/{}/.github/contents/{path}", self.info.owner_and_name().0)).await
+        self.contents(&format!(
+            "/repos/{}/.github/contents/{path}",
+            self.info.owner_and_name().0
+        ))
+        .await
     }
 
     async fn contents(&self, path: &str) -> Result<File> {
-        let file = found(self.installation.read::<serde_json::Value>(path).await)?.unwrap_or_default();
+        let file =
+            found(self.installation.read::<serde_json::Value>(path).await)?.unwrap_or_default();
         if file["encoding"] == "none" {
             return Ok(File::TooLarge);
         }
-        let bytes = file["content"].as_str().and_then(|content| BASE64_STANDARD.decode(content.replace('\n', "")).ok());
+        let bytes = file["content"]
+            .as_str()
+            .and_then(|content| BASE64_STANDARD.decode(content.replace('\n', "")).ok());
         Ok(bytes.map_or(File::Missing, File::Bytes))
     }
 
@@ -174,5 +203,7 @@ impl Repository {
 
 /// For branches and logins, which hold no space.
 fn escape(path: &str) -> String {
-    url::form_urlencoded::byte_serialize(path.as_bytes()).collect::<String>().replace("%2F", "/")
+    url::form_urlencoded::byte_serialize(path.as_bytes())
+        .collect::<String>()
+        .replace("%2F", "/")
 }

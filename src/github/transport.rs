@@ -77,50 +77,97 @@ impl Transport {
     pub fn new(host: Host, usage: Arc<Usage>, timeout: Duration) -> anyhow::Result<Self> {
         // reqwest obeys HTTPS_PROXY, as git does. Redirects are left to octocrab.
         let engine = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        let engine = if host.is_plain_http() { engine.no_proxy() } else { engine };
-        let client = Octocrab::builder().base_uri(host.api_origin())?.build_with_reqwest(engine.build()?)?;
-        Ok(Self { host, timeout, client, usage })
+        let engine = if host.is_plain_http() {
+            engine.no_proxy()
+        } else {
+            engine
+        };
+        let client = Octocrab::builder()
+            .base_uri(host.api_origin())?
+            .build_with_reqwest(engine.build()?)?;
+        Ok(Self {
+            host,
+            timeout,
+            client,
+            usage,
+        })
     }
 
-    pub async fn send(&self, call: Call<'_>, token: &SecretString, installation: Option<i64>) -> Result<Answer> {
+    pub async fn send(
+        &self,
+        call: Call<'_>,
+        token: &SecretString,
+        installation: Option<i64>,
+    ) -> Result<Answer> {
         self.usage.requests.inc();
         let (method, url) = (call.method.clone(), call.url.clone());
-        let answer = tokio::time::timeout(self.timeout, self.exchange(call, token, installation)).await;
+        let answer =
+            tokio::time::timeout(self.timeout, self.exchange(call, token, installation)).await;
         answer.unwrap_or(Err(Error::Timeout)).inspect_err(|error| {
             tracing::debug!(%method, url, %error, "a call to GitHub failed");
             self.usage.count(error);
         })
     }
 
-    async fn exchange(&self, call: Call<'_>, token: &SecretString, installation: Option<i64>) -> Result<Answer> {
-        let mut bearer =
-            HeaderValue::try_from(format!("Bearer {}", token.expose_secret())).map_err(Error::transport)?;
+    async fn exchange(
+        &self,
+        call: Call<'_>,
+        token: &SecretString,
+        installation: Option<i64>,
+    ) -> Result<Answer> {
+        let mut bearer = HeaderValue::try_from(format!("Bearer {}", token.expose_secret()))
+            .map_err(Error::transport)?;
         bearer.set_sensitive(true);
         let request = http::Request::builder()
             .method(call.method)
             .uri(call.url)
             .header(header::AUTHORIZATION, bearer)
             .header(header::ACCEPT, "application/vnd.github+json");
-        let request = self.client.build_request(request, call.body).map_err(Error::transport)?;
-        let response = self.client.execute(request).await.map_err(Error::transport)?;
+        let request = self
+            .client
+            .build_request(request, call.body)
+            .map_err(Error::transport)?;
+        let response = self
+            .client
+            .execute(request)
+            .await
+            .map_err(Error::transport)?;
         let (status, headers) = (response.status(), response.headers().clone());
-        let body = self.client.body_to_string(response).await.map_err(Error::transport)?;
+        let body = self
+            .client
+            .body_to_string(response)
+            .await
+            .map_err(Error::transport)?;
 
-        let budget = number(&headers, "x-ratelimit-remaining").zip(number(&headers, "x-ratelimit-reset"));
-        let is_graphql = headers.get("x-ratelimit-resource").is_some_and(|resource| resource == "graphql");
+        let budget =
+            number(&headers, "x-ratelimit-remaining").zip(number(&headers, "x-ratelimit-reset"));
+        let is_graphql = headers
+            .get("x-ratelimit-resource")
+            .is_some_and(|resource| resource == "graphql");
         if let (Some(installation), Some(budget), false) = (installation, budget, is_graphql) {
-            self.usage.budgets.lock().unwrap().insert(installation, budget);
+            self.usage
+                .budgets
+                .lock()
+                .unwrap()
+                .insert(installation, budget);
         }
         if !status.is_success() {
             return Err(Error::of_answer(status, &headers, &body, Utc::now()));
         }
-        Ok(Answer { body, next: headers.get(header::LINK).and_then(|link| next_query(link.to_str().ok()?)) })
+        Ok(Answer {
+            body,
+            next: headers
+                .get(header::LINK)
+                .and_then(|link| next_query(link.to_str().ok()?)),
+        })
     }
 }
 
 /// Only the query is taken from a link, so that no answer can send a token elsewhere.
 fn next_query(links: &str) -> Option<String> {
-    let link = links.split('<').find(|link| link.contains("rel=\"next\""))?;
+    let link = links
+        .split('<')
+        .find(|link| link.contains("rel=\"next\""))?;
     Some(link.split_once('>')?.0.split_once('?')?.1.to_owned())
 }
 
@@ -131,21 +178,50 @@ pub(super) trait Caller: Sync {
     fn send(&self, call: Call<'_>) -> impl Future<Output = Result<Answer>> + Send;
 
     async fn read<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        self.send(Call { method: Method::GET, url: self.host().api(path), body: None }).await?.json()
+        self.send(Call {
+            method: Method::GET,
+            url: self.host().api(path),
+            body: None,
+        })
+        .await?
+        .json()
     }
 
-    async fn write<T: DeserializeOwned>(&self, method: Method, path: &str, body: &Value) -> Result<T> {
-        self.send(Call { method, url: self.host().api(path), body: Some(body) }).await?.json()
+    async fn write<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<T> {
+        self.send(Call {
+            method,
+            url: self.host().api(path),
+            body: Some(body),
+        })
+        .await?
+        .json()
     }
 
     /// Reads page after page for as long as `more` holds of the last one.
-    async fn pages<P: DeserializeOwned>(&self, path: &str, more: impl Fn(&P) -> bool) -> Result<Vec<P>> {
+    async fn pages<P: DeserializeOwned>(
+        &self,
+        path: &str,
+        more: impl Fn(&P) -> bool,
+    ) -> Result<Vec<P>> {
         let (path, filter) = path.split_once('?').unwrap_or((path, ""));
         let mut next = Some(format!("per_page=100&{filter}"));
         let mut pages = Vec::new();
         while let Some(query) = next {
-            let url = self.host().api(&format!("{path}?{}", query.trim_end_matches('&')));
-            let answer = self.send(Call { method: Method::GET, url, body: None }).await?;
+            let url = self
+                .host()
+                .api(&format!("{path}?{}", query.trim_end_matches('&')));
+            let answer = self
+                .send(Call {
+                    method: Method::GET,
+                    url,
+                    body: None,
+                })
+                .await?;
             let page = answer.json()?;
             next = answer.next.filter(|_| more(&page));
             pages.push(page);
@@ -154,7 +230,12 @@ pub(super) trait Caller: Sync {
     }
 
     async fn all<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
-        Ok(self.pages::<Vec<T>>(path, |_| true).await?.into_iter().flatten().collect())
+        Ok(self
+            .pages::<Vec<T>>(path, |_| true)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 }
 
@@ -164,9 +245,11 @@ mod tests {
 
     #[test]
     fn finds_the_next_page() {
-        let links =
-            r#"<https://a.example/x?page=1>; rel="prev", <https://a.example/x?per_page=100&page=3>; rel="next""#;
+        let links = r#"<https://a.example/x?page=1>; rel="prev", <https://a.example/x?per_page=100&page=3>; rel="next""#;
         assert_eq!(next_query(links).as_deref(), Some("per_page=100&page=3"));
-        assert_eq!(next_query(r#"<https://a.example/x?page=1>; rel="first""#), None);
+        assert_eq!(
+            next_query(r#"<https://a.example/x?page=1>; rel="first""#),
+            None
+        );
     }
 }

@@ -67,8 +67,23 @@ impl<'a> From<&'a finding::Finding> for Finding<'a> {
 
 impl<'a> From<&'a finding::Place> for Place<'a> {
     fn from(place: &'a finding::Place) -> Self {
-        let finding::Place { ref file, line, end_line, column, end_column, ref label, .. } = *place;
-        Self { file, line, end_line, column, end_column, label }
+        let finding::Place {
+            ref file,
+            line,
+            end_line,
+            column,
+            end_column,
+            ref label,
+            ..
+        } = *place;
+        Self {
+            file,
+            line,
+            end_line,
+            column,
+            end_column,
+            label,
+        }
     }
 }
 

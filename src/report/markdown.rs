@@ -20,18 +20,25 @@ fn escaped(plain: &str, may_start_line: bool) -> String {
         let (before, after) = (&plain[..at], &plain[at + character.len_utf8()..]);
         let is_syntax = match character {
             '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '#' | '|' | '~' | '&' | '$' | '!' => true,
-            '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
+            '_' => {
+                !(before.ends_with(char::is_alphanumeric)
+                    && after.starts_with(char::is_alphanumeric))
+            }
             ':' => after.starts_with("//"),
             '-' | '+' | '=' => may_start_line && at == indent,
             '.' | ')' if may_start_line && Some(at) == list_mark => true,
-            '.' => before.get(at.saturating_sub(3)..).is_some_and(|end| end.eq_ignore_ascii_case("www")),
+            '.' => before
+                .get(at.saturating_sub(3)..)
+                .is_some_and(|end| end.eq_ignore_ascii_case("www")),
             _ => false,
         };
         if is_syntax {
             escaped.push('\\');
         }
         escaped.push(character);
-        if character == '@' || (character == '#' && after.starts_with(|next: char| next.is_ascii_digit())) {
+        if character == '@'
+            || (character == '#' && after.starts_with(|next: char| next.is_ascii_digit()))
+        {
             escaped.push(NO_WIDTH);
         }
     }
@@ -43,7 +50,11 @@ pub fn code(plain: &str) -> String {
     let plain = printable(plain);
     let ticks = backticks_beyond(&plain, 1);
     let padding =
-        if plain.is_empty() || plain.starts_with(['`', ' ']) || plain.ends_with(['`', ' ']) { " " } else { "" };
+        if plain.is_empty() || plain.starts_with(['`', ' ']) || plain.ends_with(['`', ' ']) {
+            " "
+        } else {
+            ""
+        };
     format!("{ticks}{padding}{plain}{padding}{ticks}")
 }
 
@@ -65,13 +76,24 @@ pub fn prose(plain: &str) -> String {
 /// A code block, which must start a line.
 pub fn fence(info: &str, body: &str) -> String {
     let ticks = backticks_beyond(body, 3);
-    let line_end = if body.is_empty() || body.ends_with('\n') { "" } else { "\n" };
+    let line_end = if body.is_empty() || body.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
     format!("{ticks}{info}\n{body}{line_end}{ticks}")
 }
 
 /// For a comment that stands on exactly the edit's lines.
 pub fn suggestion(edit: &Edit) -> String {
-    fence("suggestion", &edit.new.iter().flat_map(|line| [line, "\n"]).collect::<String>())
+    fence(
+        "suggestion",
+        &edit
+            .new
+            .iter()
+            .flat_map(|line| [line, "\n"])
+            .collect::<String>(),
+    )
 }
 
 pub fn fix_diff(fix: &Fix) -> String {
@@ -79,7 +101,11 @@ pub fn fix_diff(fix: &Fix) -> String {
 }
 
 fn backticks_beyond(text: &str, at_least: usize) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest = text
+        .split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     "`".repeat(at_least.max(longest + 1))
 }
 
@@ -124,7 +150,11 @@ mod tests {
 
     fn samples() -> impl Iterator<Item = String> {
         let mut random = fastrand::Rng::with_seed(1);
-        (0..3000).map(move |_| (0..random.usize(1..8)).map(|_| PIECES[random.usize(..PIECES.len())]).collect())
+        (0..3000).map(move |_| {
+            (0..random.usize(1..8))
+                .map(|_| PIECES[random.usize(..PIECES.len())])
+                .collect()
+        })
     }
 
     /// The text that is shown, and the part of it that is not code. It panics at any markup but `allowed`.
@@ -151,18 +181,29 @@ mod tests {
         let paragraph = |tag: &Tag| *tag == Tag::Paragraph;
         for sample in samples() {
             let line = printable(&sample);
-            assert_eq!(shown(&text(&sample), paragraph).0.replace(NO_WIDTH, ""), line.trim());
+            assert_eq!(
+                shown(&text(&sample), paragraph).0.replace(NO_WIDTH, ""),
+                line.trim()
+            );
             assert_eq!(shown(&code(&sample), paragraph).0.trim(), line.trim());
             let (_, plain) = shown(&prose(&sample), paragraph);
-            assert!(!plain.contains("@team") && !plain.contains("#1"), "{sample:?}");
+            assert!(
+                !plain.contains("@team") && !plain.contains("#1"),
+                "{sample:?}"
+            );
         }
     }
 
     #[test]
     fn nothing_leaves_a_fence() {
         for sample in samples() {
-            let (body, _) = shown(&fence("hcl", &sample), |tag| matches!(tag, Tag::CodeBlock(_)));
-            assert_eq!(body.replace(['\r', '\n'], ""), sample.replace(['\r', '\n'], ""));
+            let (body, _) = shown(&fence("hcl", &sample), |tag| {
+                matches!(tag, Tag::CodeBlock(_))
+            });
+            assert_eq!(
+                body.replace(['\r', '\n'], ""),
+                sample.replace(['\r', '\n'], "")
+            );
         }
     }
 
@@ -170,6 +211,9 @@ mod tests {
     fn ordinary_words_stay_readable() {
         let plain = "`aws_iam_role.app` fails when the_flag is off (see `b`) in `c`.";
         assert_eq!(prose(plain), plain);
-        assert_eq!(text("www.a.example https://a.example"), "www\\.a.example https\\://a.example");
+        assert_eq!(
+            text("www.a.example https://a.example"),
+            "www\\.a.example https\\://a.example"
+        );
     }
 }

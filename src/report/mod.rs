@@ -29,10 +29,20 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// The whole of a finding's words, for formats that have one field for them.
 fn story(finding: &Finding) -> String {
-    let remedy = finding.fix.as_ref().map_or_else(|| finding.advice.clone(), |fix| format!("Fix: {}.", fix.title));
-    [&finding.message, &finding.why, &remedy].map(|part| printable(part)).join(" ").trim().to_owned()
+    let remedy = finding.fix.as_ref().map_or_else(
+        || finding.advice.clone(),
+        |fix| format!("Fix: {}.", fix.title),
+    );
+    [&finding.message, &finding.why, &remedy]
+        .map(|part| printable(part))
+        .join(" ")
+        .trim()
+        .to_owned()
 }
 
 fn location(skipped: &Skipped) -> String {
-    skipped.line.map_or_else(|| skipped.file.clone(), |line| format!("{}:{line}", skipped.file))
+    skipped.line.map_or_else(
+        || skipped.file.clone(),
+        |line| format!("{}:{line}", skipped.file),
+    )
 }

@@ -9,7 +9,8 @@ use crate::analysis::Report;
 use crate::finding::{Edit, Finding, Fix, Place, SkipKind, Skipped};
 use crate::rules::{RULES, Rule};
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 /// Tells how the lines of a file end.
 pub type LineEnds<'a> = &'a dyn Fn(&str) -> &'static str;
@@ -29,7 +30,10 @@ pub fn render(report: &Report, line_ends: LineEnds) -> String {
         }],
         "results": report.findings.iter().map(|finding| result(finding, line_ends)).collect::<Value>(),
     });
-    format!("{:#}\n", json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
+    format!(
+        "{:#}\n",
+        json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] })
+    )
 }
 
 fn descriptor(rule: &Rule) -> Value {
@@ -76,10 +80,14 @@ fn placed(place: &Place) -> Value {
 fn fix(fix: &Fix, line_ends: LineEnds) -> Value {
     let mut by_file: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
     for edit in &fix.edits {
-        by_file.entry(&edit.file).or_default().push(replacement(edit, line_ends(&edit.file)));
+        by_file
+            .entry(&edit.file)
+            .or_default()
+            .push(replacement(edit, line_ends(&edit.file)));
     }
-    let changes =
-        by_file.iter().map(|(file, edits)| json!({ "artifactLocation": artifact(file), "replacements": edits }));
+    let changes = by_file
+        .iter()
+        .map(|(file, edits)| json!({ "artifactLocation": artifact(file), "replacements": edits }));
     json!({ "description": message(&fix.title), "artifactChanges": changes.collect::<Value>() })
 }
 
@@ -96,13 +104,20 @@ fn replacement(edit: &Edit, line_end: &str) -> Value {
 }
 
 fn notification(skipped: &Skipped) -> Value {
-    let level = if skipped.kind == SkipKind::Unreadable { "warning" } else { "note" };
+    let level = if skipped.kind == SkipKind::Unreadable {
+        "warning"
+    } else {
+        "note"
+    };
     json!({ "level": level, "message": message(&format!("Skipped {}: {}", location(skipped), skipped.reason)) })
 }
 
 fn artifact(path: &str) -> Value {
-    let encode =
-        |part: &str| url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20");
+    let encode = |part: &str| {
+        url::form_urlencoded::byte_serialize(part.as_bytes())
+            .collect::<String>()
+            .replace('+', "%20")
+    };
     json!({ "uri": path.split('/').map(encode).collect::<Vec<_>>().join("/") })
 }
 

@@ -29,10 +29,17 @@ pub fn style_of(severity: Severity) -> Style {
 
 /// `fix_command` is what would apply the fixes, where something would.
 pub fn render(report: &Report, width: usize, fix_command: Option<&str>) -> String {
-    let renderer = Renderer::styled().decor_style(DecorStyle::Unicode).term_width(width);
+    let renderer = Renderer::styled()
+        .decor_style(DecorStyle::Unicode)
+        .term_width(width);
     let prose_width = width.clamp(60, PROSE_WIDTH);
-    let findings = report.findings.iter().map(|finding| renderer.render(&groups(finding, prose_width)) + "\n\n");
-    findings.chain([skipped(&report.skipped), summary(report, fix_command)]).collect()
+    let findings = report
+        .findings
+        .iter()
+        .map(|finding| renderer.render(&groups(finding, prose_width)) + "\n\n");
+    findings
+        .chain([skipped(&report.skipped), summary(report, fix_command)])
+        .collect()
 }
 
 fn groups(finding: &Finding, width: usize) -> Vec<Group<'_>> {
@@ -45,16 +52,29 @@ fn groups(finding: &Finding, width: usize) -> Vec<Group<'_>> {
     // The margin and the name stand to the left.
     let prose = |text: &str| wrapped(text, width - "1234 ├ help: ".chars().count());
 
-    let mut fault = level.primary_title(printable(&finding.message)).id(&finding.rule).elements(snippets(finding));
+    let mut fault = level
+        .primary_title(printable(&finding.message))
+        .id(&finding.rule)
+        .elements(snippets(finding));
     if !finding.why.is_empty() {
         fault = fault.element(labelled("why", prose(&finding.why)));
     }
     if finding.chain.len() > 1 {
-        fault = fault.element(labelled("how", finding.chain.iter().map(step).collect::<Vec<_>>().join("\n")));
+        fault = fault.element(labelled(
+            "how",
+            finding
+                .chain
+                .iter()
+                .map(step)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        ));
     }
     match &finding.fix {
         Some(fix) => {
-            let title = Level::HELP.with_name("fix").secondary_title(printable(&fix.title));
+            let title = Level::HELP
+                .with_name("fix")
+                .secondary_title(printable(&fix.title));
             vec![fault, title.elements(fix.edits.iter().map(patch))]
         }
         None if finding.advice.is_empty() => vec![fault],
@@ -66,43 +86,85 @@ fn groups(finding: &Finding, width: usize) -> Vec<Group<'_>> {
 fn snippets(finding: &Finding) -> Vec<Snippet<'_, Annotation<'_>>> {
     let mut groups: Vec<Vec<&Place>> = Vec::new();
     for place in std::iter::once(&finding.place).chain(&finding.related) {
-        match groups.iter_mut().find(|group| group.iter().all(|other| can_share(place, other))) {
+        match groups
+            .iter_mut()
+            .find(|group| group.iter().all(|other| can_share(place, other)))
+        {
             Some(group) => group.push(place),
             None => groups.push(vec![place]),
         }
     }
-    groups.iter().map(|places| snippet(places, &finding.place)).collect()
+    groups
+        .iter()
+        .map(|places| snippet(places, &finding.place))
+        .collect()
 }
 
 /// We lack the lines between two places. A gap of one would be shown, and not folded away.
 fn can_share(one: &Place, other: &Place) -> bool {
-    let gap = one.line.max(other.line).saturating_sub(last_shown(one).min(last_shown(other)) + 1);
+    let gap = one
+        .line
+        .max(other.line)
+        .saturating_sub(last_shown(one).min(last_shown(other)) + 1);
     one.file == other.file && gap != 1 && gap <= MAX_FOLDED_LINES
 }
 
 /// Where the excerpt stops short of the place's end, its first line stands for it.
 fn last_shown(place: &Place) -> u32 {
-    if place.line + place.excerpt.len() as u32 > place.end_line { place.end_line } else { place.line }
+    if place.line + place.excerpt.len() as u32 > place.end_line {
+        place.end_line
+    } else {
+        place.line
+    }
 }
 
 fn snippet<'a>(places: &[&Place], primary: &Place) -> Snippet<'a, Annotation<'a>> {
-    let known: BTreeMap<u32, &String> = places.iter().flat_map(|place| (place.line..).zip(&place.excerpt)).collect();
+    let known: BTreeMap<u32, &String> = places
+        .iter()
+        .flat_map(|place| (place.line..).zip(&place.excerpt))
+        .collect();
     let first = places.iter().map(|place| place.line).min().unwrap_or(1);
-    let last = places.iter().map(|place| last_shown(place)).max().unwrap_or(1);
-    let lines: Vec<&str> = (first..=last).map(|line| known.get(&line).map_or("", |text| text.as_str())).collect();
+    let last = places
+        .iter()
+        .map(|place| last_shown(place))
+        .max()
+        .unwrap_or(1);
+    let lines: Vec<&str> = (first..=last)
+        .map(|line| known.get(&line).map_or("", |text| text.as_str()))
+        .collect();
     let offset = |line: u32, column: u32| {
-        let (before, text) = (&lines[..(line - first) as usize], lines[(line - first) as usize]);
-        let within = text.char_indices().nth(column.saturating_sub(1) as usize).map_or(text.len(), |(at, _)| at);
+        let (before, text) = (
+            &lines[..(line - first) as usize],
+            lines[(line - first) as usize],
+        );
+        let within = text
+            .char_indices()
+            .nth(column.saturating_sub(1) as usize)
+            .map_or(text.len(), |(at, _)| at);
         before.iter().map(|line| line.len() + 1).sum::<usize>() + within
     };
     let annotations = places.iter().map(|place| {
-        let end_column = if last_shown(place) == place.end_line { place.end_column } else { u32::MAX };
-        let (start, end) = (offset(place.line, place.column), offset(last_shown(place), end_column));
-        let kind = if *place == primary { AnnotationKind::Primary } else { AnnotationKind::Context };
-        kind.span(start..end.max(start)).label(Some(printable(&place.label)).filter(|label| !label.is_empty()))
+        let end_column = if last_shown(place) == place.end_line {
+            place.end_column
+        } else {
+            u32::MAX
+        };
+        let (start, end) = (
+            offset(place.line, place.column),
+            offset(last_shown(place), end_column),
+        );
+        let kind = if *place == primary {
+            AnnotationKind::Primary
+        } else {
+            AnnotationKind::Context
+        };
+        kind.span(start..end.max(start))
+            .label(Some(printable(&place.label)).filter(|label| !label.is_empty()))
     });
     let snippet = Snippet::source(lines.join("\n")).line_start(first as usize);
-    snippet.path(printable(&places[0].file)).annotations(annotations)
+    snippet
+        .path(printable(&places[0].file))
+        .annotations(annotations)
 }
 
 fn patch(edit: &Edit) -> Snippet<'_, Patch<'_>> {
@@ -110,19 +172,29 @@ fn patch(edit: &Edit) -> Snippet<'_, Patch<'_>> {
     let end = if edit.new.is_empty() { "\n" } else { "" };
     let (old, new) = (edit.old.join("\n") + end, edit.new.join("\n"));
     let patch = Patch::new(0..old.len(), new);
-    Snippet::source(old).line_start(edit.line as usize).path(printable(&edit.file)).patch(patch)
+    Snippet::source(old)
+        .line_start(edit.line as usize)
+        .path(printable(&edit.file))
+        .patch(patch)
 }
 
 fn step(link: &Link) -> String {
     let missing = if link.missing { " (missing)" } else { "" };
-    format!("{} {DIM}{}{DIM:#} {}{missing}", printable(&link.from), printable(&link.label), printable(&link.to))
+    format!(
+        "{} {DIM}{}{DIM:#} {}{missing}",
+        printable(&link.from),
+        printable(&link.label),
+        printable(&link.to)
+    )
 }
 
 fn wrapped(text: &str, width: usize) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in printable(text).split(' ') {
         match lines.last_mut() {
-            Some(line) if line.chars().count() + word.chars().count() < width => *line += &format!(" {word}"),
+            Some(line) if line.chars().count() + word.chars().count() < width => {
+                *line += &format!(" {word}")
+            }
             _ => lines.push(word.to_owned()),
         }
     }
@@ -130,12 +202,26 @@ fn wrapped(text: &str, width: usize) -> String {
 }
 
 pub fn skipped(all: &[Skipped]) -> String {
-    let (unreadable, opaque): (Vec<_>, Vec<_>) = all.iter().partition(|skipped| skipped.kind == SkipKind::Unreadable);
+    let (unreadable, opaque): (Vec<_>, Vec<_>) = all
+        .iter()
+        .partition(|skipped| skipped.kind == SkipKind::Unreadable);
     let line = |skipped: &Skipped, style: Style| {
-        format!("{style}skipped{style:#} {}: {}\n", printable(&location(skipped)), printable(&skipped.reason))
+        format!(
+            "{style}skipped{style:#} {}: {}\n",
+            printable(&location(skipped)),
+            printable(&skipped.reason)
+        )
     };
-    let mut text: String = unreadable.iter().map(|skipped| line(skipped, style_of(Severity::Warning))).collect();
-    text.extend(opaque.iter().take(OPAQUE_MODULES_LISTED).map(|skipped| line(skipped, DIM)));
+    let mut text: String = unreadable
+        .iter()
+        .map(|skipped| line(skipped, style_of(Severity::Warning)))
+        .collect();
+    text.extend(
+        opaque
+            .iter()
+            .take(OPAQUE_MODULES_LISTED)
+            .map(|skipped| line(skipped, DIM)),
+    );
     if opaque.len() > OPAQUE_MODULES_LISTED {
         let rest = counted(opaque.len() - OPAQUE_MODULES_LISTED, "more called module");
         text += &format!("{DIM}skipped{DIM:#} {rest}, which --format json lists\n");
@@ -145,24 +231,41 @@ pub fn skipped(all: &[Skipped]) -> String {
 
 fn summary(report: &Report, fix_command: Option<&str>) -> String {
     let tally = |severity: Severity| {
-        let count = report.findings.iter().filter(|finding| finding.severity == severity).count();
+        let count = report
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count();
         let style = style_of(severity);
         (count > 0).then(|| format!("{style}{}{style:#}", counted(count, severity.as_str())))
     };
-    let tallies: Vec<String> =
-        [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(tally).collect();
-    let found = if tallies.is_empty() { format!("{BOLD}No findings{BOLD:#}") } else { tallies.join(", ") };
+    let tallies: Vec<String> = [Severity::Error, Severity::Warning, Severity::Note]
+        .into_iter()
+        .filter_map(tally)
+        .collect();
+    let found = if tallies.is_empty() {
+        format!("{BOLD}No findings{BOLD:#}")
+    } else {
+        tallies.join(", ")
+    };
 
     let mut text = format!("{found} in {}.", counted(report.modules, "module"));
     if !report.ignored.is_empty() {
         text += &format!(" {} ignored by a comment.", report.ignored.len());
     }
-    let fixable = report.findings.iter().filter(|finding| finding.fix.is_some()).count();
+    let fixable = report
+        .findings
+        .iter()
+        .filter(|finding| finding.fix.is_some())
+        .count();
     if let Some(command) = fix_command.filter(|_| fixable > 0) {
         text += &format!(" `{command}` fixes {fixable}.");
     }
     if let Some(finding) = report.findings.first() {
-        text += &format!("\n{DIM}For more on a rule: firstapply explain {}{DIM:#}", finding.rule);
+        text += &format!(
+            "\n{DIM}For more on a rule: firstapply explain {}{DIM:#}",
+            finding.rule
+        );
     }
     text + "\n"
 }

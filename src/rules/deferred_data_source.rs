@@ -102,13 +102,19 @@ impl Harm<'_> {
 fn check(cx: &Context) -> Vec<Draft> {
     let is_holder = |node: &Node| {
         (is_lookup(cx, *node) || cx.item(*node).kind == Kind::Call)
-            && cx.item(*node).references.iter().any(|reference| reference.role == Role::DependsOn)
+            && cx
+                .item(*node)
+                .references
+                .iter()
+                .any(|reference| reference.role == Role::DependsOn)
             && cx.is_local(cx.mount(*node))
     };
     let examine = |holder| {
         // Questions to the graph come first, since they evaluate nothing.
-        let mut held = Some(held_by(cx, holder)).filter(|held| !readers(cx, &held.lookups).is_empty())?;
-        held.lookups.retain(|lookup| cx.exists(*lookup) != Value::FALSE);
+        let mut held =
+            Some(held_by(cx, holder)).filter(|held| !readers(cx, &held.lookups).is_empty())?;
+        held.lookups
+            .retain(|lookup| cx.exists(*lookup) != Value::FALSE);
         let entries = Some(deferring_entries(cx, holder)).filter(|entries| !entries.is_empty())?;
         draft(cx, &held, &entries, &harms(cx, &held, &entries))
     };
@@ -120,27 +126,47 @@ fn held_by(cx: &Context, holder: Node) -> Held {
     while let Some(node) = stack.pop() {
         match cx.child(node) {
             Some(child) => stack.extend(cx.nodes_in(child)),
-            None if cx.item(node).is_managed() || cx.item(node).kind == Kind::Call => resources.push(node),
+            None if cx.item(node).is_managed() || cx.item(node).kind == Kind::Call => {
+                resources.push(node)
+            }
             None if is_lookup(cx, node) => lookups.push(node),
             None => {}
         }
     }
     lookups.sort();
-    Held { holder, lookups, resources }
+    Held {
+        holder,
+        lookups,
+        resources,
+    }
 }
 
 fn deferring_entries(cx: &Context, holder: Node) -> Vec<Entry> {
     let item = cx.item(holder);
-    let (listed, others): (Vec<_>, Vec<_>) = item.references.iter().partition(|r| r.role == Role::DependsOn);
+    let (listed, others): (Vec<_>, Vec<_>) = item
+        .references
+        .iter()
+        .partition(|r| r.role == Role::DependsOn);
     let deferring = others.into_iter().filter(|_| is_lookup(cx, holder));
-    let anyway: Vec<Node> = deferring.flat_map(|reference| resources_behind(cx, holder, reference)).collect();
-    let elements = item.body().value("depends_on").map_or(&[][..], Expr::elements);
+    let anyway: Vec<Node> = deferring
+        .flat_map(|reference| resources_behind(cx, holder, reference))
+        .collect();
+    let elements = item
+        .body()
+        .value("depends_on")
+        .map_or(&[][..], Expr::elements);
     let entries = listed.into_iter().filter_map(|reference| {
-        let position = elements.iter().position(|element| element.span.contains(reference.span))?;
+        let position = elements
+            .iter()
+            .position(|element| element.span.contains(reference.span))?;
         let mut resources = resources_behind(cx, holder, reference);
         resources.retain(|resource| !anyway.contains(resource));
         let target = cx.node(cx.mount(holder), reference.target);
-        (!resources.is_empty()).then_some(Entry { position, target, resources })
+        (!resources.is_empty()).then_some(Entry {
+            position,
+            target,
+            resources,
+        })
     });
     entries.collect()
 }
@@ -151,16 +177,24 @@ fn readers(cx: &Context, lookups: &[Node]) -> Vec<Node> {
     while let Some(node) = stack.pop() {
         for next in cx.dependents(node) {
             let (is_block, kind) = (cx.declaration(next) == next, cx.item(next).kind);
-            let mut uses = cx.item(next).references.iter().filter(|reference| reference.role != Role::DependsOn);
-            let takes_value =
-                !is_block || kind == Kind::Variable || uses.any(|reference| cx.awaited(next, reference) == node);
+            let mut uses = cx
+                .item(next)
+                .references
+                .iter()
+                .filter(|reference| reference.role != Role::DependsOn);
+            let takes_value = !is_block
+                || kind == Kind::Variable
+                || uses.any(|reference| cx.awaited(next, reference) == node);
             if !takes_value || !seen.insert(next) {
                 continue;
             }
             if is_block && matches!(kind, Kind::Resource(_) | Kind::Call) {
                 readers.push(next);
             }
-            if !is_block || is_lookup(cx, next) || matches!(kind, Kind::Local | Kind::Variable | Kind::Output) {
+            if !is_block
+                || is_lookup(cx, next)
+                || matches!(kind, Kind::Local | Kind::Variable | Kind::Output)
+            {
                 stack.push(next);
             }
         }
@@ -170,15 +204,32 @@ fn readers(cx: &Context, lookups: &[Node]) -> Vec<Node> {
 
 /// At most one for each block, the worst first.
 fn harms<'a>(cx: &'a Context<'a>, held: &Held, entries: &[Entry]) -> Vec<Harm<'a>> {
-    let may_change = cx.any(entries.iter().flat_map(|entry| &entry.resources).map(|resource| cx.exists(*resource)));
+    let may_change = cx.any(
+        entries
+            .iter()
+            .flat_map(|entry| &entry.resources)
+            .map(|resource| cx.exists(*resource)),
+    );
     let is_held = |lookup| held.lookups.binary_search(&lookup).is_ok();
-    let mut plan = LaterPlan::new(cx, |lookup| if is_held(lookup) { may_change } else { Value::FALSE });
+    let mut plan = LaterPlan::new(cx, |lookup| {
+        if is_held(lookup) {
+            may_change
+        } else {
+            Value::FALSE
+        }
+    });
     let mut harms = Vec::new();
     for node in readers(cx, &held.lookups) {
         let repetition = unknown_repetition(cx, &mut plan, node);
         harms.extend(repetition.or_else(|| {
             let mut replacing = replacing_arguments(cx, node).into_iter();
-            replacing.find_map(|(argument, site)| Some(Harm { unknown: plan.unknown(&site)?, site, argument }))
+            replacing.find_map(|(argument, site)| {
+                Some(Harm {
+                    unknown: plan.unknown(&site)?,
+                    site,
+                    argument,
+                })
+            })
         }));
     }
     harms.sort_by_cached_key(|harm| (!harm.fails_the_plan(), cx.address(harm.site.node)));
@@ -195,12 +246,22 @@ fn unknown_repetition<'a>(
         Repetition::ForEach(expr) => ("for_each", expr),
         Repetition::Single => return None,
     };
-    let is_unknown = |value| if argument == "count" { cx.unknown(value) } else { cx.unknown_keys(value) };
+    let is_unknown = |value| {
+        if argument == "count" {
+            cx.unknown(value)
+        } else {
+            cx.unknown_keys(value)
+        }
+    };
     let site = Site::new(node, expr);
     let unknown = plan.ask(&site, is_unknown)?;
     // What is unknown even without the `depends_on` belongs to `unknown-count`.
     let is_new = !cx.implies(unknown.when, is_unknown(cx.value(&site)));
-    is_new.then(|| Harm { site, argument: argument.to_owned(), unknown })
+    is_new.then(|| Harm {
+        site,
+        argument: argument.to_owned(),
+        unknown,
+    })
 }
 
 fn replacing_arguments<'a>(cx: &Context<'a>, node: Node) -> Vec<(String, Site<'a>)> {
@@ -213,52 +274,94 @@ fn replacing_arguments<'a>(cx: &Context<'a>, node: Node) -> Vec<(String, Site<'a
     // An entry may name just a part of an argument. Silence is then the safe guess.
     let head = |path: &str| path.split(['.', '[']).next().map(str::to_owned);
     let spelled = |entry: &Expr| entry.as_str().map(str::to_owned).or_else(|| entry.dotted());
-    let ignored: Vec<String> =
-        ignored.into_iter().flat_map(Expr::elements).filter_map(|e| head(&spelled(e)?)).collect();
+    let ignored: Vec<String> = ignored
+        .into_iter()
+        .flat_map(Expr::elements)
+        .filter_map(|e| head(&spelled(e)?))
+        .collect();
     let mut arguments = settings(cx, node);
     arguments.retain(|(path, _)| {
         // Terraform 0.11 let a map be written as a block.
-        let attribute = cx.schema_of(node, path).or_else(|| cx.schema_of(node, path.split_once('.')?.0));
+        let attribute = cx
+            .schema_of(node, path)
+            .or_else(|| cx.schema_of(node, path.split_once('.')?.0));
         attribute.is_some_and(|attribute| attribute.forces_replacement)
-            && !ignored.iter().any(|entry| entry == "*" || head(path).as_ref() == Some(entry))
+            && !ignored
+                .iter()
+                .any(|entry| entry == "*" || head(path).as_ref() == Some(entry))
     });
     arguments
 }
 
 fn draft(cx: &Context, held: &Held, entries: &[Entry], harms: &[Harm]) -> Option<Draft> {
-    let harm @ Harm { site, argument, unknown } = harms.first()?;
+    let harm @ Harm {
+        site,
+        argument,
+        unknown,
+    } = harms.first()?;
     let holder = held.holder;
     let name = |node| cx.address_from(cx.mount(holder), node);
-    let Entry { target, resources, .. } = &entries[0];
+    let Entry {
+        target, resources, ..
+    } = &entries[0];
     let lists_a_module = cx.item(*target).kind == Kind::Call;
-    let (change, cause) = if lists_a_module { ("A change in", *target) } else { ("Any change to", resources[0]) };
+    let (change, cause) = if lists_a_module {
+        ("A change in", *target)
+    } else {
+        ("Any change to", resources[0])
+    };
     let (cause, lookup, victim) = (name(cause), name(unknown.lookup), name(site.node));
     let (severity, message, effect) = if harm.fails_the_plan() {
         let message = format!(
             "The first plan fails: this `depends_on` defers `{lookup}`, so the `{argument}` of `{victim}` is unknown."
         );
-        (Severity::Error, message, "A plan cannot go on without knowing the instances.".to_owned())
+        (
+            Severity::Error,
+            message,
+            "A plan cannot go on without knowing the instances.".to_owned(),
+        )
     } else {
         let others = match harms.len() - 1 {
             0 => String::new(),
             1 => " and one more resource".to_owned(),
             more => format!(" and {more} more resources"),
         };
-        let message =
-            format!("{change} `{cause}` replaces `{victim}`{others}, because this `depends_on` defers `{lookup}`.");
-        (Severity::Warning, message, format!("`{argument}` is then unknown at plan, and that forces replacement."))
+        let message = format!(
+            "{change} `{cause}` replaces `{victim}`{others}, because this `depends_on` defers `{lookup}`."
+        );
+        (
+            Severity::Warning,
+            message,
+            format!("`{argument}` is then unknown at plan, and that forces replacement."),
+        )
     };
     let effect_mark = |harm: &Harm| {
         Mark::at(
             &harm.site,
-            if harm.fails_the_plan() { "unknown at plan" } else { "unknown at plan, so it is replaced" },
+            if harm.fails_the_plan() {
+                "unknown at plan"
+            } else {
+                "unknown at plan, so it is replaced"
+            },
         )
     };
-    let last_step = if harm.fails_the_plan() { "leaves unknown" } else { "forces replacement through" };
-    let through_call = (holder != unknown.lookup).then(|| ("is in the depends_on of", name(holder)));
-    let steps = through_call.into_iter().chain([("defers", lookup), (last_step, format!("{victim}.{argument}"))]);
+    let last_step = if harm.fails_the_plan() {
+        "leaves unknown"
+    } else {
+        "forces replacement through"
+    };
+    let through_call =
+        (holder != unknown.lookup).then(|| ("is in the depends_on of", name(holder)));
+    let steps = through_call.into_iter().chain([
+        ("defers", lookup),
+        (last_step, format!("{victim}.{argument}")),
+    ]);
     let (advice, patch) = remedy(cx, held, entries);
-    let place = Mark::new(holder, cx.item(holder).body().argument("depends_on")?.span, "defers the read");
+    let place = Mark::new(
+        holder,
+        cx.item(holder).body().argument("depends_on")?.span,
+        "defers the read",
+    );
     Some(Draft {
         why: format!(
             "While something that it waits for has a pending change, a data source is read only at apply. {effect}"
@@ -277,10 +380,17 @@ fn draft(cx: &Context, held: &Held, entries: &[Entry], harms: &[Harm]) -> Option
 fn remedy(cx: &Context, held: &Held, entries: &[Entry]) -> (String, Option<Patch>) {
     let spare = narrowing::spare_entries(cx, held, entries);
     let quoted = |entry: &Entry| format!("`{}`", cx.item(entry.target).address);
-    let unused: Vec<String> = spare.iter().filter(|spare| spare.change.is_none()).map(|s| quoted(s.entry)).collect();
+    let unused: Vec<String> = spare
+        .iter()
+        .filter(|spare| spare.change.is_none())
+        .map(|s| quoted(s.entry))
+        .collect();
     let mut advice = Vec::new();
     if !unused.is_empty() {
-        advice.push(format!("{} can go: no read needs that order.", unused.join(" and ")));
+        advice.push(format!(
+            "{} can go: no read needs that order.",
+            unused.join(" and ")
+        ));
     }
     if unused.len() < entries.len() {
         advice.push(match is_lookup(cx, held.holder) {
@@ -294,10 +404,18 @@ fn remedy(cx: &Context, held: &Held, entries: &[Entry]) -> (String, Option<Patch
     }
     let patch = (spare.len() == entries.len()).then(|| {
         let positions: Vec<usize> = entries.iter().map(|entry| entry.position).collect();
-        let title =
-            if unused.len() == entries.len() { "Drop what defers the read" } else { "Keep the order through an input" };
+        let title = if unused.len() == entries.len() {
+            "Drop what defers the read"
+        } else {
+            "Keep the order through an input"
+        };
         let inputs = spare.into_iter().filter_map(|spare| spare.change).map(Some);
-        Patch::of(title, remove_entries(cx, held.holder, &positions).into_iter().chain(inputs))
+        Patch::of(
+            title,
+            remove_entries(cx, held.holder, &positions)
+                .into_iter()
+                .chain(inputs),
+        )
     });
     (advice.join(" "), patch.flatten())
 }

@@ -55,7 +55,9 @@ fn check(cx: &Context) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for node in cx.nodes_in(Mount::ROOT) {
         cx.walk(node, |usage| match &usage.visit.expr.kind {
-            ExprKind::Object(entries) if entries.len() > 1 => drafts.extend(in_object(cx, usage, entries)),
+            ExprKind::Object(entries) if entries.len() > 1 => {
+                drafts.extend(in_object(cx, usage, entries))
+            }
             ExprKind::For(each) => drafts.extend(in_loop(cx, usage, each)),
             _ => {}
         });
@@ -64,8 +66,14 @@ fn check(cx: &Context) -> Vec<Draft> {
             let first = cx
                 .find(Mount::ROOT, &cx.item(node).address)
                 .filter(|first| *first != node && cx.item(node).kind == Kind::Local);
-            drafts
-                .extend(first.map(|first| twice(cx, cx.header(first, ""), cx.header(node, ""), cx.item(node).name())));
+            drafts.extend(first.map(|first| {
+                twice(
+                    cx,
+                    cx.header(first, ""),
+                    cx.header(node, ""),
+                    cx.item(node).name(),
+                )
+            }));
         }
     }
     drafts
@@ -74,26 +82,53 @@ fn check(cx: &Context) -> Vec<Draft> {
 /// Each item whose key came before, with the last item that had it.
 fn repeats<K: Hash + Eq, T: Copy>(items: impl Iterator<Item = (K, T)>) -> Vec<(T, T)> {
     let mut seen = FxHashMap::default();
-    items.filter_map(|(key, item)| Some((seen.insert(key, item)?, item))).collect()
+    items
+        .filter_map(|(key, item)| Some((seen.insert(key, item)?, item)))
+        .collect()
 }
 
 fn twice(cx: &Context, first: Mark, second: Mark, name: &str) -> Draft {
-    let within = if first.node != second.node { "the locals".into() } else { format!("`{}`", cx.address(second.node)) };
+    let within = if first.node != second.node {
+        "the locals".into()
+    } else {
+        format!("`{}`", cx.address(second.node))
+    };
     let message = format!("Nothing can be planned: `{name}` is set twice in {within}.");
     Draft {
         why: "Terraform allows each name only once here.".into(),
         advice: "Remove or rename one of the two.".into(),
         detail: name.to_owned(),
-        related: vec![Mark { label: "first set here".into(), ..first }],
-        ..Draft::new(Severity::Error, Mark { label: "set again".into(), ..second }, message)
+        related: vec![Mark {
+            label: "first set here".into(),
+            ..first
+        }],
+        ..Draft::new(
+            Severity::Error,
+            Mark {
+                label: "set again".into(),
+                ..second
+            },
+            message,
+        )
     }
 }
 
 fn in_body(cx: &Context, node: Node, body: &Body, drafts: &mut Vec<Draft>) {
-    for (first, second) in repeats(body.arguments.iter().map(|argument| (&argument.name, argument))) {
-        drafts.push(twice(cx, Mark::new(node, first.span, ""), Mark::new(node, second.span, ""), &second.name));
+    for (first, second) in repeats(
+        body.arguments
+            .iter()
+            .map(|argument| (&argument.name, argument)),
+    ) {
+        drafts.push(twice(
+            cx,
+            Mark::new(node, first.span, ""),
+            Mark::new(node, second.span, ""),
+            &second.name,
+        ));
     }
-    body.blocks.iter().for_each(|nested| in_body(cx, node, &nested.body, drafts));
+    body.blocks
+        .iter()
+        .for_each(|nested| in_body(cx, node, &nested.body, drafts));
 }
 
 fn in_object(cx: &Context, usage: &Usage, entries: &[(Expr, Expr)]) -> Vec<Draft> {
@@ -103,19 +138,40 @@ fn in_object(cx: &Context, usage: &Usage, entries: &[(Expr, Expr)]) -> Vec<Draft
     let pairs = if entries.iter().all(|(name, _)| name.as_str().is_some()) {
         repeats(entries.iter().map(|entry| (entry.0.as_str(), entry)))
     } else {
-        repeats(entries.iter().map(|entry| (key(&entry.0), entry)).filter(|(key, _)| *key != Value::ERROR))
+        repeats(
+            entries
+                .iter()
+                .map(|entry| (key(&entry.0), entry))
+                .filter(|(key, _)| *key != Value::ERROR),
+        )
     };
     let draft = |((first, lost), (second, kept)): (&(Expr, Expr), &(Expr, Expr))| {
         let value = |expr| cx.evaluate(site.node, expr, &site.scope);
-        let name = cx.as_text(value(second)).unwrap_or_else(|| cx.show(value(second)));
+        let name = cx
+            .as_text(value(second))
+            .unwrap_or_else(|| cx.show(value(second)));
         let block = cx.address(site.node);
-        let mut draft = twice(cx, Mark::new(site.node, first.span, ""), Mark::new(site.node, second.span, ""), &name);
+        let mut draft = twice(
+            cx,
+            Mark::new(site.node, first.span, ""),
+            Mark::new(site.node, second.span, ""),
+            &name,
+        );
         if !cx.module(Mount::ROOT).file(first.span).is_json() {
-            draft.why = "Of two equal keys in an object, Terraform keeps the last without a word.".into();
+            draft.why =
+                "Of two equal keys in an object, Terraform keeps the last without a word.".into();
             (draft.severity, draft.message) = if value(lost) == value(kept) {
-                (Severity::Note, format!("`{block}` has the key `{name}` twice, with the same value."))
+                (
+                    Severity::Note,
+                    format!("`{block}` has the key `{name}` twice, with the same value."),
+                )
             } else {
-                (Severity::Warning, format!("The first `{name}` in `{block}` is silently lost: the key comes twice."))
+                (
+                    Severity::Warning,
+                    format!(
+                        "The first `{name}` in `{block}` is silently lost: the key comes twice."
+                    ),
+                )
             };
         }
         draft
@@ -124,7 +180,10 @@ fn in_object(cx: &Context, usage: &Usage, entries: &[(Expr, Expr)]) -> Vec<Draft
 }
 
 fn in_loop(cx: &Context, usage: &Usage, each: &For) -> Option<Draft> {
-    let key = each.key.as_ref().filter(|_| !each.groups && !usage.visit.scope.is_caught())?;
+    let key = each
+        .key
+        .as_ref()
+        .filter(|_| !each.groups && !usage.visit.scope.is_caught())?;
     let site = usage.site();
     let collection = cx.value(&site.with(&each.collection));
     let entries = cx.literal_entries(collection)?;
@@ -138,16 +197,23 @@ fn in_loop(cx: &Context, usage: &Usage, each: &For) -> Option<Draft> {
     let variable = cx.key_of(collection, 0);
     let names = entries.into_iter().filter_map(|(position, element)| {
         let at = |value| cx.at_element(value, variable, Some(position), element);
-        let name = cx.literal_key(at(name)).filter(|_| at(filter) == Value::TRUE)?;
+        let name = cx
+            .literal_key(at(name))
+            .filter(|_| at(filter) == Value::TRUE)?;
         Some((name, name))
     });
-    let (name, _) = *repeats(names).first().filter(|_| cx.can_hold(cx.when(&site)))?;
+    let (name, _) = *repeats(names)
+        .first()
+        .filter(|_| cx.can_hold(cx.when(&site)))?;
     let name = cx.as_text(name)?;
     let message = format!(
         "The plan fails with \"Duplicate object key\": two elements give `{name}` in `{}`.",
         cx.address(site.node)
     );
-    let source = each.collection.as_path().and_then(|(root, steps)| cx.module(Mount::ROOT).resolve(root, steps));
+    let source = each
+        .collection
+        .as_path()
+        .and_then(|(root, steps)| cx.module(Mount::ROOT).resolve(root, steps));
     Some(Draft {
         why: "A `for` that builds a map needs a different key for each element.".into(),
         advice: "Make the key unique, or group the values with `...`.".into(),
@@ -156,7 +222,11 @@ fn in_loop(cx: &Context, usage: &Usage, each: &For) -> Option<Draft> {
             .map(|(item, _)| cx.header(cx.node(Mount::ROOT, item), "the elements come from here"))
             .into_iter()
             .collect(),
-        ..Draft::new(Severity::Error, Mark::new(site.node, key.span, "not unique"), message)
+        ..Draft::new(
+            Severity::Error,
+            Mark::new(site.node, key.span, "not unique"),
+            message,
+        )
     })
 }
 
@@ -166,7 +236,10 @@ mod tests {
     use crate::finding::Severity::{self, Error, Note, Warning};
 
     fn severities(locals: &str) -> Vec<Severity> {
-        findings_in(&format!("locals {{\n{locals}\n}}\n")).iter().map(|finding| finding.severity).collect()
+        findings_in(&format!("locals {{\n{locals}\n}}\n"))
+            .iter()
+            .map(|finding| finding.severity)
+            .collect()
     }
 
     #[test]
@@ -174,7 +247,15 @@ mod tests {
         assert_eq!(severities("a = { 1 = \"x\", \"1\" = \"y\" }"), [Warning]);
         assert_eq!(severities("a = { k = 1, (\"k\") = 1 }"), [Note]);
         assert_eq!(severities("a = 1\na = 2"), [Error]);
-        assert_eq!(severities("a = [{ n = \"x\" }, { n = \"x\" }]\nb = { for e in local.a : e.n => e }"), [Error]);
-        assert_eq!(severities("a = [{ n = \"x\" }, { n = \"x\" }]\nb = { for e in local.a : e.n => e... }"), []);
+        assert_eq!(
+            severities("a = [{ n = \"x\" }, { n = \"x\" }]\nb = { for e in local.a : e.n => e }"),
+            [Error]
+        );
+        assert_eq!(
+            severities(
+                "a = [{ n = \"x\" }, { n = \"x\" }]\nb = { for e in local.a : e.n => e... }"
+            ),
+            []
+        );
     }
 }

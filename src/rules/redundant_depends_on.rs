@@ -58,42 +58,81 @@ Remove the entry.
 const MAX_VISITS: usize = 64;
 
 fn check(cx: &Context) -> Vec<Draft> {
-    let can_have_one =
-        |node: &Node| matches!(cx.item(*node).kind, Kind::Resource(Mode::Managed | Mode::Data) | Kind::Output);
-    cx.nodes_in(Mount::ROOT).filter(can_have_one).filter_map(|node| draft(cx, node)).collect()
+    let can_have_one = |node: &Node| {
+        matches!(
+            cx.item(*node).kind,
+            Kind::Resource(Mode::Managed | Mode::Data) | Kind::Output
+        )
+    };
+    cx.nodes_in(Mount::ROOT)
+        .filter(can_have_one)
+        .filter_map(|node| draft(cx, node))
+        .collect()
 }
 
 fn draft(cx: &Context, node: Node) -> Option<Draft> {
     let item = cx.item(node);
     let entries = item.body().value("depends_on")?.elements();
     let (mut positions, mut names, mut related) = (Vec::new(), Vec::new(), Vec::new());
-    for entry in item.references.iter().filter(|reference| reference.role == Role::DependsOn) {
+    for entry in item
+        .references
+        .iter()
+        .filter(|reference| reference.role == Role::DependsOn)
+    {
         let position = entries.partition_point(|listed| listed.span.end < entry.span.end);
-        if entries.get(position).is_some_and(|listed| listed.unwrapped().span == entry.span)
+        if entries
+            .get(position)
+            .is_some_and(|listed| listed.unwrapped().span == entry.span)
             && let Some(reference) = implied_by(cx, node, entry)
         {
             let name = format!("`{}`", cx.item(cx.node(Mount::ROOT, entry.target)).address);
-            related.push(Mark::new(node, reference.span, format!("this already waits for {name}")));
+            related.push(Mark::new(
+                node,
+                reference.span,
+                format!("this already waits for {name}"),
+            ));
             positions.push(position);
             names.push(name);
         }
     }
-    let span = entries[*positions.first()?].span.to(entries[*positions.last()?].span);
-    let message = format!("`{}` waits for {} without `depends_on`.", item.address, names.join(" and "));
-    let title = if positions.len() == 1 { "Remove the entry" } else { "Remove the entries" };
+    let span = entries[*positions.first()?]
+        .span
+        .to(entries[*positions.last()?].span);
+    let message = format!(
+        "`{}` waits for {} without `depends_on`.",
+        item.address,
+        names.join(" and ")
+    );
+    let title = if positions.len() == 1 {
+        "Remove the entry"
+    } else {
+        "Remove the entries"
+    };
     Some(Draft {
         why: "A reference already gives that order.".into(),
         advice: format!("{title}."),
         related,
-        patches: Patch::of(title, remove_entries(cx, node, &positions)).into_iter().collect(),
-        ..Draft::new(Severity::Note, Mark::new(node, span, "changes nothing"), message)
+        patches: Patch::of(title, remove_entries(cx, node, &positions))
+            .into_iter()
+            .collect(),
+        ..Draft::new(
+            Severity::Note,
+            Mark::new(node, span, "changes nothing"),
+            message,
+        )
     })
 }
 
 /// The block's own reference that leads to all that the entry waits for.
 fn implied_by<'a>(cx: &Context<'a>, node: Node, entry: &Reference) -> Option<&'a Reference> {
     let target_of = |reference: &Reference| cx.node(Mount::ROOT, reference.target);
-    let references = |node| cx.config.item(node).references.iter().filter(|r| r.role != Role::DependsOn);
+    let references = |node| {
+        cx.config
+            .item(node)
+            .references
+            .iter()
+            .filter(|r| r.role != Role::DependsOn)
+    };
     let target = target_of(entry);
     let covers = |reference: &Reference| {
         reference.target == entry.target
@@ -108,7 +147,11 @@ fn implied_by<'a>(cx: &Context<'a>, node: Node, entry: &Reference) -> Option<&'a
     let mut leads_there = |first: &&Reference| {
         let mut stack = vec![target_of(first)];
         while let Some(next) = stack.pop().filter(|_| seen.len() < MAX_VISITS) {
-            if matches!(cx.item(next).kind, Kind::Local | Kind::Resource(Mode::Managed)) && seen.insert(next) {
+            if matches!(
+                cx.item(next).kind,
+                Kind::Local | Kind::Resource(Mode::Managed)
+            ) && seen.insert(next)
+            {
                 if references(next).any(covers) {
                     return true;
                 }
@@ -138,19 +181,22 @@ variable "on" {}
     }
 
     fn fixed(body: &str) -> String {
-        fixed_file(&[("main.tf", &block(body)), ("targets.tf", TARGETS)], "main.tf")
+        fixed_file(
+            &[("main.tf", &block(body)), ("targets.tf", TARGETS)],
+            "main.tf",
+        )
     }
 
     #[test]
     fn the_neighbours_of_a_removed_argument_stay_aligned() {
-        let body = "  input      = random_pet.a.id\n  depends_on = [random_pet.a]\n  count      = 2";
+        let body =
+            "  input      = random_pet.a.id\n  depends_on = [random_pet.a]\n  count      = 2";
         assert_eq!(fixed(body), block("  input = random_pet.a.id\n  count = 2"));
     }
 
     #[test]
     fn other_entries_stay() {
-        let body =
-            "  input = random_pet.after_a.id\n  depends_on = [\n    random_pet.a,\n    random_pet.b, # needed\n  ]";
+        let body = "  input = random_pet.after_a.id\n  depends_on = [\n    random_pet.a,\n    random_pet.b, # needed\n  ]";
         assert_eq!(fixed(body), block(&body.replace("    random_pet.a,\n", "")));
     }
 
@@ -160,7 +206,10 @@ variable "on" {}
             let body = block(&format!("  input = {input}\n  depends_on = [{entry}]"));
             rules_in(&(body + TARGETS)) == ["redundant-depends-on"]
         };
-        assert!(is_reported("try(random_pet.optional[0].id, null)", "random_pet.optional"));
+        assert!(is_reported(
+            "try(random_pet.optional[0].id, null)",
+            "random_pet.optional"
+        ));
         assert!(!is_reported("random_pet.listing_a.id", "random_pet.a"));
         assert!(!is_reported("random_pet.a.id", "random_pet.after_a"));
     }

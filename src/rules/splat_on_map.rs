@@ -57,13 +57,24 @@ fn check(cx: &Context) -> Vec<Draft> {
 }
 
 fn fault(cx: &Context, usage: &Usage) -> Option<Draft> {
-    let (_, steps) = usage.visit.expr.as_path().filter(|(root, _)| *root != "var")?;
+    let (_, steps) = usage
+        .visit
+        .expr
+        .as_path()
+        .filter(|(root, _)| *root != "var")?;
     let at = steps.iter().position(Step::is_splat)?;
     let attribute = steps.get(at + 1)?.attribute()?;
     let site = usage.site();
-    let Term::Instances(target) = *cx.term(cx.evaluate_prefix(&site, at)) else { return None };
-    let Repetition::ForEach(for_each) = cx.item(target).repetition() else { return None };
-    let is_key = cx.members(cx.repeats(target)?).iter().any(|member| member.key == Some(cx.string(attribute)));
+    let Term::Instances(target) = *cx.term(cx.evaluate_prefix(&site, at)) else {
+        return None;
+    };
+    let Repetition::ForEach(for_each) = cx.item(target).repetition() else {
+        return None;
+    };
+    let is_key = cx
+        .members(cx.repeats(target)?)
+        .iter()
+        .any(|member| member.key == Some(cx.string(attribute)));
     if is_key || !cx.can_hold(cx.when(&site)) {
         return None;
     }
@@ -71,19 +82,27 @@ fn fault(cx: &Context, usage: &Usage) -> Option<Draft> {
     let (severity, message) = if site.scope.is_caught() {
         (
             Severity::Warning,
-            format!("`{user}` never gets the values of `{block}`: the splat fails, and the error is swallowed."),
+            format!(
+                "`{user}` never gets the values of `{block}`: the splat fails, and the error is swallowed."
+            ),
         )
     } else {
         (
             Severity::Error,
-            format!("The plan fails with \"Unsupported attribute\": `{user}` splats `{block}`, which is a map."),
+            format!(
+                "The plan fails with \"Unsupported attribute\": `{user}` splats `{block}`, which is a map."
+            ),
         )
     };
     let base = cx.text(site.node, usage.before(&steps[at..]));
-    let spelled = |steps: &[Step]| steps.iter().map(|step| cx.text(site.node, step.span)).collect::<String>();
+    let spelled = |steps: &[Step]| {
+        steps
+            .iter()
+            .map(|step| cx.text(site.node, step.span))
+            .collect::<String>()
+    };
     let (each, after) = steps[at + 1..].split_at(steps[at].reach(&steps[at + 1..]));
-    let is_map_key =
-        |step: &Step| matches!(&step.kind, StepKind::Index(key) if key.dotted().is_some_and(|key| key == "each.key"));
+    let is_map_key = |step: &Step| matches!(&step.kind, StepKind::Index(key) if key.dotted().is_some_and(|key| key == "each.key"));
     let text = match after {
         [] if !each.iter().any(is_map_key) => Some(format!("values({base})[*]{}", spelled(each))),
         [key] if is_map_key(key) => Some(format!("{base}[each.key]{}", spelled(each))),
@@ -96,7 +115,12 @@ fn fault(cx: &Context, usage: &Usage) -> Option<Draft> {
         advice: format!("Use `values({base})[*]`, or pick one instance by its key."),
         nodes: vec![site.node, target],
         related: vec![Mark::new(target, for_each.span, "makes it a map")],
-        patches: Patch::of("Take the map's values", [text.map(|text| cx.replace(&site, text))]).into_iter().collect(),
+        patches: Patch::of(
+            "Take the map's values",
+            [text.map(|text| cx.replace(&site, text))],
+        )
+        .into_iter()
+        .collect(),
         ..Draft::new(severity, Mark::at(&site, "a splat on a map"), message)
     })
 }

@@ -84,7 +84,15 @@ const CONNECTION_WORDS: [&str; 19] = [
     "subscription",
 ];
 /// Data sources with one of these words compute their result without their provider's API.
-const OFFLINE_WORDS: [&str; 7] = ["document", "documents", "template", "partition", "arn", "region", "principal"];
+const OFFLINE_WORDS: [&str; 7] = [
+    "document",
+    "documents",
+    "template",
+    "partition",
+    "arn",
+    "region",
+    "principal",
+];
 
 /// The settings of one provider that deferred reads leave unknown.
 struct Deferred<'a> {
@@ -96,10 +104,14 @@ struct Deferred<'a> {
 }
 
 fn check(cx: &Context) -> Vec<Draft> {
-    let mut plan = LaterPlan::new(cx, |lookup| cx.any(causes(cx, lookup).into_iter().map(|cause| cx.exists(cause))));
+    let mut plan = LaterPlan::new(cx, |lookup| {
+        cx.any(causes(cx, lookup).into_iter().map(|cause| cx.exists(cause)))
+    });
     let mut drafts = Vec::new();
     let mut groups: Vec<Vec<Deferred>> = Vec::new();
-    let is_computed = |node: &Node| cx.item(*node).kind == Kind::Provider && !cx.item(*node).references.is_empty();
+    let is_computed = |node: &Node| {
+        cx.item(*node).kind == Kind::Provider && !cx.item(*node).references.is_empty()
+    };
     let mut providers: Vec<Node> = cx.nodes().filter(is_computed).collect();
     providers.sort_by_cached_key(|provider| cx.address(*provider));
     for provider in providers {
@@ -110,16 +122,27 @@ fn check(cx: &Context) -> Vec<Draft> {
         if connection.is_empty() {
             continue;
         }
-        let mut users: Vec<Node> = cx.dependents(provider).filter(|user| cx.exists(*user) != Value::FALSE).collect();
+        let mut users: Vec<Node> = cx
+            .dependents(provider)
+            .filter(|user| cx.exists(*user) != Value::FALSE)
+            .collect();
         users.retain(|user| cx.item(*user).mode().is_some() && !is_offline(cx, *user));
         users.sort_by_cached_key(|user| cx.address(*user));
         let in_use = cx.any(users.iter().map(|user| cx.exists(*user)));
-        let later: Vec<Option<Unknown>> = connection.iter().map(|(_, site)| plan.unknown(site)).collect();
+        let later: Vec<Option<Unknown>> = connection
+            .iter()
+            .map(|(_, site)| plan.unknown(site))
+            .collect();
         if let Some(draft) = first_plan_fails(cx, &connection, &later, &users) {
             drafts.push(draft);
         } else if let Some(found) = deferred_settings(cx, connection, &later, in_use) {
             // Providers that share a lookup, as kubernetes and helm do, share a finding.
-            match groups.iter_mut().find(|group| found.lookups.iter().all(|pair| group[0].lookups.contains(pair))) {
+            match groups.iter_mut().find(|group| {
+                found
+                    .lookups
+                    .iter()
+                    .all(|pair| group[0].lookups.contains(pair))
+            }) {
                 Some(group) => group.push(found),
                 None => groups.push(vec![found]),
             }
@@ -130,20 +153,34 @@ fn check(cx: &Context) -> Vec<Draft> {
 }
 
 fn is_connection(path: &str) -> bool {
-    !path.contains("tags") && path.split(['.', '_']).any(|word| CONNECTION_WORDS.contains(&word))
+    !path.contains("tags")
+        && path
+            .split(['.', '_'])
+            .any(|word| CONNECTION_WORDS.contains(&word))
 }
 
 fn is_offline(cx: &Context, node: Node) -> bool {
-    let last_word = cx.item(node).type_name().rsplit('_').next().unwrap_or_default();
+    let last_word = cx
+        .item(node)
+        .type_name()
+        .rsplit('_')
+        .next()
+        .unwrap_or_default();
     is_lookup(cx, node) && OFFLINE_WORDS.contains(&last_word)
 }
 
 /// The resources whose pending change defers a lookup.
 fn causes(cx: &Context, lookup: Node) -> Vec<Node> {
-    let calls = cx.ancestry(cx.mount(lookup)).filter_map(|mount| cx.call_of(mount));
+    let calls = cx
+        .ancestry(cx.mount(lookup))
+        .filter_map(|mount| cx.call_of(mount));
     let mut causes = Vec::new();
     for holder in [lookup].into_iter().chain(calls) {
-        let references = cx.item(holder).references.iter().filter(|r| holder == lookup || r.role == Role::DependsOn);
+        let references = cx
+            .item(holder)
+            .references
+            .iter()
+            .filter(|r| holder == lookup || r.role == Role::DependsOn);
         causes.extend(references.flat_map(|reference| resources_behind(cx, holder, reference)));
     }
     causes
@@ -157,8 +194,14 @@ fn needed_at_plan(cx: &Context, user: Node) -> Value {
         return Value::FALSE;
     }
     // An argument from another block may defer the read in ways that cannot be seen.
-    let is_plain = settings(cx, user).iter().all(|(_, site)| !cx.mentions_block(cx.value(site)));
-    if is_plain { cx.exists(user) } else { Value::FALSE }
+    let is_plain = settings(cx, user)
+        .iter()
+        .all(|(_, site)| !cx.mentions_block(cx.value(site)));
+    if is_plain {
+        cx.exists(user)
+    } else {
+        Value::FALSE
+    }
 }
 
 fn first_plan_fails(
@@ -167,25 +210,53 @@ fn first_plan_fails(
     later: &[Option<Unknown>],
     users: &[Node],
 ) -> Option<Draft> {
-    let needs = users.iter().map(|user| (*user, needed_at_plan(cx, *user))).filter(|(_, when)| *when != Value::FALSE);
+    let needs = users
+        .iter()
+        .map(|user| (*user, needed_at_plan(cx, *user)))
+        .filter(|(_, when)| *when != Value::FALSE);
     let needs: Vec<(Node, Value)> = needs.collect();
-    let (path, site, user, source) = connection.iter().zip(later).find_map(|((path, site), later)| {
-        let value = cx.value(site);
-        let is_unknown =
-            cx.or(later.map_or(Value::FALSE, |later| later.when), cx.and(cx.when(site), cx.unknown(value)));
-        let (user, _) = needs.iter().find(|(_, is_needed)| cx.can_hold(cx.and(*is_needed, is_unknown)))?;
-        let computed = || cx.reads(value).into_iter().find(|read| cx.unknown_read(read) != Value::FALSE);
-        Some((path, site, *user, later.map(|later| later.lookup).or_else(|| Some(computed()?.node))?))
-    })?;
+    let (path, site, user, source) =
+        connection
+            .iter()
+            .zip(later)
+            .find_map(|((path, site), later)| {
+                let value = cx.value(site);
+                let is_unknown = cx.or(
+                    later.map_or(Value::FALSE, |later| later.when),
+                    cx.and(cx.when(site), cx.unknown(value)),
+                );
+                let (user, _) = needs
+                    .iter()
+                    .find(|(_, is_needed)| cx.can_hold(cx.and(*is_needed, is_unknown)))?;
+                let computed = || {
+                    cx.reads(value)
+                        .into_iter()
+                        .find(|read| cx.unknown_read(read) != Value::FALSE)
+                };
+                Some((
+                    path,
+                    site,
+                    *user,
+                    later
+                        .map(|later| later.lookup)
+                        .or_else(|| Some(computed()?.node))?,
+                ))
+            })?;
     let name = |node| cx.address_from(cx.mount(site.node), node);
     let (provider, user_name, source_name) = (name(site.node), name(user), name(source));
     let message = format!(
         "The first plan fails: `{user_name}` needs `{provider}` while its `{path}` is still unknown, since that comes \
          from `{source_name}`."
     );
-    let what = if is_lookup(cx, user) { "A data source" } else { "`kubernetes_manifest`" };
+    let what = if is_lookup(cx, user) {
+        "A data source"
+    } else {
+        "`kubernetes_manifest`"
+    };
     Some(Draft {
-        why: format!("{what} calls the API during the plan, and a provider takes an unknown setting for an unset one."),
+        why: format!(
+            "{what} calls the API during the plan, and a provider takes an unknown setting for an unset one."
+        ),
         advice: format!(
             "Move `{user_name}` into a configuration that is applied after `{source_name}` exists, or {}.",
             match is_lookup(cx, user) {
@@ -193,12 +264,22 @@ fn first_plan_fails(
                 false => "use a typed resource or a Helm chart, which need the API only at apply",
             }
         ),
-        related: vec![cx.header(user, "calls the API during the plan"), cx.header(source, "known only after apply")],
+        related: vec![
+            cx.header(user, "calls the API during the plan"),
+            cx.header(source, "known only after apply"),
+        ],
         chain: chain(
             source_name,
-            [("leaves unknown", format!("{provider}.{path}")), ("is needed at plan by", user_name)],
+            [
+                ("leaves unknown", format!("{provider}.{path}")),
+                ("is needed at plan by", user_name),
+            ],
         ),
-        ..Draft::new(Severity::Error, Mark::at(site, "unknown in the first plan"), message)
+        ..Draft::new(
+            Severity::Error,
+            Mark::at(site, "unknown in the first plan"),
+            message,
+        )
     })
 }
 
@@ -210,8 +291,16 @@ fn deferred_settings<'a>(
 ) -> Option<Deferred<'a>> {
     let mut found: Option<Deferred> = None;
     for ((path, site), unknown) in connection.into_iter().zip(later) {
-        if let Some(Unknown { lookup, .. }) = unknown.filter(|unknown| cx.can_hold(cx.and(unknown.when, in_use))) {
-            let lookups = &mut found.get_or_insert(Deferred { site, path, lookups: Vec::new() }).lookups;
+        if let Some(Unknown { lookup, .. }) =
+            unknown.filter(|unknown| cx.can_hold(cx.and(unknown.when, in_use)))
+        {
+            let lookups = &mut found
+                .get_or_insert(Deferred {
+                    site,
+                    path,
+                    lookups: Vec::new(),
+                })
+                .lookups;
             let pair = (lookup, *causes(cx, lookup).first()?);
             if !lookups.contains(&pair) {
                 lookups.push(pair);
@@ -222,18 +311,33 @@ fn deferred_settings<'a>(
 }
 
 fn later_plans_fail(cx: &Context, group: &[Deferred]) -> Draft {
-    let Deferred { site, path, lookups } = &group[0];
+    let Deferred {
+        site,
+        path,
+        lookups,
+    } = &group[0];
     let name = |node| cx.address_from(cx.mount(site.node), node);
     let (provider, lookup, cause) = (name(site.node), name(lookups[0].0), name(lookups[0].1));
-    let speaks_to_a_cluster = matches!(cx.item(site.node).type_name(), "kubernetes" | "helm" | "kubectl");
+    let speaks_to_a_cluster = matches!(
+        cx.item(site.node).type_name(),
+        "kubernetes" | "helm" | "kubectl"
+    );
     let effect = match speaks_to_a_cluster && path.ends_with("host") {
         true => "dials localhost".to_owned(),
         false => format!("runs without its `{path}`"),
     };
-    let message = format!("Whenever `{cause}` has a pending change, `{lookup}` is not read, so `{provider}` {effect}.");
-    let reads = lookups.iter().map(|(lookup, _)| cx.header(*lookup, "read only at apply"));
-    let others = group[1..].iter().map(|other| Mark::at(&other.site, "unknown here too"));
-    let changes = lookups.iter().flat_map(|(lookup, cause)| use_the_resource(cx, *lookup, *cause));
+    let message = format!(
+        "Whenever `{cause}` has a pending change, `{lookup}` is not read, so `{provider}` {effect}."
+    );
+    let reads = lookups
+        .iter()
+        .map(|(lookup, _)| cx.header(*lookup, "read only at apply"));
+    let others = group[1..]
+        .iter()
+        .map(|other| Mark::at(&other.site, "unknown here too"));
+    let changes = lookups
+        .iter()
+        .flat_map(|(lookup, cause)| use_the_resource(cx, *lookup, *cause));
     Draft {
         why: "A data source that refers to a resource, or waits for one, is deferred until that resource is applied. \
               The plan still needs the provider, to refresh what it manages."
@@ -261,13 +365,25 @@ fn use_the_resource(cx: &Context, lookup: Node, resource: Node) -> Vec<Option<Ch
     let mut changes = Vec::new();
     for reader in readers {
         cx.walk(reader, |usage| {
-            let Some((_, steps)) = cx.block_used(usage).filter(|(block, _)| *block == lookup) else { return };
-            let path = steps.iter().filter_map(Step::attribute).collect::<Vec<_>>().join(".");
-            let [theirs, ours] = [lookup, resource].map(|node| cx.schema_of(node, &path).map(|found| found.shape));
+            let Some((_, steps)) = cx.block_used(usage).filter(|(block, _)| *block == lookup)
+            else {
+                return;
+            };
+            let path = steps
+                .iter()
+                .filter_map(Step::attribute)
+                .collect::<Vec<_>>()
+                .join(".");
+            let [theirs, ours] =
+                [lookup, resource].map(|node| cx.schema_of(node, &path).map(|found| found.shape));
 
             let text = cx.item(resource).address.to_string();
             let is_same = path != "id" && ours.is_some() && ours == theirs;
-            changes.push(is_same.then(|| Change { node: reader, span: usage.before(steps), text }));
+            changes.push(is_same.then(|| Change {
+                node: reader,
+                span: usage.before(steps),
+                text,
+            }));
         });
     }
     changes
@@ -277,14 +393,19 @@ fn use_the_resource(cx: &Context, lookup: Node, resource: Node) -> Vec<Option<Ch
 fn looks_up(cx: &Context, lookup: Node, resource: Node) -> bool {
     let is_single = |node| matches!(cx.item(node).repetition(), Repetition::Single);
     let type_name = cx.item(resource).type_name();
-    let is_twin = cx.mount(lookup) == cx.mount(resource) && cx.item(lookup).type_name() == type_name;
-    let Some(identity) = catalog::identity(type_name).filter(|_| is_twin && is_single(lookup) && is_single(resource))
+    let is_twin =
+        cx.mount(lookup) == cx.mount(resource) && cx.item(lookup).type_name() == type_name;
+    let Some(identity) = catalog::identity(type_name)
+        .filter(|_| is_twin && is_single(lookup) && is_single(resource))
     else {
         return false;
     };
-    let Some(name) = cx.argument(lookup, identity.name_argument) else { return false };
+    let Some(name) = cx.argument(lookup, identity.name_argument) else {
+        return false;
+    };
     let reads_name = cx.as_read(name).is_some_and(|read| {
-        read.node == resource && (read.path == identity.name_argument || identity.echoes.contains(&&*read.path))
+        read.node == resource
+            && (read.path == identity.name_argument || identity.echoes.contains(&&*read.path))
     });
     reads_name || cx.argument(resource, identity.name_argument) == Some(name)
 }

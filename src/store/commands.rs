@@ -25,7 +25,12 @@ pub struct StoredCommand {
 }
 
 impl Tx {
-    pub async fn add_command(&mut self, repository: i64, number: i32, command: NewCommand<'_>) -> sqlx::Result<()> {
+    pub async fn add_command(
+        &mut self,
+        repository: i64,
+        number: i32,
+        command: NewCommand<'_>,
+    ) -> sqlx::Result<()> {
         sqlx::query(
             "with pull as (insert into pull_requests (repository_id, number) values ($1, $2) on conflict do nothing)
              insert into commands (repository_id, pull_number, comment_id, position, thread_id, actor, line, created_at)
@@ -62,12 +67,21 @@ impl Tx {
     /// In the transaction of the command's effect, so that it has that effect once.
     pub async fn set_reply(&mut self, command: i64, reply: &str) -> sqlx::Result<()> {
         let update = sqlx::query("update commands set reply = $2 where id = $1 and reply is null");
-        update.bind(command).bind(storable(reply)).execute(&mut *self.inner).await.map(drop)
+        update
+            .bind(command)
+            .bind(storable(reply))
+            .execute(&mut *self.inner)
+            .await
+            .map(drop)
     }
 }
 
 impl Store {
-    pub async fn next_command(&self, repository: i64, number: i32) -> sqlx::Result<Option<StoredCommand>> {
+    pub async fn next_command(
+        &self,
+        repository: i64,
+        number: i32,
+    ) -> sqlx::Result<Option<StoredCommand>> {
         sqlx::query_as(
             "select * from commands where repository_id = $1 and pull_number = $2 and not done
              order by created_at, comment_id, position limit 1",
@@ -80,7 +94,9 @@ impl Store {
 
     /// Returns how often the command has been begun, this time included.
     pub async fn command_begins(&self, command: i64) -> sqlx::Result<i32> {
-        let update = sqlx::query_scalar("update commands set attempts = attempts + 1 where id = $1 returning attempts");
+        let update = sqlx::query_scalar(
+            "update commands set attempts = attempts + 1 where id = $1 returning attempts",
+        );
         update.bind(command).fetch_one(&self.pool).await
     }
 
@@ -94,7 +110,14 @@ impl Store {
         let update = sqlx::query(
             "update commands set sending_until = $3 where id = $1 and sending_until is not distinct from $2",
         );
-        Ok(update.bind(command).bind(seen).bind(until).execute(&self.pool).await?.rows_affected() == 1)
+        Ok(update
+            .bind(command)
+            .bind(seen)
+            .bind(until)
+            .execute(&self.pool)
+            .await?
+            .rows_affected()
+            == 1)
     }
 
     pub async fn command_done(&self, command: i64) -> sqlx::Result<()> {

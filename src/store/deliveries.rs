@@ -7,7 +7,9 @@ use super::{Store, Tx};
 impl Tx {
     /// False if it was taken before.
     pub async fn take_delivery(&mut self, guid: &str) -> sqlx::Result<bool> {
-        let insert = sqlx::query("insert into deliveries (guid) values ($1) on conflict do nothing").bind(guid);
+        let insert =
+            sqlx::query("insert into deliveries (guid) values ($1) on conflict do nothing")
+                .bind(guid);
         Ok(insert.execute(&mut *self.inner).await?.rows_affected() == 1)
     }
 }
@@ -21,7 +23,9 @@ impl Store {
     }
 
     pub async fn caught_up_until(&self) -> sqlx::Result<Option<DateTime<Utc>>> {
-        sqlx::query_scalar("select until from catch_up").fetch_optional(&self.pool).await
+        sqlx::query_scalar("select until from catch_up")
+            .fetch_optional(&self.pool)
+            .await
     }
 
     pub async fn set_caught_up(&self, until: DateTime<Utc>) -> sqlx::Result<()> {

@@ -46,7 +46,11 @@ impl Layout {
         let sockets = if folder.join(SOCKET).as_os_str().len() <= MAX_SOCKET_PATH {
             folder.clone()
         } else {
-            format!("/tmp/firstapply-{}", hex::encode(&Sha256::digest(folder.as_os_str().as_bytes())[..8])).into()
+            format!(
+                "/tmp/firstapply-{}",
+                hex::encode(&Sha256::digest(folder.as_os_str().as_bytes())[..8])
+            )
+            .into()
         };
         Self { folder, sockets }
     }
@@ -60,8 +64,13 @@ impl Layout {
     }
 
     fn connect_options(&self) -> PgConnectOptions {
-        let options = PgConnectOptions::new_without_pgpass().socket(&self.sockets).port(PORT);
-        options.username(USER).database("postgres").ssl_mode(sqlx::postgres::PgSslMode::Disable)
+        let options = PgConnectOptions::new_without_pgpass()
+            .socket(&self.sockets)
+            .port(PORT);
+        options
+            .username(USER)
+            .database("postgres")
+            .ssl_mode(sqlx::postgres::PgSslMode::Disable)
     }
 }
 
@@ -76,16 +85,28 @@ impl Embedded {
         let layout = Layout::of(data_dir);
         let version = fs::read_to_string(layout.data().join("PG_VERSION")).ok();
         let programs = find_programs(version.as_deref().map(str::trim)).await?;
-        let user = if Uid::effective().is_root() { Some(unprivileged_user(data_dir)?) } else { None };
+        let user = if Uid::effective().is_root() {
+            Some(unprivileged_user(data_dir)?)
+        } else {
+            None
+        };
         for folder in [&layout.folder, &layout.sockets] {
             fs::create_dir_all(folder)?;
-            ensure!(!folder.is_symlink(), "{} must not be a link", folder.display());
+            ensure!(
+                !folder.is_symlink(),
+                "{} must not be a link",
+                folder.display()
+            );
             fs::set_permissions(folder, Permissions::from_mode(0o700))?;
             if let Some(user) = &user {
                 lchown(folder, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?;
             }
         }
-        let embedded = Self { layout, programs, user };
+        let embedded = Self {
+            layout,
+            programs,
+            user,
+        };
         if version.is_none() {
             embedded.initialise().await?;
         }
@@ -94,13 +115,36 @@ impl Embedded {
 
     /// Works in a folder of its own, so that an interrupted start leaves no half-made database.
     async fn initialise(&self) -> anyhow::Result<()> {
-        let draft = self.layout.folder.join(format!("new-{}", std::process::id()));
+        let draft = self
+            .layout
+            .folder
+            .join(format!("new-{}", std::process::id()));
         if draft.exists() {
             fs::remove_dir_all(&draft)?;
         }
-        let arguments = ["-U", USER, "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync", "-D"];
-        let output = self.command("initdb").args(arguments).arg(&draft).output().await.context("cannot run initdb")?;
-        ensure!(output.status.success(), "initdb failed: {}", String::from_utf8_lossy(&output.stderr));
+        let arguments = [
+            "-U",
+            USER,
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--locale=C",
+            "--no-sync",
+            "-D",
+        ];
+        let output = self
+            .command("initdb")
+            .args(arguments)
+            .arg(&draft)
+            .output()
+            .await
+            .context("cannot run initdb")?;
+        ensure!(
+            output.status.success(),
+            "initdb failed: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         Ok(fs::rename(draft, self.layout.data())?)
     }
 
@@ -109,15 +153,33 @@ impl Embedded {
         self.clear_remains().await?;
         let log = File::create(self.layout.log())?;
         let mut command = self.command("postgres");
-        command.arg("-D").arg(self.layout.data()).arg("-k").arg(&self.layout.sockets);
-        command.args(["-p", &PORT.to_string(), "-c", "listen_addresses=", "-c", "log_checkpoints=off"]);
+        command
+            .arg("-D")
+            .arg(self.layout.data())
+            .arg("-k")
+            .arg(&self.layout.sockets);
+        command.args([
+            "-p",
+            &PORT.to_string(),
+            "-c",
+            "listen_addresses=",
+            "-c",
+            "log_checkpoints=off",
+        ]);
         // In a group of its own, Ctrl-C does not stop it under the jobs that are finishing.
-        let mut server =
-            command.process_group(0).stdout(Stdio::null()).stderr(log).spawn().context("cannot run postgres")?;
+        let mut server = command
+            .process_group(0)
+            .stdout(Stdio::null())
+            .stderr(log)
+            .spawn()
+            .context("cannot run postgres")?;
         let store = Store::connect(self.layout.connect_options());
         while store.probe().await.is_err() {
             if server.try_wait()?.is_some() {
-                bail!("Postgres did not start: {}", fs::read_to_string(self.layout.log())?);
+                bail!(
+                    "Postgres did not start: {}",
+                    fs::read_to_string(self.layout.log())?
+                );
             }
             sleep(POLL).await;
         }
@@ -128,7 +190,9 @@ impl Embedded {
     async fn clear_remains(&self) -> anyhow::Result<()> {
         let pid_file = self.layout.data().join("postmaster.pid");
         let answers = || UnixStream::connect(self.layout.sockets.join(SOCKET)).is_ok();
-        let pid = fs::read_to_string(&pid_file).ok().and_then(|text| text.lines().next()?.parse::<i32>().ok());
+        let pid = fs::read_to_string(&pid_file)
+            .ok()
+            .and_then(|text| text.lines().next()?.parse::<i32>().ok());
         if let Some(pid) = pid.filter(|pid| *pid > 1 && answers()) {
             tracing::info!(pid, "stopping the Postgres that an earlier run left behind");
             let _ = kill(Pid::from_raw(pid), Signal::SIGINT);
@@ -166,8 +230,12 @@ impl Embedded {
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(self.programs.join(program));
         // The environment holds the App's secrets.
-        command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH"));
-        command.current_dir(&self.layout.folder).stdin(Stdio::null());
+        command.env_clear().envs(
+            std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH"),
+        );
+        command
+            .current_dir(&self.layout.folder)
+            .stdin(Stdio::null());
         if let Some(user) = &self.user {
             command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
         }
@@ -177,11 +245,20 @@ impl Embedded {
 
 /// The owner of the database so far, or else a user to give it to, with a way into the data directory.
 fn unprivileged_user(data_dir: &Path) -> anyhow::Result<User> {
-    let owner =
-        fs::metadata(Layout::of(data_dir).data()).ok().and_then(|data| User::from_uid(data.uid().into()).ok()?);
-    let user = owner.or_else(|| ["postgres", "nobody"].into_iter().find_map(|name| User::from_name(name).ok()?));
-    let user = user.context("Postgres cannot run as root, and there is no user `postgres` or `nobody`")?;
-    fs::set_permissions(data_dir, Permissions::from_mode(fs::metadata(data_dir)?.mode() | 0o001))?;
+    let owner = fs::metadata(Layout::of(data_dir).data())
+        .ok()
+        .and_then(|data| User::from_uid(data.uid().into()).ok()?);
+    let user = owner.or_else(|| {
+        ["postgres", "nobody"]
+            .into_iter()
+            .find_map(|name| User::from_name(name).ok()?)
+    });
+    let user =
+        user.context("Postgres cannot run as root, and there is no user `postgres` or `nobody`")?;
+    fs::set_permissions(
+        data_dir,
+        Permissions::from_mode(fs::metadata(data_dir)?.mode() | 0o001),
+    )?;
     for folder in data_dir.canonicalize()?.ancestors() {
         let found = fs::metadata(folder)?;
         ensure!(
@@ -196,25 +273,41 @@ fn unprivileged_user(data_dir: &Path) -> anyhow::Result<User> {
 
 /// The folder with `initdb` and `postgres`: of the database's major version, or for a new one the first found.
 async fn find_programs(version: Option<&str>) -> anyhow::Result<PathBuf> {
-    let mut installed: Vec<PathBuf> =
-        ["/usr/lib/postgresql", "/usr", "/usr/libexec", "/opt/homebrew/opt", "/usr/local/opt"]
-            .into_iter()
-            .flat_map(|parent| fs::read_dir(parent).into_iter().flatten().flatten())
-            .flat_map(|entry| [entry.path().join("bin"), entry.path()])
-            .collect();
+    let mut installed: Vec<PathBuf> = [
+        "/usr/lib/postgresql",
+        "/usr",
+        "/usr/libexec",
+        "/opt/homebrew/opt",
+        "/usr/local/opt",
+    ]
+    .into_iter()
+    .flat_map(|parent| fs::read_dir(parent).into_iter().flatten().flatten())
+    .flat_map(|entry| [entry.path().join("bin"), entry.path()])
+    .collect();
     installed.sort_by(|a, b| b.cmp(a));
-    let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
+    let on_path =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
     for folder in on_path.into_iter().chain(installed) {
         if !folder.join("initdb").is_file() {
             continue;
         }
-        let Ok(output) = Command::new(folder.join("postgres")).arg("--version").output().await else { continue };
-        if version.is_none_or(|major| String::from_utf8_lossy(&output.stdout).contains(&format!(") {major}."))) {
+        let Ok(output) = Command::new(folder.join("postgres"))
+            .arg("--version")
+            .output()
+            .await
+        else {
+            continue;
+        };
+        if version.is_none_or(|major| {
+            String::from_utf8_lossy(&output.stdout).contains(&format!(") {major}."))
+        }) {
             return Ok(folder);
         }
     }
     match version {
         Some(major) => bail!("the database was made by PostgreSQL {major}, which is not installed"),
-        None => bail!("PostgreSQL is not installed: install its server package, or set DATABASE_URL"),
+        None => {
+            bail!("PostgreSQL is not installed: install its server package, or set DATABASE_URL")
+        }
     }
 }

@@ -64,8 +64,12 @@ pub struct Change {
 impl Tx {
     /// Holds off other changes to the repository's findings and ignores until the transaction ends.
     pub async fn lock_findings(&mut self, repository: i64) -> sqlx::Result<()> {
-        let lock = sqlx::query("select pg_advisory_xact_lock(hashtextextended('findings of ' || $1, 0))");
-        lock.bind(repository).execute(&mut *self.inner).await.map(drop)
+        let lock =
+            sqlx::query("select pg_advisory_xact_lock(hashtextextended('findings of ' || $1, 0))");
+        lock.bind(repository)
+            .execute(&mut *self.inner)
+            .await
+            .map(drop)
     }
 
     pub async fn findings(&mut self, scope: Scope) -> sqlx::Result<Vec<StoredFinding>> {
@@ -84,10 +88,16 @@ impl Tx {
     }
 
     /// One that is fixed loses its announcement, so that it is raised again if it comes back.
-    pub async fn apply(&mut self, scope: Scope, commit: &str, changes: &[Change]) -> sqlx::Result<()> {
+    pub async fn apply(
+        &mut self,
+        scope: Scope,
+        commit: &str,
+        changes: &[Change],
+    ) -> sqlx::Result<()> {
         for change in changes {
             if let Some(former) = &change.moved_from {
-                self.follow_move(scope, former, &change.finding.fingerprint).await?;
+                self.follow_move(scope, former, &change.finding.fingerprint)
+                    .await?;
             }
         }
         for batch in changes.chunks(1000) {
@@ -158,7 +168,9 @@ impl Tx {
             "select repository_id, pull_number, fingerprint, pull_end is not distinct from 'merged' from findings where id = $1",
         );
         let row = query.bind(id).fetch_optional(&mut *self.inner).await?;
-        Ok(row.map(|(repository, pull, fingerprint, merged)| (Scope { repository, pull }, fingerprint, merged)))
+        Ok(row.map(|(repository, pull, fingerprint, merged)| {
+            (Scope { repository, pull }, fingerprint, merged)
+        }))
     }
 }
 
@@ -181,12 +193,23 @@ impl Store {
     }
 
     /// False, and nothing is claimed, if another worker is already telling of any of them.
-    pub async fn claim_announcement(&self, findings: &[i64], key: &str, until: DateTime<Utc>) -> sqlx::Result<bool> {
+    pub async fn claim_announcement(
+        &self,
+        findings: &[i64],
+        key: &str,
+        until: DateTime<Utc>,
+    ) -> sqlx::Result<bool> {
         let mut tx = self.begin().await?;
         let update = sqlx::query(
             "update findings set announcement = $2, announcing_until = $3 where id = any($1) and announcement is null",
         );
-        let claimed = update.bind(findings).bind(key).bind(until).execute(&mut *tx.inner).await?.rows_affected();
+        let claimed = update
+            .bind(findings)
+            .bind(key)
+            .bind(until)
+            .execute(&mut *tx.inner)
+            .await?
+            .rows_affected();
         if claimed != findings.len() as u64 {
             return Ok(false);
         }
@@ -194,7 +217,12 @@ impl Store {
     }
 
     /// With None, the review is on GitHub.
-    pub async fn announcing_until(&self, scope: Scope, key: &str, until: Option<DateTime<Utc>>) -> sqlx::Result<()> {
+    pub async fn announcing_until(
+        &self,
+        scope: Scope,
+        key: &str,
+        until: Option<DateTime<Utc>>,
+    ) -> sqlx::Result<()> {
         sqlx::query("update findings set announcing_until = $4 where repository_id = $1 and pull_number = $2 and announcement = $3")
             .bind(scope.repository)
             .bind(scope.pull)
@@ -236,14 +264,26 @@ mod tests {
                  "chain": [{{"from": "a.b", "to": "a.c", "label": "must wait for", "missing": true}}],
                  "fix": {{"title": "t", "edits": [{{"file": "m/main.tf", "line": 3, "old": ["a"], "new": ["b"]}}]}}}}"#
         );
-        assert_eq!(serde_json::from_str::<Finding>(&finding).unwrap().place.line, 3);
+        assert_eq!(
+            serde_json::from_str::<Finding>(&finding)
+                .unwrap()
+                .place
+                .line,
+            3
+        );
         let skipped = r#"[{"file": "a", "line": 1, "reason": "r", "kind": "unreadable"},
                           {"file": "b", "line": null, "reason": "r", "kind": "opaque_module"}]"#;
-        assert_eq!(serde_json::from_str::<Vec<Skipped>>(skipped).unwrap().len(), 2);
+        assert_eq!(
+            serde_json::from_str::<Vec<Skipped>>(skipped).unwrap().len(),
+            2
+        );
     }
 
     #[test]
     fn a_nul_is_replaced_but_its_spelling_is_not() {
-        assert_eq!(storable_json([["a\0", r"\u0000"]]).unwrap(), serde_json::json!([["a\u{fffd}", r"\u0000"]]));
+        assert_eq!(
+            storable_json([["a\0", r"\u0000"]]).unwrap(),
+            serde_json::json!([["a\u{fffd}", r"\u0000"]])
+        );
     }
 }

@@ -17,9 +17,15 @@ impl Tx {
             "select fingerprint, actor, reason from ignores
              where repository_id = $1 and coalesce(pull_number, 0) in (0, $2) order by pull_number nulls first",
         );
-        let rows: Vec<(String, String, String)> =
-            query.bind(scope.repository).bind(scope.pull).fetch_all(&mut *self.inner).await?;
-        Ok(rows.into_iter().map(|(fingerprint, actor, reason)| (fingerprint, Ignore { actor, reason })).collect())
+        let rows: Vec<(String, String, String)> = query
+            .bind(scope.repository)
+            .bind(scope.pull)
+            .fetch_all(&mut *self.inner)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(fingerprint, actor, reason)| (fingerprint, Ignore { actor, reason }))
+            .collect())
     }
 
     /// Returns how many open findings of the scope it closed. What is `merged` is ignored in the repository too.
@@ -31,12 +37,25 @@ impl Tx {
         ignore: &Ignore,
     ) -> sqlx::Result<u64> {
         if merged {
-            self.ignore_in(Scope { pull: None, ..scope }, fingerprints, ignore).await?;
+            self.ignore_in(
+                Scope {
+                    pull: None,
+                    ..scope
+                },
+                fingerprints,
+                ignore,
+            )
+            .await?;
         }
         self.ignore_in(scope, fingerprints, ignore).await
     }
 
-    async fn ignore_in(&mut self, scope: Scope, fingerprints: &[String], ignore: &Ignore) -> sqlx::Result<u64> {
+    async fn ignore_in(
+        &mut self,
+        scope: Scope,
+        fingerprints: &[String],
+        ignore: &Ignore,
+    ) -> sqlx::Result<u64> {
         let statement = sqlx::query(
             "with noted as (
                  insert into ignores (repository_id, pull_number, fingerprint, actor, reason)
@@ -59,7 +78,12 @@ impl Tx {
 
     /// Lifts the ignores of the scope and of the whole repository, but not those of comments in the code.
     /// Returns how many findings it opened.
-    pub async fn unignore(&mut self, scope: Scope, fingerprints: &[String], actor: &str) -> sqlx::Result<u64> {
+    pub async fn unignore(
+        &mut self,
+        scope: Scope,
+        fingerprints: &[String],
+        actor: &str,
+    ) -> sqlx::Result<u64> {
         let statement = sqlx::query(
             "with lifted as (
                  delete from ignores where repository_id = $1 and coalesce(pull_number, 0) in (0, $2) and fingerprint = any($3)
@@ -79,14 +103,24 @@ impl Tx {
     }
 
     /// The ignores that a merge takes along: those of findings that the pull request still has.
-    pub async fn ignores_in_force(&mut self, repository: i64, number: i32) -> sqlx::Result<Vec<(String, Ignore)>> {
+    pub async fn ignores_in_force(
+        &mut self,
+        repository: i64,
+        number: i32,
+    ) -> sqlx::Result<Vec<(String, Ignore)>> {
         let query = sqlx::query_as(
             "select fingerprint, actor, reason from ignores join findings using (repository_id, pull_number, fingerprint)
              where repository_id = $1 and pull_number = $2 and status = 'ignored'",
         );
-        let rows: Vec<(String, String, String)> =
-            query.bind(repository).bind(number).fetch_all(&mut *self.inner).await?;
-        Ok(rows.into_iter().map(|(fingerprint, actor, reason)| (fingerprint, Ignore { actor, reason })).collect())
+        let rows: Vec<(String, String, String)> = query
+            .bind(repository)
+            .bind(number)
+            .fetch_all(&mut *self.inner)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(fingerprint, actor, reason)| (fingerprint, Ignore { actor, reason }))
+            .collect())
     }
 }
 

@@ -18,15 +18,26 @@ pub struct StoredInstallation {
 type RepositoryRow = (i64, String, bool, String);
 
 fn repository_info((id, full_name, private, default_branch): RepositoryRow) -> RepositoryInfo {
-    RepositoryInfo { id, full_name, private, default_branch }
+    RepositoryInfo {
+        id,
+        full_name,
+        private,
+        default_branch,
+    }
 }
 
 impl Store {
     pub async fn installation(&self, id: i64) -> sqlx::Result<Option<StoredInstallation>> {
-        sqlx::query_as("select * from installations where id = $1").bind(id).fetch_optional(&self.pool).await
+        sqlx::query_as("select * from installations where id = $1")
+            .bind(id)
+            .fetch_optional(&self.pool)
+            .await
     }
 
-    pub async fn installation_of(&self, repository: i64) -> sqlx::Result<Option<StoredInstallation>> {
+    pub async fn installation_of(
+        &self,
+        repository: i64,
+    ) -> sqlx::Result<Option<StoredInstallation>> {
         sqlx::query_as(
             "select * from installations where id = (select installation_id from repositories where id = $1)",
         )
@@ -36,21 +47,33 @@ impl Store {
     }
 
     pub async fn installation_ids(&self) -> sqlx::Result<Vec<i64>> {
-        sqlx::query_scalar("select id from installations").fetch_all(&self.pool).await
+        sqlx::query_scalar("select id from installations")
+            .fetch_all(&self.pool)
+            .await
     }
 
     pub async fn repository_ids(&self) -> sqlx::Result<Vec<i64>> {
-        sqlx::query_scalar("select id from repositories").fetch_all(&self.pool).await
+        sqlx::query_scalar("select id from repositories")
+            .fetch_all(&self.pool)
+            .await
     }
 
     pub async fn repository_info(&self, id: i64) -> sqlx::Result<Option<RepositoryInfo>> {
-        let query = sqlx::query_as("select id, full_name, private, default_branch from repositories where id = $1");
-        Ok(query.bind(id).fetch_optional(&self.pool).await?.map(repository_info))
+        let query = sqlx::query_as(
+            "select id, full_name, private, default_branch from repositories where id = $1",
+        );
+        Ok(query
+            .bind(id)
+            .fetch_optional(&self.pool)
+            .await?
+            .map(repository_info))
     }
 
     /// By the database's clock, which sets `seen_at`.
     pub async fn now(&self) -> sqlx::Result<DateTime<Utc>> {
-        sqlx::query_scalar("select now()").fetch_one(&self.pool).await
+        sqlx::query_scalar("select now()")
+            .fetch_one(&self.pool)
+            .await
     }
 
     pub async fn repositories_not_seen(
@@ -61,20 +84,42 @@ impl Store {
         let query = sqlx::query_as(
             "select id, full_name, private, default_branch from repositories where installation_id = $1 and seen_at < $2",
         );
-        Ok(query.bind(installation).bind(since).fetch_all(&self.pool).await?.into_iter().map(repository_info).collect())
+        Ok(query
+            .bind(installation)
+            .bind(since)
+            .fetch_all(&self.pool)
+            .await?
+            .into_iter()
+            .map(repository_info)
+            .collect())
     }
 
     /// A repository at a time: all the findings of a large organisation would outlast the statement timeout.
     pub async fn delete_installation(&self, id: i64) -> sqlx::Result<()> {
         let one = "delete from repositories where id = (select min(id) from repositories where installation_id = $1)";
-        while sqlx::query(one).bind(id).execute(&self.pool).await?.rows_affected() > 0 {}
-        sqlx::query("delete from installations where id = $1").bind(id).execute(&self.pool).await.map(drop)
+        while sqlx::query(one)
+            .bind(id)
+            .execute(&self.pool)
+            .await?
+            .rows_affected()
+            > 0
+        {}
+        sqlx::query("delete from installations where id = $1")
+            .bind(id)
+            .execute(&self.pool)
+            .await
+            .map(drop)
     }
 
     /// Does nothing if it has moved to another installation meanwhile.
     pub async fn delete_repository(&self, installation: i64, id: i64) -> sqlx::Result<()> {
         let delete = sqlx::query("delete from repositories where installation_id = $1 and id = $2");
-        delete.bind(installation).bind(id).execute(&self.pool).await.map(drop)
+        delete
+            .bind(installation)
+            .bind(id)
+            .execute(&self.pool)
+            .await
+            .map(drop)
     }
 
     pub async fn is_scanned(&self, repository: i64, commit: &str) -> sqlx::Result<bool> {
@@ -103,8 +148,15 @@ impl Store {
     }
 
     pub async fn scan_failed(&self, repository: i64) -> sqlx::Result<()> {
-        let update = sqlx::query("update repositories set scan_state = 'failed', scanned_by = $2 where id = $1");
-        update.bind(repository).bind(RELEASE).execute(&self.pool).await.map(drop)
+        let update = sqlx::query(
+            "update repositories set scan_state = 'failed', scanned_by = $2 where id = $1",
+        );
+        update
+            .bind(repository)
+            .bind(RELEASE)
+            .execute(&self.pool)
+            .await
+            .map(drop)
     }
 
     /// Makes the next sync of each installation try its failed scans again.
@@ -118,7 +170,11 @@ impl Store {
 
 impl Tx {
     /// For a webhook, whose word may be stale: it only adds. True if the repository is new.
-    pub async fn meet_repository(&mut self, installation: i64, repository: &RepositoryInfo) -> sqlx::Result<bool> {
+    pub async fn meet_repository(
+        &mut self,
+        installation: i64,
+        repository: &RepositoryInfo,
+    ) -> sqlx::Result<bool> {
         let insert = sqlx::query(
             "with owner as (insert into installations (id, account) values ($1, split_part($3, '/', 1)) on conflict do nothing)
              insert into repositories (installation_id, id, full_name, private, default_branch)
@@ -133,8 +189,15 @@ impl Tx {
     }
 
     pub async fn hold_installation(&mut self, id: i64, until: DateTime<Utc>) -> sqlx::Result<()> {
-        let update = sqlx::query("update installations set resume_at = greatest(resume_at, $2) where id = $1");
-        update.bind(id).bind(until).execute(&mut *self.inner).await.map(drop)
+        let update = sqlx::query(
+            "update installations set resume_at = greatest(resume_at, $2) where id = $1",
+        );
+        update
+            .bind(id)
+            .bind(until)
+            .execute(&mut *self.inner)
+            .await
+            .map(drop)
     }
 
     pub async fn save_installation(&mut self, installation: &InstallationInfo) -> sqlx::Result<()> {
@@ -152,7 +215,11 @@ impl Tx {
     }
 
     /// True if its default branch is owed a scan.
-    pub async fn save_repository(&mut self, installation: i64, repository: &RepositoryInfo) -> sqlx::Result<bool> {
+    pub async fn save_repository(
+        &mut self,
+        installation: i64,
+        repository: &RepositoryInfo,
+    ) -> sqlx::Result<bool> {
         sqlx::query_scalar(
             "insert into repositories as r (installation_id, id, full_name, private, default_branch)
              values ($1, $2, $3, $4, $5)

@@ -55,20 +55,33 @@ impl Store {
     }
 
     pub fn for_workers(options: PgConnectOptions, workers: u32) -> Self {
-        let pool = PgPoolOptions::new().max_connections(workers + 8).acquire_timeout(ACQUIRE_TIMEOUT).after_connect(
-            |connection, _| {
-                Box::pin(async { sqlx::query("set statement_timeout = '60s'").execute(connection).await.map(drop) })
-            },
-        );
-        Self { pool: pool.connect_lazy_with(options) }
+        let pool = PgPoolOptions::new()
+            .max_connections(workers + 8)
+            .acquire_timeout(ACQUIRE_TIMEOUT)
+            .after_connect(|connection, _| {
+                Box::pin(async {
+                    sqlx::query("set statement_timeout = '60s'")
+                        .execute(connection)
+                        .await
+                        .map(drop)
+                })
+            });
+        Self {
+            pool: pool.connect_lazy_with(options),
+        }
     }
 
     /// Replicas may start at once, and an older release may start beside a newer one.
     pub async fn migrate(&self) -> anyhow::Result<()> {
         // Outside the pool: it has no statement timeout, and its lock ends with it.
         let mut connection = self.own_connection().await?;
-        sqlx::query("select pg_advisory_lock(hashtext('firstapply migrations'))").execute(&mut connection).await?;
-        sqlx::migrate!().set_ignore_missing(true).run(&mut connection).await?;
+        sqlx::query("select pg_advisory_lock(hashtext('firstapply migrations'))")
+            .execute(&mut connection)
+            .await?;
+        sqlx::migrate!()
+            .set_ignore_missing(true)
+            .run(&mut connection)
+            .await?;
         self.queue().migrate().await?;
         Ok(connection.close().await?)
     }
@@ -80,7 +93,8 @@ impl Store {
 
     async fn own_connection(&self) -> sqlx::Result<PgConnection> {
         let options = self.pool.connect_options();
-        let connecting = tokio::time::timeout(ACQUIRE_TIMEOUT, PgConnection::connect_with(&options));
+        let connecting =
+            tokio::time::timeout(ACQUIRE_TIMEOUT, PgConnection::connect_with(&options));
         connecting.await.map_err(std::io::Error::from)?
     }
 
@@ -89,7 +103,11 @@ impl Store {
     }
 
     pub async fn begin(&self) -> sqlx::Result<Tx> {
-        Ok(Tx { inner: self.pool.begin().await?, store: self.clone(), gives_way: false })
+        Ok(Tx {
+            inner: self.pool.begin().await?,
+            store: self.clone(),
+            gives_way: false,
+        })
     }
 }
 
@@ -113,7 +131,8 @@ fn storable_json(value: impl serde::Serialize) -> sqlx::Result<serde_json::Value
             _ => {}
         }
     }
-    let mut value = serde_json::to_value(value).map_err(|error| sqlx::Error::Encode(error.into()))?;
+    let mut value =
+        serde_json::to_value(value).map_err(|error| sqlx::Error::Encode(error.into()))?;
     clean(&mut value);
     Ok(value)
 }

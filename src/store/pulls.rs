@@ -36,9 +36,18 @@ fn state_of(pull: &Pull) -> &'static str {
 }
 
 impl Store {
-    pub async fn stored_pull(&self, repository: i64, number: i32) -> sqlx::Result<Option<StoredPull>> {
-        let query = sqlx::query_as("select * from pull_requests where repository_id = $1 and number = $2");
-        query.bind(repository).bind(number).fetch_optional(&self.pool).await
+    pub async fn stored_pull(
+        &self,
+        repository: i64,
+        number: i32,
+    ) -> sqlx::Result<Option<StoredPull>> {
+        let query =
+            sqlx::query_as("select * from pull_requests where repository_id = $1 and number = $2");
+        query
+            .bind(repository)
+            .bind(number)
+            .fetch_optional(&self.pool)
+            .await
     }
 
     pub async fn save_pull(&self, repository: i64, pull: &Pull) -> sqlx::Result<()> {
@@ -94,7 +103,12 @@ impl Tx {
     }
 
     /// Queues a review that runs even if nothing was pushed.
-    pub async fn request_review(&mut self, repository: i64, number: i32, with_older: bool) -> sqlx::Result<()> {
+    pub async fn request_review(
+        &mut self,
+        repository: i64,
+        number: i32,
+        with_older: bool,
+    ) -> sqlx::Result<()> {
         sqlx::query(
             "update pull_requests
              set requests = requests + 1, all_request = case when $3 then requests + 1 else all_request end
@@ -108,9 +122,22 @@ impl Tx {
         self.enqueue(Job::Pull { repository, number }).await
     }
 
-    pub async fn set_paused(&mut self, repository: i64, number: i32, paused: bool) -> sqlx::Result<()> {
-        let update = sqlx::query("update pull_requests set paused = $3 where repository_id = $1 and number = $2");
-        update.bind(repository).bind(number).bind(paused).execute(&mut *self.inner).await.map(drop)
+    pub async fn set_paused(
+        &mut self,
+        repository: i64,
+        number: i32,
+        paused: bool,
+    ) -> sqlx::Result<()> {
+        let update = sqlx::query(
+            "update pull_requests set paused = $3 where repository_id = $1 and number = $2",
+        );
+        update
+            .bind(repository)
+            .bind(number)
+            .bind(paused)
+            .execute(&mut *self.inner)
+            .await
+            .map(drop)
     }
 
     /// A re-run names only a commit where the pull request comes from a fork.
@@ -128,7 +155,9 @@ impl Tx {
     }
 
     pub async fn open_pull_numbers(&mut self, repository: i64) -> sqlx::Result<Vec<i32>> {
-        let query = sqlx::query_scalar("select number from pull_requests where repository_id = $1 and state = 'open'");
+        let query = sqlx::query_scalar(
+            "select number from pull_requests where repository_id = $1 and state = 'open'",
+        );
         query.bind(repository).fetch_all(&mut *self.inner).await
     }
 }

@@ -71,11 +71,19 @@ impl Job {
     /// Jobs with one key run one at a time, and at most one of them waits.
     pub fn key(&self) -> String {
         match self {
-            Self::Acknowledge { repository, comment, in_thread } => {
+            Self::Acknowledge {
+                repository,
+                comment,
+                in_thread,
+            } => {
                 format!("acknowledge:{repository}:{comment}:{in_thread}")
             }
             Self::Pull { repository, number } => format!("pull:{repository}:{number}"),
-            Self::MergeGroup { repository, head_sha, .. } => format!("merge-group:{repository}:{head_sha}"),
+            Self::MergeGroup {
+                repository,
+                head_sha,
+                ..
+            } => format!("merge-group:{repository}:{head_sha}"),
             Self::Scan { repository } => format!("scan:{repository}"),
             Self::Sync { installation } => format!("sync:{installation}"),
             Self::CatchUp => "catch-up".to_owned(),
@@ -111,12 +119,14 @@ impl Tx {
     }
 
     pub async fn enqueue(&mut self, job: Job) -> sqlx::Result<()> {
-        self.add(Task { job, failures: 0 }, JobKeyMode::Replace, None).await
+        self.add(Task { job, failures: 0 }, JobKeyMode::Replace, None)
+            .await
     }
 
     /// Leaves a job of that key, waiting or running, as it is.
     pub async fn enqueue_if_absent(&mut self, job: Job) -> sqlx::Result<()> {
-        self.add(Task { job, failures: 0 }, JobKeyMode::UnsafeDedupe, None).await
+        self.add(Task { job, failures: 0 }, JobKeyMode::UnsafeDedupe, None)
+            .await
     }
 
     /// For a running job that must run again. One that a new event has queued meanwhile is not delayed.
@@ -124,10 +134,19 @@ impl Tx {
         self.add(task, JobKeyMode::PreserveRunAt, Some(until)).await
     }
 
-    async fn add(&mut self, task: Task, mode: JobKeyMode, run_at: Option<DateTime<Utc>>) -> sqlx::Result<()> {
+    async fn add(
+        &mut self,
+        task: Task,
+        mode: JobKeyMode,
+        run_at: Option<DateTime<Utc>>,
+    ) -> sqlx::Result<()> {
         let spec = task.job.spec(self.gives_way, mode, run_at);
         let mut queue = self.store.queue().with_executor(&mut *self.inner);
-        queue.add_raw_job(TASK_NAME, task, spec).await.map(drop).map_err(queue_error)
+        queue
+            .add_raw_job(TASK_NAME, task, spec)
+            .await
+            .map(drop)
+            .map_err(queue_error)
     }
 }
 
@@ -165,7 +184,10 @@ impl Store {
     }
 
     pub async fn tidy_queue(&self) -> sqlx::Result<()> {
-        let tasks = [CleanupTask::DeletePermanentlyFailedJobs, CleanupTask::GcJobQueues];
+        let tasks = [
+            CleanupTask::DeletePermanentlyFailedJobs,
+            CleanupTask::GcJobQueues,
+        ];
         self.queue().cleanup(&tasks).await.map_err(queue_error)
     }
 }
@@ -181,15 +203,22 @@ mod tests {
     #[test]
     fn jobs_that_the_first_release_queued_are_still_read() {
         for (stored, key) in [
-            (r#""acknowledge", "repository": 1, "comment": 2, "in_thread": true"#, "acknowledge:1:2:true"),
+            (
+                r#""acknowledge", "repository": 1, "comment": 2, "in_thread": true"#,
+                "acknowledge:1:2:true",
+            ),
             (r#""pull", "repository": 1, "number": 2"#, "pull:1:2"),
-            (r#""merge_group", "repository": 1, "head_sha": "a", "base_sha": "b", "again": false"#, "merge-group:1:a"),
+            (
+                r#""merge_group", "repository": 1, "head_sha": "a", "base_sha": "b", "again": false"#,
+                "merge-group:1:a",
+            ),
             (r#""scan", "repository": 1"#, "scan:1"),
             (r#""sync", "installation": 1"#, "sync:1"),
             (r#""catch_up""#, "catch-up"),
             (r#""upkeep""#, "upkeep"),
         ] {
-            let task: Task = serde_json::from_str(&format!(r#"{{"failures": 0, "job": {stored}}}"#)).unwrap();
+            let task: Task =
+                serde_json::from_str(&format!(r#"{{"failures": 0, "job": {stored}}}"#)).unwrap();
             assert_eq!(task.job.key(), key);
         }
     }

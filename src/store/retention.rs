@@ -23,10 +23,18 @@ impl Store {
     /// With no `days`, only deliveries expire.
     pub async fn delete_expired(&self, days: Option<u32>) -> sqlx::Result<()> {
         // GitHub can repeat a delivery for a week at most.
-        sqlx::query("delete from deliveries where received_at < now() - interval '8 days'").execute(&self.pool).await?;
+        sqlx::query("delete from deliveries where received_at < now() - interval '8 days'")
+            .execute(&self.pool)
+            .await?;
         let Some(days) = days else { return Ok(()) };
         for statement in EXPIRED {
-            while sqlx::query(statement).bind(days as i32).execute(&self.pool).await?.rows_affected() > 0 {}
+            while sqlx::query(statement)
+                .bind(days as i32)
+                .execute(&self.pool)
+                .await?
+                .rows_affected()
+                > 0
+            {}
         }
         Ok(())
     }

@@ -63,7 +63,14 @@ pub struct Subject {
 impl Subject {
     /// A scan's or a merge group's.
     pub fn of_branch(repository: i64, kind: Kind, head_sha: &str) -> Self {
-        Self { repository, kind, pull: None, head_sha: head_sha.to_owned(), base_ref: String::new(), request: 0 }
+        Self {
+            repository,
+            kind,
+            pull: None,
+            head_sha: head_sha.to_owned(),
+            base_ref: String::new(),
+            request: 0,
+        }
     }
 }
 
@@ -102,7 +109,11 @@ pub struct Tally {
 }
 
 impl Store {
-    pub async fn latest_pull_review(&self, repository: i64, number: i32) -> sqlx::Result<Option<StoredReview>> {
+    pub async fn latest_pull_review(
+        &self,
+        repository: i64,
+        number: i32,
+    ) -> sqlx::Result<Option<StoredReview>> {
         sqlx::query_as("select * from reviews where repository_id = $1 and pull_number = $2 order by id desc limit 1")
             .bind(repository)
             .bind(number)
@@ -140,7 +151,11 @@ impl Store {
         .await
     }
 
-    pub async fn start_review(&self, subject: &Subject, base_sha: Option<&str>) -> sqlx::Result<StoredReview> {
+    pub async fn start_review(
+        &self,
+        subject: &Subject,
+        base_sha: Option<&str>,
+    ) -> sqlx::Result<StoredReview> {
         sqlx::query_as(
             "insert into reviews (repository_id, kind, pull_number, head_sha, base_ref, request, base_sha)
              values ($1, $2, $3, $4, $5, $6, $7) returning *",
@@ -168,12 +183,22 @@ impl Store {
 
     pub async fn set_check_run(&self, review: i64, check_run: i64) -> sqlx::Result<()> {
         let update = sqlx::query("update reviews set check_run_id = $2 where id = $1");
-        update.bind(review).bind(check_run).execute(&self.pool).await.map(drop)
+        update
+            .bind(review)
+            .bind(check_run)
+            .execute(&self.pool)
+            .await
+            .map(drop)
     }
 
     pub async fn set_output_digest(&self, review: i64, digest: &str) -> sqlx::Result<()> {
         let update = sqlx::query("update reviews set output_digest = $2 where id = $1");
-        update.bind(review).bind(digest).execute(&self.pool).await.map(drop)
+        update
+            .bind(review)
+            .bind(digest)
+            .execute(&self.pool)
+            .await
+            .map(drop)
     }
 
     /// Returns how many earlier analyses of this review never ended.
@@ -195,7 +220,12 @@ impl Store {
             .map(drop)
     }
 
-    pub async fn finish_review(&self, id: i64, outcome: Outcome, tally: &Tally) -> sqlx::Result<()> {
+    pub async fn finish_review(
+        &self,
+        id: i64,
+        outcome: Outcome,
+        tally: &Tally,
+    ) -> sqlx::Result<()> {
         sqlx::query(
             "update reviews set outcome = $2, finished_at = now(), modules = $3, errors = $4, warnings = $5, notes = $6,
                                 skipped = $7, checkout_ms = $8, analysis_ms = $9, publish_ms = $10
@@ -218,19 +248,29 @@ impl Store {
 
     /// Ends it with an error, or with no problem as superseded.
     pub async fn abandon_review(&self, id: i64, problem: Option<&str>) -> sqlx::Result<()> {
-        sqlx::query("update reviews set outcome = $2, problem = $3, finished_at = now() where id = $1")
-            .bind(id)
-            .bind(if problem.is_some() { Outcome::Error } else { Outcome::Superseded })
-            .bind(problem.map(storable))
-            .execute(&self.pool)
-            .await
-            .map(drop)
+        sqlx::query(
+            "update reviews set outcome = $2, problem = $3, finished_at = now() where id = $1",
+        )
+        .bind(id)
+        .bind(if problem.is_some() {
+            Outcome::Error
+        } else {
+            Outcome::Superseded
+        })
+        .bind(problem.map(storable))
+        .execute(&self.pool)
+        .await
+        .map(drop)
     }
 }
 
 impl Tx {
     /// The base of a merge group that has been reviewed.
-    pub async fn merge_group_base(&mut self, repository: i64, head_sha: &str) -> sqlx::Result<Option<String>> {
+    pub async fn merge_group_base(
+        &mut self,
+        repository: i64,
+        head_sha: &str,
+    ) -> sqlx::Result<Option<String>> {
         sqlx::query_scalar(
             "select max(base_sha) from reviews
              where repository_id = $1 and pull_number is null and kind = 'merge_group' and head_sha = $2",

@@ -78,9 +78,16 @@ impl Config {
         providers: &'static dyn Providers,
         bounds: Bounds,
     ) -> Result<Self, String> {
-        let has_tofu_files = root.files.iter().any(|file| file.path.trim_end_matches(".json").ends_with(".tofu"));
+        let has_tofu_files = root
+            .files
+            .iter()
+            .any(|file| file.path.trim_end_matches(".json").ends_with(".tofu"));
         let mut config = Self {
-            dialect: loader.dialect.unwrap_or(if has_tofu_files { Dialect::OpenTofu } else { Dialect::Terraform }),
+            dialect: loader.dialect.unwrap_or(if has_tofu_files {
+                Dialect::OpenTofu
+            } else {
+                Dialect::Terraform
+            }),
             opaque: Vec::new(),
             mounts: Vec::new(),
             mount_of: Vec::new(),
@@ -90,7 +97,9 @@ impl Config {
             graph: OnceCell::new(),
             terms: Terms::new(bounds.deadline),
         };
-        if bounds.depth >= MAX_CALL_DEPTH && local_nodes(&root, loader, &mut FxHashMap::default()) > MAX_NODES {
+        if bounds.depth >= MAX_CALL_DEPTH
+            && local_nodes(&root, loader, &mut FxHashMap::default()) > MAX_NODES
+        {
             return Err(too_many_nodes());
         }
         config.add(Some(root.clone()), Origin::Local, None);
@@ -101,13 +110,26 @@ impl Config {
     fn add(&mut self, module: Option<Arc<Module>>, origin: Origin, call: Option<Node>) -> Mount {
         let mount = Mount(self.mounts.len() as u32);
         let completion = Node(self.mount_of.len() as u32);
-        self.mount_of.extend(std::iter::repeat_n(mount, 1 + module.as_ref().map_or(0, |module| module.items.len())));
+        self.mount_of.extend(std::iter::repeat_n(
+            mount,
+            1 + module.as_ref().map_or(0, |module| module.items.len()),
+        ));
         let depth = call.map_or(0, |call| self.mounted(self.mount(call)).depth + 1);
         let inherits = |call: &Node| {
-            self.item(*call).body().argument("providers").is_none() && !module.as_ref().is_some_and(|m| m.has_providers)
+            self.item(*call).body().argument("providers").is_none()
+                && !module.as_ref().is_some_and(|m| m.has_providers)
         };
-        let provider_source = call.filter(inherits).map_or(mount, |call| self.provider_source(self.mount(call)));
-        self.mounts.push(Mounted { module, origin, call, depth, provider_source, completion });
+        let provider_source = call
+            .filter(inherits)
+            .map_or(mount, |call| self.provider_source(self.mount(call)));
+        self.mounts.push(Mounted {
+            module,
+            origin,
+            call,
+            depth,
+            provider_source,
+            completion,
+        });
         self.children.extend(call.map(|call| (call, mount)));
         mount
     }
@@ -120,27 +142,49 @@ impl Config {
         loader: &Loader,
         bounds: Bounds,
     ) -> Result<(), String> {
-        let Mounted { depth, ref origin, .. } = *self.mounted(mount);
+        let Mounted {
+            depth, ref origin, ..
+        } = *self.mounted(mount);
         let origin = origin.clone();
-        for (index, item) in module.items.iter().enumerate().filter(|(_, item)| item.kind == Kind::Call) {
+        for (index, item) in module
+            .items
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| item.kind == Kind::Call)
+        {
             let call = self.node(mount, index as u32);
             if self.mount_of.len() > MAX_NODES {
                 return Err(too_many_nodes());
             } else if depth >= MAX_CALL_DEPTH {
-                return Err(format!("it is past the limit of {MAX_CALL_DEPTH} levels of module calls"));
+                return Err(format!(
+                    "it is past the limit of {MAX_CALL_DEPTH} levels of module calls"
+                ));
             } else if depth >= bounds.depth {
                 self.add(None, origin.clone(), Some(call));
                 continue;
             }
-            let key = if path.is_empty() { item.name().to_owned() } else { format!("{path}.{}", item.name()) };
-            let [source, version] = ["source", "version"].map(|name| item.body().value(name).and_then(Expr::as_str));
+            let key = if path.is_empty() {
+                item.name().to_owned()
+            } else {
+                format!("{path}.{}", item.name())
+            };
+            let [source, version] =
+                ["source", "version"].map(|name| item.body().value(name).and_then(Expr::as_str));
             let root = &self.module(Mount::ROOT).folder;
             let called = source
                 .ok_or_else(|| "its source is not a plain string".to_owned())
-                .and_then(|source| loader.called((module, &origin), (source, version), (root, &key)))
+                .and_then(|source| {
+                    loader.called((module, &origin), (source, version), (root, &key))
+                })
                 .and_then(|(child, origin)| {
-                    let recurs = self.ancestry(mount).any(|outer| std::ptr::eq(self.module(outer), &*child));
-                    if recurs { Err("it calls itself".to_owned()) } else { Ok((child, origin)) }
+                    let recurs = self
+                        .ancestry(mount)
+                        .any(|outer| std::ptr::eq(self.module(outer), &*child));
+                    if recurs {
+                        Err("it calls itself".to_owned())
+                    } else {
+                        Ok((child, origin))
+                    }
                 });
             match called {
                 Ok((child, origin)) => {
@@ -149,7 +193,11 @@ impl Config {
                 }
                 Err(reason) => {
                     self.add(None, origin.clone(), Some(call));
-                    self.opaque.push(Opaque { call, source: source.unwrap_or(&item.address).to_owned(), reason });
+                    self.opaque.push(Opaque {
+                        call,
+                        source: source.unwrap_or(&item.address).to_owned(),
+                        reason,
+                    });
                 }
             }
         }
@@ -170,7 +218,9 @@ impl Config {
 
     /// Every mount whose module could be read, callers first.
     pub fn mounts(&self) -> impl Iterator<Item = Mount> {
-        (0..self.mounts.len() as u32).map(Mount).filter(|mount| self.mounted(*mount).module.is_some())
+        (0..self.mounts.len() as u32)
+            .map(Mount)
+            .filter(|mount| self.mounted(*mount).module.is_some())
     }
 
     pub fn mount(&self, node: Node) -> Mount {
@@ -178,7 +228,10 @@ impl Config {
     }
 
     pub fn module(&self, mount: Mount) -> &Module {
-        self.mounted(mount).module.as_deref().expect("only a completion stands in an opaque module")
+        self.mounted(mount)
+            .module
+            .as_deref()
+            .expect("only a completion stands in an opaque module")
     }
 
     /// Whether the mount's files are the user's to change.
@@ -192,7 +245,10 @@ impl Config {
 
     /// What a module call mounts; None if it is opaque.
     pub fn child(&self, call: Node) -> Option<Mount> {
-        self.children.get(&call).copied().filter(|mount| self.mounted(*mount).module.is_some())
+        self.children
+            .get(&call)
+            .copied()
+            .filter(|mount| self.mounted(*mount).module.is_some())
     }
 
     /// The node that waits for all of a call's module. The call's own node is what the module waits for.
@@ -203,12 +259,17 @@ impl Config {
     /// The call that a completion stands for; any other node stands for itself.
     pub fn declaration(&self, node: Node) -> Node {
         let mounted = self.mounted(self.mount(node));
-        mounted.call.filter(|_| mounted.completion == node).unwrap_or(node)
+        mounted
+            .call
+            .filter(|_| mounted.completion == node)
+            .unwrap_or(node)
     }
 
     /// The mount and those around it, out to the root.
     pub fn ancestry(&self, mount: Mount) -> impl Iterator<Item = Mount> {
-        std::iter::successors(Some(mount), |mount| self.call_of(*mount).map(|call| self.mount(call)))
+        std::iter::successors(Some(mount), |mount| {
+            self.call_of(*mount).map(|call| self.mount(call))
+        })
     }
 
     /// The innermost mount that holds both.
@@ -216,15 +277,23 @@ impl Config {
         let (mut a, mut b) = (self.mount(a), self.mount(b));
         while a != b {
             let inner = if a > b { &mut a } else { &mut b };
-            *inner = self.call_of(*inner).map_or(Mount::ROOT, |call| self.mount(call));
+            *inner = self
+                .call_of(*inner)
+                .map_or(Mount::ROOT, |call| self.mount(call));
         }
         a
     }
 
     /// The node itself if it stands in `mount`, else the call in `mount` that leads to it.
     pub fn seen_from(&self, mount: Mount, node: Node) -> Node {
-        let calls = self.ancestry(self.mount(node)).filter_map(|inner| self.call_of(inner));
-        [node].into_iter().chain(calls).find(|outer| self.mount(*outer) == mount).unwrap_or(node)
+        let calls = self
+            .ancestry(self.mount(node))
+            .filter_map(|inner| self.call_of(inner));
+        [node]
+            .into_iter()
+            .chain(calls)
+            .find(|outer| self.mount(*outer) == mount)
+            .unwrap_or(node)
     }
 
     pub fn node(&self, mount: Mount, item: u32) -> Node {
@@ -233,7 +302,9 @@ impl Config {
 
     /// Looks up an address such as `var.name` or `output.id`.
     pub fn find(&self, mount: Mount, address: &str) -> Option<Node> {
-        self.module(mount).find(address).map(|item| self.node(mount, item))
+        self.module(mount)
+            .find(address)
+            .map(|item| self.node(mount, item))
     }
 
     /// A completion gives its call's item.
@@ -254,15 +325,22 @@ impl Config {
 
     /// Resources of every mode, in every mount.
     pub fn resources(&self) -> impl Iterator<Item = Node> {
-        self.nodes().filter(|node| self.item(*node).mode().is_some())
+        self.nodes()
+            .filter(|node| self.item(*node).mode().is_some())
     }
 
     /// The managed resources of a type, in every mount.
     pub fn managed(&self, type_name: &str) -> &[Node] {
         let by_type = self.by_type.get_or_init(|| {
             let mut by_type = FxHashMap::<Box<str>, Vec<Node>>::default();
-            for node in self.nodes().filter(|node| self.item(*node).kind == Kind::Resource(Mode::Managed)) {
-                by_type.entry(self.item(node).type_name().into()).or_default().push(node);
+            for node in self
+                .nodes()
+                .filter(|node| self.item(*node).kind == Kind::Resource(Mode::Managed))
+            {
+                by_type
+                    .entry(self.item(node).type_name().into())
+                    .or_default()
+                    .push(node);
             }
             by_type
         });
@@ -277,8 +355,15 @@ impl Config {
     /// The address as seen from a mount around the node.
     pub fn address_from(&self, mount: Mount, node: Node) -> String {
         let node = self.declaration(node);
-        let calls = self.ancestry(self.mount(node)).take_while(|inner| *inner != mount).filter_map(|m| self.call_of(m));
-        let mut parts: Vec<&str> = [node].into_iter().chain(calls).map(|part| &*self.item(part).address).collect();
+        let calls = self
+            .ancestry(self.mount(node))
+            .take_while(|inner| *inner != mount)
+            .filter_map(|m| self.call_of(m));
+        let mut parts: Vec<&str> = [node]
+            .into_iter()
+            .chain(calls)
+            .map(|part| &*self.item(part).address)
+            .collect();
         parts.reverse();
         parts.join(".")
     }
@@ -299,7 +384,9 @@ fn local_nodes(module: &Module, loader: &Loader, counted: &mut FxHashMap<String,
     for folder in module.local_calls() {
         if !counted.contains_key(&folder) {
             counted.insert(folder.clone(), 0);
-            let inner = loader.module(&folder).map_or(0, |called| local_nodes(&called, loader, counted));
+            let inner = loader
+                .module(&folder)
+                .map_or(0, |called| local_nodes(&called, loader, counted));
             counted.insert(folder.clone(), inner);
         }
         nodes = nodes.saturating_add(counted[&folder]);

@@ -37,18 +37,37 @@ impl Config {
             let mut edges = DiGraph::with_capacity(self.node_count(), self.node_count() * 3);
             (0..self.node_count()).for_each(|_| _ = edges.add_node(()));
             for node in self.nodes() {
-                self.connect(node, &mut |from, to| _ = edges.add_edge(index(from), index(to), ()));
+                self.connect(node, &mut |from, to| {
+                    _ = edges.add_edge(index(from), index(to), ())
+                });
             }
             let mut rank = vec![0; self.node_count()];
             let mut cycles = Vec::new();
-            for (position, members) in petgraph::algo::kosaraju_scc(&edges).into_iter().enumerate() {
-                members.iter().for_each(|member| rank[member.index()] = position as u32);
+            for (position, members) in petgraph::algo::kosaraju_scc(&edges).into_iter().enumerate()
+            {
+                members
+                    .iter()
+                    .for_each(|member| rank[member.index()] = position as u32);
                 if members.len() > 1 || edges.contains_edge(members[0], members[0]) {
-                    cycles.push(members.iter().map(|member| Node(member.index() as u32)).collect());
+                    cycles.push(
+                        members
+                            .iter()
+                            .map(|member| Node(member.index() as u32))
+                            .collect(),
+                    );
                 }
             }
-            let searches = Searches { count: 0, last_seen_in: vec![0; self.node_count()], stack: Vec::new() };
-            Graph { edges, rank, cycles, searches: RefCell::new(searches) }
+            let searches = Searches {
+                count: 0,
+                last_seen_in: vec![0; self.node_count()],
+                stack: Vec::new(),
+            };
+            Graph {
+                edges,
+                rank,
+                cycles,
+                searches: RefCell::new(searches),
+            }
         })
     }
 
@@ -56,9 +75,17 @@ impl Config {
         let (item, mount) = (self.item(node), self.mount(node));
         if let Some(call) = self.call_of(mount) {
             edge(node, call);
-            let is_mere_value = matches!(item.kind, Kind::Variable | Kind::Local) && self.dialect == Dialect::OpenTofu;
+            let is_mere_value = matches!(item.kind, Kind::Variable | Kind::Local)
+                && self.dialect == Dialect::OpenTofu;
             if !is_mere_value && !matches!(item.kind, Kind::Provider | Kind::Check) {
-                edge(self.completion(call), if item.kind == Kind::Call { self.completion(node) } else { node });
+                edge(
+                    self.completion(call),
+                    if item.kind == Kind::Call {
+                        self.completion(node)
+                    } else {
+                        node
+                    },
+                );
             }
         }
         if item.kind == Kind::Call {
@@ -78,9 +105,10 @@ impl Config {
     pub fn waiter(&self, node: Node, reference: &Reference) -> Option<Node> {
         let item = self.item(node);
         match (item.kind, reference.role, self.child(node)) {
-            (Kind::Call, Role::Argument(at), Some(child)) => {
-                self.find(child, &format!("var.{}", item.body().arguments[at as usize].name))
-            }
+            (Kind::Call, Role::Argument(at), Some(child)) => self.find(
+                child,
+                &format!("var.{}", item.body().arguments[at as usize].name),
+            ),
             (Kind::Call, Role::Argument(_), None) => Some(self.completion(node)),
             _ => Some(node),
         }
@@ -92,8 +120,10 @@ impl Config {
         if self.item(target).kind != Kind::Call {
             return target;
         }
-        let output =
-            reference.output.as_ref().and_then(|name| self.find(self.child(target)?, &format!("output.{name}")));
+        let output = reference
+            .output
+            .as_ref()
+            .and_then(|name| self.find(self.child(target)?, &format!("output.{name}")));
         output.unwrap_or(self.completion(target))
     }
 
@@ -110,14 +140,27 @@ impl Config {
         let mut mount = self.provider_source(self.mount(resource));
         while let Some(call) = self.call_of(mount) {
             // A block with nothing but an alias only stands in for the caller's.
-            let own = self.find(mount, &format!("provider.{name}")).map(|provider| self.item(provider).body());
+            let own = self
+                .find(mount, &format!("provider.{name}"))
+                .map(|provider| self.item(provider).body());
             let is_setting = |name: &str| !matches!(name, "alias" | "version");
-            if own.is_some_and(|body| !body.blocks.is_empty() || body.arguments.iter().any(|a| is_setting(&a.name))) {
+            if own.is_some_and(|body| {
+                !body.blocks.is_empty() || body.arguments.iter().any(|a| is_setting(&a.name))
+            }) {
                 break;
             }
-            if let Some(ExprKind::Object(passed)) = self.item(call).body().value("providers").map(|map| &map.kind) {
-                let spelled = |expr: &super::syntax::Expr| expr.as_str().map(str::to_owned).or_else(|| expr.dotted());
-                let entry = passed.iter().find(|(inner, _)| spelled(inner).as_ref() == Some(&name));
+            if let Some(ExprKind::Object(passed)) = self
+                .item(call)
+                .body()
+                .value("providers")
+                .map(|map| &map.kind)
+            {
+                let spelled = |expr: &super::syntax::Expr| {
+                    expr.as_str().map(str::to_owned).or_else(|| expr.dotted())
+                };
+                let entry = passed
+                    .iter()
+                    .find(|(inner, _)| spelled(inner).as_ref() == Some(&name));
                 name = entry.and_then(|(_, outer)| spelled(outer)).unwrap_or(name);
             }
             mount = self.provider_source(self.mount(call));
@@ -127,23 +170,36 @@ impl Config {
 
     /// What a node waits for directly.
     pub fn prerequisites(&self, node: Node) -> impl Iterator<Item = Node> {
-        self.graph().edges.neighbors(index(node)).map(|next| Node(next.index() as u32))
+        self.graph()
+            .edges
+            .neighbors(index(node))
+            .map(|next| Node(next.index() as u32))
     }
 
     /// What waits for a node directly.
     pub fn dependents(&self, node: Node) -> impl Iterator<Item = Node> {
-        self.graph().edges.neighbors_directed(index(node), petgraph::Incoming).map(|next| Node(next.index() as u32))
+        self.graph()
+            .edges
+            .neighbors_directed(index(node), petgraph::Incoming)
+            .map(|next| Node(next.index() as u32))
     }
 
     pub fn waits_for(&self, node: Node, prerequisite: Node) -> bool {
         let Graph { rank, searches, .. } = self.graph();
         let floor = rank[prerequisite.0 as usize];
-        let Searches { count, last_seen_in, stack } = &mut *searches.borrow_mut();
+        let Searches {
+            count,
+            last_seen_in,
+            stack,
+        } = &mut *searches.borrow_mut();
         *count += 1;
         stack.clear();
         stack.push(node);
         while let Some(node) = stack.pop() {
-            for next in self.prerequisites(node).filter(|next| rank[next.0 as usize] >= floor) {
+            for next in self
+                .prerequisites(node)
+                .filter(|next| rank[next.0 as usize] >= floor)
+            {
                 if next == prerequisite {
                     return true;
                 } else if std::mem::replace(&mut last_seen_in[next.0 as usize], *count) != *count {
@@ -160,9 +216,13 @@ impl Config {
         let mut reached_from = FxHashMap::default();
         let mut queue = VecDeque::from([from]);
         while let Some(node) = queue.pop_front() {
-            for next in self.prerequisites(node).filter(|next| rank(*next) >= rank(to)) {
+            for next in self
+                .prerequisites(node)
+                .filter(|next| rank(*next) >= rank(to))
+            {
                 if next == to {
-                    let back = std::iter::successors(Some(node), |node| reached_from.get(node).copied());
+                    let back =
+                        std::iter::successors(Some(node), |node| reached_from.get(node).copied());
                     let mut path: Vec<Node> = [to].into_iter().chain(back).collect();
                     path.reverse();
                     return Some(path);
@@ -181,7 +241,11 @@ impl Config {
         let (mut seen, mut stack, mut found) = (FxHashSet::default(), vec![node], Vec::new());
         while let Some(node) = stack.pop() {
             for next in self.prerequisites(node).filter(|next| seen.insert(*next)) {
-                if is_wanted(next) { found.push(next) } else { stack.push(next) }
+                if is_wanted(next) {
+                    found.push(next)
+                } else {
+                    stack.push(next)
+                }
             }
         }
         found.sort();

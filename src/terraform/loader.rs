@@ -36,7 +36,13 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let cell = self.0.lock().expect("nothing panics under this lock").entry(key).or_default().clone();
+        let cell = self
+            .0
+            .lock()
+            .expect("nothing panics under this lock")
+            .entry(key)
+            .or_default()
+            .clone();
         cell.get_or_init(compute).clone()
     }
 }
@@ -94,12 +100,24 @@ impl<'a> Loader<'a> {
         shelf: &'a Shelf,
     ) -> Self {
         let (files, modules, manifests) = Default::default();
-        Self { tree, dialect, fetcher, shelf, edited: None, files, modules, manifests }
+        Self {
+            tree,
+            dialect,
+            fetcher,
+            shelf,
+            edited: None,
+            files,
+            modules,
+            manifests,
+        }
     }
 
     /// The same tree with some files replaced. Nothing else is parsed again.
     pub fn with_files(&'a self, files: Vec<Arc<SourceFile>>) -> Self {
-        let files = files.into_iter().map(|file| (file.path.clone(), file)).collect();
+        let files = files
+            .into_iter()
+            .map(|file| (file.path.clone(), file))
+            .collect();
         let mut loader = Self::new(self.tree, self.dialect, self.fetcher, self.shelf);
         loader.edited = Some((self, files));
         loader
@@ -107,21 +125,38 @@ impl<'a> Loader<'a> {
 
     /// Parses the files of these folders on every core.
     pub fn preload(&self, folders: &[String], deadline: Option<Instant>) {
-        let lists: Vec<_> = folders.par_iter().map(|folder| self.entries(self.tree, folder)).collect();
-        let within_limit = lists.par_iter().filter(|entries| entries.len() <= MAX_FILES_PER_MODULE);
+        let lists: Vec<_> = folders
+            .par_iter()
+            .map(|folder| self.entries(self.tree, folder))
+            .collect();
+        let within_limit = lists
+            .par_iter()
+            .filter(|entries| entries.len() <= MAX_FILES_PER_MODULE);
         let is_in_time = |_: &&FileEntry| deadline.is_none_or(|deadline| Instant::now() < deadline);
-        within_limit.flatten().filter(is_in_time).for_each(|entry| drop(self.file(entry)));
+        within_limit
+            .flatten()
+            .filter(is_in_time)
+            .for_each(|entry| drop(self.file(entry)));
     }
 
     pub fn module(&self, folder: &str) -> Loaded {
         self.modules.get(folder.to_owned(), || match &self.edited {
-            None => assemble(folder, &self.entries(self.tree, folder), |entry| self.file(entry)),
+            None => assemble(folder, &self.entries(self.tree, folder), |entry| {
+                self.file(entry)
+            }),
             Some((original, edited)) => {
                 let module = original.module(folder)?;
-                if !module.files.iter().any(|file| edited.contains_key(&file.path)) {
+                if !module
+                    .files
+                    .iter()
+                    .any(|file| edited.contains_key(&file.path))
+                {
                     return Ok(module);
                 }
-                let files = module.files.iter().map(|old| edited.get(&old.path).unwrap_or(old).clone());
+                let files = module
+                    .files
+                    .iter()
+                    .map(|old| edited.get(&old.path).unwrap_or(old).clone());
                 Ok(Arc::new(Module::new(folder, files.collect())))
             }
         })
@@ -129,8 +164,12 @@ impl<'a> Loader<'a> {
 
     fn file(&self, entry: &FileEntry) -> Parsed {
         match &entry.content_id {
-            Some(id) => self.shelf.files.get((entry.path.clone(), id.clone()), || parse(self.tree, &entry.path)),
-            None => self.files.get(entry.path.clone(), || parse(self.tree, &entry.path)),
+            Some(id) => self.shelf.files.get((entry.path.clone(), id.clone()), || {
+                parse(self.tree, &entry.path)
+            }),
+            None => self
+                .files
+                .get(entry.path.clone(), || parse(self.tree, &entry.path)),
         }
     }
 
@@ -139,12 +178,18 @@ impl<'a> Loader<'a> {
         let mut entries = tree.list(folder);
         let as_tf = |path: &str| {
             let plain = path.strip_suffix(".tofu").map(|stem| format!("{stem}.tf"));
-            plain.or_else(|| path.strip_suffix(".tofu.json").map(|stem| format!("{stem}.tf.json")))
+            plain.or_else(|| {
+                path.strip_suffix(".tofu.json")
+                    .map(|stem| format!("{stem}.tf.json"))
+            })
         };
         if self.dialect == Some(Dialect::Terraform) {
             entries.retain(|entry| as_tf(&entry.path).is_none());
         }
-        let shadowed: FxHashSet<String> = entries.iter().filter_map(|entry| as_tf(&entry.path)).collect();
+        let shadowed: FxHashSet<String> = entries
+            .iter()
+            .filter_map(|entry| as_tf(&entry.path))
+            .collect();
         entries.retain(|entry| !shadowed.contains(&entry.path));
         entries
     }
@@ -161,40 +206,76 @@ impl<'a> Loader<'a> {
         } else if let Some(folder) = self.installed(root, key, source, version) {
             (folder, Origin::Installed)
         } else {
-            let fetcher = self.fetcher.ok_or("it is a remote module, and was not fetched")?;
+            let fetcher = self
+                .fetcher
+                .ok_or("it is a remote module, and was not fetched")?;
             let key = (source.to_owned(), version.map(str::to_owned));
-            let remote = self.shelf.remotes.get(key, || fetcher.fetch(source, version))?;
+            let remote = self
+                .shelf
+                .remotes
+                .get(key, || fetcher.fetch(source, version))?;
             (remote.folder.clone(), Origin::Remote(remote))
         };
         let loaded = match &origin {
             Origin::Local | Origin::Installed => self.module(&folder),
             Origin::Remote(RemoteModule { tree, label, .. }) => {
-                self.shelf.remote_modules.get((label.clone(), folder.clone()), || {
-                    assemble(&folder, &self.entries(&**tree, &folder), |entry| parse(&**tree, &entry.path))
-                })
+                self.shelf
+                    .remote_modules
+                    .get((label.clone(), folder.clone()), || {
+                        assemble(&folder, &self.entries(&**tree, &folder), |entry| {
+                            parse(&**tree, &entry.path)
+                        })
+                    })
             }
         };
         match loaded {
             Ok(module) if module.files.is_empty() => Err("no Terraform files are there".into()),
             Ok(module) => Ok((module, origin)),
-            Err(files) => Err(format!("`{}` cannot be read: {}", files[0].path, files[0].error.reason)),
+            Err(files) => Err(format!(
+                "`{}` cannot be read: {}",
+                files[0].path, files[0].error.reason
+            )),
         }
     }
 
     /// Where `terraform init` put a module, unless the call has since changed its source or its major version.
-    fn installed(&self, root: &str, key: &str, source: &str, version: Option<&str>) -> Option<String> {
+    fn installed(
+        &self,
+        root: &str,
+        key: &str,
+        source: &str,
+        version: Option<&str>,
+    ) -> Option<String> {
         let manifest = self.manifests.get(root.to_owned(), || {
-            let bytes = self.tree.read(&join(root, ".terraform/modules/modules.json")).unwrap_or_default();
-            let modules = serde_json::from_slice(&bytes).map_or(Vec::new(), |manifest: Manifest| manifest.modules);
-            Arc::new(modules.into_iter().map(|module| (module.key.clone(), module)).collect())
+            let bytes = self
+                .tree
+                .read(&join(root, ".terraform/modules/modules.json"))
+                .unwrap_or_default();
+            let modules = serde_json::from_slice(&bytes)
+                .map_or(Vec::new(), |manifest: Manifest| manifest.modules);
+            Arc::new(
+                modules
+                    .into_iter()
+                    .map(|module| (module.key.clone(), module))
+                    .collect(),
+            )
         });
         // Terraform stores the source in full: with the registry's host, or as a `git::` URL.
         let comparable = |source: &str| source.replace(".git", "").replace(':', "/");
-        let module = manifest.get(key).filter(|module| comparable(&module.source).ends_with(&comparable(source)))?;
-        let major =
-            |version: &str| version.trim_start_matches(['=', '~', '>', ' ', 'v']).split('.').next().map(str::to_owned);
+        let module = manifest
+            .get(key)
+            .filter(|module| comparable(&module.source).ends_with(&comparable(source)))?;
+        let major = |version: &str| {
+            version
+                .trim_start_matches(['=', '~', '>', ' ', 'v'])
+                .split('.')
+                .next()
+                .map(str::to_owned)
+        };
         let pinned = version.filter(|wanted| !wanted.trim_start().starts_with(['>', '<', '!']));
-        let is_stale = pinned.zip(module.version.as_deref()).is_some_and(|(wanted, has)| major(wanted) != major(has));
+        let is_stale = pinned
+            .zip(module.version.as_deref())
+            .is_some_and(|(wanted, has)| major(wanted) != major(has));
         (!is_stale).then(|| join(root, &module.dir))
     }
 }
@@ -203,7 +284,10 @@ impl Drop for Loader<'_> {
     /// Freeing a large repository's syntax takes a while, and nobody need wait for it.
     fn drop(&mut self) {
         if self.edited.is_none() {
-            let syntax = (std::mem::take(&mut self.files), std::mem::take(&mut self.modules));
+            let syntax = (
+                std::mem::take(&mut self.files),
+                std::mem::take(&mut self.modules),
+            );
             rayon::spawn(move || drop(syntax));
         }
     }
@@ -211,18 +295,30 @@ impl Drop for Loader<'_> {
 
 fn parse(tree: &dyn FileTree, path: &str) -> Parsed {
     let whole_file = |reason| ParseError { line: None, reason };
-    let bytes = tree.read(path).map_err(|error| whole_file(format!("it cannot be read: {error}")));
+    let bytes = tree
+        .read(path)
+        .map_err(|error| whole_file(format!("it cannot be read: {error}")));
     let file = bytes.and_then(|bytes| {
         let parsed = std::panic::catch_unwind(|| SourceFile::parse(path, &bytes));
         parsed.unwrap_or_else(|_| Err(whole_file("the parser failed on it".into())))
     });
-    file.map(Arc::new).map_err(|error| Unreadable { path: path.to_owned(), error })
+    file.map(Arc::new).map_err(|error| Unreadable {
+        path: path.to_owned(),
+        error,
+    })
 }
 
 fn assemble(folder: &str, entries: &[FileEntry], parse: impl Fn(&FileEntry) -> Parsed) -> Loaded {
-    let refuse = |reason| Err(vec![Unreadable { path: folder.to_owned(), error: ParseError { line: None, reason } }]);
+    let refuse = |reason| {
+        Err(vec![Unreadable {
+            path: folder.to_owned(),
+            error: ParseError { line: None, reason },
+        }])
+    };
     if entries.len() > MAX_FILES_PER_MODULE {
-        return refuse(format!("it is past the limit of {MAX_FILES_PER_MODULE} files in a module"));
+        return refuse(format!(
+            "it is past the limit of {MAX_FILES_PER_MODULE} files in a module"
+        ));
     }
     let (mut files, mut unreadable, mut bytes) = (Vec::new(), Vec::new(), 0);
     for entry in entries {
@@ -234,9 +330,16 @@ fn assemble(folder: &str, entries: &[FileEntry], parse: impl Fn(&FileEntry) -> P
             Err(file) => unreadable.push(file),
         }
         if bytes > MAX_BYTES_PER_MODULE {
-            return refuse(format!("it is past the limit of {} MiB for a module", MAX_BYTES_PER_MODULE >> 20));
+            return refuse(format!(
+                "it is past the limit of {} MiB for a module",
+                MAX_BYTES_PER_MODULE >> 20
+            ));
         }
     }
     // With a file missing, its declarations would be too, and the rules would reason from a part.
-    if unreadable.is_empty() { Ok(Arc::new(Module::new(folder, files))) } else { Err(unreadable) }
+    if unreadable.is_empty() {
+        Ok(Arc::new(Module::new(folder, files)))
+    } else {
+        Err(unreadable)
+    }
 }

@@ -32,7 +32,10 @@ pub struct Outcome {
 impl Witness {
     /// How many outcomes need a variable changed from its default.
     pub fn changes(&self) -> usize {
-        self.outcomes.iter().filter(|outcome| outcome.is_default == Some(false)).count()
+        self.outcomes
+            .iter()
+            .filter(|outcome| outcome.is_default == Some(false))
+            .count()
     }
 }
 
@@ -48,7 +51,11 @@ fn and(a: &Bdd, b: &Bdd) -> Option<Bdd> {
 
 impl<'a> Problem<'a> {
     fn new(config: &'a Config) -> Self {
-        Self { config, atoms: Vec::new(), diagrams: FxHashMap::default() }
+        Self {
+            config,
+            atoms: Vec::new(),
+            diagrams: FxHashMap::default(),
+        }
     }
 
     fn diagram(&mut self, condition: Value) -> Option<Bdd> {
@@ -58,13 +65,22 @@ impl<'a> Problem<'a> {
         // Substitution can leave a test that is no longer in its normal form.
         let normal = self.config.truth(condition);
         let diagram = match *self.config.term(normal) {
-            Term::Bool(truth) => VARIABLES.with(|all| if truth { all.mk_true() } else { all.mk_false() }),
+            Term::Bool(truth) => {
+                VARIABLES.with(|all| if truth { all.mk_true() } else { all.mk_false() })
+            }
             Term::Not(inner) => self.diagram(inner)?.not(),
             Term::Binary(Operator::And, a, b) => and(&self.diagram(a)?, &self.diagram(b)?)?,
-            Term::Binary(Operator::Or, a, b) => and(&self.diagram(a)?.not(), &self.diagram(b)?.not())?.not(),
+            Term::Binary(Operator::Or, a, b) => {
+                and(&self.diagram(a)?.not(), &self.diagram(b)?.not())?.not()
+            }
             _ => {
-                let position = self.atoms.iter().position(|atom| *atom == normal).unwrap_or(self.atoms.len());
-                self.atoms.extend((position == self.atoms.len()).then_some(normal));
+                let position = self
+                    .atoms
+                    .iter()
+                    .position(|atom| *atom == normal)
+                    .unwrap_or(self.atoms.len());
+                self.atoms
+                    .extend((position == self.atoms.len()).then_some(normal));
                 (position < MAX_ATOMS).then(|| literal(position, true))?
             }
         };
@@ -77,21 +93,33 @@ impl<'a> Problem<'a> {
         let mut axioms = VARIABLES.with(BddVariableSet::mk_true);
         let mut earlier = FxHashMap::<Value, Bdd>::default();
         for (position, atom) in self.atoms.iter().enumerate() {
-            let Term::Binary(Operator::Eq, subject, wanted) = *self.config.term(*atom) else { continue };
+            let Term::Binary(Operator::Eq, subject, wanted) = *self.config.term(*atom) else {
+                continue;
+            };
             if !self.config.is_literal(wanted) {
                 continue;
             }
-            let mut excluded = earlier.get(&subject).cloned().unwrap_or(VARIABLES.with(BddVariableSet::mk_false));
+            let mut excluded = earlier
+                .get(&subject)
+                .cloned()
+                .unwrap_or(VARIABLES.with(BddVariableSet::mk_false));
             earlier.insert(subject, excluded.or(&literal(position, true)));
             if wanted == Value::NULL {
                 let needs_a_value = |other: Value| {
                     let tested = match &*self.config.term(other) {
-                        Term::Call(name, only) if matches!(&**name, "nonempty" | "positive") => only[0],
+                        Term::Call(name, only) if matches!(&**name, "nonempty" | "positive") => {
+                            only[0]
+                        }
                         _ => other,
                     };
                     tested == subject
                 };
-                for (other, _) in self.atoms.iter().enumerate().filter(|(_, other)| needs_a_value(**other)) {
+                for (other, _) in self
+                    .atoms
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, other)| needs_a_value(**other))
+                {
                     excluded = excluded.or(&literal(other, true));
                 }
             }
@@ -113,8 +141,15 @@ fn literal(position: usize, holds: bool) -> Bdd {
 impl Config {
     /// False if unsure.
     pub fn can_hold(&self, condition: Value) -> bool {
-        let solve = || Value::of(Problem::new(self).solutions(condition).is_some_and(|all| !all.is_false()));
-        self.as_bool(condition).unwrap_or_else(|| self.answer(Question::CanHold(condition), solve) == Value::TRUE)
+        let solve = || {
+            Value::of(
+                Problem::new(self)
+                    .solutions(condition)
+                    .is_some_and(|all| !all.is_false()),
+            )
+        };
+        self.as_bool(condition)
+            .unwrap_or_else(|| self.answer(Question::CanHold(condition), solve) == Value::TRUE)
     }
 
     /// False if unsure.
@@ -122,14 +157,19 @@ impl Config {
         let exception = self.and(condition, self.not(consequence));
         condition == consequence
             || exception == Value::FALSE
-            || Problem::new(self).solutions(exception).is_some_and(|all| all.is_false())
+            || Problem::new(self)
+                .solutions(exception)
+                .is_some_and(|all| all.is_false())
     }
 
     /// The distinct atoms of a condition.
     pub fn atoms(&self, condition: Value) -> Vec<Value> {
         let mut atoms = Vec::new();
         self.explore(self.truth(condition), |part, term| {
-            let is_connective = matches!(term, Term::Not(_) | Term::Binary(Operator::And | Operator::Or, ..));
+            let is_connective = matches!(
+                term,
+                Term::Not(_) | Term::Binary(Operator::And | Operator::Or, ..)
+            );
             atoms.extend((!is_connective && !matches!(term, Term::Bool(_))).then_some(part));
             is_connective
         });
@@ -144,20 +184,30 @@ impl Config {
         let axioms = problem.axioms()?;
         let atoms = problem.atoms;
         let hidden = (0..atoms.len()).filter(|position| uncontrolled.contains(&atoms[*position]));
-        let sure = axioms.imp(&wanted).for_all(&hidden.map(BddVariable::from_index).collect::<Vec<_>>());
-        let defaults: Vec<Option<bool>> =
-            atoms.iter().map(|atom| self.as_bool(self.truth(self.by_default(*atom)))).collect();
-        let is_default =
-            |(variable, holds): &(BddVariable, bool)| defaults[variable.to_index()].map(|usual| usual == *holds);
+        let sure = axioms
+            .imp(&wanted)
+            .for_all(&hidden.map(BddVariable::from_index).collect::<Vec<_>>());
+        let defaults: Vec<Option<bool>> = atoms
+            .iter()
+            .map(|atom| self.as_bool(self.truth(self.by_default(*atom))))
+            .collect();
+        let is_default = |(variable, holds): &(BddVariable, bool)| {
+            defaults[variable.to_index()].map(|usual| usual == *holds)
+        };
 
-        let clauses =
-            and(&sure, &axioms)?.sat_clauses().take(MAX_CLAUSES).map(|clause| clause.to_values()).collect::<Vec<_>>();
+        let clauses = and(&sure, &axioms)?
+            .sat_clauses()
+            .take(MAX_CLAUSES)
+            .map(|clause| clause.to_values())
+            .collect::<Vec<_>>();
         let shortened = clauses.into_iter().map(|mut clause| {
             // The outcomes that need a change are the first to be dropped.
             clause.sort_by_key(|outcome| is_default(outcome) == Some(false));
             for at in (0..clause.len()).rev() {
                 let dropped = clause.remove(at);
-                let rest = VARIABLES.with(|all| all.mk_conjunctive_clause(&BddPartialValuation::from_values(&clause)));
+                let rest = VARIABLES.with(|all| {
+                    all.mk_conjunctive_clause(&BddPartialValuation::from_values(&clause))
+                });
                 if !rest.and(&axioms).imp(&sure).is_true() {
                     clause.insert(at, dropped);
                 }
@@ -168,7 +218,9 @@ impl Config {
                 holds: pair.1,
                 is_default: is_default(pair),
             };
-            Witness { outcomes: clause.iter().map(outcome).collect() }
+            Witness {
+                outcomes: clause.iter().map(outcome).collect(),
+            }
         });
         shortened
             .take(MAX_CLAUSES / atoms.len().max(1) + 4)
@@ -187,7 +239,11 @@ impl Config {
     pub fn inputs_in(&self, value: Value) -> Vec<Node> {
         let mut inputs = Vec::new();
         self.explore(value, |_, term| {
-            inputs.extend(if let Term::Input(variable) = term { Some(*variable) } else { None });
+            inputs.extend(if let Term::Input(variable) = term {
+                Some(*variable)
+            } else {
+                None
+            });
             true
         });
         inputs
@@ -198,13 +254,21 @@ impl Config {
         const MAX_SHOWN: usize = 3;
         let mut outcomes = witness.outcomes.clone();
         // Where they are many, those that the defaults give anyway go unsaid.
-        if outcomes.len() > MAX_SHOWN && outcomes.iter().any(|outcome| outcome.is_default != Some(true)) {
+        if outcomes.len() > MAX_SHOWN
+            && outcomes
+                .iter()
+                .any(|outcome| outcome.is_default != Some(true))
+        {
             outcomes.retain(|outcome| outcome.is_default != Some(true));
         }
-        let mut parts: Vec<String> =
-            outcomes.iter().take(MAX_SHOWN).map(|outcome| self.describe_outcome(outcome)).collect();
+        let mut parts: Vec<String> = outcomes
+            .iter()
+            .take(MAX_SHOWN)
+            .map(|outcome| self.describe_outcome(outcome))
+            .collect();
         parts.extend(
-            (outcomes.len() > MAX_SHOWN).then(|| format!("{} more tests fall that way", outcomes.len() - MAX_SHOWN)),
+            (outcomes.len() > MAX_SHOWN)
+                .then(|| format!("{} more tests fall that way", outcomes.len() - MAX_SHOWN)),
         );
         parts.join(" and ")
     }
@@ -212,11 +276,15 @@ impl Config {
     fn describe_outcome(&self, Outcome { atom, holds, .. }: &Outcome) -> String {
         let pick = |yes: &'static str, no: &'static str| if *holds { yes } else { no };
         match &*self.term(*atom) {
-            Term::Binary(Operator::Eq, a, b) => format!("`{} {} {}`", self.show(*a), pick("=", "!="), self.show(*b)),
+            Term::Binary(Operator::Eq, a, b) => {
+                format!("`{} {} {}`", self.show(*a), pick("=", "!="), self.show(*b))
+            }
             Term::Call(name, only) if &**name == "nonempty" => {
                 format!("`{}` is {}", self.show(only[0]), pick("not empty", "empty"))
             }
-            Term::Call(name, only) if &**name == "positive" => format!("`{} {} 0`", self.show(only[0]), pick(">", "=")),
+            Term::Call(name, only) if &**name == "positive" => {
+                format!("`{} {} 0`", self.show(only[0]), pick(">", "="))
+            }
             Term::Call(name, only) if &**name == "works" => {
                 format!("`{}` is {}", self.show(only[0]), pick("set", "not set"))
             }

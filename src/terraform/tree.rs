@@ -44,11 +44,17 @@ pub trait ModuleFetcher: Send + Sync {
 /// Whether Terraform or OpenTofu would load this file.
 pub fn is_terraform_file(path: &str) -> bool {
     let name = file_name(path);
-    !name.starts_with('.') && [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|end| name.ends_with(end))
+    !name.starts_with('.')
+        && [".tf", ".tf.json", ".tofu", ".tofu.json"]
+            .iter()
+            .any(|end| name.ends_with(end))
 }
 
 pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| if folder.is_empty() { "/" } else { folder })
+    path.rsplit_once('/').map_or(
+        "",
+        |(folder, _)| if folder.is_empty() { "/" } else { folder },
+    )
 }
 
 pub fn file_name(path: &str) -> &str {
@@ -65,7 +71,11 @@ pub fn join(folder: &str, relative: &str) -> String {
             _ => parts.push(part),
         }
     }
-    format!("{}{}", if folder.starts_with('/') { "/" } else { "" }, parts.join("/"))
+    format!(
+        "{}{}",
+        if folder.starts_with('/') { "/" } else { "" },
+        parts.join("/")
+    )
 }
 
 /// Files held in memory, over another tree if there is one.
@@ -80,7 +90,10 @@ impl Overlay<'_> {
     pub fn of(files: &[(&str, &str)]) -> Self {
         Self {
             under: None,
-            files: files.iter().map(|(path, text)| (path.to_string(), text.as_bytes().into())).collect(),
+            files: files
+                .iter()
+                .map(|(path, text)| (path.to_string(), text.as_bytes().into()))
+                .collect(),
         }
     }
 
@@ -94,7 +107,10 @@ impl FileTree for Overlay<'_> {
         if let Some(under) = self.under {
             return under.module_folders();
         }
-        let mut folders: Vec<String> = self.terraform_files().map(|path| folder_of(path).to_owned()).collect();
+        let mut folders: Vec<String> = self
+            .terraform_files()
+            .map(|path| folder_of(path).to_owned())
+            .collect();
         folders.retain(|folder| !folder.split('/').any(|part| part == ".terraform"));
         folders.sort();
         folders.dedup();
@@ -102,10 +118,18 @@ impl FileTree for Overlay<'_> {
     }
 
     fn list(&self, folder: &str) -> Vec<FileEntry> {
-        let mut entries = self.under.map(|under| under.list(folder)).unwrap_or_default();
+        let mut entries = self
+            .under
+            .map(|under| under.list(folder))
+            .unwrap_or_default();
         entries.retain(|entry| !self.files.contains_key(&entry.path));
-        let own = self.terraform_files().filter(|path| folder_of(path) == folder);
-        entries.extend(own.map(|path| FileEntry { path: path.clone(), content_id: None }));
+        let own = self
+            .terraform_files()
+            .filter(|path| folder_of(path) == folder);
+        entries.extend(own.map(|path| FileEntry {
+            path: path.clone(),
+            content_id: None,
+        }));
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         entries
     }

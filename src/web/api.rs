@@ -32,7 +32,10 @@ pub fn routes() -> Router<Arc<Bot>> {
         .route("/api/v1/repositories/{id}/reviews", get(reviews))
         .route("/api/v1/repositories/{id}/pulls", get(pulls))
         .route("/api/v1/repositories/{id}/pulls/{number}", get(pull))
-        .route("/api/v1/repositories/{id}/pulls/{number}/reviews", get(pull_reviews))
+        .route(
+            "/api/v1/repositories/{id}/pulls/{number}/reviews",
+            get(pull_reviews),
+        )
         .route("/api/v1/rules", get(rules))
 }
 
@@ -82,16 +85,27 @@ struct CountedRepository<'a> {
 }
 
 fn list(bot: &Bot, uri: &Uri, name: &str, page: Paged<impl Serialize>) -> Json<Value> {
-    let next = page.next.map(|cursor| bot.config.link(&links::at_cursor(uri, Some(cursor))));
+    let next = page
+        .next
+        .map(|cursor| bot.config.link(&links::at_cursor(uri, Some(cursor))));
     Json(json!({ name: page.items, "next": next }))
 }
 
 async fn overview(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Answer {
     let ids = viewer.repository_ids();
     let (totals, days) = tokio::try_join!(bot.store.totals(&ids, None), bot.store.days(&ids))?;
-    let scans = |state: &str| viewer.repositories.iter().filter(|repository| repository.scan_state == state).count();
-    let scans = json!({ "waiting": scans("waiting"), "done": scans("done"), "failed": scans("failed") });
-    Ok(Json(json!({ "counts": totals.all, "days": days, "scans": scans })))
+    let scans = |state: &str| {
+        viewer
+            .repositories
+            .iter()
+            .filter(|repository| repository.scan_state == state)
+            .count()
+    };
+    let scans =
+        json!({ "waiting": scans("waiting"), "done": scans("done"), "failed": scans("failed") });
+    Ok(Json(
+        json!({ "counts": totals.all, "days": days, "scans": scans }),
+    ))
 }
 
 async fn findings(
@@ -101,34 +115,73 @@ async fn findings(
     query: Query<FindingsQuery>,
     paging: Query<Paging>,
 ) -> Answer {
-    let page = bot.store.list_findings(&query.filter(&viewer)?, paging.window()?).await?;
-    let items = page.items.iter().map(|entry| Finding::new(&bot.config, entry)).collect();
-    Ok(list(&bot, &uri, "findings", Paged { items, next: page.next }))
+    let page = bot
+        .store
+        .list_findings(&query.filter(&viewer)?, paging.window()?)
+        .await?;
+    let items = page
+        .items
+        .iter()
+        .map(|entry| Finding::new(&bot.config, entry))
+        .collect();
+    Ok(list(
+        &bot,
+        &uri,
+        "findings",
+        Paged {
+            items,
+            next: page.next,
+        },
+    ))
 }
 
 async fn finding(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<i64>) -> Answer {
-    let entry = bot.store.finding_among(&viewer.repository_ids(), id).await?.ok_or_else(Problem::not_found)?;
+    let entry = bot
+        .store
+        .finding_among(&viewer.repository_ids(), id)
+        .await?
+        .ok_or_else(Problem::not_found)?;
     let mut finding = json!(Finding::new(&bot.config, &entry));
     finding["excerpt"] = json!(entry.finding.place.excerpt);
     finding["history"] = json!(bot.store.history(&entry).await?);
     Ok(Json(finding))
 }
 
-async fn repositories(State(bot): State<Arc<Bot>>, viewer: Viewer, uri: Uri, paging: Query<Paging>) -> Answer {
+async fn repositories(
+    State(bot): State<Arc<Bot>>,
+    viewer: Viewer,
+    uri: Uri,
+    paging: Query<Paging>,
+) -> Answer {
     let page = paging.window()?.of(&viewer.repositories);
-    let totals = bot.store.totals(&page.items.iter().map(|each| each.id).collect::<Vec<_>>(), None).await?;
-    let counted = |repository| CountedRepository { repository, counts: totals.of_repository(repository.id) };
+    let totals = bot
+        .store
+        .totals(
+            &page.items.iter().map(|each| each.id).collect::<Vec<_>>(),
+            None,
+        )
+        .await?;
+    let counted = |repository| CountedRepository {
+        repository,
+        counts: totals.of_repository(repository.id),
+    };
     Ok(list(
         &bot,
         &uri,
         "repositories",
-        Paged { items: page.items.into_iter().map(counted).collect(), next: page.next },
+        Paged {
+            items: page.items.into_iter().map(counted).collect(),
+            next: page.next,
+        },
     ))
 }
 
 async fn repository(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<i64>) -> Answer {
     let repository = viewer.repository(id)?;
-    Ok(Json(json!(CountedRepository { repository, counts: bot.store.totals(&[id], None).await?.all })))
+    Ok(Json(json!(CountedRepository {
+        repository,
+        counts: bot.store.totals(&[id], None).await?.all
+    })))
 }
 
 async fn reviews(
@@ -138,7 +191,14 @@ async fn reviews(
     Path(id): Path<i64>,
     paging: Query<Paging>,
 ) -> Answer {
-    Ok(list(&bot, &uri, "reviews", bot.store.list_reviews(viewer.repository(id)?, None, paging.window()?).await?))
+    Ok(list(
+        &bot,
+        &uri,
+        "reviews",
+        bot.store
+            .list_reviews(viewer.repository(id)?, None, paging.window()?)
+            .await?,
+    ))
 }
 
 async fn pulls(
@@ -148,11 +208,27 @@ async fn pulls(
     Path(id): Path<i64>,
     paging: Query<Paging>,
 ) -> Answer {
-    Ok(list(&bot, &uri, "pulls", bot.store.list_pulls(viewer.repository(id)?, paging.window()?).await?))
+    Ok(list(
+        &bot,
+        &uri,
+        "pulls",
+        bot.store
+            .list_pulls(viewer.repository(id)?, paging.window()?)
+            .await?,
+    ))
 }
 
-async fn pull(State(bot): State<Arc<Bot>>, viewer: Viewer, Path((id, number)): Path<(i64, i32)>) -> Answer {
-    Ok(Json(json!(bot.store.pull_of(viewer.repository(id)?, number).await?.ok_or_else(Problem::not_found)?)))
+async fn pull(
+    State(bot): State<Arc<Bot>>,
+    viewer: Viewer,
+    Path((id, number)): Path<(i64, i32)>,
+) -> Answer {
+    Ok(Json(json!(
+        bot.store
+            .pull_of(viewer.repository(id)?, number)
+            .await?
+            .ok_or_else(Problem::not_found)?
+    )))
 }
 
 async fn pull_reviews(
@@ -166,7 +242,9 @@ async fn pull_reviews(
         &bot,
         &uri,
         "reviews",
-        bot.store.list_reviews(viewer.repository(id)?, Some(number), paging.window()?).await?,
+        bot.store
+            .list_reviews(viewer.repository(id)?, Some(number), paging.window()?)
+            .await?,
     ))
 }
 

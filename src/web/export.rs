@@ -42,33 +42,52 @@ pub async fn csv(
     let start = (bot, query.filter(&viewer)?, Some(Window::first(BATCH)));
     // An error breaks the connection, so that half a file is not taken for a whole one.
     let batches = stream::try_unfold(start, async |(bot, filter, window)| {
-        let Some(window) = window else { return anyhow::Ok(None) };
+        let Some(window) = window else {
+            return anyhow::Ok(None);
+        };
         let (text, next) = batch(&bot, &filter, window).await?;
         Ok(Some((text, (bot, filter, next))))
     });
-    let headers =
-        [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=\"findings.csv\"")];
+    let headers = [
+        (CONTENT_TYPE, "text/csv; charset=utf-8"),
+        (CONTENT_DISPOSITION, "attachment; filename=\"findings.csv\""),
+    ];
     Ok((headers, Body::from_stream(batches)))
 }
 
-async fn batch(bot: &Bot, filter: &Filter, window: Window) -> anyhow::Result<(Vec<u8>, Option<Window>)> {
+async fn batch(
+    bot: &Bot,
+    filter: &Filter,
+    window: Window,
+) -> anyhow::Result<(Vec<u8>, Option<Window>)> {
     let page = bot.store.list_findings(filter, window).await?;
     // Quoted always, for spreadsheets that also split at semicolons.
-    let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::Always)
+        .from_writer(Vec::new());
     if window.cursor.is_none() {
         writer.write_record(COLUMNS)?;
     }
     for entry in page.items {
         writer.write_record(row(&bot.config, entry).map(inert))?;
     }
-    Ok((writer.into_inner()?, page.next.map(|cursor| Window { cursor: Some(cursor), ..window })))
+    Ok((
+        writer.into_inner()?,
+        page.next.map(|cursor| Window {
+            cursor: Some(cursor),
+            ..window
+        }),
+    ))
 }
 
 fn row(config: &Config, entry: Entry) -> [String; COLUMNS.len()] {
     [
         entry.id.to_string(),
         entry.repository,
-        entry.pull_number.map(|number| number.to_string()).unwrap_or_default(),
+        entry
+            .pull_number
+            .map(|number| number.to_string())
+            .unwrap_or_default(),
         entry.source,
         entry.status,
         entry.finding.severity.as_str().to_owned(),
@@ -85,6 +104,8 @@ fn row(config: &Config, entry: Entry) -> [String; COLUMNS.len()] {
 
 /// A spreadsheet would run a cell that starts like a formula.
 fn inert(cell: String) -> String {
-    let formula = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    let formula = cell
+        .trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if formula { format!("'{cell}") } else { cell }
 }

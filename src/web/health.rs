@@ -14,7 +14,10 @@ use crate::bot::Bot;
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub fn routes() -> Router<Arc<Bot>> {
-    Router::new().route("/healthz", get("ok\n")).route("/readyz", get(ready)).route("/metrics", get(metrics))
+    Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics))
 }
 
 /// It does not wait for an App: `/setup` must be reachable through a load balancer.
@@ -24,11 +27,17 @@ async fn ready(State(bot): State<Arc<Bot>>) -> (StatusCode, &'static str) {
     }
     match tokio::time::timeout(PROBE_TIMEOUT, bot.store.ping()).await {
         Ok(Ok(())) => (StatusCode::OK, "ok\n"),
-        _ => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
+        _ => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the database does not answer\n",
+        ),
     }
 }
 
 async fn metrics(State(bot): State<Arc<Bot>>) -> impl IntoResponse {
-    let format = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+    let format = [(
+        header::CONTENT_TYPE,
+        "application/openmetrics-text; version=1.0.0; charset=utf-8",
+    )];
     (format, bot.metrics.render(&bot.store).await)
 }

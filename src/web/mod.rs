@@ -24,5 +24,9 @@ pub use setup::{Vault, adopt_or_offer};
 use crate::bot::Bot;
 
 pub fn router(bot: Arc<Bot>) -> Router {
-    Router::new().merge(webhook::routes()).merge(health::routes()).with_state(bot.clone()).merge(site::router(bot))
+    Router::new()
+        .merge(webhook::routes())
+        .merge(health::routes())
+        .with_state(bot.clone())
+        .merge(site::router(bot))
 }

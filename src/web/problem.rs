@@ -22,16 +22,25 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self {
+            status,
+            message: message.into(),
+        }
     }
 
     pub fn signed_out() -> Self {
-        Self::new(StatusCode::UNAUTHORIZED, "Sign in, or send a user access token of this GitHub App as the bearer.")
+        Self::new(
+            StatusCode::UNAUTHORIZED,
+            "Sign in, or send a user access token of this GitHub App as the bearer.",
+        )
     }
 
     /// The same for what is hidden as for what does not exist.
     pub fn not_found() -> Self {
-        Self::new(StatusCode::NOT_FOUND, "There is nothing here, or it belongs to a repository that you cannot read.")
+        Self::new(
+            StatusCode::NOT_FOUND,
+            "There is nothing here, or it belongs to a repository that you cannot read.",
+        )
     }
 
     pub fn not_set_up() -> Self {
@@ -54,13 +63,20 @@ impl Problem {
             400..500 => "That request is not valid",
             _ => "Not available",
         };
-        let body = html! { p { (prose(&self.message)) } p { a.button href="/" { "Go to the overview" } } };
+        let body =
+            html! { p { (prose(&self.message)) } p { a.button href="/" { "Go to the overview" } } };
         (self.status, layout::message(title, body)).into_response()
     }
 
     fn json(&self) -> Response {
-        let challenge = (self.status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (self.status, challenge, Json(json!({ "error": self.message }))).into_response()
+        let challenge = (self.status == StatusCode::UNAUTHORIZED)
+            .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (
+            self.status,
+            challenge,
+            Json(json!({ "error": self.message })),
+        )
+            .into_response()
     }
 }
 
@@ -73,7 +89,10 @@ impl IntoResponse for Problem {
 impl From<sqlx::Error> for Problem {
     fn from(error: sqlx::Error) -> Self {
         tracing::error!(%error, "a page's query failed");
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database did not answer. Try again in a moment.")
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The database did not answer. Try again in a moment.",
+        )
     }
 }
 
@@ -90,7 +109,10 @@ impl From<github::Error> for Problem {
 impl From<anyhow::Error> for Problem {
     fn from(error: anyhow::Error) -> Self {
         tracing::error!(error = format!("{error:#}"), "a request failed");
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "That did not work. The server's log says why.")
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "That did not work. The server's log says why.",
+        )
     }
 }
 
@@ -102,7 +124,9 @@ pub async fn explain(request: Request, next: Next) -> Response {
         // axum's own refusal of a malformed path, query or form.
         None if matches!(response.status().as_u16(), 400 | 413 | 415 | 422) => {
             let status = response.status();
-            let text = axum::body::to_bytes(response.into_body(), 4096).await.unwrap_or_default();
+            let text = axum::body::to_bytes(response.into_body(), 4096)
+                .await
+                .unwrap_or_default();
             Problem::new(status, String::from_utf8_lossy(&text))
         }
         None => return response,
@@ -110,7 +134,10 @@ pub async fn explain(request: Request, next: Next) -> Response {
     if links::is_api(&uri) {
         problem.json()
     } else if problem.status == StatusCode::UNAUTHORIZED {
-        let next = uri.path_and_query().filter(|_| method == Method::GET).map(|target| target.as_str());
+        let next = uri
+            .path_and_query()
+            .filter(|_| method == Method::GET)
+            .map(|target| target.as_str());
         Redirect::to(&links::with_next("/welcome", next)).into_response()
     } else {
         problem.page()

@@ -23,12 +23,36 @@ pub struct Source {
 }
 
 pub const SOURCES: [Source; 6] = [
-    Source { name: "current", label: "Current code", stored: &["default_branch", "open_pull"] },
-    Source { name: "default_branch", label: "Default branches", stored: &["default_branch"] },
-    Source { name: "pull", label: "Pull requests", stored: &["open_pull", "merged_pull", "closed_pull"] },
-    Source { name: "open_pull", label: "Open pull requests", stored: &["open_pull"] },
-    Source { name: "merged_pull", label: "Merged pull requests", stored: &["merged_pull"] },
-    Source { name: "closed_pull", label: "Closed pull requests", stored: &["closed_pull"] },
+    Source {
+        name: "current",
+        label: "Current code",
+        stored: &["default_branch", "open_pull"],
+    },
+    Source {
+        name: "default_branch",
+        label: "Default branches",
+        stored: &["default_branch"],
+    },
+    Source {
+        name: "pull",
+        label: "Pull requests",
+        stored: &["open_pull", "merged_pull", "closed_pull"],
+    },
+    Source {
+        name: "open_pull",
+        label: "Open pull requests",
+        stored: &["open_pull"],
+    },
+    Source {
+        name: "merged_pull",
+        label: "Merged pull requests",
+        stored: &["merged_pull"],
+    },
+    Source {
+        name: "closed_pull",
+        label: "Closed pull requests",
+        stored: &["closed_pull"],
+    },
 ];
 
 /// An empty value, as a form sends it, filters nothing.
@@ -57,7 +81,11 @@ pub struct Paging {
 impl FindingsQuery {
     /// What is open on default branches and in open pull requests.
     pub fn current() -> Self {
-        Self { status: "open".into(), source: "current".into(), ..Self::default() }
+        Self {
+            status: "open".into(),
+            source: "current".into(),
+            ..Self::default()
+        }
     }
 
     /// A repository that the viewer cannot read matches nothing, like one that does not exist.
@@ -67,7 +95,11 @@ impl FindingsQuery {
         }
         let repositories = match self.repository.as_str() {
             "" => viewer.repository_ids(),
-            name => viewer.repository_named(name).map(|repository| repository.id).into_iter().collect(),
+            name => viewer
+                .repository_named(name)
+                .map(|repository| repository.id)
+                .into_iter()
+                .collect(),
         };
         let source = one_of("source", &self.source, SOURCES.map(|source| source.name))?;
         Ok(Filter {
@@ -75,7 +107,10 @@ impl FindingsQuery {
             rule: one_of("rule", &self.rule, RULES.iter().map(|rule| rule.id))?,
             severity: one_of("severity", &self.severity, SEVERITIES)?,
             status: one_of("status", &self.status, STATUSES)?,
-            sources: SOURCES.iter().find(|each| Some(each.name) == source).map(|source| source.stored),
+            sources: SOURCES
+                .iter()
+                .find(|each| Some(each.name) == source)
+                .map(|source| source.stored),
             pull: self.pull_request,
             search: Some(self.q.trim().to_owned()).filter(|search| !search.is_empty()),
         })
@@ -85,18 +120,28 @@ impl FindingsQuery {
 impl Paging {
     pub fn window(&self) -> Result<Window> {
         match self.per_page.unwrap_or(PAGE_SIZE) {
-            size @ 1..=LARGEST_PAGE => Ok(Window { cursor: self.cursor, size }),
-            _ => Err(Problem::bad_request(format!("`per_page` must be from 1 to {LARGEST_PAGE}."))),
+            size @ 1..=LARGEST_PAGE => Ok(Window {
+                cursor: self.cursor,
+                size,
+            }),
+            _ => Err(Problem::bad_request(format!(
+                "`per_page` must be from 1 to {LARGEST_PAGE}."
+            ))),
         }
     }
 }
 
-fn one_of(name: &str, value: &str, choices: impl IntoIterator<Item = &'static str>) -> Result<Option<&'static str>> {
+fn one_of(
+    name: &str,
+    value: &str,
+    choices: impl IntoIterator<Item = &'static str>,
+) -> Result<Option<&'static str>> {
     let choices: Vec<&str> = choices.into_iter().collect();
     match choices.iter().find(|choice| **choice == value) {
-        None if !value.is_empty() => {
-            Err(Problem::bad_request(format!("`{name}` must be one of {}.", choices.join(", "))))
-        }
+        None if !value.is_empty() => Err(Problem::bad_request(format!(
+            "`{name}` must be one of {}.",
+            choices.join(", ")
+        ))),
         choice => Ok(choice.copied()),
     }
 }
@@ -105,5 +150,7 @@ fn unless_empty<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
     text: D,
 ) -> std::result::Result<Option<T>, D::Error> {
     let text = String::deserialize(text)?;
-    (!text.is_empty()).then(|| text.parse().map_err(serde::de::Error::custom)).transpose()
+    (!text.is_empty())
+        .then(|| text.parse().map_err(serde::de::Error::custom))
+        .transpose()
 }

@@ -26,7 +26,12 @@ impl Secret {
 
     /// Tells nothing of the secret, nor of its digest for another purpose.
     pub fn digest(&self, purpose: &str) -> Vec<u8> {
-        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.expose().as_bytes()), purpose.as_bytes()).as_ref().to_vec()
+        hmac::sign(
+            &hmac::Key::new(hmac::HMAC_SHA256, self.expose().as_bytes()),
+            purpose.as_bytes(),
+        )
+        .as_ref()
+        .to_vec()
     }
 
     /// A digest to hand out and get back.
@@ -35,12 +40,16 @@ impl Secret {
     }
 
     pub fn is_proved(&self, purpose: &str, proof: &str) -> bool {
-        constant_time::verify_slices_are_equal(self.proof(purpose).as_bytes(), proof.as_bytes()).is_ok()
+        constant_time::verify_slices_are_equal(self.proof(purpose).as_bytes(), proof.as_bytes())
+            .is_ok()
     }
 
     pub fn seal(&self, text: &str) -> Vec<u8> {
         let mut sealed = text.as_bytes().to_vec();
-        let nonce = self.key().seal_in_place_append_tag(Aad::empty(), &mut sealed).expect("the text is short");
+        let nonce = self
+            .key()
+            .seal_in_place_append_tag(Aad::empty(), &mut sealed)
+            .expect("the text is short");
         [nonce.as_ref().as_slice(), &sealed].concat()
     }
 
@@ -48,12 +57,16 @@ impl Secret {
     pub fn open(&self, sealed: &[u8]) -> Option<SecretString> {
         let (nonce, body) = sealed.split_first_chunk::<NONCE_LEN>()?;
         let mut body = body.to_vec();
-        let text = self.key().open_in_place(Nonce::from(nonce), Aad::empty(), &mut body).ok()?;
+        let text = self
+            .key()
+            .open_in_place(Nonce::from(nonce), Aad::empty(), &mut body)
+            .ok()?;
         Some(str::from_utf8(text).ok()?.into())
     }
 
     fn key(&self) -> RandomizedNonceKey {
-        RandomizedNonceKey::new(&AES_256_GCM, &self.digest("encryption")).expect("a digest is as long as a key")
+        RandomizedNonceKey::new(&AES_256_GCM, &self.digest("encryption"))
+            .expect("a digest is as long as a key")
     }
 }
 

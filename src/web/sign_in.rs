@@ -64,10 +64,19 @@ pub async fn start(
 ) -> Result<(CookieJar, Redirect)> {
     let app = bot.app().ok_or_else(Problem::not_set_up)?;
     let attempt = Secret::random();
-    let url =
-        client(&bot, &app)?.url(&attempt.proof("state"), &BASE64.encode(Sha256::digest(attempt.proof("verifier"))));
-    let next = BASE64.encode(to.next.filter(|next| next.len() <= LONGEST_NEXT).unwrap_or_default());
-    Ok((jar.add(SIGN_IN.holding(&bot.config, &format!("{}.{next}", attempt.expose()))), Redirect::to(&url)))
+    let url = client(&bot, &app)?.url(
+        &attempt.proof("state"),
+        &BASE64.encode(Sha256::digest(attempt.proof("verifier"))),
+    );
+    let next = BASE64.encode(
+        to.next
+            .filter(|next| next.len() <= LONGEST_NEXT)
+            .unwrap_or_default(),
+    );
+    Ok((
+        jar.add(SIGN_IN.holding(&bot.config, &format!("{}.{next}", attempt.expose()))),
+        Redirect::to(&url),
+    ))
 }
 
 pub async fn finish(
@@ -82,19 +91,37 @@ pub async fn finish(
         .map(|(attempt, next)| (Secret::from(attempt), own_path(next)))
         .filter(|(attempt, _)| attempt.is_proved("state", &back.state))
         .ok_or_else(|| {
-            Problem::forbidden("This sign-in was not started in this browser, or took too long. Start again.")
+            Problem::forbidden(
+                "This sign-in was not started in this browser, or took too long. Start again.",
+            )
         })?;
     if back.code.is_empty() {
-        return Err(Problem::forbidden("You did not let firstapply sign you in, so it cannot tell what you may see."));
+        return Err(Problem::forbidden(
+            "You did not let firstapply sign you in, so it cannot tell what you may see.",
+        ));
     }
-    let token = client(&bot, &app)?.token(&back.code, &attempt.proof("verifier")).await?;
-    let access = ask_github(&bot, &token).await?.ok_or_else(|| Problem::forbidden("GitHub refused this sign-in."))?;
+    let token = client(&bot, &app)?
+        .token(&back.code, &attempt.proof("verifier"))
+        .await?;
+    let access = ask_github(&bot, &token)
+        .await?
+        .ok_or_else(|| Problem::forbidden("GitHub refused this sign-in."))?;
 
     let secret = Secret::random();
-    let (digest, sealed) = (Credential::Cookie(secret.clone()).digest(), secret.seal(token.expose_secret()));
-    bot.store.start_session(&digest, Some(&sealed), &access, SESSION.lifetime).await?;
-    let jar = jar.remove(SIGN_IN.holding(&bot.config, "")).add(SESSION.holding(&bot.config, secret.expose()));
-    Ok((jar, Redirect::to(&bot.config.link(next.as_deref().unwrap_or("/")))))
+    let (digest, sealed) = (
+        Credential::Cookie(secret.clone()).digest(),
+        secret.seal(token.expose_secret()),
+    );
+    bot.store
+        .start_session(&digest, Some(&sealed), &access, SESSION.lifetime)
+        .await?;
+    let jar = jar
+        .remove(SIGN_IN.holding(&bot.config, ""))
+        .add(SESSION.holding(&bot.config, secret.expose()));
+    Ok((
+        jar,
+        Redirect::to(&bot.config.link(next.as_deref().unwrap_or("/"))),
+    ))
 }
 
 /// It asks GitHub nothing, so it works while GitHub is down.
@@ -106,13 +133,16 @@ pub async fn sign_out(
     let credential = Credential::of_cookie(&bot, &jar).ok_or_else(Problem::signed_out)?;
     credential.check_form(&form.token)?;
     bot.store.end_session(&credential.digest()).await?;
-    Ok((jar.remove(SESSION.holding(&bot.config, "")), Redirect::to("/welcome")))
+    Ok((
+        jar.remove(SESSION.holding(&bot.config, "")),
+        Redirect::to("/welcome"),
+    ))
 }
 
 fn client<'a>(bot: &Bot, app: &'a App) -> Result<SignIn<'a>> {
-    let message =
-        "Signing in needs `GITHUB_CLIENT_ID` and `GITHUB_CLIENT_SECRET`, and the server was started without them.";
-    app.sign_in(bot.config.link(CALLBACK)).ok_or_else(|| Problem::new(StatusCode::SERVICE_UNAVAILABLE, message))
+    let message = "Signing in needs `GITHUB_CLIENT_ID` and `GITHUB_CLIENT_SECRET`, and the server was started without them.";
+    app.sign_in(bot.config.link(CALLBACK))
+        .ok_or_else(|| Problem::new(StatusCode::SERVICE_UNAVAILABLE, message))
 }
 
 fn own_path(encoded: &str) -> Option<String> {

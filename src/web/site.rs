@@ -22,7 +22,10 @@ const FOREVER: &str = "public, max-age=31536000, immutable";
 pub fn router(bot: Arc<Bot>) -> Router {
     let mut assets = Router::new();
     for asset in [&*STYLE, &*ICON] {
-        let answer = ([(CONTENT_TYPE, asset.media_type), (CACHE_CONTROL, FOREVER)], asset.text);
+        let answer = (
+            [(CONTENT_TYPE, asset.media_type), (CACHE_CONTROL, FOREVER)],
+            asset.text,
+        );
         assets = assets.route(asset.path, get(answer));
     }
     Router::new()
@@ -34,7 +37,10 @@ pub fn router(bot: Arc<Bot>) -> Router {
         .route("/findings/{id}/reopen", post(pages::finding::reopen))
         .route("/repositories", get(pages::repositories::list))
         .route("/repositories/{id}", get(pages::repository::show))
-        .route("/repositories/{id}/reviews", get(pages::repository::reviews))
+        .route(
+            "/repositories/{id}/reviews",
+            get(pages::repository::reviews),
+        )
         .route("/repositories/{id}/pulls", get(pages::repository::pulls))
         .route("/repositories/{id}/pulls/{number}", get(pages::pull::show))
         .route("/rules", get(pages::rules::list))
@@ -62,12 +68,26 @@ async fn protect(State(bot): State<Arc<Bot>>, mut response: Response) -> Respons
         bot.config.github.web("")
     );
     let headers = response.headers_mut();
-    headers.insert(header::CONTENT_SECURITY_POLICY, policy.try_into().expect("an origin is ASCII"));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
-    headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    headers.insert(
+        header::CONTENT_SECURITY_POLICY,
+        policy.try_into().expect("an origin is ASCII"),
+    );
+    headers.insert(
+        header::X_CONTENT_TYPE_OPTIONS,
+        HeaderValue::from_static("nosniff"),
+    );
+    headers.insert(
+        header::REFERRER_POLICY,
+        HeaderValue::from_static("same-origin"),
+    );
+    headers
+        .entry(CACHE_CONTROL)
+        .or_insert(HeaderValue::from_static("no-store"));
     if bot.config.public_url.scheme() == "https" {
-        headers.insert(header::STRICT_TRANSPORT_SECURITY, HeaderValue::from_static("max-age=31536000"));
+        headers.insert(
+            header::STRICT_TRANSPORT_SECURITY,
+            HeaderValue::from_static("max-age=31536000"),
+        );
     }
     response
 }

@@ -56,13 +56,20 @@ impl Credential {
     }
 
     pub fn of_cookie(bot: &Bot, jar: &CookieJar) -> Option<Self> {
-        cookies::SESSION.read(&bot.config, jar).map(|value| Self::Cookie(value.into()))
+        cookies::SESSION
+            .read(&bot.config, jar)
+            .map(|value| Self::Cookie(value.into()))
     }
 
     fn of_request(bot: &Bot, request: &Parts) -> Option<Self> {
-        let header = request.headers.get(AUTHORIZATION).filter(|_| links::is_api(&request.uri));
+        let header = request
+            .headers
+            .get(AUTHORIZATION)
+            .filter(|_| links::is_api(&request.uri));
         match header.and_then(|header| header.to_str().ok()?.split_once(' ')) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Some(Self::Bearer(token.trim().into())),
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+                Some(Self::Bearer(token.trim().into()))
+            }
             _ => Self::of_cookie(bot, &CookieJar::from_headers(&request.headers)),
         }
     }
@@ -73,23 +80,37 @@ impl Credential {
     }
 
     pub fn check_form(&self, token: &str) -> Result<()> {
-        let refusal =
-            || Problem::forbidden("This form is not from your session. Go back, reload the page and try again.");
-        self.secret().is_proved("form", token).then_some(()).ok_or_else(refusal)
+        let refusal = || {
+            Problem::forbidden(
+                "This form is not from your session. Go back, reload the page and try again.",
+            )
+        };
+        self.secret()
+            .is_proved("form", token)
+            .then_some(())
+            .ok_or_else(refusal)
     }
 }
 
 impl Viewer {
     pub fn repository_ids(&self) -> Vec<i64> {
-        self.repositories.iter().map(|repository| repository.id).collect()
+        self.repositories
+            .iter()
+            .map(|repository| repository.id)
+            .collect()
     }
 
     pub fn repository(&self, id: i64) -> Result<&Repository> {
-        self.repositories.iter().find(|repository| repository.id == id).ok_or_else(Problem::not_found)
+        self.repositories
+            .iter()
+            .find(|repository| repository.id == id)
+            .ok_or_else(Problem::not_found)
     }
 
     pub fn repository_named(&self, name: &str) -> Option<&Repository> {
-        self.repositories.iter().find(|repository| repository.name.eq_ignore_ascii_case(name))
+        self.repositories
+            .iter()
+            .find(|repository| repository.name.eq_ignore_ascii_case(name))
     }
 
     pub async fn of(bot: &Arc<Bot>, credential: Credential) -> Result<Self> {
@@ -97,12 +118,20 @@ impl Viewer {
             (Some(session), _) => current_access(bot, &credential, session).await?,
             (None, Credential::Cookie(_)) => return Err(Problem::signed_out()),
             (None, Credential::Bearer(token)) => {
-                let access = ask_github(bot, &token.expose().into()).await?.ok_or_else(Problem::signed_out)?;
-                bot.store.start_session(&credential.digest(), None, &access, BEARER_LIFETIME).await?;
+                let access = ask_github(bot, &token.expose().into())
+                    .await?
+                    .ok_or_else(Problem::signed_out)?;
+                bot.store
+                    .start_session(&credential.digest(), None, &access, BEARER_LIFETIME)
+                    .await?;
                 access
             }
         };
-        Ok(Self { repositories: bot.store.repositories_among(&access.readable).await?, access, credential })
+        Ok(Self {
+            repositories: bot.store.repositories_among(&access.readable).await?,
+            access,
+            credential,
+        })
     }
 }
 
@@ -111,21 +140,39 @@ impl FromRequestParts<Arc<Bot>> for Viewer {
 
     async fn from_request_parts(request: &mut Parts, bot: &Arc<Bot>) -> Result<Self> {
         bot.app().ok_or_else(Problem::not_set_up)?;
-        Self::of(bot, Credential::of_request(bot, request).ok_or_else(Problem::signed_out)?).await
+        Self::of(
+            bot,
+            Credential::of_request(bot, request).ok_or_else(Problem::signed_out)?,
+        )
+        .await
     }
 }
 
-async fn current_access(bot: &Arc<Bot>, credential: &Credential, session: Session) -> Result<Access> {
-    let token = credential.github_token(&session).ok_or_else(Problem::signed_out)?;
+async fn current_access(
+    bot: &Arc<Bot>,
+    credential: &Credential,
+    session: Session,
+) -> Result<Access> {
+    let token = credential
+        .github_token(&session)
+        .ok_or_else(Problem::signed_out)?;
     let renewal = renew(bot.clone(), credential.digest(), token);
     if session.age >= TRUSTED {
         return renewal.await?.ok_or_else(Problem::signed_out);
     }
     if session.incomplete {
         // Should GitHub not answer, what it said before still holds.
-        return renewal.await.unwrap_or(Some(session.access)).ok_or_else(Problem::signed_out);
+        return renewal
+            .await
+            .unwrap_or(Some(session.access))
+            .ok_or_else(Problem::signed_out);
     }
-    if session.age >= FRESH && bot.store.claim_session_check(&credential.digest(), FRESH).await? {
+    if session.age >= FRESH
+        && bot
+            .store
+            .claim_session_check(&credential.digest(), FRESH)
+            .await?
+    {
         tokio::spawn(renewal);
     }
     Ok(session.access)
@@ -142,5 +189,9 @@ async fn renew(bot: Arc<Bot>, digest: Vec<u8>, token: SecretString) -> Result<Op
 }
 
 pub async fn ask_github(bot: &Bot, token: &SecretString) -> Result<Option<Access>> {
-    Ok(bot.app().ok_or_else(Problem::not_set_up)?.access_of(token).await?)
+    Ok(bot
+        .app()
+        .ok_or_else(Problem::not_set_up)?
+        .access_of(token)
+        .await?)
 }

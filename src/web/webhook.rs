@@ -18,10 +18,17 @@ const MAX_PAYLOAD: usize = 25 << 20;
 const STORE_TIMEOUT: Duration = Duration::from_secs(8);
 
 pub fn routes() -> Router<Arc<Bot>> {
-    Router::new().route("/webhook", post(receive).layer(DefaultBodyLimit::max(MAX_PAYLOAD)))
+    Router::new().route(
+        "/webhook",
+        post(receive).layer(DefaultBodyLimit::max(MAX_PAYLOAD)),
+    )
 }
 
-async fn receive(State(bot): State<Arc<Bot>>, headers: HeaderMap, body: Bytes) -> (StatusCode, &'static str) {
+async fn receive(
+    State(bot): State<Arc<Bot>>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> (StatusCode, &'static str) {
     let (status, result) = take(&bot, &headers, &body).await;
     bot.metrics.count_webhook(result);
     (status, result)
@@ -29,11 +36,16 @@ async fn receive(State(bot): State<Arc<Bot>>, headers: HeaderMap, body: Bytes) -
 
 async fn take(bot: &Bot, headers: &HeaderMap, body: &[u8]) -> (StatusCode, &'static str) {
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    let Some(app) = bot.app() else { return (StatusCode::SERVICE_UNAVAILABLE, "not_set_up") };
+    let Some(app) = bot.app() else {
+        return (StatusCode::SERVICE_UNAVAILABLE, "not_set_up");
+    };
     if !header("x-hub-signature-256").is_some_and(|signature| app.signed(body, signature)) {
         return (StatusCode::UNAUTHORIZED, "bad_signature");
     }
-    let (name, delivery) = (header("x-github-event").unwrap_or_default(), header("x-github-delivery"));
+    let (name, delivery) = (
+        header("x-github-event").unwrap_or_default(),
+        header("x-github-delivery"),
+    );
     let event = match Event::parse(name, body) {
         Ok(Some(event)) => event,
         Ok(None) => return (StatusCode::OK, "unused"),

@@ -14,14 +14,26 @@ fn each_question_gets_a_reaction_and_one_answer() {
     let (pull, thread) = stage.blocked_pull();
     for (question, words) in [
         ("/firstapply help", ["ignore", "pause"]),
-        ("  /FirstApply   EXPLAIN  nested-splat \r\n", ["nested-splat", "[*]"]),
-        ("Let us see.\n\n/firstapply graph", ["```mermaid", "readers"]),
+        (
+            "  /FirstApply   EXPLAIN  nested-splat \r\n",
+            ["nested-splat", "[*]"],
+        ),
+        (
+            "Let us see.\n\n/firstapply graph",
+            ["```mermaid", "readers"],
+        ),
         ("/firstapply pasue", ["did you mean", "pause"]),
-        ("/firstapply explain nested-splta", ["did you mean", "nested-splat"]),
+        (
+            "/firstapply explain nested-splta",
+            ["did you mean", "nested-splat"],
+        ),
     ] {
         let asked = pull.comment(AUTHOR, question);
         assert_mentions(&only(stage.answers_to(&pull, &asked)).body, &words);
-        assert!(!pull.comment_by_id(asked.id).reactions.is_empty(), "{question}");
+        assert!(
+            !pull.comment_by_id(asked.id).reactions.is_empty(),
+            "{question}"
+        );
     }
 
     let answer = only(stage.say_in(&pull, &thread, AUTHOR, "/firstapply explain"));
@@ -38,11 +50,20 @@ fn a_command_is_acknowledged_while_a_review_is_still_running() {
     review.wait_for_a_call();
 
     let asked = pull.comment(LEAD, "/firstapply help");
-    wait_until("the reaction", || !pull.comment_by_id(asked.id).reactions.is_empty());
+    wait_until("the reaction", || {
+        !pull.comment_by_id(asked.id).reactions.is_empty()
+    });
     pull.touch();
     review.open();
     let answers = stage.answers_to(&pull, &asked);
-    assert_eq!(answers.iter().filter(|answer| answer.anchor.is_none()).count(), 1, "a push replaces no command");
+    assert_eq!(
+        answers
+            .iter()
+            .filter(|answer| answer.anchor.is_none())
+            .count(),
+        1,
+        "a push replaces no command"
+    );
 }
 
 #[test]
@@ -72,21 +93,30 @@ fn a_refusal_says_why_and_changes_nothing() {
     let head = pull.head();
     pull.repo.grant("triager", "triage");
     for command in ["ignore", "unignore", "fix", "pause", "resume", "review"] {
-        let answer = only(stage.say_in(&pull, &thread, "triager", &format!("/firstapply {command}")));
+        let answer =
+            only(stage.say_in(&pull, &thread, "triager", &format!("/firstapply {command}")));
         assert_mentions(&answer.body, &["write"]);
     }
-    assert_eq!((only(pull.check_runs()).conclusion.as_str(), pull.head()), ("failure", head));
+    assert_eq!(
+        (only(pull.check_runs()).conclusion.as_str(), pull.head()),
+        ("failure", head)
+    );
 }
 
 #[test]
 fn the_author_of_a_fork_may_ask_but_not_ignore() {
     let stage = Stage::start();
-    let pull = stage.sound_repo("infra").open_pull_as(from_a_fork(), [("iam.tf", binding("readers"))]);
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull_as(from_a_fork(), [("iam.tf", binding("readers"))]);
     stage.verdict(&pull);
 
     stage.say(&pull, VISITOR, "/firstapply review");
     assert_eq!(pull.check_runs().len(), 2);
-    assert_mentions(&only(stage.say(&pull, VISITOR, "/firstapply ignore missing-dependency")).body, &["write"]);
+    assert_mentions(
+        &only(stage.say(&pull, VISITOR, "/firstapply ignore missing-dependency")).body,
+        &["write"],
+    );
     assert_eq!(only(stage.findings_of(&pull))["status"], "open");
 }
 
@@ -95,7 +125,12 @@ fn an_ignore_records_who_and_why_and_lasts_through_pushes_and_the_merge() {
     let stage = Stage::start();
     let (pull, thread) = stage.blocked_pull();
     pull.repo.grant("maintainer", "maintain");
-    stage.say_in(&pull, &thread, "maintainer", "/firstapply ignore The secrets exist already");
+    stage.say_in(
+        &pull,
+        &thread,
+        "maintainer",
+        "/firstapply ignore The secrets exist already",
+    );
     assert_eq!(stage.verdict(&pull).conclusion, "success");
     let ignored = stage.history_of(&pull).pop().unwrap();
     assert_eq!(
@@ -103,13 +138,19 @@ fn an_ignore_records_who_and_why_and_lasts_through_pushes_and_the_merge() {
         ["ignored", "maintainer", "The secrets exist already"]
     );
 
-    pull.force_push([Change::delete("iam.tf"), Change::write("access.tf", binding("readers"))]);
+    pull.force_push([
+        Change::delete("iam.tf"),
+        Change::write("access.tf", binding("readers")),
+    ]);
     assert_eq!(stage.verdict(&pull).conclusion, "success");
     assert_eq!(pull.thread_states(), ["ignored"]);
 
     pull.merge();
     stage.settle();
-    assert_eq!(column(&stage.sql("select status from findings"), "status"), ["ignored"; 2]);
+    assert_eq!(
+        column(&stage.sql("select status from findings"), "status"),
+        ["ignored"; 2]
+    );
 }
 
 #[test]
@@ -117,7 +158,10 @@ fn an_ignore_holds_for_its_own_pull_request_until_that_is_merged() {
     let stage = Stage::start();
     let (pull, thread) = stage.blocked_pull();
     stage.say_in(&pull, &thread, LEAD, "/firstapply ignore");
-    assert_eq!(stage.verdict(&pull.repo.open_faulty_pull()).conclusion, "failure");
+    assert_eq!(
+        stage.verdict(&pull.repo.open_faulty_pull()).conclusion,
+        "failure"
+    );
 }
 
 #[test]
@@ -130,18 +174,28 @@ fn unignore_brings_the_finding_and_its_thread_back() {
     stage.say_in(&pull, &thread, LEAD, "/firstapply unignore");
     assert_eq!(stage.verdict(&pull).conclusion, "failure");
     assert_eq!(only(pull.threads()), thread);
-    assert_eq!(column(&stage.history_of(&pull), "kind"), ["opened", "ignored", "unignored"]);
+    assert_eq!(
+        column(&stage.history_of(&pull), "kind"),
+        ["opened", "ignored", "unignored"]
+    );
 }
 
 #[test]
 fn in_the_conversation_ignore_takes_a_rule() {
     let stage = Stage::start();
     let (pull, _) = stage.blocked_pull();
-    assert_mentions(&only(stage.say(&pull, LEAD, "/firstapply ignore")).body, &["rule"]);
+    assert_mentions(
+        &only(stage.say(&pull, LEAD, "/firstapply ignore")).body,
+        &["rule"],
+    );
     stage.say(&pull, LEAD, "/firstapply ignore nested-splat not this one");
     assert_eq!(stage.verdict(&pull).conclusion, "failure");
 
-    stage.say(&pull, LEAD, "/firstapply ignore missing-dependency imported");
+    stage.say(
+        &pull,
+        LEAD,
+        "/firstapply ignore missing-dependency imported",
+    );
     assert_eq!(stage.verdict(&pull).conclusion, "success");
     stage.say(&pull, LEAD, "/firstapply unignore missing-dependency");
     assert_eq!(stage.verdict(&pull).conclusion, "failure");
@@ -161,8 +215,14 @@ fn review_reads_the_settings_afresh_and_repeats_nothing() {
 fn review_all_adds_the_older_findings_of_the_touched_modules() {
     let stage = Stage::start();
     let elsewhere = format!("{BASE}{}", binding("untouched"));
-    let repo =
-        stage.repo_with("infra", &[FAIL_ON_WARNING, ("old.tf", &binding("older")), ("other/main.tf", &elsewhere)]);
+    let repo = stage.repo_with(
+        "infra",
+        &[
+            FAIL_ON_WARNING,
+            ("old.tf", &binding("older")),
+            ("other/main.tf", &elsewhere),
+        ],
+    );
     let pull = repo.open_pull([("iam.tf", sound_binding("readers"))]);
     assert!(!stage.verdict(&pull).words().contains("older"));
 
@@ -171,14 +231,22 @@ fn review_all_adds_the_older_findings_of_the_touched_modules() {
     let words = check.words() + &pull.words_of_the_app();
     assert_mentions(&words, &["iam_member.older"]);
     assert!(!words.contains("untouched"), "{words}");
-    assert_eq!(check.conclusion, "success", "the author is not blocked by what was there before");
+    assert_eq!(
+        check.conclusion, "success",
+        "the author is not blocked by what was there before"
+    );
 }
 
 #[test]
 fn pause_stops_comments_but_not_the_check_and_resume_says_what_is_owed() {
     let stage = Stage::start();
-    let pull = stage.sound_repo("infra").open_pull([("README.md", "More to come.\n")]);
-    assert_mentions(&only(stage.say(&pull, LEAD, "/firstapply pause")).body, &["resume"]);
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull([("README.md", "More to come.\n")]);
+    assert_mentions(
+        &only(stage.say(&pull, LEAD, "/firstapply pause")).body,
+        &["resume"],
+    );
 
     pull.push([("iam.tf", binding("readers"))]);
     assert_eq!(stage.verdict(&pull).annotations.len(), 1);
@@ -189,7 +257,9 @@ fn pause_stops_comments_but_not_the_check_and_resume_says_what_is_owed() {
 }
 
 fn pull_with_two_faults(stage: &Stage, new: github::NewPull) -> Pull {
-    let pull = stage.sound_repo("infra").open_pull_as(new, [("a.tf", binding("a")), ("b.tf", binding("b"))]);
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull_as(new, [("a.tf", binding("a")), ("b.tf", binding("b"))]);
     stage.verdict(&pull);
     pull
 }
@@ -201,9 +271,18 @@ fn fix_makes_one_commit_with_every_fix() {
     let before = pull.head();
 
     let answer = only(stage.say(&pull, LEAD, "/firstapply fix"));
-    assert_eq!(pull.repo.state().git.commit_of(&format!("{}^", pull.head())), Some(before));
+    assert_eq!(
+        pull.repo
+            .state()
+            .git
+            .commit_of(&format!("{}^", pull.head())),
+        Some(before)
+    );
     assert_mentions(&answer.body, &[&pull.head()[..7]]);
-    assert_eq!([pull.read("a.tf"), pull.read("b.tf")], [sound_binding("a"), sound_binding("b")]);
+    assert_eq!(
+        [pull.read("a.tf"), pull.read("b.tf")],
+        [sound_binding("a"), sound_binding("b")]
+    );
     assert_eq!(stage.verdict(&pull).conclusion, "success");
     assert!(pull.threads().iter().all(|thread| thread.resolved));
 }
@@ -214,7 +293,10 @@ fn fix_leaves_what_is_ignored() {
     let pull = pull_with_two_faults(&stage, Default::default());
     stage.say_in(&pull, &pull.threads()[0], LEAD, "/firstapply ignore");
     stage.say(&pull, LEAD, "/firstapply fix");
-    assert_eq!([pull.read("a.tf"), pull.read("b.tf")], [binding("a"), sound_binding("b")]);
+    assert_eq!(
+        [pull.read("a.tf"), pull.read("b.tf")],
+        [binding("a"), sound_binding("b")]
+    );
 }
 
 #[test]
@@ -228,14 +310,21 @@ fn fix_never_overwrites_a_newer_push() {
     push.open();
 
     only(stage.answers_to(&pull, &asked));
-    assert_eq!(pull.repo.state().git.merge_base(&newer, &pull.head()), Some(newer));
+    assert_eq!(
+        pull.repo.state().git.merge_base(&newer, &pull.head()),
+        Some(newer)
+    );
 }
 
 #[test]
 fn fix_commits_once_although_the_answer_to_its_push_is_lost() {
     let stage = with_write_access();
     let pull = pull_with_two_faults(&stage, Default::default());
-    stage.github.inject(Fault::on("POST", "*/git-receive-pack").refuse(502).after_doing_it());
+    stage.github.inject(
+        Fault::on("POST", "*/git-receive-pack")
+            .refuse(502)
+            .after_doing_it(),
+    );
 
     let answer = only(stage.say(&pull, LEAD, "/firstapply fix"));
     assert_eq!(pull.state().versions.len(), 2);
@@ -244,19 +333,37 @@ fn fix_commits_once_although_the_answer_to_its_push_is_lost() {
 
 #[test]
 fn where_it_may_not_write_fix_replies_with_a_patch_that_applies() {
-    for (stage, new) in [(Stage::start(), Default::default()), (with_write_access(), from_a_fork())] {
+    for (stage, new) in [
+        (Stage::start(), Default::default()),
+        (with_write_access(), from_a_fork()),
+    ] {
         let pull = pull_with_two_faults(&stage, new);
         let branches = pull.repo.state().branches;
-        let patch = only(stage.say(&pull, LEAD, "/firstapply fix")).code_block("diff").expect("a patch");
+        let patch = only(stage.say(&pull, LEAD, "/firstapply fix"))
+            .code_block("diff")
+            .expect("a patch");
         assert_eq!(pull.repo.state().branches, branches);
 
         for name in ["a.tf", "b.tf"] {
             std::fs::write(stage.folder().join(name), pull.read(name)).unwrap();
         }
-        let mut apply = git().arg("apply").current_dir(stage.folder()).stdin(Stdio::piped()).spawn().unwrap();
-        apply.stdin.take().unwrap().write_all(patch.as_bytes()).unwrap();
+        let mut apply = git()
+            .arg("apply")
+            .current_dir(stage.folder())
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        apply
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(patch.as_bytes())
+            .unwrap();
         assert!(apply.wait().unwrap().success(), "{patch}");
-        assert_eq!(std::fs::read_to_string(stage.folder().join("b.tf")).unwrap(), sound_binding("b"));
+        assert_eq!(
+            std::fs::read_to_string(stage.folder().join("b.tf")).unwrap(),
+            sound_binding("b")
+        );
     }
 }
 
@@ -264,10 +371,17 @@ fn where_it_may_not_write_fix_replies_with_a_patch_that_applies() {
 fn a_command_is_answered_once_whatever_is_repeated_or_lost() {
     let stage = Stage::start();
     let (pull, thread) = stage.blocked_pull();
-    stage.github.inject(Fault::on("POST", "*/issues/*/comments").after_doing_it());
-    stage.github.inject(Fault::on("POST", "*/replies").refuse(502).after_doing_it());
+    stage
+        .github
+        .inject(Fault::on("POST", "*/issues/*/comments").after_doing_it());
+    stage
+        .github
+        .inject(Fault::on("POST", "*/replies").refuse(502).after_doing_it());
     let (asked, events) = stage.github.holding_webhooks(|| {
-        [pull.comment(LEAD, "/firstapply help"), pull.reply(&thread, LEAD, "/firstapply explain")]
+        [
+            pull.comment(LEAD, "/firstapply help"),
+            pull.reply(&thread, LEAD, "/firstapply explain"),
+        ]
     });
     for event in events.iter().chain(&events) {
         assert!(stage.github.deliver(event).accepted());
@@ -294,9 +408,16 @@ fn commands_that_are_delivered_out_of_order_take_effect_in_order() {
 fn a_reason_that_is_repeated_stays_text() {
     let stage = Stage::start();
     let (pull, thread) = stage.blocked_pull();
-    stage.say_in(&pull, &thread, LEAD, "/firstapply ignore ask @acme/everyone \\<img src=x\\> ![x](y)");
+    stage.say_in(
+        &pull,
+        &thread,
+        LEAD,
+        "/firstapply ignore ask @acme/everyone \\<img src=x\\> ![x](y)",
+    );
 
     let check = stage.verdict(&pull);
     assert_mentions(&only(pull.threads()).body, &["everyone"]);
-    [pull.words_of_the_app(), check.summary, check.text].iter().for_each(|markdown| assert_inert(markdown));
+    [pull.words_of_the_app(), check.summary, check.text]
+        .iter()
+        .for_each(|markdown| assert_inert(markdown));
 }

@@ -5,7 +5,9 @@ use crate::scene::*;
 use crate::support::*;
 
 fn cached_files(stage: &Stage) -> Vec<std::path::PathBuf> {
-    let walk = ignore::WalkBuilder::new(stage.servers[0].data_dir()).standard_filters(false).build();
+    let walk = ignore::WalkBuilder::new(stage.servers[0].data_dir())
+        .standard_filters(false)
+        .build();
     walk.flatten()
         .map(ignore::DirEntry::into_path)
         .filter(|path| path.to_string_lossy().contains("/objects/"))
@@ -15,14 +17,30 @@ fn cached_files(stage: &Stage) -> Vec<std::path::PathBuf> {
 #[test]
 fn installing_scans_every_default_branch_and_posts_nothing() {
     let stage = Stage::start();
-    stage.github.create_repo("globex/infra", [("main.tf", BASE), ("iam.tf", &binding("readers"))]);
-    stage.github.create_repo("globex/site", [("index.html", "")]);
-    stage.github.create_repo("globex/empty", Vec::<Change>::new());
+    stage.github.create_repo(
+        "globex/infra",
+        [("main.tf", BASE), ("iam.tf", &binding("readers"))],
+    );
+    stage
+        .github
+        .create_repo("globex/site", [("index.html", "")]);
+    stage
+        .github
+        .create_repo("globex/empty", Vec::<Change>::new());
     stage.github.install("globex");
     stage.settle();
 
-    assert_eq!(column(&stage.sql("select scan_state from repositories"), "scan_state"), ["done"; 3]);
-    assert_eq!(only(stage.sql("select file from findings where pull_number is null"))["file"], "iam.tf");
+    assert_eq!(
+        column(
+            &stage.sql("select scan_state from repositories"),
+            "scan_state"
+        ),
+        ["done"; 3]
+    );
+    assert_eq!(
+        only(stage.sql("select file from findings where pull_number is null"))["file"],
+        "iam.tf"
+    );
     let world = stage.github.world();
     assert!(world.check_runs.is_empty() && world.reviews.is_empty() && world.comments.is_empty());
 }
@@ -32,7 +50,9 @@ fn a_pull_request_goes_ahead_of_waiting_scans() {
     let stage = with_settings(&[("FIRSTAPPLY_WORKERS", "1")]);
     let repo = stage.sound_repo("infra");
     for n in 0..4 {
-        stage.github.create_repo(&format!("globex/infra-{n}"), [("main.tf", BASE)]);
+        stage
+            .github
+            .create_repo(&format!("globex/infra-{n}"), [("main.tf", BASE)]);
     }
     let first_scan = stage.github.hold(Fault::on("*", "/globex/*"));
     stage.github.install("globex");
@@ -42,7 +62,10 @@ fn a_pull_request_goes_ahead_of_waiting_scans() {
 
     stage.assert_reviewed_once(&pull);
     let reviews = stage.sql("select kind from reviews order by id");
-    assert_eq!(column(&reviews, "kind"), ["scan", "scan", "pull_request", "scan", "scan", "scan"]);
+    assert_eq!(
+        column(&reviews, "kind"),
+        ["scan", "scan", "pull_request", "scan", "scan", "scan"]
+    );
 }
 
 #[test]
@@ -90,14 +113,19 @@ fn a_repository_that_is_transferred_to_another_installation_keeps_its_ignores() 
 #[test]
 fn a_repository_that_leaves_is_forgotten() {
     let stage = Stage::start();
-    let [withheld, transferred, deleted] = ["a", "b", "c"].map(|name| stage.sound_repo(name).open_faulty_pull().repo);
+    let [withheld, transferred, deleted] =
+        ["a", "b", "c"].map(|name| stage.sound_repo(name).open_faulty_pull().repo);
     stage.settle();
     withheld.withhold();
     transferred.transfer("strangers");
     deleted.delete();
     stage.settle();
 
-    assert!(stage.sql("select id from repositories union all select id from findings").is_empty());
+    assert!(
+        stage
+            .sql("select id from repositories union all select id from findings")
+            .is_empty()
+    );
     assert_eq!(cached_files(&stage).first(), None);
 }
 
@@ -136,7 +164,10 @@ fn a_review_that_a_suspension_cuts_short_is_finished_afterwards() {
 fn uninstalling_deletes_that_installations_data_and_cache_and_no_others() {
     let stage = Stage::start();
     stage.github.install("globex");
-    let theirs = stage.github.create_repo("globex/infra", [("main.tf", BASE)]).open_faulty_pull();
+    let theirs = stage
+        .github
+        .create_repo("globex/infra", [("main.tf", BASE)])
+        .open_faulty_pull();
     stage.verdict(&theirs);
     let tables = [
         "installations",
@@ -151,7 +182,10 @@ fn uninstalling_deletes_that_installations_data_and_cache_and_no_others() {
     let snapshot = || {
         let mut files = cached_files(&stage);
         files.sort();
-        (tables.map(|table| stage.sql(&format!("select 1 from {table}")).len()), files)
+        (
+            tables.map(|table| stage.sql(&format!("select 1 from {table}")).len()),
+            files,
+        )
     };
     let (rows, files) = snapshot();
     assert!(!files.is_empty());
@@ -161,7 +195,10 @@ fn uninstalling_deletes_that_installations_data_and_cache_and_no_others() {
     stage.github.uninstall("acme");
     stage.settle();
     let (rows_after, files_after) = snapshot();
-    assert_eq!((rows_after[0], &rows_after[1..], files_after), (1, &rows[1..], files));
+    assert_eq!(
+        (rows_after[0], &rows_after[1..], files_after),
+        (1, &rows[1..], files)
+    );
 }
 
 #[test]

@@ -20,19 +20,35 @@ fn past_3000_files_and_30_comments_the_check_still_lists_everything() {
 
     pull.touch();
     assert_eq!(stage.verdict(&pull).annotations.len(), 130);
-    assert_eq!(pull.reviews().len(), 1, "the other hundred are not doled out over later pushes");
+    assert_eq!(
+        pull.reviews().len(),
+        1,
+        "the other hundred are not doled out over later pushes"
+    );
 }
 
 #[test]
 fn texts_past_githubs_limits_are_cut_to_fit() {
     let stage = Stage::start();
-    let long_line = binding("long").replace("each.key", &format!("each.key # {}", "é".repeat(70_000)));
-    let long_names: String = (0..400).map(|n| binding(&format!("{}_{n}", "長".repeat(80)))).collect();
-    let pull = stage.sound_repo("infra").open_pull([("a.tf", long_line), ("b.tf", long_names)]);
+    let long_line =
+        binding("long").replace("each.key", &format!("each.key # {}", "é".repeat(70_000)));
+    let long_names: String = (0..400)
+        .map(|n| binding(&format!("{}_{n}", "長".repeat(80))))
+        .collect();
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull([("a.tf", long_line), ("b.tf", long_names)]);
 
     assert_eq!(stage.verdict(&pull).annotations.len(), 401);
     assert_eq!((pull.reviews().len(), pull.threads().len()), (1, 30));
-    assert!(stage.github.world().calls.iter().all(|call| call.status != 422));
+    assert!(
+        stage
+            .github
+            .world()
+            .calls
+            .iter()
+            .all(|call| call.status != 422)
+    );
 }
 
 #[test]
@@ -40,8 +56,14 @@ fn a_checkout_past_its_limit_is_refused_by_name_while_others_go_on() {
     let stage = with_settings(&[("FIRSTAPPLY_CHECKOUT_MB", "1")]);
     let repo = stage.sound_repo("infra");
     let mut random = fastrand::Rng::with_seed(1);
-    let mut filler =
-        || format!("# {}\n", std::iter::repeat_with(|| random.alphanumeric()).take(500_000).collect::<String>());
+    let mut filler = || {
+        format!(
+            "# {}\n",
+            std::iter::repeat_with(|| random.alphanumeric())
+                .take(500_000)
+                .collect::<String>()
+        )
+    };
     let huge = repo.open_pull((0..6).map(|n| (format!("huge/{n}.tf"), filler())));
     let ordinary = repo.open_faulty_pull();
 
@@ -54,8 +76,14 @@ fn a_checkout_past_its_limit_is_refused_by_name_while_others_go_on() {
 #[test]
 fn a_module_past_a_limit_is_skipped_by_name_and_the_rest_is_reviewed() {
     let stage = Stage::start();
-    let nested = format!("locals {{\n  a = {}{}\n}}\n", "[".repeat(50_000), "]".repeat(50_000));
-    let pull = stage.sound_repo("infra").open_pull([("deep/main.tf", nested), ("iam.tf", binding("readers"))]);
+    let nested = format!(
+        "locals {{\n  a = {}{}\n}}\n",
+        "[".repeat(50_000),
+        "]".repeat(50_000)
+    );
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull([("deep/main.tf", nested), ("iam.tf", binding("readers"))]);
 
     assert_mentions(&stage.verdict(&pull).words(), &["deep/main.tf", "nest"]);
     assert_eq!(only(pull.threads()).path(), "iam.tf");

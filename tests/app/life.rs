@@ -17,7 +17,11 @@ fn later_pushes_repeat_nothing() {
     stage.assert_reviewed_once(&pull);
     pull.retitle("A better title");
     stage.assert_reviewed_once(&pull);
-    assert_eq!(pull.check_runs().len(), 1, "a new title is no reason to review");
+    assert_eq!(
+        pull.check_runs().len(),
+        1,
+        "a new title is no reason to review"
+    );
 }
 
 #[test]
@@ -27,7 +31,10 @@ fn a_later_push_is_told_only_what_it_adds() {
     pull.push([("more.tf", binding("writers"))]);
 
     assert_eq!(stage.verdict(&pull).annotations.len(), 2);
-    assert_eq!(pull.threads().iter().map(Comment::path).collect::<Vec<_>>(), ["iam.tf", "more.tf"]);
+    assert_eq!(
+        pull.threads().iter().map(Comment::path).collect::<Vec<_>>(),
+        ["iam.tf", "more.tf"]
+    );
 }
 
 #[test]
@@ -74,16 +81,24 @@ fn a_finding_that_returns_is_raised_again() {
 
     assert_eq!(stage.verdict(&pull).conclusion, "failure");
     assert_eq!(pull.thread_states(), ["fixed", "open"]);
-    assert_eq!(column(&stage.history_of(&pull), "kind"), ["opened", "fixed", "returned"]);
+    assert_eq!(
+        column(&stage.history_of(&pull), "kind"),
+        ["opened", "fixed", "returned"]
+    );
 }
 
 #[test]
 fn a_finding_survives_the_move_of_its_file_and_of_its_folder() {
     let stage = Stage::start();
-    let pull = stage.sound_repo("infra").open_pull([("a/main.tf", BASE), ("a/iam.tf", &binding("readers"))]);
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull([("a/main.tf", BASE), ("a/iam.tf", &binding("readers"))]);
     stage.assert_reviewed_once(&pull);
 
-    pull.push([Change::delete("a/iam.tf"), Change::write("a/access.tf", binding("readers"))]);
+    pull.push([
+        Change::delete("a/iam.tf"),
+        Change::write("a/access.tf", binding("readers")),
+    ]);
     stage.assert_reviewed_once(&pull);
     pull.push([
         Change::delete("a"),
@@ -99,7 +114,10 @@ fn a_finding_survives_the_move_of_its_file_and_of_its_folder() {
 fn moving_an_old_fault_does_not_make_it_new() {
     let stage = Stage::start();
     let repo = stage.repo_with("infra", &[("old.tf", &binding("old"))]);
-    let pull = repo.open_pull([Change::delete("old.tf"), Change::write("moved.tf", binding("old"))]);
+    let pull = repo.open_pull([
+        Change::delete("old.tf"),
+        Change::write("moved.tf", binding("old")),
+    ]);
     assert_eq!(stage.verdict(&pull).conclusion, "success");
 }
 
@@ -120,7 +138,13 @@ fn a_changed_base_changes_what_is_new() {
     let stage = Stage::start();
     let repo = stage.sound_repo("infra");
     repo.commit_to("feature", [("iam.tf", binding("readers"))]);
-    let pull = repo.open_pull_as(NewPull { base: "feature", ..NewPull::default() }, [("README.md", "Stacked.\n")]);
+    let pull = repo.open_pull_as(
+        NewPull {
+            base: "feature",
+            ..NewPull::default()
+        },
+        [("README.md", "Stacked.\n")],
+    );
     assert_eq!(stage.verdict(&pull).conclusion, "success");
 
     pull.change_base("main");
@@ -134,8 +158,13 @@ fn a_changed_base_changes_what_is_new() {
 #[test]
 fn a_draft_gets_the_check_and_its_comments_once_it_is_ready() {
     let stage = Stage::start();
-    let draft = NewPull { draft: true, ..NewPull::default() };
-    let pull = stage.sound_repo("infra").open_pull_as(draft, [("iam.tf", binding("readers"))]);
+    let draft = NewPull {
+        draft: true,
+        ..NewPull::default()
+    };
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull_as(draft, [("iam.tf", binding("readers"))]);
     assert_eq!(stage.verdict(&pull).annotations.len(), 1);
     assert_eq!(pull.words_of_the_app(), "");
 
@@ -167,18 +196,29 @@ fn a_finding_that_is_merged_while_open_is_recorded_and_lands_on_the_default_bran
     stage.settle();
 
     let findings = stage.sql("select * from findings order by pull_number");
-    assert_eq!((column(&findings, "status"), column(&findings, "pull_end")), (vec!["open"; 2], vec!["merged", ""]));
-    assert_eq!(column(&stage.history_of(&pull), "kind"), ["opened", "merged"]);
+    assert_eq!(
+        (column(&findings, "status"), column(&findings, "pull_end")),
+        (vec!["open"; 2], vec!["merged", ""])
+    );
+    assert_eq!(
+        column(&stage.history_of(&pull), "kind"),
+        ["opened", "merged"]
+    );
 
     pull.repo.commit([("iam.tf", sound_binding("readers"))]);
     stage.settle();
-    assert_eq!(only(stage.sql("select status from findings where pull_number is null"))["status"], "fixed");
+    assert_eq!(
+        only(stage.sql("select status from findings where pull_number is null"))["status"],
+        "fixed"
+    );
 }
 
 #[test]
 fn both_rerun_buttons_review_again_also_for_a_fork() {
     let stage = Stage::start();
-    let pull = stage.sound_repo("infra").open_pull_as(from_a_fork(), [("iam.tf", binding("readers"))]);
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull_as(from_a_fork(), [("iam.tf", binding("readers"))]);
     assert_eq!(stage.verdict(&pull).conclusion, "neutral");
 
     pull.repo.commit([FAIL_ON_WARNING]);
@@ -200,7 +240,12 @@ fn the_merge_queue_gets_its_check_and_honours_ignores() {
         only(pull.repo.check_runs_on(&commit)).conclusion
     };
     assert_eq!(queued(), "failure");
-    stage.say_in(&pull, &thread, LEAD, "/firstapply ignore the secrets exist already");
+    stage.say_in(
+        &pull,
+        &thread,
+        LEAD,
+        "/firstapply ignore the secrets exist already",
+    );
     assert_eq!(queued(), "success");
     assert_eq!(pull.reviews().len(), 1);
 }
@@ -258,8 +303,13 @@ fn a_pull_request_that_is_merged_before_its_review_still_has_its_finding_recorde
         pull.merge();
         pull
     });
-    events.iter().for_each(|event| assert!(stage.github.deliver(event).accepted()));
+    events
+        .iter()
+        .for_each(|event| assert!(stage.github.deliver(event).accepted()));
 
     stage.verdict(&pull);
-    assert_eq!(column(&stage.history_of(&pull), "kind"), ["opened", "merged"]);
+    assert_eq!(
+        column(&stage.history_of(&pull), "kind"),
+        ["opened", "merged"]
+    );
 }

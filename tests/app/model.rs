@@ -85,7 +85,11 @@ fn at_rest_everything_agrees_with_the_command_line() {
     let (first, end) = seeds.split_once("..").expect("MODEL_SEEDS is a range");
     let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
     for batch in seeds.chunks(4) {
-        std::thread::scope(|scope| batch.iter().for_each(|&seed| drop(scope.spawn(move || play(seed)))));
+        std::thread::scope(|scope| {
+            batch
+                .iter()
+                .for_each(|&seed| drop(scope.spawn(move || play(seed))))
+        });
     }
 }
 
@@ -99,7 +103,9 @@ fn play(seed: u64) {
     });
     let mut game = Game {
         stage: &stage,
-        pull: stage.repo_with("infra", &[FAIL_ON_WARNING]).open_pull([("README.md", "")]),
+        pull: stage
+            .repo_with("infra", &[FAIL_ON_WARNING])
+            .open_pull([("README.md", "")]),
         random: Rng::with_seed(seed),
         bindings: BTreeMap::new(),
         ignored: BTreeMap::new(),
@@ -129,9 +135,12 @@ impl Game<'_> {
             mended.extend(names.into_iter().flatten());
             self.random.shuffle(&mut events);
             events.iter().for_each(|event| drop(github.deliver(event)));
-            self.steps.push("those two were delivered in any order".to_owned());
+            self.steps
+                .push("those two were delivered in any order".to_owned());
         }
-        if let Some(thread) = triaged.filter(|thread| mended.iter().any(|name| thread.body.contains(name))) {
+        if let Some(thread) =
+            triaged.filter(|thread| mended.iter().any(|name| thread.body.contains(name)))
+        {
             self.ignored.insert(thread.marker().1, None);
         }
         self.stage.settle();
@@ -141,17 +150,35 @@ impl Game<'_> {
     fn inject(&mut self) {
         let (method, path) = self.random.choice(CALLS).unwrap();
         let (refused, done) = (self.random.bool(), self.random.bool());
-        let fault = if refused { Fault::on(method, path).refuse(502) } else { Fault::on(method, path) };
-        self.stage.github.inject(if done { fault.after_doing_it() } else { fault });
-        self.steps.push(format!("fault on {method} {path}: refused {refused}, done {done}"));
+        let fault = if refused {
+            Fault::on(method, path).refuse(502)
+        } else {
+            Fault::on(method, path)
+        };
+        self.stage
+            .github
+            .inject(if done { fault.after_doing_it() } else { fault });
+        self.steps.push(format!(
+            "fault on {method} {path}: refused {refused}, done {done}"
+        ));
     }
 
     fn triage(&mut self) -> Option<Comment> {
-        let live: Vec<_> = self.pull.threads().into_iter().filter(|thread| thread.marker().0 != "fixed").collect();
+        let live: Vec<_> = self
+            .pull
+            .threads()
+            .into_iter()
+            .filter(|thread| thread.marker().0 != "fixed")
+            .collect();
         let thread = self.random.choice(live).filter(|_| self.random.bool())?;
         let (state, fingerprint) = thread.marker();
-        let command = if state == "open" { "ignore" } else { "unignore" };
-        self.pull.reply(&thread, LEAD, &format!("/firstapply {command}"));
+        let command = if state == "open" {
+            "ignore"
+        } else {
+            "unignore"
+        };
+        self.pull
+            .reply(&thread, LEAD, &format!("/firstapply {command}"));
         self.steps.push(format!("{command} {fingerprint}"));
         self.ignored.insert(fingerprint, Some(state == "open"));
         Some(thread)
@@ -165,7 +192,11 @@ impl Game<'_> {
         match step {
             Step::Edit => return self.edit(),
             Step::AskForReview => _ = pull.comment(LEAD, "/firstapply review"),
-            Step::MoveTheBase => _ = pull.repo.commit([("base.txt", self.random.u64(..).to_string())]),
+            Step::MoveTheBase => {
+                _ = pull
+                    .repo
+                    .commit([("base.txt", self.random.u64(..).to_string())])
+            }
             Step::DraftOrReady => pull.set_draft(!pull.state().draft),
             Step::CloseAndReopen => {
                 pull.close();
@@ -173,7 +204,14 @@ impl Game<'_> {
             }
             Step::PauseOrResume => {
                 self.paused = !self.paused;
-                pull.comment(LEAD, if self.paused { "/firstapply pause" } else { "/firstapply resume" });
+                pull.comment(
+                    LEAD,
+                    if self.paused {
+                        "/firstapply pause"
+                    } else {
+                        "/firstapply resume"
+                    },
+                );
             }
             Step::Redeliver => {
                 let deliveries = github.world().mail.deliveries.clone();
@@ -186,8 +224,11 @@ impl Game<'_> {
 
     fn edit(&mut self) -> Option<&'static str> {
         let name = self.random.choice(NAMES).unwrap();
-        let new =
-            Binding { file: self.random.usize(..2), faulty: self.random.u8(..3) > 0, remarks: self.random.usize(..3) };
+        let new = Binding {
+            file: self.random.usize(..2),
+            faulty: self.random.u8(..3) > 0,
+            remarks: self.random.usize(..3),
+        };
         let new = (self.random.u8(..6) > 0).then_some(new);
         match new {
             Some(new) => self.bindings.insert(name, new),
@@ -195,71 +236,154 @@ impl Game<'_> {
         };
         let text = |file: usize| -> String {
             let here = self.bindings.iter().filter(|(_, each)| each.file == file);
-            let block = |name, each: &Binding| if each.faulty { binding(name) } else { sound_binding(name) };
-            here.map(|(name, each)| "# A remark.\n".repeat(each.remarks) + &block(name, each)).collect()
+            let block = |name, each: &Binding| {
+                if each.faulty {
+                    binding(name)
+                } else {
+                    sound_binding(name)
+                }
+            };
+            here.map(|(name, each)| "# A remark.\n".repeat(each.remarks) + &block(name, each))
+                .collect()
         };
-        let (files, forced) = ([0, 1].map(|file| (FILES[file], text(file))), self.random.u8(..4) == 0);
-        let head = if forced { self.pull.force_push(files) } else { self.pull.push(files) };
+        let (files, forced) = (
+            [0, 1].map(|file| (FILES[file], text(file))),
+            self.random.u8(..4) == 0,
+        );
+        let head = if forced {
+            self.pull.force_push(files)
+        } else {
+            self.pull.push(files)
+        };
         let faulty = new.is_some_and(|new| new.faulty);
-        self.steps.push(format!("push {head}: {name} faulty {faulty}, forced {forced}"));
+        self.steps.push(format!(
+            "push {head}: {name} faulty {faulty}, forced {forced}"
+        ));
         (!faulty).then_some(name)
     }
 
     /// The place of each finding, by fingerprint.
     fn oracle(&self) -> BTreeMap<String, (Value, Value)> {
         let clone = tempfile::tempdir_in(self.stage.folder()).unwrap();
-        let cloned =
-            git().args(["clone", "--quiet", "--shared"]).arg(self.pull.repo.git_dir()).arg(clone.path()).status();
+        let cloned = git()
+            .args(["clone", "--quiet", "--shared"])
+            .arg(self.pull.repo.git_dir())
+            .arg(clone.path())
+            .status();
         assert!(cloned.unwrap().success());
         let range = ["--base", &self.pull.base_tip(), "--head", &self.pull.head()];
-        let output =
-            Command::new(binary()).args(["review", "--format", "json"]).args(range).current_dir(&clone).output();
+        let output = Command::new(binary())
+            .args(["review", "--format", "json"])
+            .args(range)
+            .current_dir(&clone)
+            .output();
         let report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
-        report["findings"].as_array().unwrap().iter().map(place).collect()
+        report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(place)
+            .collect()
     }
 
     fn check(&mut self) {
         let (story, expected) = (self.steps.join("\n"), self.oracle());
-        assert_eq!(expected.len(), self.bindings.values().filter(|each| each.faulty).count(), "the oracle\n{story}");
+        assert_eq!(
+            expected.len(),
+            self.bindings.values().filter(|each| each.faulty).count(),
+            "the oracle\n{story}"
+        );
 
-        let stored: Vec<_> =
-            self.stage.findings_of(&self.pull).into_iter().filter(|row| row["status"] != "fixed").collect();
-        assert_eq!(stored.iter().map(place).collect::<BTreeMap<_, _>>(), expected, "the database\n{story}");
+        let stored: Vec<_> = self
+            .stage
+            .findings_of(&self.pull)
+            .into_iter()
+            .filter(|row| row["status"] != "fixed")
+            .collect();
+        assert_eq!(
+            stored.iter().map(place).collect::<BTreeMap<_, _>>(),
+            expected,
+            "the database\n{story}"
+        );
         let mut open = expected.clone();
         for row in &stored {
             let (fingerprint, is_ignored) = (place(row).0, row["status"] == "ignored");
-            let should_be = self.ignored.entry(fingerprint.clone()).or_insert(Some(false)).get_or_insert(is_ignored);
-            assert_eq!(is_ignored, *should_be, "whether {fingerprint} is ignored\n{story}");
+            let should_be = self
+                .ignored
+                .entry(fingerprint.clone())
+                .or_insert(Some(false))
+                .get_or_insert(is_ignored);
+            assert_eq!(
+                is_ignored, *should_be,
+                "whether {fingerprint} is ignored\n{story}"
+            );
             open.retain(|each, _| !is_ignored || *each != fingerprint);
         }
 
         let check = self.stage.verdict(&self.pull);
-        assert_eq!(check.conclusion, if open.is_empty() { "success" } else { "failure" }, "the check\n{story}");
-        let marked: Vec<_> =
-            check.annotations.iter().map(|each| (each["path"].clone(), each["start_line"].clone())).collect();
+        assert_eq!(
+            check.conclusion,
+            if open.is_empty() {
+                "success"
+            } else {
+                "failure"
+            },
+            "the check\n{story}"
+        );
+        let marked: Vec<_> = check
+            .annotations
+            .iter()
+            .map(|each| (each["path"].clone(), each["start_line"].clone()))
+            .collect();
         assert!(
             marked.len() == open.len() && open.values().all(|at| marked.contains(at)),
             "annotations {marked:?}\n{story}"
         );
 
-        let resolves =
-            self.stage.github.world().app.manifest.default_permissions.allow("contents", github::Level::Write);
+        let resolves = self
+            .stage
+            .github
+            .world()
+            .app
+            .manifest
+            .default_permissions
+            .allow("contents", github::Level::Write);
         let mut told = BTreeSet::new();
         for thread in self.pull.threads() {
             let (state, fingerprint) = thread.marker();
-            assert_eq!(thread.resolved, resolves && state != "open", "whether {fingerprint} is resolved\n{story}");
+            assert_eq!(
+                thread.resolved,
+                resolves && state != "open",
+                "whether {fingerprint} is resolved\n{story}"
+            );
             if state != "fixed" {
-                assert!(expected.contains_key(&fingerprint), "the thread of {fingerprint} is stale\n{story}");
-                assert_eq!(state == "open", open.contains_key(&fingerprint), "the thread of {fingerprint}\n{story}");
-                assert!(told.insert(fingerprint.clone()), "{fingerprint} has two threads\n{story}");
+                assert!(
+                    expected.contains_key(&fingerprint),
+                    "the thread of {fingerprint} is stale\n{story}"
+                );
+                assert_eq!(
+                    state == "open",
+                    open.contains_key(&fingerprint),
+                    "the thread of {fingerprint}\n{story}"
+                );
+                assert!(
+                    told.insert(fingerprint.clone()),
+                    "{fingerprint} has two threads\n{story}"
+                );
             }
         }
         let quiet = self.paused || self.pull.state().draft;
-        assert!(quiet || open.keys().all(|each| told.contains(each)), "a finding has no thread\n{story}");
+        assert!(
+            quiet || open.keys().all(|each| told.contains(each)),
+            "a finding has no thread\n{story}"
+        );
         self.steps.push("at rest".to_owned());
     }
 }
 
 fn place(finding: &Value) -> (String, (Value, Value)) {
-    (finding["fingerprint"].as_str().unwrap().to_owned(), (finding["file"].clone(), finding["line"].clone()))
+    (
+        finding["fingerprint"].as_str().unwrap().to_owned(),
+        (finding["file"].clone(), finding["line"].clone()),
+    )
 }

@@ -25,7 +25,9 @@ fn call(source: &str, more: &str) -> [(&'static str, String); 1] {
     let service = "resource \"google_project_service\" \"pubsub\" {\n  project = \"shop\"\n  service = \"pubsub.googleapis.com\"\n}\n";
     [(
         "main.tf",
-        format!("{service}\nmodule \"events\" {{\n  source  = \"{source}\"\n  project = \"shop\"\n{more}}}\n"),
+        format!(
+            "{service}\nmodule \"events\" {{\n  source  = \"{source}\"\n  project = \"shop\"\n{more}}}\n"
+        ),
     )]
 }
 
@@ -34,7 +36,9 @@ fn source_of(module: &Repo, revision: &str) -> String {
 }
 
 fn waiting_pull(stage: &Stage, name: &str, source: &str) -> Pull {
-    stage.repo(name, call(source, "")).open_pull(call(source, WAITS))
+    stage
+        .repo(name, call(source, ""))
+        .open_pull(call(source, WAITS))
 }
 
 #[test]
@@ -43,8 +47,12 @@ fn a_changed_module_is_checked_in_its_callers() {
     let module = "variable \"zone\" {\n  type = string\n}\n";
     let caller = "resource \"terraform_data\" \"zone\" {}\n\n\
                   module \"dns\" {\n  source = \"../../modules/dns\"\n  zone   = terraform_data.zone.id\n}\n";
-    let repo = stage.repo("infra", [("modules/dns/main.tf", module), ("live/eu/main.tf", caller)]);
-    let record = "\nresource \"terraform_data\" \"record\" {\n  count = var.zone != \"\" ? 1 : 0\n}\n";
+    let repo = stage.repo(
+        "infra",
+        [("modules/dns/main.tf", module), ("live/eu/main.tf", caller)],
+    );
+    let record =
+        "\nresource \"terraform_data\" \"record\" {\n  count = var.zone != \"\" ? 1 : 0\n}\n";
     let pull = repo.open_pull([("modules/dns/main.tf", format!("{module}{record}"))]);
 
     assert_eq!(stage.verdict(&pull).conclusion, "neutral");
@@ -61,7 +69,10 @@ fn a_fault_through_a_private_module_is_told_on_the_callers_line_and_the_module_i
     stage.verdict(&pull);
     let thread = only(pull.threads());
     assert_eq!(thread.path(), "main.tf");
-    assert_mentions(&thread.body, &["deferred-data-source", "google_project.home"]);
+    assert_mentions(
+        &thread.body,
+        &["deferred-data-source", "google_project.home"],
+    );
 
     let fetches = || stage.github.calls("POST", "/acme/modules*").len();
     let before = fetches();
@@ -74,18 +85,30 @@ fn a_fault_through_a_private_module_is_told_on_the_callers_line_and_the_module_i
 fn a_version_bump_is_compared_across_both_versions() {
     let stage = Stage::start();
     let version = |repetition: &str, name: &str| {
-        let variable =
-            "variable \"project\" {\n  type = string\n}\n\nlocals {\n  names = [\"audit\", \"billing\"]\n}\n";
+        let variable = "variable \"project\" {\n  type = string\n}\n\nlocals {\n  names = [\"audit\", \"billing\"]\n}\n";
         let arguments = format!("  {repetition}\n  name = {name}\n  topic = \"events\"\n");
-        [("topic/main.tf", format!("{variable}\nresource \"google_pubsub_subscription\" \"push\" {{\n{arguments}}}\n"))]
+        [(
+            "topic/main.tf",
+            format!(
+                "{variable}\nresource \"google_pubsub_subscription\" \"push\" {{\n{arguments}}}\n"
+            ),
+        )]
     };
     let module = stage.repo("modules", [("README.md", "")]);
-    let old = module.commit(version("count = length(local.names)", "local.names[count.index]"));
+    let old = module.commit(version(
+        "count = length(local.names)",
+        "local.names[count.index]",
+    ));
     let new = module.commit(version("for_each = toset(local.names)", "each.key"));
-    let pull = stage.repo("infra", call(&source_of(&module, &old), "")).open_pull(call(&source_of(&module, &new), ""));
+    let pull = stage
+        .repo("infra", call(&source_of(&module, &old), ""))
+        .open_pull(call(&source_of(&module, &new), ""));
 
     stage.verdict(&pull);
-    assert_mentions(&only(pull.threads()).body, &["missing-moved", "google_pubsub_subscription.push"]);
+    assert_mentions(
+        &only(pull.threads()).body,
+        &["missing-moved", "google_pubsub_subscription.push"],
+    );
 }
 
 #[test]
@@ -106,9 +129,14 @@ fn a_public_repository_learns_nothing_of_a_private_module_even_from_the_cache() 
 fn another_installations_private_module_is_out_of_reach() {
     let stage = Stage::start();
     stage.github.install("globex");
-    let module = stage.github.create_repo("globex/modules", [("README.md", "")]);
+    let module = stage
+        .github
+        .create_repo("globex/modules", [("README.md", "")]);
     let source = source_of(&module, &module.commit([("topic/main.tf", MODULE)]));
-    let theirs = stage.github.create_repo("globex/infra", call(&source, "")).open_pull(call(&source, WAITS));
+    let theirs = stage
+        .github
+        .create_repo("globex/infra", call(&source, ""))
+        .open_pull(call(&source, WAITS));
     stage.assert_reviewed_once(&theirs);
 
     let pull = waiting_pull(&stage, "infra", &source);
@@ -118,9 +146,12 @@ fn another_installations_private_module_is_out_of_reach() {
 
 #[test]
 fn only_an_allowed_host_is_contacted_and_it_gets_no_token() {
-    let (runtime, folder) = (tokio::runtime::Runtime::new().unwrap(), tempfile::tempdir().unwrap());
-    let [allowed, other] =
-        ["allowed", "other"].map(|name| GitHub::start(&runtime, &folder.path().join(name), Manifest::default()));
+    let (runtime, folder) = (
+        tokio::runtime::Runtime::new().unwrap(),
+        tempfile::tempdir().unwrap(),
+    );
+    let [allowed, other] = ["allowed", "other"]
+        .map(|name| GitHub::start(&runtime, &folder.path().join(name), Manifest::default()));
     let host = allowed.url().replace("http://", "").leak();
     let stage = with_settings(&[("FIRSTAPPLY_MODULE_HOSTS", host)]);
     let [near, far] = [("near", &allowed), ("far", &other)].map(|(name, server)| {
@@ -130,7 +161,16 @@ fn only_an_allowed_host_is_contacted_and_it_gets_no_token() {
     });
 
     stage.assert_reviewed_once(&near);
-    assert!(allowed.world().calls.iter().all(|call| !call.has_credentials));
-    assert_mentions(&stage.verdict(&far).words(), &[&other.url().replace("http://", "")]);
+    assert!(
+        allowed
+            .world()
+            .calls
+            .iter()
+            .all(|call| !call.has_credentials)
+    );
+    assert_mentions(
+        &stage.verdict(&far).words(),
+        &[&other.url().replace("http://", "")],
+    );
     assert!(other.world().calls.is_empty());
 }

@@ -7,7 +7,13 @@ use crate::support::*;
 #[test]
 fn only_what_has_ended_expires() {
     let stage = with_settings(&[("FIRSTAPPLY_RETENTION_DAYS", "30")]);
-    let repo = stage.repo_with("infra", &[("kept.tf", &binding("kept")), ("mended.tf", &binding("mended"))]);
+    let repo = stage.repo_with(
+        "infra",
+        &[
+            ("kept.tf", &binding("kept")),
+            ("mended.tf", &binding("mended")),
+        ],
+    );
     repo.commit([("mended.tf", sound_binding("mended"))]);
     let [old, recent, open] = [(); 3].map(|()| repo.open_faulty_pull());
     stage.settle();
@@ -24,10 +30,29 @@ fn only_what_has_ended_expires() {
         old.number()
     ));
     stage.servers[0].start();
-    wait_until("the older scan to expire", || stage.sql("select id from reviews where kind = 'scan'").len() == 1);
+    wait_until("the older scan to expire", || {
+        stage
+            .sql("select id from reviews where kind = 'scan'")
+            .len()
+            == 1
+    });
     stage.settle();
 
-    assert_eq!([&old, &recent, &open].map(|pull| stage.findings_of(pull).len()), [0, 1, 1]);
-    assert_eq!(column(&stage.sql("select file from findings where pull_number is null"), "file"), ["kept.tf"]);
-    assert_eq!(stage.sql("select id from reviews where kind = 'pull_request'").len(), 2);
+    assert_eq!(
+        [&old, &recent, &open].map(|pull| stage.findings_of(pull).len()),
+        [0, 1, 1]
+    );
+    assert_eq!(
+        column(
+            &stage.sql("select file from findings where pull_number is null"),
+            "file"
+        ),
+        ["kept.tf"]
+    );
+    assert_eq!(
+        stage
+            .sql("select id from reviews where kind = 'pull_request'")
+            .len(),
+        2
+    );
 }

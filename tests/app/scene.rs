@@ -12,15 +12,25 @@ pub const LEAD: &str = github::ADMIN;
 pub const VISITOR: &str = "visitor";
 
 pub fn with_write_access() -> Stage {
-    Stage::with(Setup { write_access: true, ..Setup::default() })
+    Stage::with(Setup {
+        write_access: true,
+        ..Setup::default()
+    })
 }
 
 pub fn with_settings(env: &[(&'static str, &'static str)]) -> Stage {
-    Stage::with(Setup { env: env.to_vec(), ..Setup::default() })
+    Stage::with(Setup {
+        env: env.to_vec(),
+        ..Setup::default()
+    })
 }
 
 pub fn from_a_fork() -> NewPull<'static> {
-    NewPull { from_fork: true, author: VISITOR, ..NewPull::default() }
+    NewPull {
+        from_fork: true,
+        author: VISITOR,
+        ..NewPull::default()
+    }
 }
 
 impl Stage {
@@ -37,7 +47,9 @@ impl Stage {
 
     /// A pull request with one fault that fails its check, and the thread that the App has opened on it.
     pub fn blocked_pull(&self) -> (Pull, Comment) {
-        let pull = self.repo_with("infra", &[FAIL_ON_WARNING]).open_faulty_pull();
+        let pull = self
+            .repo_with("infra", &[FAIL_ON_WARNING])
+            .open_faulty_pull();
         assert_eq!(self.verdict(&pull).conclusion, "failure");
         let thread = only(pull.threads());
         (pull, thread)
@@ -54,7 +66,10 @@ impl Stage {
 
     pub fn answers_to(&self, pull: &Pull, asked: &Comment) -> Vec<Comment> {
         self.settle();
-        pull.comments_of_the_app().into_iter().filter(|comment| comment.id > asked.id).collect()
+        pull.comments_of_the_app()
+            .into_iter()
+            .filter(|comment| comment.id > asked.id)
+            .collect()
     }
 
     /// The stored findings of a pull request, oldest first.
@@ -66,13 +81,24 @@ impl Stage {
     /// What has happened to the one finding of a pull request.
     pub fn history_of(&self, pull: &Pull) -> Vec<Value> {
         let id = &only(self.findings_of(pull))["id"];
-        self.sql(&format!("select * from finding_events where finding_id = {id} order by id"))
+        self.sql(&format!(
+            "select * from finding_events where finding_id = {id} order by id"
+        ))
     }
 
     #[track_caller]
     pub fn assert_reviewed_once(&self, pull: &Pull) {
-        assert_eq!(self.verdict(pull).annotations.len(), 1, "{:?}", pull.check_runs());
-        let counts = (pull.reviews().len(), pull.threads().len(), self.findings_of(pull).len());
+        assert_eq!(
+            self.verdict(pull).annotations.len(),
+            1,
+            "{:?}",
+            pull.check_runs()
+        );
+        let counts = (
+            pull.reviews().len(),
+            pull.threads().len(),
+            self.findings_of(pull).len(),
+        );
         assert_eq!(counts, (1, 1, 1), "reviews, threads and findings");
     }
 }
@@ -95,18 +121,28 @@ impl Pull {
     }
 
     pub fn is_concluded(&self) -> bool {
-        self.check_runs().last().is_some_and(|run| !run.conclusion.is_empty())
+        self.check_runs()
+            .last()
+            .is_some_and(|run| !run.conclusion.is_empty())
     }
 
     pub fn thread_states(&self) -> Vec<String> {
-        self.threads().iter().map(|thread| thread.marker().0).collect()
+        self.threads()
+            .iter()
+            .map(|thread| thread.marker().0)
+            .collect()
     }
 }
 
 impl Comment {
     /// The state and the fingerprint that are hidden in the first comment of a thread.
     pub fn marker(&self) -> (String, String) {
-        let mut words = self.body.strip_prefix("<!-- firstapply:").expect("a marker").split(' ').map(str::to_owned);
+        let mut words = self
+            .body
+            .strip_prefix("<!-- firstapply:")
+            .expect("a marker")
+            .split(' ')
+            .map(str::to_owned);
         (words.next().unwrap(), words.next().unwrap())
     }
 
@@ -122,13 +158,18 @@ pub fn only<T: std::fmt::Debug>(mut items: Vec<T>) -> T {
 }
 
 pub fn column<'a>(rows: &'a [Value], name: &str) -> Vec<&'a str> {
-    rows.iter().map(|row| row[name].as_str().unwrap_or_default()).collect()
+    rows.iter()
+        .map(|row| row[name].as_str().unwrap_or_default())
+        .collect()
 }
 
 #[track_caller]
 pub fn assert_mentions(text: &str, words: &[&str]) {
     for word in words {
-        assert!(text.to_lowercase().contains(&word.to_lowercase()), "`{word}` is not in:\n{text}");
+        assert!(
+            text.to_lowercase().contains(&word.to_lowercase()),
+            "`{word}` is not in:\n{text}"
+        );
     }
 }
 
@@ -141,8 +182,13 @@ pub fn assert_inert(markdown: &str) {
             Event::Start(Tag::CodeBlock(_)) => in_code = true,
             Event::End(TagEnd::CodeBlock) => in_code = false,
             Event::Text(text) if !in_code => prose += &text,
-            Event::Html(html) | Event::InlineHtml(html) => assert!(!html.contains("<img"), "{markdown}"),
-            event => assert!(!matches!(event, Event::Start(Tag::Image { .. })), "{markdown}"),
+            Event::Html(html) | Event::InlineHtml(html) => {
+                assert!(!html.contains("<img"), "{markdown}")
+            }
+            event => assert!(
+                !matches!(event, Event::Start(Tag::Image { .. })),
+                "{markdown}"
+            ),
         }
     }
     assert!(!prose.contains("@acme/"), "{markdown}");

@@ -10,13 +10,26 @@ use crate::web_helpers::*;
 
 #[test]
 fn a_person_gets_from_nothing_to_ignoring_a_finding() {
-    let stage = Stage::with(Setup { registered: false, ..Setup::default() });
+    let stage = Stage::with(Setup {
+        registered: false,
+        ..Setup::default()
+    });
     let repo = stage.repo("payments", [("main.tf", BASE), FAIL_ON_WARNING]);
-    stage.repo("network", [("main.tf", faulty("operators").as_str()), ("old/main.tf", "locals {")]);
+    stage.repo(
+        "network",
+        [
+            ("main.tf", faulty("operators").as_str()),
+            ("old/main.tf", "locals {"),
+        ],
+    );
 
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser/journey.js");
     let mut command = Command::new("node");
-    command.arg(script).arg(setup_link(&stage.servers[0])).stdin(Stdio::piped()).stdout(Stdio::piped());
+    command
+        .arg(script)
+        .arg(setup_link(&stage.servers[0]))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
     let mut person = command.spawn().expect("Node.js is installed");
     let mut answers = person.stdin.take().unwrap();
 

@@ -15,7 +15,12 @@ pub fn findings(session: &Session, query: &str) -> Vec<Value> {
     let (mut all, mut next) = (Vec::new(), Some(format!("/api/v1/findings?{query}")));
     while let Some(url) = next {
         let page = session.get(&url).json();
-        all.extend(page["findings"].as_array().unwrap_or_else(|| panic!("{url}: {page}")).clone());
+        all.extend(
+            page["findings"]
+                .as_array()
+                .unwrap_or_else(|| panic!("{url}: {page}"))
+                .clone(),
+        );
         next = page["next"].as_str().map(str::to_owned);
     }
     all
@@ -33,8 +38,15 @@ pub fn column(page: &Page, field: &str) -> Vec<String> {
 /// The value of the first attribute that `lead` ends with the name of.
 #[track_caller]
 pub fn attribute(page: &Page, lead: &str) -> String {
-    let (_, rest) = page.body.split_once(&format!("{lead}=\"")).unwrap_or_else(|| panic!("no {lead}: {page:?}"));
-    rest.split('"').next().unwrap().replace("&quot;", "\"").replace("&amp;", "&")
+    let (_, rest) = page
+        .body
+        .split_once(&format!("{lead}=\""))
+        .unwrap_or_else(|| panic!("no {lead}: {page:?}"));
+    rest.split('"')
+        .next()
+        .unwrap()
+        .replace("&quot;", "\"")
+        .replace("&amp;", "&")
 }
 
 pub fn form_token(session: &Session) -> String {
@@ -48,6 +60,10 @@ pub fn location(page: &Page) -> String {
 /// The newest one in the log.
 pub fn setup_link(server: &Server) -> String {
     wait_for("the link to /setup", || {
-        server.log().split(' ').rfind(|word| word.contains("/setup?token=")).map(str::to_owned)
+        server
+            .log()
+            .split(' ')
+            .rfind(|word| word.contains("/setup?token="))
+            .map(str::to_owned)
     })
 }

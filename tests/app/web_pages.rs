@@ -25,16 +25,33 @@ fn totals_follow_each_findings_life() {
         "fixed": 1, "ignored": 0, "total": 6,
     });
     assert_eq!(overview["counts"], counts);
-    let charted =
-        |series| overview["days"].as_array().unwrap().iter().map(|day| day[series].as_i64().unwrap()).sum::<i64>();
+    let charted = |series| {
+        overview["days"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|day| day[series].as_i64().unwrap())
+            .sum::<i64>()
+    };
     assert_eq!((charted("opened"), charted("fixed")), (6, 1));
     assert_eq!(findings(&admin, "status=open&source=current").len(), 3);
-    assert!(admin.get("/findings?source=merged_pull").body.contains("merged while open"));
+    assert!(
+        admin
+            .get("/findings?source=merged_pull")
+            .body
+            .contains("merged while open")
+    );
 
     // Switching a rule off closes its findings, and mends none of them.
-    repo.commit([(".firstapply.toml", "[rules]\nmissing-dependency = \"off\"\n")]);
+    repo.commit([(
+        ".firstapply.toml",
+        "[rules]\nmissing-dependency = \"off\"\n",
+    )]);
     stage.settle();
-    assert_eq!(findings(&admin, "status=fixed&source=default_branch").len(), 2);
+    assert_eq!(
+        findings(&admin, "status=fixed&source=default_branch").len(),
+        2
+    );
     assert_eq!(admin.get("/api/v1/overview").json()["counts"]["fixed"], 1);
 
     stage.github.uninstall("acme");
@@ -49,22 +66,47 @@ fn totals_follow_each_findings_life() {
 fn a_finding_and_its_pull_request_tell_the_whole_story() {
     let stage = Stage::start();
     let repo = stage.repo("infra", [("main.tf", BASE)]);
-    let pull = repo.open_pull([("iam.tf", binding("readers").as_str()), ("old/main.tf", "locals {\n  a = \n")]);
+    let pull = repo.open_pull([
+        ("iam.tf", binding("readers").as_str()),
+        ("old/main.tf", "locals {\n  a = \n"),
+    ]);
     stage.settle();
     let admin = stage.sign_in("admin");
     let finding = &findings(&admin, "")[0];
     let github = stage.github.url();
-    assert_eq!(finding["line_url"], format!("{github}/acme/infra/blob/{}/iam.tf#L4", pull.head()));
-    assert_eq!(finding["thread_url"], format!("{github}/acme/infra/pull/1#discussion_r{}", pull.threads()[0].id));
+    assert_eq!(
+        finding["line_url"],
+        format!("{github}/acme/infra/blob/{}/iam.tf#L4", pull.head())
+    );
+    assert_eq!(
+        finding["thread_url"],
+        format!(
+            "{github}/acme/infra/pull/1#discussion_r{}",
+            pull.threads()[0].id
+        )
+    );
 
     let page = admin.get(finding["url"].as_str().unwrap()).body;
-    let parts = ["<mark>each.key</mark>", "link missing", "line removed", "line added", "#discussion_r", "iam.tf#L4"];
-    assert_eq!(parts.into_iter().find(|part| !page.contains(part)), None, "{page}");
+    let parts = [
+        "<mark>each.key</mark>",
+        "link missing",
+        "line removed",
+        "line added",
+        "#discussion_r",
+        "iam.tf#L4",
+    ];
+    assert_eq!(
+        parts.into_iter().find(|part| !page.contains(part)),
+        None,
+        "{page}"
+    );
 
     let path = format!("/repositories/{}/pulls/1", repo.id);
     let review = &admin.get(&format!("/api/v1{path}/reviews")).json()["reviews"][0];
     assert!(
-        review["analysis_ms"].is_u64() && review["warnings"] == 1 && review["skipped"][0]["file"] == "old/main.tf",
+        review["analysis_ms"].is_u64()
+            && review["warnings"] == 1
+            && review["skipped"][0]["file"] == "old/main.tf",
         "{review}"
     );
     assert!(admin.get(&path).body.contains("old/main.tf:"));
@@ -75,7 +117,13 @@ fn the_first_scan_shows_its_progress() {
     let stage = Stage::start();
     let admin = stage.sign_in("admin");
     assert_eq!(attribute(&admin.get("/"), "primary\" href"), "/install");
-    assert!(admin.get("/install").url.path().ends_with("/installations/new"));
+    assert!(
+        admin
+            .get("/install")
+            .url
+            .path()
+            .ends_with("/installations/new")
+    );
     for name in ["one", "two", "three"] {
         stage.repo(name, [("main.tf", BASE)]);
     }
@@ -90,7 +138,10 @@ fn the_first_scan_shows_its_progress() {
     let failed = admin.get("/repositories?scan=failed").body;
     assert!(failed.contains("acme/two") && !failed.contains("acme/one"));
     let next = admin.get("/api/v1/repositories?per_page=2").json()["next"].clone();
-    assert_eq!(admin.get(next.as_str().unwrap()).json()["repositories"][0]["name"], "acme/two");
+    assert_eq!(
+        admin.get(next.as_str().unwrap()).json()["repositories"][0]["name"],
+        "acme/two"
+    );
 }
 
 #[test]
@@ -106,19 +157,32 @@ fn what_people_wrote_stays_text() {
     let url = findings(&admin, "")[0]["url"].as_str().unwrap().to_owned();
 
     let repository = format!("/repositories/{}", repo.id);
-    let mut pages =
-        [&url, "/findings?q=%22%3E%3Cb+id=query%3E", "/findings", &repository, &format!("{repository}/pulls/1")]
-            .map(|path| admin.get(path).body)
-            .concat();
-    pages +=
-        &admin.post_form(&format!("{url}/ignore"), &[("token", &form_token(&admin)), ("reason", "<b id=reason>")]).body;
+    let mut pages = [
+        &url,
+        "/findings?q=%22%3E%3Cb+id=query%3E",
+        "/findings",
+        &repository,
+        &format!("{repository}/pulls/1"),
+    ]
+    .map(|path| admin.get(path).body)
+    .concat();
+    pages += &admin
+        .post_form(
+            &format!("{url}/ignore"),
+            &[("token", &form_token(&admin)), ("reason", "<b id=reason>")],
+        )
+        .body;
     for place in ["source", "file", "title", "chain", "query", "reason"] {
         assert!(pages.contains(&format!("&lt;b id={place}&gt;")), "{place}");
     }
     assert!(!pages.contains("<b id"));
 
     let export = admin.get("/findings.csv").body;
-    let row = csv::Reader::from_reader(export.as_bytes()).records().next().unwrap().unwrap();
+    let row = csv::Reader::from_reader(export.as_bytes())
+        .records()
+        .next()
+        .unwrap()
+        .unwrap();
     assert_eq!(&row[7], "'=1+1<b id=file>\",.tf");
 }
 
@@ -138,18 +202,33 @@ fn a_bad_request_is_told_what_is_wrong() {
         "cursor=x",
         "pull_request=1",
     ] {
-        let (page, api) = (admin.get(&format!("/findings?{bad}")), admin.get(&format!("/api/v1/findings?{bad}")));
+        let (page, api) = (
+            admin.get(&format!("/findings?{bad}")),
+            admin.get(&format!("/api/v1/findings?{bad}")),
+        );
         assert_eq!((page.status, api.status), (400, 400), "{bad}");
         assert!(
             page.body.contains("<h1>")
-                && api.json()["error"].as_str().unwrap().contains(bad.split('=').next().unwrap())
+                && api.json()["error"]
+                    .as_str()
+                    .unwrap()
+                    .contains(bad.split('=').next().unwrap())
         );
     }
-    for odd in ["q=%00", "q='%5C:*%26!(", "q=%C2%A0%F0%9F%98%80", &format!("q={}", "é".repeat(3000)), "cursor=-5"] {
+    for odd in [
+        "q=%00",
+        "q='%5C:*%26!(",
+        "q=%C2%A0%F0%9F%98%80",
+        &format!("q={}", "é".repeat(3000)),
+        "cursor=-5",
+    ] {
         assert_eq!(findings(&admin, odd), [Value::Null; 0], "{odd}");
     }
     assert_eq!(findings(&admin, "q=&rule=&cursor=&pull_request=").len(), 1);
-    assert_eq!(admin.get("/api/v1/findings/999").json()["error"], admin.get("/api/v1/missing").json()["error"]);
+    assert_eq!(
+        admin.get("/api/v1/findings/999").json()["error"],
+        admin.get("/api/v1/missing").json()["error"]
+    );
 }
 
 /// Lists have a query for common matches, one for rare ones and one for words, and totals have a table of their own.
@@ -157,7 +236,9 @@ fn a_bad_request_is_told_what_is_wrong() {
 fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
     let stage = Stage::start();
     for name in ["one", "two", "three"] {
-        stage.repo(name, [("main.tf", faulty("readers"))]).open_pull([("README.md", "")]);
+        stage
+            .repo(name, [("main.tf", faulty("readers"))])
+            .open_pull([("README.md", "")]);
     }
     stage.settle();
     stage.execute(
@@ -178,7 +259,10 @@ fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
     let admin = stage.sign_in("admin");
     let filters = [
         ("repository=ACME/two", "full_name = 'acme/two'"),
-        ("repository=acme/two&pull_request=1", "full_name = 'acme/two' and pull_number = 1"),
+        (
+            "repository=acme/two&pull_request=1",
+            "full_name = 'acme/two' and pull_number = 1",
+        ),
         ("rule=nested-splat", "rule = 'nested-splat'"),
         ("severity=note", "severity = 'note'"),
         ("status=ignored", "status = 'ignored'"),
@@ -190,8 +274,10 @@ fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
     ];
     let name = |filter: &str| filter.split('=').next().unwrap().to_owned();
     for (n, (first, condition)) in filters.iter().enumerate() {
-        for (second, other) in
-            filters[..n].iter().filter(|(second, _)| name(second) != name(first)).chain([&("", "true")])
+        for (second, other) in filters[..n]
+            .iter()
+            .filter(|(second, _)| name(second) != name(first))
+            .chain([&("", "true")])
         {
             let plain = stage.sql(&format!(
                 "select f.id from findings f join repositories r on r.id = repository_id
@@ -202,7 +288,10 @@ fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
             assert_eq!(ids(&findings(&admin, &query)), ids(&plain), "{query}");
             if !query.contains("q=") && !query.contains("pull_request") {
                 assert!(
-                    admin.get(&format!("/findings?{query}")).body.contains(&format!("<span>{} finding", plain.len())),
+                    admin
+                        .get(&format!("/findings?{query}"))
+                        .body
+                        .contains(&format!("<span>{} finding", plain.len())),
                     "{query}"
                 );
             }
@@ -219,5 +308,8 @@ fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
          from findings, lateral (select status = 'open' and pull_end is null as live, severity <> 'note' as grave) is_",
     );
     assert_eq!(admin.get("/api/v1/overview").json()["counts"], counts[0]);
-    assert_eq!(admin.get("/findings.csv").body.lines().count(), 1 + stage.sql("select id from findings").len());
+    assert_eq!(
+        admin.get("/findings.csv").body.lines().count(),
+        1 + stage.sql("select id from findings").len()
+    );
 }

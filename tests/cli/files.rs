@@ -22,21 +22,38 @@ fn whatever_terraform_accepts_gives_the_same_findings() {
         let shown = String::from_utf8_lossy(&variant);
         assert_eq!(
             project.findings("check"),
-            ["main.tf:11 missing-dependency", "main.tf:22 unguarded-index"],
+            [
+                "main.tf:11 missing-dependency",
+                "main.tf:22 unguarded-index"
+            ],
             "{shown}"
         );
         assert_eq!(project.run("check").status, 1, "{shown}");
         assert_eq!(project.run("check --fix").status, 0, "{shown}");
-        assert!(fs::read(project.root().join("main.tf")).unwrap().starts_with(&variant[..20]));
+        assert!(
+            fs::read(project.root().join("main.tf"))
+                .unwrap()
+                .starts_with(&variant[..20])
+        );
     }
 }
 
 #[test]
 fn json_gives_the_same_findings() {
     let sample = include_str!("samples/json/main.tf.json");
-    for variant in [sample, &sample.replace('\n', "\r\n"), &sample.replace("  ", "\t")] {
+    for variant in [
+        sample,
+        &sample.replace('\n', "\r\n"),
+        &sample.replace("  ", "\t"),
+    ] {
         let findings = Project::with(&[("main.tf.json", variant)]).findings("check");
-        assert_eq!(findings, ["main.tf.json:6 missing-dependency", "main.tf.json:13 unguarded-index"]);
+        assert_eq!(
+            findings,
+            [
+                "main.tf.json:6 missing-dependency",
+                "main.tf.json:13 unguarded-index"
+            ]
+        );
     }
 }
 
@@ -46,19 +63,42 @@ fn an_unusable_file_is_named_and_the_other_modules_go_on() {
     project.checkout.write(&[
         ("broken/main.tf", "locals {\n  a = = 1\n}\n"),
         ("dangling/main.tf", "-> absent"),
-        ("deep/main.tf", &format!("locals {{\n  a = {}\n}}\n", "[".repeat(100_000))),
+        (
+            "deep/main.tf",
+            &format!("locals {{\n  a = {}\n}}\n", "[".repeat(100_000)),
+        ),
         ("huge/main.tf", &"#".repeat(5 << 20)),
         ("pipe/README", ""),
     ]);
     nix::unistd::mkfifo(&project.root().join("pipe/main.tf"), Mode::S_IRWXU).unwrap();
 
     let run = project.run("check --format json");
-    assert_eq!((run.findings(), run.stderr.as_str()), (vec![fault_in("sound/")], ""));
+    assert_eq!(
+        (run.findings(), run.stderr.as_str()),
+        (vec![fault_in("sound/")], "")
+    );
     let report = run.json();
     let skipped = report["skipped"].as_array().unwrap();
-    let files: Vec<&str> = skipped.iter().map(|skipped| text(&skipped["file"])).collect();
-    assert_eq!(files, ["broken/main.tf", "dangling/main.tf", "deep/main.tf", "huge/main.tf", "pipe/main.tf"]);
+    let files: Vec<&str> = skipped
+        .iter()
+        .map(|skipped| text(&skipped["file"]))
+        .collect();
+    assert_eq!(
+        files,
+        [
+            "broken/main.tf",
+            "dangling/main.tf",
+            "deep/main.tf",
+            "huge/main.tf",
+            "pipe/main.tf"
+        ]
+    );
     assert_eq!(skipped[0]["line"], 2);
     assert!(text(&skipped[3]["reason"]).contains("4 MiB"), "{skipped:?}");
-    assert!(project.run("check").stdout.contains("skipped broken/main.tf:2: "));
+    assert!(
+        project
+            .run("check")
+            .stdout
+            .contains("skipped broken/main.tf:2: ")
+    );
 }

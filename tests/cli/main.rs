@@ -19,7 +19,8 @@ use testing::Checkout;
 
 const ROLE: &str = "resource \"aws_iam_role\" \"app\" {\n  name = \"app\"\n}\n";
 /// Beside [`ROLE`], its second line is a `missing-dependency`.
-const POLICY: &str = "resource \"aws_iam_role_policy\" \"app\" {\n  role   = \"app\"\n  policy = \"{}\"\n}\n";
+const POLICY: &str =
+    "resource \"aws_iam_role_policy\" \"app\" {\n  role   = \"app\"\n  policy = \"{}\"\n}\n";
 /// It has a `missing-dependency` on line 11, and an `unguarded-index` on line 22.
 const SAMPLE: &str = include_str!("samples/hcl/main.tf");
 
@@ -49,7 +50,10 @@ impl Project {
     /// The arguments are separated by spaces.
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_firstapply"));
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.home.path());
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", self.home.path());
         command.current_dir(self.root()).args(arguments.split(' '));
         command
     }
@@ -63,7 +67,12 @@ impl Project {
     }
 
     fn findings_in(&self, folder: &str, arguments: &str) -> Vec<String> {
-        Run::of(self.command(arguments).arg("--format=json").current_dir(self.root().join(folder))).findings()
+        Run::of(
+            self.command(arguments)
+                .arg("--format=json")
+                .current_dir(self.root().join(folder)),
+        )
+        .findings()
     }
 }
 
@@ -76,9 +85,18 @@ struct Run {
 
 impl Run {
     fn of(command: &mut Command) -> Self {
-        let Output { status, stdout, stderr } = command.output().unwrap();
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Self { status: status.code().unwrap(), stdout, stderr }
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = command.output().unwrap();
+        let [stdout, stderr] =
+            [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self {
+            status: status.code().unwrap(),
+            stdout,
+            stderr,
+        }
     }
 
     fn json(&self) -> Value {
@@ -87,8 +105,20 @@ impl Run {
 
     /// Each as `FILE:LINE RULE`.
     fn findings(&self) -> Vec<String> {
-        let brief = |found: &Value| format!("{}:{} {}", text(&found["file"]), found["line"], text(&found["rule"]));
-        self.json()["findings"].as_array().unwrap().iter().map(brief).collect()
+        let brief = |found: &Value| {
+            format!(
+                "{}:{} {}",
+                text(&found["file"]),
+                found["line"],
+                text(&found["rule"])
+            )
+        };
+        self.json()["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(brief)
+            .collect()
     }
 }
 
@@ -100,7 +130,10 @@ fn text(value: &Value) -> &str {
 fn faulty(folders: &[&str]) -> Project {
     let project = Project::with(&[]);
     for folder in folders {
-        project.checkout.write(&[(&format!("{folder}/role.tf"), ROLE), (&format!("{folder}/policy.tf"), POLICY)]);
+        project.checkout.write(&[
+            (&format!("{folder}/role.tf"), ROLE),
+            (&format!("{folder}/policy.tf"), POLICY),
+        ]);
     }
     project
 }

@@ -6,12 +6,23 @@ use crate::{NOTHING, POLICY, Project, ROLE, fault_in, faulty};
 fn reports_only_what_the_change_introduces() {
     let project = faulty(&["old", "touched"]);
     project.checkout.commit(&[("new/role.tf", ROLE)]);
-    project.checkout.commit(&[("new/policy.tf", POLICY), ("touched/more.tf", "locals {\n  a = 1\n}\n")]);
-    project.checkout.write(&[("uncommitted/main.tf", &format!("{ROLE}{POLICY}"))]);
+    project.checkout.commit(&[
+        ("new/policy.tf", POLICY),
+        ("touched/more.tf", "locals {\n  a = 1\n}\n"),
+    ]);
+    project
+        .checkout
+        .write(&[("uncommitted/main.tf", &format!("{ROLE}{POLICY}"))]);
 
     assert_eq!(project.findings("review --base HEAD~1"), [fault_in("new/")]);
-    assert_eq!(project.findings("review --base HEAD~1 --all"), [fault_in("new/"), fault_in("touched/")]);
-    assert_eq!(project.findings_in("old", "review --base HEAD~1"), [fault_in("../new/")]);
+    assert_eq!(
+        project.findings("review --base HEAD~1 --all"),
+        [fault_in("new/"), fault_in("touched/")]
+    );
+    assert_eq!(
+        project.findings_in("old", "review --base HEAD~1"),
+        [fault_in("../new/")]
+    );
     assert_eq!(project.run("review --base HEAD~1").status, 1);
     assert_eq!(project.run("review --base HEAD").status, 0);
 }
@@ -31,7 +42,10 @@ fn compares_with_the_merge_base() {
 fn a_moved_file_is_nothing_new() {
     let project = faulty(&["a"]);
     project.checkout.commit(&[]);
-    project.checkout.commit(&[("a/policy.tf", ""), ("a/elsewhere.tf", &format!("\n\n{POLICY}"))]);
+    project.checkout.commit(&[
+        ("a/policy.tf", ""),
+        ("a/elsewhere.tf", &format!("\n\n{POLICY}")),
+    ]);
     assert_eq!(project.findings("review --base HEAD~1"), NOTHING);
 }
 
@@ -58,7 +72,10 @@ fn says_why_it_cannot_run() {
         run.stderr
     };
     project.checkout.commit(&[("role.tf", ROLE)]);
-    assert_eq!(refusal("review --base=--all"), "error: `--all` names no commit of this repository\n");
+    assert_eq!(
+        refusal("review --base=--all"),
+        "error: `--all` names no commit of this repository\n"
+    );
     project.checkout.git(&["switch", "--orphan", "unrelated"]);
     project.checkout.commit(&[]);
     assert!(refusal("review --base main").contains("git fetch --unshallow"));

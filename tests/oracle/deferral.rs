@@ -7,7 +7,9 @@ use crate::{pick, seeds};
 
 fn lookup(name: &str, rest: &str) -> String {
     let config = "{ path = \"${path.root}/other.tfstate\" }";
-    format!("data \"terraform_remote_state\" \"{name}\" {{\n  backend = \"local\"\n  config = {config}\n{rest}}}")
+    format!(
+        "data \"terraform_remote_state\" \"{name}\" {{\n  backend = \"local\"\n  config = {config}\n{rest}}}"
+    )
 }
 
 fn resource(name: &str, body: &str) -> String {
@@ -29,7 +31,10 @@ fn configuration(seed: u64) -> Files {
         ],
     );
     let depends_on = format!("  depends_on = [{entry}]\n");
-    let read = pick(rng, &["data.terraform_remote_state.read.outputs", "local.read"]);
+    let read = pick(
+        rng,
+        &["data.terraform_remote_state.read.outputs", "local.read"],
+    );
     let user = pick(
         rng,
         &[
@@ -48,7 +53,10 @@ fn configuration(seed: u64) -> Files {
         "locals {\n  read = data.terraform_remote_state.read.outputs\n}".into(),
         resource("user", &user.replace('@', read)),
     ];
-    let changing = vec!["variable \"release\" {}".to_owned(), resource("changing", "input = var.release")];
+    let changing = vec![
+        "variable \"release\" {}".to_owned(),
+        resource("changing", "input = var.release"),
+    ];
     let mut root = vec![
         "locals {\n  changing = terraform_data.changing.input\n  constant = 1\n}".into(),
         lookup("between", "  depends_on = [terraform_data.changing]\n"),
@@ -59,13 +67,29 @@ fn configuration(seed: u64) -> Files {
     let mut files = Files::from([
         ("changing/main.tf".into(), changing),
         ("empty/main.tf".into(), vec!["locals {}".into()]),
-        ("other.tfstate".into(), vec![r#"{ "version": 4, "outputs": {} }"#.into()]),
+        (
+            "other.tfstate".into(),
+            vec![r#"{ "version": 4, "outputs": {} }"#.into()],
+        ),
         ("main.tf".into(), root),
     ]);
     if is_in_module {
-        files.insert("call.tf".into(), vec![format!("module \"reader\" {{\n  source = \"./reader\"\n{depends_on}}}")]);
+        files.insert(
+            "call.tf".into(),
+            vec![format!(
+                "module \"reader\" {{\n  source = \"./reader\"\n{depends_on}}}"
+            )],
+        );
     }
-    files.insert(if is_in_module { "reader/main.tf" } else { "reader.tf" }.into(), readers);
+    files.insert(
+        if is_in_module {
+            "reader/main.tf"
+        } else {
+            "reader.tf"
+        }
+        .into(),
+        readers,
+    );
     files
 }
 
@@ -76,10 +100,20 @@ fn a_finding_means_a_replacement_and_silence_means_none() {
         let workspace = Workspace::new(&configuration(seed));
         workspace.terraform(&["get"]);
         workspace.terraform(&["apply", "-auto-approve", "-var=release=1"]);
-        let is_replaced = workspace.terraform(&["plan", "-var=release=2"]).contains("must be replaced");
+        let is_replaced = workspace
+            .terraform(&["plan", "-var=release=2"])
+            .contains("must be replaced");
         let is_reported = !workspace.findings_of("deferred-data-source").is_empty();
-        assert_eq!(is_reported, is_replaced, "seed {seed}\n{}", workspace.text());
+        assert_eq!(
+            is_reported,
+            is_replaced,
+            "seed {seed}\n{}",
+            workspace.text()
+        );
         replaced += usize::from(is_replaced);
     }
-    assert!(replaced >= 3, "too few replacements to show anything: {replaced}");
+    assert!(
+        replaced >= 3,
+        "too few replacements to show anything: {replaced}"
+    );
 }

@@ -14,39 +14,82 @@ fn condition(rng: &mut Rng, depth: u8) -> String {
         1 => format!("var.{flag} == {}", rng.bool()),
         2 => format!("local.flags[\"{flag}\"]"),
         3..6 => format!("var.{flag}"),
-        6 => format!("({} || {})", condition(rng, depth - 1), condition(rng, depth - 1)),
+        6 => format!(
+            "({} || {})",
+            condition(rng, depth - 1),
+            condition(rng, depth - 1)
+        ),
         7 => format!("!({})", condition(rng, depth - 1)),
-        _ => format!("{} && {}", condition(rng, depth - 1), condition(rng, depth - 1)),
+        _ => format!(
+            "{} && {}",
+            condition(rng, depth - 1),
+            condition(rng, depth - 1)
+        ),
     }
 }
 
 fn count(rng: &mut Rng, condition: &str) -> String {
-    if rng.u8(..4) == 0 { format!("!({condition}) ? 0 : 1") } else { format!("{condition} ? 1 : 0") }
+    if rng.u8(..4) == 0 {
+        format!("!({condition}) ? 0 : 1")
+    } else {
+        format!("{condition} ? 1 : 0")
+    }
 }
 
 fn with_flags(rng: &mut Rng, blocks: impl IntoIterator<Item = String>) -> Files {
-    let variable = |flag| format!("variable \"{flag}\" {{\n  type = bool\n  default = {}\n}}", rng.bool());
+    let variable = |flag| {
+        format!(
+            "variable \"{flag}\" {{\n  type = bool\n  default = {}\n}}",
+            rng.bool()
+        )
+    };
     let flags = FLAGS.map(|flag| format!("{flag} = var.{flag}")).join(", ");
     let locals = format!("locals {{\n  flags = {{ {flags} }}\n}}");
-    Files::from([("main.tf".into(), FLAGS.map(variable).into_iter().chain([locals]).chain(blocks).collect())])
+    Files::from([(
+        "main.tf".into(),
+        FLAGS
+            .map(variable)
+            .into_iter()
+            .chain([locals])
+            .chain(blocks)
+            .collect(),
+    )])
 }
 
 /// An optional resource, and a use of its first instance under some guard or none.
 pub fn optional_index(seed: u64, prefix: &str) -> Files {
     let rng = &mut Rng::with_seed(seed);
     let exists = condition(rng, 2);
-    let target = format!("resource \"terraform_data\" \"{prefix}optional\" {{\n  count = {}\n}}", count(rng, &exists));
-    let read = pick(rng, &["@[0].id", "@.0.id", "element(@[*].id, 0)", "@.*.id[0]", "\"x-${@[0].id}\""]);
+    let target = format!(
+        "resource \"terraform_data\" \"{prefix}optional\" {{\n  count = {}\n}}",
+        count(rng, &exists)
+    );
+    let read = pick(
+        rng,
+        &[
+            "@[0].id",
+            "@.0.id",
+            "element(@[*].id, 0)",
+            "@.*.id[0]",
+            "\"x-${@[0].id}\"",
+        ],
+    );
     let read = read.replace('@', &format!("terraform_data.{prefix}optional"));
     let other = condition(rng, 1);
-    let guard = pick(rng, &[&exists, &other, &other, &format!("{exists} || {other}")]).clone();
+    let guard = pick(
+        rng,
+        &[&exists, &other, &other, &format!("{exists} || {other}")],
+    )
+    .clone();
     let user = match rng.u8(..6) {
         0 | 1 => format!("output \"{prefix}user\" {{\n  value = {read}\n}}"),
         2 => format!("output \"{prefix}user\" {{\n  value = {guard} ? {read} : null\n}}"),
         3 => format!("locals {{\n  {prefix}user = {guard} ? \"none\" : {read}\n}}"),
         _ => {
             let count = count(rng, &guard);
-            format!("resource \"terraform_data\" \"{prefix}user\" {{\n  count = {count}\n  input = {read}\n}}")
+            format!(
+                "resource \"terraform_data\" \"{prefix}user\" {{\n  count = {count}\n  input = {read}\n}}"
+            )
         }
     };
     with_flags(rng, [target, user])
@@ -54,8 +97,15 @@ pub fn optional_index(seed: u64, prefix: &str) -> Files {
 
 /// A `count` or `for_each` made from values that the first plan may not know.
 pub fn computed_repetition(seed: u64, prefix: &str) -> Files {
-    const TEXTS: [&str; 7] =
-        ["@.id", "@.id", "@.output", "@.input", "\"x-${@.id}\"", "upper(@.id)", "(? ? @.output : \"fixed\")"];
+    const TEXTS: [&str; 7] = [
+        "@.id",
+        "@.id",
+        "@.output",
+        "@.input",
+        "\"x-${@.id}\"",
+        "upper(@.id)",
+        "(? ? @.output : \"fixed\")",
+    ];
     const LISTS: [&str; 9] = [
         "[$1, $2]",
         "[$1]",
@@ -82,13 +132,20 @@ pub fn computed_repetition(seed: u64, prefix: &str) -> Files {
     ];
     let rng = &mut Rng::with_seed(seed);
     let repetition = pick(rng, &REPETITIONS).replace('#', pick(rng, &LISTS));
-    let [first, second] =
-        ["first", "second"].map(|name| pick(rng, &TEXTS).replace('@', &format!("terraform_data.{prefix}{name}")));
+    let [first, second] = ["first", "second"]
+        .map(|name| pick(rng, &TEXTS).replace('@', &format!("terraform_data.{prefix}{name}")));
     let repetition = repetition.replace("$1", &first).replace("$2", &second);
     let repetition = repetition.replace("? ?", &format!("{} ?", condition(rng, 1)));
-    let sources = ["first", "second"]
-        .map(|name| format!("resource \"terraform_data\" \"{prefix}{name}\" {{\n  input = \"{name}\"\n}}"));
-    let input = if repetition.starts_with("count") { "count.index" } else { "each.value" };
-    let user = format!("resource \"terraform_data\" \"{prefix}user\" {{\n  {repetition}\n  input = {input}\n}}");
+    let sources = ["first", "second"].map(|name| {
+        format!("resource \"terraform_data\" \"{prefix}{name}\" {{\n  input = \"{name}\"\n}}")
+    });
+    let input = if repetition.starts_with("count") {
+        "count.index"
+    } else {
+        "each.value"
+    };
+    let user = format!(
+        "resource \"terraform_data\" \"{prefix}user\" {{\n  {repetition}\n  input = {input}\n}}"
+    );
     with_flags(rng, sources.into_iter().chain([user]))
 }

@@ -13,7 +13,9 @@ mod workspace;
 use std::ops::Range;
 
 fn seeds(usually: u64) -> Range<u64> {
-    0..std::env::var("ORACLE_SEEDS").map_or(usually, |count| count.parse().expect("ORACLE_SEEDS is a number"))
+    0..std::env::var("ORACLE_SEEDS").map_or(usually, |count| {
+        count.parse().expect("ORACLE_SEEDS is a number")
+    })
 }
 
 fn pick<T: Clone>(rng: &mut fastrand::Rng, choices: &[T]) -> T {

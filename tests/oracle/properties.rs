@@ -14,15 +14,21 @@ fn mixture(seed: u64, prefix: &str) -> Files {
         ("index", optional_index(seed, prefix)),
         ("count", computed_repetition(seed, prefix)),
     ];
-    let moved =
-        kinds.map(|(kind, files)| files.into_iter().map(move |(path, blocks)| (format!("{kind}/{path}"), blocks)));
+    let moved = kinds.map(|(kind, files)| {
+        files
+            .into_iter()
+            .map(move |(path, blocks)| (format!("{kind}/{path}"), blocks))
+    });
     moved.into_iter().flatten().collect()
 }
 
 /// The rule, the severity, whether there is a fix, and the fingerprint.
 fn summary(workspace: &Workspace) -> Vec<(String, String, bool, String)> {
-    let mut found: Vec<_> =
-        workspace.findings().into_iter().map(|f| (f.rule, f.severity, f.fixable, f.fingerprint)).collect();
+    let mut found: Vec<_> = workspace
+        .findings()
+        .into_iter()
+        .map(|f| (f.rule, f.severity, f.fixable, f.fingerprint))
+        .collect();
     found.sort();
     found
 }
@@ -33,10 +39,19 @@ fn changes_no_finding(change: impl Fn(&mut Rng, Files) -> Workspace) {
         let original = Workspace::new(&mixture(seed, "n"));
         let changed = change(&mut Rng::with_seed(seed), mixture(seed, "n"));
         let expected = summary(&original);
-        assert_eq!(summary(&changed), expected, "seed {seed}\n{}\nbecame\n{}", original.text(), changed.text());
+        assert_eq!(
+            summary(&changed),
+            expected,
+            "seed {seed}\n{}\nbecame\n{}",
+            original.text(),
+            changed.text()
+        );
         findings += expected.len();
     }
-    assert!(findings >= 15, "too few findings to show anything: {findings}");
+    assert!(
+        findings >= 15,
+        "too few findings to show anything: {findings}"
+    );
 }
 
 #[test]
@@ -53,7 +68,10 @@ fn splitting_files_changes_no_finding() {
         let mut split = Files::new();
         for (path, blocks) in files {
             for block in blocks {
-                split.entry(path.replace("main", &format!("part{}", rng.u8(..4)))).or_default().push(block);
+                split
+                    .entry(path.replace("main", &format!("part{}", rng.u8(..4))))
+                    .or_default()
+                    .push(block);
             }
         }
         Workspace::new(&split)
@@ -64,7 +82,11 @@ fn splitting_files_changes_no_finding() {
 fn terraform_fmt_changes_no_finding() {
     changes_no_finding(|_, files| {
         let workspace = Workspace::new(&files);
-        assert_ne!(workspace.terraform(&["fmt", "-recursive"]), "", "there was nothing to format");
+        assert_ne!(
+            workspace.terraform(&["fmt", "-recursive"]),
+            "",
+            "there was nothing to format"
+        );
         workspace
     });
 }
@@ -72,9 +94,20 @@ fn terraform_fmt_changes_no_finding() {
 #[test]
 fn renaming_changes_only_fingerprints() {
     for seed in seeds(20) {
-        let [original, renamed] = ["n", "Other-name_"].map(|prefix| Workspace::new(&mixture(seed, prefix)));
-        let kinds = |workspace| summary(workspace).into_iter().map(|(a, b, c, _)| (a, b, c)).collect::<Vec<_>>();
-        assert_eq!(kinds(&renamed), kinds(&original), "seed {seed}\n{}", original.text());
+        let [original, renamed] =
+            ["n", "Other-name_"].map(|prefix| Workspace::new(&mixture(seed, prefix)));
+        let kinds = |workspace| {
+            summary(workspace)
+                .into_iter()
+                .map(|(a, b, c, _)| (a, b, c))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(
+            kinds(&renamed),
+            kinds(&original),
+            "seed {seed}\n{}",
+            original.text()
+        );
     }
 }
 
@@ -90,5 +123,8 @@ fn fixing_twice_equals_fixing_once() {
         assert_eq!(workspace.text(), once, "seed {seed}\n{original}");
         changed += usize::from(once != original);
     }
-    assert!(changed >= 5, "too few were fixed to show anything: {changed}");
+    assert!(
+        changed >= 5,
+        "too few were fixed to show anything: {changed}"
+    );
 }

@@ -38,7 +38,10 @@ impl Earlier {
         match rng.choose_multiple(self.depends_on_entries.iter().cloned(), count)[..] {
             [] => String::new(),
             ref entries if rng.bool() => format!("  depends_on = [{}]\n", entries.join(", ")),
-            ref entries => format!("\n  depends_on = [\n    {},\n  ]\n", entries.join(",\n    ")),
+            ref entries => format!(
+                "\n  depends_on = [\n    {},\n  ]\n",
+                entries.join(",\n    ")
+            ),
         }
     }
 
@@ -46,21 +49,32 @@ impl Earlier {
     fn repetition(&self, rng: &mut Rng) -> (String, &'static [&'static str]) {
         match rng.u8(..6) {
             0 => ("  count = 2\n".into(), &["[0]", "[1]", "[1 - 1]"]),
-            1 => (format!("  count = length([{}])\n", self.value(rng)), &["[0]"]),
-            2 => ("  for_each = toset([\"a\", \"b\"])\n".into(), &["[\"a\"]", "[lower(\"B\")]"]),
+            1 => (
+                format!("  count = length([{}])\n", self.value(rng)),
+                &["[0]"],
+            ),
+            2 => (
+                "  for_each = toset([\"a\", \"b\"])\n".into(),
+                &["[\"a\"]", "[lower(\"B\")]"],
+            ),
             _ => (String::new(), &[""]),
         }
     }
 
     fn add(&mut self, rng: &mut Rng, address: &str, keys: &[&str], attributes: &[String]) {
-        self.values.extend(attributes.iter().map(|attribute| format!("{address}{}.{attribute}", pick(rng, keys))));
+        self.values.extend(
+            attributes
+                .iter()
+                .map(|attribute| format!("{address}{}.{attribute}", pick(rng, keys))),
+        );
         if rng.u8(..4) == 0 {
             self.values.push(address.to_owned());
         }
         if keys[0] == "[0]" {
             self.values.push(format!("{address}[*].{}", attributes[0]));
         }
-        self.depends_on_entries.push(format!("{address}{}", pick(rng, &["", "", keys[0]])));
+        self.depends_on_entries
+            .push(format!("{address}{}", pick(rng, &["", "", keys[0]])));
     }
 }
 
@@ -84,19 +98,37 @@ fn write_module(rng: &mut Rng, prefix: &str, folder: &str, files: &mut Files) {
             }
             2 | 3 if depth < MAX_DEPTH => {
                 write_module(rng, prefix, &format!("{folder}{name}/"), files);
-                let arguments = format!("  {} = {value}\n  {} = {}\n", inputs[0], inputs[1], earlier.value(rng));
+                let arguments = format!(
+                    "  {} = {value}\n  {} = {}\n",
+                    inputs[0],
+                    inputs[1],
+                    earlier.value(rng)
+                );
                 let source = format!("  source = \"./{name}\"\n");
-                blocks.push(format!("module \"{name}\" {{\n{source}{repetition}{arguments}{depends_on}}}"));
+                blocks.push(format!(
+                    "module \"{name}\" {{\n{source}{repetition}{arguments}{depends_on}}}"
+                ));
                 earlier.add(rng, &format!("module.{name}"), keys, &outputs);
             }
             4 => {
-                let body = format!("{repetition}  backend = \"local\"\n  defaults = {{ key = {value} }}\n{depends_on}");
-                blocks.push(format!("data \"terraform_remote_state\" \"{name}\" {{\n{body}}}"));
-                earlier.add(rng, &format!("data.terraform_remote_state.{name}"), keys, &["outputs".into()]);
+                let body = format!(
+                    "{repetition}  backend = \"local\"\n  defaults = {{ key = {value} }}\n{depends_on}"
+                );
+                blocks.push(format!(
+                    "data \"terraform_remote_state\" \"{name}\" {{\n{body}}}"
+                ));
+                earlier.add(
+                    rng,
+                    &format!("data.terraform_remote_state.{name}"),
+                    keys,
+                    &["outputs".into()],
+                );
             }
             kind => {
                 let argument = match kind {
-                    5 => format!("  provisioner \"local-exec\" {{\n    command = jsonencode({value})\n  }}\n"),
+                    5 => format!(
+                        "  provisioner \"local-exec\" {{\n    command = jsonencode({value})\n  }}\n"
+                    ),
                     6 => format!("  triggers_replace = {value}\n"),
                     _ => format!("  input = {value}\n"),
                 };
@@ -106,7 +138,11 @@ fn write_module(rng: &mut Rng, prefix: &str, folder: &str, files: &mut Files) {
         }
     }
     for name in &outputs {
-        blocks.push(format!("output \"{name}\" {{\n  value = {}\n{}}}", earlier.value(rng), earlier.depends_on(rng)));
+        blocks.push(format!(
+            "output \"{name}\" {{\n  value = {}\n{}}}",
+            earlier.value(rng),
+            earlier.depends_on(rng)
+        ));
     }
     files.insert(format!("{folder}main.tf"), blocks);
 }

@@ -32,27 +32,46 @@ impl Workspace {
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             fs::write(file, blocks.join("\n\n") + "\n").unwrap();
         }
-        Self { folder, paths: files.keys().cloned().collect() }
+        Self {
+            folder,
+            paths: files.keys().cloned().collect(),
+        }
     }
 
     /// All the files as they are now, to compare them or to show a failing case.
     pub fn text(&self) -> String {
         let read = |path| fs::read_to_string(self.folder.path().join(path)).unwrap();
-        self.paths.iter().map(|path| format!("## {path}\n{}", read(path))).collect()
+        self.paths
+            .iter()
+            .map(|path| format!("## {path}\n{}", read(path)))
+            .collect()
     }
 
     /// Standard output, or Terraform's errors on one line.
     pub fn try_terraform(&self, arguments: &[&str]) -> Result<String, String> {
-        let Output { status, stdout, stderr } = Command::new(std::env::var("TERRAFORM").unwrap_or("terraform".into()))
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = Command::new(std::env::var("TERRAFORM").unwrap_or("terraform".into()))
             .args(arguments)
-            .envs([("CHECKPOINT_DISABLE", "1"), ("TF_INPUT", "0"), ("TF_CLI_ARGS", "-no-color")])
+            .envs([
+                ("CHECKPOINT_DISABLE", "1"),
+                ("TF_INPUT", "0"),
+                ("TF_CLI_ARGS", "-no-color"),
+            ])
             .current_dir(&self.folder)
             .output()
-            .expect("these tests need Terraform: put `terraform` on the path, or name it in TERRAFORM");
+            .expect(
+                "these tests need Terraform: put `terraform` on the path, or name it in TERRAFORM",
+            );
         if status.success() {
             Ok(String::from_utf8(stdout).unwrap())
         } else {
-            Err(String::from_utf8_lossy(&stderr).split_whitespace().collect::<Vec<_>>().join(" "))
+            Err(String::from_utf8_lossy(&stderr)
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" "))
         }
     }
 
@@ -63,8 +82,17 @@ impl Workspace {
 
     pub fn firstapply(&self, arguments: &[&str]) -> Value {
         let mut command = Command::new(env!("CARGO_BIN_EXE_firstapply"));
-        let output = command.args(arguments).args(["--format", "json"]).current_dir(&self.folder).output().unwrap();
-        assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}\n{}", self.text());
+        let output = command
+            .args(arguments)
+            .args(["--format", "json"])
+            .current_dir(&self.folder)
+            .output()
+            .unwrap();
+        assert!(
+            matches!(output.status.code(), Some(0 | 1)),
+            "{output:?}\n{}",
+            self.text()
+        );
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(report["skipped"], serde_json::json!([]), "{}", self.text());
         report
@@ -75,7 +103,10 @@ impl Workspace {
     }
 
     pub fn findings_of(&self, rule: &str) -> Vec<Finding> {
-        self.findings().into_iter().filter(|finding| finding.rule == rule).collect()
+        self.findings()
+            .into_iter()
+            .filter(|finding| finding.rule == rule)
+            .collect()
     }
 
     pub fn fix(&self) {

@@ -11,9 +11,17 @@ pub struct Janitor(Child);
 impl Janitor {
     pub fn hire(script: &str, arguments: &[&OsStr]) -> Self {
         let mut command = Command::new("sh");
-        command.arg("-c").arg(format!("read -r _ || {{ {script}; }}")).arg("janitor").args(arguments);
+        command
+            .arg("-c")
+            .arg(format!("read -r _ || {{ {script}; }}"))
+            .arg("janitor")
+            .args(arguments);
         // In a group of its own it outlives a Ctrl-C.
-        command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         Self(command.spawn().unwrap())
     }
 }

@@ -22,8 +22,16 @@ pub fn binary() -> PathBuf {
     let given = std::env::var_os("FIRSTAPPLY").map(PathBuf::from);
     let built = option_env!("CARGO_BIN_EXE_firstapply").map(PathBuf::from);
     // Cargo does not tell an example, which it puts one folder below the binary.
-    let beside = || std::env::current_exe().unwrap().with_file_name("../firstapply");
-    given.or(built).unwrap_or_else(beside).canonicalize().expect("the firstapply binary exists")
+    let beside = || {
+        std::env::current_exe()
+            .unwrap()
+            .with_file_name("../firstapply")
+    };
+    given
+        .or(built)
+        .unwrap_or_else(beside)
+        .canonicalize()
+        .expect("the firstapply binary exists")
 }
 
 /// A port that stays free across restarts.
@@ -39,7 +47,10 @@ impl Port {
         let mut numbers = std::iter::repeat_with(|| fastrand::u16(20_000..32_000)).take(1000);
         let free = numbers.find_map(|number| {
             let claim = UdpSocket::bind(("127.0.0.1", number)).ok()?;
-            TcpListener::bind(("127.0.0.1", number)).ok().map(|_| Self { number, _claim: claim })
+            TcpListener::bind(("127.0.0.1", number)).ok().map(|_| Self {
+                number,
+                _claim: claim,
+            })
         });
         free.expect("a port is free")
     }
@@ -60,9 +71,20 @@ impl Server {
     pub fn new(port: Port, folder: &Path, mut env: Vec<(String, String)>) -> Self {
         fs::create_dir_all(folder).unwrap();
         fs::set_permissions(folder, fs::Permissions::from_mode(0o755)).unwrap();
-        env.push(("FIRSTAPPLY_LISTEN".to_owned(), format!("127.0.0.1:{}", port.number)));
-        env.push(("FIRSTAPPLY_DATA_DIR".to_owned(), folder.join("data").display().to_string()));
-        Self { port, folder: folder.to_owned(), env, process: Mutex::default() }
+        env.push((
+            "FIRSTAPPLY_LISTEN".to_owned(),
+            format!("127.0.0.1:{}", port.number),
+        ));
+        env.push((
+            "FIRSTAPPLY_DATA_DIR".to_owned(),
+            folder.join("data").display().to_string(),
+        ));
+        Self {
+            port,
+            folder: folder.to_owned(),
+            env,
+            process: Mutex::default(),
+        }
     }
 
     pub fn url(&self) -> String {
@@ -75,9 +97,16 @@ impl Server {
 
     /// The binary with this server's settings, and no others.
     pub fn command(&self, subcommand: &str) -> Command {
-        let kept = ["PATH", "RUST_LOG"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let kept = ["PATH", "RUST_LOG"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?)));
         let mut command = Command::new(binary());
-        command.arg(subcommand).env_clear().envs(kept).env("HOME", &self.folder).envs(self.env.iter().cloned());
+        command
+            .arg(subcommand)
+            .env_clear()
+            .envs(kept)
+            .env("HOME", &self.folder)
+            .envs(self.env.iter().cloned());
         command.current_dir(&self.folder).stdin(Stdio::null());
         command
     }
@@ -90,10 +119,19 @@ impl Server {
     pub fn launch(&self) {
         let mut process = self.process();
         assert!(process.is_none(), "the server is running already");
-        let log = File::options().create(true).append(true).open(self.folder.join("log")).unwrap();
+        let log = File::options()
+            .create(true)
+            .append(true)
+            .open(self.folder.join("log"))
+            .unwrap();
         // Out of the terminal's reach, so that it is the janitor who stops it, and in good order.
-        let child =
-            self.command("serve").process_group(0).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        let child = self
+            .command("serve")
+            .process_group(0)
+            .stdout(log.try_clone().unwrap())
+            .stderr(log)
+            .spawn()
+            .unwrap();
         let janitor = Janitor::hire(r#"kill "$1""#, &[OsStr::new(&child.id().to_string())]);
         *process = Some((child, janitor));
     }
@@ -107,12 +145,17 @@ impl Server {
         let session = Session::new(&self.url());
         wait_until("the server to start", || {
             assert!(self.is_running(), "the server has exited:\n{}", self.log());
-            session.request(reqwest::Method::GET, probe).send().is_ok_and(|answer| answer.status() == 200)
+            session
+                .request(reqwest::Method::GET, probe)
+                .send()
+                .is_ok_and(|answer| answer.status() == 200)
         });
     }
 
     pub fn is_running(&self) -> bool {
-        self.process().as_mut().is_some_and(|(child, _)| child.try_wait().unwrap().is_none())
+        self.process()
+            .as_mut()
+            .is_some_and(|(child, _)| child.try_wait().unwrap().is_none())
     }
 
     /// Signals it and goes on. [`Server::stop`] collects it.
@@ -147,10 +190,20 @@ impl Server {
 
     /// The process id and the socket's folder of the embedded Postgres, while it runs.
     pub fn embedded_postgres(&self) -> Option<(Pid, String)> {
-        let mut files = ignore::WalkBuilder::new(self.data_dir()).standard_filters(false).max_depth(Some(3)).build();
-        let file = files.find_map(|entry| entry.ok().filter(|entry| entry.file_name() == "postmaster.pid"))?;
+        let mut files = ignore::WalkBuilder::new(self.data_dir())
+            .standard_filters(false)
+            .max_depth(Some(3))
+            .build();
+        let file = files.find_map(|entry| {
+            entry
+                .ok()
+                .filter(|entry| entry.file_name() == "postmaster.pid")
+        })?;
         let text = fs::read_to_string(file.path()).ok()?;
-        Some((Pid::from_raw(text.lines().next()?.parse().ok()?), text.lines().nth(4)?.to_owned()))
+        Some((
+            Pid::from_raw(text.lines().next()?.parse().ok()?),
+            text.lines().nth(4)?.to_owned(),
+        ))
     }
 }
 

@@ -34,8 +34,15 @@ impl Page {
 
 impl Session {
     pub fn new(base: &str) -> Self {
-        let client = loopback_client().user_agent("firstapply-tests").build().unwrap();
-        Self { base: base.parse().unwrap(), client, cookies: Mutex::default() }
+        let client = loopback_client()
+            .user_agent("firstapply-tests")
+            .build()
+            .unwrap();
+        Self {
+            base: base.parse().unwrap(),
+            client,
+            cookies: Mutex::default(),
+        }
     }
 
     /// `path` may also be a whole URL, on the same host.
@@ -43,9 +50,16 @@ impl Session {
         let url = self.base.join(path).unwrap();
         assert_eq!(url.host(), self.base.host(), "{url} leaves loopback");
         let cookies = self.cookies.lock().unwrap();
-        let pairs: Vec<_> = cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let pairs: Vec<_> = cookies
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
         let request = self.client.request(method, url);
-        if pairs.is_empty() { request } else { request.header("cookie", pairs.join("; ")) }
+        if pairs.is_empty() {
+            request
+        } else {
+            request.header("cookie", pairs.join("; "))
+        }
     }
 
     /// One hop: a redirect is returned as it is.
@@ -59,8 +73,17 @@ impl Session {
                 _ => cookies.insert(cookie.name().to_owned(), cookie.value().to_owned()),
             };
         }
-        let (status, url, headers) = (answer.status().as_u16(), answer.url().clone(), answer.headers().clone());
-        Page { status, url, headers, body: answer.text().unwrap() }
+        let (status, url, headers) = (
+            answer.status().as_u16(),
+            answer.url().clone(),
+            answer.headers().clone(),
+        );
+        Page {
+            status,
+            url,
+            headers,
+            body: answer.text().unwrap(),
+        }
     }
 
     pub fn get(&self, path: &str) -> Page {
@@ -74,7 +97,9 @@ impl Session {
     fn follow(&self, request: RequestBuilder) -> Page {
         let mut page = self.send(request);
         for _ in 0..10 {
-            let Some(location) = page.headers.get("location") else { return page };
+            let Some(location) = page.headers.get("location") else {
+                return page;
+            };
             let next = page.url.join(location.to_str().unwrap()).unwrap();
             page = self.send(self.request(Method::GET, next.as_str()));
         }

@@ -15,15 +15,22 @@ pub struct Sql {
 impl Sql {
     pub fn new(runtime: &Runtime, url: &str) -> Self {
         let _inside = runtime.enter();
-        let pool = PgPoolOptions::new().max_connections(1).acquire_timeout(Duration::from_secs(60));
-        Self { runtime: runtime.handle().clone(), pool: pool.connect_lazy(url).unwrap() }
+        let pool = PgPoolOptions::new()
+            .max_connections(1)
+            .acquire_timeout(Duration::from_secs(60));
+        Self {
+            runtime: runtime.handle().clone(),
+            pool: pool.connect_lazy(url).unwrap(),
+        }
     }
 
     /// Each row is an object.
     #[track_caller]
     pub fn rows(&self, query: &str) -> Vec<Value> {
         let wrapped = AssertSqlSafe(format!("select to_jsonb(found) from ({query}) found"));
-        self.runtime.block_on(sqlx::query_scalar(wrapped).fetch_all(&self.pool)).expect(query)
+        self.runtime
+            .block_on(sqlx::query_scalar(wrapped).fetch_all(&self.pool))
+            .expect(query)
     }
 
     #[track_caller]

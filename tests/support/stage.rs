@@ -20,8 +20,7 @@ use super::{Change, CheckRun, GitHub, Pull, Repo, Server, Session, wait_until};
 static SHARED: LazyLock<Postgres> = LazyLock::new(|| Postgres::create(false));
 
 /// Gives the servers time to stop, ends an embedded Postgres that is left, and removes the stage's folder.
-const SWEEP: &str =
-    r#"sleep 5; find "$1" -name postmaster.pid -exec head -n 1 {} \; | xargs kill -QUIT; sleep 1; rm -rf "$1""#;
+const SWEEP: &str = r#"sleep 5; find "$1" -name postmaster.pid -exec head -n 1 {} \; | xargs kill -QUIT; sleep 1; rm -rf "$1""#;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Database {
@@ -47,7 +46,13 @@ pub struct Setup {
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { registered: true, write_access: false, replicas: 1, database: Database::Shared, env: Vec::new() }
+        Self {
+            registered: true,
+            write_access: false,
+            replicas: 1,
+            database: Database::Shared,
+            env: Vec::new(),
+        }
     }
 }
 
@@ -73,18 +78,32 @@ impl Stage {
 
     pub fn with(setup: Setup) -> Self {
         // Not TMPDIR: the embedded Postgres needs a short path that another user can reach.
-        let folder = tempfile::Builder::new().prefix("firstapply-").tempdir_in("/tmp").unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("firstapply-")
+            .tempdir_in("/tmp")
+            .unwrap();
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
         let janitor = Janitor::hire(SWEEP, &[folder.path().as_os_str()]);
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
-        let ports: Vec<_> = std::iter::repeat_with(Port::reserve).take(setup.replicas).collect();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()
+            .unwrap();
+        let ports: Vec<_> = std::iter::repeat_with(Port::reserve)
+            .take(setup.replicas)
+            .collect();
         let url = ports[0].url();
 
-        let github = GitHub::start(&runtime, &folder.path().join("github"), manifest(&url, setup.write_access));
+        let github = GitHub::start(
+            &runtime,
+            &folder.path().join("github"),
+            manifest(&url, setup.write_access),
+        );
         github.world().mail.replicas = ports.iter().map(|port| port.url() + "/webhook").collect();
         let postgres = matches!(setup.database, Database::Own | Database::Durable);
         let postgres = postgres.then(|| Postgres::create(setup.database == Database::Durable));
-        let shared_database = (setup.database == Database::Shared).then(|| format!("test_{}", fastrand::u64(..)));
+        let shared_database =
+            (setup.database == Database::Shared).then(|| format!("test_{}", fastrand::u64(..)));
         let external = match &shared_database {
             Some(name) => {
                 administer(&runtime, &format!("create database {name}"));
@@ -94,13 +113,27 @@ impl Stage {
         };
 
         let env = settings(&setup, &url, &github, external.clone());
-        let server = |(index, port)| Server::new(port, &folder.path().join(format!("server-{index}")), env.clone());
+        let server = |(index, port)| {
+            Server::new(
+                port,
+                &folder.path().join(format!("server-{index}")),
+                env.clone(),
+            )
+        };
         let servers: Vec<_> = ports.into_iter().enumerate().map(server).collect();
         servers.iter().for_each(Server::launch);
-        let probe = if setup.registered { "/readyz" } else { "/healthz" };
-        servers.iter().for_each(|server| server.wait_until_up(probe));
+        let probe = if setup.registered {
+            "/readyz"
+        } else {
+            "/healthz"
+        };
+        servers
+            .iter()
+            .for_each(|server| server.wait_until_up(probe));
         let database_url = external.unwrap_or_else(|| {
-            let (_, socket) = servers[0].embedded_postgres().expect("the embedded Postgres is running");
+            let (_, socket) = servers[0]
+                .embedded_postgres()
+                .expect("the embedded Postgres is running");
             format!("postgres:///postgres?host={socket}&user=firstapply")
         });
         if setup.registered {
@@ -130,7 +163,9 @@ impl Stage {
     }
 
     pub fn postgres(&self) -> &Postgres {
-        self.postgres.as_ref().expect("the stage has a Postgres of its own")
+        self.postgres
+            .as_ref()
+            .expect("the stage has a Postgres of its own")
     }
 
     pub fn command(&self, subcommand: &str) -> Command {
@@ -175,8 +210,18 @@ impl Stage {
     #[track_caller]
     pub fn verdict(&self, pull: &Pull) -> CheckRun {
         self.settle();
-        for run in self.github.world().check_runs.values().filter(|run| run.repo == pull.repo.id) {
-            assert_eq!((run.name.as_str(), run.status.as_str()), ("firstapply", "completed"), "{run:?}");
+        for run in self
+            .github
+            .world()
+            .check_runs
+            .values()
+            .filter(|run| run.repo == pull.repo.id)
+        {
+            assert_eq!(
+                (run.name.as_str(), run.status.as_str()),
+                ("firstapply", "completed"),
+                "{run:?}"
+            );
         }
         pull.check_runs().pop().expect("the head has a check run")
     }
@@ -211,13 +256,27 @@ impl Drop for Stage {
         runtime.shutdown_background();
         if std::thread::panicking() {
             let lines: Vec<_> = logs.lines().collect();
-            eprintln!("The end of the server's log:\n{}", lines[lines.len().saturating_sub(40)..].join("\n"));
+            eprintln!(
+                "The end of the server's log:\n{}",
+                lines[lines.len().saturating_sub(40)..].join("\n")
+            );
             return;
         }
-        assert!(!logs.contains("panicked at"), "the server panicked:\n{logs}");
-        let leaked = self.github.secrets().into_iter().find(|secret| logs.contains(secret));
+        assert!(
+            !logs.contains("panicked at"),
+            "the server panicked:\n{logs}"
+        );
+        let leaked = self
+            .github
+            .secrets()
+            .into_iter()
+            .find(|secret| logs.contains(secret));
         assert_eq!(leaked, None, "a secret is in the log");
-        assert_eq!(self.github.world().unknown, [""; 0], "the fake GitHub lacks what the App called");
+        assert_eq!(
+            self.github.world().unknown,
+            [""; 0],
+            "the fake GitHub lacks what the App called"
+        );
     }
 }
 
@@ -226,7 +285,10 @@ fn manifest(url: &str, write_access: bool) -> Manifest {
     manifest.hook_attributes.url = format!("{url}/webhook");
     manifest.callback_urls = vec![format!("{url}/auth/callback")];
     if write_access {
-        manifest.default_permissions.0.insert("contents".to_owned(), Level::Write);
+        manifest
+            .default_permissions
+            .0
+            .insert("contents".to_owned(), Level::Write);
     }
     manifest
 }
@@ -237,7 +299,12 @@ fn administer(runtime: &Runtime, statement: &str) {
     sql.close();
 }
 
-fn settings(setup: &Setup, url: &str, github: &GitHub, database_url: Option<String>) -> Vec<(String, String)> {
+fn settings(
+    setup: &Setup,
+    url: &str,
+    github: &GitHub,
+    database_url: Option<String>,
+) -> Vec<(String, String)> {
     let mut env = vec![
         ("FIRSTAPPLY_PUBLIC_URL", url.to_owned()),
         ("FIRSTAPPLY_RETRY_SECONDS", "0.1".to_owned()),
@@ -254,6 +321,13 @@ fn settings(setup: &Setup, url: &str, github: &GitHub, database_url: Option<Stri
             ("GITHUB_CLIENT_SECRET", app.client_secret),
         ]);
     }
-    env.extend(setup.env.iter().map(|&(name, value)| (name, value.to_owned())));
-    env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    env.extend(
+        setup
+            .env
+            .iter()
+            .map(|&(name, value)| (name, value.to_owned())),
+    );
+    env.into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect()
 }

@@ -13,7 +13,10 @@ pub fn wait_within<T>(patience: Duration, what: &str, mut probe: impl FnMut() ->
         if let Some(found) = probe() {
             return found;
         }
-        assert!(start.elapsed() < patience, "gave up waiting for {what} after {patience:?}");
+        assert!(
+            start.elapsed() < patience,
+            "gave up waiting for {what} after {patience:?}"
+        );
         thread::sleep(POLL);
     }
 }

@@ -51,9 +51,17 @@ pub(super) async fn run_waiting(work: &Work, number: i32) -> Result<()> {
 async fn carry_out(work: &Work, number: i32, stored: &StoredCommand) -> Result<()> {
     let answer = async {
         if work.store().command_begins(stored.id).await? > MAX_BEGINNINGS {
-            return Err(Failure::Lasting("it was interrupted again and again".into()));
+            return Err(Failure::Lasting(
+                "it was interrupted again and again".into(),
+            ));
         }
-        Request { work, pull: work.repo.pull(number).await?, stored }.answer().await
+        Request {
+            work,
+            pull: work.repo.pull(number).await?,
+            stored,
+        }
+        .answer()
+        .await
     };
     let text = match answer.await {
         Err(failure) if failure.is_final(work.failures) => reply::failed(&failure.to_string()),
@@ -75,7 +83,10 @@ async fn send_reply(work: &Work, number: i32, command: &StoredCommand, text: &st
             Some(_) => work.repo.review_comments(number).await?,
             None => work.repo.conversation(number).await?,
         };
-        if said.iter().any(|comment| comment.author() == login && comment.body().starts_with(&marker)) {
+        if said
+            .iter()
+            .any(|comment| comment.author() == login && comment.body().starts_with(&marker))
+        {
             return Ok(());
         }
         if !overdue {
@@ -83,12 +94,22 @@ async fn send_reply(work: &Work, number: i32, command: &StoredCommand, text: &st
         }
     }
     let deadline = work.write_deadline();
-    if !work.store().sending_until(command.id, command.sending_until, deadline).await? {
+    if !work
+        .store()
+        .sending_until(command.id, command.sending_until, deadline)
+        .await?
+    {
         return Err(Failure::Wait(work.failed_write_deadline()));
     }
-    let sent = unless_refused(work.repo.reply(number, command.thread_id, &format!("{marker}\n{text}")).await);
+    let sent = unless_refused(
+        work.repo
+            .reply(number, command.thread_id, &format!("{marker}\n{text}"))
+            .await,
+    );
     if sent.is_err() {
-        work.store().sending_until(command.id, Some(deadline), work.failed_write_deadline()).await?;
+        work.store()
+            .sending_until(command.id, Some(deadline), work.failed_write_deadline())
+            .await?;
     }
     sent
 }
@@ -121,27 +142,49 @@ impl Request<'_> {
     }
 
     async fn explain(&self, rule: Option<&str>) -> Result<String> {
-        let about = if rule.is_none() { self.thread_finding().await? } else { None };
-        let rule = rule.or(about.as_ref().map(|stored| stored.finding.rule.as_str())).and_then(rules::find);
+        let about = if rule.is_none() {
+            self.thread_finding().await?
+        } else {
+            None
+        };
+        let rule = rule
+            .or(about.as_ref().map(|stored| stored.finding.rule.as_str()))
+            .and_then(rules::find);
         Ok(rule.map_or_else(reply::rule_list, |rule| rule.manual.to_owned()))
     }
 
     async fn findings(&self) -> Result<Vec<StoredFinding>> {
-        Ok(self.work.store().findings_of(self.work.scope(Some(self.pull.number))).await?)
+        Ok(self
+            .work
+            .store()
+            .findings_of(self.work.scope(Some(self.pull.number)))
+            .await?)
     }
 
     /// The finding in whose thread the command stands.
     async fn thread_finding(&self) -> Result<Option<StoredFinding>> {
-        let Some(first) = self.stored.thread_id else { return Ok(None) };
+        let Some(first) = self.stored.thread_id else {
+            return Ok(None);
+        };
         let mut findings = self.findings().await?;
-        if let Some(index) = findings.iter().position(|stored| stored.comment_id == Some(first)) {
+        if let Some(index) = findings
+            .iter()
+            .position(|stored| stored.comment_id == Some(first))
+        {
             return Ok(Some(findings.swap_remove(index)));
         }
         // The thread may be an earlier one of the same finding, or so new that it is not linked yet.
         let comments = self.work.repo.review_comments(self.pull.number).await?;
-        let threads = plan::threads(&comments, &self.work.app.login().await?, &self.pull.head.sha);
+        let threads = plan::threads(
+            &comments,
+            &self.work.app.login().await?,
+            &self.pull.head.sha,
+        );
         let thread = threads.into_iter().find(|thread| thread.comment == first);
-        Ok(thread
-            .and_then(|thread| findings.into_iter().find(|stored| stored.finding.fingerprint == thread.fingerprint)))
+        Ok(thread.and_then(|thread| {
+            findings
+                .into_iter()
+                .find(|stored| stored.finding.fingerprint == thread.fingerprint)
+        }))
     }
 }

@@ -5,7 +5,9 @@ use pulldown_cmark::{Event, Parser, Tag};
 use crate::rules::RULES;
 
 const PREFIX: &str = "/firstapply";
-const NAMES: [&str; 9] = ["review", "ignore", "unignore", "explain", "graph", "fix", "pause", "resume", "help"];
+const NAMES: [&str; 9] = [
+    "review", "ignore", "unignore", "explain", "graph", "fix", "pause", "resume", "help",
+];
 const MAX_PER_COMMENT: usize = 20;
 
 #[derive(Debug, PartialEq)]
@@ -33,14 +35,25 @@ pub enum Command {
 
 #[derive(Debug, PartialEq)]
 pub enum Mistake {
-    Command { typed: String, guess: Option<String> },
-    Rule { typed: String, guess: Option<String> },
-    NoRule { command: &'static str },
+    Command {
+        typed: String,
+        guess: Option<String>,
+    },
+    Rule {
+        typed: String,
+        guess: Option<String>,
+    },
+    NoRule {
+        command: &'static str,
+    },
 }
 
 impl Command {
     pub fn needs_write_access(&self) -> bool {
-        !matches!(self, Self::Review { .. } | Self::Explain { .. } | Self::Graph | Self::Help)
+        !matches!(
+            self,
+            Self::Review { .. } | Self::Explain { .. } | Self::Graph | Self::Help
+        )
     }
 }
 
@@ -48,12 +61,19 @@ impl Command {
 pub fn lines_in(body: &str) -> Vec<&str> {
     let (mut lines, mut open, mut at_line_start) = (Vec::new(), Vec::new(), false);
     for (event, range) in Parser::new(body).into_offset_iter() {
-        let starts_line = matches!(event, Event::Start(Tag::Paragraph) | Event::SoftBreak | Event::HardBreak);
+        let starts_line = matches!(
+            event,
+            Event::Start(Tag::Paragraph) | Event::SoftBreak | Event::HardBreak
+        );
         match event {
             Event::Start(tag) => open.push(tag),
             Event::End(_) => drop(open.pop()),
             Event::Text(_) if at_line_start && open == [Tag::Paragraph] => {
-                let line = body[range.start..].lines().next().unwrap_or_default().trim();
+                let line = body[range.start..]
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .trim();
                 let first = plain(split_word(line).0);
                 if first.starts_with('/')
                     && first.len() <= PREFIX.len() + 1
@@ -75,8 +95,15 @@ pub fn parse(line: &str, in_thread: bool) -> Result<Command, Mistake> {
     let (name, rest) = split_word(rest);
     let (name, argument) = (plain(name), plain(split_word(rest).0));
     let wrong = |guess: Option<&str>| {
-        let typed = line.split_whitespace().take(3).collect::<Vec<_>>().join(" ");
-        Mistake::Command { typed, guess: guess.map(|guess| format!("{PREFIX} {guess}")) }
+        let typed = line
+            .split_whitespace()
+            .take(3)
+            .collect::<Vec<_>>()
+            .join(" ");
+        Mistake::Command {
+            typed,
+            guess: guess.map(|guess| format!("{PREFIX} {guess}")),
+        }
     };
     let rule = |command| match argument.as_str() {
         _ if in_thread => Ok(None),
@@ -88,14 +115,29 @@ pub fn parse(line: &str, in_thread: bool) -> Result<Command, Mistake> {
         ("" | "help", _) => Command::Help,
         ("review", "" | "please" | "again") => Command::Review { all: false },
         ("review", "all") => Command::Review { all: true },
-        ("review", other) => return Err(wrong(Some(nearest(other, ["all"]).map_or("review", |_| "review all")))),
-        ("ignore", _) => {
-            let reason = if rule_named(&argument).is_ok() { split_word(rest).1 } else { rest };
-            Command::Ignore { rule: rule("ignore")?, reason: reason.to_owned() }
+        ("review", other) => {
+            return Err(wrong(Some(
+                nearest(other, ["all"]).map_or("review", |_| "review all"),
+            )));
         }
-        ("unignore", _) => Command::Unignore { rule: rule("unignore")? },
+        ("ignore", _) => {
+            let reason = if rule_named(&argument).is_ok() {
+                split_word(rest).1
+            } else {
+                rest
+            };
+            Command::Ignore {
+                rule: rule("ignore")?,
+                reason: reason.to_owned(),
+            }
+        }
+        ("unignore", _) => Command::Unignore {
+            rule: rule("unignore")?,
+        },
         ("explain", "") => Command::Explain { rule: None },
-        ("explain", named) => Command::Explain { rule: Some(rule_named(named)?) },
+        ("explain", named) => Command::Explain {
+            rule: Some(rule_named(named)?),
+        },
         ("graph", _) => Command::Graph,
         // "/firstapply fix did not work" must not commit.
         ("fix", "" | "please") => Command::Fix,
@@ -107,7 +149,8 @@ pub fn parse(line: &str, in_thread: bool) -> Result<Command, Mistake> {
 
 fn split_word(text: &str) -> (&str, &str) {
     let text = text.trim();
-    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+    text.split_once(char::is_whitespace)
+        .map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
 /// A word without its case, and without the marks that people put around it.
@@ -117,13 +160,20 @@ fn plain(word: &str) -> String {
 
 fn rule_named(typed: &str) -> Result<&'static str, Mistake> {
     let ids = || RULES.iter().map(|rule| rule.id);
-    let mistake = || Mistake::Rule { typed: typed.to_owned(), guess: nearest(typed, ids()).map(str::to_owned) };
+    let mistake = || Mistake::Rule {
+        typed: typed.to_owned(),
+        guess: nearest(typed, ids()).map(str::to_owned),
+    };
     ids().find(|id| *id == typed).ok_or_else(mistake)
 }
 
 fn nearest(typed: &str, known: impl IntoIterator<Item = &'static str>) -> Option<&'static str> {
-    let near = known.into_iter().filter(|word| typed.len() <= 2 * word.len());
-    let (distance, word) = near.map(|word| (strsim::osa_distance(typed, word), word)).min()?;
+    let near = known
+        .into_iter()
+        .filter(|word| typed.len() <= 2 * word.len());
+    let (distance, word) = near
+        .map(|word| (strsim::osa_distance(typed, word), word))
+        .min()?;
     (distance <= word.len() / 3).then_some(word)
 }
 
@@ -155,35 +205,73 @@ mod tests {
         ] {
             assert_eq!(lines_in(inert), [""; 0], "{inert}");
         }
-        let body = "> old\r\n\r\nThanks.\r\n  /FirstApply   ignore it's *fine*  \r\n/firstapply review";
-        assert_eq!(lines_in(body), ["/FirstApply   ignore it's *fine*", "/firstapply review"]);
+        let body =
+            "> old\r\n\r\nThanks.\r\n  /FirstApply   ignore it's *fine*  \r\n/firstapply review";
+        assert_eq!(
+            lines_in(body),
+            ["/FirstApply   ignore it's *fine*", "/firstapply review"]
+        );
     }
 
     #[test]
     fn case_and_spaces_do_not_matter() {
-        assert_eq!(parse("/FIRSTAPPLY \t Review\u{a0} ALL.", false), Ok(Command::Review { all: true }));
+        assert_eq!(
+            parse("/FIRSTAPPLY \t Review\u{a0} ALL.", false),
+            Ok(Command::Review { all: true })
+        );
         assert_eq!(parse("/firstapply", false), Ok(Command::Help));
     }
 
     #[test]
     fn ignoring_takes_a_rule_only_in_the_conversation() {
-        let ignore = |rule, reason: &str| Ok(Command::Ignore { rule, reason: reason.into() });
-        assert_eq!(parse("/firstapply ignore It exists", true), ignore(None, "It exists"));
-        assert_eq!(parse("/firstapply ignore nested-splat It exists", true), ignore(None, "It exists"));
+        let ignore = |rule, reason: &str| {
+            Ok(Command::Ignore {
+                rule,
+                reason: reason.into(),
+            })
+        };
+        assert_eq!(
+            parse("/firstapply ignore It exists", true),
+            ignore(None, "It exists")
+        );
+        assert_eq!(
+            parse("/firstapply ignore nested-splat It exists", true),
+            ignore(None, "It exists")
+        );
         assert_eq!(
             parse("/firstapply ignore `Nested-Splat` It exists", false),
             ignore(Some("nested-splat"), "It exists")
         );
-        assert_eq!(parse("/firstapply unignore", false), Err(Mistake::NoRule { command: "unignore" }));
+        assert_eq!(
+            parse("/firstapply unignore", false),
+            Err(Mistake::NoRule {
+                command: "unignore"
+            })
+        );
     }
 
     #[test]
     fn a_typo_gets_a_guess_and_is_not_carried_out() {
-        assert_eq!(guess("/firstapply reveiw").as_deref(), Some("/firstapply review"));
-        assert_eq!(guess("/firstapply review al").as_deref(), Some("/firstapply review all"));
-        assert_eq!(guess(lines_in("/firstaply fix")[0]).as_deref(), Some("/firstapply fix"));
-        assert_eq!(guess("/firstapply fix did not work").as_deref(), Some("/firstapply fix"));
-        assert_eq!(guess("/firstapply explain nested_splats").as_deref(), Some("nested-splat"));
+        assert_eq!(
+            guess("/firstapply reveiw").as_deref(),
+            Some("/firstapply review")
+        );
+        assert_eq!(
+            guess("/firstapply review al").as_deref(),
+            Some("/firstapply review all")
+        );
+        assert_eq!(
+            guess(lines_in("/firstaply fix")[0]).as_deref(),
+            Some("/firstapply fix")
+        );
+        assert_eq!(
+            guess("/firstapply fix did not work").as_deref(),
+            Some("/firstapply fix")
+        );
+        assert_eq!(
+            guess("/firstapply explain nested_splats").as_deref(),
+            Some("nested-splat")
+        );
         assert_eq!(guess("/firstapply deploy"), None);
     }
 }

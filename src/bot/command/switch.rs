@@ -8,7 +8,8 @@ use crate::store::{Ignore, Status, StoredFinding, Tx};
 impl Request<'_> {
     pub(super) async fn review(&self, all: bool) -> Result<String> {
         let mut tx = self.work.store().begin().await?;
-        tx.request_review(self.work.id(), self.pull.number, all).await?;
+        tx.request_review(self.work.id(), self.pull.number, all)
+            .await?;
         self.commit(tx, String::new()).await
     }
 
@@ -17,18 +18,37 @@ impl Request<'_> {
         if !tx.claim_subject(self.stored.id, "comments").await? {
             return Ok(reply::OVERTAKEN.into());
         }
-        tx.set_paused(self.work.id(), self.pull.number, paused).await?;
+        tx.set_paused(self.work.id(), self.pull.number, paused)
+            .await?;
         if !paused {
-            tx.request_review(self.work.id(), self.pull.number, false).await?;
+            tx.request_review(self.work.id(), self.pull.number, false)
+                .await?;
         }
-        self.commit(tx, if paused { reply::PAUSED } else { reply::RESUMED }.into()).await
+        self.commit(
+            tx,
+            if paused {
+                reply::PAUSED
+            } else {
+                reply::RESUMED
+            }
+            .into(),
+        )
+        .await
     }
 
     /// With no reason, it unignores.
-    pub(super) async fn ignore(&self, rule: Option<&str>, reason: Option<String>) -> Result<String> {
+    pub(super) async fn ignore(
+        &self,
+        rule: Option<&str>,
+        reason: Option<String>,
+    ) -> Result<String> {
         let (subject, mut findings) = match rule {
             Some(rule) => {
-                let findings = self.findings().await?.into_iter().filter(|stored| stored.finding.rule == rule);
+                let findings = self
+                    .findings()
+                    .await?
+                    .into_iter()
+                    .filter(|stored| stored.finding.rule == rule);
                 (rule.to_owned(), findings.collect())
             }
             None => match self.thread_finding().await? {
@@ -36,7 +56,10 @@ impl Request<'_> {
                 None => return Ok(reply::NO_FINDING_HERE.into()),
             },
         };
-        let (scope, actor) = (self.work.scope(Some(self.pull.number)), self.stored.actor.clone());
+        let (scope, actor) = (
+            self.work.scope(Some(self.pull.number)),
+            self.stored.actor.clone(),
+        );
         let mut tx = self.work.store().begin().await?;
         tx.lock_findings(self.work.id()).await?;
         if !tx.claim_subject(self.stored.id, &subject).await? {
@@ -47,10 +70,19 @@ impl Request<'_> {
             Some(_) => stored.status == Status::Open,
             None => ignores.contains_key(&stored.finding.fingerprint),
         });
-        let fingerprints: Vec<String> = findings.into_iter().map(|stored| stored.finding.fingerprint).collect();
+        let fingerprints: Vec<String> = findings
+            .into_iter()
+            .map(|stored| stored.finding.fingerprint)
+            .collect();
         let text = match reason {
             Some(reason) => {
-                tx.ignore(scope, self.pull.is_merged(), &fingerprints, &Ignore { actor, reason }).await?;
+                tx.ignore(
+                    scope,
+                    self.pull.is_merged(),
+                    &fingerprints,
+                    &Ignore { actor, reason },
+                )
+                .await?;
                 reply::ignored(fingerprints.len())
             }
             None => {
@@ -59,7 +91,8 @@ impl Request<'_> {
             }
         };
         if !fingerprints.is_empty() {
-            tx.request_review(self.work.id(), self.pull.number, false).await?;
+            tx.request_review(self.work.id(), self.pull.number, false)
+                .await?;
         }
         self.commit(tx, text).await
     }

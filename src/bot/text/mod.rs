@@ -29,7 +29,11 @@ fn sentence(plain: &str) -> String {
 }
 
 /// Joins as many whole parts as fit in `limit` bytes. `rest` says where the others are, given their number.
-fn fit(parts: impl IntoIterator<Item = String>, limit: usize, rest: impl FnOnce(usize) -> String) -> String {
+fn fit(
+    parts: impl IntoIterator<Item = String>,
+    limit: usize,
+    rest: impl FnOnce(usize) -> String,
+) -> String {
     let (mut joined, mut parts) = (String::new(), parts.into_iter());
     while let Some(part) = parts.next() {
         if joined.len() + part.len() > limit {
@@ -46,10 +50,17 @@ fn counted(count: usize, noun: &str) -> String {
 
 /// Such as "1 error and 2 warnings". Notes are left out, and with nothing else it is None.
 fn faults<'a>(findings: impl Iterator<Item = &'a Finding> + Clone) -> Option<String> {
-    let counts = [Severity::Error, Severity::Warning]
-        .map(|of| (findings.clone().filter(|each| each.severity == of).count(), of));
-    let counts: Vec<String> =
-        counts.iter().filter(|(count, _)| *count > 0).map(|(count, of)| counted(*count, of.as_str())).collect();
+    let counts = [Severity::Error, Severity::Warning].map(|of| {
+        (
+            findings.clone().filter(|each| each.severity == of).count(),
+            of,
+        )
+    });
+    let counts: Vec<String> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, of)| counted(*count, of.as_str()))
+        .collect();
     (!counts.is_empty()).then(|| counts.join(" and "))
 }
 
@@ -62,7 +73,11 @@ fn label(severity: Severity) -> &'static str {
 }
 
 fn location(place: &Place) -> String {
-    code(&format!("{}:{}", clip(&place.file, MAX_SENTENCE), place.line))
+    code(&format!(
+        "{}:{}",
+        clip(&place.file, MAX_SENTENCE),
+        place.line
+    ))
 }
 
 /// A finding as an item of a list.
@@ -78,7 +93,10 @@ fn item(finding: &Finding) -> String {
 
 /// Such as "by `alice`: imported by hand".
 fn ignored_by(event: &Happening) -> String {
-    let who = event.actor.as_deref().map_or("a comment in the code".to_owned(), code);
+    let who = event
+        .actor
+        .as_deref()
+        .map_or("a comment in the code".to_owned(), code);
     match event.reason.as_deref().filter(|reason| !reason.is_empty()) {
         Some(reason) => format!("by {who}: {}", text(&clip(reason, MAX_SENTENCE))),
         None => format!("by {who}"),

@@ -24,8 +24,7 @@ pub const HELP: &str = "\
 | `/firstapply pause`, `resume` | Stops and restarts comments on this pull request. | writers |
 | `/firstapply help` | Shows this table. | author, writers |";
 
-pub const PAUSED: &str =
-    "Comments are paused on this pull request. The check still runs. `/firstapply resume` restarts them.";
+pub const PAUSED: &str = "Comments are paused on this pull request. The check still runs. `/firstapply resume` restarts them.";
 pub const RESUMED: &str = "Comments are on again.";
 pub const CLOSED: &str = "This pull request is closed, so nothing was done.";
 pub const OVERTAKEN: &str = "A later command has already settled this, so nothing was done.";
@@ -35,9 +34,15 @@ pub const BRANCH_MOVED: &str =
     "The branch moved while the fixes were being made, so nothing was committed. Please ask again.";
 
 pub fn refusal(actor: &str, author_may: bool) -> String {
-    let who =
-        if author_may { "the pull request's author and people with write access" } else { "people with write access" };
-    format!("Only {who} to this repository may give that command, and {} does not have it.", code(actor))
+    let who = if author_may {
+        "the pull request's author and people with write access"
+    } else {
+        "people with write access"
+    };
+    format!(
+        "Only {who} to this repository may give that command, and {} does not have it.",
+        code(actor)
+    )
 }
 
 pub fn mistake(mistake: &Mistake) -> String {
@@ -48,25 +53,41 @@ pub fn mistake(mistake: &Mistake) -> String {
     };
     match mistake {
         Mistake::Command { typed, guess } => {
-            format!("{} is not a command. {}", word(typed), meant(guess, "`/firstapply help` lists them."))
+            format!(
+                "{} is not a command. {}",
+                word(typed),
+                meant(guess, "`/firstapply help` lists them.")
+            )
         }
         Mistake::Rule { typed, guess } => {
-            format!("There is no rule {}. {}", word(typed), meant(guess, "`/firstapply explain` lists them."))
+            format!(
+                "There is no rule {}. {}",
+                word(typed),
+                meant(guess, "`/firstapply explain` lists them.")
+            )
         }
         Mistake::NoRule { command } => {
-            format!("Reply with that in a finding's thread, or name a rule: `/firstapply {command} RULE`.")
+            format!(
+                "Reply with that in a finding's thread, or name a rule: `/firstapply {command} RULE`."
+            )
         }
     }
 }
 
 pub fn failed(problem: &str) -> String {
-    format!("That could not be done: {}\n\nGive the command again to retry.", text(&clip(problem, MAX_SENTENCE)))
+    format!(
+        "That could not be done: {}\n\nGive the command again to retry.",
+        text(&clip(problem, MAX_SENTENCE))
+    )
 }
 
 pub fn ignored(count: usize) -> String {
     match count {
         0 => "There is no such open finding on this pull request.".into(),
-        _ => format!("Ignoring {}. `/firstapply unignore` takes that back.", counted(count, "finding")),
+        _ => format!(
+            "Ignoring {}. `/firstapply unignore` takes that back.",
+            counted(count, "finding")
+        ),
     }
 }
 
@@ -79,27 +100,46 @@ pub fn unignored(count: usize) -> String {
 }
 
 pub fn rule_list() -> String {
-    let items: String = RULES.iter().map(|rule| format!("- {}: {}\n", code(rule.id), rule.summary)).collect();
+    let items: String = RULES
+        .iter()
+        .map(|rule| format!("- {}: {}\n", code(rule.id), rule.summary))
+        .collect();
     format!("`/firstapply explain RULE` shows the page of one of these:\n\n{items}")
 }
 
 pub fn graphs(graphs: &[(String, Result<OrderGraph, Vec<Skipped>>)], left_out: usize) -> String {
     if graphs.is_empty() {
-        return "This change touches no resource or data source, so there is no order to draw.".into();
+        return "This change touches no resource or data source, so there is no order to draw."
+            .into();
     }
     let part = |(folder, graph): &(String, Result<OrderGraph, Vec<Skipped>>)| {
-        let name = if folder.is_empty() { "the root module".into() } else { code(&clip(folder, MAX_SENTENCE)) };
+        let name = if folder.is_empty() {
+            "the root module".into()
+        } else {
+            code(&clip(folder, MAX_SENTENCE))
+        };
         match graph.as_ref().map(mermaid) {
             Ok(diagram) if diagram.len() <= MAX_DIAGRAM => {
                 format!("The order in {name}:\n\n{}\n\n", fence("mermaid", &diagram))
             }
-            Ok(_) => format!("The order in {name} is too large to draw here. `firstapply graph` draws it.\n\n"),
+            Ok(_) => format!(
+                "The order in {name} is too large to draw here. `firstapply graph` draws it.\n\n"
+            ),
             Err(_) => format!("There is no drawing of {name}, which could not be read.\n\n"),
         }
     };
-    let more = |rest: usize| format!("`firstapply graph` draws the {} left out here.", counted(rest, "module"));
+    let more = |rest: usize| {
+        format!(
+            "`firstapply graph` draws the {} left out here.",
+            counted(rest, "module")
+        )
+    };
     let drawn = fit(graphs.iter().map(part), MAX_BODY, more);
-    if left_out == 0 { drawn } else { drawn + &more(left_out) }
+    if left_out == 0 {
+        drawn
+    } else {
+        drawn + &more(left_out)
+    }
 }
 
 pub fn committed(commit: &str) -> String {
@@ -108,9 +148,14 @@ pub fn committed(commit: &str) -> String {
 
 /// `obstacle` says why it is not a commit.
 pub fn patch(obstacle: &str, patch: &str) -> String {
-    let (obstacle, block) = (text(&clip(obstacle, MAX_SENTENCE / 10)), fence("diff", patch));
+    let (obstacle, block) = (
+        text(&clip(obstacle, MAX_SENTENCE / 10)),
+        fence("diff", patch),
+    );
     match block.len() <= MAX_BODY {
-        true => format!("Nothing was committed: {obstacle}. Apply this patch with `git apply`:\n\n{block}"),
+        true => format!(
+            "Nothing was committed: {obstacle}. Apply this patch with `git apply`:\n\n{block}"
+        ),
         false => format!(
             "Nothing was committed: {obstacle}. The patch is too long for a comment: run `firstapply check --fix`."
         ),

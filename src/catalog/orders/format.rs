@@ -135,7 +135,10 @@ pub enum Test {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a condition, such as `{ dependent = \"vpc_config\", set = true }`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a condition, such as `{ dependent = \"vpc_config\", set = true }`"
+)]
 struct ConditionTable {
     dependent: Option<List<Path>>,
     prerequisite: Option<List<Path>>,
@@ -153,19 +156,32 @@ impl TryFrom<ConditionTable> for Condition {
         let (side, paths) = match (table.dependent, table.prerequisite) {
             (Some(paths), None) => (Side::Dependent, paths.0),
             (None, Some(paths)) => (Side::Prerequisite, paths.0),
-            _ => return Err("a condition names its argument under either `dependent` or `prerequisite`"),
+            _ => {
+                return Err(
+                    "a condition names its argument under either `dependent` or `prerequisite`",
+                );
+            }
         };
         let tests = [
             table.set.map(|set| (Test::Set, !set)),
             table.is.map(|values| (Test::Is(values.0), false)),
             table.is_not.map(|values| (Test::Is(values.0), true)),
-            table.contains.map(|values| (Test::Contains(values.0), false)),
+            table
+                .contains
+                .map(|values| (Test::Contains(values.0), false)),
             table.lacks.map(|values| (Test::Contains(values.0), true)),
         ];
         let mut tests = tests.into_iter().flatten();
         match (tests.next(), tests.next()) {
-            (Some((test, negated)), None) => Ok(Self { side, paths, test, negated }),
-            _ => Err("a condition takes exactly one of `set`, `is`, `is_not`, `contains` and `lacks`"),
+            (Some((test, negated)), None) => Ok(Self {
+                side,
+                paths,
+                test,
+                negated,
+            }),
+            _ => Err(
+                "a condition takes exactly one of `set`, `is`, `is_not`, `contains` and `lacks`",
+            ),
         }
     }
 }
@@ -176,10 +192,14 @@ impl TryFrom<String> for NamePattern {
     fn try_from(text: String) -> Result<Self, String> {
         let closed = text.strip_suffix('*').unwrap_or(&text);
         match closed.split_once("{}") {
-            Some((before, after)) if !after.contains("{}") && !closed.contains('*') => {
-                Ok(Self { before: before.into(), after: after.into(), open: closed.len() < text.len() })
-            }
-            _ => Err(format!("the pattern `{text}` must hold `{{}}` once, and may have `*` only at its end")),
+            Some((before, after)) if !after.contains("{}") && !closed.contains('*') => Ok(Self {
+                before: before.into(),
+                after: after.into(),
+                open: closed.len() < text.len(),
+            }),
+            _ => Err(format!(
+                "the pattern `{text}` must hold `{{}}` once, and may have `*` only at its end"
+            )),
         }
     }
 }
@@ -197,7 +217,12 @@ impl<'de> Deserialize<'de> for Tie {
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Tie, E> {
                 let paths = vec![Path::deserialize(text.into_deserializer())?];
-                Ok(Tie { dependent: paths.clone(), prerequisite: paths, optional: false, pattern: None })
+                Ok(Tie {
+                    dependent: paths.clone(),
+                    prerequisite: paths,
+                    optional: false,
+                    pattern: None,
+                })
             }
 
             fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Tie, A::Error> {
@@ -218,7 +243,9 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
     }
 }
 
-fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     struct OneOrMore<T>(PhantomData<T>);
 
     impl<'de, T: Deserialize<'de>> Visitor<'de> for OneOrMore<T> {
@@ -242,7 +269,11 @@ fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) 
 
         fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Vec<T>, A::Error> {
             let values = Vec::deserialize(SeqAccessDeserializer::new(list))?;
-            if values.is_empty() { Err(de::Error::invalid_length(0, &self)) } else { Ok(values) }
+            if values.is_empty() {
+                Err(de::Error::invalid_length(0, &self))
+            } else {
+                Ok(values)
+            }
         }
     }
 
@@ -250,7 +281,10 @@ fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) 
 }
 
 fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    match String::deserialize(deserializer)?.trim().trim_end_matches('.') {
+    match String::deserialize(deserializer)?
+        .trim()
+        .trim_end_matches('.')
+    {
         "" => Err(de::Error::custom("`fails` must say what goes wrong")),
         text => Ok(text.to_owned()),
     }

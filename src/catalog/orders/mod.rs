@@ -13,12 +13,17 @@ pub use path::{Path, TypePattern};
 use serde::Deserialize;
 
 // A file is parsed when the first resource of its provider is met.
-static AWS: LazyLock<Vec<Order>> =
-    LazyLock::new(|| parse(concat!(include_str!("data/aws_permissions.toml"), include_str!("data/aws_states.toml"))));
+static AWS: LazyLock<Vec<Order>> = LazyLock::new(|| {
+    parse(concat!(
+        include_str!("data/aws_permissions.toml"),
+        include_str!("data/aws_states.toml")
+    ))
+});
 static AZURE: LazyLock<Vec<Order>> = LazyLock::new(|| parse(include_str!("data/azure.toml")));
 static GOOGLE: LazyLock<Vec<Order>> =
     LazyLock::new(|| [google_apis(), parse(include_str!("data/google.toml"))].concat());
-static KUBERNETES: LazyLock<Vec<Order>> = LazyLock::new(|| parse(include_str!("data/kubernetes.toml")));
+static KUBERNETES: LazyLock<Vec<Order>> =
+    LazyLock::new(|| parse(include_str!("data/kubernetes.toml")));
 
 /// The built-in orders whose dependents are of this type's provider.
 pub fn built_in(type_name: &str) -> &'static [Order] {
@@ -38,7 +43,9 @@ struct File {
 }
 
 fn parse(text: &str) -> Vec<Order> {
-    toml::from_str::<File>(text).expect("the built-in orders are tested").order
+    toml::from_str::<File>(text)
+        .expect("the built-in orders are tested")
+        .order
 }
 
 /// One order, repeated for each API.
@@ -49,10 +56,15 @@ fn google_apis() -> Vec<Order> {
         apis: BTreeMap<String, Vec<TypePattern>>,
     }
 
-    let Family { order, apis } = toml::from_str(include_str!("data/google_apis.toml")).expect("the table is tested");
+    let Family { order, apis } =
+        toml::from_str(include_str!("data/google_apis.toml")).expect("the table is tested");
     let for_api = |(api, dependent)| {
         let service = format!("{api}.googleapis.com");
-        let mut order = Order { dependent, why: order.why.replace("{}", &service), ..order.clone() };
+        let mut order = Order {
+            dependent,
+            why: order.why.replace("{}", &service),
+            ..order.clone()
+        };
         order.when[0].test = Test::Is(vec![service]);
         order
     };

@@ -15,7 +15,12 @@ pub struct TypePattern {
 
 impl TypePattern {
     pub fn matches(&self, mode: Mode, type_name: &str) -> bool {
-        mode == self.mode && if self.is_prefix { type_name.starts_with(&self.name) } else { type_name == self.name }
+        mode == self.mode
+            && if self.is_prefix {
+                type_name.starts_with(&self.name)
+            } else {
+                type_name == self.name
+            }
     }
 }
 
@@ -26,10 +31,20 @@ impl TryFrom<String> for TypePattern {
         let pattern = text.strip_prefix("data.").unwrap_or(&text);
         let name = pattern.strip_suffix('*').unwrap_or(pattern);
         if !is_identifier(name) {
-            return Err(format!("`{text}` is not a type, such as `aws_vpc`, `data.aws_vpc` or `aws_vpc_*`"));
+            return Err(format!(
+                "`{text}` is not a type, such as `aws_vpc`, `data.aws_vpc` or `aws_vpc_*`"
+            ));
         }
-        let mode = if pattern.len() < text.len() { Mode::Data } else { Mode::Managed };
-        Ok(Self { mode, name: name.into(), is_prefix: name.len() < pattern.len() })
+        let mode = if pattern.len() < text.len() {
+            Mode::Data
+        } else {
+            Mode::Managed
+        };
+        Ok(Self {
+            mode,
+            name: name.into(),
+            is_prefix: name.len() < pattern.len(),
+        })
     }
 }
 
@@ -54,7 +69,9 @@ impl TryFrom<String> for Path {
     fn try_from(text: String) -> Result<Self, String> {
         let mut parts = text.split("->");
         let own = parts.next().and_then(steps);
-        let path = own.zip(parts.map(hop).collect()).map(|(steps, hops)| Self { steps, hops });
+        let path = own
+            .zip(parts.map(hop).collect())
+            .map(|(steps, hops)| Self { steps, hops });
         path.ok_or_else(|| {
             format!(
                 "`{text}` is not an argument, such as `role`, `vpc_config.subnet_ids` or `subnet_id -> aws_subnet.vpc_id`"
@@ -67,14 +84,22 @@ fn hop(text: &str) -> Option<Hop> {
     let mut steps = steps(text)?;
     let type_steps = if steps[0] == "data" { 2 } else { 1 };
     let argument = (steps.len() > type_steps).then(|| steps.split_off(type_steps))?;
-    Some(Hop { through: steps.join(".").try_into().ok()?, steps: argument })
+    Some(Hop {
+        through: steps.join(".").try_into().ok()?,
+        steps: argument,
+    })
 }
 
 fn steps(text: &str) -> Option<Vec<String>> {
-    text.trim().split('.').map(|step| is_identifier(step).then(|| step.to_owned())).collect()
+    text.trim()
+        .split('.')
+        .map(|step| is_identifier(step).then(|| step.to_owned()))
+        .collect()
 }
 
 fn is_identifier(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_' || letter == '-')
+        && text
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_' || letter == '-')
 }

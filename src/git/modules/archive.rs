@@ -16,7 +16,11 @@ const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 /// For the Terraform files of all the archives of one review.
 const MAX_HELD_BYTES: u64 = 64 << 20;
 
-pub(super) fn download(http: &Http, url: &Url, held: &AtomicU64) -> Result<Arc<dyn FileTree>, String> {
+pub(super) fn download(
+    http: &Http,
+    url: &Url,
+    held: &AtomicU64,
+) -> Result<Arc<dyn FileTree>, String> {
     let packed = http.body(http.get(url)?)?;
     let mut tar = tar::Archive::new(GzDecoder::new(&packed[..]).take(MAX_UNPACKED_BYTES));
     let files = terraform_files(&mut tar, held);
@@ -30,14 +34,21 @@ pub(super) fn download(http: &Http, url: &Url, held: &AtomicU64) -> Result<Arc<d
     }
 }
 
-fn terraform_files(tar: &mut tar::Archive<impl Read>, held: &AtomicU64) -> Result<BTreeMap<String, Vec<u8>>, Error> {
+fn terraform_files(
+    tar: &mut tar::Archive<impl Read>,
+    held: &AtomicU64,
+) -> Result<BTreeMap<String, Vec<u8>>, Error> {
     let mut files = BTreeMap::new();
     for entry in tar.entries()? {
         let entry = entry?;
         let path = join("", &String::from_utf8_lossy(&entry.path_bytes()));
-        if entry.header().entry_type().is_file() && is_terraform_file(&path) && !path.starts_with("../") {
+        if entry.header().entry_type().is_file()
+            && is_terraform_file(&path)
+            && !path.starts_with("../")
+        {
             let mut content = Vec::new();
-            let bytes = io::copy(&mut entry.take(MAX_FILE_BYTES as u64 + 1), &mut content)? + path.len() as u64;
+            let bytes = io::copy(&mut entry.take(MAX_FILE_BYTES as u64 + 1), &mut content)?
+                + path.len() as u64;
             if held.fetch_add(bytes, Ordering::Relaxed) + bytes > MAX_HELD_BYTES {
                 return Err(Error::too_large("the code from archives", MAX_HELD_BYTES));
             }

@@ -27,7 +27,11 @@ pub(super) struct Http {
 
 impl Http {
     pub fn new(policy: Policy) -> Self {
-        Self { policy, client: OnceLock::new(), outage: OnceLock::new() }
+        Self {
+            policy,
+            client: OnceLock::new(),
+            outage: OnceLock::new(),
+        }
     }
 
     /// Notes a failure that may be over by the next try.
@@ -43,18 +47,22 @@ impl Http {
             return Ok(response);
         }
         let reason = format!("{} answers {status}", authority(response.url()));
-        Err(if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
-            self.passing(reason)
-        } else {
-            reason
-        })
+        Err(
+            if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
+                self.passing(reason)
+            } else {
+                reason
+            },
+        )
     }
 
     pub fn body(&self, response: Response) -> Result<Vec<u8>, String> {
         let host = authority(response.url());
         let mut body = Vec::new();
         let read = response.take(MAX_BODY_BYTES + 1).read_to_end(&mut body);
-        if read.map_err(|_| self.passing(format!("{host} broke off its answer")))? as u64 > MAX_BODY_BYTES {
+        if read.map_err(|_| self.passing(format!("{host} broke off its answer")))? as u64
+            > MAX_BODY_BYTES
+        {
             return Err(Error::too_large("the download", MAX_BODY_BYTES).to_string());
         }
         Ok(body)
@@ -72,8 +80,17 @@ impl Http {
         const ENTRANCE: &str = "/info/refs?service=git-upload-pack";
         let entrance = Url::parse(&format!("{}{ENTRANCE}", url.as_str().trim_end_matches('/')));
         let end = self.follow(&entrance.map_err(|error| error.to_string())?)?;
-        let moved = end.url().as_str().strip_suffix(ENTRANCE).and_then(|moved| Url::parse(moved).ok());
-        moved.ok_or_else(|| format!("{} redirects to something that is not a repository", authority(url)))
+        let moved = end
+            .url()
+            .as_str()
+            .strip_suffix(ENTRANCE)
+            .and_then(|moved| Url::parse(moved).ok());
+        moved.ok_or_else(|| {
+            format!(
+                "{} redirects to something that is not a repository",
+                authority(url)
+            )
+        })
     }
 
     fn follow(&self, url: &Url) -> Result<Response, String> {
@@ -85,15 +102,24 @@ impl Http {
                 request = request.bearer_auth(token);
             }
             let response = request.send().map_err(|error| {
-                let cause = anyhow::Error::from(error.without_url()).root_cause().to_string();
+                let cause = anyhow::Error::from(error.without_url())
+                    .root_cause()
+                    .to_string();
                 self.passing(format!("cannot reach {}: {cause}", authority(&url)))
             })?;
-            match header(&response, LOCATION.as_str()).filter(|_| response.status().is_redirection()) {
-                Some(location) => url = url.join(location).map_err(|_| "a redirect is not valid")?,
+            match header(&response, LOCATION.as_str())
+                .filter(|_| response.status().is_redirection())
+            {
+                Some(location) => {
+                    url = url.join(location).map_err(|_| "a redirect is not valid")?
+                }
                 None => return Ok(response),
             }
         }
-        Err(format!("{} redirects more than {MAX_REDIRECTS} times", authority(&url)))
+        Err(format!(
+            "{} redirects more than {MAX_REDIRECTS} times",
+            authority(&url)
+        ))
     }
 
     fn client(&self) -> Result<&Client, String> {
@@ -104,7 +130,10 @@ impl Http {
                 .user_agent(concat!("firstapply/", env!("CARGO_PKG_VERSION")))
                 .build()
         };
-        self.client.get_or_init(build).as_ref().map_err(|error| format!("cannot set up HTTPS: {error}"))
+        self.client
+            .get_or_init(build)
+            .as_ref()
+            .map_err(|error| format!("cannot set up HTTPS: {error}"))
     }
 }
 

@@ -45,12 +45,18 @@ impl ModuleFetcher for Fetcher {
         let module = match &source.package {
             Package::Registry(address) => {
                 let key = format!("{address} {}", version.unwrap_or_default());
-                within(self.releases.get(key, || self.release(address, version))?, &source.folder)?
+                within(
+                    self.releases.get(key, || self.release(address, version))?,
+                    &source.folder,
+                )?
             }
             _ => self.download(&source)?,
         };
         if module.tree.list(&module.folder).is_empty() {
-            return Err(format!("{} has no Terraform file in /{}", module.label, module.folder));
+            return Err(format!(
+                "{} has no Terraform file in /{}",
+                module.label, module.folder
+            ));
         }
         Ok(module)
     }
@@ -59,7 +65,14 @@ impl ModuleFetcher for Fetcher {
 impl Fetcher {
     pub fn new(cache: &FetchCache, policy: Policy) -> Self {
         let (registries, releases, trees) = (Memo::new(), Memo::new(), Memo::new());
-        Self { cache: cache.clone(), http: Http::new(policy), registries, releases, trees, unpacked: AtomicU64::new(0) }
+        Self {
+            cache: cache.clone(),
+            http: Http::new(policy),
+            registries,
+            releases,
+            trees,
+            unpacked: AtomicU64::new(0),
+        }
     }
 
     /// Why a module could not be had, if that may be over by the next try.
@@ -68,30 +81,62 @@ impl Fetcher {
         self.http.outage.get().cloned()
     }
 
-    fn release(&self, address: &source::RegistryAddress, constraint: Option<&str>) -> Result<RemoteModule, String> {
+    fn release(
+        &self,
+        address: &source::RegistryAddress,
+        constraint: Option<&str>,
+    ) -> Result<RemoteModule, String> {
         let policy = &self.http.policy;
-        let public = PUBLIC_REGISTRIES.into_iter().find(|host| policy.allows(host)).unwrap_or(PUBLIC_REGISTRIES[0]);
+        let public = PUBLIC_REGISTRIES
+            .into_iter()
+            .find(|host| policy.allows(host))
+            .unwrap_or(PUBLIC_REGISTRIES[0]);
         let host = address.host.as_deref().unwrap_or(public);
-        let base = self.registries.get(host.to_owned(), || registry::discover(&self.http, host))?;
+        let base = self
+            .registries
+            .get(host.to_owned(), || registry::discover(&self.http, host))?;
         let (version, location) = registry::locate(&self.http, &base, &address.path, constraint)?;
-        Ok(RemoteModule { label: format!("{address}@{version}"), ..self.download(&Source::parse(&location)?)? })
+        Ok(RemoteModule {
+            label: format!("{address}@{version}"),
+            ..self.download(&Source::parse(&location)?)?
+        })
     }
 
     fn download(&self, source: &Source) -> Result<RemoteModule, String> {
         let (label, tree) = match &source.package {
             Package::Git { url, revision } => {
                 let url = self.http.policy.over_http(url)?;
-                let label = format!("{}@{}", name_of(&url), revision.as_deref().unwrap_or("HEAD"));
-                (label.clone(), self.trees.get(label, || self.commit(&url, revision.as_deref()))?)
+                let label = format!(
+                    "{}@{}",
+                    name_of(&url),
+                    revision.as_deref().unwrap_or("HEAD")
+                );
+                (
+                    label.clone(),
+                    self.trees
+                        .get(label, || self.commit(&url, revision.as_deref()))?,
+                )
             }
             Package::Archive(url) => {
                 // The query may hold a signature, which is a secret.
                 let label = format!("{} ({})", name_of(url), &digest(url.as_str())[..6]);
-                (label, self.trees.get(url.to_string(), || archive::download(&self.http, url, &self.unpacked))?)
+                (
+                    label,
+                    self.trees.get(url.to_string(), || {
+                        archive::download(&self.http, url, &self.unpacked)
+                    })?,
+                )
             }
             Package::Registry(_) => return Err("the registry points to another registry".into()),
         };
-        within(RemoteModule { tree, folder: String::new(), label }, &source.folder)
+        within(
+            RemoteModule {
+                tree,
+                folder: String::new(),
+                label,
+            },
+            &source.folder,
+        )
     }
 
     fn commit(&self, url: &Url, revision: Option<&str>) -> Result<Arc<dyn FileTree>, String> {
@@ -103,7 +148,9 @@ impl Fetcher {
             tree => tree,
         };
         tree.map_err(|error| match error {
-            Error::Timeout(_) | Error::Failed(_) | Error::Io(_) => self.http.passing(error.to_string()),
+            Error::Timeout(_) | Error::Failed(_) | Error::Io(_) => {
+                self.http.passing(error.to_string())
+            }
             _ => error.to_string(),
         })
     }
@@ -111,7 +158,12 @@ impl Fetcher {
     fn commit_at(&self, url: &Url, revision: Option<&str>) -> Result<Arc<dyn FileTree>, Error> {
         let policy = &self.http.policy;
         if let Some(token) = policy.token_for(url).map_err(Error::Denied)? {
-            match self.commit_for(&policy.installation.to_string(), url, Some(&token), revision) {
+            match self.commit_for(
+                &policy.installation.to_string(),
+                url,
+                Some(&token),
+                revision,
+            ) {
                 // A token may be refused where anyone is let in.
                 Err(Error::Denied(_)) => {}
                 tree => return tree,
@@ -129,11 +181,21 @@ impl Fetcher {
         revision: Option<&str>,
     ) -> Result<Arc<dyn FileTree>, Error> {
         let remote = Remote::new(url.as_str(), token);
-        let lease = self.cache.lease(owner, &format!("module-{}", digest(&name_of(url))))?;
+        let lease = self
+            .cache
+            .lease(owner, &format!("module-{}", digest(&name_of(url))))?;
         let name = revision.unwrap_or("HEAD");
-        let commit = if is_object_id(name) { Some(name.to_owned()) } else { remote.resolve(name)? };
+        let commit = if is_object_id(name) {
+            Some(name.to_owned())
+        } else {
+            remote.resolve(name)?
+        };
         let commit = commit.map_or_else(|| fetch::full_id(&lease, &remote, name), Ok)?;
-        Ok(Arc::new(Repository::cached(lease, &remote, &[&commit])?.seldom_read().tree(&commit)?))
+        Ok(Arc::new(
+            Repository::cached(lease, &remote, &[&commit])?
+                .seldom_read()
+                .tree(&commit)?,
+        ))
     }
 }
 
@@ -141,7 +203,12 @@ impl Fetcher {
 fn within(module: RemoteModule, folder: &str) -> Result<RemoteModule, String> {
     let folder = match folder.strip_prefix('*') {
         Some(rest) => {
-            let first = module.tree.module_folders().into_iter().next().unwrap_or_default();
+            let first = module
+                .tree
+                .module_folders()
+                .into_iter()
+                .next()
+                .unwrap_or_default();
             format!("{}{rest}", first.split('/').next().unwrap_or_default())
         }
         None => folder.to_owned(),
@@ -154,8 +221,13 @@ fn within(module: RemoteModule, folder: &str) -> Result<RemoteModule, String> {
 }
 
 fn name_of(url: &Url) -> String {
-    let name = format!("{}{}", authority(url), url.path().trim_end_matches('/').trim_end_matches(".git"));
-    name.strip_prefix("github.com/").map_or_else(|| name.clone(), str::to_owned)
+    let name = format!(
+        "{}{}",
+        authority(url),
+        url.path().trim_end_matches('/').trim_end_matches(".git")
+    );
+    name.strip_prefix("github.com/")
+        .map_or_else(|| name.clone(), str::to_owned)
 }
 
 fn digest(text: &str) -> String {
@@ -175,7 +247,9 @@ impl<T: Clone> Memo<T> {
     fn get(&self, key: String, work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
         let mut answers = self.0.lock().expect("no holder panics");
         if answers.len() >= MAX_PACKAGES && !answers.contains_key(&key) {
-            return Err(format!("it is past the limit of {MAX_PACKAGES} remote packages"));
+            return Err(format!(
+                "it is past the limit of {MAX_PACKAGES} remote packages"
+            ));
         }
         let answer = answers.entry(key).or_default().clone();
         drop(answers);

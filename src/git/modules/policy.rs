@@ -29,7 +29,9 @@ impl Policy {
             return Err(format!("{authority} is not an allowed host for modules"));
         }
         if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback(url)) {
-            return Err(format!("modules are fetched from {authority} only over HTTPS"));
+            return Err(format!(
+                "modules are fetched from {authority} only over HTTPS"
+            ));
         }
         if !url.username().is_empty() || url.password().is_some() {
             return Err("credentials in a URL are not used".into());
@@ -46,13 +48,18 @@ impl Policy {
             return Ok(url.clone());
         }
         let own = root_of(url.host_str().unwrap_or_default())?;
-        let mut web = self.allowed().find(|allowed| allowed.host() == own.host()).unwrap_or(own);
+        let mut web = self
+            .allowed()
+            .find(|allowed| allowed.host() == own.host())
+            .unwrap_or(own);
         web.set_path(url.path());
         Ok(web)
     }
 
     fn allowed(&self) -> impl Iterator<Item = Url> {
-        self.hosts.iter().filter_map(|host| root_of(host.trim().rsplit("://").next()?.trim_end_matches('/')).ok())
+        self.hosts.iter().filter_map(|host| {
+            root_of(host.trim().rsplit("://").next()?.trim_end_matches('/')).ok()
+        })
     }
 }
 
@@ -63,8 +70,17 @@ pub fn authority(url: &Url) -> String {
 
 /// HTTPS, but for loopback, which has no certificate.
 pub(super) fn root_of(authority: &str) -> Result<Url, String> {
-    let with = |scheme| Url::parse(&format!("{scheme}://{authority}/")).map_err(|_| "its host is not valid".to_owned());
-    with("https").and_then(|url| if is_loopback(&url) { with("http") } else { Ok(url) })
+    let with = |scheme| {
+        Url::parse(&format!("{scheme}://{authority}/"))
+            .map_err(|_| "its host is not valid".to_owned())
+    };
+    with("https").and_then(|url| {
+        if is_loopback(&url) {
+            with("http")
+        } else {
+            Ok(url)
+        }
+    })
 }
 
 fn is_loopback(url: &Url) -> bool {

@@ -37,7 +37,15 @@ struct Download {
 pub(super) fn discover(http: &Http, host: &str) -> Result<Url, String> {
     let response = http.get(&joined(&root_of(host)?, ".well-known/terraform.json")?)?;
     let document = response.url().clone();
-    joined(&document, &format!("{}/", http.json::<Services>(response)?.modules.trim_end_matches('/')))
+    joined(
+        &document,
+        &format!(
+            "{}/",
+            http.json::<Services>(response)?
+                .modules
+                .trim_end_matches('/')
+        ),
+    )
 }
 
 /// The newest version that meets the constraint, and its source.
@@ -48,8 +56,15 @@ pub(super) fn locate(
     constraint: Option<&str>,
 ) -> Result<(String, String), String> {
     let listing: Listing = http.json(http.get(&joined(base, &format!("{module}/versions"))?)?)?;
-    let releases = listing.modules.iter().take(1).flat_map(|module| &module.versions);
-    let version = versions::newest(releases.map(|release| release.version.as_str()), constraint.unwrap_or_default())?;
+    let releases = listing
+        .modules
+        .iter()
+        .take(1)
+        .flat_map(|module| &module.versions);
+    let version = versions::newest(
+        releases.map(|release| release.version.as_str()),
+        constraint.unwrap_or_default(),
+    )?;
 
     let response = http.get(&joined(base, &format!("{module}/{version}/download"))?)?;
     let answered_at = response.url().clone();
@@ -58,12 +73,16 @@ pub(super) fn locate(
         Some(location) => location.to_owned(),
         None => http.json::<Download>(response)?.location,
     };
-    if ["/", "./", "../"].iter().any(|start| location.starts_with(start)) {
+    if ["/", "./", "../"]
+        .iter()
+        .any(|start| location.starts_with(start))
+    {
         location = joined(&answered_at, &location)?.into();
     }
     Ok((version.to_owned(), location))
 }
 
 fn joined(base: &Url, reference: &str) -> Result<Url, String> {
-    base.join(reference).map_err(|_| "the registry names a URL that is not valid".into())
+    base.join(reference)
+        .map_err(|_| "the registry names a URL that is not valid".into())
 }

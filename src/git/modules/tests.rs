@@ -26,23 +26,48 @@ impl Fixture {
     /// Its token is for our own host.
     fn fetcher(&self, installation: i64, token: Option<&'static str>, others: &[&Host]) -> Fetcher {
         let own = self.host.address.clone();
-        let hosts = others.iter().map(|host| host.address.clone()).chain([own.clone()]).collect();
+        let hosts = others
+            .iter()
+            .map(|host| host.address.clone())
+            .chain([own.clone()])
+            .collect();
         let access = move |url: &Url| match token {
             Some(token) if authority(url) == own => Access::Token(token.into()),
             _ => Access::Anonymous,
         };
-        Fetcher::new(&self.cache, Policy { installation, hosts, access: Box::new(access) })
+        Fetcher::new(
+            &self.cache,
+            Policy {
+                installation,
+                hosts,
+                access: Box::new(access),
+            },
+        )
     }
 
     /// Publishes `acme/vpc/aws`, and returns its source.
     fn registry(&self, downloads: &[(&str, &str, &str)]) -> String {
-        self.host.page(".well-known/terraform.json", "200 OK", r#"{"modules.v1": "/v1/modules"}"#);
-        let versions: Vec<_> =
-            downloads.iter().map(|(version, ..)| serde_json::json!({ "version": version })).collect();
+        self.host.page(
+            ".well-known/terraform.json",
+            "200 OK",
+            r#"{"modules.v1": "/v1/modules"}"#,
+        );
+        let versions: Vec<_> = downloads
+            .iter()
+            .map(|(version, ..)| serde_json::json!({ "version": version }))
+            .collect();
         let listing = serde_json::json!({ "modules": [{ "versions": versions }] });
-        self.host.page("v1/modules/acme/vpc/aws/versions", "200 OK", listing.to_string());
+        self.host.page(
+            "v1/modules/acme/vpc/aws/versions",
+            "200 OK",
+            listing.to_string(),
+        );
         for (version, head, body) in downloads {
-            self.host.page(&format!("v1/modules/acme/vpc/aws/{version}/download"), head, *body);
+            self.host.page(
+                &format!("v1/modules/acme/vpc/aws/{version}/download"),
+                head,
+                *body,
+            );
         }
         format!("{}/acme/vpc/aws", self.host.address)
     }
@@ -73,7 +98,13 @@ fn fetches_git_sources_by_any_kind_of_ref() {
     origin.git(&["tag", "v2"]);
     origin.commit(&[("main.tf", "three")]);
     let fetcher = fixture.fetcher(1, None, &[]);
-    let fetch = |rest: &str| main_tf(&fetcher, &format!("git::{}{rest}", fixture.host.url("acme/vpc.git")), None);
+    let fetch = |rest: &str| {
+        main_tf(
+            &fetcher,
+            &format!("git::{}{rest}", fixture.host.url("acme/vpc.git")),
+            None,
+        )
+    };
 
     assert_eq!(fetch(&format!("?ref={}", &first[..8])).unwrap(), "one");
     for rest in [&format!("?ref={second}"), "?ref=v2", "?ref=tags/v2"] {
@@ -81,35 +112,76 @@ fn fetches_git_sources_by_any_kind_of_ref() {
     }
     assert_eq!(fetch("").unwrap(), "three");
     assert_eq!(fetch("//inner?ref=main").unwrap(), "inner");
-    assert_eq!(main_tf(&fetcher, "git@127.0.0.1:acme/vpc.git//inner?ref=v2", None).unwrap(), "inner");
-    assert_eq!(fetch("?ref=v9").unwrap_err(), "the repository has no tag, branch or commit v9");
-    assert!(fetch("//absent").unwrap_err().ends_with("has no Terraform file in /absent"));
-    assert_eq!(fetch("//inner/../..").unwrap_err(), "its folder lies outside its package");
+    assert_eq!(
+        main_tf(&fetcher, "git@127.0.0.1:acme/vpc.git//inner?ref=v2", None).unwrap(),
+        "inner"
+    );
+    assert_eq!(
+        fetch("?ref=v9").unwrap_err(),
+        "the repository has no tag, branch or commit v9"
+    );
+    assert!(
+        fetch("//absent")
+            .unwrap_err()
+            .ends_with("has no Terraform file in /absent")
+    );
+    assert_eq!(
+        fetch("//inner/../..").unwrap_err(),
+        "its folder lies outside its package"
+    );
 
     fixture.host.take_log();
     let pinned = format!("git::{}?ref={second}", fixture.host.url("acme/vpc.git"));
-    assert_eq!(main_tf(&fixture.fetcher(2, None, &[]), &pinned, None).unwrap(), "two");
+    assert_eq!(
+        main_tf(&fixture.fetcher(2, None, &[]), &pinned, None).unwrap(),
+        "two"
+    );
     assert!(fixture.host.take_log().is_empty());
 }
 
 #[test]
 fn follows_a_registry_to_the_newest_version_allowed() {
     let fixture = Fixture::new();
-    let commit = fixture.host.repository("vpc.git").commit(&[("root/main.tf", "git"), ("root/a/main.tf", "git a")]);
-    fixture.host.page("vpc.tar.gz", "200 OK", archive(&[("top/main.tf", "archive"), ("top/a/main.tf", "archive a")]));
-    let in_header = format!("204 No Content\nX-Terraform-Get: git::{}//root?ref={commit}", fixture.host.url("vpc.git"));
-    let source =
-        fixture.registry(&[("1.1.0", &in_header, ""), ("2.0.0", "200 OK", r#"{"location": "/vpc.tar.gz//*"}"#)]);
+    let commit = fixture
+        .host
+        .repository("vpc.git")
+        .commit(&[("root/main.tf", "git"), ("root/a/main.tf", "git a")]);
+    fixture.host.page(
+        "vpc.tar.gz",
+        "200 OK",
+        archive(&[("top/main.tf", "archive"), ("top/a/main.tf", "archive a")]),
+    );
+    let in_header = format!(
+        "204 No Content\nX-Terraform-Get: git::{}//root?ref={commit}",
+        fixture.host.url("vpc.git")
+    );
+    let source = fixture.registry(&[
+        ("1.1.0", &in_header, ""),
+        ("2.0.0", "200 OK", r#"{"location": "/vpc.tar.gz//*"}"#),
+    ]);
     let fetcher = fixture.fetcher(1, None, &[]);
 
     assert_eq!(main_tf(&fetcher, &source, Some("~> 1.0")).unwrap(), "git");
     assert_eq!(main_tf(&fetcher, &source, None).unwrap(), "archive");
     fixture.host.take_log();
-    assert_eq!(main_tf(&fetcher, &format!("{source}//a"), Some("~> 1.0")).unwrap(), "git a");
-    assert_eq!(main_tf(&fetcher, &format!("{source}//a"), None).unwrap(), "archive a");
-    assert_eq!(fetcher.fetch(&source, None).unwrap().label, format!("{source}@2.0.0"));
+    assert_eq!(
+        main_tf(&fetcher, &format!("{source}//a"), Some("~> 1.0")).unwrap(),
+        "git a"
+    );
+    assert_eq!(
+        main_tf(&fetcher, &format!("{source}//a"), None).unwrap(),
+        "archive a"
+    );
+    assert_eq!(
+        fetcher.fetch(&source, None).unwrap().label,
+        format!("{source}@2.0.0")
+    );
     assert!(fixture.host.take_log().is_empty());
-    assert!(main_tf(&fetcher, &source, Some("> 2")).unwrap_err().contains("no version"));
+    assert!(
+        main_tf(&fetcher, &source, Some("> 2"))
+            .unwrap_err()
+            .contains("no version")
+    );
 }
 
 #[test]
@@ -118,9 +190,20 @@ fn contacts_only_allowed_hosts_wherever_it_is_sent() {
     let entrance = other.url("vpc.git/info/refs?service=git-upload-pack");
     other.repository("vpc.git").commit(&[("main.tf", "other")]);
     other.page("vpc.tar.gz", "200 OK", archive(&[("main.tf", "other")]));
-    fixture.host.page("moved.git/info/refs", &format!("301 Moved\nLocation: {entrance}"), "");
-    fixture.host.page("moved.tar.gz", &format!("302 Found\nLocation: {}", other.url("vpc.tar.gz")), "");
-    let elsewhere = format!("204 No Content\nX-Terraform-Get: git::{}", other.url("vpc.git"));
+    fixture.host.page(
+        "moved.git/info/refs",
+        &format!("301 Moved\nLocation: {entrance}"),
+        "",
+    );
+    fixture.host.page(
+        "moved.tar.gz",
+        &format!("302 Found\nLocation: {}", other.url("vpc.tar.gz")),
+        "",
+    );
+    let elsewhere = format!(
+        "204 No Content\nX-Terraform-Get: git::{}",
+        other.url("vpc.git")
+    );
     let sources = [
         format!("git::{}", other.url("vpc.git")),
         format!("git::{}", fixture.host.url("moved.git")),
@@ -128,31 +211,56 @@ fn contacts_only_allowed_hosts_wherever_it_is_sent() {
         fixture.registry(&[("1.0.0", &elsewhere, "")]),
     ];
 
-    for source in sources.iter().chain([&format!("{}/acme/vpc/aws", other.address)]) {
+    for source in sources
+        .iter()
+        .chain([&format!("{}/acme/vpc/aws", other.address)])
+    {
         let refusal = main_tf(&fixture.fetcher(1, Some(TOKEN), &[]), source, None).unwrap_err();
-        assert_eq!(refusal, format!("{} is not an allowed host for modules", other.address));
+        assert_eq!(
+            refusal,
+            format!("{} is not an allowed host for modules", other.address)
+        );
     }
     assert!(other.take_log().is_empty());
 
     for source in &sources {
-        assert_eq!(main_tf(&fixture.fetcher(1, Some(TOKEN), &[&other]), source, None).unwrap(), "other");
+        assert_eq!(
+            main_tf(&fixture.fetcher(1, Some(TOKEN), &[&other]), source, None).unwrap(),
+            "other"
+        );
     }
-    assert!(other.take_log().iter().all(|exchange| exchange.authorization.is_none()));
+    assert!(
+        other
+            .take_log()
+            .iter()
+            .all(|exchange| exchange.authorization.is_none())
+    );
     let log = fixture.host.take_log();
-    let listing = log.iter().find(|exchange| exchange.path.ends_with("/versions")).unwrap();
+    let listing = log
+        .iter()
+        .find(|exchange| exchange.path.ends_with("/versions"))
+        .unwrap();
     assert_eq!(listing.authorization, Some(format!("Bearer {TOKEN}")));
 }
 
 #[test]
 fn a_private_module_is_not_read_from_the_cache_without_its_token() {
     let fixture = Fixture::new();
-    let commit = fixture.host.repository("private.git").commit(&[("main.tf", "secret")]);
+    let commit = fixture
+        .host
+        .repository("private.git")
+        .commit(&[("main.tf", "secret")]);
     let source = format!("git::{}?ref={commit}", fixture.host.url("private.git"));
-    assert_eq!(main_tf(&fixture.fetcher(1, Some(TOKEN), &[]), &source, None).unwrap(), "secret");
+    assert_eq!(
+        main_tf(&fixture.fetcher(1, Some(TOKEN), &[]), &source, None).unwrap(),
+        "secret"
+    );
 
     for (installation, token) in [(1, None), (2, Some("another"))] {
         assert!(
-            main_tf(&fixture.fetcher(installation, token, &[]), &source, None).unwrap_err().contains("refuses access")
+            main_tf(&fixture.fetcher(installation, token, &[]), &source, None)
+                .unwrap_err()
+                .contains("refuses access")
         );
     }
 }
@@ -161,7 +269,10 @@ fn a_private_module_is_not_read_from_the_cache_without_its_token() {
 #[test]
 fn a_private_module_goes_with_its_installation() {
     let fixture = Fixture::new();
-    let commit = fixture.host.repository("private.git").commit(&[("main.tf", "secret")]);
+    let commit = fixture
+        .host
+        .repository("private.git")
+        .commit(&[("main.tf", "secret")]);
     let source = format!("git::{}?ref={commit}", fixture.host.url("private.git"));
     assert!(main_tf(&fixture.fetcher(1, Some(TOKEN), &[]), &source, None).is_ok());
     fixture.cache.remove_installation(1).unwrap();
@@ -170,7 +281,11 @@ fn a_private_module_goes_with_its_installation() {
 
 #[test]
 fn plain_http_is_only_for_loopback() {
-    let policy = Policy { installation: 1, hosts: vec!["Git.example".into()], access: Box::new(|_| Access::Anonymous) };
+    let policy = Policy {
+        installation: 1,
+        hosts: vec!["Git.example".into()],
+        access: Box::new(|_| Access::Anonymous),
+    };
     let admits = |url| policy.token_for(&Url::parse(url).unwrap()).is_ok();
     assert!(admits("https://git.example/a") && admits("https://GIT.example:443/a"));
     for url in [
@@ -187,8 +302,17 @@ fn plain_http_is_only_for_loopback() {
 fn refuses_a_broken_archive_and_endless_redirects() {
     let fixture = Fixture::new();
     fixture.host.page("broken.tar.gz", "200 OK", "<html>");
-    fixture.host.page("loop.tar.gz", "302 Found\nLocation: /loop.tar.gz", "");
-    let fetch = |name| main_tf(&fixture.fetcher(1, None, &[]), &fixture.host.url(name), None).unwrap_err();
+    fixture
+        .host
+        .page("loop.tar.gz", "302 Found\nLocation: /loop.tar.gz", "");
+    let fetch = |name| {
+        main_tf(
+            &fixture.fetcher(1, None, &[]),
+            &fixture.host.url(name),
+            None,
+        )
+        .unwrap_err()
+    };
     assert_eq!(fetch("broken.tar.gz"), "it is not a whole .tar.gz archive");
     assert!(fetch("loop.tar.gz").ends_with("redirects more than 5 times"));
 }
@@ -197,17 +321,25 @@ fn refuses_a_broken_archive_and_endless_redirects() {
 #[test]
 fn tells_an_outage_from_a_lasting_failure() {
     let fixture = Fixture::new();
-    for (status, is_outage) in
-        [("404 Not Found", false), ("403 Forbidden", false), ("429 Slow Down", true), ("503 Busy", true)]
-    {
+    for (status, is_outage) in [
+        ("404 Not Found", false),
+        ("403 Forbidden", false),
+        ("429 Slow Down", true),
+        ("503 Busy", true),
+    ] {
         fixture.host.page("vpc.git/info/refs", status, "");
         fixture.host.page(".well-known/terraform.json", status, "");
-        for source in
-            [format!("git::{}", fixture.host.url("vpc.git")), format!("{}/acme/vpc/aws", fixture.host.address)]
-        {
+        for source in [
+            format!("git::{}", fixture.host.url("vpc.git")),
+            format!("{}/acme/vpc/aws", fixture.host.address),
+        ] {
             let fetcher = fixture.fetcher(1, None, &[]);
             assert!(fetcher.fetch(&source, None).is_err());
-            assert_eq!(fetcher.outage().is_some(), is_outage, "{status} from {source}");
+            assert_eq!(
+                fetcher.outage().is_some(),
+                is_outage,
+                "{status} from {source}"
+            );
         }
     }
 }

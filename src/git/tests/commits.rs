@@ -5,7 +5,10 @@ use crate::git::{Error, NewCommit, Repository, Status};
 use crate::terraform::tree::{FileTree, MAX_FILE_BYTES};
 
 fn paths(tree: &dyn FileTree, folder: &str) -> Vec<String> {
-    tree.list(folder).into_iter().map(|entry| entry.path).collect()
+    tree.list(folder)
+        .into_iter()
+        .map(|entry| entry.path)
+        .collect()
 }
 
 fn numbered(lines: std::ops::RangeInclusive<u32>) -> String {
@@ -16,11 +19,24 @@ fn numbered(lines: std::ops::RangeInclusive<u32>) -> String {
 fn lists_and_reads_files_of_any_name() {
     let fixture = Fixture::new();
     let odd = "a/ \"é\"\n\t*.tf";
-    let files =
-        ["main.tf", "a-b/x.tofu", odd, "a/b/deep.tf", "a/z.tf.json", "a/.hidden.tf", "a/README", ".terraform/m/x.tf"];
+    let files = [
+        "main.tf",
+        "a-b/x.tofu",
+        odd,
+        "a/b/deep.tf",
+        "a/z.tf.json",
+        "a/.hidden.tf",
+        "a/README",
+        ".terraform/m/x.tf",
+    ];
     let commit = fixture.origin.commit(&files.map(|path| (path, path)));
 
-    for repository in [fixture.fetch(&[&commit]), Repository::containing(&fixture.origin.0.join("a")).unwrap().0] {
+    for repository in [
+        fixture.fetch(&[&commit]),
+        Repository::containing(&fixture.origin.0.join("a"))
+            .unwrap()
+            .0,
+    ] {
         let tree = repository.tree(&commit).unwrap();
         assert_eq!(tree.module_folders(), ["", "a", "a-b", "a/b"]);
         assert_eq!(paths(&tree, "a"), [odd, "a/z.tf.json"]);
@@ -47,10 +63,22 @@ fn follows_links_only_inside_the_tree() {
     let tree = fixture.fetch(&[&commit]).tree(&commit).unwrap();
 
     assert_eq!(tree.read("a/inside.tf").unwrap(), b"common");
-    assert_eq!(tree.list("a")[1].content_id, Some(fixture.origin.git(&["rev-parse", "HEAD:shared/common.txt"])));
+    assert_eq!(
+        tree.list("a")[1].content_id,
+        Some(fixture.origin.git(&["rev-parse", "HEAD:shared/common.txt"]))
+    );
     assert_eq!(paths(&tree, "linked"), ["linked/real.tf"]);
-    for path in ["a/absolute.tf", "a/loop.tf", "a/outside.tf", "../shared/real.tf", "/shared/real.tf"] {
-        assert_eq!(tree.read(path).unwrap_err().to_string(), "it leads outside the repository");
+    for path in [
+        "a/absolute.tf",
+        "a/loop.tf",
+        "a/outside.tf",
+        "../shared/real.tf",
+        "/shared/real.tf",
+    ] {
+        assert_eq!(
+            tree.read(path).unwrap_err().to_string(),
+            "it leads outside the repository"
+        );
     }
     assert!(tree.list("../shared").is_empty() && tree.list("/shared").is_empty());
 }
@@ -58,7 +86,9 @@ fn follows_links_only_inside_the_tree() {
 #[test]
 fn a_huge_file_is_cut_and_its_neighbour_is_whole() {
     let fixture = Fixture::new();
-    let commit = fixture.origin.commit(&[("a.tf", &"#".repeat(MAX_FILE_BYTES + 100)), ("b.tf", "b")]);
+    let commit = fixture
+        .origin
+        .commit(&[("a.tf", &"#".repeat(MAX_FILE_BYTES + 100)), ("b.tf", "b")]);
     let tree = fixture.fetch(&[&commit]).tree(&commit).unwrap();
     assert_eq!(tree.read("a.tf").unwrap().len(), MAX_FILE_BYTES + 1);
     assert_eq!(tree.read("b.tf").unwrap(), b"b");
@@ -76,7 +106,9 @@ fn a_diff_knows_which_lines_take_a_comment() {
         ("notes.md", "one"),
     ]);
     fixture.origin.git(&["rm", "old.tf", "gone.tf"]);
-    let changed = numbered(1..=40).replace("line 10\n", "diff --git a b\n@@ -1 +1 @@\n").replace("line 30\n", "");
+    let changed = numbered(1..=40)
+        .replace("line 10\n", "diff --git a b\n@@ -1 +1 @@\n")
+        .replace("line 30\n", "");
     let head = fixture.origin.commit(&[
         ("a.tf", &changed),
         ("m/new\n\"name\".tf", &(moved + "last")),
@@ -87,12 +119,25 @@ fn a_diff_knows_which_lines_take_a_comment() {
     let diff = fixture.fetch(&[&base, &head]).diff(&base, &head).unwrap();
 
     let statuses: Vec<Status> = diff.files.iter().map(|file| file.status).collect();
-    assert_eq!(statuses, [Status::Modified, Status::Modified, Status::Deleted, Status::Added, Status::Renamed]);
+    assert_eq!(
+        statuses,
+        [
+            Status::Modified,
+            Status::Modified,
+            Status::Deleted,
+            Status::Added,
+            Status::Renamed
+        ]
+    );
     let file = diff.file("a.tf").unwrap();
     let shown: Vec<u32> = (1..=41).filter(|line| file.shows(*line, *line)).collect();
     assert_eq!(shown, (7..=14).chain(28..=33).collect::<Vec<_>>());
     assert!(file.shows(9, 11) && !file.shows(14, 28));
-    assert!(file.takes_suggestion(10, 12) && !file.takes_suggestion(9, 10) && !file.takes_suggestion(30, 31));
+    assert!(
+        file.takes_suggestion(10, 12)
+            && !file.takes_suggestion(9, 10)
+            && !file.takes_suggestion(30, 31)
+    );
     assert_eq!(
         [(1, 9), (1, 20), (12, 29), (25, 40)].map(|(a, b)| file.changed_line_within(a, b)),
         [Some(9), Some(10), None, Some(31)]
@@ -106,14 +151,27 @@ fn a_diff_knows_which_lines_take_a_comment() {
 #[test]
 fn pushes_one_commit_and_never_over_another_push() {
     let fixture = Fixture::new();
-    let first = fixture.origin.commit(&[("README", "kept"), ("shared.txt", "old"), ("link.tf", "-> shared.txt")]);
+    let first = fixture.origin.commit(&[
+        ("README", "kept"),
+        ("shared.txt", "old"),
+        ("link.tf", "-> shared.txt"),
+    ]);
     let parent = fixture.origin.commit(&[("a \"b\"\n.tf", "old")]);
     let newer = fixture.origin.commit(&[]);
     let repository = fixture.fetch(&[&parent]);
-    let files = BTreeMap::from(["a \"b\"\n.tf", "link.tf"].map(|path| (path.to_owned(), b"new\r\n".to_vec())));
+    let files = BTreeMap::from(
+        ["a \"b\"\n.tf", "link.tf"].map(|path| (path.to_owned(), b"new\r\n".to_vec())),
+    );
     let push = |branch| {
         let (author_name, author_email) = ("firstapply[bot]", "bot@example.invalid");
-        let commit = NewCommit { parent: &parent, branch, message: "Fix", author_name, author_email, files: &files };
+        let commit = NewCommit {
+            parent: &parent,
+            branch,
+            message: "Fix",
+            author_name,
+            author_email,
+            files: &files,
+        };
         repository.push_commit(&fixture.remote, &commit)
     };
     for (branch, tip) in [("ahead", &newer), ("rewound", &first), ("topic", &parent)] {
@@ -124,7 +182,17 @@ fn pushes_one_commit_and_never_over_another_push() {
         assert!(matches!(push(branch), Err(Error::Moved)), "{branch}");
     }
     let pushed = push("topic").unwrap();
-    assert_eq!(fixture.origin.git(&["rev-parse", "topic", "topic^", "ahead"]), [pushed, parent, newer].join("\n"));
-    assert_eq!(fixture.origin.git(&["diff", "--name-only", "-z", "topic^", "topic"]), "a \"b\"\n.tf\0shared.txt\0");
+    assert_eq!(
+        fixture
+            .origin
+            .git(&["rev-parse", "topic", "topic^", "ahead"]),
+        [pushed, parent, newer].join("\n")
+    );
+    assert_eq!(
+        fixture
+            .origin
+            .git(&["diff", "--name-only", "-z", "topic^", "topic"]),
+        "a \"b\"\n.tf\0shared.txt\0"
+    );
     assert_eq!(fixture.origin.git(&["show", "topic:shared.txt"]), "new");
 }

@@ -23,8 +23,17 @@ impl Fixture {
 
     fn with(limits: Limits) -> Self {
         let (host, folder) = (Host::start(), TempDir::new().unwrap());
-        let (origin, remote) = (host.repository("infra.git"), Remote::new(&host.url("infra.git"), None));
-        Self { cache: FetchCache::open(folder.path(), limits).unwrap(), host, origin, remote, folder }
+        let (origin, remote) = (
+            host.repository("infra.git"),
+            Remote::new(&host.url("infra.git"), None),
+        );
+        Self {
+            cache: FetchCache::open(folder.path(), limits).unwrap(),
+            host,
+            origin,
+            remote,
+            folder,
+        }
     }
 
     fn fetch(&self, commits: &[&str]) -> Repository {
@@ -32,7 +41,11 @@ impl Fixture {
     }
 
     fn bytes_sent(&self) -> usize {
-        self.host.take_log().iter().map(|exchange| exchange.bytes_sent).sum()
+        self.host
+            .take_log()
+            .iter()
+            .map(|exchange| exchange.bytes_sent)
+            .sum()
     }
 }
 

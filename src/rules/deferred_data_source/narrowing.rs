@@ -38,14 +38,26 @@ pub struct Spare<'e> {
 pub fn spare_entries<'e>(cx: &Context, held: &Held, entries: &'e [Entry]) -> Vec<Spare<'e>> {
     let mut inputs = inputs_that_hold_everything(cx, held);
     let mut spare = Vec::new();
-    for entry in entries.iter().filter(|entry| held.lookups.iter().all(|lookup| !may_need(cx, *lookup, entry))) {
+    for entry in entries.iter().filter(|entry| {
+        held.lookups
+            .iter()
+            .all(|lookup| !may_need(cx, *lookup, entry))
+    }) {
         if held.lookups == [held.holder] || is_passed_in(cx, held.holder, entry) {
-            spare.push(Spare { entry, change: None });
-        } else if let Some((at, change)) =
-            inputs.iter().enumerate().find_map(|(at, i)| Some((at, carry(cx, i, entry)?)))
+            spare.push(Spare {
+                entry,
+                change: None,
+            });
+        } else if let Some((at, change)) = inputs
+            .iter()
+            .enumerate()
+            .find_map(|(at, i)| Some((at, carry(cx, i, entry)?)))
         {
             inputs.remove(at);
-            spare.push(Spare { entry, change: Some(change) });
+            spare.push(Spare {
+                entry,
+                change: Some(change),
+            });
         }
     }
     spare
@@ -59,13 +71,18 @@ fn may_need(cx: &Context, lookup: Node, entry: &Entry) -> bool {
         Kind::Call => cx.child(cx.declaration(node)).is_none(),
         _ => cx.item(node).is_managed() && cx.item(node).type_name() == type_name,
     };
-    let may_bring_it = |resource: &Node| may_make_it(*resource) || !cx.nearest(*resource, may_make_it).is_empty();
+    let may_bring_it =
+        |resource: &Node| may_make_it(*resource) || !cx.nearest(*resource, may_make_it).is_empty();
     !AMBIENT.contains(&type_name) || reads_an_object && entry.resources.iter().any(may_bring_it)
 }
 
 /// Whether an input refers to the resource, so that whatever uses it in the module waits anyway.
 fn is_passed_in(cx: &Context, call: Node, entry: &Entry) -> bool {
-    let mut inputs = cx.item(call).references.iter().filter(|reference| matches!(reference.role, Role::Argument(_)));
+    let mut inputs = cx
+        .item(call)
+        .references
+        .iter()
+        .filter(|reference| matches!(reference.role, Role::Argument(_)));
     cx.item(entry.target).is_managed()
         && inputs.any(|reference| {
             cx.node(cx.mount(call), reference.target) == entry.target
@@ -75,13 +92,21 @@ fn is_passed_in(cx: &Context, call: Node, entry: &Entry) -> bool {
 
 /// The call's arguments that every resource in its module waits for.
 fn inputs_that_hold_everything<'a>(cx: &Context<'a>, held: &Held) -> Vec<Site<'a>> {
-    let Some(child) = cx.child(held.holder) else { return Vec::new() };
+    let Some(child) = cx.child(held.holder) else {
+        return Vec::new();
+    };
     let holds_everything = |variable: &Node| {
-        held.resources.iter().all(|resource| cx.item(*resource).is_managed() && cx.waits_for(*resource, *variable))
+        held.resources
+            .iter()
+            .all(|resource| cx.item(*resource).is_managed() && cx.waits_for(*resource, *variable))
     };
     let arguments = cx.item(held.holder).body().arguments.iter();
-    let variables = arguments.filter_map(|argument| cx.find(child, &format!("var.{}", argument.name)));
-    variables.filter(holds_everything).filter_map(|variable| cx.config.binding(variable)).collect()
+    let variables =
+        arguments.filter_map(|argument| cx.find(child, &format!("var.{}", argument.name)));
+    variables
+        .filter(holds_everything)
+        .filter_map(|variable| cx.config.binding(variable))
+        .collect()
 }
 
 /// Takes an input from the entry's resource, where that has an argument of the same value.
@@ -91,8 +116,13 @@ fn carry(cx: &Context, input: &Site, entry: &Entry) -> Option<Change> {
         return None;
     }
     let value = cx.value(input);
-    let same = target.body().arguments.iter().find(|own| cx.value(&Site::new(entry.target, &own.value)) == value)?;
+    let same = target
+        .body()
+        .arguments
+        .iter()
+        .find(|own| cx.value(&Site::new(entry.target, &own.value)) == value)?;
     // An input that refers to a block carries an order of its own, and a number may be equal by chance.
-    let is_plain = !cx.mentions_block(value) && cx.as_number(value).is_none() && cx.as_bool(value).is_none();
+    let is_plain =
+        !cx.mentions_block(value) && cx.as_number(value).is_none() && cx.as_bool(value).is_none();
     is_plain.then(|| cx.rewrite(input, format!("{}.{}", target.address, same.name)))?
 }

@@ -35,20 +35,41 @@ fn findings(main: &str, events: &str) -> Vec<Finding> {
 #[test]
 fn shows_the_chain_and_the_entries_that_can_go() {
     let inputs = "project = var.project\npusher = google_service_account.pusher.email";
-    let main = caller(&format!("{inputs}\ndepends_on = [google_service_account.pusher, time_sleep.settle]"));
-    let [finding] = &findings(&main, EVENTS)[..] else { panic!("one finding") };
+    let main = caller(&format!(
+        "{inputs}\ndepends_on = [google_service_account.pusher, time_sleep.settle]"
+    ));
+    let [finding] = &findings(&main, EVENTS)[..] else {
+        panic!("one finding")
+    };
     let steps: Vec<&str> = finding.chain.iter().map(|link| &*link.to).collect();
     let agent = "module.events.google_project_iam_member.agent.member";
-    assert_eq!(steps, ["module.events", "module.events.data.google_project.this", agent]);
-    assert!(finding.advice.starts_with("`google_service_account.pusher` can go"), "{}", finding.advice);
+    assert_eq!(
+        steps,
+        [
+            "module.events",
+            "module.events.data.google_project.this",
+            agent
+        ]
+    );
+    assert!(
+        finding
+            .advice
+            .starts_with("`google_service_account.pusher` can go"),
+        "{}",
+        finding.advice
+    );
     assert_eq!((finding.severity, &finding.fix), (Severity::Warning, &None));
 }
 
 #[test]
 fn an_input_takes_over_the_order() {
-    let main = caller("\n  project    = var.project\n  depends_on = [google_service_account.pusher]");
+    let main =
+        caller("\n  project    = var.project\n  depends_on = [google_service_account.pusher]");
     let fixed = fixed_file(&[("main.tf", &main), ("events/main.tf", EVENTS)], "main.tf");
-    assert_eq!(fixed, caller("\n  project = google_service_account.pusher.project"));
+    assert_eq!(
+        fixed,
+        caller("\n  project = google_service_account.pusher.project")
+    );
 }
 
 #[test]
@@ -58,19 +79,33 @@ fn an_entry_that_the_read_needs_is_never_dropped() {
 module "factory" { source = "a/b/c" }
 resource "google_project_service" "api" { project = module.factory.project_id }
 "#;
-    let behind = caller("project = google_project_service.api.project\ndepends_on = [google_project_service.api]");
+    let behind = caller(
+        "project = google_project_service.api.project\ndepends_on = [google_project_service.api]",
+    );
     for main in [main, behind + unread] {
-        let [finding] = &findings(&main, EVENTS)[..] else { panic!("one finding") };
+        let [finding] = &findings(&main, EVENTS)[..] else {
+            panic!("one finding")
+        };
         assert_eq!(finding.fix, None);
     }
 }
 
 #[test]
 fn a_branch_that_is_not_taken_and_a_known_argument_do_no_harm() {
-    let waiting = |inputs: &str| caller(&format!("project = var.project\n{inputs}\ndepends_on = [time_sleep.settle]"));
+    let waiting = |inputs: &str| {
+        caller(&format!(
+            "project = var.project\n{inputs}\ndepends_on = [time_sleep.settle]"
+        ))
+    };
     assert_eq!(findings(&waiting(""), EVENTS).len(), 1);
     assert_eq!(findings(&waiting("number = 7"), EVENTS), []);
-    assert_eq!(findings(&waiting(""), &EVENTS.replace("this.number", "this.project_id")), []);
+    assert_eq!(
+        findings(
+            &waiting(""),
+            &EVENTS.replace("this.number", "this.project_id")
+        ),
+        []
+    );
 }
 
 #[test]
@@ -83,9 +118,20 @@ data "google_compute_zones" "all" { region = data.google_client_config.me.region
         format!("{lookups}resource \"terraform_data\" \"user\" {{ {user} }}")
     };
     let main = caller("depends_on = [time_sleep.settle]");
-    let severities = |user| findings(&main, &events(user)).iter().map(|f| f.severity).collect::<Vec<_>>();
-    assert_eq!(severities("for_each = toset(data.google_compute_zones.all.names)"), [Severity::Error]);
-    assert_eq!(severities("for_each = { first = data.google_compute_zones.all.names[0] }"), []);
+    let severities = |user| {
+        findings(&main, &events(user))
+            .iter()
+            .map(|f| f.severity)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        severities("for_each = toset(data.google_compute_zones.all.names)"),
+        [Severity::Error]
+    );
+    assert_eq!(
+        severities("for_each = { first = data.google_compute_zones.all.names[0] }"),
+        []
+    );
 }
 
 #[test]
@@ -94,8 +140,18 @@ fn a_module_that_was_not_read_can_change_and_a_keyed_entry_counts_only_where_it_
         let rest = format!(
             "module \"far\" {{\n source = \"a/b/c\"\n count = 1\n}}\nterraform {{ required_version = \"{version}\" }}"
         );
-        findings(&(caller(&format!("project = var.project\ndepends_on = [{entry}]")) + &rest), EVENTS).len()
+        findings(
+            &(caller(&format!("project = var.project\ndepends_on = [{entry}]")) + &rest),
+            EVENTS,
+        )
+        .len()
     };
-    assert_eq!([count("module.far", "~> 1.0"), count("module.far[0]", "~> 1.0")], [1, 0]);
+    assert_eq!(
+        [
+            count("module.far", "~> 1.0"),
+            count("module.far[0]", "~> 1.0")
+        ],
+        [1, 0]
+    );
     assert_eq!(count("module.far[0]", ">= 1.15"), 1);
 }

@@ -8,8 +8,16 @@ use crate::terraform::config::Node;
 use crate::terraform::module::Kind;
 
 /// The words with which people name an order.
-const ORDER_WORDS: [&str; 8] =
-    ["depends", "depend", "dependency", "dependencies", "deps", "wait", "after", "prerequisites"];
+const ORDER_WORDS: [&str; 8] = [
+    "depends",
+    "depend",
+    "dependency",
+    "dependencies",
+    "deps",
+    "wait",
+    "after",
+    "prerequisites",
+];
 
 fn words(name: &str) -> impl Iterator<Item = &str> {
     name.split(['_', '-'])
@@ -21,21 +29,30 @@ fn speaks_of_order(cx: &Context, node: Node) -> bool {
 
 /// What a variable's name says must wait, as `addons` in `addons_depends_on`. Empty if it is the whole module.
 pub fn subject<'a>(cx: &Context<'a>, variable: Node) -> Vec<&'a str> {
-    let before = words(cx.config.item(variable).name()).take_while(|word| !ORDER_WORDS.contains(word));
-    before.filter(|word| !matches!(*word, "module" | "mod" | "this")).collect()
+    let before =
+        words(cx.config.item(variable).name()).take_while(|word| !ORDER_WORDS.contains(word));
+    before
+        .filter(|word| !matches!(*word, "module" | "mod" | "this"))
+        .collect()
 }
 
 pub fn is_named_in(subject: &[&str], name: &str) -> bool {
     let singular = |word: &str| word.trim_end_matches('s').to_owned();
-    subject.iter().all(|wanted| words(name).any(|word| singular(word) == singular(wanted)))
+    subject
+        .iter()
+        .all(|wanted| words(name).any(|word| singular(word) == singular(wanted)))
 }
 
 /// The gates behind a variable whose value reaches nothing but `depends_on` and gates. None if it is real data.
 pub fn gates_of_carrier(cx: &Context, variable: Node) -> Option<Vec<Node>> {
     let is_named = speaks_of_order(cx, variable);
-    let (mut pending, mut seen, mut gates, mut orders) = (vec![variable], FxHashSet::default(), Vec::new(), false);
+    let (mut pending, mut seen, mut gates, mut orders) =
+        (vec![variable], FxHashSet::default(), Vec::new(), false);
     while let Some(value) = pending.pop() {
-        for user in users(cx, value).into_iter().filter(|user| seen.insert(*user)) {
+        for user in users(cx, value)
+            .into_iter()
+            .filter(|user| seen.insert(*user))
+        {
             if cx.is_opaque(user) {
                 return None;
             } else if only_waits_for(cx, user, value) {
@@ -58,7 +75,12 @@ pub fn gates_of_carrier(cx: &Context, variable: Node) -> Option<Vec<Node>> {
 /// must be a sign that this one is about order.
 fn is_gate(cx: &Context, node: Node, is_fed_an_order: bool) -> bool {
     let item = cx.item(node);
-    if item.mode().is_none() || !matches!(item.type_name(), "null_resource" | "terraform_data" | "null_data_source") {
+    if item.mode().is_none()
+        || !matches!(
+            item.type_name(),
+            "null_resource" | "terraform_data" | "null_data_source"
+        )
+    {
         return false;
     }
     let users = users(cx, node);

@@ -26,18 +26,39 @@ fn key_of(step: &Step) -> Option<&str> {
 
 pub fn find<'a>(cx: &Context<'a>, gate: Node) -> Option<PassThrough<'a>> {
     let (config, mount) = (cx.config, cx.mount(gate));
-    let ExprKind::Object(inputs) = &config.item(gate).body().value("inputs")?.kind else { return None };
+    let ExprKind::Object(inputs) = &config.item(gate).body().value("inputs")?.kind else {
+        return None;
+    };
     let (mut reads, mut read_keys, mut is_plain) = (Vec::new(), FxHashSet::default(), true);
-    let mut readers: Vec<Node> =
-        users(cx, gate).into_iter().map(|user| cx.seen_from(mount, cx.declaration(user))).collect();
+    let mut readers: Vec<Node> = users(cx, gate)
+        .into_iter()
+        .map(|user| cx.seen_from(mount, cx.declaration(user)))
+        .collect();
     readers.dedup();
     for node in readers {
         walk_body(config.item(node).body(), |visit| {
             let target = config.module(mount).target_of(config.item(node), visit);
-            let Some((_, steps)) = target.filter(|(item, _)| config.node(mount, *item) == gate) else { return };
-            let key = steps.iter().skip_while(|step| step.attribute() != Some("outputs")).nth(1).and_then(key_of);
-            match inputs.iter().find(|(name, _)| key.is_some() && name.as_str() == key) {
-                Some((_, input)) => reads.push((Site { node, expr: visit.expr, scope: visit.scope.clone() }, input)),
+            let Some((_, steps)) = target.filter(|(item, _)| config.node(mount, *item) == gate)
+            else {
+                return;
+            };
+            let key = steps
+                .iter()
+                .skip_while(|step| step.attribute() != Some("outputs"))
+                .nth(1)
+                .and_then(key_of);
+            match inputs
+                .iter()
+                .find(|(name, _)| key.is_some() && name.as_str() == key)
+            {
+                Some((_, input)) => reads.push((
+                    Site {
+                        node,
+                        expr: visit.expr,
+                        scope: visit.scope.clone(),
+                    },
+                    input,
+                )),
                 None => is_plain = false,
             }
             read_keys.extend(key);
@@ -50,13 +71,22 @@ pub fn find<'a>(cx: &Context<'a>, gate: Node) -> Option<PassThrough<'a>> {
         .collect();
     let waits = config.item(gate).references.iter();
     let waits = waits.filter(|reference| {
-        reference.role == Role::DependsOn || unread.iter().any(|value| value.span.contains(reference.span))
+        reference.role == Role::DependsOn
+            || unread
+                .iter()
+                .any(|value| value.span.contains(reference.span))
     });
-    let mut entries: Vec<Node> = waits.map(|reference| cx.node(mount, reference.target)).collect();
+    let mut entries: Vec<Node> = waits
+        .map(|reference| cx.node(mount, reference.target))
+        .collect();
     entries.retain(|entry| cx.item(*entry).is_managed() || cx.item(*entry).kind == Kind::Call);
     entries.sort();
     entries.dedup();
-    (is_plain && !reads.is_empty() && !entries.is_empty()).then_some(PassThrough { gate, entries, reads })
+    (is_plain && !reads.is_empty() && !entries.is_empty()).then_some(PassThrough {
+        gate,
+        entries,
+        reads,
+    })
 }
 
 impl PassThrough<'_> {
@@ -74,19 +104,32 @@ impl PassThrough<'_> {
             return None;
         }
         let inline = |(site, input): &(Site, &Expr)| {
-            let is_operand = !matches!(input.kind, ExprKind::Binary(..) | ExprKind::Conditional(_) | ExprKind::Not(_));
+            let is_operand = !matches!(
+                input.kind,
+                ExprKind::Binary(..) | ExprKind::Conditional(_) | ExprKind::Not(_)
+            );
             let text = cx.text(self.gate, input.span);
-            let is_whole_read = site.expr.as_path().is_some_and(|(_, steps)| steps.len() == 4);
+            let is_whole_read = site
+                .expr
+                .as_path()
+                .is_some_and(|(_, steps)| steps.len() == 4);
             (is_operand && is_whole_read && !text.contains('\n')).then(|| Change {
                 node: site.node,
                 span: site.expr.span,
                 text: text.into(),
             })
         };
-        let waits = self.readers().into_iter().map(|reader| cx.add_depends_on(reader, &self.entries));
+        let waits = self
+            .readers()
+            .into_iter()
+            .map(|reader| cx.add_depends_on(reader, &self.entries));
         Patch::of(
             "Use `depends_on`",
-            self.reads.iter().map(inline).chain(waits).chain([cx.remove_lines(self.gate, gate.block.span)]),
+            self.reads
+                .iter()
+                .map(inline)
+                .chain(waits)
+                .chain([cx.remove_lines(self.gate, gate.block.span)]),
         )
     }
 }

@@ -16,15 +16,33 @@ impl Block {
     fn set(&mut self, steps: &[String], value: String) {
         match steps {
             [name] => self.arguments.entry(name.clone()).or_default().push(value),
-            _ => self.blocks.entry(steps[0].clone()).or_default().set(&steps[1..], value),
+            _ => self
+                .blocks
+                .entry(steps[0].clone())
+                .or_default()
+                .set(&steps[1..], value),
         }
     }
 
     fn text(&self) -> String {
-        let value =
-            |values: &[String]| if let [only] = values { only.clone() } else { format!("[{}]", values.join(", ")) };
-        let arguments = self.arguments.iter().map(|(name, values)| format!("{name} = {}\n", value(values)));
-        arguments.chain(self.blocks.iter().map(|(kind, block)| format!("{kind} {{\n{}}}\n", block.text()))).collect()
+        let value = |values: &[String]| {
+            if let [only] = values {
+                only.clone()
+            } else {
+                format!("[{}]", values.join(", "))
+            }
+        };
+        let arguments = self
+            .arguments
+            .iter()
+            .map(|(name, values)| format!("{name} = {}\n", value(values)));
+        arguments
+            .chain(
+                self.blocks
+                    .iter()
+                    .map(|(kind, block)| format!("{kind} {{\n{}}}\n", block.text())),
+            )
+            .collect()
     }
 }
 
@@ -32,12 +50,19 @@ impl Block {
 fn resource(order: &Order, side: Side, type_name: &str, name: &str) -> String {
     let (mut block, mut text) = (Block::default(), String::new());
     let mut set = |paths: &[Path], value: &str| {
-        let path = paths.iter().find(|path| has(type_name, &path.steps)).unwrap_or(&paths[0]);
+        let path = paths
+            .iter()
+            .find(|path| has(type_name, &path.steps))
+            .unwrap_or(&paths[0]);
         let mut value = format!("{value:?}");
         for hop in path.hops.iter().rev() {
             let (mut between, label) = (Block::default(), format!("{name}_{}", text.len()));
             between.set(&hop.steps, value);
-            text += &format!("resource \"{}\" \"{label}\" {{\n{}}}\n", hop.through.name, between.text());
+            text += &format!(
+                "resource \"{}\" \"{label}\" {{\n{}}}\n",
+                hop.through.name,
+                between.text()
+            );
             value = format!("{}.{label}.id", hop.through.name);
         }
         block.set(&path.steps, value);
@@ -46,27 +71,44 @@ fn resource(order: &Order, side: Side, type_name: &str, name: &str) -> String {
         let pattern = tie.pattern.as_ref().filter(|_| side == Side::Prerequisite);
         set(
             tie.paths(side),
-            &pattern.map_or(noun.clone(), |pattern| format!("{}{noun}{}", pattern.before, pattern.after)),
+            &pattern.map_or(noun.clone(), |pattern| {
+                format!("{}{noun}{}", pattern.before, pattern.after)
+            }),
         );
     }
-    for condition in order.when.iter().filter(|condition| condition.side == side && !condition.negated) {
+    for condition in order
+        .when
+        .iter()
+        .filter(|condition| condition.side == side && !condition.negated)
+    {
         match &condition.test {
             Test::Set => set(&condition.paths, "some"),
             Test::Is(values) | Test::Contains(values) => set(&condition.paths, &values[0]),
         }
     }
-    format!("{text}resource \"{type_name}\" \"{name}\" {{\n{}", block.text())
+    format!(
+        "{text}resource \"{type_name}\" \"{name}\" {{\n{}",
+        block.text()
+    )
 }
 
 #[test]
 fn each_order_is_reported_for_each_of_its_types_and_is_silent_once_kept() {
     let mut mistakes = Vec::new();
     for order in all() {
-        let types = |side| order.types(side).iter().filter_map(type_matching).collect::<Vec<_>>();
+        let types = |side| {
+            order
+                .types(side)
+                .iter()
+                .filter_map(type_matching)
+                .collect::<Vec<_>>()
+        };
         let (dependents, prerequisites) = (types(Side::Dependent), types(Side::Prerequisite));
         for at in 0..dependents.len().max(prerequisites.len()) {
-            let (dependent, prerequisite) =
-                (dependents[at % dependents.len()], prerequisites[at % prerequisites.len()]);
+            let (dependent, prerequisite) = (
+                dependents[at % dependents.len()],
+                prerequisites[at % prerequisites.len()],
+            );
             let open = resource(order, Side::Prerequisite, prerequisite, "first")
                 + "}\n"
                 + &resource(order, Side::Dependent, dependent, "second");
@@ -74,7 +116,9 @@ fn each_order_is_reported_for_each_of_its_types_and_is_silent_once_kept() {
                 let speaks = |finding: &crate::finding::Finding| {
                     format!("{} {}", finding.message, finding.why).contains(&order.fails)
                 };
-                findings_in(&text).iter().any(|finding| finding.rule == super::RULE.id && speaks(finding))
+                findings_in(&text)
+                    .iter()
+                    .any(|finding| finding.rule == super::RULE.id && speaks(finding))
             };
             if !is_reported(format!("{open}}}\n"))
                 || is_reported(format!("{open}depends_on = [{prerequisite}.first]\n}}\n"))

@@ -114,20 +114,37 @@ fn check(cx: &Context) -> Vec<Draft> {
     for gap in &gaps {
         let leads = |node| {
             node != gap.dependent
-                && mendable.get(&(node, gap.prerequisite)).is_some_and(|theirs| *theirs >= severity(gap))
+                && mendable
+                    .get(&(node, gap.prerequisite))
+                    .is_some_and(|theirs| *theirs >= severity(gap))
         };
-        match cx.nearest(gap.dependent, leads).into_iter().find(|leader| !cx.waits_for(*leader, gap.dependent)) {
+        match cx
+            .nearest(gap.dependent, leads)
+            .into_iter()
+            .find(|leader| !cx.waits_for(*leader, gap.dependent))
+        {
             Some(leader) => followers.entry(leader).or_default().push(gap.dependent),
             None => groups
-                .entry((gap.dependent, severity(gap), cx.common_mount(gap.dependent, gap.prerequisite)))
+                .entry((
+                    gap.dependent,
+                    severity(gap),
+                    cx.common_mount(gap.dependent, gap.prerequisite),
+                ))
                 .or_default()
                 .push(gap),
         }
     }
     let draft = |((dependent, _, owner), gaps): ((Node, Severity, Mount), Vec<&Gap>)| {
         let mut draft = draft(cx, owner, &gaps);
-        let followers = followers.get(&dependent).into_iter().flatten().take(MAX_FOLLOWERS);
-        draft.related.extend(followers.map(|node| cx.header(*node, "needs it too, and is mended by the same change")));
+        let followers = followers
+            .get(&dependent)
+            .into_iter()
+            .flatten()
+            .take(MAX_FOLLOWERS);
+        draft.related.extend(
+            followers
+                .map(|node| cx.header(*node, "needs it too, and is mended by the same change")),
+        );
         draft
     };
     groups.into_iter().map(draft).collect()
@@ -146,18 +163,28 @@ fn severity(gap: &Gap) -> Severity {
 /// "When `var.x = true`, ", if the order matters only once an input or two leave their defaults.
 fn given(cx: &Context, when: Value) -> String {
     const MAX_LENGTH: usize = 90;
-    let Some(mut witness) = cx.witness(when, &[]) else { return String::new() };
-    witness.outcomes.retain(|outcome| outcome.is_default == Some(false));
+    let Some(mut witness) = cx.witness(when, &[]) else {
+        return String::new();
+    };
+    witness
+        .outcomes
+        .retain(|outcome| outcome.is_default == Some(false));
     let text = cx.describe(&witness);
     let is_plain = (1..=MAX_LENGTH).contains(&text.len()) && !text.contains(['(', '…']);
-    if is_plain { format!("When {text}, ") } else { String::new() }
+    if is_plain {
+        format!("When {text}, ")
+    } else {
+        String::new()
+    }
 }
 
 /// One finding for all that a resource must wait for, since one `depends_on` mends it all.
 fn draft(cx: &Context, owner: Mount, gaps: &[&Gap]) -> Draft {
     let (first, dependent) = (gaps[0], gaps[0].dependent);
     let name = |node| cx.address_from(owner, node);
-    let orders: Vec<&[&Gap]> = gaps.chunk_by(|a, b| std::ptr::eq(a.order, b.order)).collect();
+    let orders: Vec<&[&Gap]> = gaps
+        .chunk_by(|a, b| std::ptr::eq(a.order, b.order))
+        .collect();
     let needed = |gaps: &[&Gap]| listed(gaps.iter().map(|gap| name(gap.prerequisite)));
 
     let relation = match (first.is_reversed, first.order.reversed) {
@@ -166,26 +193,53 @@ fn draft(cx: &Context, owner: Mount, gaps: &[&Gap]) -> Draft {
         _ => "can be created before",
     };
     // A witness speaks of the root's inputs, which mean nothing to the reader of a module under it.
-    let given =
-        if owner == Mount::ROOT { given(cx, cx.any(orders[0].iter().map(|gap| gap.when))) } else { String::new() };
-    let message =
-        format!("{given}`{}` {relation} {}, and then {}.", name(dependent), needed(orders[0]), first.order.fails);
+    let given = if owner == Mount::ROOT {
+        given(cx, cx.any(orders[0].iter().map(|gap| gap.when)))
+    } else {
+        String::new()
+    };
+    let message = format!(
+        "{given}`{}` {relation} {}, and then {}.",
+        name(dependent),
+        needed(orders[0]),
+        first.order.fails
+    );
 
     let remedy = fixes::remedy(cx, owner, gaps);
-    let others =
-        orders[1..].iter().map(|gaps| format!("It must also wait for {}, or {}.", needed(gaps), gaps[0].order.fails));
-    let source = first.order.source.iter().map(|source| format!("See {source}"));
-    let mut why: Vec<String> =
-        [first.order.why.clone()].into_iter().chain(others).chain([remedy.obstacle]).chain(source).collect();
+    let others = orders[1..].iter().map(|gaps| {
+        format!(
+            "It must also wait for {}, or {}.",
+            needed(gaps),
+            gaps[0].order.fails
+        )
+    });
+    let source = first
+        .order
+        .source
+        .iter()
+        .map(|source| format!("See {source}"));
+    let mut why: Vec<String> = [first.order.why.clone()]
+        .into_iter()
+        .chain(others)
+        .chain([remedy.obstacle])
+        .chain(source)
+        .collect();
     why.retain(|sentence| !sentence.is_empty());
 
     let outer = cx.seen_from(owner, dependent);
-    let mut related: Vec<Mark> = gaps.iter().map(|gap| cx.header(gap.prerequisite, "must come first")).collect();
+    let mut related: Vec<Mark> = gaps
+        .iter()
+        .map(|gap| cx.header(gap.prerequisite, "must come first"))
+        .collect();
     related.extend((outer != dependent).then(|| cx.header(dependent, "must wait")));
     if let Some((noun, ours, theirs)) = first.tie {
         let noun = noun.replace('_', " ");
         related.push(Mark::new(dependent, ours, format!("this {noun}")));
-        related.push(Mark::new(first.prerequisite, theirs, format!("the same {noun}")));
+        related.push(Mark::new(
+            first.prerequisite,
+            theirs,
+            format!("the same {noun}"),
+        ));
     }
     let missing = gaps.iter().map(|gap| Link {
         from: name(dependent),
@@ -201,7 +255,10 @@ fn draft(cx: &Context, owner: Mount, gaps: &[&Gap]) -> Draft {
         detail: severity(first).as_str().into(),
         related,
         chain: missing.chain(remedy.chain).collect(),
-        missing_edges: gaps.iter().map(|gap| (dependent, gap.prerequisite)).collect(),
+        missing_edges: gaps
+            .iter()
+            .map(|gap| (dependent, gap.prerequisite))
+            .collect(),
         patches: remedy.patches,
         ..Draft::new(severity(first), cx.header(outer, "does not wait"), message)
     }

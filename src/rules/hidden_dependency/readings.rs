@@ -31,13 +31,18 @@ fn wholes(config: &Config, node: Node, paths: &[Path]) -> Vec<Reading> {
             for from in readings.iter().flat_map(|reading| cases(config, *reading)) {
                 for read in config.reads(from.value) {
                     let item = config.item(read.node);
-                    if item.mode().is_some_and(|mode| hop.through.matches(mode, item.type_name())) {
+                    if item
+                        .mode()
+                        .is_some_and(|mode| hop.through.matches(mode, item.type_name()))
+                    {
                         let here = |value| config.at_instance(read.node, value, read.key);
-                        beyond.extend(arguments(config, read.node, &hop.steps).into_iter().map(|to| Reading {
-                            value: here(to.value),
-                            when: config.and(from.when, here(to.when)),
-                            span: from.span,
-                        }));
+                        beyond.extend(arguments(config, read.node, &hop.steps).into_iter().map(
+                            |to| Reading {
+                                value: here(to.value),
+                                when: config.and(from.when, here(to.when)),
+                                span: from.span,
+                            },
+                        ));
                     }
                 }
             }
@@ -50,7 +55,10 @@ fn wholes(config: &Config, node: Node, paths: &[Path]) -> Vec<Reading> {
 
 /// Each single value at the end of the paths: one for each branch and element.
 pub fn readings(config: &Config, node: Node, paths: &[Path]) -> Vec<Reading> {
-    wholes(config, node, paths).into_iter().flat_map(|whole| cases(config, whole)).collect()
+    wholes(config, node, paths)
+        .into_iter()
+        .flat_map(|whole| cases(config, whole))
+        .collect()
 }
 
 /// The argument at a path or, if the path names a block, every argument in it.
@@ -69,7 +77,11 @@ fn arguments(config: &Config, node: Node, steps: &[String]) -> Vec<Reading> {
 }
 
 fn collect_sites<'a>(node: Node, body: &'a Body, scope: &Scope<'a>, sites: &mut Vec<Site<'a>>) {
-    sites.extend(body.arguments.iter().map(|argument| Site { node, expr: &argument.value, scope: scope.clone() }));
+    sites.extend(body.arguments.iter().map(|argument| Site {
+        node,
+        expr: &argument.value,
+        scope: scope.clone(),
+    }));
     for (inner, scope) in body.blocks.iter().filter_map(|block| scope.enter(block)) {
         collect_sites(node, inner, &scope, sites);
     }
@@ -81,13 +93,23 @@ fn cases(config: &Config, whole: Reading) -> Vec<Reading> {
     for case in split(whole.value, whole.when) {
         if config.is_list(case.value) || config.is_set(case.value) {
             let members = config.members(case.value);
-            found
-                .extend(members.into_iter().flat_map(|member| split(member.value, config.and(case.when, member.when))));
+            found.extend(
+                members
+                    .into_iter()
+                    .flat_map(|member| split(member.value, config.and(case.when, member.when))),
+            );
         } else {
             found.push(case);
         }
     }
-    found.into_iter().map(|Possible { value, when }| Reading { value, when, span: whole.span }).collect()
+    found
+        .into_iter()
+        .map(|Possible { value, when }| Reading {
+            value,
+            when,
+            span: whole.span,
+        })
+        .collect()
 }
 
 /// Visits the parts of a value, and those of the policy documents that it is made of.
@@ -100,7 +122,11 @@ pub fn explore_documents(config: &Config, value: Value, mut visit: impl FnMut(Va
                 && is_policy_document(config, node)
                 && documents.insert(node)
             {
-                pending.extend(document_sites(config, node).iter().map(|site| config.value(site)));
+                pending.extend(
+                    document_sites(config, node)
+                        .iter()
+                        .map(|site| config.value(site)),
+                );
             }
             true
         });
@@ -110,14 +136,19 @@ pub fn explore_documents(config: &Config, value: Value, mut visit: impl FnMut(Va
 fn document_sites(config: &Config, document: Node) -> Vec<Site<'_>> {
     let (body, mut sites) = (config.item(document).body(), Vec::new());
     collect_sites(document, body, &Scope::default(), &mut sites);
-    let meta = ["count", "for_each", "depends_on"].map(|name| body.value(name).map(|value| value.span));
+    let meta =
+        ["count", "for_each", "depends_on"].map(|name| body.value(name).map(|value| value.span));
     sites.retain(|site| !meta.contains(&Some(site.expr.span)));
     sites
 }
 
 pub fn is_policy_document(config: &Config, node: Node) -> bool {
     let item = config.item(node);
-    item.mode() == Some(Mode::Data) && matches!(item.type_name(), "aws_iam_policy_document" | "google_iam_policy")
+    item.mode() == Some(Mode::Data)
+        && matches!(
+            item.type_name(),
+            "aws_iam_policy_document" | "google_iam_policy"
+        )
 }
 
 /// When a resource meets a condition.
@@ -127,45 +158,74 @@ pub fn meets(config: &Config, node: Node, condition: &Condition) -> Value {
         Test::Set => is_set(config, node, paths),
         Test::Is(wanted) if condition.negated => return is_none_of(config, node, paths, wanted),
         Test::Is(wanted) => {
-            let is_wanted = |value| has_text(config, value, |text| text.is_some_and(|text| wanted.contains(&text)));
-            config
-                .any(readings(config, node, paths).into_iter().map(|case| config.and(case.when, is_wanted(case.value))))
+            let is_wanted = |value| {
+                has_text(config, value, |text| {
+                    text.is_some_and(|text| wanted.contains(&text))
+                })
+            };
+            config.any(
+                readings(config, node, paths)
+                    .into_iter()
+                    .map(|case| config.and(case.when, is_wanted(case.value))),
+            )
         }
         Test::Contains(wanted) => {
             let wholes = wholes(config, node, paths).into_iter();
-            config.any(wholes.map(|whole| contains(config, whole.value, whole.when, wanted, MAX_DOCUMENT_DEPTH)))
+            config.any(
+                wholes.map(|whole| {
+                    contains(config, whole.value, whole.when, wanted, MAX_DOCUMENT_DEPTH)
+                }),
+            )
         }
     };
-    if condition.negated { config.not(holds) } else { holds }
+    if condition.negated {
+        config.not(holds)
+    } else {
+        holds
+    }
 }
 
 fn is_set(config: &Config, node: Node, paths: &[Path]) -> Value {
     let own = paths.iter().filter(|path| path.hops.is_empty());
-    let blocks =
-        own.flat_map(|path| config.blocks(node, &path.steps.join("."))).map(|block| config.guard(node, &block.scope));
+    let blocks = own
+        .flat_map(|path| config.blocks(node, &path.steps.join(".")))
+        .map(|block| config.guard(node, &block.scope));
     let values = wholes(config, node, paths).into_iter().flat_map(|whole| {
-        config.possible(whole.value, whole.when, Spelling::References).into_iter().map(|case| {
-            let usual = config.by_default(case.value);
-            let has_value = match &*config.term(usual) {
-                Term::Null | Term::Error => {
-                    config.not(config.truth(config.binary(Operator::Eq, case.value, Value::NULL)))
-                }
-                Term::Bool(_) => config.truth(case.value),
-                Term::String(_) | Term::Tuple(_) | Term::Object(_) if config.non_empty(usual) == Value::FALSE => {
-                    config.non_empty(case.value)
-                }
-                _ => Value::TRUE,
-            };
-            config.and(case.when, has_value)
-        })
+        config
+            .possible(whole.value, whole.when, Spelling::References)
+            .into_iter()
+            .map(|case| {
+                let usual = config.by_default(case.value);
+                let has_value = match &*config.term(usual) {
+                    Term::Null | Term::Error => config.not(config.truth(config.binary(
+                        Operator::Eq,
+                        case.value,
+                        Value::NULL,
+                    ))),
+                    Term::Bool(_) => config.truth(case.value),
+                    Term::String(_) | Term::Tuple(_) | Term::Object(_)
+                        if config.non_empty(usual) == Value::FALSE =>
+                    {
+                        config.non_empty(case.value)
+                    }
+                    _ => Value::TRUE,
+                };
+                config.and(case.when, has_value)
+            })
     });
     config.any(blocks.chain(values))
 }
 
 fn is_none_of(config: &Config, node: Node, paths: &[Path], unwanted: &[String]) -> Value {
-    let is_other = |value| has_text(config, value, |text| text.is_none_or(|text| !unwanted.contains(&text)));
+    let is_other = |value| {
+        has_text(config, value, |text| {
+            text.is_none_or(|text| !unwanted.contains(&text))
+        })
+    };
     config.all(wholes(config, node, paths).into_iter().map(|whole| {
-        let others = cases(config, whole).into_iter().map(|case| config.and(case.when, is_other(case.value)));
+        let others = cases(config, whole)
+            .into_iter()
+            .map(|case| config.and(case.when, is_other(case.value)));
         config.or(config.not(whole.when), config.any(others))
     }))
 }
@@ -179,10 +239,17 @@ fn has_text(config: &Config, value: Value, test: impl Fn(Option<String>) -> bool
     if config.declared_type(value) == Some("bool") || matches!(*config.term(usual), Term::Bool(_)) {
         let passes = |truth: bool| Value::of(test(Some(truth.to_string())));
         let flag = config.truth(value);
-        return config.or(config.and(flag, passes(true)), config.and(config.not(flag), passes(false)));
+        return config.or(
+            config.and(flag, passes(true)),
+            config.and(config.not(flag), passes(false)),
+        );
     }
     let defaults = config.possible(usual, Value::TRUE, Spelling::References);
-    Value::of(defaults.iter().any(|case| config.is_literal(case.value) && test(config.as_text(case.value))))
+    Value::of(
+        defaults
+            .iter()
+            .any(|case| config.is_literal(case.value) && test(config.as_text(case.value))),
+    )
 }
 
 /// When one of some texts occurs in a value.
@@ -197,7 +264,10 @@ fn contains(config: &Config, value: Value, when: Value, wanted: &[String], depth
     };
     // Splitting a value into its cases is costly, and most values hold none of the texts in any case.
     let mut is_anywhere = false;
-    let defaults = config.inputs_in(value).into_iter().filter_map(|input| config.default_of(input));
+    let defaults = config
+        .inputs_in(value)
+        .into_iter()
+        .filter_map(|input| config.default_of(input));
     for value in [value].into_iter().chain(defaults) {
         explore_documents(config, value, |_, term| is_anywhere |= occurs(term));
     }
@@ -206,7 +276,10 @@ fn contains(config: &Config, value: Value, when: Value, wanted: &[String], depth
     }
     let split = |value, when| config.possible(value, when, Spelling::References);
     let mut ways = Vec::new();
-    for case in split(value, when).into_iter().flat_map(|case| split(config.by_default(case.value), case.when)) {
+    for case in split(value, when)
+        .into_iter()
+        .flat_map(|case| split(config.by_default(case.value), case.when))
+    {
         config.explore(case.value, |_, term| {
             ways.extend(occurs(term).then_some(case.when));
             match *term {

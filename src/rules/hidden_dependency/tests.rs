@@ -2,7 +2,10 @@ use crate::analysis::testing::{findings_in, findings_of, fixed_file, fixed_line}
 use crate::finding::{Finding, Severity};
 
 fn own(findings: Vec<Finding>) -> Vec<Finding> {
-    findings.into_iter().filter(|finding| finding.rule == super::RULE.id).collect()
+    findings
+        .into_iter()
+        .filter(|finding| finding.rule == super::RULE.id)
+        .collect()
 }
 
 fn count(main: &str) -> usize {
@@ -11,29 +14,53 @@ fn count(main: &str) -> usize {
 
 fn block(address: &str, body: &str) -> String {
     let (type_name, name) = address.split_once('.').unwrap();
-    format!("resource \"{type_name}\" \"{name}\" {{\n{}\n}}\n", body.replace("; ", "\n"))
+    format!(
+        "resource \"{type_name}\" \"{name}\" {{\n{}\n}}\n",
+        body.replace("; ", "\n")
+    )
 }
 
-const INPUTS: &str =
-    "variable \"on\" {\ndefault = false\n}\nvariable \"name\" {}\nvariable \"subnets\" {\ndefault = null\n}\n";
+const INPUTS: &str = "variable \"on\" {\ndefault = false\n}\nvariable \"name\" {}\nvariable \"subnets\" {\ndefault = null\n}\n";
 
 fn acl(buckets: &str, controls: &str, acl: &str) -> String {
     let controls = block("aws_s3_bucket_ownership_controls.c", controls);
-    [INPUTS, &block("aws_s3_bucket.b", buckets), &controls, &block("aws_s3_bucket_acl.a", acl)].concat()
+    [
+        INPUTS,
+        &block("aws_s3_bucket.b", buckets),
+        &controls,
+        &block("aws_s3_bucket_acl.a", acl),
+    ]
+    .concat()
 }
 
 #[test]
 fn two_arguments_are_tied_however_they_point_at_the_thing() {
     for (buckets, controls, ours) in [
-        ("", "bucket = aws_s3_bucket.b.id", "bucket = aws_s3_bucket.b.bucket"),
-        ("bucket = var.name", "bucket = aws_s3_bucket.b.id", "bucket = var.name; depends_on = [aws_s3_bucket.b]"),
-        ("count = var.on ? 1 : 0", "bucket = one(aws_s3_bucket.b[*].id)", "bucket = join(\"\", aws_s3_bucket.b.*.id)"),
+        (
+            "",
+            "bucket = aws_s3_bucket.b.id",
+            "bucket = aws_s3_bucket.b.bucket",
+        ),
+        (
+            "bucket = var.name",
+            "bucket = aws_s3_bucket.b.id",
+            "bucket = var.name; depends_on = [aws_s3_bucket.b]",
+        ),
+        (
+            "count = var.on ? 1 : 0",
+            "bucket = one(aws_s3_bucket.b[*].id)",
+            "bucket = join(\"\", aws_s3_bucket.b.*.id)",
+        ),
         (
             "for_each = var.name",
             "for_each = aws_s3_bucket.b; bucket = each.value.id",
             "bucket = aws_s3_bucket.b[\"x\"].id",
         ),
-        ("", "bucket = var.on ? aws_s3_bucket.b.id : var.name", "bucket = aws_s3_bucket.b.id"),
+        (
+            "",
+            "bucket = var.on ? aws_s3_bucket.b.id : var.name",
+            "bucket = aws_s3_bucket.b.id",
+        ),
     ] {
         assert_eq!(count(&acl(buckets, controls, ours)), 1, "{ours}");
     }
@@ -42,11 +69,31 @@ fn two_arguments_are_tied_however_they_point_at_the_thing() {
 #[test]
 fn it_is_silent_on_other_instances_opposite_flags_and_unknown_settings() {
     for (buckets, controls, ours) in [
-        ("count = 2", "bucket = aws_s3_bucket.b[0].id", "bucket = aws_s3_bucket.b[1].id"),
-        ("", "count = var.on ? 1 : 0; bucket = \"x\"", "count = var.on ? 0 : 1; bucket = \"x\""),
-        ("", "bucket = var.on ? \"x\" : \"y\"", "bucket = var.on ? \"y\" : \"x\""),
-        ("", "bucket = \"x\"; rule {; object_ownership = var.name; }", "bucket = \"x\""),
-        ("", "bucket = \"x\"; rule {; object_ownership = \"BucketOwnerEnforced\"; }", "bucket = \"x\""),
+        (
+            "count = 2",
+            "bucket = aws_s3_bucket.b[0].id",
+            "bucket = aws_s3_bucket.b[1].id",
+        ),
+        (
+            "",
+            "count = var.on ? 1 : 0; bucket = \"x\"",
+            "count = var.on ? 0 : 1; bucket = \"x\"",
+        ),
+        (
+            "",
+            "bucket = var.on ? \"x\" : \"y\"",
+            "bucket = var.on ? \"y\" : \"x\"",
+        ),
+        (
+            "",
+            "bucket = \"x\"; rule {; object_ownership = var.name; }",
+            "bucket = \"x\"",
+        ),
+        (
+            "",
+            "bucket = \"x\"; rule {; object_ownership = \"BucketOwnerEnforced\"; }",
+            "bucket = \"x\"",
+        ),
     ] {
         assert_eq!(count(&acl(buckets, controls, ours)), 0, "{controls}");
     }
@@ -55,15 +102,30 @@ fn it_is_silent_on_other_instances_opposite_flags_and_unknown_settings() {
 #[test]
 fn a_lambda_needs_only_the_policy_that_its_settings_call_for() {
     let lambda = |policy: &str, settings: &str| {
-        let attachment = block("aws_iam_role_policy_attachment.p", &format!("role = \"r\"; policy_arn = \"{policy}\""));
+        let attachment = block(
+            "aws_iam_role_policy_attachment.p",
+            &format!("role = \"r\"; policy_arn = \"{policy}\""),
+        );
         own(findings_in(
-            &[INPUTS, &attachment, &block("aws_lambda_function.f", &format!("role = \"r\"; {settings}"))].concat(),
+            &[
+                INPUTS,
+                &attachment,
+                &block(
+                    "aws_lambda_function.f",
+                    &format!("role = \"r\"; {settings}"),
+                ),
+            ]
+            .concat(),
         ))
     };
     let in_vpc = "dynamic \"vpc_config\" {; for_each = var.subnets != null ? [1] : []; content {; subnet_ids = var.subnets; }; }";
     assert_eq!(lambda("AWSLambdaVPCAccessExecutionRole", ""), []);
     assert_eq!(lambda("AWSLambdaBasicExecutionRole", in_vpc), []);
-    assert!(lambda("AWSLambdaVPCAccessExecutionRole", in_vpc)[0].message.starts_with("When `var.subnets != null`, "));
+    assert!(
+        lambda("AWSLambdaVPCAccessExecutionRole", in_vpc)[0]
+            .message
+            .starts_with("When `var.subnets != null`, ")
+    );
 }
 
 #[test]
@@ -71,62 +133,146 @@ fn a_permission_is_found_in_the_documents_behind_a_policy_but_not_in_their_count
     let lambda = |document: &str| {
         let main = [
             block("aws_iam_policy_document.d", document).replace("resource", "data"),
-            block("aws_iam_policy.p", "policy = data.aws_iam_policy_document.d[0].json"),
-            block("aws_iam_role_policy_attachment.p", "role = \"r\"; policy_arn = aws_iam_policy.p.arn"),
-            block("aws_lambda_function.f", "role = \"r\"; vpc_config {; subnet_ids = [\"s\"]; }"),
+            block(
+                "aws_iam_policy.p",
+                "policy = data.aws_iam_policy_document.d[0].json",
+            ),
+            block(
+                "aws_iam_role_policy_attachment.p",
+                "role = \"r\"; policy_arn = aws_iam_policy.p.arn",
+            ),
+            block(
+                "aws_lambda_function.f",
+                "role = \"r\"; vpc_config {; subnet_ids = [\"s\"]; }",
+            ),
         ];
         count(&(INPUTS.to_owned() + &main.concat()))
     };
-    assert_eq!(lambda("count = 1; statement {; actions = [\"ec2:CreateNetworkInterface\"]; }"), 1);
-    assert_eq!(lambda("count = var.name == \"ec2:CreateNetworkInterface\" ? 0 : 1"), 0);
+    assert_eq!(
+        lambda("count = 1; statement {; actions = [\"ec2:CreateNetworkInterface\"]; }"),
+        1
+    );
+    assert_eq!(
+        lambda("count = var.name == \"ec2:CreateNetworkInterface\" ? 0 : 1"),
+        0
+    );
 }
 
 #[test]
 fn a_subnet_waits_only_for_the_secondary_range_that_it_is_cut_from() {
-    let range = block("aws_vpc_ipv4_cidr_block_association.r", "vpc_id = \"v\"; cidr_block = var.name");
-    let subnet = |from: &str| block("aws_subnet.s", &format!("vpc_id = \"v\"; cidr_block = cidrsubnet({from}, 4, 1)"));
-    assert_eq!(["var.name", "var.subnets"].map(|from| count(&[INPUTS, &range, &subnet(from)].concat())), [1, 0]);
+    let range = block(
+        "aws_vpc_ipv4_cidr_block_association.r",
+        "vpc_id = \"v\"; cidr_block = var.name",
+    );
+    let subnet = |from: &str| {
+        block(
+            "aws_subnet.s",
+            &format!("vpc_id = \"v\"; cidr_block = cidrsubnet({from}, 4, 1)"),
+        )
+    };
+    assert_eq!(
+        ["var.name", "var.subnets"].map(|from| count(&[INPUTS, &range, &subnet(from)].concat())),
+        [1, 0]
+    );
 }
 
 #[test]
 fn a_reverse_edge_is_reported_only_where_it_is_known_to_fail() {
     let group = |name: &str| block("aws_cloudwatch_log_group.g", &format!("name = \"{name}\""));
-    let cluster = block("aws_eks_cluster.c", "name = var.name; enabled_cluster_log_types = [\"api\"]");
-    let found = own(findings_in(&[INPUTS, &cluster, &group("/aws/eks/${aws_eks_cluster.c.name}/cluster")].concat()));
+    let cluster = block(
+        "aws_eks_cluster.c",
+        "name = var.name; enabled_cluster_log_types = [\"api\"]",
+    );
+    let found = own(findings_in(
+        &[
+            INPUTS,
+            &cluster,
+            &group("/aws/eks/${aws_eks_cluster.c.name}/cluster"),
+        ]
+        .concat(),
+    ));
     assert!(found[0].message.contains("is created before") && found[0].fix.is_none());
     let function = block("aws_lambda_function.f", "function_name = var.name");
-    assert_eq!(count(&[INPUTS, &function, &group("/aws/lambda/${aws_lambda_function.f.function_name}")].concat()), 0);
+    assert_eq!(
+        count(
+            &[
+                INPUTS,
+                &function,
+                &group("/aws/lambda/${aws_lambda_function.f.function_name}")
+            ]
+            .concat()
+        ),
+        0
+    );
 }
 
 #[test]
 fn a_prerequisite_that_takes_the_thing_from_the_dependent_is_tied_to_it() {
-    assert_eq!(count(&acl("", "bucket = aws_s3_bucket_acl.a.id", "bucket = aws_s3_bucket.b.id")), 1);
-    assert_eq!(count(&acl("", "bucket = aws_s3_bucket_acl.a[0].id", "count = 1; bucket = aws_s3_bucket.b.id")), 1);
+    assert_eq!(
+        count(&acl(
+            "",
+            "bucket = aws_s3_bucket_acl.a.id",
+            "bucket = aws_s3_bucket.b.id"
+        )),
+        1
+    );
+    assert_eq!(
+        count(&acl(
+            "",
+            "bucket = aws_s3_bucket_acl.a[0].id",
+            "count = 1; bucket = aws_s3_bucket.b.id"
+        )),
+        1
+    );
 }
 
 #[test]
 fn calls_that_must_not_overlap_may_come_in_either_order() {
     let peerings = |first: &str| {
-        let first =
-            block("google_compute_network_peering.a", &format!("network = \"x\"; peer_network = \"y\"; {first}"));
-        first + &block("google_compute_network_peering.b", "network = \"y\"; peer_network = \"x\"")
+        let first = block(
+            "google_compute_network_peering.a",
+            &format!("network = \"x\"; peer_network = \"y\"; {first}"),
+        );
+        first
+            + &block(
+                "google_compute_network_peering.b",
+                "network = \"y\"; peer_network = \"x\"",
+            )
     };
     assert_eq!(
-        own(findings_in(&peerings(""))).iter().map(|finding| finding.severity).collect::<Vec<_>>(),
+        own(findings_in(&peerings("")))
+            .iter()
+            .map(|finding| finding.severity)
+            .collect::<Vec<_>>(),
         [Severity::Note]
     );
-    assert_eq!(count(&peerings("depends_on = [google_compute_network_peering.b]")), 0);
+    assert_eq!(
+        count(&peerings("depends_on = [google_compute_network_peering.b]")),
+        0
+    );
 }
 
 #[test]
 fn only_the_first_of_a_chain_is_reported() {
     let main = [
-        block("google_project_service.s", "service = \"compute.googleapis.com\""),
+        block(
+            "google_project_service.s",
+            "service = \"compute.googleapis.com\"",
+        ),
         block("google_compute_network.n", ""),
-        block("google_compute_subnetwork.s", "network = google_compute_network.n.id"),
+        block(
+            "google_compute_subnetwork.s",
+            "network = google_compute_network.n.id",
+        ),
     ];
-    assert_eq!(own(findings_in(&main.concat()))[0].addresses, ["google_compute_network.n"]);
-    assert_eq!(fixed_line(&main.concat()).trim(), "depends_on = [google_project_service.s]");
+    assert_eq!(
+        own(findings_in(&main.concat()))[0].addresses,
+        ["google_compute_network.n"]
+    );
+    assert_eq!(
+        fixed_line(&main.concat()).trim(),
+        "depends_on = [google_project_service.s]"
+    );
 }
 
 #[test]
@@ -134,7 +280,10 @@ fn waiting_for_another_instance_is_not_enough() {
     let topic = |key: &str| {
         let services = "for_each = toset([\"run.googleapis.com\", \"pubsub.googleapis.com\"]); service = each.key";
         let topic = format!("depends_on = [google_project_service.s[\"{key}.googleapis.com\"]]");
-        count(&(block("google_project_service.s", services) + &block("google_pubsub_topic.t", &topic)))
+        count(
+            &(block("google_project_service.s", services)
+                + &block("google_pubsub_topic.t", &topic)),
+        )
     };
     assert_eq!([topic("run"), topic("pubsub")], [1, 0]);
 }
@@ -142,7 +291,10 @@ fn waiting_for_another_instance_is_not_enough() {
 #[test]
 fn an_order_with_no_tie_keeps_to_one_provider_configuration() {
     let rule = |settings| {
-        count(&(block("aws_config_configuration_recorder.r", "") + &block("aws_config_config_rule.r", settings)))
+        count(
+            &(block("aws_config_configuration_recorder.r", "")
+                + &block("aws_config_config_rule.r", settings)),
+        )
     };
     assert_eq!([rule(""), rule("provider = aws.east")], [1, 0]);
 }
@@ -150,9 +302,19 @@ fn an_order_with_no_tie_keeps_to_one_provider_configuration() {
 #[test]
 fn a_module_that_cannot_be_read_may_hold_the_prerequisite() {
     let project = "module \"project\" {\nsource = \"acme/project/google\"\n}\n";
-    let service = block("google_project_service.s", "service = \"pubsub.googleapis.com\"");
+    let service = block(
+        "google_project_service.s",
+        "service = \"pubsub.googleapis.com\"",
+    );
     assert_eq!(
-        count(&[project, &service, &block("google_pubsub_topic.t", "depends_on = [module.project]")].concat()),
+        count(
+            &[
+                project,
+                &service,
+                &block("google_pubsub_topic.t", "depends_on = [module.project]")
+            ]
+            .concat()
+        ),
         0
     );
 }
@@ -191,7 +353,9 @@ output "roles" {
 #[test]
 fn a_module_whose_output_feeds_the_prerequisite_gets_a_variable() {
     let files = [("main.tf", CLUSTER), ("nodes/main.tf", NODES)];
-    let [finding] = &findings_of(&files)[..] else { panic!("one finding says it all") };
+    let [finding] = &findings_of(&files)[..] else {
+        panic!("one finding says it all")
+    };
     let text = format!("{} {}", finding.message, finding.why);
     for part in [
         "aws_iam_role_policy_attachment.worker",
@@ -202,17 +366,27 @@ fn a_module_whose_output_feeds_the_prerequisite_gets_a_variable() {
     }
     let passed = "  node_group_depends_on = [\n    aws_iam_role_policy_attachment.worker,\n    kubernetes_config_map.aws_auth,\n  ]\n}\n";
     assert!(fixed_file(&files, "main.tf").ends_with(passed));
-    assert!(fixed_file(&files, "nodes/main.tf").contains("  depends_on = [var.node_group_depends_on]\n"));
+    assert!(
+        fixed_file(&files, "nodes/main.tf")
+            .contains("  depends_on = [var.node_group_depends_on]\n")
+    );
 }
 
 #[test]
 fn a_variable_that_already_carries_an_order_is_added_to() {
-    let main = CLUSTER.replace("nodes.arn\n", "nodes.arn\n  after = [aws_iam_role_policy_attachment.worker]\n");
-    let nodes =
-        NODES.replace("= var.role_arn\n", "= var.role_arn\n  depends_on = [var.after]\n") + "variable \"after\" {}\n";
+    let main = CLUSTER.replace(
+        "nodes.arn\n",
+        "nodes.arn\n  after = [aws_iam_role_policy_attachment.worker]\n",
+    );
+    let nodes = NODES.replace(
+        "= var.role_arn\n",
+        "= var.role_arn\n  depends_on = [var.after]\n",
+    ) + "variable \"after\" {}\n";
     let fixed = fixed_file(&[("main.tf", &main), ("nodes/main.tf", &nodes)], "main.tf");
     assert!(
-        fixed.contains("after = [aws_iam_role_policy_attachment.worker, kubernetes_config_map.aws_auth]"),
+        fixed.contains(
+            "after = [aws_iam_role_policy_attachment.worker, kubernetes_config_map.aws_auth]"
+        ),
         "{fixed}"
     );
 }
@@ -220,16 +394,21 @@ fn a_variable_that_already_carries_an_order_is_added_to() {
 #[test]
 fn a_call_takes_depends_on_unless_that_puts_off_a_read() {
     let main = CLUSTER.replace("module.nodes.roles", "[]");
-    let fixed = |nodes: &str| fixed_file(&[("main.tf", &main), ("nodes/main.tf", nodes)], "main.tf");
+    let fixed =
+        |nodes: &str| fixed_file(&[("main.tf", &main), ("nodes/main.tf", nodes)], "main.tf");
+    assert!(fixed(NODES).contains(
+        "  depends_on = [aws_iam_role_policy_attachment.worker, kubernetes_config_map.aws_auth]"
+    ));
     assert!(
-        fixed(NODES).contains("  depends_on = [aws_iam_role_policy_attachment.worker, kubernetes_config_map.aws_auth]")
+        fixed(&format!("{NODES}data \"aws_region\" \"here\" {{}}\n"))
+            .contains("  node_group_depends_on = [")
     );
-    assert!(fixed(&format!("{NODES}data \"aws_region\" \"here\" {{}}\n")).contains("  node_group_depends_on = ["));
 }
 
 #[test]
 fn an_output_waits_where_the_prerequisites_whole_module_cannot_be_awaited() {
-    let main = "module \"logs\" {\nsource = \"./logs\"\ntrail = aws_cloudtrail.t.arn\n}\n".to_owned()
+    let main = "module \"logs\" {\nsource = \"./logs\"\ntrail = aws_cloudtrail.t.arn\n}\n"
+        .to_owned()
         + &block("aws_cloudtrail.t", "s3_bucket_name = module.logs.bucket");
     let logs = [
         "variable \"trail\" {}\n",
@@ -238,21 +417,46 @@ fn an_output_waits_where_the_prerequisites_whole_module_cannot_be_awaited() {
         &block("acme_alarm.a", "trail = var.trail"),
         "output \"bucket\" {\n  value = aws_s3_bucket.b.id\n}\n",
     ];
-    let fixed = fixed_file(&[("main.tf", &main), ("logs/main.tf", &logs.concat())], "logs/main.tf");
-    assert!(fixed.ends_with("  value = aws_s3_bucket.b.id\n\n  depends_on = [aws_s3_bucket_policy.p]\n}\n"), "{fixed}");
+    let fixed = fixed_file(
+        &[("main.tf", &main), ("logs/main.tf", &logs.concat())],
+        "logs/main.tf",
+    );
+    assert!(
+        fixed.ends_with(
+            "  value = aws_s3_bucket.b.id\n\n  depends_on = [aws_s3_bucket_policy.p]\n}\n"
+        ),
+        "{fixed}"
+    );
 }
 
 #[test]
 fn the_manuals_order_works_as_a_users_own() {
     use crate::analysis::{Options, check, settings::Settings};
 
-    let example =
-        include_str!("../../../docs/orders.md").split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+    let example = include_str!("../../../docs/orders.md")
+        .split("```toml\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
     let order = toml::from_str(&example.replace("aws_", "acme_").replace("[[order]]", "")).unwrap();
     let mut settings = Settings::default();
     settings.orders.push(order);
-    let main = block("acme_lambda_permission.p", "function_name = \"f\"; principal = \"s3.amazonaws.com\"")
-        + &block("acme_s3_bucket_notification.n", "lambda_function {; lambda_function_arn = \"f\"; }");
-    let report = check(&crate::terraform::tree::Overlay::of(&[("main.tf", &main)]), Options::new(&settings));
-    assert!(report.findings[0].message.ends_with("and then S3 cannot validate the destination."));
+    let main = block(
+        "acme_lambda_permission.p",
+        "function_name = \"f\"; principal = \"s3.amazonaws.com\"",
+    ) + &block(
+        "acme_s3_bucket_notification.n",
+        "lambda_function {; lambda_function_arn = \"f\"; }",
+    );
+    let report = check(
+        &crate::terraform::tree::Overlay::of(&[("main.tf", &main)]),
+        Options::new(&settings),
+    );
+    assert!(
+        report.findings[0]
+            .message
+            .ends_with("and then S3 cannot validate the destination.")
+    );
 }

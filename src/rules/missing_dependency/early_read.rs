@@ -15,16 +15,25 @@ pub fn draft(cx: &Context, data: Node, namings: &[Naming]) -> Option<Draft> {
     {
         return None;
     }
-    let mut own_namings = namings.iter().filter(|naming| naming.target_type == item.type_name());
+    let mut own_namings = namings
+        .iter()
+        .filter(|naming| naming.target_type == item.type_name());
     let (site, target) = own_namings.find_map(|naming| {
         let site = cx.arguments(data, naming.argument).pop()?;
-        let target =
-            cx.possible(cx.value(&site), cx.when(&site), Spelling::References).into_iter().find_map(|case| {
-                let read =
-                    cx.as_read(case.value).filter(|read| cx.item(read.node).type_name() == naming.target_type)?;
-                let is_known = cx.planned(&read).is_some_and(|name| !cx.mentions_block(name));
-                (is_known && cx.deferred(data) == Value::FALSE && cx.surely_meet(case.when, cx.exists(read.node)))
-                    .then_some(read.node)
+        let target = cx
+            .possible(cx.value(&site), cx.when(&site), Spelling::References)
+            .into_iter()
+            .find_map(|case| {
+                let read = cx
+                    .as_read(case.value)
+                    .filter(|read| cx.item(read.node).type_name() == naming.target_type)?;
+                let is_known = cx
+                    .planned(&read)
+                    .is_some_and(|name| !cx.mentions_block(name));
+                (is_known
+                    && cx.deferred(data) == Value::FALSE
+                    && cx.surely_meet(case.when, cx.exists(read.node)))
+                .then_some(read.node)
             })?;
         Some((site, target))
     })?;
@@ -32,7 +41,9 @@ pub fn draft(cx: &Context, data: Node, namings: &[Naming]) -> Option<Draft> {
     let [reader, needed] = [data, target].map(|node| cx.address_from(owner, node));
     let (outer, outer_target) = (cx.seen_from(owner, data), cx.seen_from(owner, target));
     let label = "known at plan, so the read is not put off";
-    let place = cx.entry(&site, owner).map_or_else(|| cx.header(outer, label), |entry| Mark::at(&entry, label));
+    let place = cx
+        .entry(&site, owner)
+        .map_or_else(|| cx.header(outer, label), |entry| Mark::at(&entry, label));
     Some(Draft {
 why: "Its name is known at plan, and a reference through a local, a variable or an output does not put a read off.".into(),
 advice: format!("Use the attributes of `{needed}` instead of looking it up, or give the data source `depends_on`."),

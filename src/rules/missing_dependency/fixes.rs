@@ -13,12 +13,18 @@ pub fn reference(cx: &Context, site: &Site, target: Named, outer: Node) -> Optio
     let is_legacy = cx.versions(site.node).is_legacy;
     let attributes: Vec<String> = match cx.child(outer) {
         Some(child) => {
-            let outputs = cx
-                .nodes_in(child)
-                .filter(|node| cx.item(*node).kind == Kind::Output && cx.waits_for(*node, target.node));
-            outputs.map(|output| cx.item(output).name().to_owned()).collect()
+            let outputs = cx.nodes_in(child).filter(|node| {
+                cx.item(*node).kind == Kind::Output && cx.waits_for(*node, target.node)
+            });
+            outputs
+                .map(|output| cx.item(output).name().to_owned())
+                .collect()
         }
-        None => vec![target.argument.replace('.', if is_legacy { ".0." } else { "[0]." })],
+        None => vec![
+            target
+                .argument
+                .replace('.', if is_legacy { ".0." } else { "[0]." }),
+        ],
     };
     let old = cx.text(site.node, site.expr.unwrapped().span);
     let keys = match item.repetition() {
@@ -28,9 +34,15 @@ pub fn reference(cx: &Context, site: &Site, target: Named, outer: Node) -> Optio
         Repetition::Count(_) => vec![Some("count.index")],
         Repetition::ForEach(_) => vec![Some("each.key"), Some("each.value"), Some(old)],
     };
-    let mut candidates = keys.into_iter().flat_map(|key| attributes.iter().map(move |attribute| (key, attribute)));
+    let mut candidates = keys
+        .into_iter()
+        .flat_map(|key| attributes.iter().map(move |attribute| (key, attribute)));
     let change = candidates.find_map(|(key, attribute)| {
-        let text = format!("{}{}.{attribute}", item.address, key.map_or(String::new(), |key| format!("[{key}]")));
+        let text = format!(
+            "{}{}.{attribute}",
+            item.address,
+            key.map_or(String::new(), |key| format!("[{key}]"))
+        );
         match key {
             Some(key) if !has_instance(cx, site, outer, cx.value_at(site, key)?) => (key == "0"
                 && cx.versions(site.node).have((0, 13)))
@@ -43,23 +55,39 @@ pub fn reference(cx: &Context, site: &Site, target: Named, outer: Node) -> Optio
 
 /// Whether a block has an instance with this key, wherever the site is evaluated.
 fn has_instance(cx: &Context, site: &Site, block: Node, key: Value) -> bool {
-    let own = cx.possible(cx.instance_key(block), cx.has_instances(block), Spelling::References);
+    let own = cx.possible(
+        cx.instance_key(block),
+        cx.has_instances(block),
+        Spelling::References,
+    );
     let wanted = cx.possible(key, cx.when(site), Spelling::References);
     let is_there = |case: &Possible| {
-        cx.implies(case.when, cx.any(own.iter().filter(|own| own.value == case.value).map(|own| own.when)))
+        cx.implies(
+            case.when,
+            cx.any(
+                own.iter()
+                    .filter(|own| own.value == case.value)
+                    .map(|own| own.when),
+            ),
+        )
     };
     !wanted.is_empty() && wanted.iter().all(is_there)
 }
 
 pub fn depends_on(cx: &Context, dependent: Node, target: Node) -> Option<Patch> {
-    let awaited = if cx.item(target).kind == Kind::Call { cx.completion(target) } else { target };
+    let awaited = if cx.item(target).kind == Kind::Call {
+        cx.completion(target)
+    } else {
+        target
+    };
     // On a module it would put off every read inside to apply, whenever the target changes.
     let defers_reads = cx.child(dependent).is_some_and(|child| {
         cx.resources().any(|node| {
-            cx.item(node).mode() == Some(Mode::Data) && cx.ancestry(cx.mount(node)).any(|mount| mount == child)
+            cx.item(node).mode() == Some(Mode::Data)
+                && cx.ancestry(cx.mount(node)).any(|mount| mount == child)
         })
     });
-    let change =
-        (!defers_reads && !cx.waits_for(awaited, dependent)).then(|| cx.add_depends_on(dependent, &[target]))?;
+    let change = (!defers_reads && !cx.waits_for(awaited, dependent))
+        .then(|| cx.add_depends_on(dependent, &[target]))?;
     Patch::of(format!("Wait for `{}`", cx.item(target).address), [change])
 }

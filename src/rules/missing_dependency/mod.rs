@@ -84,18 +84,27 @@ fn check(cx: &Context) -> Vec<Draft> {
     let (mut drafts, mut by_pair) = (Vec::<Draft>::new(), FxHashMap::default());
     for node in cx.resources() {
         let item = cx.config.item(node);
-        let of_type = namings.entry((item.mode(), item.type_name())).or_insert_with(|| catalog_namings(cx, node));
+        let of_type = namings
+            .entry((item.mode(), item.type_name()))
+            .or_insert_with(|| catalog_namings(cx, node));
         let mut faults: Vec<Fault> = Vec::new();
         for naming in of_type.iter().cloned().chain(plain_namings(cx, node)) {
-            for site in cx.config.arguments(node, naming.argument).iter().flat_map(list_elements) {
+            for site in cx
+                .config
+                .arguments(node, naming.argument)
+                .iter()
+                .flat_map(list_elements)
+            {
                 for case in named_values(cx, &site, &naming) {
-                    faults.extend(unordered(cx, &names, node, &naming, case).into_iter().map(|target| Fault {
-                        dependent: node,
-                        argument: naming.argument,
-                        site: site.clone(),
-                        name: case.value,
-                        target,
-                    }));
+                    faults.extend(unordered(cx, &names, node, &naming, case).into_iter().map(
+                        |target| Fault {
+                            dependent: node,
+                            argument: naming.argument,
+                            site: site.clone(),
+                            name: case.value,
+                            target,
+                        },
+                    ));
                 }
             }
         }
@@ -103,8 +112,16 @@ fn check(cx: &Context) -> Vec<Draft> {
         faults.sort_by_key(|fault| fault.target.node);
         faults.dedup_by_key(|fault| fault.target.node);
         // Waiting for a child is waiting for its parent too, so one finding is enough.
-        let is_implied = |fault: &Fault| faults.iter().any(|other| cx.waits_for(other.target.node, fault.target.node));
-        for draft in faults.iter().filter(|fault| !is_implied(fault)).map(|fault| draft(cx, fault)) {
+        let is_implied = |fault: &Fault| {
+            faults
+                .iter()
+                .any(|other| cx.waits_for(other.target.node, fault.target.node))
+        };
+        for draft in faults
+            .iter()
+            .filter(|fault| !is_implied(fault))
+            .map(|fault| draft(cx, fault))
+        {
             // Several blocks of one called module that name the same resource are mended at one place.
             let at = *by_pair.entry(draft.nodes.clone()).or_insert(drafts.len());
             match drafts.get_mut(at) {
@@ -117,16 +134,30 @@ fn check(cx: &Context) -> Vec<Draft> {
 }
 
 /// The resources that one value of an argument names, and that its block does not wait for.
-fn unordered(cx: &Context, names: &Names, node: Node, naming: &Naming, case: Possible) -> Vec<Named> {
+fn unordered(
+    cx: &Context,
+    names: &Names,
+    node: Node,
+    naming: &Naming,
+    case: Possible,
+) -> Vec<Named> {
     let mut named = names.find(naming.target_type, naming.attribute, case.value);
     named.retain(|target| {
         // Trusting a namesake in another account is common, and a bare account number does not say whose it is.
-        let is_foreign = naming.keys == PRINCIPALS && !(target.is_embedded && names.is_in_own_account(case.value));
-        !is_foreign && cx.can_hold(cx.and(case.when, target.when)) && is_same_scope(cx, names, node, target.node)
+        let is_foreign = naming.keys == PRINCIPALS
+            && !(target.is_embedded && names.is_in_own_account(case.value));
+        !is_foreign
+            && cx.can_hold(cx.and(case.when, target.when))
+            && is_same_scope(cx, names, node, target.node)
     });
     let is_settled = |target: &Named| target.node == node || cx.waits_for(node, target.node);
     // Of two resources with one name, the one that it waits for is the one that it means.
-    let settled = cx.any(named.iter().filter(|target| is_settled(target)).map(|target| target.when));
+    let settled = cx.any(
+        named
+            .iter()
+            .filter(|target| is_settled(target))
+            .map(|target| target.when),
+    );
     named.retain(|target| {
         let is_in_remote_module = !cx.is_local(cx.common_mount(node, target.node));
         !is_settled(target)
@@ -136,17 +167,31 @@ fn unordered(cx: &Context, names: &Names, node: Node, naming: &Naming, case: Pos
 // "Create it or look it up" is often spelled with two tests of one setting.
 && (cx.item(node).is_managed() || cx.surely_meet(case.when, target.when))
     });
-    let nearest = named.iter().map(|target| cx.common_mount(node, target.node)).max();
+    let nearest = named
+        .iter()
+        .map(|target| cx.common_mount(node, target.node))
+        .max();
     named.retain(|target| Some(cx.common_mount(node, target.node)) == nearest);
     named
 }
 
 fn is_same_scope(cx: &Context, names: &Names, node: Node, target: Node) -> bool {
-    let alias = |node| cx.provider_slot(node).1.split_once('.').map(|(_, alias)| alias.to_owned());
+    let alias = |node| {
+        cx.provider_slot(node)
+            .1
+            .split_once('.')
+            .map(|(_, alias)| alias.to_owned())
+    };
     let provider = |node| cx.item(node).type_name().split('_').next();
-    let scope = catalog::identity(cx.item(target).type_name()).map_or(Vec::new(), |identity| identity.scope);
-    let pairs: Vec<_> =
-        scope.iter().filter_map(|argument| cx.argument(node, argument).zip(cx.argument(target, argument))).collect();
+    let scope = catalog::identity(cx.item(target).type_name())
+        .map_or(Vec::new(), |identity| identity.scope);
+    let pairs: Vec<_> = scope
+        .iter()
+        .filter_map(|argument| {
+            cx.argument(node, argument)
+                .zip(cx.argument(target, argument))
+        })
+        .collect();
     // Two configurations of a provider are two accounts or regions, unless the blocks say that they are in one place.
     let is_one_place = provider(node) != provider(target)
         || alias(node) == alias(target)
@@ -164,31 +209,56 @@ fn has_head_start(cx: &Context, target: Node, dependent: Node) -> bool {
         "google_sql_database_instance",
         "azurerm_kubernetes_cluster",
     ];
-    let slow = || SLOW.iter().flat_map(|type_name| cx.managed(type_name)).copied();
-    slow().any(|node| cx.waits_for(dependent, node)) && !slow().any(|node| node == target || cx.waits_for(target, node))
+    let slow = || {
+        SLOW.iter()
+            .flat_map(|type_name| cx.managed(type_name))
+            .copied()
+    };
+    slow().any(|node| cx.waits_for(dependent, node))
+        && !slow().any(|node| node == target || cx.waits_for(target, node))
 }
 
 fn draft(cx: &Context, fault: &Fault) -> Draft {
-    let Fault { dependent, argument, target: Named { node: target, .. }, .. } = *fault;
+    let Fault {
+        dependent,
+        argument,
+        target: Named { node: target, .. },
+        ..
+    } = *fault;
     let owner = cx.common_mount(dependent, target);
     let [user, needed] = [dependent, target].map(|node| cx.address_from(owner, node));
     let (outer_user, outer_target) = (cx.seen_from(owner, dependent), cx.seen_from(owner, target));
     // Where the module builds the name itself, no argument of the call is to blame.
     let is_built = fault.target.is_embedded
-        || matches!(fault.site.expr.unwrapped().kind, ExprKind::Template(_) | ExprKind::String(_));
-    let entry = cx.entry(&fault.site, owner).filter(|_| outer_user == dependent || !is_built);
+        || matches!(
+            fault.site.expr.unwrapped().kind,
+            ExprKind::Template(_) | ExprKind::String(_)
+        );
+    let entry = cx
+        .entry(&fault.site, owner)
+        .filter(|_| outer_user == dependent || !is_built);
     let (severity, message) = match cx.item(dependent).mode() {
-        Some(Mode::Managed) if has_head_start(cx, target, dependent) => {
-            (Severity::Note, format!("`{user}` does not wait for `{needed}`, which usually has a head start."))
-        }
+        Some(Mode::Managed) if has_head_start(cx, target, dependent) => (
+            Severity::Note,
+            format!("`{user}` does not wait for `{needed}`, which usually has a head start."),
+        ),
         Some(Mode::Managed) => (
             Severity::Warning,
-            format!("The first apply can fail: `{user}` is created without waiting for `{needed}`."),
+            format!(
+                "The first apply can fail: `{user}` is created without waiting for `{needed}`."
+            ),
         ),
-        _ => (Severity::Error, format!("The first plan fails: `{user}` is read before `{needed}` is created.")),
+        _ => (
+            Severity::Error,
+            format!("The first plan fails: `{user}` is read before `{needed}` is created."),
+        ),
     };
     let name = cx.text(fault.site.node, fault.site.expr.span);
-    let name = if name.len() > 60 || name.contains('\n') { cx.show(fault.name) } else { name.to_owned() };
+    let name = if name.len() > 60 || name.contains('\n') {
+        cx.show(fault.name)
+    } else {
+        name.to_owned()
+    };
     let label = "names it without a reference";
     let mut related: Vec<Mark> = cx
         .arguments(target, fault.target.argument)
@@ -196,7 +266,9 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
         .map(|site| Mark::at(site, "created under this name"))
         .collect();
     related.extend((outer_user != dependent).then(|| Mark::at(&fault.site, "used here")));
-    related.extend((outer_target != target).then(|| cx.header(outer_target, "created in this module")));
+    related.extend(
+        (outer_target != target).then(|| cx.header(outer_target, "created in this module")),
+    );
     let by_reference = entry
         .as_ref()
         .filter(|_| !fault.target.is_embedded)
@@ -206,15 +278,26 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
         why: format!(
             "`{argument}` repeats its name (`{name}`) instead of referring to it, and only references make an order."
         ),
-        advice: format!("Take the name from `{}`, or add it to `depends_on`.", cx.item(outer_target).address),
+        advice: format!(
+            "Take the name from `{}`, or add it to `depends_on`.",
+            cx.item(outer_target).address
+        ),
         nodes: vec![outer_user, target],
         related,
-        chain: vec![Link { from: user, to: needed, label: "must wait for".into(), missing: true }],
+        chain: vec![Link {
+            from: user,
+            to: needed,
+            label: "must wait for".into(),
+            missing: true,
+        }],
         missing_edges: vec![(dependent, target)],
         patches: by_reference.into_iter().chain(by_depends_on).collect(),
         ..Draft::new(
             severity,
-            entry.map_or_else(|| cx.header(outer_user, label), |site| Mark::at(&site, label)),
+            entry.map_or_else(
+                || cx.header(outer_user, label),
+                |site| Mark::at(&site, label),
+            ),
             message,
         )
     }
@@ -234,7 +317,11 @@ mod tests {
     #[test]
     fn the_reference_picks_the_instance_that_has_the_name() {
         for (group, stream, key) in [
-            ("count = var.on ? 1 : 0\nname = var.name", "count = var.on ? 1 : 0\nlog_group_name = var.name", "0"),
+            (
+                "count = var.on ? 1 : 0\nname = var.name",
+                "count = var.on ? 1 : 0\nlog_group_name = var.name",
+                "0",
+            ),
             (
                 "count = length(var.all)\nname = var.all[count.index]",
                 "count = length(var.all)\nlog_group_name = element(var.all, count.index)",
@@ -245,7 +332,11 @@ mod tests {
                 "for_each = { for k, v in var.all : k => v if v.on }\nlog_group_name = each.value.name",
                 "each.key",
             ),
-            ("for_each = toset([\"a\", \"b\"])\nname = each.value", "log_group_name = \"b\"", "\"b\""),
+            (
+                "for_each = toset([\"a\", \"b\"])\nname = each.value",
+                "log_group_name = \"b\"",
+                "\"b\"",
+            ),
         ] {
             assert_eq!(
                 fixed_line(&pair(group, stream)),
@@ -256,8 +347,14 @@ mod tests {
 
     #[test]
     fn an_optional_resource_gets_a_guarded_reference() {
-        let fixed = fixed_line(&pair("count = var.on ? 1 : 0\nname = var.name", "log_group_name = var.name"));
-        assert_eq!(fixed, "log_group_name = try(aws_cloudwatch_log_group.g[0].name, var.name)");
+        let fixed = fixed_line(&pair(
+            "count = var.on ? 1 : 0\nname = var.name",
+            "log_group_name = var.name",
+        ));
+        assert_eq!(
+            fixed,
+            "log_group_name = try(aws_cloudwatch_log_group.g[0].name, var.name)"
+        );
     }
 
     #[test]
@@ -271,17 +368,25 @@ mod tests {
 
     #[test]
     fn a_race_with_a_head_start_of_minutes_is_a_note() {
-        let text = pair("name = var.name", "log_group_name = var.name\nname = aws_eks_cluster.c.id")
-            + "resource \"aws_eks_cluster\" \"c\" {}\n";
-        assert_eq!(crate::analysis::testing::findings_in(&text)[0].severity, crate::finding::Severity::Note);
+        let text = pair(
+            "name = var.name",
+            "log_group_name = var.name\nname = aws_eks_cluster.c.id",
+        ) + "resource \"aws_eks_cluster\" \"c\" {}\n";
+        assert_eq!(
+            crate::analysis::testing::findings_in(&text)[0].severity,
+            crate::finding::Severity::Note
+        );
     }
 
     #[test]
     fn opposite_filters_never_meet() {
-        let [group, stream] =
-            ["", "!"].map(|not| format!("for_each = {{ for k, v in var.all : k => v if {not}v.on }}"));
+        let [group, stream] = ["", "!"]
+            .map(|not| format!("for_each = {{ for k, v in var.all : k => v if {not}v.on }}"));
         assert_eq!(
-            rules_in(&pair(&format!("{group}\nname = each.key"), &format!("{stream}\nlog_group_name = each.key"))),
+            rules_in(&pair(
+                &format!("{group}\nname = each.key"),
+                &format!("{stream}\nlog_group_name = each.key")
+            )),
             [""; 0]
         );
     }
@@ -289,9 +394,15 @@ mod tests {
     #[test]
     fn a_name_counts_within_an_address_of_its_type() {
         let role = "resource \"aws_iam_role\" \"r\" {\nname = \"worker\"\n}\n";
-        let rules =
-            |arn: &str| rules_in(&format!("{role}resource \"aws_lambda_function\" \"f\" {{\nrole = \"{arn}\"\n}}\n"));
-        assert_eq!(rules("arn:aws:iam::111122223333:role/worker"), ["missing-dependency"]);
+        let rules = |arn: &str| {
+            rules_in(&format!(
+                "{role}resource \"aws_lambda_function\" \"f\" {{\nrole = \"{arn}\"\n}}\n"
+            ))
+        };
+        assert_eq!(
+            rules("arn:aws:iam::111122223333:role/worker"),
+            ["missing-dependency"]
+        );
         assert_eq!(rules("arn:aws:iam::111122223333:role/worker-old"), [""; 0]);
         assert_eq!(rules("arn:aws:iam::111122223333:user/worker"), [""; 0]);
     }
@@ -304,8 +415,14 @@ mod tests {
             ))
         };
         let arn = "\"arn:aws:sqs:eu-west-1:${var.id}:dead\"";
-        assert_eq!(queues(&format!("jsonencode({{ deadLetterTargetArn = {arn} }})")), ["missing-dependency"]);
-        assert_eq!(queues(&format!("<<E\n{{ \"deadLetterTargetArn\": {arn} }}\nE")), ["missing-dependency"]);
+        assert_eq!(
+            queues(&format!("jsonencode({{ deadLetterTargetArn = {arn} }})")),
+            ["missing-dependency"]
+        );
+        assert_eq!(
+            queues(&format!("<<E\n{{ \"deadLetterTargetArn\": {arn} }}\nE")),
+            ["missing-dependency"]
+        );
         assert_eq!(queues(&format!("jsonencode({{ other = {arn} }})")), [""; 0]);
     }
 
@@ -316,7 +433,10 @@ mod tests {
                 "resource \"aws_iam_role\" \"r\" {{\nname = \"a\"\n}}\nlocals {{\nn = aws_iam_role.r.{attribute}\n}}\ndata \"aws_iam_role\" \"r\" {{\nname = local.n\n}}\n"
             )
         };
-        assert_eq!(fixed_line(&text("name")).trim(), "depends_on = [aws_iam_role.r]");
+        assert_eq!(
+            fixed_line(&text("name")).trim(),
+            "depends_on = [aws_iam_role.r]"
+        );
         assert_eq!(rules_in(&text("id")), [""; 0]);
     }
 

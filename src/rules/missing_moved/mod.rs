@@ -61,28 +61,56 @@ applied yet, ignore the finding.
 "#,
 };
 
-const HOLD_NOTHING: [&str; 5] = ["null_resource", "terraform_data", "time_sleep", "local_file", "local_sensitive_file"];
+const HOLD_NOTHING: [&str; 5] = [
+    "null_resource",
+    "terraform_data",
+    "time_sleep",
+    "local_file",
+    "local_sensitive_file",
+];
 const MAX_NAMED: usize = 4;
 
 fn check(before: &Context, cx: &Context) -> Vec<Draft> {
     let mut by_block = BTreeMap::<Node, Vec<Fate>>::new();
     for fate in track(before, cx) {
-        let local = cx.ancestry(cx.mount(fate.pivot)).find(|mount| cx.is_local(*mount)).unwrap_or(Mount::ROOT);
-        by_block.entry(cx.seen_from(local, fate.pivot)).or_default().push(fate);
+        let local = cx
+            .ancestry(cx.mount(fate.pivot))
+            .find(|mount| cx.is_local(*mount))
+            .unwrap_or(Mount::ROOT);
+        by_block
+            .entry(cx.seen_from(local, fate.pivot))
+            .or_default()
+            .push(fate);
     }
-    by_block.into_iter().map(|(block, fates)| draft(before, cx, block, &fates)).collect()
+    by_block
+        .into_iter()
+        .map(|(block, fates)| draft(before, cx, block, &fates))
+        .collect()
 }
 
 fn spelled(steps: &[Step]) -> String {
-    steps.iter().map(|step| step.name.as_str()).collect::<Vec<_>>().join(".")
+    steps
+        .iter()
+        .map(|step| step.name.as_str())
+        .collect::<Vec<_>>()
+        .join(".")
 }
 
 fn draft(before: &Context, cx: &Context, block: Node, fates: &[Fate]) -> Draft {
     let depth = path_of(cx, block).len() - 1;
-    let old_name = |fate: &Fate| spelled(&fate.old_path[if fate.shared >= depth { depth } else { 0 }..]);
-    let mut names: Vec<String> = fates.iter().take(MAX_NAMED).map(|fate| format!("`{}`", old_name(fate))).collect();
-    names.extend((fates.len() > MAX_NAMED).then(|| format!("and {} more", fates.len() - MAX_NAMED)));
-    let message = format!("The next apply destroys and recreates {}.", names.join(", "));
+    let old_name =
+        |fate: &Fate| spelled(&fate.old_path[if fate.shared >= depth { depth } else { 0 }..]);
+    let mut names: Vec<String> = fates
+        .iter()
+        .take(MAX_NAMED)
+        .map(|fate| format!("`{}`", old_name(fate)))
+        .collect();
+    names
+        .extend((fates.len() > MAX_NAMED).then(|| format!("and {} more", fates.len() - MAX_NAMED)));
+    let message = format!(
+        "The next apply destroys and recreates {}.",
+        names.join(", ")
+    );
 
     let (first, item) = (&fates[0], cx.item(block));
     let new_name = cx.address_from(cx.mount(block), first.new);
@@ -98,15 +126,23 @@ fn draft(before: &Context, cx: &Context, block: Node, fates: &[Fate]) -> Draft {
         (false, ..) => format!("the keys of `{new_name}` change"),
         (true, ..) => format!("the address becomes `{new_name}`"),
     };
-    let lead = if is_upgrade { "In this version of the module" } else { "With this change" };
+    let lead = if is_upgrade {
+        "In this version of the module"
+    } else {
+        "With this change"
+    };
     let span = match item.repetition() {
-        _ if is_upgrade => {
-            item.body().argument("version").or(item.body().argument("source")).map(|argument| argument.span)
-        }
+        _ if is_upgrade => item
+            .body()
+            .argument("version")
+            .or(item.body().argument("source"))
+            .map(|argument| argument.span),
         Repetition::Count(expr) | Repetition::ForEach(expr) if !first.is_renamed => Some(expr.span),
         _ => None,
     };
-    let holds_nothing = fates.iter().all(|fate| HOLD_NOTHING.contains(&cx.item(fate.new).type_name()));
+    let holds_nothing = fates
+        .iter()
+        .all(|fate| HOLD_NOTHING.contains(&cx.item(fate.new).type_name()));
     let link = |fate: &Fate| Link {
         from: old_name(fate),
         to: cx.address_from(cx.mount(block), fate.new),
@@ -134,8 +170,10 @@ fn moved_blocks(before: &Context, cx: &Context, block: Node, fates: &[Fate]) -> 
         moves.extend(moves_of(before, cx, fate, depth)?);
     }
     moves.dedup();
-    let blocks: Vec<String> =
-        moves.iter().map(|(from, to)| format!("moved {{\n  from = {from}\n  to   = {to}\n}}")).collect();
+    let blocks: Vec<String> = moves
+        .iter()
+        .map(|(from, to)| format!("moved {{\n  from = {from}\n  to   = {to}\n}}"))
+        .collect();
     let declared = cx.item(block).block.span;
     let file = cx.module(cx.mount(block)).file(declared);
     let above = file.line_of(declared.start) - 1;
@@ -143,17 +181,45 @@ fn moved_blocks(before: &Context, cx: &Context, block: Node, fates: &[Fate]) -> 
     let (at, text) = if above == 0 || matches!(file.line(above).trim(), "" | "}") {
         (declared.start, blocks.join("\n\n") + "\n\n")
     } else {
-        (declared.end + file.line_after(declared.end).len() as u32, format!("\n\n{}", blocks.join("\n\n")))
+        (
+            declared.end + file.line_after(declared.end).len() as u32,
+            format!("\n\n{}", blocks.join("\n\n")),
+        )
     };
-    let change = Change { node: block, span: Span { start: at, end: at, ..declared }, text };
-    Patch::of("Tell Terraform of the move", [cx.versions(block).have((1, 1)).then_some(change)])
+    let change = Change {
+        node: block,
+        span: Span {
+            start: at,
+            end: at,
+            ..declared
+        },
+        text,
+    };
+    Patch::of(
+        "Tell Terraform of the move",
+        [cx.versions(block).have((1, 1)).then_some(change)],
+    )
 }
 
 /// The `from` and `to` that keep one object, as seen from `depth` calls deep.
-fn moves_of(before: &Context, cx: &Context, fate: &Fate, depth: usize) -> Option<Vec<(String, String)>> {
+fn moves_of(
+    before: &Context,
+    cx: &Context,
+    fate: &Fate,
+    depth: usize,
+) -> Option<Vec<(String, String)>> {
     let new_path = path_of(cx, fate.new);
-    let (old, new) = (fate.old_path.get(depth..).filter(|_| fate.shared >= depth)?, &new_path[depth..]);
-    let is_single = |steps: &[Step]| steps.iter().all(|step| step.repetition == tracking::Repeated::No);
+    let (old, new) = (
+        fate.old_path
+            .get(depth..)
+            .filter(|_| fate.shared >= depth)?,
+        &new_path[depth..],
+    );
+    let is_single = |steps: &[Step]| {
+        steps
+            .iter()
+            .all(|step| step.repetition == tracking::Repeated::No)
+    };
     if fate.is_renamed {
         // A renamed module moves as a whole.
         let (mut old, mut new) = (old, new);
@@ -161,17 +227,22 @@ fn moves_of(before: &Context, cx: &Context, fate: &Fate, depth: usize) -> Option
             (old, new) = (&old[..old.len() - 1], &new[..new.len() - 1]);
         }
         let ((old_last, old_calls), (new_last, new_calls)) = (old.split_last()?, new.split_last()?);
-        let is_plain = is_single(old_calls) && is_single(new_calls) && old_last.repetition == new_last.repetition;
+        let is_plain = is_single(old_calls)
+            && is_single(new_calls)
+            && old_last.repetition == new_last.repetition;
         return is_plain.then(|| vec![(spelled(old), spelled(new))]);
     }
     let level = fate.shared - depth;
     let address = Some(spelled(&new[..=level])).filter(|_| is_single(&new[..level]))?;
     let old_block =
-        std::iter::successors(Some(fate.old), |node| before.call_of(before.mount(*node))).nth(old.len() - 1 - level)?;
+        std::iter::successors(Some(fate.old), |node| before.call_of(before.mount(*node)))
+            .nth(old.len() - 1 - level)?;
     let (old_keys, new_keys) = (keys(before, old_block)?, keys(cx, fate.pivot)?);
     let pair = |(key, name): &(String, Option<String>)| {
         let is_only = old_keys.len() == 1 && new_keys.len() == 1;
-        let (new_key, _) = new_keys.iter().find(|(_, other)| is_only || name.is_some() && name == other)?;
+        let (new_key, _) = new_keys
+            .iter()
+            .find(|(_, other)| is_only || name.is_some() && name == other)?;
         Some((format!("{address}{key}"), format!("{address}{new_key}")))
     };
     old_keys.iter().map(pair).collect()
@@ -189,7 +260,9 @@ fn keys(cx: &Context, block: Node) -> Option<Vec<(String, Option<String>)>> {
     let name = identity.and_then(|identity| cx.argument(block, identity.name_argument));
     let spell = |(key, _)| {
         let name = name.and_then(|name| cx.as_text(cx.at_instance(block, name, key)));
-        let text = cx.as_text(key).filter(|text| !text.contains(['"', '\\', '$', '%', '\n']))?;
+        let text = cx
+            .as_text(key)
+            .filter(|text| !text.contains(['"', '\\', '$', '%', '\n']))?;
         Some((
             if matches!(item.repetition(), Repetition::Count(_)) {
                 format!("[{text}]")
@@ -208,10 +281,17 @@ mod tests {
 
     /// The `from` and `to` lines of the fix of each finding.
     fn moves(base: &str, head: &str) -> Vec<String> {
-        let module = ("m/main.tf", "resource \"aws_sqs_queue\" \"q\" {\n  name = \"jobs\"\n}\n");
+        let module = (
+            "m/main.tf",
+            "resource \"aws_sqs_queue\" \"q\" {\n  name = \"jobs\"\n}\n",
+        );
         let findings = introduced(&[("main.tf", base), module], &[("main.tf", head), module]);
         let lines = |finding: &crate::finding::Finding| {
-            let new = finding.fix.iter().flat_map(|fix| &fix.edits).flat_map(|edit| &edit.new);
+            let new = finding
+                .fix
+                .iter()
+                .flat_map(|fix| &fix.edits)
+                .flat_map(|edit| &edit.new);
             new.filter(|line| line.starts_with("  from") || line.starts_with("  to "))
                 .map(|line| &line[9..])
                 .collect::<Vec<_>>()
@@ -231,11 +311,26 @@ mod tests {
     #[test]
     fn each_kind_of_move_gets_its_blocks() {
         let jobs = queue("a", "name = \"jobs\"");
-        assert_eq!(moves(&jobs, &queue("b", "name = \"jobs\"")), ["aws_sqs_queue.a aws_sqs_queue.b"]);
-        assert_eq!(moves(&jobs, &call("m", "./m", "")), ["aws_sqs_queue.a module.m.aws_sqs_queue.q"]);
-        assert_eq!(moves(&call("m", "./m", ""), &call("n", "./m", "")), ["module.m module.n"]);
-        assert_eq!(moves(&call("m", "a/b/c", "x = 1"), &call("n", "a/b/c", "x = 1")), ["module.m module.n"]);
-        assert_eq!(moves(&call("m", "a/b/c", ""), &call("m", "a/b/c", "count = 1")), ["module.m module.m[0]"]);
+        assert_eq!(
+            moves(&jobs, &queue("b", "name = \"jobs\"")),
+            ["aws_sqs_queue.a aws_sqs_queue.b"]
+        );
+        assert_eq!(
+            moves(&jobs, &call("m", "./m", "")),
+            ["aws_sqs_queue.a module.m.aws_sqs_queue.q"]
+        );
+        assert_eq!(
+            moves(&call("m", "./m", ""), &call("n", "./m", "")),
+            ["module.m module.n"]
+        );
+        assert_eq!(
+            moves(&call("m", "a/b/c", "x = 1"), &call("n", "a/b/c", "x = 1")),
+            ["module.m module.n"]
+        );
+        assert_eq!(
+            moves(&call("m", "a/b/c", ""), &call("m", "a/b/c", "count = 1")),
+            ["module.m module.m[0]"]
+        );
         assert_eq!(
             moves(
                 &queue("a", "count = 2\nname = [\"y\", \"x\"][count.index]"),
@@ -254,8 +349,9 @@ mod tests {
 
     #[test]
     fn moves_chain() {
-        let moved =
-            |from: &str, to: &str| format!("moved {{\nfrom = aws_sqs_queue.{from}\nto = aws_sqs_queue.{to}\n}}\n");
+        let moved = |from: &str, to: &str| {
+            format!("moved {{\nfrom = aws_sqs_queue.{from}\nto = aws_sqs_queue.{to}\n}}\n")
+        };
         let head = queue("c", "name = \"jobs\"") + &moved("b", "c") + &moved("a", "b");
         assert_eq!(moves(&queue("a", "name = \"jobs\""), &head), [""; 0]);
     }

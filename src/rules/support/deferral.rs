@@ -19,8 +19,10 @@ pub fn is_lookup(cx: &Context, node: Node) -> bool {
 /// The resources whose pending change defers a read, through one reference in a data source or in the `depends_on`
 /// of a call around it. The call of a module that was not read counts as one.
 pub fn resources_behind(cx: &Context, holder: Node, reference: &Reference) -> Vec<Node> {
-    let can_change =
-        |node| (cx.item(node).is_managed() || cx.is_opaque(node)) && cx.exists(cx.declaration(node)) != Value::FALSE;
+    let can_change = |node| {
+        (cx.item(node).is_managed() || cx.is_opaque(node))
+            && cx.exists(cx.declaration(node)) != Value::FALSE
+    };
     let awaited = cx.awaited(holder, reference);
     let is_listed = reference.role == Role::DependsOn;
     // A data source looks behind a listed local, variable or module, but never behind a resource or another lookup.
@@ -43,11 +45,24 @@ pub fn resources_behind(cx: &Context, holder: Node, reference: &Reference) -> Ve
 pub fn settings<'a>(cx: &Context<'a>, node: Node) -> Vec<(String, Site<'a>)> {
     let mut found = Vec::new();
     walk_body(cx.config.item(node).body(), |visit| {
-        let is_meta = matches!(&*visit.argument.name, "count" | "for_each" | "depends_on" | "provider")
-            || visit.blocks.first().is_some_and(|b| matches!(&*b.kind, "lifecycle" | "provisioner" | "connection"));
+        let is_meta = matches!(
+            &*visit.argument.name,
+            "count" | "for_each" | "depends_on" | "provider"
+        ) || visit
+            .blocks
+            .first()
+            .is_some_and(|b| matches!(&*b.kind, "lifecycle" | "provisioner" | "connection"));
         if visit.parents.is_empty() && !is_meta {
-            let names = visit.blocks.iter().map(|block| block.generated_kind()).chain([&*visit.argument.name]);
-            let site = Site { node, expr: visit.expr, scope: visit.scope.clone() };
+            let names = visit
+                .blocks
+                .iter()
+                .map(|block| block.generated_kind())
+                .chain([&*visit.argument.name]);
+            let site = Site {
+                node,
+                expr: visit.expr,
+                scope: visit.scope.clone(),
+            };
             found.push((names.collect::<Vec<_>>().join("."), site));
         }
     });
@@ -87,7 +102,13 @@ pub struct LaterPlan<'c, F> {
 impl<'c, F: Fn(Node) -> Value> LaterPlan<'c, F> {
     pub fn new(cx: &'c Context<'c>, is_deferred: F) -> Self {
         let (lookups, planned, origins) = Default::default();
-        Self { cx, is_deferred, lookups, planned, origins }
+        Self {
+            cx,
+            is_deferred,
+            lookups,
+            planned,
+            origins,
+        }
     }
 
     /// Whether some part of an expression is unknown.
@@ -140,10 +161,19 @@ impl<'c, F: Fn(Node) -> Value> LaterPlan<'c, F> {
             return Some(self.as_planned(cx.configured(read)?));
         }
         // A deferred data source still has its arguments.
-        let head = read.path.split('.').next().filter(|head| !head.is_empty())?;
-        if cx.item(read.node).body().argument(head).is_some() || !cx.blocks(read.node, head).is_empty() {
+        let head = read
+            .path
+            .split('.')
+            .next()
+            .filter(|head| !head.is_empty())?;
+        if cx.item(read.node).body().argument(head).is_some()
+            || !cx.blocks(read.node, head).is_empty()
+        {
             return Some(self.as_planned(cx.argument(read.node, &read.path)?));
-        } else if cx.schema_of(read.node, &read.path).is_some_and(|attribute| attribute.source == Source::Optional) {
+        } else if cx
+            .schema_of(read.node, &read.path)
+            .is_some_and(|attribute| attribute.source == Source::Optional)
+        {
             return None;
         }
         let Unknown { lookup, when } = self.deferral(read.node)?;
@@ -159,8 +189,13 @@ impl<'c, F: Fn(Node) -> Value> LaterPlan<'c, F> {
         self.lookups.insert(lookup, None);
         let cx = self.cx;
         let answer = match (self.is_deferred)(lookup) {
-            Value::FALSE => settings(cx, lookup).iter().find_map(|(_, site)| self.unknown(site)),
-            when => Some(Unknown { lookup, when: cx.and(when, cx.exists(lookup)) }),
+            Value::FALSE => settings(cx, lookup)
+                .iter()
+                .find_map(|(_, site)| self.unknown(site)),
+            when => Some(Unknown {
+                lookup,
+                when: cx.and(when, cx.exists(lookup)),
+            }),
         };
         self.lookups.insert(lookup, answer);
         answer

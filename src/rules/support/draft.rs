@@ -46,14 +46,26 @@ impl Draft {
 
     /// Adds it to the drafts of a walk. The same fault twice in one block is one finding, with one fix for both.
     pub fn merge_into(self, drafts: &mut Vec<Draft>) {
-        let mut of_block = drafts.iter_mut().rev().take_while(|other| other.place.node == self.place.node);
-        let Some(first) = of_block.find(|other| other.nodes == self.nodes && other.detail == self.detail) else {
+        let mut of_block = drafts
+            .iter_mut()
+            .rev()
+            .take_while(|other| other.place.node == self.place.node);
+        let Some(first) =
+            of_block.find(|other| other.nodes == self.nodes && other.detail == self.detail)
+        else {
             return drafts.push(self);
         };
         first.severity = first.severity.max(self.severity);
-        first.related.push(Mark { label: "and here".into(), ..self.place });
+        first.related.push(Mark {
+            label: "and here".into(),
+            ..self.place
+        });
         first.patches.truncate(self.patches.len());
-        first.patches.iter_mut().zip(self.patches).for_each(|(patch, more)| patch.changes.extend(more.changes));
+        first
+            .patches
+            .iter_mut()
+            .zip(self.patches)
+            .for_each(|(patch, more)| patch.changes.extend(more.changes));
     }
 }
 
@@ -67,7 +79,11 @@ pub struct Mark {
 
 impl Mark {
     pub fn new(node: Node, span: Span, label: impl Into<String>) -> Self {
-        Self { node, span, label: label.into() }
+        Self {
+            node,
+            span,
+            label: label.into(),
+        }
     }
 
     pub fn at(site: &Site, label: impl Into<String>) -> Self {
@@ -83,8 +99,14 @@ pub struct Patch {
 
 impl Patch {
     /// None unless every change could be made.
-    pub fn of(title: impl Into<String>, changes: impl IntoIterator<Item = Option<Change>>) -> Option<Self> {
-        Some(Self { title: title.into(), changes: changes.into_iter().collect::<Option<_>>()? })
+    pub fn of(
+        title: impl Into<String>,
+        changes: impl IntoIterator<Item = Option<Change>>,
+    ) -> Option<Self> {
+        Some(Self {
+            title: title.into(),
+            changes: changes.into_iter().collect::<Option<_>>()?,
+        })
     }
 }
 

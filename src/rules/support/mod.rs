@@ -55,7 +55,9 @@ impl<'a> Context<'a> {
         let mut site = site.clone();
         while self.mount(site.node) != mount {
             let variables = self.variables_behind(site.node, site.expr.span);
-            site = variables.into_iter().find_map(|variable| self.config.binding(variable))?;
+            site = variables
+                .into_iter()
+                .find_map(|variable| self.config.binding(variable))?;
         }
         Some(site)
     }
@@ -63,19 +65,25 @@ impl<'a> Context<'a> {
     /// The variables of a node's module that a span uses, directly, through locals, or by way of `each`.
     pub fn variables_behind(&self, node: Node, span: Span) -> Vec<Node> {
         let references = &self.item(node).references;
-        let inside = references.iter().filter(|reference| span.contains(reference.span));
-        let repeating =
-            references.iter().filter(|reference| reference.role == crate::terraform::module::Role::Repetition);
+        let inside = references
+            .iter()
+            .filter(|reference| span.contains(reference.span));
+        let repeating = references
+            .iter()
+            .filter(|reference| reference.role == crate::terraform::module::Role::Repetition);
         let mut variables = Vec::new();
         for reference in inside.chain(repeating) {
             let target = self.node(self.mount(node), reference.target);
             match self.item(target).kind {
                 Kind::Variable => variables.push(target),
-                Kind::Local => variables.extend(self.nearest(target, |next| self.item(next).kind != Kind::Local)),
+                Kind::Local => variables
+                    .extend(self.nearest(target, |next| self.item(next).kind != Kind::Local)),
                 _ => {}
             }
         }
-        variables.retain(|found| self.item(*found).kind == Kind::Variable && self.mount(*found) == self.mount(node));
+        variables.retain(|found| {
+            self.item(*found).kind == Kind::Variable && self.mount(*found) == self.mount(node)
+        });
         variables
     }
 }

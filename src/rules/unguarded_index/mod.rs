@@ -80,19 +80,35 @@ pub struct Use<'a> {
 fn check(cx: &Context) -> Vec<Draft> {
     let mut groups: Vec<Vec<Use>> = Vec::new();
     cx.walk_root(|usage| {
-        let Some((target, as_list)) = needed_block(cx, usage).filter(|_| !usage.visit.scope.is_caught()) else {
+        let Some((target, as_list)) =
+            needed_block(cx, usage).filter(|_| !usage.visit.scope.is_caught())
+        else {
             return;
         };
         let site = usage.site();
-        let Some((witness, severity)) = failure(cx, &site, target, position(usage)) else { return };
-        let found = Use { target, site, demand: cx.demand(usage), as_list, witness, severity };
-        let mut of_block = groups.iter_mut().rev().take_while(|group| group[0].site.node == usage.node);
+        let Some((witness, severity)) = failure(cx, &site, target, position(usage)) else {
+            return;
+        };
+        let found = Use {
+            target,
+            site,
+            demand: cx.demand(usage),
+            as_list,
+            witness,
+            severity,
+        };
+        let mut of_block = groups
+            .iter_mut()
+            .rev()
+            .take_while(|group| group[0].site.node == usage.node);
         match of_block.find(|group| group[0].target == target) {
             Some(group) => group.push(found),
             None => groups.push(vec![found]),
         }
     });
-    groups.iter_mut().for_each(|uses| uses.sort_by_key(|found| std::cmp::Reverse(found.severity)));
+    groups
+        .iter_mut()
+        .for_each(|uses| uses.sort_by_key(|found| std::cmp::Reverse(found.severity)));
     groups.iter().map(|uses| draft(cx, uses)).collect()
 }
 
@@ -107,7 +123,10 @@ fn needed_block<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<(Node, Op
     let (base, steps) = match &usage.visit.expr.kind {
         ExprKind::Call(call) if &*call.name == "element" => {
             let list = call.arguments.first()?;
-            return Some((behind(cx.value(&usage.site().with(list)))?, Some(text(list.span).to_owned())));
+            return Some((
+                behind(cx.value(&usage.site().with(list)))?,
+                Some(text(list.span).to_owned()),
+            ));
         }
         ExprKind::Traversal(base, steps) => (base, steps),
         _ => return None,
@@ -115,16 +134,27 @@ fn needed_block<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<(Node, Op
     if cx.versions(usage.node).is_legacy {
         // There `x.id` is short for `x.0.id`.
         let (target, rest) = cx.block_used(usage)?;
-        return rest.first().is_some_and(|step| !step.is_splat()).then_some((target, None));
+        return rest
+            .first()
+            .is_some_and(|step| !step.is_splat())
+            .then_some((target, None));
     }
-    let at = first_index(steps).filter(|_| base.as_path().is_none_or(|(root, _)| !matches!(root, "var" | "each")))?;
-    if matches!(&*usage.visit.argument.name, "depends_on" | "replace_triggered_by" | "ignore_changes" | "to") {
+    let at = first_index(steps).filter(|_| {
+        base.as_path()
+            .is_none_or(|(root, _)| !matches!(root, "var" | "each"))
+    })?;
+    if matches!(
+        &*usage.visit.argument.name,
+        "depends_on" | "replace_triggered_by" | "ignore_changes" | "to"
+    ) {
         return None;
     }
     let list = cx.evaluate_prefix(&usage.site(), at);
     let target = behind(list)?;
     let whole = text(usage.before(&steps[at..]));
-    let rest = steps.get(at + 1).map_or("", |next| text(next.span.to(usage.visit.expr.span)));
+    let rest = steps
+        .get(at + 1)
+        .map_or("", |next| text(next.span.to(usage.visit.expr.span)));
     let is_plain = steps[at].position() == Some(0) && !steps[at + 1..].iter().any(Step::is_splat);
     let as_list = match *cx.term(list) {
         Term::Instances(_) => Some(format!("{whole}[*]{rest}")),
@@ -138,24 +168,43 @@ fn needed_block<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<(Node, Op
 
 /// The position that a use picks, where it is literal. `element` wraps around, and so needs only the first.
 fn position(usage: &Usage) -> u64 {
-    let ExprKind::Traversal(_, steps) = &usage.visit.expr.kind else { return 0 };
-    first_index(steps).and_then(|at| steps[at].position()).unwrap_or(0)
+    let ExprKind::Traversal(_, steps) = &usage.visit.expr.kind else {
+        return 0;
+    };
+    first_index(steps)
+        .and_then(|at| steps[at].position())
+        .unwrap_or(0)
 }
 
 /// The first index that is not applied to each element of a splat.
 fn first_index(steps: &[Step]) -> Option<usize> {
     let mut at = 0;
     while !steps.get(at)?.is_index() {
-        at += 1 + if steps[at].is_splat() { steps[at].reach(&steps[at + 1..]) } else { 0 };
+        at += 1 + if steps[at].is_splat() {
+            steps[at].reach(&steps[at + 1..])
+        } else {
+            0
+        };
     }
     Some(at)
 }
 
 fn draft(cx: &Context, uses: &[Use]) -> Draft {
-    let Use { target, site, witness, severity, .. } = &uses[0];
+    let Use {
+        target,
+        site,
+        witness,
+        severity,
+        ..
+    } = &uses[0];
     let (user, block) = (cx.address(site.node), cx.address(*target));
-    let when = if witness.outcomes.is_empty() { String::new() } else { format!(" when {}", cx.describe(witness)) };
-    let message = format!("The plan fails with \"Invalid index\"{when}: `{block}` has no such instance.");
+    let when = if witness.outcomes.is_empty() {
+        String::new()
+    } else {
+        format!(" when {}", cx.describe(witness))
+    };
+    let message =
+        format!("The plan fails with \"Invalid index\"{when}: `{block}` has no such instance.");
     let why = match cx.item(site.node).kind {
         _ if cx.when(site) != Value::TRUE => {
             format!("The condition around this use in `{user}` does not rule that out.")
@@ -163,16 +212,29 @@ fn draft(cx: &Context, uses: &[Use]) -> Draft {
         Kind::Local => format!("`{user}` is evaluated all the same, even if nothing uses it."),
         _ => format!("`{user}` is evaluated all the same."),
     };
-    let (Repetition::Count(repeats) | Repetition::ForEach(repeats)) = cx.item(*target).repetition() else {
+    let (Repetition::Count(repeats) | Repetition::ForEach(repeats)) = cx.item(*target).repetition()
+    else {
         unreachable!("only a repeated block can be absent")
     };
-    let others = uses[1..].iter().map(|other| Mark::at(&other.site, "and so does this"));
-    let nullable = Patch::of("Give null when it is absent", uses.iter().map(|found| or_null(cx, found)));
+    let others = uses[1..]
+        .iter()
+        .map(|other| Mark::at(&other.site, "and so does this"));
+    let nullable = Patch::of(
+        "Give null when it is absent",
+        uses.iter().map(|found| or_null(cx, found)),
+    );
     Draft {
         why,
         advice: format!("Guard it with the condition of `{block}`, or use `one` or `try`."),
         nodes: vec![site.node, *target],
-        related: [Mark::new(*target, repeats.span, "this can leave no instance")].into_iter().chain(others).collect(),
+        related: [Mark::new(
+            *target,
+            repeats.span,
+            "this can leave no instance",
+        )]
+        .into_iter()
+        .chain(others)
+        .collect(),
         patches: nullable.into_iter().chain(same_count(cx, uses)).collect(),
         ..Draft::new(*severity, Mark::at(site, "needs an instance"), message)
     }
@@ -212,28 +274,61 @@ mod tests {
 
     #[test]
     fn a_later_position_needs_a_higher_count() {
-        assert_eq!(rules_in(&output("var.a ? 2 : 1", "random_pet.p[1].id")), ["unguarded-index"]);
-        assert_eq!(rules_in(&output("var.a ? 2 : 1", "var.a ? random_pet.p[1].id : null")), [""; 0]);
+        assert_eq!(
+            rules_in(&output("var.a ? 2 : 1", "random_pet.p[1].id")),
+            ["unguarded-index"]
+        );
+        assert_eq!(
+            rules_in(&output(
+                "var.a ? 2 : 1",
+                "var.a ? random_pet.p[1].id : null"
+            )),
+            [""; 0]
+        );
     }
 
     #[test]
     fn a_validation_rules_a_witness_out() {
         let validated = "variable \"n\" {\n  validation {\n    condition = var.n != \"\"\n  }\n}\n";
-        assert_eq!(rules_in(&(output("var.n == \"\" ? 0 : 1", "random_pet.p[0].id") + validated)), [""; 0]);
+        assert_eq!(
+            rules_in(&(output("var.n == \"\" ? 0 : 1", "random_pet.p[0].id") + validated)),
+            [""; 0]
+        );
     }
 
     #[test]
     fn the_message_names_the_witness() {
-        let findings = findings_in(&output("var.a && var.b ? 1 : 0", "var.a ? random_pet.p[0].id : null"));
-        assert!(findings[0].message.contains("when `var.a = true` and `var.b = false`"), "{}", findings[0].message);
+        let findings = findings_in(&output(
+            "var.a && var.b ? 1 : 0",
+            "var.a ? random_pet.p[0].id : null",
+        ));
+        assert!(
+            findings[0]
+                .message
+                .contains("when `var.a = true` and `var.b = false`"),
+            "{}",
+            findings[0].message
+        );
     }
 
     #[test]
     fn fixes_work_both_ways() {
         for (count, old, new) in [
-            ("var.a ? 1 : 0", "random_pet.p[0].id", "one(random_pet.p[*].id)"),
-            ("var.a ? 1 : 0", "element(random_pet.p[*].id, 0)", "one(random_pet.p[*].id)"),
-            ("var.a ? 2 : 0", "random_pet.p[0].id", "try(random_pet.p[0].id, null)"),
+            (
+                "var.a ? 1 : 0",
+                "random_pet.p[0].id",
+                "one(random_pet.p[*].id)",
+            ),
+            (
+                "var.a ? 1 : 0",
+                "element(random_pet.p[*].id, 0)",
+                "one(random_pet.p[*].id)",
+            ),
+            (
+                "var.a ? 2 : 0",
+                "random_pet.p[0].id",
+                "try(random_pet.p[0].id, null)",
+            ),
         ] {
             assert_eq!(fixed_line(&output(count, old)), format!("  value = {new}"));
         }
@@ -242,8 +337,17 @@ mod tests {
     #[test]
     fn null_is_not_offered_where_it_would_fail_too() {
         let through_local = "locals {\n  id = random_pet.p[0].id\n}\noutput \"o\" {\n  value = \"id-${local.id}\"\n}";
-        for text in [output("var.a ? 1 : 0", "\"id-${random_pet.p[0].id}\""), module("var.a ? 1 : 0", through_local)] {
-            assert_eq!(findings_in(&text).iter().map(|finding| finding.fix.is_some()).collect::<Vec<_>>(), [false]);
+        for text in [
+            output("var.a ? 1 : 0", "\"id-${random_pet.p[0].id}\""),
+            module("var.a ? 1 : 0", through_local),
+        ] {
+            assert_eq!(
+                findings_in(&text)
+                    .iter()
+                    .map(|finding| finding.fix.is_some())
+                    .collect::<Vec<_>>(),
+                [false]
+            );
         }
     }
 }

@@ -8,26 +8,50 @@ resource "kubernetes_namespace_v1" "shop" {}
 "#;
 
 fn severities(host: &str, rest: &str) -> Vec<Severity> {
-    let found = findings_in(&format!("{CLUSTER}provider \"kubernetes\" {{ host = {host} }}\n{rest}"));
-    found.iter().filter(|finding| finding.rule == "unknown-provider-config").map(|finding| finding.severity).collect()
+    let found = findings_in(&format!(
+        "{CLUSTER}provider \"kubernetes\" {{ host = {host} }}\n{rest}"
+    ));
+    found
+        .iter()
+        .filter(|finding| finding.rule == "unknown-provider-config")
+        .map(|finding| finding.severity)
+        .collect()
 }
 
 #[test]
 fn an_unknown_host_is_an_error_only_if_the_first_plan_needs_it() {
     let host = "aws_eks_cluster.main.endpoint";
     assert_eq!(severities(host, ""), []);
-    assert_eq!(severities(host, r#"resource "kubernetes_manifest" "crd" {}"#), [Severity::Error]);
-    assert_eq!(severities(host, r#"data "kubernetes_nodes" "all" {}"#), [Severity::Error]);
-    assert_eq!(severities(host, r#"data "kubernetes_nodes" "all" { depends_on = [aws_eks_cluster.main] }"#), []);
+    assert_eq!(
+        severities(host, r#"resource "kubernetes_manifest" "crd" {}"#),
+        [Severity::Error]
+    );
+    assert_eq!(
+        severities(host, r#"data "kubernetes_nodes" "all" {}"#),
+        [Severity::Error]
+    );
+    assert_eq!(
+        severities(
+            host,
+            r#"data "kubernetes_nodes" "all" { depends_on = [aws_eks_cluster.main] }"#
+        ),
+        []
+    );
 }
 
 #[test]
 fn only_a_direct_reference_defers_the_lookup() {
-    assert_eq!(severities("data.aws_eks_cluster.main.endpoint", ""), [Severity::Warning]);
+    assert_eq!(
+        severities("data.aws_eks_cluster.main.endpoint", ""),
+        [Severity::Warning]
+    );
     let indirect = r#"
 locals { name = aws_eks_cluster.main.name }
 data "aws_eks_cluster" "indirect" { name = local.name }"#;
-    assert_eq!(severities("data.aws_eks_cluster.indirect.endpoint", indirect), []);
+    assert_eq!(
+        severities("data.aws_eks_cluster.indirect.endpoint", indirect),
+        []
+    );
 }
 
 #[test]
@@ -40,8 +64,18 @@ data "aws_eks_cluster" "old" {
   name       = "old"
   depends_on = [aws_eks_cluster.new]
 }"#;
-    assert_eq!(severities("one(data.aws_eks_cluster.old[*].endpoint)", either), []);
-    assert_eq!(severities("one(data.aws_eks_cluster.old[*].endpoint)", &either.replace("0 : 1", "1 : 0")).len(), 1);
+    assert_eq!(
+        severities("one(data.aws_eks_cluster.old[*].endpoint)", either),
+        []
+    );
+    assert_eq!(
+        severities(
+            "one(data.aws_eks_cluster.old[*].endpoint)",
+            &either.replace("0 : 1", "1 : 0")
+        )
+        .len(),
+        1
+    );
 }
 
 #[test]
@@ -54,5 +88,8 @@ resource "helm_release" "ingress" {}
     let main = format!("{CLUSTER}{providers}");
     assert_eq!(findings_in(&main).len(), 1);
     let fixed = providers.replace("data.", "");
-    assert_eq!(fixed_line(&main).lines().collect::<Vec<_>>(), fixed.lines().skip(1).take(2).collect::<Vec<_>>());
+    assert_eq!(
+        fixed_line(&main).lines().collect::<Vec<_>>(),
+        fixed.lines().skip(1).take(2).collect::<Vec<_>>()
+    );
 }

@@ -63,17 +63,38 @@ impl Store {
         query.bind(ids).fetch_all(&self.pool).await
     }
 
-    pub async fn list_pulls(&self, repository: &Repository, window: Window) -> sqlx::Result<Paged<Pull>> {
+    pub async fn list_pulls(
+        &self,
+        repository: &Repository,
+        window: Window,
+    ) -> sqlx::Result<Paged<Pull>> {
         let query = sqlx::query_as(
             "select number, title, author, state, draft, paused, base_ref, updated_at from pull_requests
              where repository_id = $1 and number < $2 order by number desc limit $3",
         );
-        let pulls = query.bind(repository.id).bind(window.below()).bind(window.limit()).fetch_all(&self.pool).await?;
+        let pulls = query
+            .bind(repository.id)
+            .bind(window.below())
+            .bind(window.limit())
+            .fetch_all(&self.pool)
+            .await?;
         Ok(window.cut(pulls, |pull: &Pull| pull.number.into()))
     }
 
-    pub async fn pull_of(&self, repository: &Repository, number: i32) -> sqlx::Result<Option<Pull>> {
-        let mut nearest = self.list_pulls(repository, Window { cursor: Some(i64::from(number) + 1), size: 1 }).await?;
+    pub async fn pull_of(
+        &self,
+        repository: &Repository,
+        number: i32,
+    ) -> sqlx::Result<Option<Pull>> {
+        let mut nearest = self
+            .list_pulls(
+                repository,
+                Window {
+                    cursor: Some(i64::from(number) + 1),
+                    size: 1,
+                },
+            )
+            .await?;
         Ok(nearest.items.pop().filter(|pull| pull.number == number))
     }
 
@@ -91,8 +112,15 @@ impl Store {
                and ($2::integer is null or repository_id = $1 and pull_number = $2)
              order by repository_id desc, id desc limit $4",
         );
-        let query = query.bind(repository.id).bind(pull).bind(window.below()).bind(window.limit());
-        Ok(window.cut(query.fetch_all(&mut *self.reading().await?).await?, |review: &Review| review.id))
+        let query = query
+            .bind(repository.id)
+            .bind(pull)
+            .bind(window.below())
+            .bind(window.limit());
+        Ok(window.cut(
+            query.fetch_all(&mut *self.reading().await?).await?,
+            |review: &Review| review.id,
+        ))
     }
 
     pub async fn last_scan(&self, repository: &Repository) -> sqlx::Result<Option<Review>> {

@@ -60,7 +60,10 @@ macro_rules! matching {
     };
 }
 
-const COUNT: &str = concat!("select coalesce(sum(findings), 0) from finding_counts where", matching!());
+const COUNT: &str = concat!(
+    "select coalesce(sum(findings), 0) from finding_counts where",
+    matching!()
+);
 
 const OF_A_PULL: &str = concat!(
     "select id from (select id from findings where",
@@ -90,8 +93,10 @@ macro_rules! by_kind {
     };
 }
 
-const BY_KIND: &str =
-    by_kind!("repository_id, severity, status, source", "k.repository_id, k.severity, k.status, k.source");
+const BY_KIND: &str = by_kind!(
+    "repository_id, severity, status, source",
+    "k.repository_id, k.severity, k.status, k.source"
+);
 const BY_KIND_OF_A_RULE: &str = by_kind!(
     "repository_id, rule, severity, status, source",
     "k.repository_id, k.rule, k.severity, k.status, k.source"
@@ -119,8 +124,13 @@ const BY_WORDS: &str = concat!(
 
 impl Filter {
     fn query(&self, sql: &'static str) -> QueryScalar<'_, Postgres, i64, PgArguments> {
-        let query = sqlx::query_scalar(sql).bind(&self.repositories).bind(self.rule);
-        query.bind(self.severity).bind(self.status).bind(self.sources)
+        let query = sqlx::query_scalar(sql)
+            .bind(&self.repositories)
+            .bind(self.rule);
+        query
+            .bind(self.severity)
+            .bind(self.status)
+            .bind(self.sources)
     }
 
     /// A `tsquery` with `#` for the number of the block. Words hold no punctuation, so quoting them is safe.
@@ -131,7 +141,8 @@ impl Filter {
             return None;
         }
         let few = (1..=MOST_NAMED_REPOSITORIES).contains(&self.repositories.len());
-        let facets = [self.rule, self.severity, self.status].map(|facet| facet.map(|only| any_of([only])));
+        let facets =
+            [self.rule, self.severity, self.status].map(|facet| facet.map(|only| any_of([only])));
         terms.extend(facets.into_iter().flatten());
         terms.extend(self.sources.map(any_of));
         terms.extend(self.pull.map(|number| any_of([format!("p{number}")])));
@@ -145,7 +156,9 @@ impl Filter {
             return Ok(Vec::new());
         }
         if let Some(search) = &self.search {
-            let Some(terms) = self.terms(search) else { return Ok(Vec::new()) };
+            let Some(terms) = self.terms(search) else {
+                return Ok(Vec::new());
+            };
             return page(BY_WORDS).bind(terms).fetch_all(db).await;
         }
         if let Some(number) = self.pull {
@@ -156,7 +169,13 @@ impl Filter {
         if near.len() as i64 == window.limit() {
             return Ok(near);
         }
-        page(if self.rule.is_some() { BY_KIND_OF_A_RULE } else { BY_KIND }).fetch_all(db).await
+        page(if self.rule.is_some() {
+            BY_KIND_OF_A_RULE
+        } else {
+            BY_KIND
+        })
+        .fetch_all(db)
+        .await
     }
 }
 
@@ -167,13 +186,24 @@ fn is_separator(c: char) -> bool {
 /// Only a `*` asks for every word that starts so: the index can skip through a whole word's findings, but must read
 /// all of a prefix's.
 fn word_term(piece: &str) -> Option<String> {
-    let word: String = piece.trim_end_matches(is_separator).chars().take(LONGEST_WORD).collect();
+    let word: String = piece
+        .trim_end_matches(is_separator)
+        .chars()
+        .take(LONGEST_WORD)
+        .collect();
     let prefix = if piece.ends_with('*') { ":*" } else { "" };
     (!word.is_empty()).then(|| format!("'#:{}'{prefix}", word.to_ascii_lowercase()))
 }
 
 fn any_of(facets: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    format!("({})", facets.into_iter().map(|facet| format!("'#={facet}'")).collect::<Vec<_>>().join(" | "))
+    format!(
+        "({})",
+        facets
+            .into_iter()
+            .map(|facet| format!("'#={facet}'"))
+            .collect::<Vec<_>>()
+            .join(" | ")
+    )
 }
 
 async fn entries(db: &mut PgConnection, ids: &[i64]) -> sqlx::Result<Vec<Entry>> {
@@ -186,11 +216,18 @@ async fn entries(db: &mut PgConnection, ids: &[i64]) -> sqlx::Result<Vec<Entry>>
 }
 
 impl Store {
-    pub async fn list_findings(&self, filter: &Filter, window: Window) -> sqlx::Result<Paged<Entry>> {
+    pub async fn list_findings(
+        &self,
+        filter: &Filter,
+        window: Window,
+    ) -> sqlx::Result<Paged<Entry>> {
         let mut db = self.reading().await?;
         let ids = filter.ids(&mut db, window).await?;
         let Paged { items, next } = window.cut(ids, |id| *id);
-        Ok(Paged { items: entries(&mut db, &items).await?, next })
+        Ok(Paged {
+            items: entries(&mut db, &items).await?,
+            next,
+        })
     }
 
     /// None for a search or a pull request, of which no count is kept.
@@ -198,11 +235,20 @@ impl Store {
         if filter.search.is_some() || filter.pull.is_some() {
             return Ok(None);
         }
-        filter.query(COUNT).fetch_optional(&mut *self.reading().await?).await
+        filter
+            .query(COUNT)
+            .fetch_optional(&mut *self.reading().await?)
+            .await
     }
 
-    pub async fn finding_among(&self, repositories: &[i64], id: i64) -> sqlx::Result<Option<Entry>> {
-        let found = entries(&mut *self.pool.acquire().await?, &[id]).await?.pop();
+    pub async fn finding_among(
+        &self,
+        repositories: &[i64],
+        id: i64,
+    ) -> sqlx::Result<Option<Entry>> {
+        let found = entries(&mut *self.pool.acquire().await?, &[id])
+            .await?
+            .pop();
         Ok(found.filter(|entry| repositories.contains(&entry.repository_id)))
     }
 

@@ -36,7 +36,13 @@ impl Window {
     /// For a list that is held in memory, the cursor is a position.
     pub fn of<T>(self, all: impl IntoIterator<Item = T>) -> Paged<T> {
         let start = self.cursor.unwrap_or(0).max(0);
-        self.cut(all.into_iter().skip(start as usize).take(self.limit() as usize).collect(), |_| start + self.size)
+        self.cut(
+            all.into_iter()
+                .skip(start as usize)
+                .take(self.limit() as usize)
+                .collect(),
+            |_| start + self.size,
+        )
     }
 
     fn below(self) -> i64 {
@@ -51,7 +57,10 @@ impl Window {
     fn cut<T>(self, mut items: Vec<T>, key: impl Fn(&T) -> i64) -> Paged<T> {
         let more = items.len() as i64 > self.size;
         items.truncate(self.size as usize);
-        Paged { next: items.last().filter(|_| more).map(key), items }
+        Paged {
+            next: items.last().filter(|_| more).map(key),
+            items,
+        }
     }
 }
 

@@ -71,9 +71,18 @@ impl Store {
              from finding_totals where repository_id = any($1) and ($2::text is null or rule = $2)
              group by grouping sets (repository_id, rule, ()) having count(*) > 0",
         );
-        let groups: Vec<Group> = query.bind(repositories).bind(rule).fetch_all(&mut *self.reading().await?).await?;
+        let groups: Vec<Group> = query
+            .bind(repositories)
+            .bind(rule)
+            .fetch_all(&mut *self.reading().await?)
+            .await?;
         let mut totals = Totals::default();
-        for Group { repository_id, rule, counts } in groups {
+        for Group {
+            repository_id,
+            rule,
+            counts,
+        } in groups
+        {
             *match (repository_id, rule) {
                 (Some(id), _) => totals.by_repository.entry(id).or_default(),
                 (_, Some(rule)) => totals.by_rule.entry(rule).or_default(),
@@ -93,6 +102,10 @@ impl Store {
                         group by day) sums using (day)
              order by day",
         );
-        query.bind(repositories).bind(CHARTED_DAYS).fetch_all(&mut *self.reading().await?).await
+        query
+            .bind(repositories)
+            .bind(CHARTED_DAYS)
+            .fetch_all(&mut *self.reading().await?)
+            .await
     }
 }

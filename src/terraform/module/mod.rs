@@ -74,17 +74,24 @@ impl Item {
             return Repetition::Single;
         }
         let count = self.body().value("count").map(Repetition::Count);
-        count.or_else(|| self.body().value("for_each").map(Repetition::ForEach)).unwrap_or(Repetition::Single)
+        count
+            .or_else(|| self.body().value("for_each").map(Repetition::ForEach))
+            .unwrap_or(Repetition::Single)
     }
 
     pub fn lifecycle(&self, argument: &str) -> Option<&Expr> {
-        self.body().blocks_of("lifecycle").find_map(|lifecycle| lifecycle.body.value(argument))
+        self.body()
+            .blocks_of("lifecycle")
+            .find_map(|lifecycle| lifecycle.body.value(argument))
     }
 
     /// The provider configuration that a resource asks for, such as `aws` or `aws.east`.
     pub fn provider(&self) -> std::borrow::Cow<'_, str> {
         let implied = self.type_name().split('_').next().unwrap_or_default();
-        self.body().value("provider").and_then(Expr::dotted).map_or(implied.into(), Into::into)
+        self.body()
+            .value("provider")
+            .and_then(Expr::dotted)
+            .map_or(implied.into(), Into::into)
     }
 }
 
@@ -103,21 +110,31 @@ impl Module {
         let mut module = Self {
             folder: folder.to_owned(),
             versions: Versions::of(&files),
-            has_providers: files.iter().flat_map(|file| &file.blocks).any(|block| &*block.kind == "provider"),
+            has_providers: files
+                .iter()
+                .flat_map(|file| &file.blocks)
+                .any(|block| &*block.kind == "provider"),
             files: Vec::new(),
             items: Vec::new(),
             by_address: FxHashMap::default(),
         };
-        let (overrides, plain): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.is_override());
+        let (overrides, plain): (Vec<_>, Vec<_>) =
+            files.iter().partition(|file| file.is_override());
         for block in plain.iter().flat_map(|file| &file.blocks) {
             module.declare(block.clone());
             if &*block.kind == "check" {
-                block.body.blocks_of("data").for_each(|scoped| module.declare(Arc::new(scoped.clone())));
+                block
+                    .body
+                    .blocks_of("data")
+                    .for_each(|scoped| module.declare(Arc::new(scoped.clone())));
             }
         }
         for block in overrides.iter().flat_map(|file| &file.blocks) {
             match identify(block).and_then(|(_, address)| module.find(&address)) {
-                Some(index) => apply_override(Arc::make_mut(&mut module.items[index as usize].block), block),
+                Some(index) => apply_override(
+                    Arc::make_mut(&mut module.items[index as usize].block),
+                    block,
+                ),
                 None if &*block.kind == "provider" => module.declare(block.clone()),
                 None => {}
             }
@@ -131,9 +148,18 @@ impl Module {
 
     /// A second declaration of an address is an item too, but references go to the first.
     fn declare(&mut self, block: Arc<Block>) {
-        let Some((kind, address)) = identify(&block) else { return };
-        self.by_address.entry(address.as_str().into()).or_insert(self.items.len() as u32);
-        self.items.push(Item { kind, address: address.into(), block, references: Vec::new() });
+        let Some((kind, address)) = identify(&block) else {
+            return;
+        };
+        self.by_address
+            .entry(address.as_str().into())
+            .or_insert(self.items.len() as u32);
+        self.items.push(Item {
+            kind,
+            address: address.into(),
+            block,
+            references: Vec::new(),
+        });
     }
 
     pub fn find(&self, address: &str) -> Option<u32> {
@@ -142,35 +168,61 @@ impl Module {
 
     /// The item that a path such as `data.a.b[0].id` starts with, and the steps after it.
     pub fn resolve<'s>(&self, root: &str, steps: &'s [Step]) -> Option<(u32, &'s [Step])> {
-        if matches!(root, "each" | "count" | "self" | "path" | "terraform" | "output" | "provider" | "check" | "import")
-        {
+        if matches!(
+            root,
+            "each"
+                | "count"
+                | "self"
+                | "path"
+                | "terraform"
+                | "output"
+                | "provider"
+                | "check"
+                | "import"
+        ) {
             return None;
         }
         let (names, rest) =
-            steps.split_at_checked(if matches!(root, "data" | "ephemeral" | "resource") { 2 } else { 1 })?;
+            steps.split_at_checked(if matches!(root, "data" | "ephemeral" | "resource") {
+                2
+            } else {
+                1
+            })?;
         let mut address = String::with_capacity(96);
         address.push_str(root);
         for step in names {
             address.push('.');
             address.push_str(step.attribute()?);
         }
-        Some((self.find(address.strip_prefix("resource.").unwrap_or(&address))?, rest))
+        Some((
+            self.find(address.strip_prefix("resource.").unwrap_or(&address))?,
+            rest,
+        ))
     }
 
     /// The folder that each call with a local source names.
     pub fn local_calls(&self) -> impl Iterator<Item = String> {
         let calls = self.items.iter().filter(|item| item.kind == Kind::Call);
         let sources = calls.filter_map(|call| call.body().value("source")?.as_str());
-        sources.filter(|source| is_local_source(source)).map(|source| join(&self.folder, source))
+        sources
+            .filter(|source| is_local_source(source))
+            .map(|source| join(&self.folder, source))
     }
 
     pub fn file(&self, span: Span) -> &SourceFile {
-        self.files.iter().find(|file| file.id == span.file).expect("a span is used with its own module")
+        self.files
+            .iter()
+            .find(|file| file.id == span.file)
+            .expect("a span is used with its own module")
     }
 
     /// Top-level blocks that declare nothing, such as `moved` and `removed`.
     pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
-        self.files.iter().flat_map(|file| &file.blocks).map(|block| &**block).filter(move |block| &*block.kind == kind)
+        self.files
+            .iter()
+            .flat_map(|file| &file.blocks)
+            .map(|block| &**block)
+            .filter(move |block| &*block.kind == kind)
     }
 }
 
@@ -180,15 +232,26 @@ pub fn is_local_source(source: &str) -> bool {
 
 fn identify(block: &Block) -> Option<(Kind, String)> {
     Some(match (&*block.kind, block.labels.as_slice()) {
-        ("resource", [type_name, name]) => (Kind::Resource(Mode::Managed), format!("{type_name}.{name}")),
-        ("data", [type_name, name]) => (Kind::Resource(Mode::Data), format!("data.{type_name}.{name}")),
-        ("ephemeral", [type_name, name]) => (Kind::Resource(Mode::Ephemeral), format!("ephemeral.{type_name}.{name}")),
+        ("resource", [type_name, name]) => {
+            (Kind::Resource(Mode::Managed), format!("{type_name}.{name}"))
+        }
+        ("data", [type_name, name]) => (
+            Kind::Resource(Mode::Data),
+            format!("data.{type_name}.{name}"),
+        ),
+        ("ephemeral", [type_name, name]) => (
+            Kind::Resource(Mode::Ephemeral),
+            format!("ephemeral.{type_name}.{name}"),
+        ),
         ("variable", [name]) => (Kind::Variable, format!("var.{name}")),
         ("local", [name]) => (Kind::Local, format!("local.{name}")),
         ("output", [name]) => (Kind::Output, format!("output.{name}")),
         ("module", [name]) => (Kind::Call, format!("module.{name}")),
         ("check", [name]) => (Kind::Check, format!("check.{name}")),
-        ("import", []) => (Kind::Import, format!("import.{}", block.body.value("to")?.dotted()?)),
+        ("import", []) => (
+            Kind::Import,
+            format!("import.{}", block.body.value("to")?.dotted()?),
+        ),
         ("provider", [name]) => match block.body.value("alias").and_then(Expr::as_str) {
             Some(alias) => (Kind::Provider, format!("provider.{name}.{alias}")),
             None => (Kind::Provider, format!("provider.{name}")),
@@ -200,12 +263,23 @@ fn identify(block: &Block) -> Option<(Kind, String)> {
 /// Arguments and kinds of nested block are replaced whole; only `lifecycle` is merged.
 fn apply_override(original: &mut Block, with: &Block) {
     let body = &mut original.body;
-    body.arguments.retain(|argument| with.body.argument(&argument.name).is_none());
+    body.arguments
+        .retain(|argument| with.body.argument(&argument.name).is_none());
     body.arguments.extend(with.body.arguments.iter().cloned());
-    let is_replaced = |old: &Block| with.body.blocks.iter().any(|new| new.generated_kind() == old.generated_kind());
-    body.blocks.retain(|old| &*old.kind == "lifecycle" || !is_replaced(old));
+    let is_replaced = |old: &Block| {
+        with.body
+            .blocks
+            .iter()
+            .any(|new| new.generated_kind() == old.generated_kind())
+    };
+    body.blocks
+        .retain(|old| &*old.kind == "lifecycle" || !is_replaced(old));
     for new in &with.body.blocks {
-        match body.blocks.iter_mut().find(|old| &*old.kind == "lifecycle" && old.kind == new.kind) {
+        match body
+            .blocks
+            .iter_mut()
+            .find(|old| &*old.kind == "lifecycle" && old.kind == new.kind)
+        {
             Some(lifecycle) => apply_override(lifecycle, new),
             None => body.blocks.push(new.clone()),
         }

@@ -31,11 +31,18 @@ pub fn collect(module: &Module, item: &Item) -> Vec<Reference> {
     let arguments = &item.body().arguments;
     let mut argument = 0;
     walk_body(item.body(), |visit| {
-        let Some((index, rest)) = module.target_of(item, visit) else { return };
+        let Some((index, rest)) = module.target_of(item, visit) else {
+            return;
+        };
         let target = &module.items[index as usize];
         let names_itself = std::ptr::eq(target, item);
         let is_late = |kind: &str| matches!(kind, "provisioner" | "connection" | "validation");
-        if names_itself && visit.blocks.first().is_some_and(|block| is_late(&block.kind)) {
+        if names_itself
+            && visit
+                .blocks
+                .first()
+                .is_some_and(|block| is_late(&block.kind))
+        {
             return;
         }
         let role = match &*visit.argument.name {
@@ -44,13 +51,18 @@ pub fn collect(module: &Module, item: &Item) -> Vec<Reference> {
             "count" | "for_each" => Role::Repetition,
             _ => {
                 // Arguments are visited in order, so the search goes on from the last one.
-                argument += arguments[argument..].iter().take_while(|a| !std::ptr::eq(*a, visit.argument)).count();
+                argument += arguments[argument..]
+                    .iter()
+                    .take_while(|a| !std::ptr::eq(*a, visit.argument))
+                    .count();
                 Role::Argument(argument as u32)
             }
         };
         let has_literal_key = rest.first().is_some_and(is_literal_key);
-        let output =
-            rest.get(usize::from(has_literal_key)).and_then(Step::attribute).filter(|_| target.kind == Kind::Call);
+        let output = rest
+            .get(usize::from(has_literal_key))
+            .and_then(Step::attribute)
+            .filter(|_| target.kind == Kind::Call);
         found.push(Reference {
             target: index,
             span: visit.expr.span,
@@ -67,13 +79,19 @@ impl Module {
     pub fn target_of<'a>(&self, item: &Item, visit: &Visit<'a, '_>) -> Option<(u32, &'a [Step])> {
         let (root, steps) = visit.expr.as_path()?;
         let holds_no_values = match (item.kind, visit.blocks, &*visit.argument.name) {
-            (Kind::Resource(_) | Kind::Import, [], "provider") | (Kind::Call, [], "providers") => true,
+            (Kind::Resource(_) | Kind::Import, [], "provider") | (Kind::Call, [], "providers") => {
+                true
+            }
             (Kind::Variable, [], _) | (Kind::Import, [], "to") => true,
             (Kind::Check, [scoped, ..], _) => &*scoped.kind == "data",
             (_, [_], "ignore_changes") => true,
             _ => false,
         };
-        if holds_no_values || visit.scope.binds(root) { None } else { self.resolve(root, steps) }
+        if holds_no_values || visit.scope.binds(root) {
+            None
+        } else {
+            self.resolve(root, steps)
+        }
     }
 }
 

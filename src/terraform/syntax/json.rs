@@ -10,25 +10,41 @@ use super::{Argument, Block, Body, Expr, ExprKind, FileId, ParseError, Span};
 const MAX_NESTING: usize = 64;
 
 pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
-    let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default());
+    let parsed =
+        jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default());
     let value = parsed.map_err(|error| ParseError {
         line: Some(error.line_display() as u32),
         reason: format!("it does not parse: {}", error.kind()),
     })?;
     match &value.value {
-        Some(root) if nesting(root) > MAX_NESTING => {
-            Err(ParseError { line: None, reason: format!("it is past the limit of {MAX_NESTING} levels of nesting") })
+        Some(root) if nesting(root) > MAX_NESTING => Err(ParseError {
+            line: None,
+            reason: format!("it is past the limit of {MAX_NESTING} levels of nesting"),
+        }),
+        Some(root @ (Value::Object(_) | Value::Array(_))) => Ok(Json {
+            file,
+            text,
+            lowering: Lowering::new(file, text),
         }
-        Some(root @ (Value::Object(_) | Value::Array(_))) => {
-            Ok(Json { file, text, lowering: Lowering::new(file, text) }.body("", root).blocks)
-        }
-        _ => Err(ParseError { line: Some(1), reason: "it does not parse: expected a JSON object".into() }),
+        .body("", root)
+        .blocks),
+        _ => Err(ParseError {
+            line: Some(1),
+            reason: "it does not parse: expected a JSON object".into(),
+        }),
     }
 }
 
 fn nesting(value: &Value) -> usize {
     match value {
-        Value::Object(object) => 1 + object.properties.iter().map(|p| nesting(&p.value)).max().unwrap_or(0),
+        Value::Object(object) => {
+            1 + object
+                .properties
+                .iter()
+                .map(|p| nesting(&p.value))
+                .max()
+                .unwrap_or(0)
+        }
         Value::Array(array) => 1 + array.elements.iter().map(nesting).max().unwrap_or(0),
         _ => 0,
     }
@@ -51,7 +67,11 @@ fn label_count(parent: &str, key: &str) -> Option<usize> {
 /// The properties of an object, or of each object in an array.
 fn properties<'v, 'a>(value: &'v Value<'a>) -> Vec<&'v ObjectProp<'a>> {
     match value {
-        Value::Object(object) => object.properties.iter().filter(|p| p.name.as_str() != "//").collect(),
+        Value::Object(object) => object
+            .properties
+            .iter()
+            .filter(|p| p.name.as_str() != "//")
+            .collect(),
         Value::Array(array) => array.elements.iter().flat_map(properties).collect(),
         _ => Vec::new(),
     }
@@ -65,7 +85,11 @@ struct Json<'a> {
 
 impl Json<'_> {
     fn span(&self, node: &impl Ranged) -> Span {
-        Span { file: self.file, start: node.start() as u32, end: node.end() as u32 }
+        Span {
+            file: self.file,
+            start: node.start() as u32,
+            end: node.end() as u32,
+        }
     }
 
     fn body(&self, parent: &str, value: &Value) -> Body {
@@ -80,27 +104,58 @@ impl Json<'_> {
             let mut value = self.expr(&property.value, is_template);
             match (parent, name, &mut value.kind) {
                 ("variable", "type", ExprKind::String(text)) => {
-                    value = self.lowering.fragment(text, value.span.start as usize + 1).unwrap_or(value);
+                    value = self
+                        .lowering
+                        .fragment(text, value.span.start as usize + 1)
+                        .unwrap_or(value);
                 }
                 ("locals", ..) => {}
-                (_, "depends_on" | "ignore_changes" | "replace_triggered_by" | "provider" | "iterator", _)
-                | ("moved" | "removed" | "import", "from" | "to", _) => self.lowering.unquote_addresses(&mut value),
+                (
+                    _,
+                    "depends_on"
+                    | "ignore_changes"
+                    | "replace_triggered_by"
+                    | "provider"
+                    | "iterator",
+                    _,
+                )
+                | ("moved" | "removed" | "import", "from" | "to", _) => {
+                    self.lowering.unquote_addresses(&mut value)
+                }
                 _ => {}
             }
-            body.arguments.push(Argument { name: name.into(), value, span: self.span(property) });
+            body.arguments.push(Argument {
+                name: name.into(),
+                value,
+                span: self.span(property),
+            });
         }
         body
     }
 
-    fn blocks(&self, kind: &str, labels: Vec<Box<str>>, wanted: usize, at: &ObjectProp, found: &mut Vec<Block>) {
+    fn blocks(
+        &self,
+        kind: &str,
+        labels: Vec<Box<str>>,
+        wanted: usize,
+        at: &ObjectProp,
+        found: &mut Vec<Block>,
+    ) {
         if labels.len() < wanted {
             for property in properties(&at.value) {
-                let labels = labels.iter().cloned().chain([property.name.as_str().into()]).collect();
+                let labels = labels
+                    .iter()
+                    .cloned()
+                    .chain([property.name.as_str().into()])
+                    .collect();
                 self.blocks(kind, labels, wanted, property, found);
             }
             return;
         }
-        let bodies = at.value.as_array().map_or(std::slice::from_ref(&at.value), |array| &array.elements);
+        let bodies = at
+            .value
+            .as_array()
+            .map_or(std::slice::from_ref(&at.value), |array| &array.elements);
         found.extend(bodies.iter().map(|body| Block {
             kind: kind.into(),
             labels: labels.clone(),
@@ -115,12 +170,23 @@ impl Json<'_> {
         let kind = match value {
             Value::NullKeyword(_) => ExprKind::Null,
             Value::BooleanLit(literal) => ExprKind::Bool(literal.value),
-            Value::NumberLit(literal) => ExprKind::Number(literal.value.parse().unwrap_or(f64::NAN)),
+            Value::NumberLit(literal) => {
+                ExprKind::Number(literal.value.parse().unwrap_or(f64::NAN))
+            }
             Value::StringLit(literal) => return self.string(&literal.value, span, is_template),
-            Value::Array(array) => ExprKind::Tuple(array.elements.iter().map(|e| self.expr(e, is_template)).collect()),
+            Value::Array(array) => ExprKind::Tuple(
+                array
+                    .elements
+                    .iter()
+                    .map(|e| self.expr(e, is_template))
+                    .collect(),
+            ),
             Value::Object(_) => {
                 let entry = |p: &ObjectProp| {
-                    (self.string(p.name.as_str(), self.span(&p.name), is_template), self.expr(&p.value, is_template))
+                    (
+                        self.string(p.name.as_str(), self.span(&p.name), is_template),
+                        self.expr(&p.value, is_template),
+                    )
                 };
                 ExprKind::Object(properties(value).into_iter().map(entry).collect())
             }
@@ -132,7 +198,12 @@ impl Json<'_> {
     fn string(&self, text: &str, span: Span, is_template: bool) -> Expr {
         let has_parts = is_template && (text.contains("${") || text.contains("%{"));
         let start = self.text.ceil_char_boundary(span.start as usize + 1);
-        let parts = has_parts.then(|| self.lowering.template_fragment(text, start)).flatten();
-        Expr { kind: parts.map_or_else(|| ExprKind::String(text.into()), ExprKind::Template), span }
+        let parts = has_parts
+            .then(|| self.lowering.template_fragment(text, start))
+            .flatten();
+        Expr {
+            kind: parts.map_or_else(|| ExprKind::String(text.into()), ExprKind::Template),
+            span,
+        }
     }
 }

@@ -30,22 +30,31 @@ pub struct Lexemes<'a> {
 
 impl<'a> Lexemes<'a> {
     pub fn of(text: &'a str) -> Self {
-        Self { text, at: 0, inside: Vec::new() }
+        Self {
+            text,
+            at: 0,
+            inside: Vec::new(),
+        }
     }
 
     /// What stands here, if it is anything, and its length.
     fn in_code(&mut self) -> (Option<Lexeme>, usize) {
         let rest = &self.text.as_bytes()[self.at..];
         match rest {
-            [b'#', ..] | [b'/', b'/', ..] => {
-                (Some(Lexeme::Comment), memchr::memchr2(b'\r', b'\n', rest).unwrap_or(rest.len()))
-            }
-            [b'/', b'*', inner @ ..] => {
-                (Some(Lexeme::Comment), memchr::memmem::find(inner, b"*/").map_or(rest.len(), |end| end + "/**/".len()))
-            }
+            [b'#', ..] | [b'/', b'/', ..] => (
+                Some(Lexeme::Comment),
+                memchr::memchr2(b'\r', b'\n', rest).unwrap_or(rest.len()),
+            ),
+            [b'/', b'*', inner @ ..] => (
+                Some(Lexeme::Comment),
+                memchr::memmem::find(inner, b"*/").map_or(rest.len(), |end| end + "/**/".len()),
+            ),
             [b'\n', ..] => (Some(Lexeme::LineEnd), 1),
             [b' ' | b'\t' | b'\r', ..] => (None, run_of(rest, |byte| *byte == b' ')),
-            [b'a'..=b'z', ..] => (Some(Lexeme::Code), run_of(rest, |byte| matches!(byte, b'a'..=b'z' | b'_' | b'.'))),
+            [b'a'..=b'z', ..] => (
+                Some(Lexeme::Code),
+                run_of(rest, |byte| matches!(byte, b'a'..=b'z' | b'_' | b'.')),
+            ),
             [b'(' | b'[' | b'{', ..] => self.open(Inside::Brackets, 1),
             [b')' | b']' | b'}', ..] => self.close(1),
             [b'"', ..] => self.open(Inside::Quotes, 1),
@@ -68,7 +77,12 @@ impl<'a> Lexemes<'a> {
                 Some(line) if line.trim() == marker => self.close(1 + line.trim_end().len()),
                 _ => (None, 1),
             },
-            (rest, _) => (None, run_of(rest, |byte| !matches!(byte, b'$' | b'%' | b'"' | b'\\' | b'\n'))),
+            (rest, _) => (
+                None,
+                run_of(rest, |byte| {
+                    !matches!(byte, b'$' | b'%' | b'"' | b'\\' | b'\n')
+                }),
+            ),
         }
     }
 
@@ -78,7 +92,10 @@ impl<'a> Lexemes<'a> {
     }
 
     fn close(&mut self, length: usize) -> (Option<Lexeme>, usize) {
-        (Some(self.inside.pop().map_or(Lexeme::Code, |_| Lexeme::Close)), length)
+        (
+            Some(self.inside.pop().map_or(Lexeme::Code, |_| Lexeme::Close)),
+            length,
+        )
     }
 }
 
@@ -109,6 +126,7 @@ fn run_of(bytes: &[u8], goes_on: impl Fn(&u8) -> bool) -> usize {
 /// Takes what follows `<<`.
 fn heredoc_marker(text: &str) -> Option<&str> {
     let text = text.strip_prefix('-').unwrap_or(text);
-    let (marker, after) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && !"_-".contains(c))?);
+    let (marker, after) =
+        text.split_at(text.find(|c: char| !c.is_alphanumeric() && !"_-".contains(c))?);
     (!marker.is_empty() && after.starts_with(['\r', '\n'])).then_some(marker)
 }

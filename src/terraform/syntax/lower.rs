@@ -7,7 +7,9 @@ use hcl::edit::expr::{BinaryOperator, Expression, ObjectKey, TraversalOperator, 
 use hcl::edit::structure::{self, Structure};
 use hcl::edit::template::{Directive, Element};
 
-use super::{Argument, Block, Body, Call, Expr, ExprKind, FileId, For, Operator, Span, Step, StepKind};
+use super::{
+    Argument, Block, Body, Call, Expr, ExprKind, FileId, For, Operator, Span, Step, StepKind,
+};
 
 /// Arguments that hold bare addresses, which Terraform 0.11 and JSON put in quotes.
 const ADDRESS_ARGUMENTS: [&str; 2] = ["depends_on", "ignore_changes"];
@@ -33,34 +35,57 @@ enum Quoting {
 
 impl<'a> Lowering<'a> {
     pub fn new(file: FileId, text: &'a str) -> Self {
-        Self { file, text, base: 0, renamed_keys: Vec::new(), objects_as_lists: Vec::new() }
+        Self {
+            file,
+            text,
+            base: 0,
+            renamed_keys: Vec::new(),
+            objects_as_lists: Vec::new(),
+        }
     }
 
     fn at(&self, base: usize) -> Self {
-        Self { base, ..Self::new(self.file, self.text) }
+        Self {
+            base,
+            ..Self::new(self.file, self.text)
+        }
     }
 
     /// Parses an expression that stands at an offset of the file.
     pub fn fragment(&self, text: &str, offset: usize) -> Option<Expr> {
-        Some(self.at(offset).expr(&hcl::edit::parser::parse_expr(text).ok()?))
+        Some(
+            self.at(offset)
+                .expr(&hcl::edit::parser::parse_expr(text).ok()?),
+        )
     }
 
     /// Parses the content of a JSON string.
     pub fn template_fragment(&self, text: &str, offset: usize) -> Option<Vec<Expr>> {
-        Some(self.at(offset).parts(hcl::edit::parser::parse_template(text).ok()?.iter(), Quoting::Quoted))
+        Some(self.at(offset).parts(
+            hcl::edit::parser::parse_template(text).ok()?.iter(),
+            Quoting::Quoted,
+        ))
     }
 
     fn span(&self, range: Option<Range<usize>>) -> Span {
         let range = range.unwrap_or_default();
-        Span { file: self.file, start: (self.base + range.start) as u32, end: (self.base + range.end) as u32 }
+        Span {
+            file: self.file,
+            start: (self.base + range.start) as u32,
+            end: (self.base + range.end) as u32,
+        }
     }
 
     fn original(&self, span: Span) -> &'a str {
-        self.text.get(span.start as usize..span.end as usize).unwrap_or_default()
+        self.text
+            .get(span.start as usize..span.end as usize)
+            .unwrap_or_default()
     }
 
     fn was_renamed(&self, span: Span) -> bool {
-        self.renamed_keys.iter().any(|at| (span.start..span.end).contains(&(*at as u32)))
+        self.renamed_keys
+            .iter()
+            .any(|at| (span.start..span.end).contains(&(*at as u32)))
     }
 
     pub fn body(&self, body: &structure::Body) -> Body {
@@ -74,16 +99,27 @@ impl<'a> Lowering<'a> {
                     if ADDRESS_ARGUMENTS.contains(&name) || name == "provider" {
                         self.unquote_addresses(&mut value);
                     }
-                    lowered.arguments.push(Argument { name: name.into(), span: key.to(value.span), value });
+                    lowered.arguments.push(Argument {
+                        name: name.into(),
+                        span: key.to(value.span),
+                        value,
+                    });
                 }
                 Structure::Block(block) => {
                     let kind = self.span(block.ident.span());
                     lowered.blocks.push(Block {
                         kind: block.ident.as_str().into(),
-                        labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
+                        labels: block
+                            .labels
+                            .iter()
+                            .map(|label| label.as_str().into())
+                            .collect(),
                         body: self.body(&block.body),
                         span: self.span(block.span()),
-                        header: block.labels.last().map_or(kind, |label| kind.to(self.span(label.span()))),
+                        header: block
+                            .labels
+                            .last()
+                            .map_or(kind, |label| kind.to(self.span(label.span()))),
                     });
                 }
             }
@@ -94,10 +130,13 @@ impl<'a> Lowering<'a> {
     /// Turns `"a.b"`, alone or in a list, into the address that it spells. The span keeps the quotes.
     pub fn unquote_addresses(&self, expr: &mut Expr) {
         match &mut expr.kind {
-            ExprKind::Tuple(elements) => elements.iter_mut().for_each(|element| self.unquote_addresses(element)),
+            ExprKind::Tuple(elements) => elements
+                .iter_mut()
+                .for_each(|element| self.unquote_addresses(element)),
             ExprKind::String(text) => {
-                if let Some(address) =
-                    self.fragment(text, expr.span.start as usize + 1).filter(|e| e.as_path().is_some())
+                if let Some(address) = self
+                    .fragment(text, expr.span.start as usize + 1)
+                    .filter(|e| e.as_path().is_some())
                 {
                     expr.kind = address.kind;
                 }
@@ -111,43 +150,75 @@ impl<'a> Lowering<'a> {
         let kind = match expression {
             Expression::Null(_) => ExprKind::Null,
             Expression::Bool(value) => ExprKind::Bool(*value.value()),
-            Expression::Number(number) => ExprKind::Number(number.value().as_f64().unwrap_or(f64::NAN)),
+            Expression::Number(number) => {
+                ExprKind::Number(number.value().as_f64().unwrap_or(f64::NAN))
+            }
             Expression::String(text) => ExprKind::String(text.as_str().into()),
-            Expression::Array(array) if self.objects_as_lists.binary_search(&(span.start as usize)).is_ok() => {
+            Expression::Array(array)
+                if self
+                    .objects_as_lists
+                    .binary_search(&(span.start as usize))
+                    .is_ok() =>
+            {
                 let mut parts = array.iter().map(|part| self.expr(part));
-                ExprKind::Object(std::iter::from_fn(|| Some((as_key(parts.next()?), parts.next()?))).collect())
+                ExprKind::Object(
+                    std::iter::from_fn(|| Some((as_key(parts.next()?), parts.next()?))).collect(),
+                )
             }
-            Expression::Array(array) => ExprKind::Tuple(array.iter().map(|element| self.expr(element)).collect()),
-            Expression::Object(object) => {
-                ExprKind::Object(object.iter().map(|(key, value)| (self.key(key), self.expr(value.expr()))).collect())
+            Expression::Array(array) => {
+                ExprKind::Tuple(array.iter().map(|element| self.expr(element)).collect())
             }
-            Expression::StringTemplate(template) => ExprKind::Template(self.parts(template.iter(), Quoting::Quoted)),
+            Expression::Object(object) => ExprKind::Object(
+                object
+                    .iter()
+                    .map(|(key, value)| (self.key(key), self.expr(value.expr())))
+                    .collect(),
+            ),
+            Expression::StringTemplate(template) => {
+                ExprKind::Template(self.parts(template.iter(), Quoting::Quoted))
+            }
             Expression::HeredocTemplate(heredoc) => {
                 let indent = common_indent(self.original(span));
                 ExprKind::Template(self.parts(heredoc.template.iter(), Quoting::Heredoc { indent }))
             }
-            Expression::Parenthesis(inner) => ExprKind::Parenthesis(Box::new(self.expr(inner.inner()))),
+            Expression::Parenthesis(inner) => {
+                ExprKind::Parenthesis(Box::new(self.expr(inner.inner())))
+            }
             Expression::Variable(name) => ExprKind::Name(name.as_str().into()),
             Expression::Conditional(choice) => ExprKind::Conditional(Box::new(
-                [&choice.cond_expr, &choice.true_expr, &choice.false_expr].map(|part| self.expr(part)),
+                [&choice.cond_expr, &choice.true_expr, &choice.false_expr]
+                    .map(|part| self.expr(part)),
             )),
             Expression::FuncCall(call) => {
-                let namespace = call.name.namespace.iter().flat_map(|part| [part.as_str(), "::"]);
+                let namespace = call
+                    .name
+                    .namespace
+                    .iter()
+                    .flat_map(|part| [part.as_str(), "::"]);
                 ExprKind::Call(Box::new(Call {
                     name: namespace.chain([call.name.name.as_str()]).collect(),
-                    arguments: call.args.iter().map(|argument| self.expr(argument)).collect(),
+                    arguments: call
+                        .args
+                        .iter()
+                        .map(|argument| self.expr(argument))
+                        .collect(),
                     spreads: call.args.expand_final(),
                 }))
             }
             Expression::Traversal(traversal) => {
-                let steps =
-                    traversal.operators.iter().map(|op| Step { kind: self.step(op), span: self.span(op.span()) });
+                let steps = traversal.operators.iter().map(|op| Step {
+                    kind: self.step(op),
+                    span: self.span(op.span()),
+                });
                 ExprKind::Traversal(Box::new(self.expr(&traversal.expr)), steps.collect())
             }
             Expression::UnaryOp(unary) => match unary.operator.value() {
                 UnaryOperator::Not => ExprKind::Not(Box::new(self.expr(&unary.expr))),
                 UnaryOperator::Neg => {
-                    let zero = Expr { kind: ExprKind::Number(0.0), span };
+                    let zero = Expr {
+                        kind: ExprKind::Number(0.0),
+                        span,
+                    };
                     ExprKind::Binary(Operator::Minus, Box::new([zero, self.expr(&unary.expr)]))
                 }
             },
@@ -171,10 +242,16 @@ impl<'a> Lowering<'a> {
     fn key(&self, key: &ObjectKey) -> Expr {
         let span = self.span(key.span());
         as_key(match key {
-            _ if self.was_renamed(span) => {
-                self.fragment(self.original(span), span.start as usize).unwrap_or(Expr { kind: ExprKind::Null, span })
-            }
-            ObjectKey::Ident(name) => Expr { kind: ExprKind::Name(name.as_str().into()), span },
+            _ if self.was_renamed(span) => self
+                .fragment(self.original(span), span.start as usize)
+                .unwrap_or(Expr {
+                    kind: ExprKind::Null,
+                    span,
+                }),
+            ObjectKey::Ident(name) => Expr {
+                kind: ExprKind::Name(name.as_str().into()),
+                span,
+            },
             ObjectKey::Expression(expression) => self.expr(expression),
         })
     }
@@ -189,12 +266,18 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn parts<'e>(&self, elements: impl Iterator<Item = &'e Element>, quoting: Quoting) -> Vec<Expr> {
+    fn parts<'e>(
+        &self,
+        elements: impl Iterator<Item = &'e Element>,
+        quoting: Quoting,
+    ) -> Vec<Expr> {
         let part = |element: &Element| {
             let span = self.span(element.span());
             let kind = match (element, quoting) {
                 (Element::Literal(text), Quoting::Quoted) => ExprKind::String(text.as_str().into()),
-                (Element::Literal(_), Quoting::Heredoc { indent }) => ExprKind::String(self.heredoc_text(span, indent)),
+                (Element::Literal(_), Quoting::Heredoc { indent }) => {
+                    ExprKind::String(self.heredoc_text(span, indent))
+                }
                 (Element::Interpolation(inner), _) => return self.expr(&inner.expr),
                 (Element::Directive(directive), _) => self.directive(directive, span, quoting),
             };
@@ -204,21 +287,36 @@ impl<'a> Lowering<'a> {
     }
 
     fn directive(&self, directive: &Directive, span: Span, quoting: Quoting) -> ExprKind {
-        let text = || Expr { kind: ExprKind::String("".into()), span };
+        let text = || Expr {
+            kind: ExprKind::String("".into()),
+            span,
+        };
         // The empty text keeps a lone interpolation from passing its value through unconverted.
         let template = |template: &hcl::edit::template::Template| {
-            let parts = [text()].into_iter().chain(self.parts(template.iter(), quoting));
-            Expr { kind: ExprKind::Template(parts.collect()), span }
+            let parts = [text()]
+                .into_iter()
+                .chain(self.parts(template.iter(), quoting));
+            Expr {
+                kind: ExprKind::Template(parts.collect()),
+                span,
+            }
         };
         match directive {
             Directive::If(choice) => ExprKind::Conditional(Box::new([
                 self.expr(&choice.if_expr.cond_expr),
                 template(&choice.if_expr.template),
-                choice.else_expr.as_ref().map_or_else(text, |otherwise| template(&otherwise.template)),
+                choice
+                    .else_expr
+                    .as_ref()
+                    .map_or_else(text, |otherwise| template(&otherwise.template)),
             ])),
             Directive::For(each) => {
                 let each = For {
-                    key_name: each.for_expr.key_var.as_ref().map(|name| name.as_str().into()),
+                    key_name: each
+                        .for_expr
+                        .key_var
+                        .as_ref()
+                        .map(|name| name.as_str().into()),
                     value_name: each.for_expr.value_var.as_str().into(),
                     collection: self.expr(&each.for_expr.collection_expr),
                     key: None,
@@ -226,8 +324,18 @@ impl<'a> Lowering<'a> {
                     filter: None,
                     groups: false,
                 };
-                let arguments = vec![text(), Expr { kind: ExprKind::For(Box::new(each)), span }];
-                ExprKind::Call(Box::new(Call { name: "join".into(), arguments, spreads: false }))
+                let arguments = vec![
+                    text(),
+                    Expr {
+                        kind: ExprKind::For(Box::new(each)),
+                        span,
+                    },
+                ];
+                ExprKind::Call(Box::new(Call {
+                    name: "join".into(),
+                    arguments,
+                    spreads: false,
+                }))
             }
         }
     }
@@ -237,17 +345,27 @@ impl<'a> Lowering<'a> {
         let mut starts_line = self.text.as_bytes()[..span.start as usize].ends_with(b"\n");
         let mut text = String::new();
         for line in self.original(span).split_inclusive('\n') {
-            let spaces = line.bytes().take(indent).take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+            let spaces = line
+                .bytes()
+                .take(indent)
+                .take_while(|byte| matches!(byte, b' ' | b'\t'))
+                .count();
             text.push_str(&line[if starts_line { spaces } else { 0 }..]);
             starts_line = true;
         }
-        text.replace("\r\n", "\n").replace("$${", "${").replace("%%{", "%{").into()
+        text.replace("\r\n", "\n")
+            .replace("$${", "${")
+            .replace("%%{", "%{")
+            .into()
     }
 }
 
 fn as_key(expr: Expr) -> Expr {
     match expr.kind {
-        ExprKind::Name(name) => Expr { kind: ExprKind::String(name), ..expr },
+        ExprKind::Name(name) => Expr {
+            kind: ExprKind::String(name),
+            ..expr
+        },
         _ => expr,
     }
 }
@@ -272,9 +390,16 @@ fn operator(parsed: BinaryOperator) -> Operator {
 
 fn common_indent(heredoc: &str) -> usize {
     let mut lines = heredoc.lines();
-    if !lines.next().is_some_and(|opening| opening.starts_with("<<-")) {
+    if !lines
+        .next()
+        .is_some_and(|opening| opening.starts_with("<<-"))
+    {
         return 0;
     }
     lines.next_back();
-    lines.filter(|line| !line.trim().is_empty()).map(|line| line.len() - line.trim_start().len()).min().unwrap_or(0)
+    lines
+        .filter(|line| !line.trim().is_empty())
+        .map(|line| line.len() - line.trim_start().len())
+        .min()
+        .unwrap_or(0)
 }

@@ -26,7 +26,10 @@ pub struct Span {
 
 impl Span {
     pub fn to(self, last: Span) -> Span {
-        Span { end: last.end, ..self }
+        Span {
+            end: last.end,
+            ..self
+        }
     }
 
     pub fn contains(self, other: Span) -> bool {
@@ -35,7 +38,10 @@ impl Span {
 
     /// The empty span at the end, where an insertion goes.
     pub fn after(self) -> Span {
-        Span { start: self.end, ..self }
+        Span {
+            start: self.end,
+            ..self
+        }
     }
 }
 
@@ -86,7 +92,9 @@ pub enum Operator {
 
 impl Operator {
     pub fn as_str(self) -> &'static str {
-        ["==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "&&", "||"][self as usize]
+        [
+            "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "&&", "||",
+        ][self as usize]
     }
 }
 
@@ -155,7 +163,8 @@ impl Step {
 
     /// How many of the steps after this splat apply to each element.
     pub fn reach(&self, following: &[Step]) -> usize {
-        let is_dotted = |step: &&Step| matches!(step.kind, StepKind::Attribute(_) | StepKind::LegacyIndex(_));
+        let is_dotted =
+            |step: &&Step| matches!(step.kind, StepKind::Attribute(_) | StepKind::LegacyIndex(_));
         match self.kind {
             StepKind::LegacySplat => following.iter().take_while(is_dotted).count(),
             _ => following.len(),
@@ -182,7 +191,9 @@ impl Expr {
 
     pub fn position(&self) -> Option<u64> {
         match self.kind {
-            ExprKind::Number(number) if number >= 0.0 && number.fract() == 0.0 => Some(number as u64),
+            ExprKind::Number(number) if number >= 0.0 && number.fract() == 0.0 => {
+                Some(number as u64)
+            }
             _ => None,
         }
     }
@@ -217,7 +228,13 @@ impl Expr {
     /// `a.b.c` as text, up to the first step that is no attribute.
     pub fn dotted(&self) -> Option<String> {
         let (root, steps) = self.as_path()?;
-        Some([root].into_iter().chain(steps.iter().map_while(Step::attribute)).collect::<Vec<_>>().join("."))
+        Some(
+            [root]
+                .into_iter()
+                .chain(steps.iter().map_while(Step::attribute))
+                .collect::<Vec<_>>()
+                .join("."),
+        )
     }
 }
 
@@ -249,7 +266,9 @@ pub struct Body {
 
 impl Body {
     pub fn argument(&self, name: &str) -> Option<&Argument> {
-        self.arguments.iter().rfind(|argument| &*argument.name == name)
+        self.arguments
+            .iter()
+            .rfind(|argument| &*argument.name == name)
     }
 
     pub fn value(&self, name: &str) -> Option<&Expr> {

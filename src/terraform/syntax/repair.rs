@@ -33,18 +33,28 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
             (repaired, is_joined) = (join_lines(&repaired).into(), true);
         } else {
             let line = 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u32;
-            return Err(ParseError { line: Some(line), reason: format!("it does not parse: {}", error.message()) });
+            return Err(ParseError {
+                line: Some(line),
+                reason: format!("it does not parse: {}", error.message()),
+            });
         }
     }
-    Err(ParseError { line: None, reason: format!("it is past the limit of {attempts} repeated keys and quoted names") })
+    Err(ParseError {
+        line: None,
+        reason: format!("it is past the limit of {attempts} repeated keys and quoted names"),
+    })
 }
 
 /// Terraform 0.11 allows `"a/b" = 1` in a block. This puts an identifier in the place of such a name.
 fn unquote_name(text: &mut String, start: usize, attempt: usize) -> Option<()> {
     let (name, after) = text[start..].strip_prefix('"')?.split_once('"')?;
-    let starts_argument = text[..start].trim_end_matches([' ', '\t']).ends_with(['\n', '{']);
-    let is_assigned =
-        after.trim_start_matches([' ', '\t']).strip_prefix('=').is_some_and(|value| !value.starts_with('='));
+    let starts_argument = text[..start]
+        .trim_end_matches([' ', '\t'])
+        .ends_with(['\n', '{']);
+    let is_assigned = after
+        .trim_start_matches([' ', '\t'])
+        .strip_prefix('=')
+        .is_some_and(|value| !value.starts_with('='));
     let length = name.len() + 2;
     let identifier = format!("{:_>length$}", format!("_{attempt:x}"));
     (starts_argument && is_assigned && !name.contains('\n') && identifier.len() == length)
@@ -54,10 +64,18 @@ fn unquote_name(text: &mut String, start: usize, attempt: usize) -> Option<()> {
 /// Changes one character of a repeated key, and says where.
 fn rename_key(text: &mut String, key: usize, attempt: usize) -> Option<usize> {
     let rest = &text[key..];
-    let plain_start = rest.strip_prefix('"').and_then(|inner| inner.chars().next()).filter(|c| !"\"$%\\".contains(*c));
-    let (at, old) = plain_start.map(|c| (1, c)).or_else(|| rest.char_indices().find(|(_, c)| c.is_alphanumeric()))?;
+    let plain_start = rest
+        .strip_prefix('"')
+        .and_then(|inner| inner.chars().next())
+        .filter(|c| !"\"$%\\".contains(*c));
+    let (at, old) = plain_start
+        .map(|c| (1, c))
+        .or_else(|| rest.char_indices().find(|(_, c)| c.is_alphanumeric()))?;
     let letter = char::from(b'A' + (attempt % 26) as u8);
-    text.replace_range(key + at..key + at + old.len_utf8(), &letter.to_string().repeat(old.len_utf8()));
+    text.replace_range(
+        key + at..key + at + old.len_utf8(),
+        &letter.to_string().repeat(old.len_utf8()),
+    );
     Some(key + at)
 }
 
@@ -68,7 +86,8 @@ fn join_lines(text: &str) -> String {
     let mut ignores_line_ends = Vec::new();
     for (lexeme, range) in Lexemes::of(text) {
         match lexeme {
-            Lexeme::Open => ignores_line_ends.push(&text[range.clone()] != "{" || starts_loop(&text[range.end..])),
+            Lexeme::Open => ignores_line_ends
+                .push(&text[range.clone()] != "{" || starts_loop(&text[range.end..])),
             Lexeme::Close => _ = ignores_line_ends.pop(),
             Lexeme::LineEnd | Lexeme::Comment if ignores_line_ends.last() == Some(&true) => {
                 let carriage_return = usize::from(text[..range.start].ends_with('\r'));
@@ -82,10 +101,12 @@ fn join_lines(text: &str) -> String {
 
 /// Takes what follows a `{`.
 fn starts_loop(text: &str) -> bool {
-    let first = Lexemes::of(text).find(|(lexeme, _)| !matches!(lexeme, Lexeme::LineEnd | Lexeme::Comment));
+    let first =
+        Lexemes::of(text).find(|(lexeme, _)| !matches!(lexeme, Lexeme::LineEnd | Lexeme::Comment));
     let after = first.and_then(|(_, range)| text[range.start..].strip_prefix("for"));
-    after
-        .is_some_and(|after| after.starts_with(char::is_whitespace) && !after.trim_start().starts_with(['=', '{', '"']))
+    after.is_some_and(|after| {
+        after.starts_with(char::is_whitespace) && !after.trim_start().starts_with(['=', '{', '"'])
+    })
 }
 
 /// hcl-edit runs an empty heredoc on into the next, and ends one at a line that merely starts with its marker.
@@ -97,12 +118,24 @@ fn repair_heredocs(text: &str) -> Cow<'_, str> {
         if open < done {
             continue;
         }
-        let marker_length = text[open + 2..].find(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).unwrap_or(0);
+        let marker_length = text[open + 2..]
+            .find(|c: char| !c.is_alphanumeric() && !"_-".contains(c))
+            .unwrap_or(0);
         let (marker, rest) = text[open + 2..].split_at(marker_length);
         let marker = marker.strip_prefix('-').unwrap_or(marker);
-        let Some(content) = rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')) else { continue };
-        let before = text[..open].rsplit('\n').next().unwrap_or_default().trim_start();
-        if marker.is_empty() || before.starts_with('#') || before.starts_with("//") || unclosed.contains(&marker) {
+        let Some(content) = rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')) else {
+            continue;
+        };
+        let before = text[..open]
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default()
+            .trim_start();
+        if marker.is_empty()
+            || before.starts_with('#')
+            || before.starts_with("//")
+            || unclosed.contains(&marker)
+        {
             continue;
         }
         let content_start = text.len() - content.len();
@@ -115,7 +148,9 @@ fn repair_heredocs(text: &str) -> Cow<'_, str> {
             if !after.is_empty() {
                 look_alikes.push(start);
             }
-            after.is_empty().then_some((at - line.len(), start + marker.len()))
+            after
+                .is_empty()
+                .then_some((at - line.len(), start + marker.len()))
         });
         let Some((last_line, end)) = close else {
             unclosed.push(marker);
@@ -126,10 +161,14 @@ fn repair_heredocs(text: &str) -> Cow<'_, str> {
         };
         done = end;
         if last_line == content_start {
-            repaired.to_mut().replace_range(open..end, &format!("\"\"{}", " ".repeat(end - open - 2)));
+            repaired
+                .to_mut()
+                .replace_range(open..end, &format!("\"\"{}", " ".repeat(end - open - 2)));
         }
         for start in look_alikes {
-            repaired.to_mut().replace_range(start..start + marker.len(), &".".repeat(marker.len()));
+            repaired
+                .to_mut()
+                .replace_range(start..start + marker.len(), &".".repeat(marker.len()));
         }
     }
     repaired
@@ -140,23 +179,49 @@ mod tests {
     use crate::terraform::syntax::{Expr, ExprKind, SourceFile};
 
     fn locals(text: &str) -> Vec<Expr> {
-        let file = SourceFile::parse("main.tf", format!("locals {{\n{text}\n}}\n").as_bytes()).unwrap();
-        file.blocks.iter().map(|block| block.body.arguments[0].value.clone()).collect()
+        let file =
+            SourceFile::parse("main.tf", format!("locals {{\n{text}\n}}\n").as_bytes()).unwrap();
+        file.blocks
+            .iter()
+            .map(|block| block.body.arguments[0].value.clone())
+            .collect()
     }
 
     #[test]
     fn repeated_keys_keep_their_names() {
-        for (key, name) in [("a", "a"), ("\"größe\"", "größe"), ("\"名\"", "名"), ("\"*\"", "*")] {
+        for (key, name) in [
+            ("a", "a"),
+            ("\"größe\"", "größe"),
+            ("\"名\"", "名"),
+            ("\"*\"", "*"),
+        ] {
             let object = &locals(&format!("x = {{ {key} = 1, {key} = 2, {key} = 3 }}"))[0];
-            let ExprKind::Object(entries) = &object.kind else { panic!("no object") };
-            assert_eq!(entries.iter().map(|(key, _)| key.as_str().unwrap()).collect::<Vec<_>>(), [name; 3]);
+            let ExprKind::Object(entries) = &object.kind else {
+                panic!("no object")
+            };
+            assert_eq!(
+                entries
+                    .iter()
+                    .map(|(key, _)| key.as_str().unwrap())
+                    .collect::<Vec<_>>(),
+                [name; 3]
+            );
         }
     }
 
     #[test]
     fn a_repeated_argument_keeps_its_name() {
-        let file = SourceFile::parse("main.tf", b"module \"m\" {\n  user = 1\n  user = 2\n}").unwrap();
-        assert_eq!(file.blocks[0].body.arguments.iter().map(|a| &*a.name).collect::<Vec<_>>(), ["user"; 2]);
+        let file =
+            SourceFile::parse("main.tf", b"module \"m\" {\n  user = 1\n  user = 2\n}").unwrap();
+        assert_eq!(
+            file.blocks[0]
+                .body
+                .arguments
+                .iter()
+                .map(|a| &*a.name)
+                .collect::<Vec<_>>(),
+            ["user"; 2]
+        );
     }
 
     #[test]
@@ -178,13 +243,22 @@ mod tests {
     #[test]
     fn an_empty_heredoc_swallows_nothing() {
         let values = locals("a = <<EOF\nEOF\nb = 1\nc = <<EOF\nEOF is here\nEOF");
-        assert_eq!(values.iter().map(Expr::as_str).collect::<Vec<_>>(), [Some(""), None, Some("EOF is here\n")]);
+        assert_eq!(
+            values.iter().map(Expr::as_str).collect::<Vec<_>>(),
+            [Some(""), None, Some("EOF is here\n")]
+        );
     }
 
     #[test]
     fn heredocs_lose_only_their_common_indent() {
-        assert_eq!(locals("a = <<-EOF\r\n    x\r\n\r\n      y\r\n  EOF")[0].as_str(), Some("x\n\n  y\n"));
-        let ExprKind::Template(parts) = &locals("a = <<-EOF\n    ${b}\nsecrets:\nEOF")[0].kind else { panic!() };
+        assert_eq!(
+            locals("a = <<-EOF\r\n    x\r\n\r\n      y\r\n  EOF")[0].as_str(),
+            Some("x\n\n  y\n")
+        );
+        let ExprKind::Template(parts) = &locals("a = <<-EOF\n    ${b}\nsecrets:\nEOF")[0].kind
+        else {
+            panic!()
+        };
         assert_eq!(parts[2].as_str(), Some("\nsecrets:\n"));
     }
 
@@ -192,7 +266,8 @@ mod tests {
     fn an_error_names_its_line() {
         let error = SourceFile::parse("main.tf", b"locals {\n  a = 1\n  b = = 2\n}\n").unwrap_err();
         assert_eq!(error.line, Some(3));
-        let error = SourceFile::parse("main.tf", b"locals {\n  a = [\n1,\n2 3]\n  b =\n 2\n}\n").unwrap_err();
+        let error = SourceFile::parse("main.tf", b"locals {\n  a = [\n1,\n2 3]\n  b =\n 2\n}\n")
+            .unwrap_err();
         assert_eq!(error.line, Some(4));
     }
 
@@ -200,12 +275,24 @@ mod tests {
     fn an_argument_of_terraform_0_11_may_have_a_quoted_name() {
         let text = "a {\n  b {\n    \"k8s.io/é\" = 1\n    \"c\"=2\n  }\n  d { \"e\" = 3 }\n}\n";
         let file = SourceFile::parse("main.tf", text.as_bytes()).unwrap();
-        let arguments = file.blocks[0].body.blocks.iter().flat_map(|block| &block.body.arguments);
-        assert_eq!(arguments.map(|argument| &*argument.name).collect::<Vec<_>>(), ["k8s.io/é", "c", "e"]);
+        let arguments = file.blocks[0]
+            .body
+            .blocks
+            .iter()
+            .flat_map(|block| &block.body.arguments);
+        assert_eq!(
+            arguments
+                .map(|argument| &*argument.name)
+                .collect::<Vec<_>>(),
+            ["k8s.io/é", "c", "e"]
+        );
     }
 
     #[test]
     fn a_heredoc_may_end_in_spaces() {
-        assert_eq!(locals("a = <<-EOF\n  x\n  EOF \t\nb = 1")[0].as_str(), Some("x\n"));
+        assert_eq!(
+            locals("a = <<-EOF\n  x\n  EOF \t\nb = 1")[0].as_str(),
+            Some("x\n")
+        );
     }
 }

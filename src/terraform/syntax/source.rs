@@ -37,12 +37,21 @@ impl SourceFile {
     pub fn parse(path: &str, bytes: &[u8]) -> Result<Self, ParseError> {
         let refuse = |reason: String| Err(ParseError { line: None, reason });
         if bytes.len() > MAX_FILE_BYTES {
-            return refuse(format!("it is past the limit of {} MiB for a file", MAX_FILE_BYTES >> 20));
+            return refuse(format!(
+                "it is past the limit of {} MiB for a file",
+                MAX_FILE_BYTES >> 20
+            ));
         }
         // Terraform accepts invalid UTF-8 in comments.
-        let text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).into_owned();
+        let text =
+            String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+                .into_owned();
         let id = next_id();
-        let parsed = if path.ends_with(".json") { json::parse(id, &text) } else { repair::parse(id, &text) };
+        let parsed = if path.ends_with(".json") {
+            json::parse(id, &text)
+        } else {
+            repair::parse(id, &text)
+        };
         let blocks = match parsed {
             Ok(blocks) => blocks,
             Err(_) if str::from_utf8(bytes).is_err() && text.contains('\0') => {
@@ -50,8 +59,18 @@ impl SourceFile {
             }
             Err(error) => return Err(error),
         };
-        let blocks = blocks.into_iter().flat_map(split_locals).map(Arc::new).collect();
-        Ok(Self { id, path: path.to_owned(), text, blocks, line_starts: OnceLock::new() })
+        let blocks = blocks
+            .into_iter()
+            .flat_map(split_locals)
+            .map(Arc::new)
+            .collect();
+        Ok(Self {
+            id,
+            path: path.to_owned(),
+            text,
+            blocks,
+            line_starts: OnceLock::new(),
+        })
     }
 
     pub fn is_json(&self) -> bool {
@@ -60,18 +79,25 @@ impl SourceFile {
 
     pub fn is_override(&self) -> bool {
         let name = file_name(&self.path);
-        let stem = name.trim_end_matches(".json").rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let stem = name
+            .trim_end_matches(".json")
+            .rsplit_once('.')
+            .map_or(name, |(stem, _)| stem);
         stem == "override" || stem.ends_with("_override")
     }
 
     pub fn slice(&self, span: Span) -> &str {
-        self.text.get(span.start as usize..span.end as usize).unwrap_or_default()
+        self.text
+            .get(span.start as usize..span.end as usize)
+            .unwrap_or_default()
     }
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
-            [0].into_iter().chain(breaks.map(|at| at as u32 + 1)).collect()
+            [0].into_iter()
+                .chain(breaks.map(|at| at as u32 + 1))
+                .collect()
         })
     }
 
@@ -81,22 +107,33 @@ impl SourceFile {
     }
 
     pub fn line_start(&self, line: u32) -> u32 {
-        self.line_starts().get(line as usize - 1).copied().unwrap_or(self.text.len() as u32)
+        self.line_starts()
+            .get(line as usize - 1)
+            .copied()
+            .unwrap_or(self.text.len() as u32)
     }
 
     /// Without its line end.
     pub fn line(&self, line: u32) -> &str {
-        self.text[self.line_start(line) as usize..].lines().next().unwrap_or_default()
+        self.text[self.line_start(line) as usize..]
+            .lines()
+            .next()
+            .unwrap_or_default()
     }
 
     /// What stands on the line before an offset.
     pub fn line_before(&self, offset: u32) -> &str {
-        self.text.get(self.line_start(self.line_of(offset)) as usize..offset as usize).unwrap_or_default()
+        self.text
+            .get(self.line_start(self.line_of(offset)) as usize..offset as usize)
+            .unwrap_or_default()
     }
 
     /// What stands on the line from an offset on.
     pub fn line_after(&self, offset: u32) -> &str {
-        self.text.get(offset as usize..).and_then(|rest| rest.lines().next()).unwrap_or_default()
+        self.text
+            .get(offset as usize..)
+            .and_then(|rest| rest.lines().next())
+            .unwrap_or_default()
     }
 }
 
@@ -106,9 +143,19 @@ fn split_locals(block: Block) -> Vec<Block> {
     }
     let local = |Argument { name, value, span }| Block {
         kind: "local".into(),
-        header: Span { end: span.end.min(span.start + str::len(&name) as u32), ..span },
+        header: Span {
+            end: span.end.min(span.start + str::len(&name) as u32),
+            ..span
+        },
         labels: vec![name],
-        body: Body { arguments: vec![Argument { name: "value".into(), value, span }], blocks: Vec::new() },
+        body: Body {
+            arguments: vec![Argument {
+                name: "value".into(),
+                value,
+                span,
+            }],
+            blocks: Vec::new(),
+        },
         span,
     };
     block.body.arguments.into_iter().map(local).collect()

@@ -17,9 +17,16 @@ pub struct Frame<'a> {
 #[derive(Clone, Copy)]
 pub enum FrameKind<'a> {
     /// The body of a `for`.
-    Loop { key: Option<&'a str>, value: &'a str, collection: &'a Expr },
+    Loop {
+        key: Option<&'a str>,
+        value: &'a str,
+        collection: &'a Expr,
+    },
     /// The content of a `dynamic` block.
-    Dynamic { iterator: &'a str, collection: &'a Expr },
+    Dynamic {
+        iterator: &'a str,
+        collection: &'a Expr,
+    },
     /// Errors count only where the test has this outcome.
     Test { test: &'a Expr, outcome: bool },
     /// `try` or `can` swallows errors.
@@ -28,7 +35,10 @@ pub enum FrameKind<'a> {
 
 impl<'a> Scope<'a> {
     pub fn with(&self, kind: FrameKind<'a>) -> Self {
-        Self(Some(Rc::new(Frame { kind, outer: self.clone() })))
+        Self(Some(Rc::new(Frame {
+            kind,
+            outer: self.clone(),
+        })))
     }
 
     /// From the innermost out.
@@ -45,7 +55,8 @@ impl<'a> Scope<'a> {
     }
 
     pub fn is_caught(&self) -> bool {
-        self.frames().any(|frame| matches!(frame.kind, FrameKind::Caught))
+        self.frames()
+            .any(|frame| matches!(frame.kind, FrameKind::Caught))
     }
 
     /// The body of a nested block and its scope, seen through `dynamic`.
@@ -53,9 +64,16 @@ impl<'a> Scope<'a> {
         if &*block.kind != "dynamic" {
             return Some((&block.body, self.clone()));
         }
-        let named = block.body.value("iterator").and_then(Expr::as_path).map(|(name, _)| name);
+        let named = block
+            .body
+            .value("iterator")
+            .and_then(Expr::as_path)
+            .map(|(name, _)| name);
         let iterator = named.unwrap_or(block.generated_kind());
-        let scope = self.with(FrameKind::Dynamic { iterator, collection: block.body.value("for_each")? });
+        let scope = self.with(FrameKind::Dynamic {
+            iterator,
+            collection: block.body.value("for_each")?,
+        });
         Some((&block.body.blocks_of("content").next()?.body, scope))
     }
 }
@@ -78,7 +96,12 @@ struct Walker<'a, F> {
 
 /// Visits every expression of a body, parents first.
 pub fn walk_body<'a>(body: &'a Body, visit: impl FnMut(&Visit<'a, '_>)) {
-    Walker { visit, parents: Vec::new(), blocks: Vec::new() }.body(body, &Scope::default());
+    Walker {
+        visit,
+        parents: Vec::new(),
+        blocks: Vec::new(),
+    }
+    .body(body, &Scope::default());
 }
 
 impl<'a, F: FnMut(&Visit<'a, '_>)> Walker<'a, F> {
@@ -88,7 +111,11 @@ impl<'a, F: FnMut(&Visit<'a, '_>)> Walker<'a, F> {
         }
         for block in &body.blocks {
             self.blocks.push(block);
-            if let Some(collection) = block.body.argument("for_each").filter(|_| &*block.kind == "dynamic") {
+            if let Some(collection) = block
+                .body
+                .argument("for_each")
+                .filter(|_| &*block.kind == "dynamic")
+            {
                 self.expr(&collection.value, scope, collection);
             }
             if let Some((body, scope)) = scope.enter(block) {
@@ -99,14 +126,29 @@ impl<'a, F: FnMut(&Visit<'a, '_>)> Walker<'a, F> {
     }
 
     fn expr(&mut self, expr: &'a Expr, scope: &Scope<'a>, argument: &'a Argument) {
-        (self.visit)(&Visit { expr, scope, parents: &self.parents, argument, blocks: &self.blocks });
+        (self.visit)(&Visit {
+            expr,
+            scope,
+            parents: &self.parents,
+            argument,
+            blocks: &self.blocks,
+        });
         self.parents.push(expr);
         let mut walk = |expr: &'a Expr, scope: &Scope<'a>| self.expr(expr, scope, argument);
         let given = |test: &'a Expr, outcome: bool| scope.with(FrameKind::Test { test, outcome });
         match &expr.kind {
-            ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Name(_) => {}
-            ExprKind::Template(parts) | ExprKind::Tuple(parts) => parts.iter().for_each(|part| walk(part, scope)),
-            ExprKind::Object(entries) => entries.iter().flat_map(|(k, v)| [k, v]).for_each(|part| walk(part, scope)),
+            ExprKind::Null
+            | ExprKind::Bool(_)
+            | ExprKind::Number(_)
+            | ExprKind::String(_)
+            | ExprKind::Name(_) => {}
+            ExprKind::Template(parts) | ExprKind::Tuple(parts) => {
+                parts.iter().for_each(|part| walk(part, scope))
+            }
+            ExprKind::Object(entries) => entries
+                .iter()
+                .flat_map(|(k, v)| [k, v])
+                .for_each(|part| walk(part, scope)),
             ExprKind::Not(inner) | ExprKind::Parenthesis(inner) => walk(inner, scope),
             ExprKind::Traversal(base, steps) => {
                 if !matches!(base.kind, ExprKind::Name(_)) {
@@ -122,9 +164,14 @@ impl<'a, F: FnMut(&Visit<'a, '_>)> Walker<'a, F> {
                 let caught = scope.with(FrameKind::Caught);
                 // When every argument of `try` fails, so does the call; a lone one leaves no way out.
                 let is_hopeless = &*call.name == "try" && call.arguments.len() == 1;
-                call.arguments.iter().for_each(|argument| walk(argument, if is_hopeless { scope } else { &caught }));
+                call.arguments
+                    .iter()
+                    .for_each(|argument| walk(argument, if is_hopeless { scope } else { &caught }));
             }
-            ExprKind::Call(call) => call.arguments.iter().for_each(|argument| walk(argument, scope)),
+            ExprKind::Call(call) => call
+                .arguments
+                .iter()
+                .for_each(|argument| walk(argument, scope)),
             // Older versions do not short-circuit. Assuming that they do errs towards silence.
             ExprKind::Binary(operator @ (Operator::And | Operator::Or), sides) => {
                 let [left, right] = &**sides;
@@ -141,12 +188,22 @@ impl<'a, F: FnMut(&Visit<'a, '_>)> Walker<'a, F> {
             ExprKind::For(each) => {
                 walk(&each.collection, scope);
                 let (key, value) = (each.key_name.as_deref(), &*each.value_name);
-                let mut inner = scope.with(FrameKind::Loop { key, value, collection: &each.collection });
+                let mut inner = scope.with(FrameKind::Loop {
+                    key,
+                    value,
+                    collection: &each.collection,
+                });
                 if let Some(test) = &each.filter {
                     walk(test, &inner);
-                    inner = inner.with(FrameKind::Test { test, outcome: true });
+                    inner = inner.with(FrameKind::Test {
+                        test,
+                        outcome: true,
+                    });
                 }
-                each.key.iter().chain([&each.value]).for_each(|part| walk(part, &inner));
+                each.key
+                    .iter()
+                    .chain([&each.value])
+                    .for_each(|part| walk(part, &inner));
             }
         }
         self.parents.pop();

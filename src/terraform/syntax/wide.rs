@@ -27,23 +27,37 @@ struct Level {
 
 /// Returns where the lists start that stand for objects, sorted.
 pub fn objects_to_lists(text: &mut Cow<str>) -> Vec<usize> {
-    let objects = if text.len() < MIN_FILE_BYTES { Vec::new() } else { wide_objects(text) };
+    let objects = if text.len() < MIN_FILE_BYTES {
+        Vec::new()
+    } else {
+        wide_objects(text)
+    };
     if objects.is_empty() {
         return Vec::new();
     }
     let mut bytes = text.as_bytes().to_vec();
-    for (Level { start, separators, .. }, close) in &objects {
+    for (
+        Level {
+            start, separators, ..
+        },
+        close,
+    ) in &objects
+    {
         (bytes[*start], bytes[*close]) = (b'[', b']');
         for at in separators {
             // A comment that touches a value has to make way whole.
             if matches!(bytes[*at], b'#' | b'/') {
-                let length = Lexemes::of(&text[*at..]).next().map_or(1, |(_, comment)| comment.len());
+                let length = Lexemes::of(&text[*at..])
+                    .next()
+                    .map_or(1, |(_, comment)| comment.len());
                 bytes[*at..at + length].fill(b' ');
             }
             bytes[*at] = b',';
         }
     }
-    *text = String::from_utf8(bytes).expect("only whole characters were replaced").into();
+    *text = String::from_utf8(bytes)
+        .expect("only whole characters were replaced")
+        .into();
     let mut starts: Vec<usize> = objects.iter().map(|(object, _)| object.start).collect();
     starts.sort_unstable();
     starts
@@ -51,14 +65,28 @@ pub fn objects_to_lists(text: &mut Cow<str>) -> Vec<usize> {
 
 /// Each with the offset of its closing brace.
 fn wide_objects(text: &str) -> Vec<(Level, usize)> {
-    let (mut outer, mut level) = (Vec::new(), Level { has_entries: true, ..Level::default() });
+    let (mut outer, mut level) = (
+        Vec::new(),
+        Level {
+            has_entries: true,
+            ..Level::default()
+        },
+    );
     let mut wide = Vec::new();
     for (lexeme, Range { start, end }) in Lexemes::of(text) {
         match (lexeme, text.as_bytes()[start]) {
             (Lexeme::Open, first) => {
                 let is_block = level.has_entries && !level.is_object && !level.is_in_value;
                 let (has_entries, is_object) = (first == b'{', first == b'{' && !is_block);
-                outer.push(std::mem::replace(&mut level, Level { start, has_entries, is_object, ..Level::default() }));
+                outer.push(std::mem::replace(
+                    &mut level,
+                    Level {
+                        start,
+                        has_entries,
+                        is_object,
+                        ..Level::default()
+                    },
+                ));
             }
             (Lexeme::Close, last) => {
                 let closed = std::mem::replace(&mut level, outer.pop().unwrap_or_default());
@@ -69,7 +97,9 @@ fn wide_objects(text: &str) -> Vec<(Level, usize)> {
             }
             (Lexeme::LineEnd, _) if level.is_in_value => {
                 level.is_in_value = false;
-                level.separators.extend(level.is_object.then_some(level.end));
+                level
+                    .separators
+                    .extend(level.is_object.then_some(level.end));
             }
             (Lexeme::Code, b',') => level.is_in_value = false,
             (Lexeme::Code, b'=' | b':') if level.has_entries && !level.is_in_value => {
@@ -102,28 +132,48 @@ mod tests {
 
     /// Each entry as its source, and its key if that is a literal.
     fn entries(count: usize, padding: usize) -> Vec<(Option<String>, String, String)> {
-        let entries: String = (0..count).map(|n| ENTRIES[n % ENTRIES.len()].replace('#', &n.to_string())).collect();
-        let text = format!("locals {{\n{}a = f({{\n{entries}}}).b\n}}\n", " ".repeat(padding));
+        let entries: String = (0..count)
+            .map(|n| ENTRIES[n % ENTRIES.len()].replace('#', &n.to_string()))
+            .collect();
+        let text = format!(
+            "locals {{\n{}a = f({{\n{entries}}}).b\n}}\n",
+            " ".repeat(padding)
+        );
         let file = SourceFile::parse("main.tf", text.as_bytes()).unwrap();
-        let ExprKind::Traversal(call, _) = &file.blocks[0].body.arguments[0].value.kind else { panic!() };
-        let ExprKind::Object(entries) = &call.as_call().unwrap().arguments[0].kind else { panic!("no object") };
+        let ExprKind::Traversal(call, _) = &file.blocks[0].body.arguments[0].value.kind else {
+            panic!()
+        };
+        let ExprKind::Object(entries) = &call.as_call().unwrap().arguments[0].kind else {
+            panic!("no object")
+        };
         let source = |span| file.slice(span).to_owned();
         entries
             .iter()
-            .map(|(key, value)| (key.as_str().map(str::to_owned), source(key.span), source(value.span)))
+            .map(|(key, value)| {
+                (
+                    key.as_str().map(str::to_owned),
+                    source(key.span),
+                    source(value.span),
+                )
+            })
             .collect()
     }
 
     #[test]
     fn a_wide_object_reads_as_a_narrow_one_does() {
-        assert_eq!(entries(MIN_KEYS + 20, MIN_FILE_BYTES), entries(MIN_KEYS + 20, 0));
+        assert_eq!(
+            entries(MIN_KEYS + 20, MIN_FILE_BYTES),
+            entries(MIN_KEYS + 20, 0)
+        );
         assert_eq!(entries(30_000, 0).len(), 30_000);
     }
 
     #[test]
     fn a_wide_block_stays_a_block() {
         let arguments: String = (0..2000).map(|n| format!("k{n} = {{ a = 1 }}\n")).collect();
-        let mut text = Cow::from(format!("a = 1\nb \"c\" {{\n d = 1\n e {{\n{arguments}}}\n}}\n"));
+        let mut text = Cow::from(format!(
+            "a = 1\nb \"c\" {{\n d = 1\n e {{\n{arguments}}}\n}}\n"
+        ));
         assert_eq!(objects_to_lists(&mut text), [0; 0]);
     }
 }

@@ -8,7 +8,10 @@ impl Config {
     pub fn call(&self, name: &str, arguments: Vec<Value>) -> Value {
         let folded = match name {
             "try" => self.fold_try(&arguments),
-            "can" => arguments.first().and_then(|only| self.succeeds(*only)).map(Value::of),
+            "can" => arguments
+                .first()
+                .and_then(|only| self.succeeds(*only))
+                .map(Value::of),
             // The atoms of conditions, which a substitution may have decided.
             "works" => arguments.first().map(|only| self.works(*only)),
             "nonempty" => arguments.first().map(|only| self.non_empty(*only)),
@@ -37,7 +40,11 @@ impl Config {
             // `try` around a partly unknown value is wholly unknown, so it has to stay.
             [first, ..] if self.mentions_block(*first) => None,
             [only] => Some(*only),
-            [first, rest @ ..] => Some(if self.succeeds(*first)? { *first } else { self.call("try", rest.to_vec()) }),
+            [first, rest @ ..] => Some(if self.succeeds(*first)? {
+                *first
+            } else {
+                self.call("try", rest.to_vec())
+            }),
         }
     }
 
@@ -45,7 +52,12 @@ impl Config {
         match &*self.term(list) {
             Term::Tuple(elements) => Some(elements.clone()),
             Term::Object(_) => None,
-            _ => Some(self.literal_entries(list)?.into_iter().map(|(_, value)| value).collect()),
+            _ => Some(
+                self.literal_entries(list)?
+                    .into_iter()
+                    .map(|(_, value)| value)
+                    .collect(),
+            ),
         }
     }
 
@@ -67,24 +79,48 @@ impl Config {
                 let (whole, old, new) = (text(0)?, text(1)?, text(2)?);
                 let is_pattern = old.len() > 1 && old.starts_with('/') && old.ends_with('/');
                 let is_small = whole.len() * new.len() <= MAX_WIDTH * 8;
-                (is_small && !is_pattern && !old.is_empty()).then(|| self.string(&whole.replace(&old, &new)))?
+                (is_small && !is_pattern && !old.is_empty())
+                    .then(|| self.string(&whole.replace(&old, &new)))?
             }
             ("split", _) => {
-                let (separator, whole) = (text(0).filter(|separator| !separator.is_empty())?, text(1)?);
-                self.tuple(whole.split(&separator).map(|part| self.string(part)).collect())
+                let (separator, whole) =
+                    (text(0).filter(|separator| !separator.is_empty())?, text(1)?);
+                self.tuple(
+                    whole
+                        .split(&separator)
+                        .map(|part| self.string(part))
+                        .collect(),
+                )
             }
             ("join", [separator, list]) => {
-                let parts = self.elements(*list)?.into_iter().flat_map(|element| [*separator, element]);
+                let parts = self
+                    .elements(*list)?
+                    .into_iter()
+                    .flat_map(|element| [*separator, element]);
                 self.template(parts.skip(1))
             }
             ("format", [_, values @ ..]) => self.format(&text(0)?, values)?,
             ("formatlist", [pattern, values @ ..]) => {
-                let mut lists = values.iter().filter(|value| self.is_list(**value) || self.is_set(**value));
+                let mut lists = values
+                    .iter()
+                    .filter(|value| self.is_list(**value) || self.is_set(**value));
                 let list = *lists.next().filter(|_| lists.next().is_none())?;
                 let variable = self.key_of(list, 0);
-                let each = values.iter().map(|value| if *value == list { self.index(list, variable) } else { *value });
+                let each = values.iter().map(|value| {
+                    if *value == list {
+                        self.index(list, variable)
+                    } else {
+                        *value
+                    }
+                });
                 let value = self.call("format", [*pattern].into_iter().chain(each).collect());
-                self.for_loop(Loop { variable, key: None, value, filter: Value::TRUE, groups: false })
+                self.for_loop(Loop {
+                    variable,
+                    key: None,
+                    value,
+                    filter: Value::TRUE,
+                    groups: false,
+                })
             }
             ("coalesce", [first, rest @ ..]) => match &*self.term(*first) {
                 Term::Null => self.call(name, rest.to_vec()),
@@ -112,9 +148,12 @@ impl Config {
     }
 
     fn fold_list(&self, name: &str, arguments: &[Value]) -> Option<Value> {
-        let literals =
-            |list: Value| self.elements(list).filter(|all| all.iter().all(|element| self.is_literal(*element)));
-        let bounded = |elements: Vec<Value>| (elements.len() <= MAX_WIDTH).then(|| self.tuple(elements));
+        let literals = |list: Value| {
+            self.elements(list)
+                .filter(|all| all.iter().all(|element| self.is_literal(*element)))
+        };
+        let bounded =
+            |elements: Vec<Value>| (elements.len() <= MAX_WIDTH).then(|| self.tuple(elements));
         Some(match (name, arguments) {
             ("list", _) => self.tuple(arguments.to_vec()),
             ("tolist" | "concat", [list]) if self.is_list(*list) => *list,
@@ -126,21 +165,31 @@ impl Config {
                 Term::Object(entries) => entries.len(),
                 _ => self.literal_entries(*collection)?.len(),
             } as f64),
-            ("concat", _) => {
-                bounded(arguments.iter().map(|list| self.elements(*list)).collect::<Option<Vec<_>>>()?.concat())?
-            }
+            ("concat", _) => bounded(
+                arguments
+                    .iter()
+                    .map(|list| self.elements(*list))
+                    .collect::<Option<Vec<_>>>()?
+                    .concat(),
+            )?,
             ("flatten", [list]) => {
                 let mut flat = Vec::new();
                 self.flatten_into(*list, &mut flat, &mut { MAX_WIDTH * 4 })?;
                 bounded(flat)?
             }
             ("compact", [list]) => {
-                let is_set = |element: &Value| self.as_text(*element).is_some_and(|text| !text.is_empty());
+                let is_set =
+                    |element: &Value| self.as_text(*element).is_some_and(|text| !text.is_empty());
                 self.tuple(literals(*list)?.into_iter().filter(is_set).collect())
             }
             ("distinct", [list]) => {
                 let mut seen = rustc_hash::FxHashSet::default();
-                self.tuple(literals(*list)?.into_iter().filter(|element| seen.insert(*element)).collect())
+                self.tuple(
+                    literals(*list)?
+                        .into_iter()
+                        .filter(|element| seen.insert(*element))
+                        .collect(),
+                )
             }
             ("sort", [list]) => {
                 let mut elements = literals(*list)?;
@@ -150,27 +199,40 @@ impl Config {
             ("element", [list, key]) if self.is_key_of(*key, *list) => self.index(*list, *key),
             ("element", [list, key]) => {
                 let elements = self.elements(*list)?;
-                self.as_position(*key)?.checked_rem(elements.len()).map_or(Value::ERROR, |at| elements[at])
+                self.as_position(*key)?
+                    .checked_rem(elements.len())
+                    .map_or(Value::ERROR, |at| elements[at])
             }
             ("one", [list]) => match self.elements(*list)?[..] {
                 [] => Value::NULL,
                 [only] => only,
                 _ => return None,
             },
-            ("coalescelist", [first, rest @ ..]) if self.elements(*first)?.is_empty() => self.call(name, rest.to_vec()),
+            ("coalescelist", [first, rest @ ..]) if self.elements(*first)?.is_empty() => {
+                self.call(name, rest.to_vec())
+            }
             ("coalescelist", [first, ..]) => *first,
             ("range", [end]) => {
                 let end = self.as_position(*end).filter(|end| *end <= MAX_WIDTH)?;
                 self.tuple((0..end).map(|n| self.number(n as f64)).collect())
             }
-            ("contains", [list, wanted]) => {
-                self.any(literals(*list)?.into_iter().map(|element| self.binary(Operator::Eq, *wanted, element)))
-            }
+            ("contains", [list, wanted]) => self.any(
+                literals(*list)?
+                    .into_iter()
+                    .map(|element| self.binary(Operator::Eq, *wanted, element)),
+            ),
             ("alltrue", [list]) => self.all(self.elements(*list)?),
             ("anytrue", [list]) => self.any(self.elements(*list)?),
             ("max" | "min", _) => {
-                let numbers = arguments.iter().map(|number| self.as_number(*number)).collect::<Option<Vec<_>>>()?;
-                self.number(numbers.into_iter().reduce(if name == "max" { f64::max } else { f64::min })?)
+                let numbers = arguments
+                    .iter()
+                    .map(|number| self.as_number(*number))
+                    .collect::<Option<Vec<_>>>()?;
+                self.number(numbers.into_iter().reduce(if name == "max" {
+                    f64::max
+                } else {
+                    f64::min
+                })?)
             }
             _ => return None,
         })
@@ -179,10 +241,11 @@ impl Config {
     fn flatten_into(&self, value: Value, flat: &mut Vec<Value>, budget: &mut usize) -> Option<()> {
         *budget = budget.checked_sub(1)?;
         match self.elements(value) {
-            Some(elements) => elements.into_iter().try_for_each(|element| self.flatten_into(element, flat, budget)),
-            None => {
-                (self.is_spelled_out(value) || matches!(*self.term(value), Term::Template(_))).then(|| flat.push(value))
-            }
+            Some(elements) => elements
+                .into_iter()
+                .try_for_each(|element| self.flatten_into(element, flat, budget)),
+            None => (self.is_spelled_out(value) || matches!(*self.term(value), Term::Template(_)))
+                .then(|| flat.push(value)),
         }
     }
 
@@ -194,22 +257,51 @@ impl Config {
         };
         Some(match (name, arguments) {
             ("tomap" | "merge", [map]) if *map != Value::NULL => *map,
-            ("map", _) => self.object(arguments.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect()),
-            ("keys", [map]) => self.tuple(self.literal_entries(*map)?.into_iter().map(|(key, _)| key).collect()),
-            ("values", [map]) => self.tuple(self.literal_entries(*map)?.into_iter().map(|(_, value)| value).collect()),
+            ("map", _) => self.object(
+                arguments
+                    .chunks_exact(2)
+                    .map(|pair| (pair[0], pair[1]))
+                    .collect(),
+            ),
+            ("keys", [map]) => self.tuple(
+                self.literal_entries(*map)?
+                    .into_iter()
+                    .map(|(key, _)| key)
+                    .collect(),
+            ),
+            ("values", [map]) => self.tuple(
+                self.literal_entries(*map)?
+                    .into_iter()
+                    .map(|(_, value)| value)
+                    .collect(),
+            ),
             ("merge", _) => {
-                let all = arguments.iter().map(|map| entries(*map)).collect::<Option<Vec<_>>>()?.concat();
+                let all = arguments
+                    .iter()
+                    .map(|map| entries(*map))
+                    .collect::<Option<Vec<_>>>()?
+                    .concat();
                 (all.len() <= MAX_WIDTH * 4).then(|| self.object(all))?
             }
-            ("zipmap", [keys, values]) => {
-                self.object(self.elements(*keys)?.into_iter().zip(self.elements(*values)?).collect())
-            }
+            ("zipmap", [keys, values]) => self.object(
+                self.elements(*keys)?
+                    .into_iter()
+                    .zip(self.elements(*values)?)
+                    .collect(),
+            ),
             ("lookup", [map, key]) => self.index(*map, *key),
             ("lookup", [map, key, default]) => match self.index(*map, *key) {
                 Value::ERROR => *default,
-                found if matches!(*self.term(*map), Term::Object(_)) && self.is_literal(*key) => found,
+                found if matches!(*self.term(*map), Term::Object(_)) && self.is_literal(*key) => {
+                    found
+                }
                 // An attribute of a declared object is always there.
-                found if self.declared_type(*map) == Some("object") && self.declared_type(found).is_some() => found,
+                found
+                    if self.declared_type(*map) == Some("object")
+                        && self.declared_type(found).is_some() =>
+                {
+                    found
+                }
                 found if self.is_key_of(*key, *map) => found,
                 _ => return None,
             },

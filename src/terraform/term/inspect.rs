@@ -36,7 +36,9 @@ impl Config {
     }
 
     pub fn as_position(&self, value: Value) -> Option<usize> {
-        self.as_number(value).filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as usize)
+        self.as_number(value)
+            .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+            .map(|number| number as usize)
     }
 
     pub fn as_bool(&self, value: Value) -> Option<bool> {
@@ -48,12 +50,19 @@ impl Config {
     }
 
     pub fn is_literal(&self, value: Value) -> bool {
-        matches!(*self.term(value), Term::Null | Term::Bool(_) | Term::Number(_) | Term::String(_))
+        matches!(
+            *self.term(value),
+            Term::Null | Term::Bool(_) | Term::Number(_) | Term::String(_)
+        )
     }
 
     /// A literal, or a list or an object that is written out, whatever its elements.
     pub fn is_spelled_out(&self, value: Value) -> bool {
-        self.is_literal(value) || matches!(*self.term(value), Term::Tuple(_) | Term::Object(_) | Term::Error)
+        self.is_literal(value)
+            || matches!(
+                *self.term(value),
+                Term::Tuple(_) | Term::Object(_) | Term::Error
+            )
     }
 
     /// The collection of a [`Term::Key`].
@@ -72,12 +81,22 @@ impl Config {
     pub fn literal_entries(&self, collection: Value) -> Option<Vec<(Value, Value)>> {
         let mut entries = match &*self.term(collection) {
             Term::Tuple(elements) => {
-                return Some((0..).map(|n| self.number(f64::from(n))).zip(elements.clone()).collect());
+                return Some(
+                    (0..)
+                        .map(|n| self.number(f64::from(n)))
+                        .zip(elements.clone())
+                        .collect(),
+                );
             }
             Term::Object(entries) => entries.clone(),
             Term::Call(name, list) if &**name == "toset" => match &*self.term(*list.first()?) {
-                Term::Tuple(elements) if elements.iter().all(|element| self.is_literal(*element)) => {
-                    elements.iter().map(|element| (*element, *element)).collect()
+                Term::Tuple(elements)
+                    if elements.iter().all(|element| self.is_literal(*element)) =>
+                {
+                    elements
+                        .iter()
+                        .map(|element| (*element, *element))
+                        .collect()
                 }
                 _ => return None,
             },
@@ -91,7 +110,10 @@ impl Config {
     pub fn is_set(&self, value: Value) -> bool {
         match &*self.term(value) {
             Term::Call(name, _) => {
-                matches!(&**name, "toset" | "setunion" | "setsubtract" | "setintersection" | "fileset")
+                matches!(
+                    &**name,
+                    "toset" | "setunion" | "setsubtract" | "setintersection" | "fileset"
+                )
             }
             _ => self.declared_type(value) == Some("set"),
         }
@@ -137,9 +159,18 @@ impl Config {
     /// The value as one attribute of one block, if that is all it is.
     pub fn as_read(&self, value: Value) -> Option<Read> {
         let (base, keys) = self.split_path(value);
-        let Term::Instance(node, key) = *self.term(base) else { return None };
-        let names = keys.iter().filter(|key| self.as_number(**key).is_none()).filter_map(|key| self.as_text(*key));
-        Some(Read { node, key, path: names.collect::<Vec<_>>().join(".") })
+        let Term::Instance(node, key) = *self.term(base) else {
+            return None;
+        };
+        let names = keys
+            .iter()
+            .filter(|key| self.as_number(**key).is_none())
+            .filter_map(|key| self.as_text(*key));
+        Some(Read {
+            node,
+            key,
+            path: names.collect::<Vec<_>>().join("."),
+        })
     }
 
     /// Visits each distinct part of a value once, and goes into those for which `visit` is true.
@@ -157,7 +188,10 @@ impl Config {
     pub fn reads(&self, value: Value) -> Vec<Read> {
         let mut reads = Vec::new();
         self.explore(value, |part, _| {
-            let read = self.mentions_block(part).then(|| self.as_read(part)).flatten();
+            let read = self
+                .mentions_block(part)
+                .then(|| self.as_read(part))
+                .flatten();
             let goes_on = read.is_none() && self.mentions_block(part);
             reads.extend(read);
             goes_on

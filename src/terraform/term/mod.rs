@@ -99,10 +99,17 @@ impl Term {
         match self {
             Term::Template(parts) | Term::Tuple(parts) | Term::Call(_, parts) => parts.clone(),
             Term::Object(entries) => entries.iter().map(|(_, value)| *value).collect(),
-            Term::Instance(_, only) | Term::Not(only) | Term::Key { collection: only, .. } => vec![*only],
+            Term::Instance(_, only)
+            | Term::Not(only)
+            | Term::Key {
+                collection: only, ..
+            } => vec![*only],
             Term::Index(a, b) | Term::Binary(_, a, b) => vec![*a, *b],
             Term::Conditional(a, b, c) => vec![*a, *b, *c],
-            Term::For(each) => [each.variable, each.value, each.filter].into_iter().chain(each.key).collect(),
+            Term::For(each) => [each.variable, each.value, each.filter]
+                .into_iter()
+                .chain(each.key)
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -153,7 +160,16 @@ pub struct PastLimit(pub String);
 impl Terms {
     pub fn new(deadline: Option<Instant>) -> Self {
         let (ids, entries, answers, members, at_elements, nesting, steps) = Default::default();
-        let terms = Self { ids, entries, answers, members, at_elements, nesting, steps, deadline };
+        let terms = Self {
+            ids,
+            entries,
+            answers,
+            members,
+            at_elements,
+            nesting,
+            steps,
+            deadline,
+        };
         [Term::Null, Term::Bool(false), Term::Bool(true), Term::Error]
             .into_iter()
             .for_each(|term| _ = terms.intern(term));
@@ -176,9 +192,16 @@ impl Terms {
         };
         let (mut depth, mut heaviest, mut total) = (0, 0, 0u32);
         let mut free = Vec::new();
-        for child in term.children().iter().map(|child| &entries[child.0 as usize]) {
+        for child in term
+            .children()
+            .iter()
+            .map(|child| &entries[child.0 as usize])
+        {
             depth = depth.max(child.depth + 1);
-            (heaviest, total) = (heaviest.max(child.weight), total.saturating_add(child.weight));
+            (heaviest, total) = (
+                heaviest.max(child.weight),
+                total.saturating_add(child.weight),
+            );
             mentions_block |= child.mentions_block;
             free.extend(child.free.iter().flat_map(|keys| keys.iter()));
         }
@@ -199,10 +222,20 @@ impl Terms {
         let term = Rc::new(term);
         self.ids.borrow_mut().insert(term.clone(), value);
         entries.push(match is_too_deep {
-            true => {
-                Entry { term: Rc::new(Term::Opaque("…".into())), depth: 0, weight: 1, mentions_block, free: None }
-            }
-            false => Entry { term, depth, weight, mentions_block, free: (!free.is_empty()).then(|| free.into()) },
+            true => Entry {
+                term: Rc::new(Term::Opaque("…".into())),
+                depth: 0,
+                weight: 1,
+                mentions_block,
+                free: None,
+            },
+            false => Entry {
+                term,
+                depth,
+                weight,
+                mentions_block,
+                free: (!free.is_empty()).then(|| free.into()),
+            },
         });
         value
     }
@@ -210,7 +243,10 @@ impl Terms {
     fn check_limits(&self) {
         let limit = if self.entries.borrow().len() > MAX_TERMS {
             format!("it is past the limit of {MAX_TERMS} values")
-        } else if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+        } else if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() > deadline)
+        {
             "the time limit for a review ran out".to_owned()
         } else {
             return;
@@ -245,11 +281,18 @@ impl Config {
 
     /// The keys that a value varies with. A key comes after those that its collection varies with.
     pub fn free_keys(&self, value: Value) -> Vec<Value> {
-        self.terms.entries.borrow()[value.0 as usize].free.as_deref().unwrap_or_default().to_vec()
+        self.terms.entries.borrow()[value.0 as usize]
+            .free
+            .as_deref()
+            .unwrap_or_default()
+            .to_vec()
     }
 
     pub fn varies_with(&self, value: Value, key: Value) -> bool {
-        self.terms.entries.borrow()[value.0 as usize].free.as_ref().is_some_and(|keys| keys.contains(&key))
+        self.terms.entries.borrow()[value.0 as usize]
+            .free
+            .as_ref()
+            .is_some_and(|keys| keys.contains(&key))
     }
 
     /// Answers each question once. One that depends on itself, or on too long a chain of others, is opaque.
@@ -259,9 +302,10 @@ impl Config {
             return *answer;
         }
         let unsure = match question {
-            Question::Unknown(_) | Question::UnknownKeys(_) | Question::Deferred(_) | Question::CanHold(_) => {
-                Value::FALSE
-            }
+            Question::Unknown(_)
+            | Question::UnknownKeys(_)
+            | Question::Deferred(_)
+            | Question::CanHold(_) => Value::FALSE,
             Question::ValueOf(node) | Question::Repeats(node) | Question::Exists(node) => {
                 self.opaque_value(&format!("…{}", node.0))
             }

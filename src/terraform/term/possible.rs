@@ -40,7 +40,10 @@ enum Split {
 type Choices = Option<Vec<Possible>>;
 
 fn surely(value: Value) -> Choices {
-    Some(vec![Possible { value, when: Value::TRUE }])
+    Some(vec![Possible {
+        value,
+        when: Value::TRUE,
+    }])
 }
 
 impl Config {
@@ -54,15 +57,31 @@ impl Config {
     /// The cases of one choice within a value, if it has any.
     pub(in crate::terraform) fn step(&self, value: Value) -> Choices {
         let choices = || self.choices(value, Spelling::References, &mut FxHashSet::default());
-        (self.weight(value) <= MAX_WEIGHT / 4)
-            .then(|| self.by_element(Possible { value, when: Value::TRUE }).or_else(choices))?
+        (self.weight(value) <= MAX_WEIGHT / 4).then(|| {
+            self.by_element(Possible {
+                value,
+                when: Value::TRUE,
+            })
+            .or_else(choices)
+        })?
     }
 
     /// A condition that varies with keys, as one that holds if it does for some element.
     pub fn for_some(&self, condition: Value) -> Value {
-        let cases =
-            self.split(Possible { value: condition, when: Value::TRUE }, Split::Keys, Spelling::References, |_| false);
-        self.any(cases.into_iter().map(|case| self.and(case.when, self.truth(case.value))))
+        let cases = self.split(
+            Possible {
+                value: condition,
+                when: Value::TRUE,
+            },
+            Split::Keys,
+            Spelling::References,
+            |_| false,
+        );
+        self.any(
+            cases
+                .into_iter()
+                .map(|case| self.and(case.when, self.truth(case.value))),
+        )
     }
 
     /// Whether `new` equals `old` wherever `old` works and `when` holds. False if unsure.
@@ -73,10 +92,16 @@ impl Config {
             let old = self.index(pair, old_key);
             old == Value::ERROR || old == self.index(pair, new_key)
         };
-        let pair = Possible { value: self.object(vec![(old_key, old), (new_key, new)]), when };
+        let pair = Possible {
+            value: self.object(vec![(old_key, old), (new_key, new)]),
+            when,
+        };
         let cases = self.split(pair, Split::Parts, Spelling::Arguments, is_settled);
-        let worked = |case: &Possible| self.and(case.when, self.works(self.index(case.value, old_key)));
-        cases.iter().all(|case| is_settled(case.value) || self.implies(worked(case), Value::FALSE))
+        let worked =
+            |case: &Possible| self.and(case.when, self.works(self.index(case.value, old_key)));
+        cases
+            .iter()
+            .all(|case| is_settled(case.value) || self.implies(worked(case), Value::FALSE))
     }
 
     fn split(
@@ -94,22 +119,29 @@ impl Config {
                 continue;
             }
             let is_open = steps + pending.len() < MAX_STEPS && !is_settled(case.value);
-            let finer = is_open.then(|| self.by_element(case)).flatten().or_else(|| {
-                let may_branch =
-                    is_open && self.weight(case.value) <= MAX_WEIGHT && branchings < MAX_BRANCHINGS + cases.len() / 2;
-                let choices = may_branch.then(|| match how {
-                    Split::Value => self.choices(case.value, spelling, &mut plain),
-                    Split::Parts => self.part_choices(case.value, spelling, &mut plain),
-                    Split::Keys => None,
-                })??;
-                branchings += usize::from(choices.len() > 1);
-                Some(
-                    choices
-                        .into_iter()
-                        .map(|choice| Possible { when: self.and(case.when, choice.when), ..choice })
-                        .collect(),
-                )
-            });
+            let finer = is_open
+                .then(|| self.by_element(case))
+                .flatten()
+                .or_else(|| {
+                    let may_branch = is_open
+                        && self.weight(case.value) <= MAX_WEIGHT
+                        && branchings < MAX_BRANCHINGS + cases.len() / 2;
+                    let choices = may_branch.then(|| match how {
+                        Split::Value => self.choices(case.value, spelling, &mut plain),
+                        Split::Parts => self.part_choices(case.value, spelling, &mut plain),
+                        Split::Keys => None,
+                    })??;
+                    branchings += usize::from(choices.len() > 1);
+                    Some(
+                        choices
+                            .into_iter()
+                            .map(|choice| Possible {
+                                when: self.and(case.when, choice.when),
+                                ..choice
+                            })
+                            .collect(),
+                    )
+                });
             match finer {
                 Some(finer) => pending.extend(finer.into_iter().rev()),
                 None => cases.push(case),
@@ -124,7 +156,10 @@ impl Config {
             let members = self.told_members(self.collection_of(key))?;
             let at = |member: Member| {
                 let at = |part| self.at_element(part, key, member.key, member.value);
-                Possible { value: at(case.value), when: self.and(at(case.when), member.when) }
+                Possible {
+                    value: at(case.value),
+                    when: self.and(at(case.when), member.when),
+                }
             };
             Some(members.iter().copied().map(at).collect())
         })
@@ -141,7 +176,10 @@ impl Config {
             let matters = match &*term {
                 Term::Call(name, _) => SEE_THROUGH.split(' ').any(|function| function == &**name),
                 Term::Index(base, key) => !self.is_key_of(*key, *base),
-                other => matches!(other, Term::Template(_) | Term::Instance(..) | Term::Binary(..)),
+                other => matches!(
+                    other,
+                    Term::Template(_) | Term::Instance(..) | Term::Binary(..)
+                ),
             };
             matters.then(|| self.part_choices(value, spelling, plain))?
         });
@@ -151,43 +189,92 @@ impl Config {
         found
     }
 
-    fn part_choices(&self, value: Value, spelling: Spelling, plain: &mut FxHashSet<Value>) -> Choices {
+    fn part_choices(
+        &self,
+        value: Value,
+        spelling: Spelling,
+        plain: &mut FxHashSet<Value>,
+    ) -> Choices {
         let mut parts = self.term(value).children().into_iter();
-        let (part, choices) = parts.find_map(|part| Some((part, self.choices(part, spelling, plain)?)))?;
-        let around = |choice: Possible| self.rebuild(value, &mut |old| if old == part { choice.value } else { old });
-        Some(choices.into_iter().map(|choice| Possible { value: around(choice), ..choice }).collect())
+        let (part, choices) =
+            parts.find_map(|part| Some((part, self.choices(part, spelling, plain)?)))?;
+        let around = |choice: Possible| {
+            self.rebuild(value, &mut |old| {
+                if old == part { choice.value } else { old }
+            })
+        };
+        Some(
+            choices
+                .into_iter()
+                .map(|choice| Possible {
+                    value: around(choice),
+                    ..choice
+                })
+                .collect(),
+        )
     }
 
     fn own_choices(&self, value: Value, term: &Term, spelling: Spelling) -> Choices {
         let either = |test, then, otherwise| {
-            Some(vec![Possible { value: then, when: test }, Possible { value: otherwise, when: self.not(test) }])
+            Some(vec![
+                Possible {
+                    value: then,
+                    when: test,
+                },
+                Possible {
+                    value: otherwise,
+                    when: self.not(test),
+                },
+            ])
         };
         match term {
-            Term::Conditional(test, then, otherwise) => either(self.truth(*test), *then, *otherwise),
+            Term::Conditional(test, then, otherwise) => {
+                either(self.truth(*test), *then, *otherwise)
+            }
             Term::Call(name, arguments) => match (&**name, arguments.as_slice()) {
-                ("try", [first, rest @ ..]) => either(self.works(*first), *first, self.call(name, rest.to_vec())),
+                ("try", [first, rest @ ..]) => {
+                    either(self.works(*first), *first, self.call(name, rest.to_vec()))
+                }
                 ("coalesce", [first, rest @ ..]) => {
-                    let is_unset = [Value::NULL, self.string("")].map(|unset| self.binary(Operator::Eq, *first, unset));
-                    either(self.truth(self.any(is_unset)), self.call(name, rest.to_vec()), *first)
+                    let is_unset = [Value::NULL, self.string("")]
+                        .map(|unset| self.binary(Operator::Eq, *first, unset));
+                    either(
+                        self.truth(self.any(is_unset)),
+                        self.call(name, rest.to_vec()),
+                        *first,
+                    )
                 }
-                ("lookup", [map, key, default]) => {
-                    either(self.works(self.index(*map, *key)), self.index(*map, *key), *default)
-                }
-                ("element", [list, key]) if !self.is_literal(*key) || self.as_position(*key) == Some(0) => {
+                ("lookup", [map, key, default]) => either(
+                    self.works(self.index(*map, *key)),
+                    self.index(*map, *key),
+                    *default,
+                ),
+                ("element", [list, key])
+                    if !self.is_literal(*key) || self.as_position(*key) == Some(0) =>
+                {
                     surely(self.index(*list, *key))
                 }
                 _ => None,
             },
             Term::For(each) => {
-                let node = self.splatted_block(each).filter(|node| self.has_at_most_one(*node))?;
+                let node = self
+                    .splatted_block(each)
+                    .filter(|node| self.has_at_most_one(*node))?;
                 let only = self.substitute(each.value, &[(each.variable, self.number(0.0))]);
-                either(self.has_instances(node), self.tuple(vec![only]), self.tuple(Vec::new()))
+                either(
+                    self.has_instances(node),
+                    self.tuple(vec![only]),
+                    self.tuple(Vec::new()),
+                )
             }
             Term::Index(base, key) => match (self.as_read(value), &*self.term(*base)) {
-                (Some(read), _) => surely((spelling == Spelling::Arguments).then(|| self.configured(&read))??),
-                (_, Term::For(each)) => {
-                    surely(self.splatted_block(each).map(|_| self.substitute(each.value, &[(each.variable, *key)]))?)
+                (Some(read), _) => {
+                    surely((spelling == Spelling::Arguments).then(|| self.configured(&read))??)
                 }
+                (_, Term::For(each)) => surely(
+                    self.splatted_block(each)
+                        .map(|_| self.substitute(each.value, &[(each.variable, *key)]))?,
+                ),
                 _ => None,
             },
             _ => None,
@@ -197,20 +284,29 @@ impl Config {
     /// The counted block of `x[*].a`, however that is spelled.
     pub fn splatted_block(&self, each: &Loop) -> Option<crate::terraform::config::Node> {
         let source = self.collection_of(each.variable);
-        let Term::Instances(node) = *self.term(source) else { return None };
+        let Term::Instances(node) = *self.term(source) else {
+            return None;
+        };
         (each.key.is_none() && each.filter == Value::TRUE && self.is_list(source)).then_some(node)
     }
 
     /// What a managed resource's attribute is set to, be it an argument or an echo of one.
     pub fn configured(&self, read: &Read) -> Option<Value> {
-        let item = Some(self.item(read.node)).filter(|item| item.is_managed() && !read.path.is_empty())?;
-        let argument = self.providers.echoed_argument(item.type_name(), &read.path).unwrap_or(&read.path);
-        let [site] = &self.arguments(read.node, argument)[..] else { return None };
-        let value =
-            Some(self.value(site)).filter(|value| *value != Value::NULL && site.scope.frames().next().is_none())?;
+        let item =
+            Some(self.item(read.node)).filter(|item| item.is_managed() && !read.path.is_empty())?;
+        let argument = self
+            .providers
+            .echoed_argument(item.type_name(), &read.path)
+            .unwrap_or(&read.path);
+        let [site] = &self.arguments(read.node, argument)[..] else {
+            return None;
+        };
+        let value = Some(self.value(site))
+            .filter(|value| *value != Value::NULL && site.scope.frames().next().is_none())?;
         // Indexes are not part of a path, so an element of a list would be taken for the list.
-        let is_collection =
-            self.is_list(value) || self.is_set(value) || self.providers.is_collection(item.type_name(), argument);
+        let is_collection = self.is_list(value)
+            || self.is_set(value)
+            || self.providers.is_collection(item.type_name(), argument);
         (!is_collection).then(|| self.at_instance(read.node, value, read.key))
     }
 }

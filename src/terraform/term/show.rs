@@ -16,22 +16,38 @@ struct Shown<'a> {
 impl Config {
     /// For messages: cut short with `…`.
     pub fn show(&self, value: Value) -> String {
-        Shown { config: self, text: String::new(), room: 80, uses_locals: true }.finish(value)
+        Shown {
+            config: self,
+            text: String::new(),
+            room: 80,
+            uses_locals: true,
+        }
+        .finish(value)
     }
 
     /// Equal values show equally, also in two configurations.
     pub fn show_within(&self, value: Value, room: usize) -> String {
-        Shown { config: self, text: String::new(), room, uses_locals: false }.finish(value)
+        Shown {
+            config: self,
+            text: String::new(),
+            room,
+            uses_locals: false,
+        }
+        .finish(value)
     }
 
     fn local_holding(&self, value: Value) -> Option<String> {
         let answers = self.terms.answers.borrow();
-        let holders = answers.iter().filter_map(|(question, answer)| match question {
-            Question::ValueOf(node) if *answer == value && self.item(*node).kind == Kind::Local => {
-                Some(self.address(*node))
-            }
-            _ => None,
-        });
+        let holders = answers
+            .iter()
+            .filter_map(|(question, answer)| match question {
+                Question::ValueOf(node)
+                    if *answer == value && self.item(*node).kind == Kind::Local =>
+                {
+                    Some(self.address(*node))
+                }
+                _ => None,
+            });
         holders.min_by_key(|address| (address.len(), address.clone()))
     }
 }
@@ -70,9 +86,14 @@ impl Shown<'_> {
         if self.text.len() > self.room {
             return self;
         }
-        let is_computed =
-            matches!(*config.term(value), Term::Call(..) | Term::For(_) | Term::Conditional(..) | Term::Object(_));
-        if let Some(local) = (self.uses_locals && is_computed).then(|| config.local_holding(value)).flatten() {
+        let is_computed = matches!(
+            *config.term(value),
+            Term::Call(..) | Term::For(_) | Term::Conditional(..) | Term::Object(_)
+        );
+        if let Some(local) = (self.uses_locals && is_computed)
+            .then(|| config.local_holding(value))
+            .flatten()
+        {
             return self.put(&local);
         }
         match &*config.term(value) {
@@ -104,8 +125,14 @@ impl Shown<'_> {
             Term::Instance(node, key) if !config.free_keys(*key).is_empty() => {
                 self.put(&config.address(*node)).put("[*]")
             }
-            Term::Instance(node, key) => self.put(&config.address(*node)).put("[").value(*key).put("]"),
-            Term::Index(base, key) if config.is_key_of(*key, *base) => self.operand(*base).put("[*]"),
+            Term::Instance(node, key) => self
+                .put(&config.address(*node))
+                .put("[")
+                .value(*key)
+                .put("]"),
+            Term::Index(base, key) if config.is_key_of(*key, *base) => {
+                self.operand(*base).put("[*]")
+            }
             Term::Index(base, key) => match &*config.term(*key) {
                 Term::String(name) if hcl::edit::Ident::try_new(&**name).is_ok() => {
                     self.operand(*base).put(".").put(name)
@@ -114,7 +141,9 @@ impl Shown<'_> {
             },
             Term::Key { collection, .. } => self.put("keys(").value(*collection).put(")[*]"),
             Term::For(each) => {
-                self.put("[for … in ").value(config.collection_of(each.variable)).put(" : ");
+                self.put("[for … in ")
+                    .value(config.collection_of(each.variable))
+                    .put(" : ");
                 if let Some(key) = each.key {
                     self.value(key).put(" => ");
                 }
@@ -129,8 +158,18 @@ impl Shown<'_> {
                 Term::Binary(Operator::Eq, a, b) => self.operand(a).put(" != ").operand(b),
                 _ => self.put("!").operand(*inner),
             },
-            Term::Binary(operator, a, b) => self.operand(*a).put(" ").put(operator.as_str()).put(" ").operand(*b),
-            Term::Conditional(test, a, b) => self.operand(*test).put(" ? ").operand(*a).put(" : ").operand(*b),
+            Term::Binary(operator, a, b) => self
+                .operand(*a)
+                .put(" ")
+                .put(operator.as_str())
+                .put(" ")
+                .operand(*b),
+            Term::Conditional(test, a, b) => self
+                .operand(*test)
+                .put(" ? ")
+                .operand(*a)
+                .put(" : ")
+                .operand(*b),
             Term::Opaque(name) => self.put(name),
         }
     }

@@ -29,10 +29,17 @@ pub struct Decision {
 }
 
 async fn visible(bot: &Bot, viewer: &Viewer, id: i64) -> Result<Entry> {
-    bot.store.finding_among(&viewer.repository_ids(), id).await?.ok_or_else(Problem::not_found)
+    bot.store
+        .finding_among(&viewer.repository_ids(), id)
+        .await?
+        .ok_or_else(Problem::not_found)
 }
 
-pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<i64>) -> Result<Markup> {
+pub async fn show(
+    State(bot): State<Arc<Bot>>,
+    viewer: Viewer,
+    Path(id): Path<i64>,
+) -> Result<Markup> {
     let entry = visible(&bot, &viewer, id).await?;
     let history = bot.store.history(&entry).await?;
     let (finding, github) = (&entry.finding, &bot.config.github);
@@ -67,11 +74,17 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<i6
             }
         }
     };
-    Ok(page(&viewer, Section::Findings, &format!("{} in {}", finding.rule, finding.place.file), body))
+    Ok(page(
+        &viewer,
+        Section::Findings,
+        &format!("{} in {}", finding.rule, finding.place.file),
+        body,
+    ))
 }
 
 fn cause(github: &Host, entry: &Entry) -> Markup {
-    let excerpt = |place, faulty| source::excerpt(place, &links::lines(github, entry, place), faulty);
+    let excerpt =
+        |place, faulty| source::excerpt(place, &links::lines(github, entry, place), faulty);
     let body = html! {
         p.pad { (prose(&entry.finding.why)) }
         (excerpt(&entry.finding.place, true))
@@ -87,7 +100,11 @@ fn remedy(entry: &Entry) -> Markup {
             None,
             html! { p.pad { (prose(&fix.title)) } @for edit in &fix.edits { (source::diff(edit)) } },
         ),
-        None => card("What to do", None, html! { p.pad { (prose(&entry.finding.advice)) } }),
+        None => card(
+            "What to do",
+            None,
+            html! { p.pad { (prose(&entry.finding.advice)) } },
+        ),
     }
 }
 
@@ -152,9 +169,12 @@ pub async fn ignore(
 ) -> Result<Redirect> {
     authorise(&bot, &viewer, id, &form).await?;
     if form.reason.chars().count() > LONGEST_REASON {
-        return Err(Problem::bad_request(format!("A reason may have at most {LONGEST_REASON} characters.")));
+        return Err(Problem::bad_request(format!(
+            "A reason may have at most {LONGEST_REASON} characters."
+        )));
     }
-    bot.ignore(id, &viewer.access.login, form.reason.trim()).await?;
+    bot.ignore(id, &viewer.access.login, form.reason.trim())
+        .await?;
     Ok(Redirect::to(&links::finding(id)))
 }
 
@@ -173,9 +193,16 @@ pub async fn reopen(
 async fn authorise(bot: &Bot, viewer: &Viewer, id: i64, form: &Decision) -> Result<()> {
     viewer.credential.check_form(&form.token)?;
     let repository = viewer.repository(visible(bot, viewer, id).await?.repository_id)?;
-    let installation = bot.app().ok_or_else(Problem::not_set_up)?.installation(repository.installation_id);
-    let may_write = installation.repository(repository.id).await?.may_write(&viewer.access.login).await?;
-    may_write
-        .then_some(())
-        .ok_or_else(|| Problem::forbidden("Ignoring and reopening need write access to the repository."))
+    let installation = bot
+        .app()
+        .ok_or_else(Problem::not_set_up)?
+        .installation(repository.installation_id);
+    let may_write = installation
+        .repository(repository.id)
+        .await?
+        .may_write(&viewer.access.login)
+        .await?;
+    may_write.then_some(()).ok_or_else(|| {
+        Problem::forbidden("Ignoring and reopening need write access to the repository.")
+    })
 }

@@ -26,10 +26,18 @@ pub async fn list(
     if filter.repositories.is_empty() && !query.repository.is_empty() {
         return Err(Problem::not_found());
     }
-    let (found, total) = tokio::try_join!(bot.store.list_findings(&filter, window), bot.store.count_findings(&filter))?;
-    let total = total.or((window.cursor.is_none() && found.next.is_none()).then_some(found.items.len() as i64));
+    let (found, total) = tokio::try_join!(
+        bot.store.list_findings(&filter, window),
+        bot.store.count_findings(&filter)
+    )?;
+    let total = total
+        .or((window.cursor.is_none() && found.next.is_none()).then_some(found.items.len() as i64));
 
-    let export = links::with(&format!("/findings.csv?{}", uri.query().unwrap_or_default()), "cursor", None);
+    let export = links::with(
+        &format!("/findings.csv?{}", uri.query().unwrap_or_default()),
+        "cursor",
+        None,
+    );
     let summary = html! {
         span {
             @if let Some(total) = total {
@@ -87,7 +95,12 @@ fn filters(viewer: &Viewer, query: &FindingsQuery) -> Markup {
     }
 }
 
-fn select<'a>(name: &str, label: &str, chosen: &str, options: impl IntoIterator<Item = (&'a str, &'a str)>) -> Markup {
+fn select<'a>(
+    name: &str,
+    label: &str,
+    chosen: &str,
+    options: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Markup {
     html! {
         .field {
             label for=(name) { (label) }

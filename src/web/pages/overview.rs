@@ -20,14 +20,23 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
     let ids = viewer.repository_ids();
     let (sums, days) = tokio::try_join!(bot.store.totals(&ids, None), bot.store.days(&ids))?;
     let worst = worst::card(&bot.store, &viewer, None).await?;
-    let scans = |state: &str| viewer.repositories.iter().filter(|repository| repository.scan_state == state).count();
+    let scans = |state: &str| {
+        viewer
+            .repositories
+            .iter()
+            .filter(|repository| repository.scan_state == state)
+            .count()
+    };
     // Just after installing, GitHub knows of repositories that the webhook has yet to bring.
-    let all = if ids.is_empty() { viewer.access.readable.len() } else { ids.len() };
+    let all = if ids.is_empty() {
+        viewer.access.readable.len()
+    } else {
+        ids.len()
+    };
     let (failed, scanned) = (scans("failed"), scans("done") + scans("failed"));
     let (scanning, nothing_found) = (scanned < all, sums.all.total == 0);
 
-    let scope =
-        html! { "Default branches and open pull requests of " (counted(all as i64, "repository", "repositories")) };
+    let scope = html! { "Default branches and open pull requests of " (counted(all as i64, "repository", "repositories")) };
     let body = html! {
         (heading(html! { "Overview" }, if all > 0 { scope } else { html! {} }, html! {}))
         @if scanning {
@@ -64,15 +73,24 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
         }
     };
     // It reloads itself only while there is nothing to read.
-    Ok(((scanning && nothing_found).then_some([(REFRESH, "3")]), page(&viewer, Section::Overview, "Overview", body)))
+    Ok((
+        (scanning && nothing_found).then_some([(REFRESH, "3")]),
+        page(&viewer, Section::Overview, "Overview", body),
+    ))
 }
 
 fn rankings(viewer: &Viewer, sums: &Totals) -> Markup {
-    let repositories = viewer
-        .repositories
+    let repositories = viewer.repositories.iter().map(|each| {
+        (
+            each.name.as_str(),
+            links::repository(each.id),
+            sums.of_repository(each.id),
+        )
+    });
+    let rules = sums
+        .by_rule
         .iter()
-        .map(|each| (each.name.as_str(), links::repository(each.id), sums.of_repository(each.id)));
-    let rules = sums.by_rule.iter().map(|(rule, counts)| (rule.as_str(), links::rule(rule), *counts));
+        .map(|(rule, counts)| (rule.as_str(), links::rule(rule), *counts));
     let (repositories, rules) = (ranking("Repository", repositories), ranking("Rule", rules));
     html! {
         .halves {

@@ -26,11 +26,28 @@ pub async fn show(
     paging: Query<Paging>,
 ) -> Result<Markup> {
     let repository = viewer.repository(id)?;
-    let pull = bot.store.pull_of(repository, number).await?.ok_or_else(Problem::not_found)?;
-    let own = Filter { repositories: vec![id], pull: Some(number), ..Filter::default() };
-    let findings = bot.store.list_findings(&own, Window::first(SHOWN_FINDINGS)).await?;
-    let reviews = bot.store.list_reviews(repository, Some(number), paging.window()?).await?;
-    let last = reviews.items.iter().find(|review| !["running", "superseded"].contains(&review.outcome.as_str()));
+    let pull = bot
+        .store
+        .pull_of(repository, number)
+        .await?
+        .ok_or_else(Problem::not_found)?;
+    let own = Filter {
+        repositories: vec![id],
+        pull: Some(number),
+        ..Filter::default()
+    };
+    let findings = bot
+        .store
+        .list_findings(&own, Window::first(SHOWN_FINDINGS))
+        .await?;
+    let reviews = bot
+        .store
+        .list_reviews(repository, Some(number), paging.window()?)
+        .await?;
+    let last = reviews
+        .items
+        .iter()
+        .find(|review| !["running", "superseded"].contains(&review.outcome.as_str()));
 
     let title = html! { (pull.title) " " span.soft { "#" (number) } };
     let context = html! {
@@ -41,8 +58,16 @@ pub async fn show(
             " of " a href=(links::repository(id)) { (repository.name) }
         }
     };
-    let on_github = links::on_github(&bot.config.github, &repository.name, &format!("pull/{number}"));
-    let all_findings = links::with(&format!("/findings?pull_request={number}"), "repository", Some(&repository.name));
+    let on_github = links::on_github(
+        &bot.config.github,
+        &repository.name,
+        &format!("pull/{number}"),
+    );
+    let all_findings = links::with(
+        &format!("/findings?pull_request={number}"),
+        "repository",
+        Some(&repository.name),
+    );
     let listed = match findings.items.as_slice() {
         [] => empty(
             "No findings",
@@ -59,5 +84,10 @@ pub async fn show(
         (card("Reviews", None, reviews::table(repository, &reviews.items)))
         (pager(&uri, paging.cursor, &reviews))
     };
-    Ok(page(&viewer, Section::Repositories, &format!("{} #{number}", repository.name), body))
+    Ok(page(
+        &viewer,
+        Section::Repositories,
+        &format!("{} #{number}", repository.name),
+        body,
+    ))
 }

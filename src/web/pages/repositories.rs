@@ -34,13 +34,22 @@ pub async fn list(
 ) -> Result<Markup> {
     let part = search.q.trim().to_lowercase();
     let wanted = |each: &&Repository| {
-        each.name.to_lowercase().contains(&part) && search.scan.as_ref().is_none_or(|state| *state == each.scan_state)
+        each.name.to_lowercase().contains(&part)
+            && search
+                .scan
+                .as_ref()
+                .is_none_or(|state| *state == each.scan_state)
     };
     let matching: Vec<&Repository> = viewer.repositories.iter().filter(wanted).collect();
-    let summary =
-        html! { (counted(matching.len() as i64, "repository", "repositories")) ", with open findings by severity" };
+    let summary = html! { (counted(matching.len() as i64, "repository", "repositories")) ", with open findings by severity" };
     let shown = paging.window()?.of(matching);
-    let totals = bot.store.totals(&shown.items.iter().map(|each| each.id).collect::<Vec<_>>(), None).await?;
+    let totals = bot
+        .store
+        .totals(
+            &shown.items.iter().map(|each| each.id).collect::<Vec<_>>(),
+            None,
+        )
+        .await?;
 
     let tools = html! {
         form.one-field action="/repositories" role="search" {
@@ -64,7 +73,10 @@ pub async fn list(
 
 fn table(repositories: &[&Repository], totals: &Totals) -> Markup {
     if repositories.is_empty() {
-        return empty("No repository matches", html! { a href="/repositories" { "Show them all" } });
+        return empty(
+            "No repository matches",
+            html! { a href="/repositories" { "Show them all" } },
+        );
     }
     html! {
         table {
@@ -98,5 +110,11 @@ pub fn scan_badge(repository: &Repository) -> Markup {
 }
 
 pub async fn install(State(bot): State<Arc<Bot>>, _signed_in: Viewer) -> Result<Redirect> {
-    Ok(Redirect::to(&bot.app().ok_or_else(Problem::not_set_up)?.registration().await?.install_url()))
+    Ok(Redirect::to(
+        &bot.app()
+            .ok_or_else(Problem::not_set_up)?
+            .registration()
+            .await?
+            .install_url(),
+    ))
 }

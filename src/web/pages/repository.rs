@@ -19,7 +19,11 @@ use crate::web::viewer::Viewer;
 
 const PREVIEW: i64 = 6;
 
-pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<i64>) -> Result<Markup> {
+pub async fn show(
+    State(bot): State<Arc<Bot>>,
+    viewer: Viewer,
+    Path(id): Path<i64>,
+) -> Result<Markup> {
     let (repository, store, few) = (viewer.repository(id)?, &bot.store, Window::first(PREVIEW));
     let totals = store.totals(&[id], None).await?;
     let findings = worst::card(store, &viewer, Some(repository)).await?;
@@ -33,10 +37,12 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<i6
         }
         (scan_badge(repository))
     };
-    let on_github =
-        html! { a.button href=(links::on_github(&bot.config.github, &repository.name, "")) { "View on GitHub" } };
-    let [all_pulls, all_reviews] = ["pulls", "reviews"].map(|list| format!("{}/{list}", links::repository(id)));
-    let more_pulls = pulls.next.map(|_| ("All pull requests", all_pulls.as_str()));
+    let on_github = html! { a.button href=(links::on_github(&bot.config.github, &repository.name, "")) { "View on GitHub" } };
+    let [all_pulls, all_reviews] =
+        ["pulls", "reviews"].map(|list| format!("{}/{list}", links::repository(id)));
+    let more_pulls = pulls
+        .next
+        .map(|_| ("All pull requests", all_pulls.as_str()));
     let more_reviews = reviews.next.map(|_| ("All reviews", all_reviews.as_str()));
     let body = html! {
         (heading(html! { (repository.name) }, state, on_github))
@@ -78,7 +84,10 @@ pub async fn reviews(
     paging: Query<Paging>,
 ) -> Result<Markup> {
     let repository = viewer.repository(id)?;
-    let reviews = bot.store.list_reviews(repository, None, paging.window()?).await?;
+    let reviews = bot
+        .store
+        .list_reviews(repository, None, paging.window()?)
+        .await?;
     Ok(list(
         &viewer,
         repository,
@@ -88,8 +97,19 @@ pub async fn reviews(
     ))
 }
 
-fn list(viewer: &Viewer, repository: &Repository, title: &str, table: Markup, pager: Markup) -> Markup {
+fn list(
+    viewer: &Viewer,
+    repository: &Repository,
+    title: &str,
+    table: Markup,
+    pager: Markup,
+) -> Markup {
     let owner = html! { a href=(links::repository(repository.id)) { (repository.name) } };
     let body = html! { (heading(html! { (title) }, owner, html! {})) .card { (table) } (pager) };
-    page(viewer, Section::Repositories, &format!("{title} of {}", repository.name), body)
+    page(
+        viewer,
+        Section::Repositories,
+        &format!("{title} of {}", repository.name),
+        body,
+    )
 }

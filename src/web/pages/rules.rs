@@ -50,9 +50,16 @@ pub async fn list(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<Markup>
     Ok(page(&viewer, Section::Rules, "Rules", body))
 }
 
-pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<String>) -> Result<Markup> {
+pub async fn show(
+    State(bot): State<Arc<Bot>>,
+    viewer: Viewer,
+    Path(id): Path<String>,
+) -> Result<Markup> {
     let rule = rules::find(&id).ok_or_else(Problem::not_found)?;
-    let totals = bot.store.totals(&viewer.repository_ids(), Some(rule.id)).await?;
+    let totals = bot
+        .store
+        .totals(&viewer.repository_ids(), Some(rule.id))
+        .await?;
     let counts = totals.all;
     let findings = |list: &str| links::with(list, "rule", Some(rule.id));
     let open = findings(links::CURRENT_FINDINGS);
@@ -67,7 +74,11 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<St
         }
     };
     let repositories = viewer.repositories.iter().map(|each| {
-        (each.name.as_str(), links::with(&open, "repository", Some(&each.name)), totals.of_repository(each.id))
+        (
+            each.name.as_str(),
+            links::with(&open, "repository", Some(&each.name)),
+            totals.of_repository(each.id),
+        )
     });
     let body = html! {
         (heading(html! { (rule.id) }, html! { (parts::severity(rule.severity)) (noise(&counts)) }, html! {}))
@@ -88,7 +99,11 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer, Path(id): Path<St
 }
 
 fn share(part: i64, counts: &Counts) -> String {
-    if counts.total == 0 { "–".to_owned() } else { format!("{:.0}%", part as f64 * 100.0 / counts.total as f64) }
+    if counts.total == 0 {
+        "–".to_owned()
+    } else {
+        format!("{:.0}%", part as f64 * 100.0 / counts.total as f64)
+    }
 }
 
 fn noise(counts: &Counts) -> Markup {

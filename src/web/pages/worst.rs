@@ -13,15 +13,29 @@ use crate::web::viewer::Viewer;
 const SHOWN: usize = 6;
 
 /// Of one repository, or with None of all that the viewer can read.
-pub async fn card(store: &Store, viewer: &Viewer, repository: Option<&Repository>) -> Result<Markup> {
+pub async fn card(
+    store: &Store,
+    viewer: &Viewer,
+    repository: Option<&Repository>,
+) -> Result<Markup> {
     let name = repository.map(|repository| repository.name.as_str());
     let mut current = FindingsQuery::current().filter(viewer)?;
-    current.repositories.retain(|id| repository.is_none_or(|only| only.id == *id));
+    current
+        .repositories
+        .retain(|id| repository.is_none_or(|only| only.id == *id));
     let mut entries = Vec::new();
     for severity in SEVERITIES {
         if entries.len() < SHOWN {
-            let filter = Filter { severity: Some(severity), ..current.clone() };
-            entries.extend(store.list_findings(&filter, Window::first((SHOWN - entries.len()) as i64)).await?.items);
+            let filter = Filter {
+                severity: Some(severity),
+                ..current.clone()
+            };
+            entries.extend(
+                store
+                    .list_findings(&filter, Window::first((SHOWN - entries.len()) as i64))
+                    .await?
+                    .items,
+            );
         }
     }
     let list = if entries.is_empty() {
@@ -33,5 +47,9 @@ pub async fn card(store: &Store, viewer: &Viewer, repository: Option<&Repository
         parts::findings(&entries)
     };
     let all = links::with(links::CURRENT_FINDINGS, "repository", name);
-    Ok(parts::card("Open findings, worst first", Some(("All open findings", &all)), list))
+    Ok(parts::card(
+        "Open findings, worst first",
+        Some(("All open findings", &all)),
+        list,
+    ))
 }

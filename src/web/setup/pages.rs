@@ -46,7 +46,12 @@ pub fn ask(config: &Config, choices: &Choices, mistake: Option<&str>) -> Markup 
     layout::message("Set up firstapply", body)
 }
 
-pub fn confirm(manifest: &Manifest, addresses: &Addresses, organisation: Option<&str>, action: &str) -> Markup {
+pub fn confirm(
+    manifest: &Manifest,
+    addresses: &Addresses,
+    organisation: Option<&str>,
+    action: &str,
+) -> Markup {
     let body = html! {
         p.soft { "Step 2 of 3. GitHub asks you to confirm, and then sends you back here." }
         dl.facts {

@@ -34,7 +34,10 @@ pub struct Vault {
 impl Vault {
     /// With the keys of `FIRSTAPPLY_SECRET_KEY`, and then that of the data directory.
     pub fn of(config: &Config) -> anyhow::Result<Self> {
-        let given = config.secret_key.iter().flat_map(|keys| keys.expose_secret().split(','));
+        let given = config
+            .secret_key
+            .iter()
+            .flat_map(|keys| keys.expose_secret().split(','));
         let mut keys: Vec<Secret> = given.map(|key| key.trim().into()).collect();
         ensure!(
             keys.iter().all(|key| key.expose().len() >= SHORTEST_KEY),
@@ -44,7 +47,9 @@ impl Vault {
         match fs::read_to_string(&key_file) {
             Ok(key) => keys.push(key.trim().into()),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
-            Err(error) => return Err(error).with_context(|| format!("cannot read {}", key_file.display())),
+            Err(error) => {
+                return Err(error).with_context(|| format!("cannot read {}", key_file.display()));
+            }
         }
         Ok(Self { keys, key_file })
     }
@@ -53,9 +58,13 @@ impl Vault {
     pub fn prepare(&mut self) -> anyhow::Result<()> {
         if self.keys.is_empty() {
             let key = Secret::random();
-            self.write_key(&key).with_context(|| format!("cannot write {}", self.key_file.display()))?;
+            self.write_key(&key)
+                .with_context(|| format!("cannot write {}", self.key_file.display()))?;
             self.keys.push(key);
-            tracing::info!("made {}, which will encrypt the App's credentials: keep it", self.key_file.display());
+            tracing::info!(
+                "made {}, which will encrypt the App's credentials: keep it",
+                self.key_file.display()
+            );
         }
         Ok(())
     }
@@ -68,7 +77,9 @@ impl Vault {
     }
 
     pub async fn load(&self, store: &Store) -> anyhow::Result<Option<Credentials>> {
-        let Some(sealed) = store.sealed_credentials().await? else { return Ok(None) };
+        let Some(sealed) = store.sealed_credentials().await? else {
+            return Ok(None);
+        };
         let text = self.keys.iter().find_map(|key| key.open(&sealed)).with_context(|| {
             format!(
                 "the App's credentials were encrypted with another key: set FIRSTAPPLY_SECRET_KEY to it, or restore {}",
@@ -91,8 +102,15 @@ impl Vault {
             private_key: credentials.private_key.expose_secret().to_owned(),
             webhook_secret: credentials.webhook_secret.expose_secret().to_owned(),
             client_id: credentials.client_id.clone(),
-            client_secret: credentials.client_secret.as_ref().map(|secret| secret.expose_secret().to_owned()),
+            client_secret: credentials
+                .client_secret
+                .as_ref()
+                .map(|secret| secret.expose_secret().to_owned()),
         };
-        Ok(self.keys.first().context("there is no secret key")?.seal(&serde_json::to_string(&stored)?))
+        Ok(self
+            .keys
+            .first()
+            .context("there is no secret key")?
+            .seal(&serde_json::to_string(&stored)?))
     }
 }

@@ -34,32 +34,59 @@ struct Arrow<'a> {
 
 pub fn picture(chain: &[Link]) -> Markup {
     let mut addresses: Vec<&str> = Vec::new();
-    for address in chain.iter().flat_map(|link| [link.from.as_str(), link.to.as_str()]) {
+    for address in chain
+        .iter()
+        .flat_map(|link| [link.from.as_str(), link.to.as_str()])
+    {
         if !addresses.contains(&address) {
             addresses.push(address);
         }
     }
-    let position = |address: &str| addresses.iter().take_while(|other| **other != address).count();
+    let position = |address: &str| {
+        addresses
+            .iter()
+            .take_while(|other| **other != address)
+            .count()
+    };
     let is_straight = |link: &Link| position(&link.to) == position(&link.from) + 1;
-    let left = 1 + LANE * chain.iter().filter(|link| !is_straight(link)).count().min(MOST_LANES) * 3 / 2;
+    let left = 1 + LANE
+        * chain
+            .iter()
+            .filter(|link| !is_straight(link))
+            .count()
+            .min(MOST_LANES)
+        * 3
+        / 2;
     let columns = ((WIDTH - left - 2 * PADDING) as f32 / CHARACTER_WIDTH) as usize;
 
     let (mut nodes, mut arrows, mut height) = (Vec::new(), Vec::new(), 1);
     for (from, address) in addresses.iter().enumerate() {
-        let node = Node { address, lines: wrap(address, '.', columns), top: height };
+        let node = Node {
+            address,
+            lines: wrap(address, '.', columns),
+            top: height,
+        };
         height = node.bottom() + 12;
         nodes.push(node);
         for link in chain.iter().filter(|link| link.from == *address) {
             let lines = wrap(&label(link), ' ', columns - 4);
             let top = height;
             height += lines.len() * LINE + 12;
-            arrows.push(Arrow { link, from, to: position(&link.to), lines, top });
+            arrows.push(Arrow {
+                link,
+                from,
+                to: position(&link.to),
+                lines,
+                top,
+            });
         }
     }
 
     let mut lanes = (0..MOST_LANES).cycle().map(|lane| 1 + lane * LANE);
-    let described: Vec<String> =
-        chain.iter().map(|link| format!("{} {} {}", link.from, label(link), link.to)).collect();
+    let described: Vec<String> = chain
+        .iter()
+        .map(|link| format!("{} {} {}", link.from, label(link), link.to))
+        .collect();
     html! {
         svg.chain viewBox={ "0 0 " (WIDTH) " " (height - 10) } role="img" aria-label=(described.join("; ")) {
             @for node in &nodes {
@@ -87,7 +114,11 @@ pub fn picture(chain: &[Link]) -> Markup {
 }
 
 fn label(link: &Link) -> String {
-    format!("{}{}", link.label.replace('`', ""), if link.missing { " (missing)" } else { "" })
+    format!(
+        "{}{}",
+        link.label.replace('`', ""),
+        if link.missing { " (missing)" } else { "" }
+    )
 }
 
 fn text(lines: &[String], x: usize, top: usize) -> Markup {
@@ -114,14 +145,21 @@ mod tests {
 
     #[test]
     fn wraps_at_dots_and_inside_names_that_are_too_long() {
-        assert_eq!(wrap("module.a.aws_vpc.main", '.', 10), ["module.a.", "aws_vpc.", "main"]);
+        assert_eq!(
+            wrap("module.a.aws_vpc.main", '.', 10),
+            ["module.a.", "aws_vpc.", "main"]
+        );
         assert_eq!(wrap("ééééééé.b", '.', 4), ["éééé", "ééé.", "b"]);
     }
 
     #[test]
     fn a_cycle_draws_each_block_once_and_marks_only_the_missing_order() {
-        let link =
-            |from: &str, to: &str, missing| Link { from: from.into(), to: to.into(), label: "needs".into(), missing };
+        let link = |from: &str, to: &str, missing| Link {
+            from: from.into(),
+            to: to.into(),
+            label: "needs".into(),
+            missing,
+        };
         let svg = picture(&[link("a", "<b>", false), link("<b>", "a", true)]).into_string();
         assert_eq!(svg.matches("<rect").count(), 2);
         assert_eq!(svg.matches("class=\"link missing\"").count(), 1);

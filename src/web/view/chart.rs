@@ -8,8 +8,15 @@ use crate::store::dashboard::Day;
 const HEIGHT: i64 = 140;
 
 pub fn card(days: &[Day]) -> Markup {
-    let (opened, fixed) = days.iter().fold((0, 0), |(opened, fixed), day| (opened + day.opened, fixed + day.fixed));
-    let top = round_up(days.iter().map(|day| day.opened.max(day.fixed)).max().unwrap_or(0));
+    let (opened, fixed) = days.iter().fold((0, 0), |(opened, fixed), day| {
+        (opened + day.opened, fixed + day.fixed)
+    });
+    let top = round_up(
+        days.iter()
+            .map(|day| day.opened.max(day.fixed))
+            .max()
+            .unwrap_or(0),
+    );
     let percent = |slots: f32| format!("{:.2}%", slots * 100.0 / days.len() as f32);
     let bar = |class: &str, slot: f32, count: i64| {
         let height = (count * HEIGHT / top).max(2);
@@ -24,7 +31,10 @@ pub fn card(days: &[Day]) -> Markup {
             }
         }
     };
-    let described = format!("In the last {} days, {opened} findings were opened and {fixed} were fixed", days.len());
+    let described = format!(
+        "In the last {} days, {opened} findings were opened and {fixed} were fixed",
+        days.len()
+    );
     html! {
         section.card {
             header {
@@ -58,11 +68,19 @@ pub fn card(days: &[Day]) -> Markup {
 /// The top of the scale: a round number whose half is whole.
 fn round_up(highest: i64) -> i64 {
     let unit = 10_i64.pow(highest.max(1).ilog10());
-    [2, 4, 6, 8, 10].map(|step| step * unit).into_iter().find(|top| *top >= highest).unwrap_or(highest)
+    [2, 4, 6, 8, 10]
+        .map(|step| step * unit)
+        .into_iter()
+        .find(|top| *top >= highest)
+        .unwrap_or(highest)
 }
 
 fn tick(count: i64) -> String {
-    if count < 10_000 { number(count) } else { format!("{}k", count / 1000) }
+    if count < 10_000 {
+        number(count)
+    } else {
+        format!("{}k", count / 1000)
+    }
 }
 
 #[cfg(test)]
@@ -71,6 +89,9 @@ mod tests {
 
     #[test]
     fn the_scale_holds_the_highest_bar() {
-        assert_eq!([0, 1, 3, 9, 10, 41, 999].map(round_up), [2, 2, 4, 10, 20, 60, 1000]);
+        assert_eq!(
+            [0, 1, 3, 9, 10, 41, 999].map(round_up),
+            [2, 2, 4, 10, 20, 60, 1000]
+        );
     }
 }

@@ -13,16 +13,29 @@ pub struct Asset {
 }
 
 pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
-    let text = concat!(include_str!("../assets/base.css"), include_str!("../assets/parts.css"));
+    let text = concat!(
+        include_str!("../assets/base.css"),
+        include_str!("../assets/parts.css")
+    );
     Asset::new("/assets/style.css", "text/css; charset=utf-8", text)
 });
 
-pub static ICON: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("/assets/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")));
+pub static ICON: LazyLock<Asset> = LazyLock::new(|| {
+    Asset::new(
+        "/assets/icon.svg",
+        "image/svg+xml",
+        include_str!("../assets/icon.svg"),
+    )
+});
 
 impl Asset {
     fn new(path: &'static str, media_type: &'static str, text: &'static str) -> Self {
-        Self { path, media_type, text, url: format!("{path}?v={}", hex::encode(&Sha256::digest(text)[..6])) }
+        Self {
+            path,
+            media_type,
+            text,
+            url: format!("{path}?v={}", hex::encode(&Sha256::digest(text)[..6])),
+        }
     }
 }
 
@@ -51,5 +64,9 @@ pub fn document(title: &str, navigation: Markup, body: Markup) -> Markup {
 
 /// A page of one small card, for which nobody need be signed in.
 pub fn message(title: &str, body: Markup) -> Markup {
-    document(title, html! {}, html! { .card.narrow { .stack.pad { h1 { (title) } (body) } } })
+    document(
+        title,
+        html! {},
+        html! { .card.narrow { .stack.pad { h1 { (title) } (body) } } },
+    )
 }

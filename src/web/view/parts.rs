@@ -44,10 +44,34 @@ pub fn totals(counts: &Counts, repository: Option<&str>) -> Markup {
     let merged = format!("{} merged while open", number(counts.merged_while_open));
     let caught = "/findings?status=fixed&source=pull".to_owned();
     let totals = [
-        ("error", "Open errors", counts.errors, "Will fail or destroy", open("error")),
-        ("warning", "Open warnings", counts.warnings, "Races and likely failures", open("warning")),
-        ("note", "Open notes", counts.notes, "Clean-ups", open("note")),
-        ("good", "Caught before merge", counts.caught_before_merge, &merged, caught),
+        (
+            "error",
+            "Open errors",
+            counts.errors,
+            "Will fail or destroy",
+            open("error"),
+        ),
+        (
+            "warning",
+            "Open warnings",
+            counts.warnings,
+            "Races and likely failures",
+            open("warning"),
+        ),
+        (
+            "note",
+            "Open notes",
+            counts.notes,
+            "Clean-ups",
+            open("note"),
+        ),
+        (
+            "good",
+            "Caught before merge",
+            counts.caught_before_merge,
+            &merged,
+            caught,
+        ),
     ];
     html! {
         .totals {
@@ -111,7 +135,10 @@ pub fn open_cells(counts: &Counts) -> Markup {
 pub fn ranking<'a>(heading: &str, rows: impl Iterator<Item = (&'a str, String, Counts)>) -> Markup {
     let mut rows: Vec<_> = rows.filter(|(.., counts)| counts.open() > 0).collect();
     rows.sort_by_key(|(name, _, counts)| {
-        (Reverse((counts.errors + counts.warnings, counts.errors, counts.notes)), *name)
+        (
+            Reverse((counts.errors + counts.warnings, counts.errors, counts.notes)),
+            *name,
+        )
     });
     rows.truncate(RANKED);
     html! {

@@ -14,7 +14,11 @@ const SHOWN_REASONS: usize = 50;
 const SHOWN_PLACES: usize = 50;
 
 pub fn state(pull: &Pull) -> Markup {
-    let words = if pull.draft && pull.state == "open" { "draft" } else { &pull.state };
+    let words = if pull.draft && pull.state == "open" {
+        "draft"
+    } else {
+        &pull.state
+    };
     html! { span.badge.good[words == "open"].note[words == "merged"] { (words) } }
 }
 
@@ -51,7 +55,10 @@ pub fn pulls(repository: &Repository, pulls: &[Pull]) -> Markup {
 
 pub fn table(repository: &Repository, reviews: &[Review]) -> Markup {
     if reviews.is_empty() {
-        return empty("No reviews yet", html! { "The first is waiting its turn. Reload in a moment." });
+        return empty(
+            "No reviews yet",
+            html! { "The first is waiting its turn. Reload in a moment." },
+        );
     }
     html! {
         table {
@@ -93,7 +100,11 @@ fn row(repository: &Repository, review: &Review) -> Markup {
 }
 
 fn result(review: &Review) -> Markup {
-    let counts = [(review.errors, "error"), (review.warnings, "warning"), (review.notes, "note")];
+    let counts = [
+        (review.errors, "error"),
+        (review.warnings, "warning"),
+        (review.notes, "note"),
+    ];
     html! {
         .row {
             @match review.outcome.as_str() {
@@ -118,13 +129,22 @@ fn result(review: &Review) -> Markup {
 
 /// Nothing if the review read everything.
 pub fn skipped(title: &str, review: Option<&Review>) -> Markup {
-    let Some(Review { skipped, .. }) = review.filter(|review| !review.skipped.is_empty()) else { return html! {} };
+    let Some(Review { skipped, .. }) = review.filter(|review| !review.skipped.is_empty()) else {
+        return html! {};
+    };
     let mut by_reason: BTreeMap<_, Vec<&Skipped>> = BTreeMap::new();
     for skip in skipped {
-        by_reason.entry((skip.kind, &skip.reason)).or_default().push(skip);
+        by_reason
+            .entry((skip.kind, &skip.reason))
+            .or_default()
+            .push(skip);
     }
     let shown: Vec<&Vec<&Skipped>> = by_reason.values().take(SHOWN_REASONS).collect();
-    let hidden = skipped.len() - shown.iter().map(|skips| skips.len().min(SHOWN_PLACES)).sum::<usize>();
+    let hidden = skipped.len()
+        - shown
+            .iter()
+            .map(|skips| skips.len().min(SHOWN_PLACES))
+            .sum::<usize>();
     let list = html! {
         ul.list {
             @for skips in shown {

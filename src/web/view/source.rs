@@ -23,10 +23,21 @@ pub fn excerpt(place: &Place, url: &str, faulty: bool) -> Markup {
 }
 
 fn split_at_marks<'a>(place: &Place, number: u32, line: &'a str) -> [&'a str; 3] {
-    let offset =
-        |column: u32| line.char_indices().nth(column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at);
-    let start = if number == place.line { offset(place.column) } else { line.len() - line.trim_start().len() };
-    let end = if number == place.end_line { offset(place.end_column).max(start) } else { line.len() };
+    let offset = |column: u32| {
+        line.char_indices()
+            .nth(column.saturating_sub(1) as usize)
+            .map_or(line.len(), |(at, _)| at)
+    };
+    let start = if number == place.line {
+        offset(place.column)
+    } else {
+        line.len() - line.trim_start().len()
+    };
+    let end = if number == place.end_line {
+        offset(place.end_column).max(start)
+    } else {
+        line.len()
+    };
     [&line[..start], &line[start..end], &line[end..]]
 }
 

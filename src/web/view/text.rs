@@ -62,11 +62,17 @@ mod tests {
 
     #[test]
     fn prose_has_code_and_no_other_markup() {
-        assert_eq!(prose("*a* `<b>` <i>").into_string(), "*a* <code>&lt;b&gt;</code> &lt;i&gt;");
+        assert_eq!(
+            prose("*a* `<b>` <i>").into_string(),
+            "*a* <code>&lt;b&gt;</code> &lt;i&gt;"
+        );
     }
 
     #[test]
     fn numbers_are_grouped() {
-        assert_eq!([0, 999, 1000, 1_002_030].map(number), ["0", "999", "1,000", "1,002,030"]);
+        assert_eq!(
+            [0, 999, 1000, 1_002_030].map(number),
+            ["0", "999", "1,000", "1,002,030"]
+        );
     }
 }

@@ -25,10 +25,17 @@ impl Key {
         const PKCS8_HEADER: usize = 26;
         let pair = KeyPair::generate(KeySize::Rsa2048).unwrap();
         let text = STANDARD.encode(&pair.as_der().unwrap().as_ref()[PKCS8_HEADER..]);
-        let lines: Vec<_> = text.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
+        let lines: Vec<_> = text
+            .as_bytes()
+            .chunks(64)
+            .map(String::from_utf8_lossy)
+            .collect();
         let label = "RSA PRIVATE KEY";
         Self {
-            pem: format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", lines.join("\n")),
+            pem: format!(
+                "-----BEGIN {label}-----\n{}\n-----END {label}-----\n",
+                lines.join("\n")
+            ),
             public_der: pair.public_key().as_ref().to_vec(),
         }
     }
@@ -46,16 +53,18 @@ pub struct Permissions(pub BTreeMap<String, Level>);
 
 impl Permissions {
     pub fn allow(&self, name: &str, level: Level) -> bool {
-        (name, level) == ("metadata", Level::Read) || self.0.get(name).is_some_and(|held| *held >= level)
+        (name, level) == ("metadata", Level::Read)
+            || self.0.get(name).is_some_and(|held| *held >= level)
     }
 }
 
 /// The permission without which an event cannot be subscribed to. `None` for one that every App gets.
 pub fn permission_for(event: &str) -> Option<&'static str> {
     match event {
-        "pull_request" | "pull_request_review" | "pull_request_review_comment" | "pull_request_review_thread" => {
-            Some("pull_requests")
-        }
+        "pull_request"
+        | "pull_request_review"
+        | "pull_request_review_comment"
+        | "pull_request_review_thread" => Some("pull_requests"),
         "issue_comment" => Some("issues"),
         "check_run" | "check_suite" => Some("checks"),
         "merge_group" => Some("merge_queues"),
@@ -92,17 +101,24 @@ impl Manifest {
     }
 
     pub fn mistake(&self) -> Option<String> {
-        let urls = [("url", &self.url), ("redirect_url", &self.redirect_url), ("hook url", &self.hook_attributes.url)];
+        let urls = [
+            ("url", &self.url),
+            ("redirect_url", &self.redirect_url),
+            ("hook url", &self.hook_attributes.url),
+        ];
         if let Some((key, _)) = urls.iter().find(|(_, url)| url::Url::parse(url).is_err()) {
             return Some(format!("{key} must be a valid URL"));
         }
         if self.name.chars().count() > 34 {
             return Some("name cannot be longer than 34 characters".to_owned());
         }
-        let allowed =
-            |event: &str| permission_for(event).is_some_and(|p| self.default_permissions.allow(p, Level::Read));
+        let allowed = |event: &str| {
+            permission_for(event).is_some_and(|p| self.default_permissions.allow(p, Level::Read))
+        };
         let event = self.default_events.iter().find(|event| !allowed(event))?;
-        Some(format!("default events are not supported by permissions: {event}"))
+        Some(format!(
+            "default events are not supported by permissions: {event}"
+        ))
     }
 }
 
@@ -121,7 +137,10 @@ impl App {
     pub fn register(owner: &str, manifest: Manifest) -> Self {
         Self {
             id: fastrand::u64(100_000..1_000_000),
-            slug: manifest.name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
+            slug: manifest
+                .name
+                .to_lowercase()
+                .replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
             owner: owner.to_owned(),
             client_id: format!("Iv23{}", random_text(16)),
             client_secret: random_text(40),
@@ -136,5 +155,7 @@ impl App {
 }
 
 pub fn random_text(length: usize) -> String {
-    std::iter::repeat_with(fastrand::alphanumeric).take(length).collect()
+    std::iter::repeat_with(fastrand::alphanumeric)
+        .take(length)
+        .collect()
 }

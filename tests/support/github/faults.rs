@@ -38,7 +38,10 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(method: &str, path: &str) -> Self {
-        Self { method: method.to_owned(), path: Glob::new(path).unwrap().compile_matcher() }
+        Self {
+            method: method.to_owned(),
+            path: Glob::new(path).unwrap().compile_matcher(),
+        }
     }
 
     pub fn matches(&self, call: &Call) -> bool {
@@ -82,21 +85,33 @@ impl Fault {
     }
 
     pub fn by(self, account: &str) -> Self {
-        Self { account: Some(account.to_owned()), ..self }
+        Self {
+            account: Some(account.to_owned()),
+            ..self
+        }
     }
 
     pub fn refuse(self, status: u16) -> Self {
-        Self { effect: Effect::Refuse(status), ..self }
+        Self {
+            effect: Effect::Refuse(status),
+            ..self
+        }
     }
 
     /// From that call on, the installation is refused everything until the time has passed.
     pub fn limit(self, limit: Limit, seconds: i64) -> Self {
-        Self { effect: Effect::Limit(limit, seconds), ..self }
+        Self {
+            effect: Effect::Limit(limit, seconds),
+            ..self
+        }
     }
 
     /// The request is carried out, and only its answer suffers.
     pub fn after_doing_it(self) -> Self {
-        Self { after_doing: true, ..self }
+        Self {
+            after_doing: true,
+            ..self
+        }
     }
 
     pub fn times(self, times: usize) -> Self {
@@ -125,7 +140,9 @@ struct GateState {
 impl Gate {
     #[track_caller]
     pub fn wait_for_a_call(&self) {
-        wait_until("the App to make the call that is held", || *self.0.reached.borrow());
+        wait_until("the App to make the call that is held", || {
+            *self.0.reached.borrow()
+        });
     }
 
     pub fn open(&self) {
@@ -134,7 +151,12 @@ impl Gate {
 
     async fn pass(&self) {
         self.0.reached.send_replace(true);
-        self.0.open.subscribe().wait_for(|open| *open).await.unwrap();
+        self.0
+            .open
+            .subscribe()
+            .wait_for(|open| *open)
+            .await
+            .unwrap();
     }
 }
 
@@ -146,7 +168,10 @@ impl GitHub {
     /// Makes the matching calls wait until the gate is opened.
     pub fn hold(&self, fault: Fault) -> Gate {
         let gate = Gate::default();
-        self.inject(Fault { effect: Effect::Hold(gate.clone()), ..fault });
+        self.inject(Fault {
+            effect: Effect::Hold(gate.clone()),
+            ..fault
+        });
         gate
     }
 
@@ -161,7 +186,12 @@ impl GitHub {
 
     pub fn calls(&self, method: &str, path: &str) -> Vec<Call> {
         let pattern = Pattern::new(method, path);
-        self.world().calls.iter().filter(|call| pattern.matches(call)).cloned().collect()
+        self.world()
+            .calls
+            .iter()
+            .filter(|call| pattern.matches(call))
+            .cloned()
+            .collect()
     }
 }
 
@@ -175,24 +205,33 @@ impl World {
         fault.times -= 1;
         let fault = fault.clone();
         if let (Effect::Limit(limit, seconds), Some(account)) = (&fault.effect, &call.account) {
-            self.installation_mut(account).limited = Some((*limit, call.at + TimeDelta::seconds(*seconds)));
+            self.installation_mut(account).limited =
+                Some((*limit, call.at + TimeDelta::seconds(*seconds)));
         }
         Some(fault)
     }
 
     fn rate_limit(&self, call: &Call) -> Option<Response> {
         let installation = self.installation_on(call.account.as_ref()?)?;
-        let (limit, until) =
-            installation.limited.filter(|(_, until)| call.at < *until && call.path.starts_with("/api/"))?;
+        let (limit, until) = installation
+            .limited
+            .filter(|(_, until)| call.at < *until && call.path.starts_with("/api/"))?;
         let refusal = |message| Refusal::new(403, message);
         Some(match limit {
             Limit::Primary => {
-                let headers = [("x-ratelimit-remaining", 0), ("x-ratelimit-reset", until.timestamp() + 1)];
+                let headers = [
+                    ("x-ratelimit-remaining", 0),
+                    ("x-ratelimit-reset", until.timestamp() + 1),
+                ];
                 (headers, refusal("API rate limit exceeded for installation")).into_response()
             }
             Limit::Secondary => {
                 let seconds = (until - call.at).as_seconds_f64().ceil() as i64;
-                ([("retry-after", seconds)], refusal("You have exceeded a secondary rate limit")).into_response()
+                (
+                    [("retry-after", seconds)],
+                    refusal("You have exceeded a secondary rate limit"),
+                )
+                    .into_response()
             }
         })
     }
@@ -200,11 +239,21 @@ impl World {
 
 pub async fn door(State(github): State<GitHub>, request: Request, next: Next) -> Response {
     let (parts, body) = request.into_parts();
-    let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else { return StatusCode::BAD_REQUEST.into_response() };
+    let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else {
+        return StatusCode::BAD_REQUEST.into_response();
+    };
     // In a task of its own, since a request that has arrived is carried out even if its sender dies.
-    let answer = tokio::spawn(answer(github, Request::from_parts(parts, Body::from(body)), next));
+    let answer = tokio::spawn(answer(
+        github,
+        Request::from_parts(parts, Body::from(body)),
+        next,
+    ));
     // Unwinding ends the connection's task, which is the one way to hang up with no answer.
-    answer.await.ok().flatten().unwrap_or_else(|| std::panic::resume_unwind(Box::new(())))
+    answer
+        .await
+        .ok()
+        .flatten()
+        .unwrap_or_else(|| std::panic::resume_unwind(Box::new(())))
 }
 
 async fn answer(github: GitHub, request: Request, next: Next) -> Option<Response> {
@@ -225,12 +274,25 @@ async fn answer(github: GitHub, request: Request, next: Next) -> Option<Response
     let mut response = match (limited, fault) {
         (Some(refusal), _) => refusal,
         (None, None) => next.run(request).await,
-        (None, Some(Fault { effect, after_doing, .. })) => {
+        (
+            None,
+            Some(Fault {
+                effect,
+                after_doing,
+                ..
+            }),
+        ) => {
             let mut work = Some(next.run(request));
-            let done = if after_doing { Some(work.take()?.await) } else { None };
+            let done = if after_doing {
+                Some(work.take()?.await)
+            } else {
+                None
+            };
             match effect {
                 Effect::HangUp => return None,
-                Effect::Refuse(status) => Refusal::new(status, "Something went wrong").into_response(),
+                Effect::Refuse(status) => {
+                    Refusal::new(status, "Something went wrong").into_response()
+                }
                 Effect::Limit(..) => Refusal::new(429, "Too many requests").into_response(),
                 Effect::Hold(gate) => {
                     gate.pass().await;
@@ -243,8 +305,15 @@ async fn answer(github: GitHub, request: Request, next: Next) -> Option<Response
         }
     };
     let reset = Utc::now().timestamp() + 3600;
-    for (name, value) in [("x-ratelimit-limit", 5000), ("x-ratelimit-remaining", 4999), ("x-ratelimit-reset", reset)] {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from(value));
+    for (name, value) in [
+        ("x-ratelimit-limit", 5000),
+        ("x-ratelimit-remaining", 4999),
+        ("x-ratelimit-reset", reset),
+    ] {
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from(value));
     }
     github.world().calls[index].status = response.status().as_u16();
     Some(response)

@@ -52,7 +52,10 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(status: u16, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self {
+            status,
+            message: message.into(),
+        }
     }
 
     pub fn not_found() -> Self {
@@ -71,7 +74,9 @@ impl Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let body = match self.status {
-            422 => json!({ "message": "Unprocessable Entity", "errors": [self.message], "status": "422" }),
+            422 => {
+                json!({ "message": "Unprocessable Entity", "errors": [self.message], "status": "422" })
+            }
             status => json!({ "message": self.message, "status": status.to_string() }),
         };
         (StatusCode::from_u16(self.status).unwrap(), Json(body)).into_response()
@@ -79,7 +84,11 @@ impl IntoResponse for Refusal {
 }
 
 pub fn require(holds: bool, or_else: &str) -> Result<(), Refusal> {
-    if holds { Ok(()) } else { Err(Refusal::invalid(or_else)) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Refusal::invalid(or_else))
+    }
 }
 
 pub fn ok(body: Value) -> Answer {
@@ -100,7 +109,10 @@ impl Request {
     }
 
     pub fn accepts(&self, word: &str) -> bool {
-        self.headers.get_all("accept").iter().any(|value| value.to_str().is_ok_and(|value| value.contains(word)))
+        self.headers
+            .get_all("accept")
+            .iter()
+            .any(|value| value.to_str().is_ok_and(|value| value.contains(word)))
     }
 
     /// GitHub refuses `null` where it expects a field to be left out.
@@ -112,10 +124,19 @@ impl Request {
                 value => value.is_null(),
             }
         }
-        let body = if self.body.is_empty() { b"{}" } else { &self.body[..] };
-        let value: Value = serde_json::from_slice(body).map_err(|_| Refusal::new(400, "Problems parsing JSON"))?;
-        require(!holds_null(&value), "Invalid request. nil is not of the expected type")?;
-        serde_json::from_value(value).map_err(|error| Refusal::invalid(format!("Invalid request. {error}")))
+        let body = if self.body.is_empty() {
+            b"{}"
+        } else {
+            &self.body[..]
+        };
+        let value: Value =
+            serde_json::from_slice(body).map_err(|_| Refusal::new(400, "Problems parsing JSON"))?;
+        require(
+            !holds_null(&value),
+            "Invalid request. nil is not of the expected type",
+        )?;
+        serde_json::from_value(value)
+            .map_err(|error| Refusal::invalid(format!("Invalid request. {error}")))
     }
 
     pub fn form(&self) -> HashMap<String, String> {
@@ -124,28 +145,56 @@ impl Request {
 
     pub fn pull<'a>(&self, world: &'a World) -> Result<&'a PullState, Refusal> {
         let number = self.id("number")?;
-        world.pulls_of(self.repo).find(|pull| pull.number == number).ok_or_else(Refusal::not_found)
+        world
+            .pulls_of(self.repo)
+            .find(|pull| pull.number == number)
+            .ok_or_else(Refusal::not_found)
     }
 
     pub fn page_size(&self) -> usize {
-        self.asked("per_page").and_then(|size| size.parse().ok()).unwrap_or(30).clamp(1, 100)
+        self.asked("per_page")
+            .and_then(|size| size.parse().ok())
+            .unwrap_or(30)
+            .clamp(1, 100)
     }
 
     /// The `Link` header that leads to this request again, with one parameter changed.
-    pub fn link_next(&self, world: &World, name: &str, value: String) -> [(&'static str, String); 1] {
+    pub fn link_next(
+        &self,
+        world: &World,
+        name: &str,
+        value: String,
+    ) -> [(&'static str, String); 1] {
         let mut query = self.query.clone();
         query.insert(name.to_owned(), value);
         let query = serde_urlencoded::to_string(query).unwrap();
-        [("link", format!("<{}{}?{query}>; rel=\"next\"", world.url, self.uri.path()))]
+        [(
+            "link",
+            format!("<{}{}?{query}>; rel=\"next\"", world.url, self.uri.path()),
+        )]
     }
 
     /// One page of a list: bare, or under `wrapper` beside the total.
-    pub fn page(&self, world: &World, wrapper: Option<&str>, items: impl Iterator<Item = Value>) -> Answer {
+    pub fn page(
+        &self,
+        world: &World,
+        wrapper: Option<&str>,
+        items: impl Iterator<Item = Value>,
+    ) -> Answer {
         let items: Vec<_> = items.collect();
         let (total, size) = (items.len(), self.page_size());
-        let page = self.asked("page").and_then(|page| page.parse().ok()).unwrap_or(1usize).max(1);
-        let items: Value = items.into_iter().skip((page - 1) * size).take(size).collect();
-        let link = (page * size < total).then(|| self.link_next(world, "page", (page + 1).to_string()));
+        let page = self
+            .asked("page")
+            .and_then(|page| page.parse().ok())
+            .unwrap_or(1usize)
+            .max(1);
+        let items: Value = items
+            .into_iter()
+            .skip((page - 1) * size)
+            .take(size)
+            .collect();
+        let link =
+            (page * size < total).then(|| self.link_next(world, "page", (page + 1).to_string()));
         let body = match wrapper {
             Some(key) => json!({ "total_count": total, key: items }),
             None => items,
@@ -156,16 +205,40 @@ impl Request {
 
 pub fn router(github: GitHub) -> Router {
     let mut router = smart_http::routes();
-    for &(method, path, access, handler) in api::ENDPOINTS.iter().chain([&pages::ENDPOINTS]).copied().flatten() {
+    for &(method, path, access, handler) in api::ENDPOINTS
+        .iter()
+        .chain([&pages::ENDPOINTS])
+        .copied()
+        .flatten()
+    {
         let prefixes: &[&str] = match access {
             Access::Page => &[""],
-            Access::Repo(..) => &["/api/v3/repos/{owner}/{repo}", "/api/v3/repositories/{repo_id}"],
+            Access::Repo(..) => &[
+                "/api/v3/repos/{owner}/{repo}",
+                "/api/v3/repositories/{repo_id}",
+            ],
             _ if path == "/graphql" => &["/api"],
             _ => &["/api/v3"],
         };
-        let filter = MethodFilter::try_from(Method::from_bytes(method.as_bytes()).unwrap()).unwrap();
-        let serve = move |State(github): State<GitHub>, Path(params), Query(query), method, uri, headers, body| async move {
-            let request = Request { method, uri, headers, params, query, body, caller: Caller::Nobody, repo: 0 };
+        let filter =
+            MethodFilter::try_from(Method::from_bytes(method.as_bytes()).unwrap()).unwrap();
+        let serve = move |State(github): State<GitHub>,
+                          Path(params),
+                          Query(query),
+                          method,
+                          uri,
+                          headers,
+                          body| async move {
+            let request = Request {
+                method,
+                uri,
+                headers,
+                params,
+                query,
+                body,
+                caller: Caller::Nobody,
+                repo: 0,
+            };
             let work = move || {
                 let mut world = github.world();
                 let answer = dispatch(&mut world, request, access, handler);
@@ -198,15 +271,25 @@ fn dispatch(world: &mut World, mut request: Request, access: Access, handler: Ha
         return handler(world, &request);
     }
     if !request.headers.contains_key("user-agent") {
-        return Err(Refusal::new(403, "Please make sure your request has a User-Agent header"));
+        return Err(Refusal::new(
+            403,
+            "Please make sure your request has a User-Agent header",
+        ));
     }
-    if request.headers.get("x-github-api-version").is_some_and(|version| version != "2022-11-28") {
+    if request
+        .headers
+        .get("x-github-api-version")
+        .is_some_and(|version| version != "2022-11-28")
+    {
         return Err(Refusal::new(400, "Unsupported API version"));
     }
     request.caller = world.caller(&request.headers)?;
     match (access, &request.caller) {
         (Access::Repo(permission, level), caller) => {
-            let name = request.params.get("owner").map(|owner| format!("{owner}/{}", request.params["repo"]));
+            let name = request
+                .params
+                .get("owner")
+                .map(|owner| format!("{owner}/{}", request.params["repo"]));
             let repo = match &name {
                 Some(name) => world.repo_named(name),
                 None => world.repos.get(&request.id("repo_id")?),
@@ -231,9 +314,20 @@ fn dispatch(world: &mut World, mut request: Request, access: Access, handler: Ha
 }
 
 fn redirect_from_former_name(world: &World, request: &Request, former: &str, id: u64) -> Response {
-    let target = request.uri.to_string().replacen(&format!("/repos/{former}"), &format!("/repositories/{id}"), 1);
-    let status =
-        if request.method == Method::GET { StatusCode::MOVED_PERMANENTLY } else { StatusCode::TEMPORARY_REDIRECT };
-    (status, [("location", format!("{}{target}", world.url))], Json(json!({ "message": "Moved Permanently" })))
+    let target = request.uri.to_string().replacen(
+        &format!("/repos/{former}"),
+        &format!("/repositories/{id}"),
+        1,
+    );
+    let status = if request.method == Method::GET {
+        StatusCode::MOVED_PERMANENTLY
+    } else {
+        StatusCode::TEMPORARY_REDIRECT
+    };
+    (
+        status,
+        [("location", format!("{}{target}", world.url))],
+        Json(json!({ "message": "Moved Permanently" })),
+    )
         .into_response()
 }

@@ -49,12 +49,25 @@ impl GitHub {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let world = World { url, root: root.to_owned(), app: App::register("acme", manifest), ..World::default() };
-        let client = loopback_client().timeout(webhooks::DELIVERY_TIMEOUT).pool_max_idle_per_host(0).build().unwrap();
-        let github = Self(Arc::new(Shared { world: Mutex::new(world), client }));
+        let world = World {
+            url,
+            root: root.to_owned(),
+            app: App::register("acme", manifest),
+            ..World::default()
+        };
+        let client = loopback_client()
+            .timeout(webhooks::DELIVERY_TIMEOUT)
+            .pool_max_idle_per_host(0)
+            .build()
+            .unwrap();
+        let github = Self(Arc::new(Shared {
+            world: Mutex::new(world),
+            client,
+        }));
         let router = http::router(github.clone());
         runtime.spawn(async move {
-            let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
+            let listener = tokio::net::TcpListener::from_std(listener)?
+                .tap_io(|stream| drop(stream.set_nodelay(true)));
             axum::serve(listener, router).await
         });
         github
@@ -79,7 +92,9 @@ impl GitHub {
     }
 
     pub fn suspend(&self, account: &str) {
-        self.change_installation(account, "suspend", |each| each.suspended_at = Some(chrono::Utc::now()));
+        self.change_installation(account, "suspend", |each| {
+            each.suspended_at = Some(chrono::Utc::now())
+        });
     }
 
     pub fn unsuspend(&self, account: &str) {
@@ -94,7 +109,12 @@ impl GitHub {
         });
     }
 
-    fn change_installation(&self, account: &str, action: &str, change: impl FnOnce(&mut world::Installation)) {
+    fn change_installation(
+        &self,
+        account: &str,
+        action: &str,
+        change: impl FnOnce(&mut world::Installation),
+    ) {
         self.act(|world| {
             change(world.installation_mut(account));
             let installation = world.installation_mut(account).clone();
@@ -116,19 +136,29 @@ impl GitHub {
 
     /// Ends every token early, those of people too.
     pub fn expire_tokens(&self) {
-        self.world().tokens.values_mut().for_each(|token| token.expires = Instant::now());
+        self.world()
+            .tokens
+            .values_mut()
+            .for_each(|token| token.expires = Instant::now());
     }
 
     /// Everything that must never reach a log.
     pub fn secrets(&self) -> Vec<String> {
         let world = self.world();
         let key = KEY.pem.lines().nth(3).unwrap().to_owned();
-        let fixed = [key, world.app.webhook_secret.clone(), world.app.client_secret.clone()];
+        let fixed = [
+            key,
+            world.app.webhook_secret.clone(),
+            world.app.client_secret.clone(),
+        ];
         world.tokens.keys().cloned().chain(fixed).collect()
     }
 }
 
 /// A client that goes through no proxy, follows no redirect, and spends no time on loading certificates.
 pub fn loopback_client() -> reqwest::blocking::ClientBuilder {
-    reqwest::blocking::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).tls_certs_only([])
+    reqwest::blocking::Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .tls_certs_only([])
 }

@@ -15,12 +15,37 @@ use super::world::{ADMIN, Holder, OAuthCode, World};
 pub const ENDPOINTS: &[Endpoint] = &[
     ("GET", "/login/oauth/authorize", Access::Page, authorize),
     ("POST", "/login/oauth/authorize", Access::Page, authorize),
-    ("POST", "/login/oauth/access_token", Access::Page, exchange_code),
+    (
+        "POST",
+        "/login/oauth/access_token",
+        Access::Page,
+        exchange_code,
+    ),
     ("POST", "/settings/apps/new", Access::Page, register),
-    ("POST", "/organizations/{account}/settings/apps/new", Access::Page, register),
-    ("GET", "/github-apps/{slug}/installations/new", Access::Page, install),
-    ("POST", "/github-apps/{slug}/installations/new", Access::Page, install),
-    ("GET", "/{owner}/{repo}/pull/{number}", Access::Page, pull_request),
+    (
+        "POST",
+        "/organizations/{account}/settings/apps/new",
+        Access::Page,
+        register,
+    ),
+    (
+        "GET",
+        "/github-apps/{slug}/installations/new",
+        Access::Page,
+        install,
+    ),
+    (
+        "POST",
+        "/github-apps/{slug}/installations/new",
+        Access::Page,
+        install,
+    ),
+    (
+        "GET",
+        "/{owner}/{repo}/pull/{number}",
+        Access::Page,
+        pull_request,
+    ),
 ];
 
 fn page(title: &str, content: Markup) -> Answer {
@@ -38,7 +63,8 @@ fn page(title: &str, content: Markup) -> Answer {
 
 fn redirect(url: &str, code: (&str, &str), request: &Request) -> Answer {
     let state = request.asked("state").map(|state| ("state", state));
-    let url = url::Url::parse_with_params(url, [code].into_iter().chain(state)).map_err(|_| Refusal::not_found())?;
+    let url = url::Url::parse_with_params(url, [code].into_iter().chain(state))
+        .map_err(|_| Refusal::not_found())?;
     Ok(Redirect::to(url.as_str()).into_response())
 }
 
@@ -47,19 +73,33 @@ fn authorize(world: &mut World, request: &Request) -> Answer {
         return Err(Refusal::not_found());
     }
     let callbacks = &world.app.manifest.callback_urls;
-    let callback = callbacks.iter().find(|url| request.asked("redirect_uri").is_none_or(|asked| asked == *url));
-    let callback =
-        callback.ok_or_else(|| Refusal::invalid("The redirect_uri is not associated with this application"))?;
+    let callback = callbacks.iter().find(|url| {
+        request
+            .asked("redirect_uri")
+            .is_none_or(|asked| asked == *url)
+    });
+    let callback = callback.ok_or_else(|| {
+        Refusal::invalid("The redirect_uri is not associated with this application")
+    })?;
     let challenge = request.asked("code_challenge").map(str::to_owned);
-    require(challenge.is_none() || request.asked("code_challenge_method") == Some("S256"), "Only S256 is supported")?;
+    require(
+        challenge.is_none() || request.asked("code_challenge_method") == Some("S256"),
+        "Only S256 is supported",
+    )?;
     let Some(login) = request.form().remove("login").or(world.visitor.clone()) else {
-        let form =
-            html! { form method="post" { label { "Username" input name="login" required; } button { "Sign in" } } };
+        let form = html! { form method="post" { label { "Username" input name="login" required; } button { "Sign in" } } };
         return page("Sign in to GitHub", form);
     };
     let (code, redirect_uri) = (random_text(20), callback.clone());
     let answer = redirect(&redirect_uri, ("code", &code), request);
-    world.oauth_codes.insert(code, OAuthCode { login, redirect_uri, challenge });
+    world.oauth_codes.insert(
+        code,
+        OAuthCode {
+            login,
+            redirect_uri,
+            challenge,
+        },
+    );
     answer
 }
 
@@ -68,9 +108,10 @@ fn exchange_code(world: &mut World, request: &Request) -> Answer {
     let mut fields = request.json().unwrap_or_else(|_| request.form());
     fields.extend(request.query.clone());
     let field = |name: &str| fields.get(name).map(String::as_str);
-    let proof = field("code_verifier").map(|verifier| URL_SAFE_NO_PAD.encode(Sha256::digest(verifier)));
-    let known_client =
-        field("client_id") == Some(&world.app.client_id) && field("client_secret") == Some(&world.app.client_secret);
+    let proof =
+        field("code_verifier").map(|verifier| URL_SAFE_NO_PAD.encode(Sha256::digest(verifier)));
+    let known_client = field("client_id") == Some(&world.app.client_id)
+        && field("client_secret") == Some(&world.app.client_secret);
     let body: Value = match world.oauth_codes.remove(field("code").unwrap_or_default()) {
         _ if !known_client => json!({ "error": "incorrect_client_credentials" }),
         Some(code) if field("redirect_uri").is_some_and(|uri| uri != code.redirect_uri) => {
@@ -91,8 +132,11 @@ fn exchange_code(world: &mut World, request: &Request) -> Answer {
 /// Shows the manifest, and takes it again once the button has been pressed.
 fn register(world: &mut World, request: &Request) -> Answer {
     let form = request.form();
-    let text = form.get("manifest").ok_or_else(|| Refusal::invalid("The manifest is missing"))?;
-    let mut manifest: Manifest = serde_json::from_str(text).map_err(|error| Refusal::invalid(error.to_string()))?;
+    let text = form
+        .get("manifest")
+        .ok_or_else(|| Refusal::invalid("The manifest is missing"))?;
+    let mut manifest: Manifest =
+        serde_json::from_str(text).map_err(|error| Refusal::invalid(error.to_string()))?;
     let Some(name) = form.get("name") else {
         let form = html! {
             form method="post" {
@@ -110,7 +154,10 @@ fn register(world: &mut World, request: &Request) -> Answer {
     let (code, owner) = (random_text(40), request.params.get("account"));
     let answer = redirect(&manifest.redirect_url, ("code", &code), request);
     world.organisations.extend(owner.cloned());
-    world.manifests.insert(code, (owner.map_or(ADMIN, String::as_str).to_owned(), manifest));
+    world.manifests.insert(
+        code,
+        (owner.map_or(ADMIN, String::as_str).to_owned(), manifest),
+    );
     answer
 }
 
@@ -129,14 +176,21 @@ fn install(world: &mut World, request: &Request) -> Answer {
     };
     let id = world.install(&account);
     match &world.app.manifest.setup_url {
-        Some(url) => redirect(&format!("{url}?setup_action=install"), ("installation_id", &id.to_string()), request),
+        Some(url) => redirect(
+            &format!("{url}?setup_action=install"),
+            ("installation_id", &id.to_string()),
+            request,
+        ),
         None => page("Installed", html! {}),
     }
 }
 
 /// Where the dashboard's links to a thread lead.
 fn pull_request(world: &mut World, request: &Request) -> Answer {
-    let repo = world.repo_named(&format!("{}/{}", request.params["owner"], request.params["repo"]));
+    let repo = world.repo_named(&format!(
+        "{}/{}",
+        request.params["owner"], request.params["repo"]
+    ));
     let number = request.id("number")?;
     let pull = repo.and_then(|repo| world.pulls_of(repo.id).find(|pull| pull.number == number));
     let pull = pull.ok_or_else(Refusal::not_found)?;

@@ -5,7 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde_json::{Value, json};
 
-use super::world::{CheckRun, Comment, DEFAULT_BRANCH, Installation, PullState, RepoState, Review, World};
+use super::world::{
+    CheckRun, Comment, DEFAULT_BRANCH, Installation, PullState, RepoState, Review, World,
+};
 
 pub fn time(at: DateTime<Utc>) -> String {
     at.to_rfc3339_opts(SecondsFormat::Secs, true)
@@ -13,7 +15,9 @@ pub fn time(at: DateTime<Utc>) -> String {
 
 /// Adds the fields of one object to another.
 pub fn extended(mut object: Value, more: Value) -> Value {
-    let Value::Object(more) = more else { panic!("{more} is no object") };
+    let Value::Object(more) = more else {
+        panic!("{more} is no object")
+    };
     object.as_object_mut().unwrap().extend(more);
     object
 }
@@ -79,11 +83,21 @@ impl World {
     }
 
     pub fn pull_page(&self, pull: &PullState) -> String {
-        format!("{}/{}/pull/{}", self.url, self.repos[&pull.repo].full_name(), pull.number)
+        format!(
+            "{}/{}/pull/{}",
+            self.url,
+            self.repos[&pull.repo].full_name(),
+            pull.number
+        )
     }
 
     fn pull_url(&self, pull: &PullState) -> String {
-        format!("{}/api/v3/repos/{}/pulls/{}", self.url, self.repos[&pull.repo].full_name(), pull.number)
+        format!(
+            "{}/api/v3/repos/{}/pulls/{}",
+            self.url,
+            self.repos[&pull.repo].full_name(),
+            pull.number
+        )
     }
 
     /// The fields that a pull request shares with the issue that it also is.
@@ -98,7 +112,10 @@ impl World {
     }
 
     pub fn issue_json(&self, pull: &PullState) -> Value {
-        extended(self.conversation_json(pull), json!({ "pull_request": { "url": self.pull_url(pull) } }))
+        extended(
+            self.conversation_json(pull),
+            json!({ "pull_request": { "url": self.pull_url(pull) } }),
+        )
     }
 
     /// As lists and comment events have it: without `merged` and the counts.
@@ -106,7 +123,11 @@ impl World {
         let repo = &self.repos[&pull.repo];
         let head_repo = match pull.fork {
             Some(id) => {
-                let fork = RepoState { id, owner: pull.author.clone(), ..repo.clone() };
+                let fork = RepoState {
+                    id,
+                    owner: pull.author.clone(),
+                    ..repo.clone()
+                };
                 extended(self.repo_json(&fork), json!({ "fork": true }))
             }
             None => self.repo_json(repo),
@@ -175,7 +196,9 @@ impl World {
 
     /// GitHub names no pull request, and no branch, for a commit of a fork.
     pub fn check_suite_json(&self, repo: u64, head_sha: &str) -> Value {
-        let own = |pull: &&PullState| pull.is_open() && pull.fork.is_none() && pull.version().head == head_sha;
+        let own = |pull: &&PullState| {
+            pull.is_open() && pull.fork.is_none() && pull.version().head == head_sha
+        };
         let pulls: Vec<_> = self.pulls_of(repo).filter(own).collect();
         let listed = pulls.iter().map(|pull| {
             json!({

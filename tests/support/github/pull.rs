@@ -17,12 +17,27 @@ pub struct Pull {
 impl World {
     /// What the pull request changes, file by file. The fake knows no conflicts: the pull request's file wins.
     fn replay(&self, pull: u64) -> Vec<Change> {
-        self.pulls[&pull].version().files.iter().flat_map(FileDiff::replay).collect()
+        self.pulls[&pull]
+            .version()
+            .files
+            .iter()
+            .flat_map(FileDiff::replay)
+            .collect()
     }
 
     fn push(&mut self, id: u64, parents: &[&str], changes: &[Change]) -> String {
-        let PullState { repo, number, author, .. } = self.pulls[&id].clone();
-        let head = self.repos[&repo].git.commit(&format!("refs/pull/{number}/head"), parents, "Go on", changes);
+        let PullState {
+            repo,
+            number,
+            author,
+            ..
+        } = self.pulls[&id].clone();
+        let head = self.repos[&repo].git.commit(
+            &format!("refs/pull/{number}/head"),
+            parents,
+            "Go on",
+            changes,
+        );
         self.synchronise(id, &head, &author);
         head
     }
@@ -46,7 +61,14 @@ impl Pull {
     }
 
     pub fn read(&self, path: &str) -> String {
-        String::from_utf8(self.repo.state().git.read(&self.head(), path).expect("the file is on the head")).unwrap()
+        String::from_utf8(
+            self.repo
+                .state()
+                .git
+                .read(&self.head(), path)
+                .expect("the file is on the head"),
+        )
+        .unwrap()
     }
 
     pub fn push(&self, changes: impl IntoIterator<Item = impl Into<Change>>) -> String {
@@ -59,7 +81,13 @@ impl Pull {
     /// Squashes it onto the tip of its base, with further changes.
     pub fn force_push(&self, changes: impl IntoIterator<Item = impl Into<Change>>) -> String {
         let tip = self.base_tip();
-        self.github().act(|world| world.push(self.id, &[&tip], &[world.replay(self.id), Change::all(changes)].concat()))
+        self.github().act(|world| {
+            world.push(
+                self.id,
+                &[&tip],
+                &[world.replay(self.id), Change::all(changes)].concat(),
+            )
+        })
     }
 
     pub fn base_tip(&self) -> String {
@@ -71,7 +99,8 @@ impl Pull {
         self.github().act(|world| {
             let pull = world.pull_mut(self.id);
             let from = std::mem::replace(&mut pull.base_ref, branch.to_owned());
-            let changes = json!({ "base": { "ref": { "from": from }, "sha": { "from": pull.base_sha } } });
+            let changes =
+                json!({ "base": { "ref": { "from": from }, "sha": { "from": pull.base_sha } } });
             world.set_head(self.id, &head, ADMIN);
             world.raise_pull(self.id, "edited", ADMIN, json!({ "changes": changes }));
         });
@@ -80,7 +109,12 @@ impl Pull {
     pub fn retitle(&self, title: &str) {
         self.github().act(|world| {
             let from = std::mem::replace(&mut world.pull_mut(self.id).title, title.to_owned());
-            world.raise_pull(self.id, "edited", ADMIN, json!({ "changes": { "title": { "from": from } } }));
+            world.raise_pull(
+                self.id,
+                "edited",
+                ADMIN,
+                json!({ "changes": { "title": { "from": from } } }),
+            );
         });
     }
 
@@ -92,7 +126,14 @@ impl Pull {
     }
 
     pub fn set_draft(&self, draft: bool) {
-        self.change(if draft { "converted_to_draft" } else { "ready_for_review" }, |pull| pull.draft = draft);
+        self.change(
+            if draft {
+                "converted_to_draft"
+            } else {
+                "ready_for_review"
+            },
+            |pull| pull.draft = draft,
+        );
     }
 
     pub fn close(&self) {
@@ -116,11 +157,21 @@ impl Pull {
 
     /// Puts it in the merge queue, and returns the commit that must get its checks.
     pub fn enqueue(&self) -> String {
-        let (PullState { base_ref, number, .. }, tip, head) = (self.state(), self.base_tip(), self.head());
+        let (
+            PullState {
+                base_ref, number, ..
+            },
+            tip,
+            head,
+        ) = (self.state(), self.base_tip(), self.head());
         let branch = format!("gh-readonly-queue/{base_ref}/pr-{number}-{tip}");
         self.github().act(|world| {
-            world.repo_mut(self.repo.id).branches.insert(branch.clone(), tip.clone());
-            let commit = world.commit_to(self.repo.id, &branch, Some(&head), &world.replay(self.id));
+            world
+                .repo_mut(self.repo.id)
+                .branches
+                .insert(branch.clone(), tip.clone());
+            let commit =
+                world.commit_to(self.repo.id, &branch, Some(&head), &world.replay(self.id));
             let group = json!({
                 "head_sha": commit, "head_ref": format!("refs/heads/{branch}"),
                 "base_sha": tip, "base_ref": format!("refs/heads/{base_ref}"),
@@ -138,7 +189,8 @@ impl Pull {
     /// Presses "Re-run" on the last check run.
     pub fn rerun(&self) {
         let run = self.check_runs().pop().expect("there is a check run");
-        self.github().act(|world| world.raise_check_run(run.id, "rerequested", ADMIN));
+        self.github()
+            .act(|world| world.raise_check_run(run.id, "rerequested", ADMIN));
     }
 
     /// Presses "Re-run all checks".
@@ -146,17 +198,30 @@ impl Pull {
         let head = self.head();
         self.github().act(|world| {
             let suite = world.check_suite_json(self.repo.id, &head);
-            world.raise("check_suite", self.repo.id, ADMIN, json!({ "action": "rerequested", "check_suite": suite }));
+            world.raise(
+                "check_suite",
+                self.repo.id,
+                ADMIN,
+                json!({ "action": "rerequested", "check_suite": suite }),
+            );
         });
     }
 
     pub fn comment(&self, author: &str, body: &str) -> Comment {
-        let comment = Comment { pull: self.id, author: author.to_owned(), body: body.to_owned(), ..Comment::default() };
+        let comment = Comment {
+            pull: self.id,
+            author: author.to_owned(),
+            body: body.to_owned(),
+            ..Comment::default()
+        };
         self.comment_by_id(self.github().act(|world| world.add_comment(comment)))
     }
 
     pub fn reply(&self, thread: &Comment, author: &str, body: &str) -> Comment {
-        self.comment_by_id(self.github().act(|world| world.add_reply(thread.id, author, body)))
+        self.comment_by_id(
+            self.github()
+                .act(|world| world.add_reply(thread.id, author, body)),
+        )
     }
 
     /// The comment as it is now.
@@ -167,22 +232,42 @@ impl Pull {
     /// All that the App has written on lines and in the conversation, oldest first.
     pub fn comments_of_the_app(&self) -> Vec<Comment> {
         let world = self.github().world();
-        world.comments_on(self.id).filter(|comment| comment.author == world.app.login()).cloned().collect()
+        world
+            .comments_on(self.id)
+            .filter(|comment| comment.author == world.app.login())
+            .cloned()
+            .collect()
     }
 
     /// The first comment of each thread that the App has opened.
     pub fn threads(&self) -> Vec<Comment> {
-        self.comments_of_the_app().into_iter().filter(|comment| comment.review.is_some()).collect()
+        self.comments_of_the_app()
+            .into_iter()
+            .filter(|comment| comment.review.is_some())
+            .collect()
     }
 
     pub fn reviews(&self) -> Vec<Review> {
-        self.github().world().reviews.values().filter(|review| review.pull == self.id).cloned().collect()
+        self.github()
+            .world()
+            .reviews
+            .values()
+            .filter(|review| review.pull == self.id)
+            .cloned()
+            .collect()
     }
 
     /// The text of all the App's reviews and comments.
     pub fn words_of_the_app(&self) -> String {
         let reviews = self.reviews().into_iter().map(|review| review.body);
-        reviews.chain(self.comments_of_the_app().into_iter().map(|comment| comment.body)).collect::<Vec<_>>().join("\n")
+        reviews
+            .chain(
+                self.comments_of_the_app()
+                    .into_iter()
+                    .map(|comment| comment.body),
+            )
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// Those on the present head, oldest first.
@@ -194,6 +279,11 @@ impl Pull {
 impl Repo {
     pub fn check_runs_on(&self, commit: &str) -> Vec<CheckRun> {
         let world = self.github.world();
-        world.check_runs.values().filter(|run| run.repo == self.id && run.head_sha == commit).cloned().collect()
+        world
+            .check_runs
+            .values()
+            .filter(|run| run.repo == self.id && run.head_sha == commit)
+            .cloned()
+            .collect()
     }
 }

@@ -41,7 +41,11 @@ impl Default for NewPull<'_> {
 
 impl GitHub {
     /// A private repository. With no files it has no commit.
-    pub fn create_repo(&self, full_name: &str, files: impl IntoIterator<Item = impl Into<Change>>) -> Repo {
+    pub fn create_repo(
+        &self,
+        full_name: &str,
+        files: impl IntoIterator<Item = impl Into<Change>>,
+    ) -> Repo {
         let (owner, name) = full_name.split_once('/').expect("owner/name");
         let files = Change::all(files);
         let id = self.act(|world| {
@@ -65,13 +69,21 @@ impl GitHub {
             }
             id
         });
-        Repo { github: self.clone(), id }
+        Repo {
+            github: self.clone(),
+            id,
+        }
     }
 }
 
 impl World {
     fn raise_repository(&mut self, id: u64, action: &str, changes: Value) {
-        self.raise("repository", id, ADMIN, json!({ "action": action, "changes": changes }));
+        self.raise(
+            "repository",
+            id,
+            ADMIN,
+            json!({ "action": action, "changes": changes }),
+        );
     }
 }
 
@@ -98,7 +110,11 @@ impl Repo {
     }
 
     /// A new branch starts from the default one.
-    pub fn commit_to(&self, branch: &str, changes: impl IntoIterator<Item = impl Into<Change>>) -> String {
+    pub fn commit_to(
+        &self,
+        branch: &str,
+        changes: impl IntoIterator<Item = impl Into<Change>>,
+    ) -> String {
         self.github.act(|world| {
             let branches = &mut world.repo_mut(self.id).branches;
             if let Some(tip) = branches.get(DEFAULT_BRANCH).cloned() {
@@ -112,13 +128,21 @@ impl Repo {
         self.open_pull_as(NewPull::default(), changes)
     }
 
-    pub fn open_pull_as(&self, new: NewPull, changes: impl IntoIterator<Item = impl Into<Change>>) -> Pull {
+    pub fn open_pull_as(
+        &self,
+        new: NewPull,
+        changes: impl IntoIterator<Item = impl Into<Change>>,
+    ) -> Pull {
         let id = self.github.act(|world| {
             let (id, number) = (world.new_id(), world.pulls_of(self.id).count() as u64 + 1);
             let repo = &world.repos[&self.id];
             let base_sha = repo.branches[new.base].clone();
-            let head =
-                repo.git.commit(&format!("refs/pull/{number}/head"), &[&base_sha], new.title, &Change::all(changes));
+            let head = repo.git.commit(
+                &format!("refs/pull/{number}/head"),
+                &[&base_sha],
+                new.title,
+                &Change::all(changes),
+            );
             let pull = PullState {
                 id,
                 repo: self.id,
@@ -128,7 +152,11 @@ impl Repo {
                 draft: new.draft,
                 fork: new.from_fork.then(|| world.new_id()),
                 // Many a fork's change is on a branch with the name of the base.
-                head_ref: if new.from_fork { new.base.to_owned() } else { format!("change/{number}") },
+                head_ref: if new.from_fork {
+                    new.base.to_owned()
+                } else {
+                    format!("change/{number}")
+                },
                 base_ref: new.base.to_owned(),
                 base_sha,
                 versions: Vec::new(),
@@ -142,7 +170,10 @@ impl Repo {
             world.raise_pull(id, "opened", new.author, json!({}));
             id
         });
-        Pull { repo: self.clone(), id }
+        Pull {
+            repo: self.clone(),
+            id,
+        }
     }
 
     /// `role` is `none`, `read`, `triage`, `write`, `maintain` or `admin`.
@@ -165,7 +196,11 @@ impl Repo {
             let repo = world.repo_mut(self.id);
             repo.former_names.push(repo.full_name());
             let from = std::mem::replace(&mut repo.name, name.to_owned());
-            world.raise_repository(self.id, "renamed", json!({ "repository": { "name": { "from": from } } }));
+            world.raise_repository(
+                self.id,
+                "renamed",
+                json!({ "repository": { "name": { "from": from } } }),
+            );
         });
     }
 
@@ -177,7 +212,8 @@ impl Repo {
             let repo = world.repo_mut(self.id);
             repo.former_names.push(repo.full_name());
             let from = std::mem::replace(&mut repo.owner, owner.to_owned());
-            let changes = json!({ "owner": { "from": { "organization": world.account_json(&from) } } });
+            let changes =
+                json!({ "owner": { "from": { "organization": world.account_json(&from) } } });
             world.raise_membership(self.id, "added");
             world.raise_repository(self.id, "transferred", changes);
         });

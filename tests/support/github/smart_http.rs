@@ -36,7 +36,12 @@ async fn serve(
             Ok(repo) => repo,
             Err(refusal) => {
                 let status = StatusCode::from_u16(refusal.status).unwrap();
-                return (status, [("www-authenticate", "Basic realm=\"GitHub\"")], refusal.message).into_response();
+                return (
+                    status,
+                    [("www-authenticate", "Basic realm=\"GitHub\"")],
+                    refusal.message,
+                )
+                    .into_response();
             }
         };
         let response = backend(&repo, &method, &uri, &headers, &body);
@@ -50,20 +55,40 @@ async fn serve(
     tokio::task::spawn_blocking(work).await.unwrap()
 }
 
-fn admit(world: &World, headers: &HeaderMap, full_name: &str, pushing: bool) -> Result<RepoState, Refusal> {
-    if headers.get("authorization").is_some_and(|value| !value.as_bytes().to_ascii_lowercase().starts_with(b"basic ")) {
+fn admit(
+    world: &World,
+    headers: &HeaderMap,
+    full_name: &str,
+    pushing: bool,
+) -> Result<RepoState, Refusal> {
+    if headers
+        .get("authorization")
+        .is_some_and(|value| !value.as_bytes().to_ascii_lowercase().starts_with(b"basic "))
+    {
         return Err(Refusal::new(401, "git takes Basic credentials"));
     }
     let caller = world.caller(headers)?;
     let level = if pushing { Level::Write } else { Level::Read };
     let repo = world.repo_named(full_name).ok_or_else(Refusal::not_found);
-    match repo.and_then(|repo| world.admit(&caller, repo, "contents", level).map(|()| repo.clone())) {
-        Err(_) if matches!(caller, Caller::Nobody) => Err(Refusal::new(401, "Authentication required")),
+    match repo.and_then(|repo| {
+        world
+            .admit(&caller, repo, "contents", level)
+            .map(|()| repo.clone())
+    }) {
+        Err(_) if matches!(caller, Caller::Nobody) => {
+            Err(Refusal::new(401, "Authentication required"))
+        }
         outcome => outcome,
     }
 }
 
-fn backend(repo: &RepoState, method: &Method, uri: &Uri, headers: &HeaderMap, body: &[u8]) -> Response {
+fn backend(
+    repo: &RepoState,
+    method: &Method,
+    uri: &Uri,
+    headers: &HeaderMap,
+    body: &[u8],
+) -> Response {
     let service = uri.path().splitn(4, '/').last().unwrap();
     let mut command = git();
     command
@@ -79,14 +104,26 @@ fn backend(repo: &RepoState, method: &Method, uri: &Uri, headers: &HeaderMap, bo
         ("content-encoding", "HTTP_CONTENT_ENCODING"),
         ("git-protocol", "GIT_PROTOCOL"),
     ] {
-        command.envs(headers.get(header).and_then(|value| value.to_str().ok()).map(|value| (variable, value)));
+        command.envs(
+            headers
+                .get(header)
+                .and_then(|value| value.to_str().ok())
+                .map(|value| (variable, value)),
+        );
     }
     let mut head = run_with_input(&mut command, body).stdout;
     let end = memchr::memmem::find(&head, b"\r\n\r\n").expect("git http-backend writes headers");
     let payload = head.split_off(end + 4);
     let mut response = Response::builder();
-    for (name, value) in String::from_utf8_lossy(&head).lines().filter_map(|line| line.split_once(": ")) {
-        response = if name == "Status" { response.status(&value[..3]) } else { response.header(name, value) };
+    for (name, value) in String::from_utf8_lossy(&head)
+        .lines()
+        .filter_map(|line| line.split_once(": "))
+    {
+        response = if name == "Status" {
+            response.status(&value[..3])
+        } else {
+            response.header(name, value)
+        };
     }
     response.body(Body::from(payload)).unwrap()
 }

@@ -14,7 +14,13 @@ impl Comment {
         events.find(opens)?;
         Some(
             events
-                .map_while(|event| if let Event::Text(text) = event { Some(text.into_string()) } else { None })
+                .map_while(|event| {
+                    if let Event::Text(text) = event {
+                        Some(text.into_string())
+                    } else {
+                        None
+                    }
+                })
                 .collect(),
         )
     }
@@ -30,14 +36,26 @@ impl Pull {
         let mut edits: BTreeMap<String, Vec<_>> = BTreeMap::new();
         for comment in comments {
             let comment = self.comment_by_id(comment.id);
-            let text = comment.suggestion().unwrap_or_else(|| panic!("there is no suggestion in:\n{}", comment.body));
-            let anchor = comment.anchor.expect("a suggestion is on lines of the diff");
-            assert!(!anchor.left && !comment.resolved, "the suggestion is on deleted lines, or its thread is resolved");
-            edits.entry(anchor.path).or_default().push((anchor.lines.expect("the suggestion is not outdated"), text));
+            let text = comment
+                .suggestion()
+                .unwrap_or_else(|| panic!("there is no suggestion in:\n{}", comment.body));
+            let anchor = comment
+                .anchor
+                .expect("a suggestion is on lines of the diff");
+            assert!(
+                !anchor.left && !comment.resolved,
+                "the suggestion is on deleted lines, or its thread is resolved"
+            );
+            edits
+                .entry(anchor.path)
+                .or_default()
+                .push((anchor.lines.expect("the suggestion is not outdated"), text));
         }
         assert!(!edits.is_empty(), "there is no suggestion to apply");
-        let files: Vec<_> =
-            edits.into_iter().map(|(path, edits)| (path.clone(), edited(&self.read(&path), edits))).collect();
+        let files: Vec<_> = edits
+            .into_iter()
+            .map(|(path, edits)| (path.clone(), edited(&self.read(&path), edits)))
+            .collect();
         self.push(files)
     }
 }
@@ -45,12 +63,23 @@ impl Pull {
 fn edited(text: &str, mut edits: Vec<((u32, u32), String)>) -> String {
     let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
     edits.sort();
-    assert!(edits.is_sorted_by(|(upper, _), (lower, _)| upper.1 < lower.0), "suggestions overlap");
+    assert!(
+        edits.is_sorted_by(|(upper, _), (lower, _)| upper.1 < lower.0),
+        "suggestions overlap"
+    );
     for ((first, last), new) in edits.into_iter().rev() {
         let range = first as usize - 1..last as usize;
-        let end = if lines[range.start].ends_with("\r\n") { "\r\n" } else { "\n" };
+        let end = if lines[range.start].ends_with("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        };
         let new: String = new.lines().map(|line| format!("{line}{end}")).collect();
-        assert_ne!(lines[range.clone()].concat(), new, "the suggestion changes nothing");
+        assert_ne!(
+            lines[range.clone()].concat(),
+            new,
+            "the suggestion changes nothing"
+        );
         lines.splice(range, [new]);
     }
     lines.concat()

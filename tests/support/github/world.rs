@@ -163,7 +163,11 @@ pub struct Token {
 
 #[derive(Clone)]
 pub enum Holder {
-    Installation { id: u64, permissions: Permissions, only: Option<BTreeSet<u64>> },
+    Installation {
+        id: u64,
+        permissions: Permissions,
+        only: Option<BTreeSet<u64>>,
+    },
     User(String),
 }
 
@@ -180,21 +184,31 @@ impl World {
     }
 
     pub fn installation_on(&self, account: &str) -> Option<&Installation> {
-        self.installations.values().find(|installation| installation.account == account)
+        self.installations
+            .values()
+            .find(|installation| installation.account == account)
     }
 
     pub fn installation_of(&self, repo: &RepoState) -> Option<&Installation> {
-        self.installation_on(&repo.owner).filter(|installation| installation.covers(repo))
+        self.installation_on(&repo.owner)
+            .filter(|installation| installation.covers(repo))
     }
 
-    pub fn repos_of<'a>(&'a self, installation: &'a Installation) -> impl Iterator<Item = &'a RepoState> {
+    pub fn repos_of<'a>(
+        &'a self,
+        installation: &'a Installation,
+    ) -> impl Iterator<Item = &'a RepoState> {
         self.repos.values().filter(|repo| installation.covers(repo))
     }
 
     /// By its present name, or else by a former one.
     pub fn repo_named(&self, full_name: &str) -> Option<&RepoState> {
         let mut present = self.repos.values().filter(|repo| repo.is_named(full_name));
-        present.next().or_else(|| self.repos.values().find(|repo| repo.former_names.iter().any(|n| n == full_name)))
+        present.next().or_else(|| {
+            self.repos
+                .values()
+                .find(|repo| repo.former_names.iter().any(|n| n == full_name))
+        })
     }
 
     pub fn pulls_of(&self, repo: u64) -> impl DoubleEndedIterator<Item = &PullState> {
@@ -203,8 +217,11 @@ impl World {
 
     /// Leaves out those of a pending review, which nobody else can see.
     pub fn comments_on(&self, pull: u64) -> impl Iterator<Item = &Comment> {
-        let published = |comment: &Comment| comment.review.is_none_or(|id| !self.reviews[&id].pending);
-        self.comments.values().filter(move |comment| comment.pull == pull && published(comment))
+        let published =
+            |comment: &Comment| comment.review.is_none_or(|id| !self.reviews[&id].pending);
+        self.comments
+            .values()
+            .filter(move |comment| comment.pull == pull && published(comment))
     }
 
     pub fn repo_mut(&mut self, id: u64) -> &mut RepoState {
@@ -220,7 +237,10 @@ impl World {
     }
 
     pub fn installation_mut(&mut self, account: &str) -> &mut Installation {
-        self.installations.values_mut().find(|each| each.account == account).expect("the App is not installed there")
+        self.installations
+            .values_mut()
+            .find(|each| each.account == account)
+            .expect("the App is not installed there")
     }
 }
 
@@ -241,7 +261,10 @@ impl RepoState {
 
     /// The role that was given to them. Anyone may read a public repository without one.
     pub fn role_of(&self, login: &str) -> Option<&str> {
-        self.roles.get(login).map(String::as_str).or((login == ADMIN).then_some("admin"))
+        self.roles
+            .get(login)
+            .map(String::as_str)
+            .or((login == ADMIN).then_some("admin"))
     }
 }
 
@@ -258,8 +281,15 @@ impl PullState {
 impl CheckRun {
     /// All that a person can read in it.
     pub fn words(&self) -> String {
-        let annotations = self.annotations.iter().flat_map(|each| ["path", "title", "message"].map(|key| &each[key]));
+        let annotations = self
+            .annotations
+            .iter()
+            .flat_map(|each| ["path", "title", "message"].map(|key| &each[key]));
         let output = [self.title.as_str(), &self.summary, &self.text];
-        output.into_iter().chain(annotations.filter_map(Value::as_str)).collect::<Vec<_>>().join("\n")
+        output
+            .into_iter()
+            .chain(annotations.filter_map(Value::as_str))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }

@@ -5,7 +5,9 @@ use serde_json::json;
 
 use super::check_body;
 use crate::support::github::app::Level::{Read, Write};
-use crate::support::github::http::{Access, Answer, Endpoint, Refusal, Request, created, ok, require};
+use crate::support::github::http::{
+    Access, Answer, Endpoint, Refusal, Request, created, ok, require,
+};
 use crate::support::github::world::{Comment, World};
 
 const READ: Access = Access::Repo("pull_requests", Read);
@@ -16,7 +18,12 @@ pub const ENDPOINTS: &[Endpoint] = &[
     ("POST", "/issues/{number}/comments", WRITE, create),
     ("POST", "/issues/comments/{id}/reactions", WRITE, react),
     ("GET", "/pulls/{number}/comments", READ, list),
-    ("POST", "/pulls/{number}/comments/{id}/replies", WRITE, reply),
+    (
+        "POST",
+        "/pulls/{number}/comments/{id}/replies",
+        WRITE,
+        reply,
+    ),
     ("PATCH", "/pulls/comments/{id}", WRITE, edit),
     ("POST", "/pulls/comments/{id}/reactions", WRITE, react),
 ];
@@ -27,8 +34,14 @@ fn is_of_the_kind(request: &Request, comment: &Comment) -> bool {
 }
 
 fn comment<'a>(world: &'a World, request: &Request) -> Result<&'a Comment, Refusal> {
-    let here = |comment: &&Comment| world.pulls[&comment.pull].repo == request.repo && is_of_the_kind(request, comment);
-    world.comments.get(&request.id("id")?).filter(here).ok_or_else(Refusal::not_found)
+    let here = |comment: &&Comment| {
+        world.pulls[&comment.pull].repo == request.repo && is_of_the_kind(request, comment)
+    };
+    world
+        .comments
+        .get(&request.id("id")?)
+        .filter(here)
+        .ok_or_else(Refusal::not_found)
 }
 
 fn body(request: &Request) -> Result<String, Refusal> {
@@ -42,20 +55,37 @@ fn body(request: &Request) -> Result<String, Refusal> {
 }
 
 fn list(world: &mut World, request: &Request) -> Answer {
-    let comments = world.comments_on(request.pull(world)?.id).filter(|comment| is_of_the_kind(request, comment));
-    request.page(world, None, comments.map(|comment| world.comment_json(comment)))
+    let comments = world
+        .comments_on(request.pull(world)?.id)
+        .filter(|comment| is_of_the_kind(request, comment));
+    request.page(
+        world,
+        None,
+        comments.map(|comment| world.comment_json(comment)),
+    )
 }
 
 fn create(world: &mut World, request: &Request) -> Answer {
     let (pull, author) = (request.pull(world)?.id, world.app.login());
-    let id = world.add_comment(Comment { pull, author, body: body(request)?, ..Comment::default() });
+    let id = world.add_comment(Comment {
+        pull,
+        author,
+        body: body(request)?,
+        ..Comment::default()
+    });
     created(world.comment_json(&world.comments[&id]))
 }
 
 fn reply(world: &mut World, request: &Request) -> Answer {
     let first = comment(world, request)?;
-    require(first.pull == request.pull(world)?.id, "The comment is on another pull request")?;
-    require(first.reply_to.is_none(), "Replies to replies are not supported")?;
+    require(
+        first.pull == request.pull(world)?.id,
+        "The comment is on another pull request",
+    )?;
+    require(
+        first.reply_to.is_none(),
+        "Replies to replies are not supported",
+    )?;
     let id = world.add_reply(first.id, &world.app.login(), &body(request)?);
     created(world.comment_json(&world.comments[&id]))
 }
@@ -75,10 +105,16 @@ fn react(world: &mut World, request: &Request) -> Answer {
         content: String,
     }
     let Reaction { content } = request.json()?;
-    let known = ["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"];
-    require(known.contains(&content.as_str()), "The content is not a reaction")?;
+    let known = [
+        "+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes",
+    ];
+    require(
+        known.contains(&content.as_str()),
+        "The content is not a reaction",
+    )?;
     let id = comment(world, request)?.id;
-    let json = json!({ "id": id, "content": content, "user": world.account_json(&world.app.login()) });
+    let json =
+        json!({ "id": id, "content": content, "user": world.account_json(&world.app.login()) });
     let reactions = &mut world.comment_mut(id).reactions;
     if reactions.contains(&content) {
         return ok(json);

@@ -16,15 +16,23 @@ type Tokens<'a> = Peekable<std::vec::IntoIter<&'a str>>;
 pub fn parse(document: &str, variables: &Value) -> Option<(bool, Vec<Field>)> {
     let spaced = ["{", "}", "(", ")", ":"]
         .iter()
-        .fold(document.replace(',', " "), |text, mark| text.replace(mark, &format!(" {mark} ")));
+        .fold(document.replace(',', " "), |text, mark| {
+            text.replace(mark, &format!(" {mark} "))
+        });
     let words: Vec<_> = spaced.split_whitespace().collect();
     let (header, body) = words.split_at(words.iter().position(|word| *word == "{")?);
-    if body.iter().any(|word| word.starts_with('$') && !header.contains(word)) {
+    if body
+        .iter()
+        .any(|word| word.starts_with('$') && !header.contains(word))
+    {
         return None;
     }
     let mut tokens = Vec::from(body).into_iter().peekable();
     let fields = selection(&mut tokens, variables)?;
-    tokens.next().is_none().then_some((header.first() == Some(&"mutation"), fields))
+    tokens
+        .next()
+        .is_none()
+        .then_some((header.first() == Some(&"mutation"), fields))
 }
 
 fn selection(tokens: &mut Tokens, variables: &Value) -> Option<Vec<Field>> {
@@ -32,8 +40,16 @@ fn selection(tokens: &mut Tokens, variables: &Value) -> Option<Vec<Field>> {
     if tokens.next_if_eq(&"{").is_some() {
         while tokens.next_if_eq(&"}").is_none() {
             let name = tokens.next()?.to_owned();
-            let arguments = if tokens.next_if_eq(&"(").is_some() { pairs(tokens, variables, ")")? } else { json!({}) };
-            fields.push(Field { name, arguments, selection: selection(tokens, variables)? });
+            let arguments = if tokens.next_if_eq(&"(").is_some() {
+                pairs(tokens, variables, ")")?
+            } else {
+                json!({})
+            };
+            fields.push(Field {
+                name,
+                arguments,
+                selection: selection(tokens, variables)?,
+            });
         }
     }
     Some(fields)
@@ -57,22 +73,44 @@ fn pairs(tokens: &mut Tokens, variables: &Value, end: &str) -> Option<Value> {
 /// Keeps of `value` what `field` selects. A list is a connection, which must be paged.
 pub fn select(value: &Value, field: &Field) -> Result<Value, String> {
     match value {
-        Value::Array(items) if field.name == "nodes" => items.iter().map(|item| select(item, field)).collect(),
+        Value::Array(items) if field.name == "nodes" => {
+            items.iter().map(|item| select(item, field)).collect()
+        }
         Value::Array(items) => {
-            let size = field.arguments["first"].as_u64().filter(|size| (1..=100).contains(size));
-            let size = size.ok_or(format!("You must provide a `first` of at most 100 on `{}`", field.name))?;
-            let start: usize = field.arguments["after"].as_str().and_then(|cursor| cursor.parse().ok()).unwrap_or(0);
+            let size = field.arguments["first"]
+                .as_u64()
+                .filter(|size| (1..=100).contains(size));
+            let size = size.ok_or(format!(
+                "You must provide a `first` of at most 100 on `{}`",
+                field.name
+            ))?;
+            let start: usize = field.arguments["after"]
+                .as_str()
+                .and_then(|cursor| cursor.parse().ok())
+                .unwrap_or(0);
             let end = items.len().min(start + size as usize);
             let page = json!({ "hasNextPage": end < items.len(), "endCursor": (start < end).then(|| end.to_string()) });
-            select(&json!({ "nodes": items[start..end], "pageInfo": page, "totalCount": items.len() }), field)
+            select(
+                &json!({ "nodes": items[start..end], "pageInfo": page, "totalCount": items.len() }),
+                field,
+            )
         }
-        Value::Object(_) if field.selection.is_empty() => Err(format!("Field '{}' must have selections", field.name)),
+        Value::Object(_) if field.selection.is_empty() => {
+            Err(format!("Field '{}' must have selections", field.name))
+        }
         Value::Object(object) => {
             let pick = |inner: &Field| {
-                let value = object.get(&inner.name).ok_or(format!("Field '{}' doesn't exist", inner.name))?;
+                let value = object
+                    .get(&inner.name)
+                    .ok_or(format!("Field '{}' doesn't exist", inner.name))?;
                 Ok((inner.name.clone(), select(value, inner)?))
             };
-            field.selection.iter().map(pick).collect::<Result<Map<_, _>, String>>().map(Value::Object)
+            field
+                .selection
+                .iter()
+                .map(pick)
+                .collect::<Result<Map<_, _>, String>>()
+                .map(Value::Object)
         }
         scalar => Ok(scalar.clone()),
     }

@@ -23,5 +23,8 @@ pub const ENDPOINTS: [&[Endpoint]; 7] = [
 
 fn check_body(body: &str) -> Result<(), Refusal> {
     require(!body.trim().is_empty(), "Body can't be blank")?;
-    require(body.chars().count() <= 65_536, "Body is too long (maximum is 65536 characters)")
+    require(
+        body.chars().count() <= 65_536,
+        "Body is too long (maximum is 65536 characters)",
+    )
 }

@@ -14,19 +14,30 @@ const CONTENTS: Access = Access::Repo("contents", Read);
 const PULLS: Access = Access::Repo("pull_requests", Read);
 
 pub const ENDPOINTS: &[Endpoint] = &[
-    ("GET", "", METADATA, |world, request| ok(world.repo_json(&world.repos[&request.repo]))),
-    ("GET", "/collaborators/{login}/permission", METADATA, permission),
+    ("GET", "", METADATA, |world, request| {
+        ok(world.repo_json(&world.repos[&request.repo]))
+    }),
+    (
+        "GET",
+        "/collaborators/{login}/permission",
+        METADATA,
+        permission,
+    ),
     ("GET", "/git/ref/heads/{*branch}", CONTENTS, branch),
     ("GET", "/commits/{sha}", CONTENTS, commit),
     ("GET", "/compare/{*range}", CONTENTS, compare),
     ("GET", "/contents/{*path}", CONTENTS, contents),
     ("GET", "/pulls", PULLS, list_pulls),
-    ("GET", "/pulls/{number}", PULLS, |world, request| ok(world.pull_json(request.pull(world)?))),
+    ("GET", "/pulls/{number}", PULLS, |world, request| {
+        ok(world.pull_json(request.pull(world)?))
+    }),
 ];
 
 fn permission(world: &mut World, request: &Request) -> Answer {
     let (repo, login) = (&world.repos[&request.repo], &request.params["login"]);
-    let role = repo.role_of(login).unwrap_or(if repo.private { "none" } else { "read" });
+    let role = repo
+        .role_of(login)
+        .unwrap_or(if repo.private { "none" } else { "read" });
     let permission = match role {
         "maintain" => "write",
         "triage" => "read",
@@ -36,7 +47,10 @@ fn permission(world: &mut World, request: &Request) -> Answer {
 }
 
 fn branch(world: &mut World, request: &Request) -> Answer {
-    let (branches, name) = (&world.repos[&request.repo].branches, &request.params["branch"]);
+    let (branches, name) = (
+        &world.repos[&request.repo].branches,
+        &request.params["branch"],
+    );
     if branches.is_empty() {
         return Err(Refusal::new(409, "Git Repository is empty."));
     }
@@ -46,8 +60,12 @@ fn branch(world: &mut World, request: &Request) -> Answer {
 
 fn commit(world: &mut World, request: &Request) -> Answer {
     let git = &world.repos[&request.repo].git;
-    let sha = git.commit_of(&request.params["sha"]).ok_or_else(|| Refusal::invalid("No commit found for SHA"))?;
-    ok(json!({ "sha": sha, "commit": { "message": git.text(&["show", "--no-patch", "--format=%B", &sha]) } }))
+    let sha = git
+        .commit_of(&request.params["sha"])
+        .ok_or_else(|| Refusal::invalid("No commit found for SHA"))?;
+    ok(
+        json!({ "sha": sha, "commit": { "message": git.text(&["show", "--no-patch", "--format=%B", &sha]) } }),
+    )
 }
 
 fn file_json(file: &FileDiff) -> Value {
@@ -66,26 +84,46 @@ fn file_json(file: &FileDiff) -> Value {
 
 fn compare(world: &mut World, request: &Request) -> Answer {
     let git = &world.repos[&request.repo].git;
-    let (base, head) = request.params["range"].split_once("...").ok_or_else(Refusal::not_found)?;
+    let (base, head) = request.params["range"]
+        .split_once("...")
+        .ok_or_else(Refusal::not_found)?;
     let merge_base = git.merge_base(base, head).ok_or_else(Refusal::not_found)?;
-    let files: Value = diff(git, &merge_base, head).iter().take(300).map(file_json).collect();
+    let files: Value = diff(git, &merge_base, head)
+        .iter()
+        .take(300)
+        .map(file_json)
+        .collect();
     ok(json!({ "merge_base_commit": { "sha": merge_base }, "files": files }))
 }
 
 fn contents(world: &mut World, request: &Request) -> Answer {
     let path = &request.params["path"];
     let revision = request.asked("ref").unwrap_or(DEFAULT_BRANCH);
-    let bytes = world.repos[&request.repo].git.read(revision, path).ok_or_else(Refusal::not_found)?;
+    let bytes = world.repos[&request.repo]
+        .git
+        .read(revision, path)
+        .ok_or_else(Refusal::not_found)?;
     // Past a megabyte GitHub sends no content, and below it breaks the base64 into lines.
     let (encoding, content) = match bytes.len() {
-        ..=1_048_576 => ("base64", bytes.chunks(45).map(|chunk| STANDARD.encode(chunk) + "\n").collect()),
+        ..=1_048_576 => (
+            "base64",
+            bytes
+                .chunks(45)
+                .map(|chunk| STANDARD.encode(chunk) + "\n")
+                .collect(),
+        ),
         _ => ("none", String::new()),
     };
-    ok(json!({ "type": "file", "path": path, "size": bytes.len(), "encoding": encoding, "content": content }))
+    ok(
+        json!({ "type": "file", "path": path, "size": bytes.len(), "encoding": encoding, "content": content }),
+    )
 }
 
 fn list_pulls(world: &mut World, request: &Request) -> Answer {
     let state = request.asked("state").unwrap_or("open");
-    let pulls = world.pulls_of(request.repo).rev().filter(|pull| state == "all" || pull.is_open() == (state == "open"));
+    let pulls = world
+        .pulls_of(request.repo)
+        .rev()
+        .filter(|pull| state == "all" || pull.is_open() == (state == "open"));
     request.page(world, None, pulls.map(|pull| world.pull_summary_json(pull)))
 }

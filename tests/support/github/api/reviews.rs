@@ -9,8 +9,18 @@ use crate::support::github::http::{Access, Answer, Endpoint, Refusal, Request, o
 use crate::support::github::world::{Anchor, Comment, Review, Version, World};
 
 pub const ENDPOINTS: &[Endpoint] = &[
-    ("GET", "/pulls/{number}/reviews", Access::Repo("pull_requests", Read), list),
-    ("POST", "/pulls/{number}/reviews", Access::Repo("pull_requests", Write), create),
+    (
+        "GET",
+        "/pulls/{number}/reviews",
+        Access::Repo("pull_requests", Read),
+        list,
+    ),
+    (
+        "POST",
+        "/pulls/{number}/reviews",
+        Access::Repo("pull_requests", Write),
+        create,
+    ),
 ];
 
 #[derive(Deserialize)]
@@ -59,13 +69,28 @@ impl NewComment {
         let hunk = file.hunk_holding(left, self.line);
         require(hunk.is_some(), "Line could not be resolved")?;
         if let Some(start) = self.start_line {
-            require(self.start_side == Some(self.side), "A range must name its start_side")?;
-            require(start < self.line, "The start line must precede the end line")?;
-            require(file.hunk_holding(left, start) == hunk, "The start line must be in the same hunk as the line")?;
+            require(
+                self.start_side == Some(self.side),
+                "A range must name its start_side",
+            )?;
+            require(
+                start < self.line,
+                "The start line must precede the end line",
+            )?;
+            require(
+                file.hunk_holding(left, start) == hunk,
+                "The start line must be in the same hunk as the line",
+            )?;
         }
         let lines = (self.start_line.unwrap_or(self.line), self.line);
         let original_commit = version.head.clone();
-        Ok(Anchor { path: self.path.clone(), left, original_commit, original_lines: lines, lines: Some(lines) })
+        Ok(Anchor {
+            path: self.path.clone(),
+            left,
+            original_commit,
+            original_lines: lines,
+            lines: Some(lines),
+        })
     }
 }
 
@@ -80,20 +105,48 @@ fn create(world: &mut World, request: &Request) -> Answer {
     let pull = request.pull(world)?;
     let commit = new.commit_id.unwrap_or_else(|| pull.version().head.clone());
     let version = pull.versions.iter().find(|version| version.head == commit);
-    let version = version.ok_or_else(|| Refusal::invalid("The commit is not part of the pull request"))?;
-    let waiting = world.reviews.values().any(|review| review.pull == pull.id && review.pending);
-    require(!waiting, "User can only have one pending review per pull request")?;
+    let version =
+        version.ok_or_else(|| Refusal::invalid("The commit is not part of the pull request"))?;
+    let waiting = world
+        .reviews
+        .values()
+        .any(|review| review.pull == pull.id && review.pending);
+    require(
+        !waiting,
+        "User can only have one pending review per pull request",
+    )?;
     if new.comments.is_empty() || !new.body.is_empty() {
         check_body(&new.body)?;
     }
-    let anchors = new.comments.iter().map(|comment| comment.anchor(version)).collect::<Result<Vec<_>, _>>()?;
+    let anchors = new
+        .comments
+        .iter()
+        .map(|comment| comment.anchor(version))
+        .collect::<Result<Vec<_>, _>>()?;
 
     let (pull, id, pending) = (pull.id, world.new_id(), new.event.is_none());
-    world.reviews.insert(id, Review { id, pull, commit, body: new.body, pending, created_at: Utc::now() });
+    world.reviews.insert(
+        id,
+        Review {
+            id,
+            pull,
+            commit,
+            body: new.body,
+            pending,
+            created_at: Utc::now(),
+        },
+    );
     for (comment, mut anchor) in new.comments.into_iter().zip(anchors) {
         anchor.lines = world.present_lines(pull, &anchor);
         let (author, body) = (world.app.login(), comment.body);
-        world.add_comment(Comment { pull, author, body, anchor: Some(anchor), review: Some(id), ..Comment::default() });
+        world.add_comment(Comment {
+            pull,
+            author,
+            body,
+            anchor: Some(anchor),
+            review: Some(id),
+            ..Comment::default()
+        });
     }
     ok(world.review_json(&world.reviews[&id]))
 }

@@ -8,25 +8,50 @@ use crate::support::github::payloads::extended;
 use crate::support::github::world::{Holder, World};
 
 pub const ENDPOINTS: &[Endpoint] = &[
-    ("GET", "/user", Access::User, |world, request| ok(world.account_json(login(request)))),
-    ("GET", "/user/installations", Access::User, list_installations),
-    ("GET", "/user/installations/{id}/repositories", Access::User, list_repositories),
+    ("GET", "/user", Access::User, |world, request| {
+        ok(world.account_json(login(request)))
+    }),
+    (
+        "GET",
+        "/user/installations",
+        Access::User,
+        list_installations,
+    ),
+    (
+        "GET",
+        "/user/installations/{id}/repositories",
+        Access::User,
+        list_repositories,
+    ),
 ];
 
 fn login(request: &Request) -> &str {
-    let Caller::Token(Holder::User(login)) = &request.caller else { unreachable!() };
+    let Caller::Token(Holder::User(login)) = &request.caller else {
+        unreachable!()
+    };
     login
 }
 
 /// One repository within their reach is enough for an installation to be listed.
 fn list_installations(world: &mut World, request: &Request) -> Answer {
     let installations = world.installations.values();
-    let reached = installations.filter(|each| world.repos_of(each).any(|repo| repo.role_of(login(request)).is_some()));
-    request.page(world, Some("installations"), reached.map(|each| world.installation_json(each)))
+    let reached = installations.filter(|each| {
+        world
+            .repos_of(each)
+            .any(|repo| repo.role_of(login(request)).is_some())
+    });
+    request.page(
+        world,
+        Some("installations"),
+        reached.map(|each| world.installation_json(each)),
+    )
 }
 
 fn list_repositories(world: &mut World, request: &Request) -> Answer {
-    let installation = world.installations.get(&request.id("id")?).ok_or_else(Refusal::not_found)?;
+    let installation = world
+        .installations
+        .get(&request.id("id")?)
+        .ok_or_else(Refusal::not_found)?;
     if installation.suspended_at.is_some() {
         return Err(Refusal::new(403, "This installation has been suspended"));
     }
@@ -34,7 +59,10 @@ fn list_repositories(world: &mut World, request: &Request) -> Answer {
         let role = repo.role_of(login(request))?;
         let push = ["write", "maintain", "admin"].contains(&role);
         let permissions = json!({ "admin": role == "admin", "push": push, "pull": true });
-        Some(extended(world.repo_json(repo), json!({ "permissions": permissions })))
+        Some(extended(
+            world.repo_json(repo),
+            json!({ "permissions": permissions }),
+        ))
     });
     request.page(world, Some("repositories"), repos)
 }
