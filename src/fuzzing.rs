@@ -3,11 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::settings::Settings;
 use crate::analysis::{self, Options, ignores};
 use crate::git::modules::source::{Package, Source};
 use crate::git::modules::versions;
 use crate::report::{sarif, text};
+use crate::settings::Settings;
 use crate::terraform::tree::Overlay;
 
 pub fn hcl(bytes: &[u8]) {

@@ -14,6 +14,8 @@ mod finding;
 
 mod rules;
 
+mod settings;
+
 mod analysis;
 
 mod git;

@@ -6,10 +6,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::settings::Settings;
 use super::{Options, check, fix, review};
 use crate::finding::{Finding, Severity};
 use crate::rules::RULES;
+use crate::settings::Settings;
 use crate::terraform::tree::Overlay;
 
 fn project() -> &'static Path {

@@ -5,8 +5,8 @@ mod comments;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use super::settings::{IgnoreComments, Settings};
 use crate::finding::{Finding, Place};
+use crate::settings::{IgnoreComments, Settings};
 use crate::terraform::tree::FileTree;
 
 const MARKER: &str = "firstapply:ignore";

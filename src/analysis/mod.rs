@@ -12,7 +12,6 @@ mod placing;
 mod proof;
 mod review;
 mod run;
-pub mod settings;
 #[cfg(test)]
 pub mod testing;
 
@@ -24,9 +23,9 @@ pub use order::{OrderGraph, OrderNode, graph};
 pub use review::{Review, review};
 
 use crate::finding::{Finding, Skipped};
+use crate::settings::Settings;
 use crate::terraform::loader::Shelf;
 use crate::terraform::tree::{FileTree, ModuleFetcher};
-use settings::Settings;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {

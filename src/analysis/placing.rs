@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::settings::Settings;
 use crate::finding::{Edit, Finding, Fix, Place, fingerprint};
 use crate::rules::Rule;
 use crate::rules::support::{Change, Draft, Mark, Patch};
+use crate::settings::Settings;
 use crate::terraform::config::{Config, Mount};
 use crate::terraform::syntax::SourceFile;
 

@@ -1,8 +1,8 @@
 //! Source in, findings or fixed source out: what the tests of rules are written with.
 
-use super::settings::Settings;
 use super::{Options, Report, check, fix, review};
 use crate::finding::Finding;
+use crate::settings::Settings;
 use crate::terraform::tree::Overlay;
 
 pub type Files<'a> = &'a [(&'a str, &'a str)];

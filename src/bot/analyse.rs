@@ -7,12 +7,12 @@ use secrecy::ExposeSecret;
 
 use super::lifecycle::{self, Seen};
 use super::{Failure, Result, Work};
-use crate::analysis::settings::{FILE_NAME, Mistake, Settings};
 use crate::analysis::{self, Options, Report};
 use crate::finding::{Finding, Severity};
 use crate::git::modules::{Access, Fetcher, Policy};
 use crate::git::{self, CommitTree, Diff, Remote};
 use crate::github::{File, Pull};
+use crate::settings::{FILE_NAME, Mistake, Settings};
 use crate::store::{StoredFinding, StoredReview, Tally};
 use crate::terraform::tree::FileTree;
 

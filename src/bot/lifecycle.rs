@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::analysis::Review;
-use crate::analysis::settings::Settings;
 use crate::finding::{Finding, SkipKind};
+use crate::settings::Settings;
 use crate::store::{Change, Happening, Ignore, Status, StoredFinding, Turn};
 use crate::terraform::tree::{folder_of, is_terraform_file};
 

@@ -11,10 +11,10 @@ use super::disk::DiskTree;
 use super::options::{AnalysisArgs, settings_on_disk};
 use super::output::{self, OutputArgs};
 use super::paths::{self, Viewpoint};
-use crate::analysis::settings::{self, Settings};
 use crate::analysis::{self, Report};
 use crate::finding::{Finding, Severity};
 use crate::report::{counted, patch, printable, text};
+use crate::settings::{self, Settings};
 use crate::terraform::tree::{FileTree, is_terraform_file};
 
 #[derive(clap::Args)]

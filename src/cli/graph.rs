@@ -9,8 +9,9 @@ use super::disk::DiskTree;
 use super::options::{AnalysisArgs, settings_on_disk};
 use super::output;
 use super::paths::{self, Viewpoint};
-use crate::analysis::{self, Report, settings};
+use crate::analysis::{self, Report};
 use crate::report::{graph, text};
+use crate::settings;
 use crate::terraform::tree::FileTree;
 
 #[derive(clap::Args)]

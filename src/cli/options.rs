@@ -11,9 +11,9 @@ use super::disk::read_file;
 use super::modules::ModuleArgs;
 use super::output::{self, Progress};
 use crate::analysis::Options;
-use crate::analysis::settings::{self, Settings};
 use crate::finding::Severity;
 use crate::rules::{RULES, Rule};
+use crate::settings::{self, Settings};
 use crate::terraform::tree::ModuleFetcher;
 
 #[derive(clap::Args)]

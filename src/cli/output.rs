@@ -11,9 +11,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::disk::read_file;
 use crate::analysis::Report;
-use crate::analysis::settings::FailOn;
 use crate::finding::Severity;
 use crate::report::{actions, json, printable, sarif, text};
+use crate::settings::FailOn;
 
 /// Quicker work shows no progress.
 const PATIENCE: Duration = Duration::from_millis(500);

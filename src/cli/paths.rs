@@ -4,8 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::analysis::{Report, settings};
+use crate::analysis::Report;
 use crate::finding::SkipKind;
+use crate::settings;
 use crate::terraform::tree::join;
 
 pub fn working_directory() -> Result<PathBuf> {

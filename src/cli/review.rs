@@ -9,8 +9,9 @@ use super::disk::DiskTree;
 use super::options::AnalysisArgs;
 use super::output::OutputArgs;
 use super::paths::{self, Viewpoint};
-use crate::analysis::{self, settings};
+use crate::analysis;
 use crate::git::{CommitTree, Repository};
+use crate::settings;
 use crate::terraform::tree::{FileEntry, FileTree};
 
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use super::cache::Lease;
 use super::listing::{Entry, Kind, Listing};
 use super::staging::Staging;
 use super::{Error, Remote, Result, require_object_id};
-use crate::analysis::settings;
+use crate::settings;
 
 /// The files that are fetched, and so can be compared.
 pub(super) const ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use super::{
     MAX_BODY, MAX_SENTENCE, clip, counted, faults, fit, ignored_by, item, location, sentence,
 };
-use crate::analysis::settings::{Mistake, Settings};
 use crate::bot::analyse::{Analysed, Found};
 use crate::finding::{Finding, Severity, SkipKind, Skipped};
 use crate::github::{Annotation, CheckOutput, Conclusion};
 use crate::report::markdown::{code, text};
+use crate::settings::{Mistake, Settings};
 use crate::store::{Happening, Kind};
 
 /// Twenty calls. The dashboard has any beyond.

@@ -431,7 +431,8 @@ fn an_output_waits_where_the_prerequisites_whole_module_cannot_be_awaited() {
 
 #[test]
 fn the_manuals_order_works_as_a_users_own() {
-    use crate::analysis::{Options, check, settings::Settings};
+    use crate::analysis::{Options, check};
+    use crate::settings::Settings;
 
     let example = include_str!("../../../docs/orders.md")
         .split("```toml\n")
