@@ -71,6 +71,7 @@ pub fn place(config: &Config, rule: &Rule, draft: Draft, settings: &Settings) ->
             rule: rule.id.to_owned(),
             severity: settings.severity(rule.id, draft.severity)?,
             fingerprint: fingerprint(rule.id, &module, identity.iter().map(String::as_str)),
+            former_fingerprints: Vec::new(),
             message: draft.message,
             why: draft.why,
             advice: draft.advice,

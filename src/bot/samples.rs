@@ -34,6 +34,7 @@ pub fn finding(module: &str, name: &str, line: u32) -> Finding {
         chain: Vec::new(),
         fix: None,
         ignored: None,
+        former_fingerprints: Vec::new(),
     }
 }
 

@@ -35,6 +35,9 @@ pub struct Finding {
     pub severity: Severity,
     /// See [`fingerprint`]. Unique within a report.
     pub fingerprint: String,
+    /// The fingerprints that earlier releases may have given this fault. Threads and ignores follow them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_fingerprints: Vec<String>,
     /// What fails and when, in a sentence.
     pub message: String,
     /// The cause, in a sentence or two.

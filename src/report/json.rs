@@ -29,6 +29,7 @@ pub struct Finding<'a> {
     addresses: &'a [String],
     chain: &'a [Link],
     fingerprint: &'a str,
+    former_fingerprints: &'a [String],
     fixable: bool,
     fix: Option<&'a Fix>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -58,6 +59,7 @@ impl<'a> From<&'a finding::Finding> for Finding<'a> {
             addresses: &finding.addresses,
             chain: &finding.chain,
             fingerprint: &finding.fingerprint,
+            former_fingerprints: &finding.former_fingerprints,
             fixable: finding.fix.is_some(),
             fix: finding.fix.as_ref(),
             ignore_reason: finding.ignored.as_deref(),
