@@ -72,8 +72,8 @@ pub struct Analysed<T> {
     pub mistakes: Vec<Mistake>,
     /// A module's host was down, so a finding that is missing may still be there.
     pub partial: bool,
-    checkout: Duration,
-    analysis: Duration,
+    pub checkout: Duration,
+    pub analysis: Duration,
 }
 
 pub struct Found {
