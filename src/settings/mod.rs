@@ -1,11 +1,12 @@
 //! `.firstapply.toml`. `docs/settings.md` is its manual.
 
+mod file;
+
 use std::collections::BTreeMap;
 use std::fmt;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use serde::Deserialize;
-use toml::Spanned;
+use ignore::gitignore::Gitignore;
+use serde::{Deserialize, Serialize};
 
 use crate::catalog::orders::Order;
 use crate::finding::Severity;
@@ -14,13 +15,12 @@ use crate::terraform::Dialect;
 use crate::terraform::tree::{is_terraform_file, join};
 
 pub const FILE_NAME: &str = ".firstapply.toml";
-const MAX_FILE_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Default)]
 pub struct Settings {
     /// None chooses by the files of each module.
     pub dialect: Option<Dialect>,
-    pub fail_on: FailOn,
+    pub strictness: Strictness,
     /// The bot fills the check run, and posts no review.
     pub check_only: bool,
     pub ignore_comments: IgnoreComments,
@@ -30,7 +30,16 @@ pub struct Settings {
     rules: BTreeMap<&'static str, RuleLevel>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+/// What blocks a merge, and what it takes to lift a block. The App stores it as JSON, for when GitHub is down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Strictness {
+    pub fail_on: FailOn,
+    pub fail_on_outage: bool,
+    pub ignore_needs_reason: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum FailOn {
     #[default]
@@ -59,7 +68,7 @@ enum RuleLevel {
     Error,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mistake {
     pub file: String,
     pub line: u32,
@@ -72,82 +81,15 @@ impl fmt::Display for Mistake {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct File {
-    fail_on: Option<FailOn>,
-    check_only: Option<bool>,
-    exclude: Option<Spanned<Vec<Spanned<String>>>>,
-    ignore_comments: Option<IgnoreComments>,
-    dialect: Option<Dialect>,
-    #[serde(default)]
-    rules: BTreeMap<Spanned<String>, RuleLevel>,
-    #[serde(default)]
-    order: Vec<Order>,
-}
-
-/// A byte offset, and what is wrong there.
-type Fault = (usize, String);
-
 impl Settings {
-    /// Lays each named file over those before it, key by key. A file with a mistake is left out whole.
+    /// Lays each named file over those before it, key by key. A key with a mistake is left out, and the rest holds.
     pub fn load(files: &[(&str, &[u8])]) -> (Self, Vec<Mistake>) {
         let mut settings = Self::default();
         let mut mistakes = Vec::new();
         for (name, bytes) in files {
-            match settings.clone().overlaid(bytes) {
-                Ok(overlaid) => settings = overlaid,
-                Err((offset, message)) => {
-                    let line = bytes
-                        .iter()
-                        .take(offset)
-                        .filter(|byte| **byte == b'\n')
-                        .count() as u32
-                        + 1;
-                    mistakes.push(Mistake {
-                        file: (*name).to_owned(),
-                        line,
-                        message,
-                    });
-                }
-            }
+            mistakes.extend(file::overlay(&mut settings, name, bytes));
         }
         (settings, mistakes)
-    }
-
-    fn overlaid(mut self, bytes: &[u8]) -> Result<Self, Fault> {
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err((
-                0,
-                format!("the file is past the limit of {} KiB", MAX_FILE_BYTES >> 10),
-            ));
-        }
-        let text = str::from_utf8(bytes)
-            .map_err(|error| (error.valid_up_to(), "the file is not saved as UTF-8".into()))?;
-        let file: File = toml::from_str(text).map_err(|error| {
-            (
-                error.span().map_or(0, |span| span.start),
-                error.message().trim().to_owned(),
-            )
-        })?;
-
-        self.fail_on = file.fail_on.unwrap_or(self.fail_on);
-        self.check_only = file.check_only.unwrap_or(self.check_only);
-        self.ignore_comments = file.ignore_comments.unwrap_or(self.ignore_comments);
-        self.dialect = file.dialect.or(self.dialect);
-        self.orders.extend(file.order);
-        if let Some(patterns) = file.exclude {
-            self.exclude = Some(matcher(&patterns)?);
-        }
-        for (id, level) in file.rules {
-            self.rules.insert(
-                rule_named(id.get_ref())
-                    .map_err(|message| (id.span().start, message))?
-                    .id,
-                level,
-            );
-        }
-        Ok(self)
     }
 
     /// Takes a Terraform file or a module's folder.
@@ -192,7 +134,7 @@ impl Settings {
     /// Whether a finding of this severity fails the check run.
     #[cfg(any(test, feature = "server"))]
     pub fn fails(&self, severity: Severity) -> bool {
-        self.fail_on.fails(severity)
+        self.strictness.fail_on.fails(severity)
     }
 }
 
@@ -208,34 +150,18 @@ impl FailOn {
 
 /// The error suggests the rule that was meant, if one is close.
 pub fn rule_named(id: &str) -> Result<&'static Rule, String> {
-    rules::find(id).ok_or_else(|| {
-        let likeness = |rule: &Rule| strsim::jaro_winkler(rule.id, id);
-        match RULES
-            .iter()
-            .filter(|rule| likeness(rule) > 0.8)
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-        {
-            Some(meant) => format!("there is no rule `{id}`: did you mean `{}`?", meant.id),
-            None => format!("there is no rule `{id}`"),
-        }
+    rules::find(id).ok_or_else(|| match nearest(id, RULES.iter().map(|rule| rule.id)) {
+        Some(meant) => format!("there is no rule `{id}`: did you mean `{meant}`?"),
+        None => format!("there is no rule `{id}`"),
     })
 }
 
-fn matcher(patterns: &Spanned<Vec<Spanned<String>>>) -> Result<Gitignore, Fault> {
-    let mut builder = GitignoreBuilder::new(".");
-    builder.allow_unclosed_class(false);
-    for pattern in patterns.get_ref() {
-        let text = pattern.get_ref();
-        let text = text
-            .strip_prefix("./")
-            .map_or_else(|| text.clone(), |rest| format!("/{rest}"));
-        builder
-            .add_line(None, &text)
-            .map_err(|error| (pattern.span().start, error.to_string()))?;
-    }
-    builder
-        .build()
-        .map_err(|error| (patterns.span().start, error.to_string()))
+/// The known name that is most like what was typed, if any is close.
+fn nearest(typed: &str, known: impl IntoIterator<Item = &'static str>) -> Option<&'static str> {
+    const CLOSE: f64 = 0.8;
+    let likeness = |name: &str| strsim::jaro_winkler(name, typed);
+    let close = known.into_iter().filter(|name| likeness(name) > CLOSE);
+    close.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 #[cfg(test)]
@@ -288,51 +214,60 @@ mod tests {
     }
 
     #[test]
-    fn a_mistake_is_named_with_its_line_and_its_file_is_left_out() {
-        let cases: [(&[u8], u32, &str); 8] = [
-            (
-                b"check_only = true\nfail_on = 'sometimes'",
-                2,
-                "expected one of `never`, `error`, `warning`",
-            ),
-            (
-                b"check_only = true\r\n\r\nfailon = 'error'",
-                3,
-                "unknown field `failon`",
-            ),
-            (
-                b"check_only = true\n[rules]\nnested-splats = 'off'",
-                3,
-                "did you mean `nested-splat`?",
-            ),
-            (
-                b"check_only = true\n[rules]\nnested-splat = 'loud'",
-                3,
-                "unknown variant `loud`",
-            ),
-            (
-                b"check_only = true\nexclude = [\n'a',\n'b[',\n]",
-                4,
-                "unclosed character class",
-            ),
-            (b"check_only = true\n[rules", 2, "expected `]`"),
-            (b"check_only = true\n# caf\xe9", 2, "UTF-8"),
-            (b"\xff\xfea\0", 1, "UTF-8"),
+    fn a_mistake_is_named_with_its_line_and_only_its_key_is_left_out() {
+        let cases: [(&[u8], u32, &str); 13] = [
+            (b"fail_on = 'sometimes'", 2, "`never`, `error`, `warning`"),
+            (b"fail_on = never", 2, "quoted"),
+            (b"fail_on = 'never", 2, "expected `'`"),
+            (b"\r\nfailon = 'never'", 3, "did you mean `fail_on`?"),
+            (b"check_only = false", 2, "duplicate key"),
+            (b"rules = 3", 2, "a table"),
+            (b"exclude = 'a'", 2, "a list"),
+            (b"[rules]\nnested-splats = 'off'", 3, "`nested-splat`?"),
+            (b"[rules]\nnested-splat = 'loud'", 3, "unknown variant"),
+            (b"exclude = [\n'a',\n'b[',\n]", 4, "unclosed character"),
+            (b"[[order]]\ndependent = 'a'", 2, "missing field"),
+            (b"[rules", 2, "expected `]`"),
+            (b"# caf\xe9", 2, "UTF-8"),
         ];
-        for (file, line, words) in cases {
+        for (faulty, line, words) in cases {
+            let file = [b"check_only = true\n", faulty].concat();
             let (settings, mistakes) =
-                Settings::load(&[("organisation", b"fail_on = 'error'"), ("repository", file)]);
-            assert!(settings.fails(Severity::Error) && !settings.check_only);
+                Settings::load(&[("organisation", b"fail_on = 'error'"), ("own", &file)]);
             let [mistake] = &mistakes[..] else {
                 panic!("{mistakes:?}")
             };
-            assert_eq!(
-                (mistake.file.as_str(), mistake.line),
-                ("repository", line),
+            assert!(
+                settings.fails(Severity::Error) && settings.check_only,
                 "{mistake}"
             );
+            assert_eq!((&*mistake.file, mistake.line), ("own", line), "{mistake}");
             assert!(mistake.message.contains(words), "{mistake}");
         }
+    }
+
+    #[test]
+    fn what_stands_around_a_mistake_holds() {
+        let file = "check_only = yes\nfail_on = 'error'\nexclude = ['a', 'b[', 3, 'c']\n\
+                    [rules]\nnested = 'off'\nunguarded-index = off\nnested-splat = 'off'\n";
+        let (settings, mistakes) = Settings::load(&[("own", file.as_bytes())]);
+        let lines: Vec<u32> = mistakes.iter().map(|mistake| mistake.line).collect();
+        assert_eq!(lines, [1, 3, 3, 5, 6]);
+        assert!(settings.fails(Severity::Error) && !settings.check_only);
+        assert!(settings.excludes("a") && settings.excludes("c"));
+        assert!(settings.is_on("unguarded-index") && !settings.is_on("nested-splat"));
+    }
+
+    #[test]
+    fn a_file_of_another_kind_gets_few_words() {
+        let mistakes = |bytes: &[u8]| Settings::load(&[("own", bytes)]).1;
+        assert_eq!(mistakes(b"\xff\xfea\0\n\0b\0\n\0").len(), 1);
+        assert_eq!(mistakes(&b"?\n".repeat(100_000)).len(), 20);
+        assert!(
+            mistakes(&b"\n".repeat(300_000))[0]
+                .message
+                .contains("256 KiB")
+        );
     }
 
     #[test]

@@ -74,7 +74,7 @@ fn check_only_mode_fills_the_check_and_posts_no_comment() {
 }
 
 #[test]
-fn a_mistake_is_named_with_its_line_and_the_review_goes_on_with_the_defaults() {
+fn a_mistake_is_named_with_its_line_and_the_rest_of_the_file_holds() {
     let stage = Stage::start();
     let mistaken = "fail_on = \"warning\"\n\n[rules]\nmissing-dependancy = \"off\"\n";
     let pull = stage
@@ -87,7 +87,7 @@ fn a_mistake_is_named_with_its_line_and_the_review_goes_on_with_the_defaults() {
     );
     assert_eq!(
         (check.conclusion.as_str(), pull.threads().len()),
-        ("neutral", 1)
+        ("failure", 1)
     );
 }
 

@@ -1,0 +1,200 @@
+//! Reads one file over the settings so far, so that a mistake costs only the key that has it.
+
+use std::collections::BTreeSet;
+
+use ignore::gitignore::GitignoreBuilder;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::{Mistake, Settings, nearest, rule_named};
+use crate::catalog::orders::Order;
+
+const MAX_FILE_BYTES: usize = 256 << 10;
+/// A file that is not TOML at all has a mistake on every line.
+const MAX_MISTAKES: usize = 20;
+const KEYS: [&str; 9] = [
+    "check_only",
+    "dialect",
+    "exclude",
+    "fail_on",
+    "fail_on_outage",
+    "ignore_comments",
+    "ignore_needs_reason",
+    "order",
+    "rules",
+];
+
+type Value<'t> = Spanned<DeValue<'t>>;
+
+/// Returns the file's first mistakes, by line.
+pub fn overlay(settings: &mut Settings, name: &str, bytes: &[u8]) -> Vec<Mistake> {
+    let at_line = |line, message| Mistake {
+        file: name.to_owned(),
+        line,
+        message,
+    };
+    if bytes.len() > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 10;
+        return vec![at_line(
+            1,
+            format!("the file is past the limit of {limit} KiB"),
+        )];
+    }
+    let is_utf16 = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
+    if is_utf16 {
+        return vec![at_line(1, "the file is saved as UTF-16, not UTF-8".into())];
+    }
+
+    let text = String::from_utf8_lossy(bytes);
+    let mut reader = Reader {
+        line_ends: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
+        broken_lines: BTreeSet::new(),
+        mistakes: Vec::new(),
+    };
+    if let Err(error) = str::from_utf8(bytes) {
+        reader.note(error.valid_up_to(), "this line is not saved as UTF-8");
+    }
+    let table = reader.parse(&text);
+    reader.apply(&table, settings);
+
+    reader.mistakes.sort_by_key(|(line, _)| *line);
+    let first = reader.mistakes.into_iter().take(MAX_MISTAKES);
+    first
+        .map(|(line, message)| at_line(line, message))
+        .collect()
+}
+
+struct Reader {
+    line_ends: Vec<usize>,
+    /// The lines with a syntax error. What the parser makes of them is a guess, and is not used.
+    broken_lines: BTreeSet<u32>,
+    mistakes: Vec<(u32, String)>,
+}
+
+impl Reader {
+    fn line(&self, offset: usize) -> u32 {
+        self.line_ends.partition_point(|end| *end < offset) as u32 + 1
+    }
+
+    fn note(&mut self, offset: usize, message: &str) {
+        let line = self.line(offset);
+        if !self.broken_lines.contains(&line) {
+            self.mistakes.push((line, message.trim().to_owned()));
+        }
+    }
+
+    fn parse<'t>(&mut self, text: &'t str) -> DeTable<'t> {
+        let (table, errors) = DeTable::parse_recoverable(text);
+        for error in errors {
+            let offset = error.span().map_or(0, |span| span.start);
+            self.note(offset, error.message());
+            self.broken_lines.insert(self.line(offset));
+        }
+        table.into_inner()
+    }
+
+    fn apply(&mut self, table: &DeTable, settings: &mut Settings) {
+        for (key, value) in table {
+            let strictness = &mut settings.strictness;
+            match key.get_ref().as_ref() {
+                "check_only" => self.set(&mut settings.check_only, value),
+                "dialect" => self.set(&mut settings.dialect, value),
+                "exclude" => self.set_exclude(settings, value),
+                "fail_on" => self.set(&mut strictness.fail_on, value),
+                "fail_on_outage" => self.set(&mut strictness.fail_on_outage, value),
+                "ignore_comments" => self.set(&mut settings.ignore_comments, value),
+                "ignore_needs_reason" => self.set(&mut strictness.ignore_needs_reason, value),
+                "order" => self.add_orders(settings, value),
+                "rules" => self.set_rules(settings, value),
+                unknown => self.note(key.span().start, &no_such_key(unknown)),
+            }
+        }
+    }
+
+    fn read<T: DeserializeOwned>(&mut self, value: &Value) -> Option<T> {
+        let span = value.span();
+        let lines = self.line(span.start)..=self.line(end_of(value));
+        if self.broken_lines.range(lines).next().is_some() {
+            return None;
+        }
+        match T::deserialize(value.clone().into_deserializer()) {
+            Ok(read) => Some(read),
+            Err(error) => {
+                self.note(error.span().unwrap_or(span).start, error.message());
+                None
+            }
+        }
+    }
+
+    fn set<T: DeserializeOwned>(&mut self, setting: &mut T, value: &Value) {
+        if let Some(read) = self.read(value) {
+            *setting = read;
+        }
+    }
+
+    fn set_exclude(&mut self, settings: &mut Settings, value: &Value) {
+        let Some(patterns) = value.get_ref().as_array() else {
+            return self.note(value.span().start, "`exclude` must be a list of patterns");
+        };
+        let mut builder = GitignoreBuilder::new(".");
+        builder.allow_unclosed_class(false);
+        for item in patterns {
+            let Some(mut pattern) = self.read::<String>(item) else {
+                continue;
+            };
+            if pattern.starts_with("./") {
+                pattern.remove(0);
+            }
+            if let Err(error) = builder.add_line(None, &pattern) {
+                self.note(item.span().start, &error.to_string());
+            }
+        }
+        match builder.build() {
+            Ok(matcher) => settings.exclude = Some(matcher),
+            Err(error) => self.note(value.span().start, &error.to_string()),
+        }
+    }
+
+    fn set_rules(&mut self, settings: &mut Settings, value: &Value) {
+        let Some(rules) = value.get_ref().as_table() else {
+            return self.note(value.span().start, "`rules` must be a table: `[rules]`");
+        };
+        for (id, level) in rules {
+            match rule_named(id.get_ref()) {
+                Ok(rule) => {
+                    if let Some(level) = self.read(level) {
+                        settings.rules.insert(rule.id, level);
+                    }
+                }
+                Err(message) => self.note(id.span().start, &message),
+            }
+        }
+    }
+
+    fn add_orders(&mut self, settings: &mut Settings, value: &Value) {
+        let Some(orders) = value.get_ref().as_array() else {
+            return self.note(value.span().start, "an order is an `[[order]]` table");
+        };
+        for order in orders {
+            settings.orders.extend(self.read::<Order>(order));
+        }
+    }
+}
+
+/// The offset at which the last part of a value ends. The span of a `[table]` is only its header.
+fn end_of(value: &Value) -> usize {
+    let last_part = match value.get_ref() {
+        DeValue::Table(table) => table.values().map(end_of).max(),
+        DeValue::Array(items) => items.iter().map(end_of).max(),
+        _ => None,
+    };
+    value.span().end.max(last_part.unwrap_or(0))
+}
+
+fn no_such_key(key: &str) -> String {
+    match nearest(key, KEYS) {
+        Some(meant) => format!("there is no setting `{key}`: did you mean `{meant}`?"),
+        None => format!("there is no setting `{key}`"),
+    }
+}
