@@ -21,6 +21,9 @@ pub enum Failure {
     /// Trying again cannot help.
     #[error("{0}")]
     Lasting(String),
+    /// The change itself is past a limit. Trying again cannot help, and it does not pass a check that blocks.
+    #[error("{0}")]
+    Refused(String),
     /// No fault: the job must run again at this time.
     #[error("the job must wait")]
     Wait(DateTime<Utc>),
@@ -30,10 +33,10 @@ impl From<git::Error> for Failure {
     fn from(error: git::Error) -> Self {
         match error {
             git::Error::TooLarge(limit) if !limit.starts_with("the checkout") => {
-                Self::Lasting(limit)
+                Self::Refused(limit)
             }
             git::Error::TooLarge(limit) => {
-                Self::Lasting(format!("{limit} (the server's FIRSTAPPLY_CHECKOUT_MB)"))
+                Self::Refused(format!("{limit} (the server's FIRSTAPPLY_CHECKOUT_MB)"))
             }
             other => Self::Git(other),
         }
@@ -47,19 +50,33 @@ impl Failure {
     /// When to go on, if this is a wait and not a fault.
     pub fn resume_at(&self) -> Option<DateTime<Utc>> {
         match self {
-            Self::Wait(until) | Self::GitHub(github::Error::RateLimited { until }) => Some(*until),
+            Self::Wait(until) => Some(*until),
+            Self::GitHub(error) => error.limited_until(),
             _ => None,
         }
     }
 
     /// Whether to give up, after so many earlier failures.
     pub fn is_final(&self, failures: u32) -> bool {
-        matches!(self, Self::Lasting(_))
+        matches!(self, Self::Lasting(_) | Self::Refused(_))
             || self.resume_at().is_none() && failures + 1 >= Self::MAX_ATTEMPTS
     }
 
     pub fn is_refusal(&self) -> bool {
         matches!(self, Self::GitHub(error) if error.is_refusal())
+    }
+
+    /// Whether the fault lies outside the change. A 422 is GitHub's answer to what was sent, which the change shapes.
+    pub fn is_outage(&self) -> bool {
+        match self {
+            Self::Refused(_) => false,
+            Self::GitHub(error) => error.status() != Some(422),
+            _ => true,
+        }
+    }
+
+    pub fn is_throttle(&self) -> bool {
+        matches!(self, Self::GitHub(github::Error::Throttled { .. }))
     }
 
     pub fn for_log(&self) -> String {

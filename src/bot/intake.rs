@@ -100,18 +100,23 @@ async fn note(tx: &mut Tx, repository: i64, event: &RepositoryEvent) -> sqlx::Re
                     repository,
                     head_sha: head_sha.clone(),
                     base_sha,
+                    base_ref: None,
                     again: true,
                 })
                 .await?;
             }
             Ok(())
         }
-        RepositoryEvent::MergeGroup { head_sha, base_sha } => {
-            let (head_sha, base_sha) = (head_sha.clone(), base_sha.clone());
+        RepositoryEvent::MergeGroup {
+            head_sha,
+            base_sha,
+            base_ref,
+        } => {
             tx.enqueue(Job::MergeGroup {
                 repository,
-                head_sha,
-                base_sha,
+                head_sha: head_sha.clone(),
+                base_sha: base_sha.clone(),
+                base_ref: base_ref.clone(),
                 again: false,
             })
             .await

@@ -15,12 +15,14 @@ mod intake;
 mod lifecycle;
 mod merge_group;
 mod metrics;
+mod parse;
 mod plan;
 mod publish;
 mod pull;
 #[cfg(test)]
 mod samples;
 mod scan;
+mod settings;
 mod text;
 mod triage;
 mod upkeep;

@@ -204,7 +204,14 @@ impl Attempt {
         mut failure: Failure,
         installation: Option<&StoredInstallation>,
     ) -> sqlx::Result<()> {
-        let (store, Task { job, failures }) = (&self.bot.store, self.task.clone());
+        let (
+            store,
+            Task {
+                job,
+                failures,
+                throttles,
+            },
+        ) = (&self.bot.store, self.task.clone());
         if failure.resume_at().is_none() {
             self.bot.metrics.job_failures.inc();
             tracing::warn!(attempt = failures + 1, "{}", failure.for_log());
@@ -246,7 +253,15 @@ impl Attempt {
                 (until, failures)
             });
 
-        tx.postpone(Task { job, failures }, until).await?;
+        tx.postpone(
+            Task {
+                job,
+                failures,
+                throttles,
+            },
+            until,
+        )
+        .await?;
         tx.commit().await
     }
 

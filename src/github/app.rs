@@ -12,11 +12,12 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::accounts::Account;
 use super::error::found;
 use super::installation::{Installation, Permissions};
-use super::repository::Account;
-use super::transport::{Answer, Call, Caller, Transport};
-use super::{Error, Event, Host, Result, Usage};
+use super::signer::Signer;
+use super::transport::{Caller, Transport};
+use super::{Event, Host, Result, Usage};
 
 /// An App can be renamed, and its comments are known by its name.
 const NAME_LIFETIME: Duration = Duration::from_secs(600);
@@ -45,25 +46,6 @@ pub struct App {
     pub(super) signer: Arc<Signer>,
     installations: Mutex<HashMap<i64, Arc<Installation>>>,
     login: tokio::sync::Mutex<Option<(String, Instant)>>,
-}
-
-/// Makes calls with the App's JWT.
-pub(super) struct Signer {
-    pub transport: Transport,
-    app_id: u64,
-    key: EncodingKey,
-}
-
-impl Caller for Signer {
-    fn host(&self) -> &Host {
-        &self.transport.host
-    }
-
-    async fn send(&self, call: Call<'_>) -> Result<Answer> {
-        let jwt =
-            octocrab::auth::create_jwt(self.app_id.into(), &self.key).map_err(Error::transport)?;
-        self.transport.send(call, &jwt.into(), None).await
-    }
 }
 
 #[derive(Deserialize)]

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::repository::Account;
+use super::accounts::Account;
 use super::transport::Caller;
 use super::{Repository, Result};
 

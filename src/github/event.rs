@@ -36,6 +36,8 @@ pub enum RepositoryEvent {
     MergeGroup {
         head_sha: String,
         base_sha: String,
+        /// The branch that the queue merges into.
+        base_ref: Option<String>,
     },
     DefaultBranchMoved,
 }
@@ -72,6 +74,7 @@ struct Commits {
     head_sha: String,
     head_branch: Option<String>,
     base_sha: Option<String>,
+    base_ref: Option<String>,
 }
 
 impl Event {
@@ -151,6 +154,11 @@ impl Payload {
                 RepositoryEvent::MergeGroup {
                     head_sha: group.head_sha,
                     base_sha: group.base_sha?,
+                    base_ref: group
+                        .base_ref
+                        .as_deref()
+                        .and_then(branch_of)
+                        .map(str::to_owned),
                 }
             }
             // It is sent for every push, also to an App that does not subscribe to `push`.
@@ -159,7 +167,7 @@ impl Payload {
             {
                 RepositoryEvent::DefaultBranchMoved
             }
-            ("push", _) if self.pushed.as_ref()?.strip_prefix("refs/heads/") == default_branch => {
+            ("push", _) if branch_of(self.pushed.as_ref()?) == default_branch => {
                 RepositoryEvent::DefaultBranchMoved
             }
             _ => return None,
@@ -170,6 +178,10 @@ impl Payload {
             event,
         })
     }
+}
+
+fn branch_of(reference: &str) -> Option<&str> {
+    reference.strip_prefix("refs/heads/")
 }
 
 #[cfg(test)]

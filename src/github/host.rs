@@ -4,13 +4,18 @@ use std::str::FromStr;
 
 use url::Url;
 
-/// github.com, or a server laid out as Enterprise Server.
+/// github.com, an enterprise at `NAME.ghe.com`, or a server laid out as Enterprise Server.
 #[derive(Clone, Debug)]
 pub struct Host(Url);
 
 impl Host {
     pub fn is_github_com(&self) -> bool {
         self.authority() == "github.com"
+    }
+
+    /// Whether GitHub runs it. Its API then has a host of its own.
+    pub fn is_cloud(&self) -> bool {
+        self.is_github_com() || self.authority().ends_with(".ghe.com")
     }
 
     /// `host` or `host:port`.
@@ -34,7 +39,7 @@ impl Host {
         format!(
             "{}{}{path}",
             self.api_origin(),
-            if self.is_github_com() { "" } else { "/api/v3" }
+            if self.is_cloud() { "" } else { "/api/v3" }
         )
     }
 
@@ -47,13 +52,13 @@ impl Host {
         format!(
             "{}{}/graphql",
             self.api_origin(),
-            if self.is_github_com() { "" } else { "/api" }
+            if self.is_cloud() { "" } else { "/api" }
         )
     }
 
     pub(super) fn api_origin(&self) -> String {
-        if self.is_github_com() {
-            "https://api.github.com".to_owned()
+        if self.is_cloud() {
+            format!("https://api.{}", self.authority())
         } else {
             self.web("")
         }
@@ -75,10 +80,10 @@ impl FromStr for Host {
             url.scheme() == "https" || url.scheme() == "http" && loopback,
             "it must start with https://"
         );
+        let is_api = url.authority().strip_prefix("api.");
+        let is_api = is_api.is_some_and(|rest| rest == "github.com" || rest.ends_with(".ghe.com"));
         anyhow::ensure!(
-            url.path() == "/"
-                && !url.authority().contains('@')
-                && url.authority() != "api.github.com",
+            url.path() == "/" && !url.authority().contains('@') && !is_api,
             "it must be the address of GitHub's pages with no path, such as https://github.com"
         );
         Ok(Self(url))
@@ -90,10 +95,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn lays_out_both_kinds_of_host() {
+    fn lays_out_each_kind_of_host() {
         let public: Host = "https://GitHub.com/".parse().unwrap();
         assert_eq!(public.api("/app"), "https://api.github.com/app");
         assert_eq!(public.graphql(), "https://api.github.com/graphql");
+        let resident: Host = "https://octocorp.ghe.com".parse().unwrap();
+        assert_eq!(resident.api("/app"), "https://api.octocorp.ghe.com/app");
+        assert_eq!(resident.graphql(), "https://api.octocorp.ghe.com/graphql");
+        assert_eq!(resident.web("/a/b.git"), "https://octocorp.ghe.com/a/b.git");
+        assert!(!"https://notghe.com".parse::<Host>().unwrap().is_cloud());
         let enterprise: Host = "https://git.example.com:8443".parse().unwrap();
         assert_eq!(
             enterprise.api("/app"),
@@ -112,6 +122,7 @@ mod tests {
             "http://git.example.com",
             "https://git.example.com/api/v3",
             "https://api.github.com",
+            "https://api.octocorp.ghe.com",
             "github.com",
         ] {
             assert!(refused.parse::<Host>().is_err(), "{refused}");

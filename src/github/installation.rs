@@ -9,10 +9,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::app::Signer;
-use super::error::found;
+use super::signer::Signer;
 use super::transport::{Answer, Call, Caller};
-use super::{Error, Host, Repository, RepositoryInfo, Result};
+use super::{Error, Host, Result};
 
 /// A token is handed to git and to the module fetcher, so it must outlast a review.
 const TOKEN_MARGIN: TimeDelta = TimeDelta::minutes(15);
@@ -87,37 +86,6 @@ impl Installation {
             .take_if(|token| token.writes_contents != granted);
     }
 
-    /// Asks by id, so the name and visibility are today's.
-    pub async fn repository(self: &Arc<Self>, id: i64) -> Result<Repository> {
-        Ok(self.known_repository(self.read(&format!("/repositories/{id}")).await?))
-    }
-
-    pub async fn reaches(self: &Arc<Self>, repository: i64) -> Result<bool> {
-        Ok(found(self.repository(repository).await)?.is_some())
-    }
-
-    pub fn known_repository(self: &Arc<Self>, info: RepositoryInfo) -> Repository {
-        Repository {
-            installation: self.clone(),
-            info,
-        }
-    }
-
-    pub async fn repositories(&self) -> Result<Vec<RepositoryInfo>> {
-        #[derive(Deserialize)]
-        struct Page {
-            repositories: Vec<RepositoryInfo>,
-        }
-        let pages = self
-            .pages::<Page>("/installation/repositories", |_| true)
-            .await?;
-        Ok(pages
-            .into_iter()
-            .flat_map(|page| page.repositories)
-            .collect())
-    }
-
-    /// GraphQL answers 200 whatever happens, so its errors are given the statuses that REST would use.
     pub(super) async fn graphql<T: DeserializeOwned>(
         &self,
         query: &str,
@@ -133,20 +101,25 @@ impl Installation {
         let Some(error) = answer["errors"].get(0) else {
             return Ok(serde_json::from_value(answer["data"].take())?);
         };
-        let status = match error["type"].as_str() {
-            Some("RATE_LIMITED") => {
-                return Err(Error::RateLimited {
-                    until: Utc::now() + TimeDelta::minutes(1),
-                });
-            }
-            Some("FORBIDDEN") => 403,
-            Some("NOT_FOUND") => 404,
-            _ => 500,
-        };
-        Err(Error::Status {
-            status,
-            message: error["message"].as_str().unwrap_or_default().to_owned(),
-        })
+        let error = Error::of_graphql(error, Utc::now());
+        self.obey(&error);
+        Err(error)
+    }
+
+    /// Stops this replica's calls for as long as a rate limit asks.
+    fn obey(&self, error: &Error) {
+        if let Some(until) = error.limited_until() {
+            *self.resume_at.lock().unwrap() = until;
+        }
+    }
+
+    /// The time at which its hourly calls are renewed, if less than half of them are left.
+    pub fn short_of_calls_until(&self) -> Option<DateTime<Utc>> {
+        let budget = self.signer.transport.usage.budget(self.id)?;
+        if budget.remaining * 2 >= budget.limit {
+            return None;
+        }
+        Some(budget.renewal)
     }
 }
 
@@ -172,9 +145,6 @@ impl Caller for Installation {
                 .send(call, &self.token().await?.secret, Some(self.id))
                 .await;
         }
-        if let Err(Error::RateLimited { until }) = answer {
-            *self.resume_at.lock().unwrap() = until;
-        }
-        answer
+        answer.inspect_err(|error| self.obey(error))
     }
 }

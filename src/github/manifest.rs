@@ -8,6 +8,7 @@ use serde_json::json;
 use url::Url;
 use url::form_urlencoded::byte_serialize;
 
+use super::accounts::Account;
 use super::user::redeem;
 use super::{App, Credentials, Host, Result};
 
@@ -18,7 +19,8 @@ pub type Grants = BTreeMap<String, String>;
 pub struct Manifest {
     pub name: String,
     description: String,
-    public: bool,
+    /// Whether accounts other than its owner can install it and sign in with it.
+    pub public: bool,
     pub default_permissions: Grants,
     pub default_events: Vec<String>,
 }
@@ -42,7 +44,7 @@ pub struct Registration {
 
 #[derive(Deserialize)]
 pub struct InstallationGrants {
-    pub account: super::repository::Account,
+    pub account: Account,
     pub permissions: Grants,
     pub suspended_at: Option<DateTime<Utc>>,
 }
@@ -105,7 +107,7 @@ impl Host {
             }
             None => true,
         };
-        local && self.is_github_com()
+        local && self.is_cloud()
     }
 
     /// Where a browser posts a manifest. With no organisation, the App will be the person's own.

@@ -3,8 +3,10 @@
 //! Every call has a timeout and none is repeated here, but after a 401: whether a write may be sent again is
 //! for the caller to decide.
 
+mod accounts;
 mod app;
 mod checks;
+mod commits;
 mod conversation;
 mod error;
 mod event;
@@ -12,11 +14,14 @@ mod host;
 mod installation;
 mod manifest;
 mod repository;
+mod signer;
 mod transport;
 mod user;
 
+pub use accounts::Accounts;
 pub use app::{App, Credentials, InstallationInfo};
 pub use checks::{Annotation, CheckOutput, Conclusion};
+pub use commits::{Committed, NewCommit};
 pub use conversation::{Comment, InlineComment};
 pub use error::Error;
 pub use event::{Event, RepositoryEvent};

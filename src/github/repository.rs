@@ -6,6 +6,7 @@ use base64::prelude::*;
 use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
+use super::accounts::Account;
 use super::error::found;
 use super::installation::Installation;
 use super::transport::Caller;
@@ -29,14 +30,6 @@ impl RepositoryInfo {
     pub fn owner_and_name(&self) -> (&str, &str) {
         self.full_name.split_once('/').unwrap_or_default()
     }
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Account {
-    pub login: String,
-    #[serde(rename = "type")]
-    pub kind: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -76,6 +69,17 @@ pub enum File {
     TooLarge,
 }
 
+/// GitHub gives the maintain role as `write`, and triage as `read`.
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Role {
+    Admin,
+    Write,
+    Read,
+    #[serde(other)]
+    None,
+}
+
 #[derive(Deserialize)]
 struct Sha {
     sha: String,
@@ -96,6 +100,57 @@ impl Pull {
 
     pub fn is_from_fork(&self) -> bool {
         self.head.repo != self.base.repo
+    }
+}
+
+impl Installation {
+    /// Asks by id, so the name and visibility are today's.
+    pub async fn repository(self: &Arc<Self>, id: i64) -> Result<Repository> {
+        Ok(self.known_repository(self.read(&format!("/repositories/{id}")).await?))
+    }
+
+    pub async fn reaches(self: &Arc<Self>, repository: i64) -> Result<bool> {
+        Ok(found(self.repository(repository).await)?.is_some())
+    }
+
+    pub fn known_repository(self: &Arc<Self>, info: RepositoryInfo) -> Repository {
+        Repository {
+            installation: self.clone(),
+            info,
+        }
+    }
+
+    pub async fn repositories(&self) -> Result<Vec<RepositoryInfo>> {
+        #[derive(Deserialize)]
+        struct Page {
+            repositories: Vec<RepositoryInfo>,
+        }
+        let pages = self
+            .pages::<Page>("/installation/repositories", |_| true)
+            .await?;
+        Ok(pages
+            .into_iter()
+            .flat_map(|page| page.repositories)
+            .collect())
+    }
+
+    /// Whether a person may read a repository. False if the installation does not reach it.
+    pub async fn may_read(&self, full_name: &str, login: &str) -> Result<bool> {
+        match self.role(&escape(full_name), login).await {
+            Err(error) if error.is_refusal() => Ok(false),
+            role => Ok(role? != Role::None),
+        }
+    }
+
+    async fn role(&self, full_name: &str, login: &str) -> Result<Role> {
+        #[derive(Deserialize)]
+        struct Collaborator {
+            permission: Role,
+        }
+        let login = escape(login);
+        let path = format!("/repos/{full_name}/collaborators/{login}/permission");
+        let collaborator = found(self.read::<Collaborator>(&path).await)?;
+        Ok(collaborator.map_or(Role::None, |each| each.permission))
     }
 }
 
@@ -191,18 +246,13 @@ impl Repository {
 
     /// `author_association` is no permission, so this asks for the role.
     pub async fn may_write(&self, login: &str) -> Result<bool> {
-        #[derive(Deserialize)]
-        struct Role {
-            permission: String,
-        }
-        let path = self.path(&format!("collaborators/{}/permission", escape(login)));
-        let role = found(self.installation.read::<Role>(&path).await)?;
-        Ok(role.is_some_and(|role| matches!(role.permission.as_str(), "admin" | "write")))
+        let role = self.installation.role(&self.info.full_name, login).await?;
+        Ok(matches!(role, Role::Admin | Role::Write))
     }
 }
 
-/// For branches and logins, which hold no space.
-fn escape(path: &str) -> String {
+/// For branches, repositories and logins, which hold no space.
+pub(super) fn escape(path: &str) -> String {
     url::form_urlencoded::byte_serialize(path.as_bytes())
         .collect::<String>()
         .replace("%2F", "/")

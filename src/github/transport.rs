@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use chrono::Utc;
-use http::{HeaderValue, Method, header};
+use chrono::{DateTime, Utc};
+use http::{HeaderMap, HeaderValue, Method, header};
 use octocrab::Octocrab;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -21,15 +21,44 @@ use super::{Error, Host, Result};
 pub struct Usage {
     pub requests: Counter,
     pub errors: Family<[(&'static str, &'static str); 1], Counter>,
-    /// For each installation: the calls that it has left, and when they are renewed.
-    budgets: Mutex<HashMap<i64, (i64, i64)>>,
+    /// By installation.
+    budgets: Mutex<HashMap<i64, Budget>>,
+}
+
+/// An installation's primary rate limit, as GitHub last told it.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    pub limit: i64,
+    pub remaining: i64,
+    pub renewal: DateTime<Utc>,
+}
+
+impl Budget {
+    /// None where the limit is off, as it is by default on Enterprise Server. GraphQL is counted apart.
+    fn of_answer(headers: &HeaderMap) -> Option<Self> {
+        let resource = headers.get("x-ratelimit-resource");
+        if resource.is_some_and(|resource| resource == "graphql") {
+            return None;
+        }
+        Some(Self {
+            limit: number(headers, "x-ratelimit-limit")?,
+            remaining: number(headers, "x-ratelimit-remaining")?,
+            renewal: DateTime::from_timestamp(number(headers, "x-ratelimit-reset")?, 0)?,
+        })
+    }
 }
 
 impl Usage {
     pub fn lowest_remaining(&self) -> Option<i64> {
         let mut budgets = self.budgets.lock().unwrap();
-        budgets.retain(|_, (_, reset)| *reset > Utc::now().timestamp());
-        budgets.values().map(|(remaining, _)| *remaining).min()
+        budgets.retain(|_, budget| budget.renewal > Utc::now());
+        budgets.values().map(|budget| budget.remaining).min()
+    }
+
+    /// None once it has been renewed.
+    pub(super) fn budget(&self, installation: i64) -> Option<Budget> {
+        let budget = self.budgets.lock().unwrap().get(&installation).copied();
+        budget.filter(|budget| budget.renewal > Utc::now())
     }
 
     fn count(&self, error: &Error) {
@@ -38,7 +67,7 @@ impl Usage {
             Error::Status { status: 404, .. } => return,
             Error::Status { status: 500.., .. } | Error::Malformed(_) => "server",
             Error::Status { .. } => "refused",
-            Error::RateLimited { .. } => "rate_limit",
+            Error::RateLimited { .. } | Error::Throttled { .. } => "rate_limit",
             Error::Timeout => "timeout",
             Error::Transport(_) => "connection",
         };
@@ -51,7 +80,7 @@ pub(super) struct Transport {
     timeout: Duration,
     /// It holds no credentials, so that all installations share its connections.
     client: Octocrab,
-    usage: Arc<Usage>,
+    pub usage: Arc<Usage>,
 }
 
 #[derive(Clone)]
@@ -139,12 +168,7 @@ impl Transport {
             .await
             .map_err(Error::transport)?;
 
-        let budget =
-            number(&headers, "x-ratelimit-remaining").zip(number(&headers, "x-ratelimit-reset"));
-        let is_graphql = headers
-            .get("x-ratelimit-resource")
-            .is_some_and(|resource| resource == "graphql");
-        if let (Some(installation), Some(budget), false) = (installation, budget, is_graphql) {
+        if let Some((installation, budget)) = installation.zip(Budget::of_answer(&headers)) {
             self.usage
                 .budgets
                 .lock()

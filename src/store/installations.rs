@@ -1,15 +1,18 @@
 //! Installations and their repositories.
 
 use chrono::{DateTime, Utc};
+use sqlx::types::Json;
 
 use super::{Store, Tx};
 use crate::github::{InstallationInfo, RepositoryInfo};
+use crate::settings::Strictness;
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(sqlx::FromRow)]
 pub struct StoredInstallation {
     pub id: i64,
+    pub account: String,
     pub suspended_at: Option<DateTime<Utc>>,
     pub writes_contents: Option<bool>,
     pub resume_at: Option<DateTime<Utc>>,
@@ -67,6 +70,29 @@ impl Store {
             .fetch_optional(&self.pool)
             .await?
             .map(repository_info))
+    }
+
+    /// From the settings of the default branch, as they were last read.
+    pub async fn strictness(&self, repository: i64) -> sqlx::Result<Strictness> {
+        let stored: Option<Json<Strictness>> =
+            sqlx::query_scalar("select strictness from repositories where id = $1")
+                .bind(repository)
+                .fetch_optional(&self.pool)
+                .await?;
+        Ok(stored.unwrap_or_default().0)
+    }
+
+    pub async fn set_strictness(
+        &self,
+        repository: i64,
+        strictness: Strictness,
+    ) -> sqlx::Result<()> {
+        sqlx::query("update repositories set strictness = $2 where id = $1 and strictness <> $2")
+            .bind(repository)
+            .bind(Json(strictness))
+            .execute(&self.pool)
+            .await
+            .map(drop)
     }
 
     /// By the database's clock, which sets `seen_at`.

@@ -36,6 +36,9 @@ pub enum Job {
         repository: i64,
         head_sha: String,
         base_sha: String,
+        /// The branch that the queue merges into. A re-run does not name it.
+        #[serde(default)]
+        base_ref: Option<String>,
         again: bool,
     },
     Scan {
@@ -55,6 +58,19 @@ pub struct Task {
     #[serde(flatten)]
     pub job: Job,
     pub failures: u32,
+    /// How many of its attempts have met a secondary rate limit.
+    #[serde(default)]
+    pub throttles: u32,
+}
+
+impl From<Job> for Task {
+    fn from(job: Job) -> Self {
+        Self {
+            job,
+            failures: 0,
+            throttles: 0,
+        }
+    }
 }
 
 impl Job {
@@ -119,14 +135,12 @@ impl Tx {
     }
 
     pub async fn enqueue(&mut self, job: Job) -> sqlx::Result<()> {
-        self.add(Task { job, failures: 0 }, JobKeyMode::Replace, None)
-            .await
+        self.add(job.into(), JobKeyMode::Replace, None).await
     }
 
     /// Leaves a job of that key, waiting or running, as it is.
     pub async fn enqueue_if_absent(&mut self, job: Job) -> sqlx::Result<()> {
-        self.add(Task { job, failures: 0 }, JobKeyMode::UnsafeDedupe, None)
-            .await
+        self.add(job.into(), JobKeyMode::UnsafeDedupe, None).await
     }
 
     /// For a running job that must run again. One that a new event has queued meanwhile is not delayed.

@@ -3,14 +3,13 @@
 
 mod fix;
 mod graph;
-mod parse;
 mod switch;
 
 use chrono::Utc;
-use parse::Command;
-pub use parse::{Mistake, lines_in, parse};
 
 use super::failure::unless_refused;
+use super::parse::Command;
+pub use super::parse::{lines_in, parse};
 use super::text::{marker, reply};
 use super::{Failure, Result, Work, plan};
 use crate::github::Pull;

@@ -2,7 +2,7 @@
 
 use super::{MAX_BODY, MAX_SENTENCE, clip, counted, fit};
 use crate::analysis::OrderGraph;
-use crate::bot::command::Mistake;
+use crate::bot::parse::Mistake;
 use crate::finding::Skipped;
 use crate::report::graph::mermaid;
 use crate::report::markdown::{code, fence, text};

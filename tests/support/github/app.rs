@@ -79,6 +79,7 @@ pub fn permission_for(event: &str) -> Option<&'static str> {
 #[serde(default)]
 pub struct Manifest {
     pub name: String,
+    pub public: bool,
     pub url: String,
     pub hook_attributes: Hook,
     pub redirect_url: String,

@@ -157,19 +157,21 @@ impl Pull {
 
     /// Puts it in the merge queue, and returns the commit that must get its checks.
     pub fn enqueue(&self) -> String {
-        let (
-            PullState {
-                base_ref, number, ..
-            },
-            tip,
-            head,
-        ) = (self.state(), self.base_tip(), self.head());
+        self.enqueue_behind(&self.base_tip())
+    }
+
+    /// The entry is built on `tip`, the commit of the entry ahead, which GitHub also gives as its base.
+    pub fn enqueue_behind(&self, tip: &str) -> String {
+        let PullState {
+            base_ref, number, ..
+        } = self.state();
+        let head = self.head();
         let branch = format!("gh-readonly-queue/{base_ref}/pr-{number}-{tip}");
         self.github().act(|world| {
             world
                 .repo_mut(self.repo.id)
                 .branches
-                .insert(branch.clone(), tip.clone());
+                .insert(branch.clone(), tip.to_owned());
             let commit =
                 world.commit_to(self.repo.id, &branch, Some(&head), &world.replay(self.id));
             let group = json!({
