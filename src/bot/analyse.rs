@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use secrecy::ExposeSecret;
 
-use super::lifecycle::{self, Seen};
 use super::{Failure, Result, Work};
 use crate::analysis::{self, Options, Report};
 use crate::finding::{Finding, Severity};
@@ -13,7 +12,7 @@ use crate::git::modules::{Access, Fetcher, Policy};
 use crate::git::{self, CommitTree, Diff, Remote};
 use crate::github::{File, Pull};
 use crate::settings::{FILE_NAME, Mistake, Settings};
-use crate::store::{StoredFinding, StoredReview, Tally};
+use crate::store::{StoredReview, Tally};
 use crate::terraform::tree::FileTree;
 
 /// The analyser looks at its deadline between modules. This is how long one module may run past it.
@@ -113,6 +112,7 @@ impl Analysed<Found> {
             checkout: self.checkout,
             analysis: self.analysis,
             publish,
+            ..Tally::default()
         }
     }
 }
@@ -176,44 +176,6 @@ impl Work {
         let analysed = analysed.await;
         self.store().analysis_ends(review.id).await?;
         analysed
-    }
-
-    /// Brings the stored findings in line with an analysis, and returns them all.
-    pub async fn record(
-        &self,
-        pull: Option<i32>,
-        found: &Analysed<Found>,
-        with_older: bool,
-    ) -> Result<Vec<StoredFinding>> {
-        let (
-            scope,
-            Found {
-                commit,
-                review,
-                folders,
-                ..
-            },
-        ) = (self.scope(pull), &found.result);
-        let mut tx = self.store().begin().await?;
-        tx.lock_findings(self.id()).await?;
-        let (stored, ignores) = (tx.findings(scope).await?, tx.ignores(scope).await?);
-        let seen = Seen {
-            commit,
-            review,
-            folders,
-            settings: &found.settings,
-            partial: found.partial,
-            with_older,
-        };
-        let changes = lifecycle::changes(&stored, &seen, &ignores);
-        tx.apply(scope, commit, &changes).await?;
-        let findings = if changes.is_empty() {
-            stored
-        } else {
-            tx.findings(scope).await?
-        };
-        tx.commit().await?;
-        Ok(findings)
     }
 
     pub async fn analyse<T: Send + 'static>(

@@ -1,7 +1,9 @@
 //! The only code that speaks to Postgres. Replicas share nothing else.
 
 mod commands;
+mod coverage;
 pub mod dashboard;
+mod delays;
 mod deliveries;
 pub mod embedded;
 mod findings;
@@ -15,6 +17,7 @@ mod reviews;
 use std::time::Duration;
 
 pub use commands::{NewCommand, StoredCommand};
+pub use coverage::{Coverage, Silence};
 pub use findings::{Change, Happening, Status, StoredFinding, Turn};
 pub use ignores::Ignore;
 pub use installations::StoredInstallation;

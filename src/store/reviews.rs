@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Store, Tx, storable, storable_json};
+use super::{Coverage, Store, Tx, storable, storable_json};
 use crate::finding::Skipped;
 
 #[derive(Clone, Copy, Debug, PartialEq, sqlx::Type)]
@@ -103,6 +103,7 @@ pub struct Tally {
     pub warnings: usize,
     pub notes: usize,
     pub skipped: Vec<Skipped>,
+    pub coverage: Coverage,
     pub checkout: Duration,
     pub analysis: Duration,
     pub publish: Duration,
@@ -228,7 +229,7 @@ impl Store {
     ) -> sqlx::Result<()> {
         sqlx::query(
             "update reviews set outcome = $2, finished_at = now(), modules = $3, errors = $4, warnings = $5, notes = $6,
-                                skipped = $7, checkout_ms = $8, analysis_ms = $9, publish_ms = $10
+                                skipped = $7, checkout_ms = $8, analysis_ms = $9, publish_ms = $10, coverage = $11
              where id = $1",
         )
         .bind(id)
@@ -241,6 +242,7 @@ impl Store {
         .bind(tally.checkout.as_millis() as i32)
         .bind(tally.analysis.as_millis() as i32)
         .bind(tally.publish.as_millis() as i32)
+        .bind(storable_json(&tally.coverage)?)
         .execute(&self.pool)
         .await
         .map(drop)
