@@ -14,7 +14,7 @@ use sqlx::postgres::PgConnectOptions;
 use url::Url;
 
 use crate::git;
-use crate::github::{Credentials, Host};
+use crate::github::{Accounts, Credentials, Host};
 use crate::store::embedded;
 
 const APP_SETTINGS: [&str; 4] = [
@@ -32,6 +32,8 @@ pub struct Config {
     /// Whether `database` is the private one in the data directory.
     pub embedded: bool,
     pub github: Host,
+    /// Those whose installations are served.
+    pub accounts: Accounts,
     /// None if the environment names no App.
     pub credentials: Option<Credentials>,
     pub secret_key: Option<SecretString>,
@@ -100,6 +102,9 @@ impl Config {
             embedded: external.is_none(),
             database: external.unwrap_or_else(|| embedded::connect_options(&data_dir)),
             data_dir,
+            accounts: source
+                .parse("FIRSTAPPLY_ALLOWED_ACCOUNTS")?
+                .unwrap_or_default(),
             credentials: source.credentials()?,
             secret_key: source.text("FIRSTAPPLY_SECRET_KEY").map(Into::into),
             module_hosts: source.module_hosts(&github)?,
@@ -233,7 +238,7 @@ impl Source<'_> {
     fn module_hosts(&self, github: &Host) -> Result<Vec<String>> {
         let mut hosts = vec![github.authority().to_owned()];
         match self.text("FIRSTAPPLY_MODULE_HOSTS").as_deref() {
-            None if github.is_github_com() => {
+            None if github.is_cloud() => {
                 hosts.extend(git::modules::PUBLIC_REGISTRIES.map(str::to_owned))
             }
             None | Some("none") => {}

@@ -86,7 +86,7 @@ impl AnalysisArgs {
         for mistake in mistakes {
             output::complain(
                 Severity::Warning,
-                &format!("{mistake} (going on without this file)"),
+                &format!("{mistake} (going on without it)"),
             );
         }
         if !self.only.is_empty() {

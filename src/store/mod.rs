@@ -13,6 +13,7 @@ mod pulls;
 mod queue;
 mod retention;
 mod reviews;
+mod twins;
 
 use std::time::Duration;
 
@@ -26,6 +27,7 @@ pub use queue::{Job, TASK_NAME, Task};
 pub use reviews::{Kind, Outcome, StoredReview, Subject, Tally};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{Connection, PgConnection, PgPool, Postgres};
+pub use twins::{Judgement, Twin};
 
 /// Short enough for the webhook to answer 503 before GitHub stops waiting.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);

@@ -18,6 +18,7 @@ mod reviews;
 mod samples;
 mod scene;
 mod settings;
+mod verdicts;
 mod web_access;
 mod web_browser;
 mod web_helpers;

@@ -15,7 +15,7 @@ fn settings_hold_from_any_folder() {
 }
 
 #[test]
-fn a_mistake_is_named_and_the_defaults_go_on() {
+fn a_mistake_is_named_and_the_other_keys_go_on() {
     let project = faulty(&["a", "b"]);
     project.checkout.write(&[
         ("defaults.toml", "exclude = ['a']"),
@@ -26,7 +26,7 @@ fn a_mistake_is_named_and_the_defaults_go_on() {
         run.stderr.starts_with("warning: .firstapply.toml:2: "),
         "{run:?}"
     );
-    assert_eq!(run.findings(), [fault_in("b/")]);
+    assert_eq!(run.findings(), [fault_in("a/")]);
 
     let replaced = project.run("check --config defaults.toml --format json");
     assert_eq!(
