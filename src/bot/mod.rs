@@ -3,7 +3,7 @@
 //! [`intake`] stores what a webhook asks for. Jobs then compare what is stored with what GitHub holds now, and
 //! close the gap, so any of them can be cut short and run again.
 
-mod analyse;
+pub mod analyse;
 mod anchor;
 mod check_run;
 pub mod command;
