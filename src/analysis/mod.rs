@@ -4,8 +4,6 @@
 
 mod affected;
 mod fixing;
-#[cfg(test)]
-mod fixtures;
 pub mod ignores;
 mod order;
 mod placing;

@@ -16,6 +16,8 @@ mod unknown_count;
 mod unknown_provider_config;
 
 pub mod support;
+#[cfg(test)]
+mod tests;
 
 use support::{Context, Draft};
 

@@ -1,0 +1,306 @@
+//! Runs the fixtures of every rule.
+//!
+//! A fixture is a folder under `fixtures/RULE/`. One with `base/` and `head/` is a change. A comment
+//! `# expect: RULE` marks each fault, and ends in `(no fix)` if the finding has none.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{RULES, Rule};
+use crate::analysis::{self, Fixed, Options};
+use crate::finding::{Finding, Place, Severity};
+use crate::settings::Settings;
+use crate::terraform::tree::{FileTree, Overlay};
+
+struct Fixture {
+    rule: &'static Rule,
+    /// Such as `splat-on-map/bad-hidden-by-try`.
+    name: String,
+    base: Option<Overlay<'static>>,
+    head: Overlay<'static>,
+}
+
+/// An `# expect:` comment.
+#[derive(Debug)]
+struct Expectation<'a> {
+    rule: &'a str,
+    has_fix: bool,
+    file: &'a str,
+    line: u32,
+}
+
+fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn read_tree(folder: &Path) -> Overlay<'static> {
+    let mut tree = Overlay::default();
+    for entry in ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .build()
+    {
+        let path = entry.unwrap().into_path();
+        if path.is_file() {
+            let name = path.strip_prefix(folder).unwrap().to_str().unwrap();
+            tree.files.insert(name.to_owned(), fs::read(&path).unwrap());
+        }
+    }
+    tree
+}
+
+fn fixtures_of(rule: &'static Rule) -> Vec<Fixture> {
+    let folders = fs::read_dir(in_project("src/rules/fixtures").join(rule.id));
+    let mut fixtures = Vec::new();
+    for entry in folders.unwrap_or_else(|_| panic!("{} has no fixtures", rule.id)) {
+        let folder = entry.unwrap().path();
+        let name = format!("{}/{}", rule.id, folder.file_name().unwrap().display());
+        let (base, head) = if folder.join("head").is_dir() {
+            (
+                Some(read_tree(&folder.join("base"))),
+                read_tree(&folder.join("head")),
+            )
+        } else {
+            (None, read_tree(&folder))
+        };
+        fixtures.push(Fixture {
+            rule,
+            name,
+            base,
+            head,
+        });
+    }
+    fixtures.sort_by(|a, b| a.name.cmp(&b.name));
+    fixtures
+}
+
+fn all_fixtures() -> impl Iterator<Item = Fixture> {
+    RULES.iter().flat_map(|rule| fixtures_of(rule))
+}
+
+impl Fixture {
+    fn findings(&self) -> Vec<Finding> {
+        let settings = Settings::default();
+        let options = Options::new(&settings);
+        match &self.base {
+            Some(base) => {
+                analysis::review(base, &self.head, options)
+                    .introduced
+                    .findings
+            }
+            None => analysis::check(&self.head, options).findings,
+        }
+    }
+
+    fn fixed(&self) -> Fixed {
+        let base = self.base.as_ref().map(|base| base as &dyn FileTree);
+        analysis::fix(
+            base,
+            &self.head,
+            Options::new(&Settings::default()),
+            &|_| true,
+        )
+    }
+
+    fn expectations(&self) -> Vec<Expectation<'_>> {
+        let mut expectations = Vec::new();
+        for (file, bytes) in &self.head.files {
+            for (line, text) in (1..).zip(str::from_utf8(bytes).unwrap().lines()) {
+                if let Some((_, comment)) = text.split_once("# expect: ") {
+                    let rule = comment.trim_end_matches(" (no fix)");
+                    expectations.push(Expectation {
+                        rule,
+                        has_fix: rule == comment,
+                        file,
+                        line,
+                    });
+                }
+            }
+        }
+        expectations
+    }
+}
+
+impl Expectation<'_> {
+    /// The finding must be of this rule, and one of its places must be in the marked block.
+    fn is_met_by(&self, finding: &Finding) -> bool {
+        let is_marked = |place: &Place| {
+            let (first, last) = place.block_lines;
+            place.file == self.file && (first..=last).contains(&self.line)
+        };
+        finding.rule == self.rule
+            && finding.fix.is_some() == self.has_fix
+            && (is_marked(&finding.place) || finding.related.iter().any(is_marked))
+    }
+}
+
+#[test]
+fn each_marked_fault_is_reported_and_nothing_else() {
+    let mut mistakes = Vec::new();
+    for fixture in all_fixtures() {
+        let (name, findings, expectations) =
+            (&fixture.name, fixture.findings(), fixture.expectations());
+        assert_eq!(name.contains("/bad-"), !expectations.is_empty(), "{name}");
+        for expectation in &expectations {
+            if !findings
+                .iter()
+                .any(|finding| expectation.is_met_by(finding))
+            {
+                mistakes.push(format!("{name}: missed {expectation:?}"));
+            }
+        }
+        for finding in &findings {
+            // The snapshots hold the notes of other rules.
+            let needs_mark = finding.severity != Severity::Note || finding.rule == fixture.rule.id;
+            if needs_mark
+                && !expectations
+                    .iter()
+                    .any(|expectation| expectation.is_met_by(finding))
+            {
+                mistakes.push(format!(
+                    "{name}: unexpected {}: {}",
+                    finding.rule, finding.message
+                ));
+            }
+        }
+    }
+    assert!(mistakes.is_empty(), "{mistakes:#?}");
+}
+
+#[test]
+fn each_fix_removes_its_finding_and_brings_no_other() {
+    for fixture in all_fixtures() {
+        let (with_fix, without_fix): (Vec<_>, Vec<_>) = fixture
+            .findings()
+            .into_iter()
+            .partition(|finding| finding.fix.is_some());
+        let fixed = fixture.fixed();
+        assert_eq!(
+            fixed.files.is_empty(),
+            with_fix.is_empty(),
+            "{}",
+            fixture.name
+        );
+        for left in &fixed.remaining.findings {
+            let had_no_fix = without_fix
+                .iter()
+                .any(|finding| finding.fingerprint == left.fingerprint);
+            assert!(
+                had_no_fix && left.fix.is_none(),
+                "{}: {}",
+                fixture.name,
+                left.message
+            );
+        }
+    }
+}
+
+/// `INSTA_UPDATE=always` rewrites the snapshots.
+#[test]
+fn messages_and_fixes_are_as_in_the_snapshots() {
+    for rule in RULES {
+        let mut text = String::new();
+        for fixture in fixtures_of(rule) {
+            for finding in fixture.findings() {
+                writeln!(text, "# {}", fixture.name).unwrap();
+                write_finding(&mut text, &finding).unwrap();
+            }
+        }
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(rule.id, text);
+        });
+    }
+}
+
+fn write_finding(text: &mut String, finding: &Finding) -> std::fmt::Result {
+    writeln!(
+        text,
+        "{} {}: {}",
+        finding.severity.as_str(),
+        finding.rule,
+        finding.message
+    )?;
+    writeln!(text, "why: {}\nadvice: {}", finding.why, finding.advice)?;
+    writeln!(text, "addresses: {}", finding.addresses.join(", "))?;
+    for place in [&finding.place].into_iter().chain(&finding.related) {
+        let Place {
+            file,
+            line,
+            column,
+            end_line,
+            end_column,
+            label,
+            ..
+        } = place;
+        writeln!(
+            text,
+            "at {file}:{line}:{column}-{end_line}:{end_column}: {label}"
+        )?;
+    }
+    for link in &finding.chain {
+        let lack = if link.missing { " (missing)" } else { "" };
+        writeln!(
+            text,
+            "chain: {} {} {}{lack}",
+            link.from, link.label, link.to
+        )?;
+    }
+    if let Some(fix) = &finding.fix {
+        writeln!(text, "fix: {}", fix.title)?;
+        for edit in &fix.edits {
+            writeln!(text, "@@ {}:{}", edit.file, edit.line)?;
+            edit.old
+                .iter()
+                .try_for_each(|line| writeln!(text, "-{line}"))?;
+            edit.new
+                .iter()
+                .try_for_each(|line| writeln!(text, "+{line}"))?;
+        }
+    }
+    writeln!(text)
+}
+
+/// Stored findings and posted comments hold these, so the file only ever grows.
+#[test]
+fn released_fingerprints_still_name_their_findings() {
+    let released = include_str!("fixtures/released-fingerprints.tsv");
+    let fixtures: Vec<Fixture> = all_fixtures().collect();
+    for line in released.lines() {
+        let (name, fingerprint) = line.split_once('\t').unwrap();
+        let fixture = fixtures
+            .iter()
+            .find(|fixture| fixture.name == name)
+            .unwrap();
+        let has_it = |finding: &Finding| {
+            finding.fingerprint == fingerprint
+                || finding
+                    .former_fingerprints
+                    .iter()
+                    .any(|former| former == fingerprint)
+        };
+        assert!(fixture.findings().iter().any(has_it), "{line}");
+    }
+}
+
+#[test]
+fn the_index_of_the_manual_lists_every_rule() {
+    let index = fs::read_to_string(in_project("docs/rules/README.md")).unwrap();
+    for Rule {
+        id,
+        severity,
+        summary,
+        manual,
+        ..
+    } in RULES
+    {
+        let row = format!(
+            "| [`{id}`]({id}.md) | {} | {summary} |\n",
+            severity.as_str()
+        );
+        assert!(index.contains(&row), "docs/rules/README.md lacks {row}");
+        assert!(
+            manual.starts_with(&format!("# {id}\n")),
+            "{id} has another rule's page"
+        );
+    }
+}
