@@ -11,7 +11,7 @@ use crate::terraform::tree::{FileEntry, FileTree, file_name, join};
 const MAX_CACHED_FILES: usize = 500_000;
 
 /// What a long-lived process keeps between reviews: the relative paths in each file, by its content.
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Cache(Mutex<FxHashMap<String, Arc<[String]>>>);
 
 pub struct Affected {

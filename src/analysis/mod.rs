@@ -13,6 +13,7 @@ mod run;
 #[cfg(test)]
 pub mod testing;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 pub use affected::Cache;
@@ -50,7 +51,7 @@ impl<'a> Options<'a> {
 }
 
 /// Sorted by file and line.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Report {
     pub findings: Vec<Finding>,
     /// Silenced by a comment.
@@ -58,6 +59,9 @@ pub struct Report {
     pub skipped: Vec<Skipped>,
     /// How many modules were analysed.
     pub modules: usize,
+    /// The addresses that are declared in each module that has a finding, by its folder. They tell
+    /// a renamed block from a mended one.
+    pub declared: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// Analyses every module of a tree.
@@ -67,18 +71,22 @@ pub fn check(tree: &dyn FileTree, options: Options) -> Report {
         let analyser = run::Analyser::new(tree, &shelf, options);
         let mut outcome = analyser.run(&tree.module_folders(), None);
         proof::attach_fixes(&analyser, None, &mut outcome);
+        let declared = analyser.declared(&outcome.found);
         let findings = outcome
             .found
             .into_iter()
             .map(|found| found.finding)
             .collect();
-        Report::new(
-            findings,
-            outcome.skipped,
-            outcome.roots.len(),
-            tree,
-            options.settings,
-        )
+        Report {
+            declared,
+            ..Report::new(
+                findings,
+                outcome.skipped,
+                outcome.roots.len(),
+                tree,
+                options.settings,
+            )
+        }
     })
 }
 
@@ -110,6 +118,7 @@ impl Report {
             ignored,
             skipped,
             modules,
+            declared: BTreeMap::new(),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::terraform::loader::Shelf;
 use crate::terraform::tree::FileTree;
 
 /// Resources and data sources by address, with no edge that other edges imply.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct OrderGraph {
     pub nodes: Vec<OrderNode>,
     /// Dependent, then prerequisite.
@@ -18,7 +18,7 @@ pub struct OrderGraph {
     pub skipped: Vec<Skipped>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct OrderNode {
     pub address: String,
     pub file: String,

@@ -9,7 +9,7 @@ use crate::settings::Settings;
 use crate::terraform::config::{Config, Mount};
 use crate::terraform::syntax::SourceFile;
 
-const MAX_EXCERPT_LINES: u32 = 8;
+const MAX_EXCERPT_LINES: u32 = 60;
 const MAX_EXCERPT_BYTES: usize = 2_000;
 const MAX_RELATED: usize = 12;
 /// Changes this close become one edit, and so one suggestion.

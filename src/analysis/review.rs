@@ -11,7 +11,7 @@ use crate::finding::Finding;
 use crate::terraform::loader::Shelf;
 use crate::terraform::tree::FileTree;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Review {
     /// What head adds to base, and what was skipped in the modules that the change affects.
     pub introduced: Report,
@@ -74,18 +74,22 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             })
             .collect();
 
+        let declared = after.declared(&outcome.found);
         let findings = outcome.found.into_iter().map(|found| found.finding);
         let (mut older, new): (Vec<_>, Vec<_>) =
             findings.partition(|finding| known.contains(&finding.fingerprint));
         older.retain(|finding| folders.binary_search(&finding.module).is_ok());
         Review {
-            introduced: Report::new(
-                new,
-                outcome.skipped,
-                outcome.roots.len(),
-                head,
-                options.settings,
-            ),
+            introduced: Report {
+                declared,
+                ..Report::new(
+                    new,
+                    outcome.skipped,
+                    outcome.roots.len(),
+                    head,
+                    options.settings,
+                )
+            },
             older: Report::new(older, Vec::new(), 0, head, options.settings).findings,
             affected: folders,
         }

@@ -1,6 +1,6 @@
 //! Runs the rules on each module as a root.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
@@ -156,10 +156,20 @@ impl<'a> Analyser<'a> {
             outcome.skipped.extend(opaque);
             outcome.roots.insert(folder, root);
         }
-        outcome.skipped.retain(|skipped| {
-            skipped.kind != SkipKind::Unreadable || !self.options.settings.excludes(&skipped.file)
-        });
         outcome
+    }
+
+    /// The addresses that are declared in each module that has one of these findings.
+    pub fn declared(&self, found: &[Found]) -> BTreeMap<String, BTreeSet<String>> {
+        let folders: BTreeSet<&String> = found.iter().map(|found| &found.finding.module).collect();
+        let mut declared = BTreeMap::new();
+        for folder in folders {
+            if let Ok(module) = self.loader.module(folder) {
+                let addresses = module.items.iter().map(|item| item.address.to_string());
+                declared.insert(folder.clone(), addresses.collect());
+            }
+        }
+        declared
     }
 
     fn is_late(&self) -> bool {

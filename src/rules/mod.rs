@@ -33,6 +33,13 @@ pub struct Rule {
     pub check: Check,
 }
 
+impl Rule {
+    /// Whether only a review can report it, since it compares two versions.
+    pub fn needs_a_base(&self) -> bool {
+        matches!(self.check, Check::Change(_))
+    }
+}
+
 pub enum Check {
     /// Runs once for each module as the root of a configuration.
     Configuration(fn(&Context) -> Vec<Draft>),

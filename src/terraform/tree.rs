@@ -34,6 +34,8 @@ pub struct RemoteModule {
     pub folder: String,
     /// Names the tree and its version for people, such as `acme/pubsub@v2.0.0`. Equal labels mean equal trees.
     pub label: String,
+    /// Not everybody who reads a finding may read this module, so no value from it is shown.
+    pub private: bool,
 }
 
 pub trait ModuleFetcher: Send + Sync {

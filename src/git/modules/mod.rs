@@ -134,6 +134,7 @@ impl Fetcher {
                 tree,
                 folder: String::new(),
                 label,
+                private: false,
             },
             &source.folder,
         )
