@@ -143,7 +143,7 @@ impl<'c, F: Fn(Node) -> Value> LaterPlan<'c, F> {
         }
         let planned = match cx.as_read(value) {
             Some(read) => {
-                let known = cx.opaque_value(&cx.show(value));
+                let known = cx.opaque_value(&format!("{value:?}"));
                 // This also answers a read that, through a cycle, depends on itself.
                 self.planned.insert(value, known);
                 self.attribute(&read, known).unwrap_or(known)

@@ -93,3 +93,42 @@ resource "helm_release" "ingress" {}
         fixed.lines().skip(1).take(2).collect::<Vec<_>>()
     );
 }
+
+#[test]
+fn long_addresses_that_start_alike_are_told_apart() {
+    let long = "cluster_".repeat(12);
+    let mut main = String::new();
+    for side in ["east", "west"] {
+        main += &format!(
+            r#"
+resource "aws_eks_cluster" "{side}" {{ name = "{side}" }}
+data "aws_eks_cluster" "{long}{side}" {{ name = aws_eks_cluster.{side}.id }}
+provider "kubernetes" {{
+  alias = "{side}"
+  host  = data.aws_eks_cluster.{long}{side}.endpoint
+}}
+resource "kubernetes_namespace_v1" "{side}" {{ provider = kubernetes.{side} }}
+"#
+        );
+    }
+    main +=
+        &format!("provider \"vault\" {{ address = data.aws_eks_cluster.{long}east.endpoint }}\n");
+    main += "resource \"vault_mount\" \"secrets\" {}\n";
+    let findings = findings_in(&main);
+    let causes: Vec<&str> = findings
+        .iter()
+        .map(|finding| &*finding.chain[0].from)
+        .collect();
+    assert_eq!(causes, ["aws_eks_cluster.east", "aws_eks_cluster.west"]);
+    // The last provider reads the first cluster again, and shares that one's finding.
+    let shared = |finding: &crate::finding::Finding| {
+        finding
+            .related
+            .iter()
+            .any(|place| place.label == "unknown here too")
+    };
+    assert_eq!(
+        findings.iter().map(shared).collect::<Vec<_>>(),
+        [true, false]
+    );
+}
