@@ -18,6 +18,7 @@ impl World {
             withheld: Default::default(),
             suspended_at: None,
             limited: None,
+            budget: None,
         };
         self.organisations.insert(account.to_owned());
         self.installations
@@ -94,7 +95,7 @@ impl World {
         commit
     }
 
-    /// Catches up with what the App has pushed over HTTP.
+    /// Catches up with what the App has written to the branches.
     pub fn notice_push(&mut self, repo: u64) {
         let listing = [
             "for-each-ref",

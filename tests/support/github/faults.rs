@@ -16,6 +16,8 @@ use super::http::Refusal;
 use super::world::World;
 use crate::support::wait_until;
 
+const HOURLY_CALLS: i64 = 5000;
+
 /// A request that the fake has received.
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -184,6 +186,12 @@ impl GitHub {
         }
     }
 
+    /// Leaves an installation so many of its hourly calls, which are renewed after so many seconds.
+    pub fn leave_calls(&self, account: &str, calls: i64, seconds: i64) {
+        let renewal = Utc::now() + TimeDelta::seconds(seconds);
+        self.world().installation_mut(account).budget = Some((calls, renewal));
+    }
+
     pub fn calls(&self, method: &str, path: &str) -> Vec<Call> {
         let pattern = Pattern::new(method, path);
         self.world()
@@ -209,6 +217,25 @@ impl World {
                 Some((*limit, call.at + TimeDelta::seconds(*seconds)));
         }
         Some(fault)
+    }
+
+    /// Counts the call. Returns the calls that are left, and when they are renewed.
+    fn spend(&mut self, call: &Call) -> (i64, DateTime<Utc>) {
+        let installation = self
+            .installations
+            .values_mut()
+            .find(|each| Some(&each.account) == call.account.as_ref());
+        if let Some(installation) = installation.filter(|_| call.path.starts_with("/api/v3/"))
+            && let Some((left, renewal)) = &mut installation.budget
+            && call.at < *renewal
+        {
+            match *left {
+                0 => installation.limited = Some((Limit::Primary, *renewal)),
+                _ => *left -= 1,
+            }
+            return (*left, *renewal);
+        }
+        (HOURLY_CALLS - 1, call.at + TimeDelta::hours(1))
     }
 
     fn rate_limit(&self, call: &Call) -> Option<Response> {
@@ -257,7 +284,7 @@ pub async fn door(State(github): State<GitHub>, request: Request, next: Next) ->
 }
 
 async fn answer(github: GitHub, request: Request, next: Next) -> Option<Response> {
-    let (index, fault, limited) = {
+    let (index, fault, limited, (remaining, renewal)) = {
         let mut world = github.world();
         let call = Call {
             method: request.method().to_string(),
@@ -267,9 +294,10 @@ async fn answer(github: GitHub, request: Request, next: Next) -> Option<Response
             at: Utc::now(),
             status: 0,
         };
+        let budget = world.spend(&call);
         let (fault, limited) = (world.take_fault(&call), world.rate_limit(&call));
         world.calls.push(call);
-        (world.calls.len() - 1, fault, limited)
+        (world.calls.len() - 1, fault, limited, budget)
     };
     let mut response = match (limited, fault) {
         (Some(refusal), _) => refusal,
@@ -304,11 +332,10 @@ async fn answer(github: GitHub, request: Request, next: Next) -> Option<Response
             }
         }
     };
-    let reset = Utc::now().timestamp() + 3600;
     for (name, value) in [
-        ("x-ratelimit-limit", 5000),
-        ("x-ratelimit-remaining", 4999),
-        ("x-ratelimit-reset", reset),
+        ("x-ratelimit-limit", HOURLY_CALLS),
+        ("x-ratelimit-remaining", remaining),
+        ("x-ratelimit-reset", renewal.timestamp() + 1),
     ] {
         response
             .headers_mut()

@@ -30,6 +30,8 @@ impl World {
             repo,
             number,
             author,
+            fork,
+            head_ref,
             ..
         } = self.pulls[&id].clone();
         let head = self.repos[&repo].git.commit(
@@ -38,7 +40,18 @@ impl World {
             "Go on",
             changes,
         );
+        let twins: Vec<(u64, u64)> = self
+            .pulls_of(repo)
+            .filter(|other| other.id != id && other.is_open())
+            .filter(|other| (other.fork, &other.head_ref) == (fork, &head_ref))
+            .map(|twin| (twin.id, twin.number))
+            .collect();
         self.synchronise(id, &head, &author);
+        for (twin, number) in twins {
+            let git = &self.repos[&repo].git;
+            git.set_ref(&format!("refs/pull/{number}/head"), &head);
+            self.synchronise(twin, &head, &author);
+        }
         head
     }
 }
@@ -88,6 +101,34 @@ impl Pull {
                 &[world.replay(self.id), Change::all(changes)].concat(),
             )
         })
+    }
+
+    /// Proposes the same branch to another base, which is made at `at`. A push to either moves both.
+    pub fn open_twin(&self, base: &str, at: &str) -> Self {
+        let (original, head) = (self.state(), self.head());
+        let id = self.github().act(|world| {
+            let git = world.repos[&original.repo].git.clone();
+            git.set_ref(&format!("refs/heads/{base}"), at);
+            world.move_branch(original.repo, base, at, ADMIN);
+            let id = world.new_id();
+            let number = world.pulls_of(original.repo).count() as u64 + 1;
+            git.set_ref(&format!("refs/pull/{number}/head"), &head);
+            let twin = PullState {
+                id,
+                number,
+                base_ref: base.to_owned(),
+                versions: Vec::new(),
+                ..original
+            };
+            world.pulls.insert(id, twin);
+            world.set_head(id, &head, ADMIN);
+            world.raise_pull(id, "opened", ADMIN, json!({}));
+            id
+        });
+        Self {
+            repo: self.repo.clone(),
+            id,
+        }
     }
 
     pub fn base_tip(&self) -> String {
@@ -214,6 +255,18 @@ impl Pull {
             pull: self.id,
             author: author.to_owned(),
             body: body.to_owned(),
+            ..Comment::default()
+        };
+        self.comment_by_id(self.github().act(|world| world.add_comment(comment)))
+    }
+
+    /// A person's own thread, on the lines of another.
+    pub fn start_thread_beside(&self, other: &Comment, author: &str, body: &str) -> Comment {
+        let comment = Comment {
+            pull: self.id,
+            author: author.to_owned(),
+            body: body.to_owned(),
+            anchor: other.anchor.clone(),
             ..Comment::default()
         };
         self.comment_by_id(self.github().act(|world| world.add_comment(comment)))

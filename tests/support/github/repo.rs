@@ -1,6 +1,6 @@
 //! What people do to a repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use chrono::Utc;
@@ -58,6 +58,7 @@ impl GitHub {
                 private: true,
                 git: Bare::create(world.root.join(format!("{id}.git"))),
                 branches: BTreeMap::new(),
+                protected_branches: BTreeSet::new(),
                 roles: [(AUTHOR.to_owned(), "write".to_owned())].into(),
             };
             world.organisations.insert(owner.to_owned());
@@ -182,6 +183,12 @@ impl Repo {
         let roles = &mut world.repo_mut(self.id).roles;
         roles.insert(login.to_owned(), role.to_owned());
         roles.retain(|_, role| role != "none");
+    }
+
+    pub fn protect(&self, branch: &str) {
+        let mut world = self.github.world();
+        let protected = &mut world.repo_mut(self.id).protected_branches;
+        protected.insert(branch.to_owned());
     }
 
     pub fn make_public(&self) {

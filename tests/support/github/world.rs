@@ -33,6 +33,8 @@ pub struct World {
     pub reviews: BTreeMap<u64, Review>,
     pub comments: BTreeMap<u64, Comment>,
     pub check_runs: BTreeMap<u64, CheckRun>,
+    /// Those that GitHub has made itself. One that is pushed with git is not signed.
+    pub signed_commits: BTreeSet<String>,
     pub tokens: HashMap<String, Token>,
     /// Who is signed in to the web pages.
     pub visitor: Option<String>,
@@ -56,6 +58,8 @@ pub struct Installation {
     pub withheld: BTreeSet<u64>,
     pub suspended_at: Option<DateTime<Utc>>,
     pub limited: Option<(Limit, DateTime<Utc>)>,
+    /// The calls that are left and when they are renewed, once a test has them counted.
+    pub budget: Option<(i64, DateTime<Utc>)>,
 }
 
 #[derive(Clone)]
@@ -67,6 +71,8 @@ pub struct RepoState {
     pub private: bool,
     pub git: Bare,
     pub branches: BTreeMap<String, String>,
+    /// They take changes only through a pull request.
+    pub protected_branches: BTreeSet<String>,
     /// Login to `read`, `triage`, `write`, `maintain` or `admin`.
     pub roles: BTreeMap<String, String>,
 }

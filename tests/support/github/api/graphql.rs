@@ -1,4 +1,4 @@
-//! As much of GraphQL as reading and resolving threads takes: fields, arguments, variables and connections.
+//! As much of GraphQL as the App takes: fields, arguments, variables and connections.
 
 use std::iter::Peekable;
 

@@ -3,7 +3,9 @@
 mod apps;
 mod checks;
 mod comments;
+mod commits;
 mod graphql;
+mod operations;
 mod repos;
 mod reviews;
 mod threads;
@@ -17,7 +19,7 @@ pub const ENDPOINTS: [&[Endpoint]; 7] = [
     comments::ENDPOINTS,
     repos::ENDPOINTS,
     reviews::ENDPOINTS,
-    threads::ENDPOINTS,
+    operations::ENDPOINTS,
     users::ENDPOINTS,
 ];
 

@@ -24,7 +24,7 @@ pub const ENDPOINTS: &[Endpoint] = &[
         permission,
     ),
     ("GET", "/git/ref/heads/{*branch}", CONTENTS, branch),
-    ("GET", "/commits/{sha}", CONTENTS, commit),
+    ("GET", "/commits", CONTENTS, list_commits),
     ("GET", "/compare/{*range}", CONTENTS, compare),
     ("GET", "/contents/{*path}", CONTENTS, contents),
     ("GET", "/pulls", PULLS, list_pulls),
@@ -58,14 +58,17 @@ fn branch(world: &mut World, request: &Request) -> Answer {
     ok(json!({ "ref": format!("refs/heads/{name}"), "object": { "type": "commit", "sha": sha } }))
 }
 
-fn commit(world: &mut World, request: &Request) -> Answer {
+fn list_commits(world: &mut World, request: &Request) -> Answer {
     let git = &world.repos[&request.repo].git;
-    let sha = git
-        .commit_of(&request.params["sha"])
-        .ok_or_else(|| Refusal::invalid("No commit found for SHA"))?;
-    ok(
-        json!({ "sha": sha, "commit": { "message": git.text(&["show", "--no-patch", "--format=%B", &sha]) } }),
-    )
+    let tip = git
+        .commit_of(request.asked("sha").unwrap_or(DEFAULT_BRANCH))
+        .ok_or_else(Refusal::not_found)?;
+    let log = git.text(&["log", "-z", "--format=%H %B", &tip]).unwrap();
+    let commits = log
+        .split('\0')
+        .filter_map(|entry| entry.split_once(' '))
+        .map(|(sha, message)| json!({ "sha": sha, "commit": { "message": message.trim_end() } }));
+    request.page(world, None, commits)
 }
 
 fn file_json(file: &FileDiff) -> Value {
