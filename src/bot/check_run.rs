@@ -1,12 +1,17 @@
 //! A review's start and end: its row and its check run. No check run is left spinning, and none is made twice.
 
+use std::time::Instant;
+
 use chrono::Utc;
 use sha2::{Digest, Sha256};
 
+use super::analyse::{Analysed, Found};
 use super::failure::unless_refused;
-use super::{Failure, Result, Work, text};
+use super::text::check::{self, Verdict};
+use super::{Failure, Result, Work};
 use crate::github::{CheckOutput, Conclusion};
-use crate::store::{Kind, Outcome, StoredReview, Subject, Tally};
+use crate::settings::Strictness;
+use crate::store::{Judgement, Kind, Outcome, StoredReview, Subject, Tally};
 
 impl Work {
     /// Takes up `latest` if it is an unfinished review of the same commit.
@@ -21,7 +26,7 @@ impl Work {
         Ok(review)
     }
 
-    async fn take_up(
+    pub async fn take_up(
         &self,
         subject: &Subject,
         base_sha: Option<&str>,
@@ -41,7 +46,7 @@ impl Work {
         Ok(self.store().start_review(subject, base_sha).await?)
     }
 
-    async fn ensure_check_run(&self, review: &mut StoredReview) -> Result<()> {
+    pub async fn ensure_check_run(&self, review: &mut StoredReview) -> Result<()> {
         if review.check_run_id.is_none() && review.subject.kind != Kind::Scan {
             let page = review
                 .subject
@@ -85,7 +90,7 @@ impl Work {
         if let Some(run) = self.check_run_of(review).await? {
             unless_refused(
                 self.repo
-                    .finish_check_run(run, &text::check::superseded(), 0)
+                    .finish_check_run(run, &check::superseded(), 0)
                     .await,
             )?;
         }
@@ -93,6 +98,48 @@ impl Work {
             .metrics
             .count_review(review.subject.kind, Outcome::Superseded, None);
         Ok(self.store().abandon_review(review.id, None).await?)
+    }
+
+    /// Ends the review of a change with its verdict. `publishing` is when the analysis ended.
+    pub async fn conclude(
+        &self,
+        review: &StoredReview,
+        found: &Analysed<Found>,
+        verdict: Verdict<'_>,
+        publishing: Instant,
+    ) -> Result<()> {
+        let output = self
+            .shared_with_twins(&review.subject, verdict.output(), found.settings.strictness)
+            .await?;
+        let outcome = self.send_verdict(review, &output).await?;
+        let tally = found.tally_of(verdict.coverage, &verdict.open, publishing.elapsed());
+        self.end(review, outcome, tally).await
+    }
+
+    /// A check run belongs to a commit, so it also speaks for any other pull request with that head.
+    pub async fn shared_with_twins(
+        &self,
+        subject: &Subject,
+        own: CheckOutput,
+        strictness: Strictness,
+    ) -> Result<CheckOutput> {
+        let Some(number) = subject.pull else {
+            return Ok(own);
+        };
+        let judgement = Judgement {
+            repository: self.id(),
+            number,
+            commit: &subject.head_sha,
+            blocks: own.conclusion == Conclusion::Failure,
+        };
+        let twin_may_block =
+            strictness.has_fail_on() || self.store().strictness(self.id()).await?.has_fail_on();
+        Ok(
+            match self.store().judge(&judgement, twin_may_block).await? {
+                Some(twin) => check::held_back(own, twin),
+                None => own,
+            },
+        )
     }
 
     /// The last thing that a review writes to GitHub.
@@ -148,7 +195,16 @@ impl Work {
         Ok(())
     }
 
-    /// Ends a review that keeps failing in a check run that says so.
+    /// Stores why a review came to no verdict.
+    pub async fn abandon(&self, review: &StoredReview, problem: &str) -> Result<()> {
+        let kind = review.subject.kind;
+        self.bot.metrics.count_review(kind, Outcome::Error, None);
+        Ok(self
+            .store()
+            .abandon_review(review.id, Some(problem))
+            .await?)
+    }
+
     pub async fn end_in_error(
         &self,
         subject: &Subject,
@@ -156,24 +212,7 @@ impl Work {
         latest: Option<StoredReview>,
         problem: &str,
     ) -> Result<()> {
-        let mut review = self.take_up(subject, base_sha, latest).await?;
-        match self.ensure_check_run(&mut review).await {
-            Err(failure) if !failure.is_refusal() => return Err(failure),
-            _ => {}
-        }
-        if let Some(run) = review.check_run_id {
-            unless_refused(
-                self.repo
-                    .finish_check_run(run, &text::check::given_up(problem, subject.kind), 0)
-                    .await,
-            )?;
-        }
-        self.bot
-            .metrics
-            .count_review(subject.kind, Outcome::Error, None);
-        Ok(self
-            .store()
-            .abandon_review(review.id, Some(problem))
-            .await?)
+        let review = self.take_up(subject, base_sha, latest).await?;
+        self.abandon(&review, problem).await
     }
 }

@@ -27,6 +27,9 @@ pub enum Failure {
     /// No fault: the job must run again at this time.
     #[error("the job must wait")]
     Wait(DateTime<Utc>),
+    /// No fault either: a scan leaves the rest of the hour's calls to reviews.
+    #[error("what is left of GitHub's rate limit is kept for pull requests")]
+    Rationed(DateTime<Utc>),
 }
 
 impl From<git::Error> for Failure {
@@ -50,7 +53,7 @@ impl Failure {
     /// When to go on, if this is a wait and not a fault.
     pub fn resume_at(&self) -> Option<DateTime<Utc>> {
         match self {
-            Self::Wait(until) => Some(*until),
+            Self::Wait(until) | Self::Rationed(until) => Some(*until),
             Self::GitHub(error) => error.limited_until(),
             _ => None,
         }

@@ -23,7 +23,18 @@ pub async fn sync(bot: &Bot, app: &App, id: i64) -> Result<()> {
         }
         return drop_orphaned_checkouts(bot).await;
     };
-    if info.suspended_at.is_some() {
+    let is_allowed = bot.config.accounts.allow(&info.account.login);
+    if !is_allowed {
+        tracing::warn!(
+            account = info.account.login,
+            "the App is installed on an account that FIRSTAPPLY_ALLOWED_ACCOUNTS does not list, and does nothing there"
+        );
+        // What is stored of it stays, so that a slip in the list loses nothing.
+        if bot.store.installation(id).await?.is_none() {
+            return Ok(());
+        }
+    }
+    if !is_allowed || info.suspended_at.is_some() {
         let mut tx = bot.store.begin().await?;
         tx.save_installation(&info).await?;
         return Ok(tx.commit().await?);
@@ -127,6 +138,9 @@ async fn follow_transfer(
     repository: i64,
     from: i64,
 ) -> Result<()> {
+    if !bot.config.accounts.allow(&to.account.login) {
+        return Ok(bot.store.delete_repository(from, repository).await?);
+    }
     match app.installation(to.id).repository(repository).await {
         Ok(moved) => save(bot, to, &[moved.info]).await,
         Err(error) if error.is_refusal() => {

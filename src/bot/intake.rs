@@ -7,13 +7,18 @@ use crate::github::{Event, RepositoryEvent};
 use crate::store::{Job, NewCommand, Tx};
 
 impl Bot {
-    /// False if it asks for nothing, or this delivery has been taken before.
+    /// False if it asks for nothing, comes from an account that is not served, or this delivery has been taken before.
     pub async fn accept(&self, guid: Option<&str>, event: &Event) -> sqlx::Result<bool> {
         if let Event::Repository {
             event: RepositoryEvent::Comment { comment, .. },
             ..
         } = event
             && command::lines_in(comment.body()).is_empty()
+        {
+            return Ok(false);
+        }
+        if let Event::Repository { repository, .. } = event
+            && !self.config.accounts.allow(repository.owner_and_name().0)
         {
             return Ok(false);
         }

@@ -8,8 +8,10 @@ mod anchor;
 mod check_run;
 pub mod command;
 mod config;
+mod coverage;
 mod failure;
 mod fairness;
+mod giving_up;
 mod installations;
 mod intake;
 mod lifecycle;
@@ -19,6 +21,7 @@ mod parse;
 mod plan;
 mod publish;
 mod pull;
+mod retry;
 #[cfg(test)]
 mod samples;
 mod scan;
@@ -79,12 +82,9 @@ impl Bot {
     /// Jobs start to run once this has been called.
     pub fn set_app(&self, credentials: Credentials) -> anyhow::Result<()> {
         let (host, usage) = (self.config.github.clone(), self.metrics.github.clone());
-        self.app.send_replace(Some(Arc::new(App::with_timeout(
-            host,
-            credentials,
-            usage,
-            self.config.github_timeout,
-        )?)));
+        let app = App::with_timeout(host, credentials, usage, self.config.github_timeout)?;
+        let app = app.serving(self.config.accounts.clone());
+        self.app.send_replace(Some(Arc::new(app)));
         Ok(())
     }
 }
@@ -96,6 +96,8 @@ struct Work {
     repo: Repository,
     /// How many attempts have failed before it.
     failures: u32,
+    /// A secondary rate limit has outlasted every wait, so the job does without its comments.
+    spares_comments: bool,
 }
 
 impl Work {

@@ -1,6 +1,7 @@
 //! What to post, keep and resolve: the gap between the stored findings and the threads on GitHub. It does no I/O.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use super::anchor::{Anchor, anchor};
 use super::text::{comment, marker};
@@ -21,6 +22,22 @@ pub struct Thread<'a> {
     pub body: &'a str,
     /// Its file and lines in the head, where they are known.
     pub place: Option<(&'a str, (u32, u32))>,
+}
+
+impl Thread<'_> {
+    /// The finding that it was begun for. An earlier release may have marked it with a former fingerprint.
+    pub fn finding<'f>(&self, findings: &'f [StoredFinding]) -> Option<&'f StoredFinding> {
+        let find =
+            |is_it: &dyn Fn(&StoredFinding) -> bool| findings.iter().find(|each| is_it(each));
+        find(&|stored| stored.comment_id == Some(self.comment))
+            .or_else(|| find(&|stored| stored.finding.fingerprint == self.fingerprint))
+            .or_else(|| find(&|stored| self.is_marked_for(&stored.finding)))
+    }
+
+    fn is_marked_for(&self, finding: &Finding) -> bool {
+        let mut former = finding.former_fingerprints.iter();
+        finding.fingerprint == self.fingerprint || former.any(|each| each == self.fingerprint)
+    }
 }
 
 /// Anyone can copy a marker, so only the App's own comments count. The oldest is first.
@@ -66,17 +83,15 @@ pub fn plan<'a>(
 ) -> Plan<'a> {
     let mut plan = Plan::default();
     let mut untold = Vec::new();
+    // A thread that is marked fixed stays so: a finding that comes back gets a new one.
+    let mut live_threads: HashMap<i64, Vec<&Thread>> = HashMap::new();
+    for thread in threads.iter().filter(|each| each.status != Status::Fixed) {
+        if let Some(stored) = thread.finding(findings) {
+            live_threads.entry(stored.id).or_default().push(thread);
+        }
+    }
     for stored in findings {
-        // A thread that is marked fixed stays so: a finding that comes back gets a new one.
-        let is_its = |thread: &&Thread| {
-            thread.fingerprint == stored.finding.fingerprint
-                || Some(thread.comment) == stored.comment_id
-        };
-        let live: Vec<&Thread> = threads
-            .iter()
-            .filter(is_its)
-            .filter(|thread| thread.status != Status::Fixed)
-            .collect();
+        let live = live_threads.remove(&stored.id).unwrap_or_default();
         plan.rewrites.extend(
             live.iter()
                 .filter_map(|thread| rewrite(stored, thread, diff)),
@@ -104,14 +119,20 @@ pub fn plan<'a>(
 
 fn rewrite(stored: &StoredFinding, thread: &Thread, diff: &Diff) -> Option<Rewrite> {
     let turned = thread.status != stored.status;
+    // A finding that has followed a renamed block or a moved module has another fingerprint, and other words.
+    let is_stale = !thread.is_marked_for(&stored.finding)
+        || comment::has_stale_suggestion(thread.body, &stored.finding);
     let body = match stored.status {
-        Status::Open if turned || comment::has_stale_suggestion(thread.body, &stored.finding) => {
+        Status::Open if turned || is_stale => {
             // A thread cannot move, so it gets a suggestion only if it stands where a new comment would.
             let anchor = anchor(&stored.finding, stored.older, diff)
                 .filter(|at| thread.place == Some((at.path, at.lines)));
             comment::open(stored, anchor.as_ref())
         }
         Status::Fixed | Status::Ignored if turned => comment::closed(stored),
+        Status::Ignored if comment::has_stale_reason(thread.body, stored) => {
+            comment::closed(stored)
+        }
         _ => return None,
     };
     let resolved = turned.then_some(stored.status != Status::Open);
@@ -166,6 +187,35 @@ mod tests {
             planned(&told, &[]).news.is_empty(),
             "a deleted comment is not posted again"
         );
+    }
+
+    #[test]
+    fn a_thread_under_a_former_fingerprint_is_the_findings_own() {
+        let released = finding("m", "released", 5);
+        let today = Finding {
+            former_fingerprints: vec![released.fingerprint.clone()],
+            ..finding("m", "a", 5)
+        };
+        let threads = [thread(7, Status::Open, &released)];
+        let open = [stored(1, today.clone(), Status::Open)];
+        let plan = planned(&open, &threads);
+        assert!(plan.news.is_empty() && plan.rewrites.is_empty());
+        assert_eq!(plan.links, [(1, 7)]);
+
+        let fixed = [stored(1, today, Status::Fixed)];
+        assert_eq!(resolutions(&planned(&fixed, &threads)), [(7, Some(true))]);
+    }
+
+    #[test]
+    fn a_thread_follows_its_finding_to_another_name() {
+        let renamed = [StoredFinding {
+            comment_id: Some(7),
+            ..stored(1, finding("m", "b", 5), Status::Open)
+        }];
+        let before = finding("m", "a", 5);
+        let plan = planned(&renamed, &[thread(7, Status::Open, &before)]);
+        assert_eq!(resolutions(&plan), [(7, None)]);
+        assert!(plan.news.is_empty() && plan.rewrites[0].body.contains("terraform_data.b"));
     }
 
     #[test]

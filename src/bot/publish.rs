@@ -12,6 +12,7 @@ use super::failure::unless_refused;
 use super::plan::{self, Plan, Rewrite};
 use super::text::{comment, marker};
 use super::{Failure, Result, Work};
+use crate::git::Diff;
 use crate::github::{self, InlineComment, Pull};
 use crate::store::{StoredFinding, StoredReview};
 
@@ -59,6 +60,9 @@ pub async fn publish(
     if plan.news.is_empty() {
         return Ok(Published::All);
     }
+    if work.spares_comments {
+        return Ok(Published::Refused);
+    }
     let now = work.repo.pull(pull.number).await?;
     if (&now.head.sha, &now.base.name, now.is_open()) != (&pull.head.sha, &pull.base.name, true) {
         return Ok(Published::Overtaken);
@@ -81,6 +85,24 @@ pub async fn publish(
         .plan(&findings, found, false)
         .await
         .map(|_| Published::All)
+}
+
+/// For a pull request that has ended: its threads still follow an ignore or a reopening, and nothing new is posted.
+pub async fn update_threads(work: &Work, pull: &Pull) -> Result<()> {
+    let mut findings = work
+        .store()
+        .findings_of(work.scope(Some(pull.number)))
+        .await?;
+    findings.retain(|stored| stored.comment_id.is_some() || stored.announcement.is_some());
+    if findings.is_empty() {
+        return Ok(());
+    }
+    let login = work.app.login().await?;
+    let comments = work.repo.review_comments(pull.number).await?;
+    let threads = plan::threads(&comments, &login, &pull.head.sha);
+    let plan = plan::plan(&findings, &threads, &Diff::default(), |_| false);
+    let publisher = Publisher { work, pull, login };
+    publisher.rewrite(&plan.rewrites).await
 }
 
 impl Publisher<'_> {
@@ -129,6 +151,9 @@ impl Publisher<'_> {
 
     /// The edit comes last: until it is made, the next plan asks for both steps again.
     async fn rewrite(&self, rewrites: &[Rewrite]) -> Result<()> {
+        if self.work.spares_comments {
+            return Ok(());
+        }
         let repo = &self.work.repo;
         let resolves = rewrites.iter().any(|each| each.resolved.is_some())
             && repo.installation.token().await?.writes_contents;

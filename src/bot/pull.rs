@@ -4,15 +4,19 @@ use std::time::Instant;
 
 use chrono::Utc;
 
-use super::publish::{Published, publish};
-use super::text::check::{Quiet, Verdict};
+use super::publish::{Published, publish, update_threads};
+use super::text::check::Verdict;
 use super::{Failure, Result, Work, command};
 use crate::github::Pull;
-use crate::store::{Job, Kind, Status, StoredPull, StoredReview, Subject};
+use crate::settings::Settings;
+use crate::store::{Job, Kind, Silence, Status, StoredPull, StoredReview, Subject};
 
 pub async fn attend(work: &Work, number: i32) -> Result<()> {
     // A command that fails is tried again later, and does not hold up the review.
     let commands = command::run_waiting(work, number).await;
+    if commands.as_ref().is_err_and(Failure::is_throttle) {
+        return commands;
+    }
     let pull = work.repo.pull(number).await?;
     let Some(stored) = work.store().stored_pull(work.id(), number).await? else {
         return commands;
@@ -30,7 +34,7 @@ pub async fn attend(work: &Work, number: i32) -> Result<()> {
     work.store().save_pull(work.id(), &pull).await?;
 
     if pull.is_open() && !stored.is_open() {
-        set_state(work, &pull).await?;
+        work.record_state(&pull).await?;
     }
     let latest = work.store().latest_pull_review(work.id(), number).await?;
     let subject = subject(work, number, &pull.head.sha, &pull.base.name, &stored);
@@ -42,7 +46,11 @@ pub async fn attend(work: &Work, number: i32) -> Result<()> {
         work.supersede(&unfinished).await?;
     }
     if !pull.is_open() && !stored.is_in_state_of(&pull) {
-        set_state(work, &pull).await?;
+        work.record_state(&pull).await?;
+    }
+    work.store().release_twins(work.id(), number).await?;
+    if !pull.is_open() {
+        update_threads(work, &pull).await?;
     }
     commands
 }
@@ -79,6 +87,11 @@ async fn review(
     let review = work.begin(subject, None, latest).await?;
     let found = work.examine(&review, work.commits_of(pull).await?).await?;
     let publishing = Instant::now();
+    if pull.base.name == work.repo.info.default_branch {
+        work.store()
+            .set_strictness(work.id(), found.settings.strictness)
+            .await?;
+    }
 
     let with_older = stored.all_request
         > work
@@ -86,34 +99,26 @@ async fn review(
             .answered_request(work.id(), pull.number)
             .await?;
     let findings = work.record(Some(pull.number), &found, with_older).await?;
-    let quiet = [
-        (found.settings.check_only, Quiet::CheckOnly),
-        (!pull.is_open(), Quiet::Merged),
-        (stored.paused, Quiet::Paused),
-        (pull.draft, Quiet::Draft),
-    ];
-    let quiet = quiet
-        .into_iter()
-        .find_map(|(holds, why)| holds.then_some(why));
-    let quiet = match publish(
+    let silence = silence(pull, stored, &found.settings);
+    let may_tell = silence.is_none();
+    let published = publish(
         work,
         pull,
         &review,
         &found.result,
         findings.clone(),
-        quiet.is_none(),
-    )
-    .await?
-    {
-        Published::All => quiet,
-        Published::Refused => Some(Quiet::Refused),
+        may_tell,
+    );
+    let silence = match published.await? {
+        Published::All => silence,
+        Published::Refused => Some(Silence::Refused),
         Published::Overtaken => {
             work.supersede(&review).await?;
             return Err(Failure::Wait(Utc::now()));
         }
     };
 
-    let mut verdict = Verdict::new(&found, quiet);
+    let mut verdict = Verdict::new(&found, silence);
     for stored in findings
         .iter()
         .filter(|stored| found.result.has(&stored.finding))
@@ -127,34 +132,24 @@ async fn review(
             Status::Fixed => {}
         }
     }
-    let outcome = work.send_verdict(&review, &verdict.output()).await?;
-    work.end(
-        &review,
-        outcome,
-        found.tally(&verdict.open, publishing.elapsed()),
-    )
-    .await
+    work.conclude(&review, &found, verdict, publishing).await
 }
 
-/// A merge takes the ignores along to the repository.
-async fn set_state(work: &Work, pull: &Pull) -> Result<()> {
-    let mut tx = work.store().begin().await?;
-    tx.lock_findings(work.id()).await?;
-    tx.set_pull_state(work.id(), pull).await?;
-    if pull.is_merged() {
-        for (fingerprint, ignore) in tx.ignores_in_force(work.id(), pull.number).await? {
-            tx.ignore(work.scope(None), false, &[fingerprint], &ignore)
-                .await?;
-        }
-        tx.enqueue(Job::Scan {
-            repository: work.id(),
-        })
-        .await?;
+fn silence(pull: &Pull, stored: &StoredPull, settings: &Settings) -> Option<Silence> {
+    if settings.check_only {
+        Some(Silence::CheckOnly)
+    } else if !pull.is_open() {
+        Some(Silence::Merged)
+    } else if stored.paused {
+        Some(Silence::Paused)
+    } else if pull.draft {
+        Some(Silence::Draft)
+    } else {
+        None
     }
-    Ok(tx.commit().await?)
 }
 
-pub async fn give_up(work: &Work, number: i32, problem: &str) -> Result<()> {
+pub async fn give_up(work: &Work, number: i32, failure: &Failure) -> Result<()> {
     let Some(stored) = work.store().stored_pull(work.id(), number).await? else {
         return Ok(());
     };
@@ -164,7 +159,8 @@ pub async fn give_up(work: &Work, number: i32, problem: &str) -> Result<()> {
     let subject = subject(work, number, head_sha, &stored.base_ref, &stored);
     let latest = work.store().latest_pull_review(work.id(), number).await?;
     if stored.is_open() && is_due(&subject, latest.as_ref()) {
-        work.end_in_error(&subject, None, latest, problem).await?;
+        work.end_unreviewed(&subject, None, latest, failure, &stored.base_ref)
+            .await?;
         // What comes after the review, such as recording a merge, is still owed.
         work.store()
             .enqueue(Job::Pull {

@@ -9,15 +9,12 @@ use serde::{Deserialize, Serialize};
 use tracing::Instrument;
 
 use super::failure::unless_refused;
-use super::{Bot, Failure, Result, Work, installations, merge_group, pull, scan, upkeep};
+use super::{Bot, Failure, Result, Work, installations, merge_group, pull, retry, scan, upkeep};
 use crate::github::{self, App};
 use crate::store::{Job, StoredInstallation, TASK_NAME, Task};
 
 /// Jobs that are still running after this are cut short, and run again elsewhere or at the next start.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
-const LONGEST_RETRY: Duration = Duration::from_secs(300);
-/// While GitHub takes not even the news of a failure, a job is tried this often: for three days.
-const MAX_FAILURES: u32 = 860;
 
 impl Bot {
     /// Works from the moment that there is an App until shutdown.
@@ -115,7 +112,7 @@ impl Attempt {
         let installation = match (&self.task.job, self.task.job.repository()) {
             (Job::Sync { installation }, _) => store.installation(*installation).await?,
             (_, Some(repository)) => match store.installation_of(repository).await? {
-                Some(installation) if installation.suspended_at.is_none() => Some(installation),
+                Some(installation) if self.serves(&installation) => Some(installation),
                 // Ending a suspension queues again what is dropped here.
                 _ => return Ok(()),
             },
@@ -138,6 +135,10 @@ impl Attempt {
         self.follow_up(failure, installation.as_ref()).await
     }
 
+    fn serves(&self, installation: &StoredInstallation) -> bool {
+        installation.suspended_at.is_none() && self.bot.config.accounts.allow(&installation.account)
+    }
+
     async fn step_back(&self) -> sqlx::Result<()> {
         let mut tx = self.bot.store.begin().await?;
         tx.give_way();
@@ -146,13 +147,26 @@ impl Attempt {
         tx.commit().await
     }
 
-    async fn run_in_time(&self, installation: Option<&StoredInstallation>) -> Result<()> {
-        if let Some(until) = installation
-            .and_then(|held| held.resume_at)
-            .filter(|until| *until > Utc::now())
-        {
+    /// Whether GitHub's rate limits allow this attempt.
+    fn check_rate_limits(&self, installation: Option<&StoredInstallation>) -> Result<()> {
+        let held_until = installation.and_then(|held| held.resume_at);
+        if let Some(until) = held_until.filter(|until| *until > Utc::now()) {
             return Err(github::Error::RateLimited { until }.into());
         }
+        if retry::is_throttled_out(&self.task) {
+            let problem = "GitHub's secondary rate limit outlasted every wait";
+            return Err(Failure::Lasting(problem.into()));
+        }
+        if let (Job::Scan { .. }, Some(stored)) = (&self.task.job, installation)
+            && let Some(until) = self.app.installation(stored.id).short_of_calls_until()
+        {
+            return Err(Failure::Rationed(until));
+        }
+        Ok(())
+    }
+
+    async fn run_in_time(&self, installation: Option<&StoredInstallation>) -> Result<()> {
+        self.check_rate_limits(installation)?;
         // Each step has its own limit. This one ends a job whose database connection has gone dead.
         let limit = self.bot.config.review_limit * 3 + Duration::from_secs(600);
         let ran = tokio::time::timeout(limit, self.run(installation)).await;
@@ -196,6 +210,7 @@ impl Attempt {
             app: self.app.clone(),
             repo,
             failures: self.task.failures,
+            spares_comments: retry::spares_comments(&self.task),
         }
     }
 
@@ -204,64 +219,43 @@ impl Attempt {
         mut failure: Failure,
         installation: Option<&StoredInstallation>,
     ) -> sqlx::Result<()> {
-        let (
-            store,
-            Task {
-                job,
-                failures,
-                throttles,
-            },
-        ) = (&self.bot.store, self.task.clone());
+        let (store, task) = (&self.bot.store, &self.task);
         if failure.resume_at().is_none() {
             self.bot.metrics.job_failures.inc();
-            tracing::warn!(attempt = failures + 1, "{}", failure.for_log());
+            tracing::warn!(attempt = task.failures + 1, "{}", failure.for_log());
         }
-        if let Some(installation) =
-            installation.filter(|_| job.repository().is_some() && failure.is_refusal())
+        if let Some(installation) = installation
+            && task.job.repository().is_some()
+            && failure.is_refusal()
         {
             // The App may have lost the repository, and the webhook that says so may be late.
-            store
-                .enqueue(Job::Sync {
-                    installation: installation.id,
-                })
-                .await?;
+            let installation = installation.id;
+            store.enqueue(Job::Sync { installation }).await?;
         }
-        // Nothing would make up for a sync that is given up, and nobody would be told.
-        if failure.is_final(failures)
-            && (failures >= MAX_FAILURES || !matches!(job, Job::Sync { .. }))
-        {
+        if retry::gives_up(task, &failure) {
             tracing::error!("giving up: {}", failure.for_log());
-            match self.give_up(installation, &failure.to_string()).await {
-                Err(unsaid) if failures < MAX_FAILURES => failure = unsaid,
+            match self.give_up(installation, &failure).await {
+                Err(unsaid) if !retry::is_spent(task) => failure = unsaid,
                 _ => return Ok(()),
             }
         }
         let mut tx = store.begin().await?;
-        if let (Failure::GitHub(github::Error::RateLimited { until }), Some(installation)) =
-            (&failure, installation)
+        if let (Failure::GitHub(error), Some(installation)) = (&failure, installation)
+            && let Some(until) = error.limited_until()
         {
-            if installation.resume_at != Some(*until) {
+            if installation.resume_at != Some(until) {
                 tracing::warn!(installation = installation.id, %until, "waiting for GitHub's rate limit");
-                tx.hold_installation(installation.id, *until).await?;
+                tx.hold_installation(installation.id, until).await?;
             }
             tx.give_way();
         }
-        let delay = (self.bot.config.first_retry * 2u32.pow(failures.min(16))).min(LONGEST_RETRY);
-        let (until, failures) = failure
-            .resume_at()
-            .map_or((Utc::now() + delay, failures + 1), |until| {
-                (until, failures)
-            });
-
-        tx.postpone(
-            Task {
-                job,
-                failures,
-                throttles,
-            },
-            until,
-        )
-        .await?;
+        let first_delay = self.bot.config.first_retry;
+        let (task, until) = retry::next(task.clone(), &failure, first_delay, Utc::now());
+        if !matches!(failure, Failure::Wait(_)) {
+            tx.note_delay(&task.job, &failure.to_string(), until)
+                .await?;
+        }
+        tx.postpone(task, until).await?;
         tx.commit().await
     }
 
@@ -269,7 +263,7 @@ impl Attempt {
     async fn give_up(
         &self,
         installation: Option<&StoredInstallation>,
-        problem: &str,
+        failure: &Failure,
     ) -> Result<()> {
         let Some((installation, id)) = installation.zip(self.task.job.repository()) else {
             return Ok(());
@@ -283,11 +277,17 @@ impl Attempt {
                 .known_repository(info),
         );
         match &self.task.job {
-            Job::Pull { number, .. } => pull::give_up(&work, *number, problem).await,
+            Job::Pull { number, .. } => pull::give_up(&work, *number, failure).await,
             Job::MergeGroup {
-                head_sha, base_sha, ..
-            } => merge_group::give_up(&work, head_sha, base_sha, problem).await,
-            Job::Scan { .. } => scan::give_up(&work, problem).await,
+                head_sha,
+                base_sha,
+                base_ref,
+                ..
+            } => {
+                work.give_up_merge_group(head_sha, base_sha, base_ref.as_deref(), failure)
+                    .await
+            }
+            Job::Scan { .. } => scan::give_up(&work, &failure.to_string()).await,
             _ => Ok(()),
         }
     }

@@ -12,7 +12,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::accounts::Account;
+use super::accounts::{Account, Accounts};
 use super::error::found;
 use super::installation::{Installation, Permissions};
 use super::signer::Signer;
@@ -43,6 +43,8 @@ impl Credentials {
 
 pub struct App {
     pub credentials: Credentials,
+    /// Those that it works for, of the accounts that have installed it.
+    pub(super) accounts: Accounts,
     pub(super) signer: Arc<Signer>,
     installations: Mutex<HashMap<i64, Arc<Installation>>>,
     login: tokio::sync::Mutex<Option<(String, Instant)>>,
@@ -81,10 +83,15 @@ impl App {
         });
         Ok(Self {
             credentials,
+            accounts: Accounts::default(),
             signer,
             installations: Mutex::default(),
             login: tokio::sync::Mutex::default(),
         })
+    }
+
+    pub fn serving(self, accounts: Accounts) -> Self {
+        Self { accounts, ..self }
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {

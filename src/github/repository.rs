@@ -207,17 +207,6 @@ impl Repository {
             .sha)
     }
 
-    pub async fn commit_message(&self, sha: &str) -> Result<String> {
-        let commit: serde_json::Value = self
-            .installation
-            .read(&self.path(&format!("commits/{sha}")))
-            .await?;
-        Ok(commit["commit"]["message"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned())
-    }
-
     pub async fn file(&self, path: &str, commit: &str) -> Result<File> {
         self.contents(&self.path(&format!("contents/{path}?ref={commit}")))
             .await

@@ -7,6 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::accounts::Account;
 use super::transport::{Answer, Call, Caller, Transport};
 use super::{App, Error, Host, Result};
 
@@ -57,6 +58,7 @@ struct Installations {
 struct Installation {
     id: i64,
     app_id: u64,
+    account: Account,
 }
 
 #[derive(Deserialize)]
@@ -110,7 +112,10 @@ impl App {
             writable: Vec::new(),
         };
         // Another App's token lists that App's installations, and it may have no right to read code.
-        let ours = |installation: &Installation| installation.app_id == self.credentials.app_id;
+        let ours = |installation: &Installation| {
+            installation.app_id == self.credentials.app_id
+                && self.accounts.allow(&installation.account.login)
+        };
         let ids: Vec<i64> = installations
             .into_iter()
             .flat_map(|page| page.installations)

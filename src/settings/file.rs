@@ -88,7 +88,12 @@ impl Reader {
         let (table, errors) = DeTable::parse_recoverable(text);
         for error in errors {
             let offset = error.span().map_or(0, |span| span.start);
-            self.note(offset, error.message());
+            // The parser takes a bare `never` for a misspelt `nan`.
+            if error.message() == "invalid float, expected `nan`" {
+                self.note(offset, "string values must be quoted");
+            } else {
+                self.note(offset, error.message());
+            }
             self.broken_lines.insert(self.line(offset));
         }
         table.into_inner()

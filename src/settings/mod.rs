@@ -130,11 +130,13 @@ impl Settings {
                 .insert(rule.id, if on { RuleLevel::On } else { RuleLevel::Off });
         }
     }
+}
 
-    /// Whether a finding of this severity fails the check run.
-    #[cfg(any(test, feature = "server"))]
-    pub fn fails(&self, severity: Severity) -> bool {
-        self.strictness.fail_on.fails(severity)
+#[cfg(feature = "server")]
+impl Strictness {
+    /// Whether some finding would fail the check. A change that cannot be reviewed then fails it too.
+    pub fn has_fail_on(self) -> bool {
+        self.fail_on != FailOn::Never
     }
 }
 
@@ -188,8 +190,8 @@ mod tests {
             "check_only = false\nexclude = ['b']\n[rules]\nnested-splat = 'on'",
         ]);
         assert!(
-            settings.fails(Severity::Warning)
-                && !settings.fails(Severity::Note)
+            settings.strictness.fail_on.fails(Severity::Warning)
+                && !settings.strictness.fail_on.fails(Severity::Note)
                 && !settings.check_only
         );
         assert!(!settings.excludes("a/main.tf") && settings.excludes("b/main.tf"));
@@ -238,7 +240,7 @@ mod tests {
                 panic!("{mistakes:?}")
             };
             assert!(
-                settings.fails(Severity::Error) && settings.check_only,
+                settings.strictness.fail_on.fails(Severity::Error) && settings.check_only,
                 "{mistake}"
             );
             assert_eq!((&*mistake.file, mistake.line), ("own", line), "{mistake}");
@@ -253,7 +255,7 @@ mod tests {
         let (settings, mistakes) = Settings::load(&[("own", file.as_bytes())]);
         let lines: Vec<u32> = mistakes.iter().map(|mistake| mistake.line).collect();
         assert_eq!(lines, [1, 3, 3, 5, 6]);
-        assert!(settings.fails(Severity::Error) && !settings.check_only);
+        assert!(settings.strictness.fail_on.fails(Severity::Error) && !settings.check_only);
         assert!(settings.excludes("a") && settings.excludes("c"));
         assert!(settings.is_on("unguarded-index") && !settings.is_on("nested-splat"));
     }

@@ -20,6 +20,8 @@ pub struct StoredCommand {
     pub thread_id: Option<i64>,
     pub actor: String,
     pub line: String,
+    /// How often it had been started when this was read.
+    pub attempts: i32,
     pub reply: Option<String>,
     pub sending_until: Option<DateTime<Utc>>,
 }
@@ -77,18 +79,22 @@ impl Tx {
 }
 
 impl Store {
-    pub async fn next_command(
+    /// The commands that are not done, of the earliest comment that has any.
+    pub async fn next_commands(
         &self,
         repository: i64,
         number: i32,
-    ) -> sqlx::Result<Option<StoredCommand>> {
+    ) -> sqlx::Result<Vec<StoredCommand>> {
         sqlx::query_as(
-            "select * from commands where repository_id = $1 and pull_number = $2 and not done
-             order by created_at, comment_id, position limit 1",
+            "with waiting as (select * from commands where repository_id = $1 and pull_number = $2 and not done)
+             select * from waiting
+             where (comment_id, coalesce(thread_id, 0)) =
+                   (select comment_id, coalesce(thread_id, 0) from waiting order by created_at, comment_id limit 1)
+             order by position",
         )
         .bind(repository)
         .bind(number)
-        .fetch_optional(&self.pool)
+        .fetch_all(&self.pool)
         .await
     }
 
@@ -120,9 +126,9 @@ impl Store {
             == 1)
     }
 
-    pub async fn command_done(&self, command: i64) -> sqlx::Result<()> {
-        sqlx::query("update commands set done = true, reply = '' where id = $1")
-            .bind(command)
+    pub async fn commands_done(&self, commands: &[i64]) -> sqlx::Result<()> {
+        sqlx::query("update commands set done = true, reply = '' where id = any($1)")
+            .bind(commands)
             .execute(&self.pool)
             .await
             .map(drop)

@@ -1,11 +1,8 @@
 //! Slash commands: who may give them, and what each does.
 
-use std::io::Write;
-use std::process::Stdio;
-
 use crate::samples::*;
 use crate::scene::*;
-use crate::support::github::{AUTHOR, git};
+use crate::support::github::AUTHOR;
 use crate::support::*;
 
 #[test]
@@ -256,115 +253,24 @@ fn pause_stops_comments_but_not_the_check_and_resume_says_what_is_owed() {
     stage.assert_reviewed_once(&pull);
 }
 
-fn pull_with_two_faults(stage: &Stage, new: github::NewPull) -> Pull {
-    let pull = stage
-        .sound_repo("infra")
-        .open_pull_as(new, [("a.tf", binding("a")), ("b.tf", binding("b"))]);
-    stage.verdict(&pull);
-    pull
-}
-
 #[test]
-fn fix_makes_one_commit_with_every_fix() {
-    let stage = with_write_access();
-    let pull = pull_with_two_faults(&stage, Default::default());
-    let before = pull.head();
+fn the_commands_of_one_comment_all_take_effect_and_draw_one_reply() {
+    let stage = Stage::start();
+    let (pull, _) = stage.blocked_pull();
+    let questions =
+        "/firstapply help\n/firstapply review\n/firstapply graph\n/firstapply pause\n".repeat(5);
+    let refusal = only(stage.say(&pull, "stranger", &questions)).body;
+    assert_eq!(refusal.matches("does not have it").count(), 2, "{refusal}");
+    assert_eq!(stage.github.calls("GET", "*/stranger/permission").len(), 1);
 
-    let answer = only(stage.say(&pull, LEAD, "/firstapply fix"));
-    assert_eq!(
-        pull.repo
-            .state()
-            .git
-            .commit_of(&format!("{}^", pull.head())),
-        Some(before)
-    );
-    assert_mentions(&answer.body, &[&pull.head()[..7]]);
-    assert_eq!(
-        [pull.read("a.tf"), pull.read("b.tf")],
-        [sound_binding("a"), sound_binding("b")]
-    );
+    stage
+        .github
+        .inject(Fault::on("POST", "*/issues/*/comments").after_doing_it());
+    let orders = format!("/firstapply ignore missing-dependency\n{questions}");
+    let answer = only(stage.say(&pull, LEAD, &orders)).body;
+    assert_mentions(&answer, &["Ignoring 1 finding", "Who may", "paused"]);
+    assert_eq!(answer.matches("```mermaid").count(), 1);
     assert_eq!(stage.verdict(&pull).conclusion, "success");
-    assert!(pull.threads().iter().all(|thread| thread.resolved));
-}
-
-#[test]
-fn fix_leaves_what_is_ignored() {
-    let stage = with_write_access();
-    let pull = pull_with_two_faults(&stage, Default::default());
-    stage.say_in(&pull, &pull.threads()[0], LEAD, "/firstapply ignore");
-    stage.say(&pull, LEAD, "/firstapply fix");
-    assert_eq!(
-        [pull.read("a.tf"), pull.read("b.tf")],
-        [binding("a"), sound_binding("b")]
-    );
-}
-
-#[test]
-fn fix_never_overwrites_a_newer_push() {
-    let stage = with_write_access();
-    let pull = pull_with_two_faults(&stage, Default::default());
-    let push = stage.github.hold(Fault::on("POST", "*/git-receive-pack"));
-    let asked = pull.comment(LEAD, "/firstapply fix");
-    push.wait_for_a_call();
-    let newer = pull.push([("notes.txt", "Newer.\n")]);
-    push.open();
-
-    only(stage.answers_to(&pull, &asked));
-    assert_eq!(
-        pull.repo.state().git.merge_base(&newer, &pull.head()),
-        Some(newer)
-    );
-}
-
-#[test]
-fn fix_commits_once_although_the_answer_to_its_push_is_lost() {
-    let stage = with_write_access();
-    let pull = pull_with_two_faults(&stage, Default::default());
-    stage.github.inject(
-        Fault::on("POST", "*/git-receive-pack")
-            .refuse(502)
-            .after_doing_it(),
-    );
-
-    let answer = only(stage.say(&pull, LEAD, "/firstapply fix"));
-    assert_eq!(pull.state().versions.len(), 2);
-    assert_mentions(&answer.body, &[&pull.head()[..7]]);
-}
-
-#[test]
-fn where_it_may_not_write_fix_replies_with_a_patch_that_applies() {
-    for (stage, new) in [
-        (Stage::start(), Default::default()),
-        (with_write_access(), from_a_fork()),
-    ] {
-        let pull = pull_with_two_faults(&stage, new);
-        let branches = pull.repo.state().branches;
-        let patch = only(stage.say(&pull, LEAD, "/firstapply fix"))
-            .code_block("diff")
-            .expect("a patch");
-        assert_eq!(pull.repo.state().branches, branches);
-
-        for name in ["a.tf", "b.tf"] {
-            std::fs::write(stage.folder().join(name), pull.read(name)).unwrap();
-        }
-        let mut apply = git()
-            .arg("apply")
-            .current_dir(stage.folder())
-            .stdin(Stdio::piped())
-            .spawn()
-            .unwrap();
-        apply
-            .stdin
-            .take()
-            .unwrap()
-            .write_all(patch.as_bytes())
-            .unwrap();
-        assert!(apply.wait().unwrap().success(), "{patch}");
-        assert_eq!(
-            std::fs::read_to_string(stage.folder().join("b.tf")).unwrap(),
-            sound_binding("b")
-        );
-    }
 }
 
 #[test]

@@ -1,103 +1,124 @@
-//! `/firstapply fix`: one commit on exactly the head that was analysed, or else a patch.
+//! `/firstapply fix`: one signed commit on exactly the head that was analysed, or else a patch.
 
 use std::collections::BTreeSet;
 
 use super::Request;
-use crate::analysis::{self, Fixed};
+use crate::analysis;
 use crate::bot::Result;
 use crate::bot::text::reply;
 use crate::finding::Finding;
-use crate::git::{self, NewCommit};
+use crate::github::{Committed, NewCommit};
 use crate::report::patch;
 use crate::terraform::tree::FileTree;
 
-impl Request<'_> {
-    pub(super) async fn fix(&self) -> Result<String> {
-        let (work, head) = (self.work, &self.pull.head);
-        let only = self
-            .thread_finding()
-            .await?
-            .map(|stored| stored.finding.fingerprint);
-        let ignores = work
-            .store()
-            .begin()
-            .await?
-            .ignores(work.scope(Some(self.pull.number)))
-            .await?;
-        let obstacle = match (
-            self.pull.is_from_fork(),
-            work.repo.installation.token().await?.writes_contents,
-        ) {
-            (true, _) => Some("the App cannot write to a fork"),
-            (_, false) => Some("the App has no write access to the code"),
-            _ => None,
-        };
-        let trailer = format!(
-            "Requested-by: {} (comment {})",
-            self.stored.actor, self.stored.comment_id
-        );
-        if obstacle.is_none()
-            && work
-                .repo
-                .commit_message(&head.sha)
-                .await?
-                .contains(&trailer)
-        {
-            // An earlier attempt pushed, and did not live to say so.
-            return Ok(reply::committed(&head.sha));
-        }
-
-        let (branch, login) = (head.name.clone(), work.app.login().await?);
-        let email = format!("{login}@users.noreply.{}", work.bot.config.github.name());
-        let answer = work.analyse(
-            work.commits_of(&self.pull).await?,
-            move |checkout, options| {
-                let wanted = |finding: &Finding| {
-                    !ignores.contains_key(&finding.fingerprint)
-                        && only
-                            .as_ref()
-                            .is_none_or(|only| *only == finding.fingerprint)
-                };
-                let base = checkout.base.as_ref().map(|tree| tree as &dyn FileTree);
-                let fixed = analysis::fix(base, &checkout.head, options, &wanted);
-                let as_patch = |obstacle: &str| {
-                    reply::patch(obstacle, &patch::of_files(&checkout.head, &fixed.files))
-                };
-                if fixed.files.is_empty() {
-                    return Ok(reply::NOTHING_TO_FIX.into());
-                }
-                if let Some(obstacle) = obstacle {
-                    return Ok(as_patch(obstacle));
-                }
-                let commit = NewCommit {
-                    parent: &checkout.commits.head,
-                    branch: &branch,
-                    message: &message(&fixed, &trailer),
-                    author_name: &login,
-                    author_email: &email,
-                    files: &fixed.files,
-                };
-                match checkout.repository.push_commit(&checkout.remote, &commit) {
-                    Ok(commit) => Ok(reply::committed(&commit)),
-                    Err(git::Error::Moved) => Ok(reply::BRANCH_MOVED.into()),
-                    Err(git::Error::Denied(_)) => Ok(as_patch("GitHub refused the push")),
-                    Err(error) => Err(error),
-                }
-            },
-        );
-        Ok(answer.await?.result)
-    }
+struct Fixes {
+    files: Vec<(String, Vec<u8>)>,
+    rules: BTreeSet<String>,
+    patch: String,
 }
 
-/// It names only rules: users' text in a commit message could mention people or close issues.
-fn message(fixed: &Fixed, trailer: &str) -> String {
-    let rules: BTreeSet<String> = fixed
-        .applied
-        .iter()
-        .map(|finding| format!("- {}\n", finding.rule))
-        .collect();
-    format!(
-        "Apply firstapply's fixes\n\n{}\n{trailer}\n",
-        String::from_iter(rules)
-    )
+impl Request<'_> {
+    pub(super) async fn fix(&self) -> Result<String> {
+        let about = self.thread_finding().await?;
+        if about.is_none() && self.stored.thread_id.is_some() {
+            return Ok(reply::NO_FINDING_HERE.into());
+        }
+        let obstacle = self.obstacle().await?;
+        let is_a_retry = self.stored.attempts > 0;
+        if obstacle.is_none()
+            && is_a_retry
+            && let Some(commit) = self.earlier_commit().await?
+        {
+            return Ok(reply::committed(&commit));
+        }
+
+        let fixes = self
+            .fixes(about.map(|stored| stored.finding.fingerprint))
+            .await?;
+        if fixes.files.is_empty() {
+            return Ok(reply::NOTHING_TO_FIX.into());
+        }
+        match obstacle {
+            Some(obstacle) => Ok(reply::patch(obstacle, &fixes.patch)),
+            None => self.commit_fixes(&fixes).await,
+        }
+    }
+
+    /// Why the App cannot commit here.
+    async fn obstacle(&self) -> Result<Option<&'static str>> {
+        if self.pull.is_from_fork() {
+            return Ok(Some("the App cannot write to a fork"));
+        }
+        if !self.work.repo.installation.token().await?.writes_contents {
+            return Ok(Some("the App has no write access to the code"));
+        }
+        Ok(None)
+    }
+
+    /// With `only`, the fix of the finding with that fingerprint.
+    async fn fixes(&self, only: Option<String>) -> Result<Fixes> {
+        let work = self.work;
+        let scope = work.scope(Some(self.pull.number));
+        let ignores = work.store().begin().await?.ignores(scope).await?;
+        let commits = work.commits_of(&self.pull).await?;
+        let analysed = work.analyse(commits, move |checkout, options| {
+            let wanted = |finding: &Finding| {
+                !ignores.contains_key(&finding.fingerprint)
+                    && only
+                        .as_ref()
+                        .is_none_or(|only| *only == finding.fingerprint)
+            };
+            let base = checkout.base.as_ref().map(|tree| tree as &dyn FileTree);
+            let fixed = analysis::fix(base, &checkout.head, options, &wanted);
+            Ok(Fixes {
+                patch: patch::of_files(&checkout.head, &fixed.files),
+                rules: fixed
+                    .applied
+                    .into_iter()
+                    .map(|finding| finding.rule)
+                    .collect(),
+                files: fixed.files.into_iter().collect(),
+            })
+        });
+        Ok(analysed.await?.result)
+    }
+
+    async fn commit_fixes(&self, fixes: &Fixes) -> Result<String> {
+        // The message names only rules: users' text in it could mention people or close issues.
+        let rules: String = fixes
+            .rules
+            .iter()
+            .map(|rule| format!("- {rule}\n"))
+            .collect();
+        let files = fixes.files.iter();
+        let commit = NewCommit {
+            branch: &self.pull.head.name,
+            parent: &self.pull.head.sha,
+            headline: "Apply firstapply's fixes",
+            body: &format!("{rules}\n{}", self.trailer()),
+            files: files.map(|file| (&*file.0, &*file.1)).collect(),
+        };
+        Ok(match self.work.repo.commit(&commit).await? {
+            Committed::As(commit) => reply::committed(&commit),
+            // What moved it may be an earlier attempt that GitHub was slow to carry out.
+            Committed::BranchMoved => match self.earlier_commit().await? {
+                Some(commit) => reply::committed(&commit),
+                None => reply::BRANCH_MOVED.into(),
+            },
+            Committed::Refused(reason) => {
+                reply::patch(&format!("GitHub refused it: {reason}"), &fixes.patch)
+            }
+        })
+    }
+
+    /// The commit of an attempt whose answer was lost.
+    async fn earlier_commit(&self) -> Result<Option<String>> {
+        let (repo, branch) = (&self.work.repo, &self.pull.head.name);
+        Ok(repo.commit_with_line(branch, &self.trailer()).await?)
+    }
+
+    fn trailer(&self) -> String {
+        let (actor, comment) = (&self.stored.actor, self.stored.comment_id);
+        format!("Requested-by: {actor} (comment {comment})")
+    }
 }

@@ -1,23 +1,21 @@
-//! Slash commands. Each has its effect once and gets one reply: the effect and the reply's text are stored together,
-//! and a reply whose answer was lost is looked for before it is sent again.
+//! Slash commands. Each has its effect once, which is stored together with the text of its answer. The answers to
+//! one comment's commands then go out as one reply.
 
 mod fix;
 mod graph;
+mod sending;
 mod switch;
 
-use chrono::Utc;
-
-use super::failure::unless_refused;
-use super::parse::Command;
+use super::parse::{Command, Mistake};
 pub use super::parse::{lines_in, parse};
-use super::text::{marker, reply};
+use super::text::reply;
 use super::{Failure, Result, Work, plan};
 use crate::github::Pull;
 use crate::rules;
 use crate::store::{StoredCommand, StoredFinding};
 
-/// More than retries explain: the command takes the server down with it.
-const MAX_BEGINNINGS: i32 = 12;
+/// Retries start a command at most 8 times. More starts mean that it crashes the server, so it is given up.
+const MAX_STARTS: i32 = 12;
 
 /// A command that is being carried out.
 struct Request<'a> {
@@ -26,100 +24,90 @@ struct Request<'a> {
     stored: &'a StoredCommand,
 }
 
-pub(super) async fn run_waiting(work: &Work, number: i32) -> Result<()> {
-    while let Some(command) = work.store().next_command(work.id(), number).await? {
-        let answered = match &command.reply {
-            Some(text) => send_reply(work, number, &command, text).await,
-            None => {
-                carry_out(work, number, &command).await?;
-                continue;
-            }
-        };
-        match answered {
-            Err(failure) if failure.is_final(work.failures) => {
-                tracing::error!("a reply is given up: {}", failure.for_log())
-            }
-            other => other?,
-        }
-        work.store().command_done(command.id).await?;
-    }
-    Ok(())
+/// What GitHub is asked once for all the commands of a comment.
+struct Occasion {
+    pull: Pull,
+    actor_may_write: bool,
 }
 
-/// Leaves the command with its reply stored.
-async fn carry_out(work: &Work, number: i32, stored: &StoredCommand) -> Result<()> {
+pub(super) async fn run_waiting(work: &Work, number: i32) -> Result<()> {
+    let mut occasion = None;
+    loop {
+        let commands = work.store().next_commands(work.id(), number).await?;
+        if commands.is_empty() {
+            return Ok(());
+        }
+        let answered = commands.partition_point(|command| command.reply.is_some());
+        let (answered, waiting) = commands.split_at(answered);
+        // A reply that may be on GitHub already cannot take further answers.
+        let is_on_its_way = answered.iter().any(|each| each.sending_until.is_some());
+        match waiting.first() {
+            Some(next) if !is_on_its_way => {
+                let text = carry_out(work, number, next, answered, &mut occasion).await?;
+                let mut tx = work.store().begin().await?;
+                tx.set_reply(next.id, &text).await?;
+                tx.commit().await?;
+            }
+            _ => {
+                sending::reply_to(work, number, answered).await?;
+                occasion = None;
+            }
+        }
+    }
+}
+
+/// Returns the command's answer. `earlier` are those before it in its comment.
+async fn carry_out(
+    work: &Work,
+    number: i32,
+    stored: &StoredCommand,
+    earlier: &[StoredCommand],
+    occasion: &mut Option<Occasion>,
+) -> Result<String> {
+    let read = |each: &StoredCommand| parse(&each.line, each.thread_id.is_some());
+    let command = read(stored);
+    let analyses = matches!(command, Ok(Command::Graph | Command::Fix));
+    if analyses && earlier.iter().any(|each| read(each) == command) {
+        return Ok(String::new());
+    }
+    let commits = command == Ok(Command::Fix);
     let answer = async {
-        if work.store().command_begins(stored.id).await? > MAX_BEGINNINGS {
+        if work.store().command_begins(stored.id).await? > MAX_STARTS {
             return Err(Failure::Lasting(
                 "it was interrupted again and again".into(),
             ));
         }
-        Request {
-            work,
-            pull: work.repo.pull(number).await?,
-            stored,
-        }
-        .answer()
-        .await
-    };
-    let text = match answer.await {
-        Err(failure) if failure.is_final(work.failures) => reply::failed(&failure.to_string()),
-        other => other?,
-    };
-    let mut tx = work.store().begin().await?;
-    tx.set_reply(stored.id, &text).await?;
-    Ok(tx.commit().await?)
-}
-
-async fn send_reply(work: &Work, number: i32, command: &StoredCommand, text: &str) -> Result<()> {
-    if text.is_empty() {
-        return Ok(());
-    }
-    let marker = marker::reply(command);
-    if let Some(until) = command.sending_until {
-        let (overdue, login) = (until <= Utc::now(), work.app.login().await?);
-        let said = match command.thread_id {
-            Some(_) => work.repo.review_comments(number).await?,
-            None => work.repo.conversation(number).await?,
+        let occasion = match occasion {
+            Some(known) => known,
+            None => occasion.insert(Occasion {
+                pull: work.repo.pull(number).await?,
+                actor_may_write: work.repo.may_write(&stored.actor).await?,
+            }),
         };
-        if said
-            .iter()
-            .any(|comment| comment.author() == login && comment.body().starts_with(&marker))
-        {
-            return Ok(());
+        let pull = occasion.pull.clone();
+        let request = Request { work, pull, stored };
+        request.answer(command, occasion.actor_may_write).await
+    };
+    match answer.await {
+        Err(failure) if !failure.is_final(work.failures) => Err(failure),
+        Err(failure) if commits && failure.is_outage() => {
+            Ok(reply::fix_unconfirmed(&failure.to_string()))
         }
-        if !overdue {
-            return Err(Failure::Wait(until));
-        }
+        Err(failure) => Ok(reply::failed(&failure.to_string())),
+        Ok(text) => Ok(text),
     }
-    let deadline = work.write_deadline();
-    if !work
-        .store()
-        .sending_until(command.id, command.sending_until, deadline)
-        .await?
-    {
-        return Err(Failure::Wait(work.failed_write_deadline()));
-    }
-    let sent = unless_refused(
-        work.repo
-            .reply(number, command.thread_id, &format!("{marker}\n{text}"))
-            .await,
-    );
-    if sent.is_err() {
-        work.store()
-            .sending_until(command.id, Some(deadline), work.failed_write_deadline())
-            .await?;
-    }
-    sent
 }
 
 impl Request<'_> {
     /// Returns the reply, which is empty where the effect speaks for itself.
-    async fn answer(&self) -> Result<String> {
-        let command = parse(&self.stored.line, self.stored.thread_id.is_some());
+    async fn answer(
+        &self,
+        command: std::result::Result<Command, Mistake>,
+        actor_may_write: bool,
+    ) -> Result<String> {
         let author_may = !command.as_ref().is_ok_and(Command::needs_write_access);
         let actor = &self.stored.actor;
-        if !(author_may && actor == self.pull.author() || self.work.repo.may_write(actor).await?) {
+        if !(author_may && actor == self.pull.author() || actor_may_write) {
             return Ok(reply::refusal(actor, author_may));
         }
         let command = match command {
@@ -129,6 +117,9 @@ impl Request<'_> {
         match command {
             Command::Help => Ok(reply::HELP.into()),
             Command::Explain { rule } => self.explain(rule).await,
+            Command::Ignore { reason, .. } if self.lacks_needed_reason(&reason).await? => {
+                Ok(reply::REASON_NEEDED.into())
+            }
             Command::Ignore { rule, reason } => self.ignore(rule, Some(reason)).await,
             Command::Unignore { rule } => self.ignore(rule, None).await,
             _ if !self.pull.is_open() => Ok(reply::CLOSED.into()),
@@ -138,6 +129,14 @@ impl Request<'_> {
             Command::Graph => self.graph().await,
             Command::Fix => self.fix().await,
         }
+    }
+
+    async fn lacks_needed_reason(&self, reason: &str) -> Result<bool> {
+        if reason.chars().any(char::is_alphanumeric) {
+            return Ok(false);
+        }
+        let settings = self.work.settings_of_branch(&self.pull.base.name).await?;
+        Ok(settings.strictness.ignore_needs_reason)
     }
 
     async fn explain(&self, rule: Option<&str>) -> Result<String> {
@@ -179,11 +178,7 @@ impl Request<'_> {
             &self.work.app.login().await?,
             &self.pull.head.sha,
         );
-        let thread = threads.into_iter().find(|thread| thread.comment == first);
-        Ok(thread.and_then(|thread| {
-            findings
-                .into_iter()
-                .find(|stored| stored.finding.fingerprint == thread.fingerprint)
-        }))
+        let thread = threads.iter().find(|thread| thread.comment == first);
+        Ok(thread.and_then(|thread| thread.finding(&findings)).cloned())
     }
 }

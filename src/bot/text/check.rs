@@ -9,134 +9,183 @@ use crate::bot::analyse::{Analysed, Found};
 use crate::finding::{Finding, Severity, SkipKind, Skipped};
 use crate::github::{Annotation, CheckOutput, Conclusion};
 use crate::report::markdown::{code, text};
-use crate::settings::{Mistake, Settings};
-use crate::store::{Happening, Kind};
+use crate::settings::{Mistake, Strictness};
+use crate::store::{Coverage, Happening, Kind, Silence, Twin};
 
 /// Twenty calls. The dashboard has any beyond.
 const MAX_ANNOTATIONS: usize = 1000;
+/// A longer list of modules or files is cut, so that it leaves room for the others.
+const MAX_LISTED_PATHS: usize = 50;
 
-/// Why no new comments are posted.
-#[derive(Clone, Copy)]
-pub enum Quiet {
-    CheckOnly,
-    Merged,
-    Paused,
-    Draft,
-    Refused,
-}
-
+#[derive(Default)]
 pub struct Verdict<'a> {
     /// What the change answers for.
     pub open: Vec<&'a Finding>,
     pub older: Vec<&'a Finding>,
     pub ignored: Vec<(&'a Finding, Option<&'a Happening>)>,
-    modules: usize,
+    pub coverage: Coverage,
     skipped: &'a [Skipped],
-    settings: &'a Settings,
-    /// In the settings that were used, and in those that the change brings.
-    mistakes: [&'a [Mistake]; 2],
-    quiet: Option<Quiet>,
+    changes_terraform: bool,
+    hinders_its_review: bool,
+    strictness: Strictness,
 }
 
 impl<'a> Verdict<'a> {
-    pub fn new(found: &'a Analysed<Found>, quiet: Option<Quiet>) -> Self {
+    pub fn new(found: &'a Analysed<Found>, silence: Option<Silence>) -> Self {
         Self {
-            open: Vec::new(),
-            older: Vec::new(),
-            ignored: Vec::new(),
-            modules: found.report().modules,
+            coverage: found.coverage_of_change(silence),
             skipped: &found.report().skipped,
-            settings: &found.settings,
-            mistakes: [&found.mistakes, &found.result.new_mistakes],
-            quiet,
+            changes_terraform: !found.result.diff.files.is_empty(),
+            hinders_its_review: found.hinders_its_review(),
+            strictness: found.settings.strictness,
+            ..Self::default()
         }
     }
 
     pub fn output(&self) -> CheckOutput {
         let mut open = self.open.clone();
         open.sort_by_key(|finding| Reverse(finding.severity));
-        let worst = open
-            .first()
-            .map(|finding| finding.severity)
-            .filter(|severity| *severity > Severity::Note);
-        let unreadable = self
-            .skipped
-            .iter()
-            .any(|skipped| skipped.kind == SkipKind::Unreadable);
-        let conclusion = match worst {
-            Some(severity) if self.settings.fails(severity) => Conclusion::Failure,
-            None if !unreadable => Conclusion::Success,
-            _ => Conclusion::Neutral,
-        };
-        let title = match faults(open.iter().copied()) {
-            Some(faults) => faults,
-            None if unreadable => "Some files could not be read".into(),
-            None if self.modules == 0 => "No Terraform changes to review".into(),
-            None => "No new errors or warnings".into(),
-        };
-        let annotations = open
-            .iter()
-            .take(MAX_ANNOTATIONS)
-            .map(|finding| annotation(finding))
-            .collect();
+        let annotated = open.iter().take(MAX_ANNOTATIONS);
         CheckOutput {
-            conclusion,
-            title,
+            conclusion: self.conclusion(),
+            title: self.title(),
             summary: self.summary(),
             text: self.listing(&open),
-            annotations,
+            annotations: annotated.map(|finding| annotation(finding)).collect(),
+        }
+    }
+
+    fn conclusion(&self) -> Conclusion {
+        let severities = || self.open.iter().map(|finding| finding.severity);
+        if severities().any(|severity| self.strictness.fail_on.fails(severity))
+            || self.fails_unreviewed()
+            || self.fails_for_outage()
+        {
+            Conclusion::Failure
+        } else if severities().any(|severity| severity > Severity::Note) || self.has_unreadable() {
+            Conclusion::Neutral
+        } else {
+            Conclusion::Success
+        }
+    }
+
+    fn fails_unreviewed(&self) -> bool {
+        self.hinders_its_review && self.strictness.has_fail_on()
+    }
+
+    fn fails_for_outage(&self) -> bool {
+        self.coverage.partial && self.strictness.fail_on_outage
+    }
+
+    fn has_unreadable(&self) -> bool {
+        self.skipped(SkipKind::Unreadable).next().is_some()
+    }
+
+    fn skipped(&self, kind: SkipKind) -> impl Iterator<Item = &Skipped> {
+        self.skipped.iter().filter(move |each| each.kind == kind)
+    }
+
+    fn title(&self) -> String {
+        let coverage = &self.coverage;
+        let faults = faults(self.open.iter().copied());
+        let title = match faults.as_deref() {
+            Some(faults) if self.has_unreadable() => {
+                &format!("{faults}, and some files could not be read")
+            }
+            Some(faults) => faults,
+            None if self.has_unreadable() => "Some files could not be read",
+            None if coverage.partial => "Reviewed in part: a module's host is down",
+            None if !coverage.reviewed.is_empty() => "No new errors or warnings",
+            None if !coverage.excluded.is_empty() => {
+                "Not reviewed: the settings exclude this change"
+            }
+            None if self.changes_terraform => "No module is left to review",
+            None => "No Terraform changes to review",
+        };
+        match coverage.mistakes.len() + coverage.new_mistakes.len() {
+            0 => title.to_owned(),
+            count => format!("{title}; {} in the settings", counted(count, "mistake")),
         }
     }
 
     fn summary(&self) -> String {
-        let mut summary = format!(
-            "Analysed {} that this change can affect.",
-            counted(self.modules, "module")
-        );
-        if self.open.len() > MAX_ANNOTATIONS {
-            summary += &format!(
-                " The first {MAX_ANNOTATIONS} of {} findings are annotated; the dashboard has all.",
-                self.open.len()
-            );
-        }
-        summary += match self.quiet {
-            None => "",
-            Some(Quiet::CheckOnly) => " No comments are posted, since `check_only` is set.",
-            Some(Quiet::Merged) => " No comments are posted, since it is merged already.",
-            Some(Quiet::Paused) => " Comments are paused until `/firstapply resume`.",
-            Some(Quiet::Refused) => {
-                " GitHub refused the comments, so the new findings are only here."
-            }
-            Some(Quiet::Draft) => " Comments wait until the pull request is ready for review.",
-        };
-        let [used, new] = self.mistakes.map(|mistakes| {
-            mistakes.iter().map(|mistake| {
-                format!(
-                    "- {}: {}\n",
-                    code(&format!("{}:{}", mistake.file, mistake.line)),
-                    sentence(&mistake.message)
-                )
-            })
-        });
-        let skipped = |kind| {
-            self.skipped
-                .iter()
-                .filter(move |skipped| skipped.kind == kind)
-                .map(skipped_item)
-        };
+        let coverage = &self.coverage;
+        let skipped = |kind| self.skipped(kind).map(skipped_item);
         let sections = [
-            section("Settings that were left out for a mistake", used),
-            section("Mistakes in this change's settings", new),
-            section("Could not be read", skipped(SkipKind::Unreadable)),
+            section(
+                "Settings that were left out for a mistake",
+                coverage.mistakes.iter().map(mistake_item),
+            ),
+            section(
+                "Mistakes in this change's settings",
+                coverage.new_mistakes.iter().map(mistake_item),
+            ),
+            section(
+                "Not reviewed: could not be read",
+                skipped(SkipKind::Unreadable),
+            ),
+            section(
+                "Not reviewed: left out by `exclude`",
+                path_items(&coverage.excluded),
+            ),
             section(
                 "Modules that could not be looked into",
                 skipped(SkipKind::OpaqueModule),
             ),
+            section("Reviewed", path_items(&coverage.reviewed)),
         ];
         format!(
-            "{summary}\n{}",
+            "{}\n{}",
+            self.sentences().join(" "),
             fit(sections.concat(), MAX_BODY, on_the_dashboard)
         )
+    }
+
+    fn sentences(&self) -> Vec<String> {
+        let mut sentences = vec![match self.coverage.reviewed.len() {
+            0 => "No module was reviewed.".to_owned(),
+            count => format!(
+                "Reviewed {} that this change can affect.",
+                counted(count, "module")
+            ),
+        }];
+        if self.fails_unreviewed() {
+            sentences.push(
+                "The check fails because `fail_on` is set, and a module that could not be read may hide a fault. \
+                 Mend what is listed below, or add the module to `exclude` on the base branch."
+                    .into(),
+            );
+        }
+        if self.fails_for_outage() {
+            sentences.push(
+                "The check fails because a module's host is down and `fail_on_outage` is set. \
+                 Choose **Re-run** once it is back."
+                    .into(),
+            );
+        }
+        if self.open.len() > MAX_ANNOTATIONS {
+            sentences.push(format!(
+                "The first {MAX_ANNOTATIONS} of {} findings are annotated; the dashboard has all.",
+                self.open.len()
+            ));
+        }
+        sentences.extend(self.why_no_comment().map(str::to_owned));
+        sentences
+    }
+
+    fn why_no_comment(&self) -> Option<&'static str> {
+        let has_only_notes = !self.open.is_empty() && faults(self.open.iter().copied()).is_none();
+        Some(match self.coverage.silence {
+            Some(Silence::CheckOnly) => "No comments are posted, since `check_only` is set.",
+            Some(Silence::Merged) => "No comments are posted, since it is merged already.",
+            Some(Silence::Paused) => "Comments are paused until `/firstapply resume`.",
+            Some(Silence::Draft) => "Comments wait until the pull request is ready for review.",
+            Some(Silence::Refused) => {
+                "GitHub refused the comments, so the new findings are only here."
+            }
+            None if has_only_notes => "Notes get no comment, and are only listed here.",
+            None => return None,
+        })
     }
 
     fn listing(&self, open: &[&Finding]) -> String {
@@ -181,6 +230,26 @@ fn section(heading: &str, items: impl Iterator<Item = String>) -> Vec<String> {
 
 fn on_the_dashboard(rest: usize) -> String {
     format!("{rest} more do not fit here. The dashboard has all.")
+}
+
+fn mistake_item(mistake: &Mistake) -> String {
+    let place = code(&format!("{}:{}", mistake.file, mistake.line));
+    format!("- {place}: {}\n", sentence(&mistake.message))
+}
+
+fn path_items(paths: &[String]) -> impl Iterator<Item = String> {
+    let mut items = Vec::new();
+    for path in paths.iter().take(MAX_LISTED_PATHS) {
+        if path.is_empty() {
+            items.push("- the root module\n".to_owned());
+        } else {
+            items.push(format!("- {}\n", code(&clip(path, MAX_SENTENCE))));
+        }
+    }
+    if paths.len() > MAX_LISTED_PATHS {
+        items.push(format!("- and {} more\n", paths.len() - MAX_LISTED_PATHS));
+    }
+    items.into_iter()
 }
 
 fn skipped_item(skipped: &Skipped) -> String {
@@ -231,42 +300,82 @@ pub fn superseded() -> CheckOutput {
     )
 }
 
-pub fn given_up(problem: &str, kind: Kind) -> CheckOutput {
+/// Why a review that was given up fails its check.
+#[derive(Clone, Copy)]
+pub enum Block {
+    /// The change itself kept the review from being done.
+    Refusal,
+    Outage,
+    /// What is known of the pull request fails the check already.
+    Earlier,
+}
+
+pub fn given_up(problem: &str, kind: Kind, block: Option<Block>) -> CheckOutput {
+    let why = match block {
+        Some(Block::Refusal) => {
+            "The check fails because `fail_on` is set, and this change may hide a fault."
+        }
+        Some(Block::Outage) => "The check fails because `fail_on_outage` is set.",
+        Some(Block::Earlier) => {
+            "The check fails because the last review of this pull request found a reason to."
+        }
+        None => "That is why there are no new comments. This check does not block the merge.",
+    };
     let command = if kind == Kind::PullRequest {
         ", or comment `/firstapply review`"
     } else {
         ""
     };
     let summary = format!(
-        "This commit has not been reviewed: {}\n\nTo retry once that is put right, choose **Re-run** on this check{command}.",
+        "This commit has not been reviewed: {}\n\n{why}\n\n\
+         To retry once that is put right, choose **Re-run** on this check{command}.",
         text(&clip(problem, MAX_SENTENCE))
     );
-    plain(
-        Conclusion::Neutral,
-        "The review could not be completed",
+    let conclusion = match block {
+        Some(_) => Conclusion::Failure,
+        None => Conclusion::Neutral,
+    };
+    plain(conclusion, "The review could not be completed", summary)
+}
+
+/// Keeps an output from passing, for the sake of another pull request with the same commit.
+pub fn held_back(own: CheckOutput, twin: Twin) -> CheckOutput {
+    let number = twin.number;
+    let (conclusion, title, until) = if twin.blocks {
+        let title = format!("The same commit fails in #{number}");
+        (Conclusion::Failure, title, "passes, is closed or moves on")
+    } else {
+        let title = format!("Waiting for the review of #{number}");
+        (Conclusion::Cancelled, title, "has been reviewed")
+    };
+    let summary = format!(
+        "#{number} has the same commit, and GitHub shows both pull requests one check. \
+         It runs again when #{number} {until}.\n\nThis pull request on its own: {}. {}",
+        own.title, own.summary
+    );
+    CheckOutput {
+        conclusion,
+        title,
         summary,
-    )
+        ..own
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::bot::samples::finding;
+    use crate::settings::Settings;
 
     fn output(open: &[Finding], skipped: &[Skipped], settings: &str) -> CheckOutput {
-        let (settings, mistakes) = Settings::load(&[("settings", settings.as_bytes())]);
-        let (open, older, ignored) = (open.iter().collect(), Vec::new(), Vec::new());
-        Verdict {
-            open,
-            older,
-            ignored,
-            modules: 1,
+        let (settings, _) = Settings::load(&[("settings", settings.as_bytes())]);
+        let verdict = Verdict {
+            open: open.iter().collect(),
             skipped,
-            settings: &settings,
-            mistakes: [&mistakes, &[]],
-            quiet: None,
-        }
-        .output()
+            strictness: settings.strictness,
+            ..Verdict::default()
+        };
+        verdict.output()
     }
 
     #[test]

@@ -49,6 +49,18 @@ pub fn closed(stored: &StoredFinding) -> String {
     )
 }
 
+/// Someone can ignore a finding again, for another reason.
+pub fn has_stale_reason(body: &str, stored: &StoredFinding) -> bool {
+    let ignore = stored
+        .last
+        .as_ref()
+        .filter(|last| last.kind == Turn::Ignored);
+    ignore.is_some_and(|ignore| {
+        let verdict = format!("**Ignored** {}\n", ignored_by(ignore));
+        !body.replace("\r\n", "\n").contains(&verdict)
+    })
+}
+
 /// A later push can leave a suggestion applicable although it is no longer the proved fix.
 pub fn has_stale_suggestion(body: &str, finding: &Finding) -> bool {
     let body = body.replace("\r\n", "\n");

@@ -10,6 +10,13 @@ use crate::rules::RULES;
 
 /// GitHub draws no larger diagram legibly, if at all.
 const MAX_DIAGRAM: usize = 20_000;
+/// GitHub's reason for refusing a commit can list several rules.
+const MAX_OBSTACLE: usize = 500;
+/// For a command that is quoted back.
+const MAX_QUOTE: usize = 100;
+/// In a reply to several commands, answers up to this length are always given. Twenty fit beside the long ones.
+const SHORT_ANSWER: usize = 500;
+const ROOM_FOR_LONG_ANSWERS: usize = 45_000;
 
 pub const HELP: &str = "\
 | Command | What it does | Who may |
@@ -29,9 +36,39 @@ pub const RESUMED: &str = "Comments are on again.";
 pub const CLOSED: &str = "This pull request is closed, so nothing was done.";
 pub const OVERTAKEN: &str = "A later command has already settled this, so nothing was done.";
 pub const NO_FINDING_HERE: &str = "This thread is not about one of firstapply's findings.";
+pub const REASON_NEEDED: &str = "Nothing was ignored: this repository's settings ask for a reason. Write it after the command, on the same line.";
 pub const NOTHING_TO_FIX: &str = "There is no open finding with a proved fix here.";
 pub const BRANCH_MOVED: &str =
     "The branch moved while the fixes were being made, so nothing was committed. Please ask again.";
+
+/// One reply from pairs of a command and its answer. An answer that several commands share is given once.
+pub fn joined(answers: &[(&str, &str)]) -> String {
+    let mut distinct: Vec<(Vec<String>, &str)> = Vec::new();
+    for (line, answer) in answers {
+        let line = code(&clip(line, MAX_QUOTE));
+        match distinct.iter_mut().find(|(_, known)| known == answer) {
+            Some((lines, _)) if lines.contains(&line) => {}
+            Some((lines, _)) => lines.push(line),
+            None => distinct.push((vec![line], answer)),
+        }
+    }
+    if let [(_, only)] = distinct[..] {
+        return only.to_owned();
+    }
+    // A long answer must not push out a short one, which may tell of a commit.
+    let (mut reply, mut room) = (String::new(), ROOM_FOR_LONG_ANSWERS);
+    for (lines, answer) in distinct {
+        let answer = if answer.len() <= room.max(SHORT_ANSWER) {
+            answer
+        } else {
+            "The answer does not fit here. Give this command in a comment of its own."
+        };
+        let part = format!("> {}\n\n{answer}\n\n", lines.join(", "));
+        room = room.saturating_sub(part.len());
+        reply += &part;
+    }
+    reply
+}
 
 pub fn refusal(actor: &str, author_may: bool) -> String {
     let who = if author_may {
@@ -46,7 +83,7 @@ pub fn refusal(actor: &str, author_may: bool) -> String {
 }
 
 pub fn mistake(mistake: &Mistake) -> String {
-    let word = |word: &str| code(&clip(word, 100));
+    let word = |word: &str| code(&clip(word, MAX_QUOTE));
     let meant = |guess: &Option<String>, otherwise: &str| match guess {
         Some(guess) => format!("Did you mean {}?", code(guess)),
         None => otherwise.to_owned(),
@@ -77,6 +114,15 @@ pub fn mistake(mistake: &Mistake) -> String {
 pub fn failed(problem: &str) -> String {
     format!(
         "That could not be done: {}\n\nGive the command again to retry.",
+        text(&clip(problem, MAX_SENTENCE))
+    )
+}
+
+/// The request for the commit may have reached GitHub although no answer came back.
+pub fn fix_unconfirmed(problem: &str) -> String {
+    format!(
+        "It is not known whether the fixes were committed: {}\n\n\
+         Look at the branch, and give the command again if the commit is missing.",
         text(&clip(problem, MAX_SENTENCE))
     )
 }
@@ -149,7 +195,7 @@ pub fn committed(commit: &str) -> String {
 /// `obstacle` says why it is not a commit.
 pub fn patch(obstacle: &str, patch: &str) -> String {
     let (obstacle, block) = (
-        text(&clip(obstacle, MAX_SENTENCE / 10)),
+        text(&clip(obstacle.trim().trim_end_matches('.'), MAX_OBSTACLE)),
         fence("diff", patch),
     );
     match block.len() <= MAX_BODY {
@@ -159,5 +205,22 @@ pub fn patch(obstacle: &str, patch: &str) -> String {
         false => format!(
             "Nothing was committed: {obstacle}. The patch is too long for a comment: run `firstapply check --fix`."
         ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_to_many_commands_fits_and_keeps_the_short_answers() {
+        let long: Vec<String> = (0..19).map(|n| format!("{n:>20000}")).collect();
+        let mut answers: Vec<(&str, &str)> =
+            long.iter().map(|answer| ("/x", answer.as_str())).collect();
+        answers.push(("/firstapply fix", "Committed."));
+        let reply = joined(&answers);
+        assert!(reply.len() < MAX_BODY && reply.contains(&long[1]));
+        assert!(reply.contains("does not fit") && reply.contains("Committed."));
+        assert_eq!(joined(&[("/a", "Same."), ("/b", "Same.")]), "Same.");
     }
 }
