@@ -1,7 +1,7 @@
 # The GitHub App's manifest. /setup fills in the URLs.
 name: firstapply
 description: Reviews Terraform pull requests for the faults that make the first apply fail or destroy something.
-public: false
+public: false # /setup offers the choice. A public App needs FIRSTAPPLY_ALLOWED_ACCOUNTS.
 
 default_permissions:
   checks: write # The check run.
