@@ -13,6 +13,7 @@ use crate::finding::{Edit, Finding, Link, Place, Severity, SkipKind, Skipped};
 /// Prose wraps here, or at a narrower terminal's edge.
 const PROSE_WIDTH: usize = 100;
 const MAX_FOLDED_LINES: u32 = 500;
+const MAX_SHOWN_LINES: usize = 8;
 /// A repository may call hundreds of remote modules, and none of them is a fault.
 const OPAQUE_MODULES_LISTED: usize = 5;
 
@@ -109,9 +110,9 @@ fn can_share(one: &Place, other: &Place) -> bool {
     one.file == other.file && gap != 1 && gap <= MAX_FOLDED_LINES
 }
 
-/// Where the excerpt stops short of the place's end, its first line stands for it.
+/// The first line of a long place stands for it.
 fn last_shown(place: &Place) -> u32 {
-    if place.line + place.excerpt.len() as u32 > place.end_line {
+    if place.line + place.excerpt.len().min(MAX_SHOWN_LINES) as u32 > place.end_line {
         place.end_line
     } else {
         place.line
