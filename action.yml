@@ -33,12 +33,17 @@ runs:
       shell: bash
       run: '"$GITHUB_ACTION_PATH/.github/action/install"'
       env:
-        RELEASE_URL: ${{ github.server_url }}/${{ github.action_repository }}/releases/download/${{ github.action_ref }}
+        ACTION_URL: ${{ github.server_url }}/${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
     - name: Run firstapply
       shell: bash
       run: '"$GITHUB_ACTION_PATH/.github/action/run"'
       env:
         INPUT_BASE: ${{ inputs.base }}
+        PULL_BASE_SHA: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+        QUEUE_BASE_SHA: ${{ github.event.merge_group.base_sha }}
+        QUEUE_BASE_REF: ${{ github.event.merge_group.base_ref }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FETCH_MODULES: ${{ inputs.fetch-modules }}

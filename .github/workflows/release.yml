@@ -11,9 +11,13 @@ jobs:
   build:
     strategy:
       matrix:
-        # The oldest Ubuntu on offer, so that the binary runs with an older C library too.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15]
+        # Debian's C library is older than the runner's, so the binary runs on more systems.
+        include:
+          - { runner: ubuntu-24.04, container: "rust:1.95-bookworm" }
+          - { runner: ubuntu-24.04-arm, container: "rust:1.95-bookworm" }
+          - { runner: macos-26 }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5

@@ -1,5 +1,6 @@
 //! Drives the built binary as a user would, with real git.
 
+mod action;
 mod check;
 mod files;
 mod formats;
