@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use url::Url;
 
-use crate::git::modules::{Access, Fetcher, PUBLIC_REGISTRIES, Policy, authority};
+use crate::git::modules::{
+    Access, Fetcher, PUBLIC_REGISTRIES, Policy, authority, github_hosts, token_variable,
+};
 use crate::git::{FetchCache, Limits};
 
 const GITHUB: &str = "github.com";
@@ -55,11 +57,9 @@ impl ModuleArgs {
             ),
             None => GITHUB.to_owned(),
         };
-        let usual = PUBLIC_REGISTRIES
-            .into_iter()
-            .chain([GITHUB, &github])
-            .map(str::to_owned);
-        let hosts = usual.chain(self.module_hosts.iter().cloned()).collect();
+        let mut hosts = PUBLIC_REGISTRIES.map(str::to_owned).to_vec();
+        hosts.extend([GITHUB, &github].into_iter().flat_map(github_hosts));
+        hosts.extend(self.module_hosts.iter().cloned());
         let access = Box::new(move |url: &Url| {
             token(&authority(url), &github).map_or(Access::Anonymous, Access::Token)
         });
@@ -76,16 +76,12 @@ impl ModuleArgs {
 
 /// From the variables that Terraform and GitHub's own tools read.
 fn token(host: &str, github: &str) -> Option<String> {
-    let terraforms = format!(
-        "TF_TOKEN_{}",
-        host.replace('-', "__").replace(['.', ':'], "_")
-    );
     let githubs: &[&str] = if host == github {
         &["GH_TOKEN", "GITHUB_TOKEN"]
     } else {
         &[]
     };
-    variable(&terraforms).or_else(|| githubs.iter().find_map(|name| variable(name)))
+    variable(&token_variable(host)).or_else(|| githubs.iter().find_map(|name| variable(name)))
 }
 
 fn variable(name: &str) -> Option<String> {

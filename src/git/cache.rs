@@ -5,7 +5,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,8 +13,8 @@ use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 
-use super::staging::{self, PACKS};
-use super::{Result, disk_usage};
+use super::layout::{PACKS, lay_out};
+use super::{Error, Result, disk_usage};
 
 const LOCK: &str = "lock";
 const OWNERS: &str = "owners";
@@ -58,12 +58,7 @@ struct Shared {
 
 impl FetchCache {
     pub fn open(root: &Path, limits: Limits) -> Result<Self> {
-        for part in [OWNERS, TRASH] {
-            DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(root.join(part))?;
-        }
+        make_folders(root)?;
         let cache = Self(Arc::new(Shared {
             root: root.canonicalize()?,
             limits,
@@ -79,9 +74,12 @@ impl FetchCache {
 
     pub(super) fn lease(&self, owner: &str, name: &str) -> io::Result<Lease> {
         let folder = self.0.root.join(OWNERS).join(owner).join(name);
-        if folder.join(DISTRUSTED).exists()
-            || children(&folder.join(PACKS)).count() > MAX_PACK_FILES
-        {
+        // Someone may have deleted the cache while we run.
+        make_folders(&self.0.root)?;
+        if is_distrusted(&folder) {
+            // It goes even if it is in use: its users would fail anyway, and they try again.
+            self.discard([folder.clone()], is_distrusted)?;
+        } else if children(&folder.join(PACKS)).count() > MAX_PACK_FILES {
             self.discard([folder.clone()], is_idle)?;
         }
         if children(&folder.join(SCRATCH)).next().is_some() {
@@ -92,16 +90,14 @@ impl FetchCache {
         for part in [COMMITS, SCRATCH] {
             fs::create_dir_all(folder.join(part))?;
         }
-        if !folder.join(LOCK).exists() {
-            staging::lay_out(&folder)?;
-        }
+        lay_out(&folder)?;
         let lock = File::create(folder.join(LOCK))?;
         lock.lock_shared()?;
         lock.set_modified(SystemTime::now())?;
         Ok(Lease {
             cache: self.clone(),
             folder,
-            _lock: lock,
+            lock,
         })
     }
 
@@ -135,6 +131,7 @@ impl FetchCache {
         folders: impl IntoIterator<Item = PathBuf>,
         may_go: impl Fn(&Path) -> bool,
     ) -> io::Result<()> {
+        make_folders(&self.0.root)?;
         let trash = TempDir::new_in(self.0.root.join(TRASH))?;
         let turn = self.lock()?;
         for (number, folder) in folders.into_iter().enumerate() {
@@ -199,7 +196,7 @@ impl FetchCache {
 pub(super) struct Lease {
     cache: FetchCache,
     folder: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl Lease {
@@ -217,7 +214,7 @@ impl Lease {
     }
 
     pub fn holds(&self, commit: &str) -> bool {
-        self.folder.join(COMMITS).join(commit).exists() && !self.folder.join(DISTRUSTED).exists()
+        self.folder.join(COMMITS).join(commit).exists() && !is_distrusted(&self.folder)
     }
 
     pub fn record(&self, commit: &str) -> io::Result<()> {
@@ -243,10 +240,17 @@ impl Lease {
             .collect())
     }
 
-    /// Has the folder fetched afresh, after git has failed to read it.
-    pub fn distrust(&self) {
-        // The caller has the better error to report.
-        fs::write(self.folder.join(DISTRUSTED), "").ok();
+    /// Has the folder fetched afresh, if damage to it could be the cause of this error.
+    pub fn suspect(&self, error: &Error) {
+        if !error.may_be_damage() {
+            return;
+        }
+        // The folder that was leased may have made way for a sound one already.
+        let inode = |file: io::Result<fs::Metadata>| file.ok().map(|file| file.ino());
+        if inode(self.lock.metadata()) == inode(self.folder.join(LOCK).metadata()) {
+            // The caller has the better error to report.
+            fs::write(self.folder.join(DISTRUSTED), "").ok();
+        }
     }
 
     pub fn grew(&self, bytes: u64) -> io::Result<()> {
@@ -257,6 +261,20 @@ impl Lease {
             Ok(())
         }
     }
+}
+
+fn make_folders(root: &Path) -> io::Result<()> {
+    for part in [OWNERS, TRASH] {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(root.join(part))?;
+    }
+    Ok(())
+}
+
+fn is_distrusted(folder: &Path) -> bool {
+    folder.join(DISTRUSTED).exists()
 }
 
 fn is_idle(folder: &Path) -> bool {

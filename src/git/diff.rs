@@ -58,7 +58,8 @@ impl Repository {
             .git()
             .args(args)
             .args(ENDINGS.map(|end| format!(":(top)*{end}")))
-            .run()?;
+            .run()
+            .inspect_err(|error| self.suspect(error))?;
         Diff::parse(&String::from_utf8_lossy(&output))
             .ok_or_else(|| Error::Failed("git's diff cannot be read".into()))
     }

@@ -5,6 +5,9 @@ mod cache;
 #[cfg(feature = "server")]
 mod diff;
 mod fetch;
+#[cfg(feature = "server")]
+mod history;
+mod layout;
 mod listing;
 pub mod modules;
 mod process;
@@ -53,6 +56,17 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
+    /// Git has many words for a damaged repository, and few for a host that is down.
+    fn may_be_damage(&self) -> bool {
+        match self {
+            Self::Failed(words) => !["unable to access", "RPC failed"]
+                .iter()
+                .any(|phrase| words.contains(phrase)),
+            Self::Io(_) => true,
+            _ => false,
+        }
+    }
+
     fn too_large(what: &str, limit: u64) -> Self {
         Self::TooLarge(format!(
             "{what} is past the limit of {}",

@@ -161,6 +161,16 @@ impl Git {
             .to_owned())
     }
 
+    /// The line that it prints, or None if it fails.
+    pub fn answer(self) -> Result<Option<String>> {
+        let output = self.output()?;
+        if !output.succeeded {
+            return Ok(None);
+        }
+        let line = String::from_utf8_lossy(&output.stdout);
+        Ok(Some(line.trim_end().to_owned()))
+    }
+
     /// Fails only at a limit, whatever git's exit status.
     pub fn output(mut self) -> Result<Output> {
         // A group of its own lets us stop its helpers with it.

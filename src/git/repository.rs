@@ -43,7 +43,8 @@ impl Repository {
     }
 
     pub(super) fn cached(lease: Lease, remote: &Remote, commits: &[&str]) -> Result<Self> {
-        let listings = fetch::commits(&lease, remote, commits)?;
+        let listings =
+            fetch::commits(&lease, remote, commits).inspect_err(|error| lease.suspect(error))?;
         Ok(Self::at(Location::Cache(lease, remote.clone()), listings))
     }
 
@@ -76,14 +77,16 @@ impl Repository {
             "--end-of-options",
             &format!("{revision}^{{commit}}"),
         ];
-        self.answer(&args)?.ok_or_else(|| {
+        self.git().args(args).answer()?.ok_or_else(|| {
             Error::NotFound(format!("`{revision}` names no commit of this repository"))
         })
     }
 
     /// None if the two share no history, as in a shallow clone.
     pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
-        self.answer(&["merge-base", "--end-of-options", one, other])
+        self.git()
+            .args(["merge-base", "--end-of-options", one, other])
+            .answer()
     }
 
     pub fn tree(&self, commit: &str) -> Result<CommitTree> {
@@ -102,7 +105,8 @@ impl Repository {
                 lease,
                 remote,
                 &targets.map(|file| file.id.as_str()).collect::<Vec<_>>(),
-            )?;
+            )
+            .inspect_err(|error| self.suspect(error))?;
         }
         Ok(tree)
     }
@@ -124,7 +128,18 @@ impl Repository {
         }
     }
 
+    /// For a file that is worked out from the repository, and leaves the cache with it. None for a checkout.
+    #[cfg(feature = "server")]
+    pub fn side_file(&self, name: &str) -> Option<PathBuf> {
+        Some(self.lease()?.folder().join(name))
+    }
+
     pub(super) fn blobs(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
+        self.read_or_fetch(ids)
+            .inspect_err(|error| self.suspect(error))
+    }
+
+    fn read_or_fetch(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
         if let Some(blobs) = self.local_blobs(ids)? {
             return Ok(blobs);
         }
@@ -132,7 +147,7 @@ impl Repository {
             fetch::blobs(lease, remote, ids)?;
         }
         self.local_blobs(ids)?
-            .ok_or_else(|| Error::NotFound("the repository lacks the content of a file".into()))
+            .ok_or_else(|| Error::Failed("the repository lacks the content of a file".into()))
     }
 
     /// None unless all are here.
@@ -153,25 +168,18 @@ impl Repository {
         if let Some(listing) = listings().get(commit) {
             return Ok(listing.clone());
         }
-        let listing = Listing::read(self.git(), commit).inspect_err(|error| {
-            if let (Error::Failed(_), Some(lease)) = (error, self.lease()) {
-                lease.distrust();
-            }
-        })?;
+        let listing = Listing::read(self.git(), commit).inspect_err(|error| self.suspect(error))?;
         Ok(listings()
             .entry(commit.to_owned())
             .or_insert(Arc::new(listing))
             .clone())
     }
 
-    /// Asks a question whose answer is a line, or a failure with no words.
-    fn answer(&self, args: &[&str]) -> Result<Option<String>> {
-        let output = self.git().args(args).output()?;
-        Ok(output.succeeded.then(|| {
-            String::from_utf8_lossy(&output.stdout)
-                .trim_end()
-                .to_owned()
-        }))
+    /// A cached repository that git fails to read is fetched afresh by its next user.
+    pub(super) fn suspect(&self, error: &Error) {
+        if let Some(lease) = self.lease() {
+            lease.suspect(error);
+        }
     }
 
     pub(super) fn git(&self) -> Git {

@@ -5,16 +5,14 @@
 
 use std::fs;
 use std::io;
-use std::path::Path;
 
 use tempfile::TempDir;
 
 use super::blobs::one_a_line;
 use super::cache::Lease;
+use super::layout::{PACKS, lay_out};
 use super::process::Git;
 use super::{Remote, disk_usage, remote};
-
-pub(super) const PACKS: &str = "objects/pack";
 
 pub(super) struct Staging<'a> {
     lease: &'a Lease,
@@ -96,12 +94,4 @@ impl<'a> Staging<'a> {
         }
         self.lease.grew(bytes)
     }
-}
-
-/// Makes the least that git takes for a bare repository: no configuration, and no hooks.
-pub(super) fn lay_out(folder: &Path) -> io::Result<()> {
-    for part in [PACKS, "objects/info", "refs"] {
-        fs::create_dir_all(folder.join(part))?;
-    }
-    fs::write(folder.join("HEAD"), "ref: refs/heads/none\n")
 }

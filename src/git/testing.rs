@@ -12,7 +12,7 @@ use std::thread;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tempfile::TempDir;
 
-/// Opens every repository whose name starts with `private`.
+/// Opens every repository and page whose name starts with `private`.
 pub const TOKEN: &str = "s3cret-token";
 
 /// A repository with a work tree.
@@ -162,13 +162,17 @@ fn answer(stream: TcpStream, state: &State, root: &Path) -> Option<()> {
         BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}"))
     );
     let page = state.pages.lock().unwrap().get(path).cloned();
-    let (head, body) = if let Some(page) = page {
-        page
-    } else if path.starts_with("/private") && header("authorization") != Some(&credentials) {
+    let tokens = [credentials, format!("Bearer {TOKEN}")];
+    let has_token = tokens
+        .iter()
+        .any(|token| header("authorization") == Some(token));
+    let (head, body) = if path.starts_with("/private") && !has_token {
         (
             "401 Unauthorized\r\nWWW-Authenticate: Basic".to_owned(),
             Vec::new(),
         )
+    } else if let Some(page) = page {
+        page
     } else {
         let mut backend = git();
         backend

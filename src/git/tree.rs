@@ -50,6 +50,13 @@ impl CommitTree {
         })
     }
 
+    /// The path of a file behind any links, and whether the file is executable.
+    #[cfg(feature = "server")]
+    pub fn locate(&self, path: &str) -> io::Result<(&str, bool)> {
+        let file = self.file(path)?;
+        Ok((&file.path, file.kind == Kind::Executable))
+    }
+
     /// The file that a path names, behind any links.
     pub(super) fn file(&self, path: &str) -> io::Result<&Entry> {
         let real = self

@@ -1,7 +1,8 @@
 //! HTTP requests, of which every hop answers to the policy.
 
+use std::collections::HashSet;
 use std::io::Read;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use reqwest::StatusCode;
@@ -22,7 +23,7 @@ pub(super) struct Http {
     pub policy: Policy,
     /// Building it reads the system's certificates, which most reviews never need.
     client: OnceLock<reqwest::Result<Client>>,
-    pub outage: OnceLock<String>,
+    passing: Mutex<HashSet<String>>,
 }
 
 impl Http {
@@ -30,14 +31,20 @@ impl Http {
         Self {
             policy,
             client: OnceLock::new(),
-            outage: OnceLock::new(),
+            passing: Mutex::default(),
         }
     }
 
     /// Notes a failure that may be over by the next try.
     pub fn passing(&self, reason: String) -> String {
-        self.outage.get_or_init(|| reason.clone());
+        let mut passing = self.passing.lock().expect("no holder panics");
+        passing.insert(reason.clone());
         reason
+    }
+
+    pub fn is_passing(&self, reason: &str) -> bool {
+        let passing = self.passing.lock().expect("no holder panics");
+        passing.contains(reason)
     }
 
     pub fn get(&self, url: &Url) -> Result<Response, String> {

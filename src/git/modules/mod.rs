@@ -1,6 +1,7 @@
 //! Modules from registries and other repositories. `docs/modules.md` says what is fetched, and from where.
 
 mod archive;
+mod download;
 mod http;
 mod policy;
 mod registry;
@@ -9,251 +10,80 @@ pub mod source;
 mod tests;
 pub mod versions;
 
-use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-pub use policy::{Access, Policy, authority};
-use sha2::{Digest, Sha256};
-use url::Url;
+pub use policy::{Access, PUBLIC_REGISTRIES, Policy, authority, github_hosts, token_variable};
 
-use self::http::Http;
-use self::source::{Package, Source};
-use super::{Error, FetchCache, Remote, Repository, fetch, is_object_id};
-use crate::terraform::tree::{FileTree, ModuleFetcher, RemoteModule, join};
+use self::download::Downloader;
+use self::source::Source;
+use super::FetchCache;
+use crate::terraform::tree::{ModuleFetcher, RemoteModule};
 
-/// A source with no host means the first of them that is allowed.
-pub const PUBLIC_REGISTRIES: [&str; 2] = ["registry.terraform.io", "registry.opentofu.org"];
-const MAX_PACKAGES: usize = 500;
-/// The cache's owner of what was fetched with no token.
-const NOBODY: &str = "public";
-
-/// Serves one review. It asks each question once, so a branch means the same commit in base and head.
+/// Serves one review. It tries each module without a token first, and one that needs a token is private.
 pub struct Fetcher {
-    cache: FetchCache,
-    http: Http,
-    registries: Memo<Url>,
-    releases: Memo<RemoteModule>,
-    trees: Memo<Arc<dyn FileTree>>,
-    /// The bytes that are held in memory from archives.
-    unpacked: AtomicU64,
+    anonymous: Downloader,
+    with_tokens: Downloader,
+    outage: OnceLock<String>,
 }
 
 impl ModuleFetcher for Fetcher {
     fn fetch(&self, source: &str, version: Option<&str>) -> Result<RemoteModule, String> {
-        let source = Source::parse(source)?;
-        let module = match &source.package {
-            Package::Registry(address) => {
-                let key = format!("{address} {}", version.unwrap_or_default());
-                within(
-                    self.releases.get(key, || self.release(address, version))?,
-                    &source.folder,
-                )?
-            }
-            _ => self.download(&source)?,
-        };
-        if module.tree.list(&module.folder).is_empty() {
-            return Err(format!(
-                "{} has no Terraform file in /{}",
-                module.label, module.folder
-            ));
-        }
-        Ok(module)
+        self.fetch_if_cleared(source, version, |_| Ok(()))
     }
 }
 
 impl Fetcher {
     pub fn new(cache: &FetchCache, policy: Policy) -> Self {
-        let (registries, releases, trees) = (Memo::new(), Memo::new(), Memo::new());
+        let unpacked = Arc::new(AtomicU64::new(0));
         Self {
-            cache: cache.clone(),
-            http: Http::new(policy),
-            registries,
-            releases,
-            trees,
-            unpacked: AtomicU64::new(0),
+            anonymous: Downloader::new(cache, policy.without_tokens(), unpacked.clone()),
+            with_tokens: Downloader::new(cache, policy, unpacked),
+            outage: OnceLock::new(),
+        }
+    }
+
+    /// Asks `clear` before it uses a token, or anything that a token has fetched. A refusal says why.
+    pub fn fetch_if_cleared(
+        &self,
+        source: &str,
+        version: Option<&str>,
+        clear: impl FnOnce(&Source) -> Result<(), String>,
+    ) -> Result<RemoteModule, String> {
+        let source = Source::parse(source)?;
+        let reason = match self.anonymous.module(&source, version) {
+            Ok(module) => return Ok(module),
+            Err(reason) => reason,
+        };
+        if !self.with_tokens.http.policy.has_token_for(&source.package) {
+            self.note_outage(&self.anonymous, &reason);
+            return Err(reason);
+        }
+        if let Err(refusal) = clear(&source) {
+            self.note_outage(&self.anonymous, &reason);
+            return Err(format!("{reason}; {refusal}"));
+        }
+        match self.with_tokens.module(&source, version) {
+            Ok(module) => Ok(RemoteModule {
+                private: true,
+                ..module
+            }),
+            Err(reason) => {
+                self.note_outage(&self.with_tokens, &reason);
+                Err(reason)
+            }
         }
     }
 
     /// Why a module could not be had, if that may be over by the next try.
     #[cfg(feature = "server")]
     pub fn outage(&self) -> Option<String> {
-        self.http.outage.get().cloned()
+        self.outage.get().cloned()
     }
 
-    fn release(
-        &self,
-        address: &source::RegistryAddress,
-        constraint: Option<&str>,
-    ) -> Result<RemoteModule, String> {
-        let policy = &self.http.policy;
-        let public = PUBLIC_REGISTRIES
-            .into_iter()
-            .find(|host| policy.allows(host))
-            .unwrap_or(PUBLIC_REGISTRIES[0]);
-        let host = address.host.as_deref().unwrap_or(public);
-        let base = self
-            .registries
-            .get(host.to_owned(), || registry::discover(&self.http, host))?;
-        let (version, location) = registry::locate(&self.http, &base, &address.path, constraint)?;
-        Ok(RemoteModule {
-            label: format!("{address}@{version}"),
-            ..self.download(&Source::parse(&location)?)?
-        })
-    }
-
-    fn download(&self, source: &Source) -> Result<RemoteModule, String> {
-        let (label, tree) = match &source.package {
-            Package::Git { url, revision } => {
-                let url = self.http.policy.over_http(url)?;
-                let label = format!(
-                    "{}@{}",
-                    name_of(&url),
-                    revision.as_deref().unwrap_or("HEAD")
-                );
-                (
-                    label.clone(),
-                    self.trees
-                        .get(label, || self.commit(&url, revision.as_deref()))?,
-                )
-            }
-            Package::Archive(url) => {
-                // The query may hold a signature, which is a secret.
-                let label = format!("{} ({})", name_of(url), &digest(url.as_str())[..6]);
-                (
-                    label,
-                    self.trees.get(url.to_string(), || {
-                        archive::download(&self.http, url, &self.unpacked)
-                    })?,
-                )
-            }
-            Package::Registry(_) => return Err("the registry points to another registry".into()),
-        };
-        within(
-            RemoteModule {
-                tree,
-                folder: String::new(),
-                label,
-                private: false,
-            },
-            &source.folder,
-        )
-    }
-
-    fn commit(&self, url: &Url, revision: Option<&str>) -> Result<Arc<dyn FileTree>, String> {
-        let tree = match self.commit_at(url, revision) {
-            // Git follows no redirect, since it would not ask where to.
-            Err(Error::Failed(words)) if words.contains("error: 30") => {
-                self.commit_at(&self.http.moved_repository(url)?, revision)
-            }
-            tree => tree,
-        };
-        tree.map_err(|error| match error {
-            Error::Timeout(_) | Error::Failed(_) | Error::Io(_) => {
-                self.http.passing(error.to_string())
-            }
-            _ => error.to_string(),
-        })
-    }
-
-    fn commit_at(&self, url: &Url, revision: Option<&str>) -> Result<Arc<dyn FileTree>, Error> {
-        let policy = &self.http.policy;
-        if let Some(token) = policy.token_for(url).map_err(Error::Denied)? {
-            match self.commit_for(
-                &policy.installation.to_string(),
-                url,
-                Some(&token),
-                revision,
-            ) {
-                // A token may be refused where anyone is let in.
-                Err(Error::Denied(_)) => {}
-                tree => return tree,
-            }
+    fn note_outage(&self, downloader: &Downloader, reason: &str) {
+        if downloader.http.is_passing(reason) {
+            self.outage.get_or_init(|| reason.to_owned());
         }
-        self.commit_for(NOBODY, url, None, revision)
-    }
-
-    /// Each owner has a copy of its own, so the cache shows nobody what another's token has opened.
-    fn commit_for(
-        &self,
-        owner: &str,
-        url: &Url,
-        token: Option<&str>,
-        revision: Option<&str>,
-    ) -> Result<Arc<dyn FileTree>, Error> {
-        let remote = Remote::new(url.as_str(), token);
-        let lease = self
-            .cache
-            .lease(owner, &format!("module-{}", digest(&name_of(url))))?;
-        let name = revision.unwrap_or("HEAD");
-        let commit = if is_object_id(name) {
-            Some(name.to_owned())
-        } else {
-            remote.resolve(name)?
-        };
-        let commit = commit.map_or_else(|| fetch::full_id(&lease, &remote, name), Ok)?;
-        Ok(Arc::new(
-            Repository::cached(lease, &remote, &[&commit])?
-                .seldom_read()
-                .tree(&commit)?,
-        ))
-    }
-}
-
-/// Goes down to a `//folder`. A first part of `*` stands for the only folder at the top of an archive.
-fn within(module: RemoteModule, folder: &str) -> Result<RemoteModule, String> {
-    let folder = match folder.strip_prefix('*') {
-        Some(rest) => {
-            let first = module
-                .tree
-                .module_folders()
-                .into_iter()
-                .next()
-                .unwrap_or_default();
-            format!("{}{rest}", first.split('/').next().unwrap_or_default())
-        }
-        None => folder.to_owned(),
-    };
-    let folder = join(&module.folder, &folder);
-    if folder.split('/').next() == Some("..") {
-        return Err("its folder lies outside its package".into());
-    }
-    Ok(RemoteModule { folder, ..module })
-}
-
-fn name_of(url: &Url) -> String {
-    let name = format!(
-        "{}{}",
-        authority(url),
-        url.path().trim_end_matches('/').trim_end_matches(".git")
-    );
-    name.strip_prefix("github.com/")
-        .map_or_else(|| name.clone(), str::to_owned)
-}
-
-fn digest(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..16])
-}
-
-type Answer<T> = Arc<OnceLock<Result<T, String>>>;
-
-/// Answers by key. Threads that ask the same at once wait for the first.
-struct Memo<T>(Mutex<HashMap<String, Answer<T>>>);
-
-impl<T: Clone> Memo<T> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    fn get(&self, key: String, work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-        let mut answers = self.0.lock().expect("no holder panics");
-        if answers.len() >= MAX_PACKAGES && !answers.contains_key(&key) {
-            return Err(format!(
-                "it is past the limit of {MAX_PACKAGES} remote packages"
-            ));
-        }
-        let answer = answers.entry(key).or_default().clone();
-        drop(answers);
-        answer.get_or_init(work).clone()
     }
 }

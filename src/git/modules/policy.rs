@@ -2,6 +2,11 @@
 
 use url::{Host, Url};
 
+use super::source::{Package, RegistryAddress};
+
+/// A source with no host means the first of them that is allowed.
+pub const PUBLIC_REGISTRIES: [&str; 2] = ["registry.terraform.io", "registry.opentofu.org"];
+
 pub enum Access {
     Anonymous,
     /// It is sent to the URL that was asked about, and nowhere else.
@@ -18,7 +23,37 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub(super) fn allows(&self, authority: &str) -> bool {
+    pub(super) fn without_tokens(&self) -> Self {
+        Self {
+            installation: self.installation,
+            hosts: self.hosts.clone(),
+            access: Box::new(|_| Access::Anonymous),
+        }
+    }
+
+    /// Whether a token could open the package. A registry may point to any allowed host.
+    pub(super) fn has_token_for(&self, package: &Package) -> bool {
+        let has_token = |url: &Url| matches!(self.token_for(url), Ok(Some(_)));
+        match package {
+            Package::Git { url, .. } => self.over_http(url).is_ok_and(|url| has_token(&url)),
+            Package::Archive(url) => has_token(url),
+            Package::Registry(address) => {
+                root_of(self.registry_of(address)).is_ok_and(|url| self.allows(&authority(&url)))
+                    && self.allowed().any(|url| has_token(&url))
+            }
+        }
+    }
+
+    pub(super) fn registry_of<'a>(&self, address: &'a RegistryAddress) -> &'a str {
+        let public = PUBLIC_REGISTRIES.into_iter().find(|host| self.allows(host));
+        address
+            .host
+            .as_deref()
+            .or(public)
+            .unwrap_or(PUBLIC_REGISTRIES[0])
+    }
+
+    fn allows(&self, authority: &str) -> bool {
         self.allowed().any(|url| self::authority(&url) == authority)
     }
 
@@ -61,6 +96,29 @@ impl Policy {
             root_of(host.trim().rsplit("://").next()?.trim_end_matches('/')).ok()
         })
     }
+}
+
+/// GitHub's own host, and those from which it serves archives and the files of releases.
+pub fn github_hosts(authority: &str) -> Vec<String> {
+    let mut hosts = vec![authority.to_owned()];
+    // An Enterprise Server may have this subdomain too, unless it is known only by its address.
+    if root_of(authority).is_ok_and(|url| url.domain().is_some() && !is_loopback(&url)) {
+        hosts.push(format!("codeload.{authority}"));
+    }
+    if authority == "github.com" || authority.ends_with(".ghe.com") {
+        hosts.push(format!("api.{authority}"));
+    }
+    if authority == "github.com" {
+        hosts.push("objects.githubusercontent.com".to_owned());
+        hosts.push("release-assets.githubusercontent.com".to_owned());
+    }
+    hosts
+}
+
+/// The environment variable in which Terraform looks for a host's token.
+pub fn token_variable(authority: &str) -> String {
+    let host = authority.replace('-', "__").replace(['.', ':'], "_");
+    format!("TF_TOKEN_{host}")
 }
 
 /// `host`, or `host:port` if the port is not its scheme's own.

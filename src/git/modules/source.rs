@@ -6,7 +6,7 @@ use url::Url;
 
 /// Their `HOST/OWNER/NAME` means a git repository, and not a registry's module.
 const GIT_HOSTS: [&str; 2] = ["github.com", "bitbucket.org"];
-const UNSUPPORTED: &str = "only registry, git and .tar.gz sources are fetched";
+const UNSUPPORTED: &str = "only registry, git, .tar.gz and .zip sources are fetched";
 
 #[derive(Debug, PartialEq)]
 pub struct Source {
@@ -132,13 +132,11 @@ fn git(address: &str, query: &str) -> Result<Package, String> {
 fn archive(address: &str, query: &str) -> Result<Package, String> {
     let mut url = url_of(address, &["https", "http"])?;
     // `archive` speaks to Terraform. The rest may be signed, so it stays as it is written.
-    let (kinds, rest): (Vec<&str>, Vec<&str>) = query
+    let rest: Vec<&str> = query
         .split('&')
-        .partition(|pair| pair.starts_with("archive="));
-    if kinds.contains(&"archive=zip")
-        || url.path().ends_with(".zip")
-        || url.path().ends_with(".git")
-    {
+        .filter(|pair| !pair.starts_with("archive="))
+        .collect();
+    if url.path().ends_with(".git") {
         return Err(UNSUPPORTED.into());
     }
     url.set_query(
@@ -228,7 +226,7 @@ mod tests {
             "git::https://git.example/a?ref=--upload-pack=x",
             "s3::https://s3.example/a.tar.gz",
             "hg::https://hg.example/a",
-            "https://a.example/a.zip",
+            "https://a.example/a.git",
         ];
         for source in sources {
             assert_eq!(read(source), None, "{source}");

@@ -2,10 +2,12 @@
 
 use flate2::write::GzEncoder;
 use tempfile::TempDir;
+use url::Url;
 
 use super::*;
 use crate::git::Limits;
 use crate::git::testing::{Host, TOKEN};
+use crate::terraform::tree::join;
 
 struct Fixture {
     host: Host,
@@ -235,12 +237,77 @@ fn contacts_only_allowed_hosts_wherever_it_is_sent() {
             .iter()
             .all(|exchange| exchange.authorization.is_none())
     );
+}
+
+#[test]
+fn only_a_module_that_needs_a_token_is_private_and_must_be_cleared() {
+    let fixture = Fixture::new();
+    let fetcher = fixture.fetcher(1, Some(TOKEN), &[]);
+    let [open, closed] = ["open.git", "private.git"].map(|name| {
+        fixture.host.repository(name).commit(&[("main.tf", "")]);
+        format!("git::{}", fixture.host.url(name))
+    });
+    let uncleared = |source| fetcher.fetch_if_cleared(source, None, |_| Err("not cleared".into()));
+
+    assert!(!uncleared(&open).unwrap().private);
+    assert!(uncleared(&closed).err().unwrap().ends_with("not cleared"));
     let log = fixture.host.take_log();
-    let listing = log
-        .iter()
-        .find(|exchange| exchange.path.ends_with("/versions"))
-        .unwrap();
-    assert_eq!(listing.authorization, Some(format!("Bearer {TOKEN}")));
+    assert!(log.iter().all(|exchange| exchange.authorization.is_none()));
+
+    assert!(fetcher.fetch(&closed, None).unwrap().private);
+    assert!(uncleared(&closed).is_err(), "not from memory either");
+}
+
+#[test]
+fn unpacks_a_zip_whatever_its_url_says() {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (path, text) in [
+        ("top/main.tf", "zipped"),
+        ("top\\inner\\main.tf", "inner"),
+        ("../main.tf", "outside"),
+    ] {
+        zip.start_file(path, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        std::io::Write::write_all(&mut zip, text.as_bytes()).unwrap();
+    }
+    let zip = zip.finish().unwrap().into_inner();
+    let fixture = Fixture::new();
+    fixture
+        .host
+        .page("cut.zip", "200 OK", &zip[..zip.len() / 2]);
+    fixture.host.page("vpc.zip", "200 OK", zip.clone());
+    fixture.host.page("blob", "200 OK", zip);
+    let fetcher = fixture.fetcher(1, None, &[]);
+    let fetch = |name| main_tf(&fetcher, &fixture.host.url(name), None);
+
+    assert_eq!(fetch("vpc.zip//*").unwrap(), "zipped");
+    assert_eq!(fetch("blob//top/inner?archive=zip").unwrap(), "inner");
+    assert!(fetch("vpc.zip").unwrap_err().contains("no Terraform file"));
+    assert!(fetch("cut.zip").unwrap_err().contains("not a whole"));
+}
+
+#[test]
+fn githubs_archive_hosts_come_with_github() {
+    let admits = |github: &str, url: &str| {
+        let policy = Policy {
+            installation: 1,
+            hosts: github_hosts(github),
+            access: Box::new(|_| Access::Anonymous),
+        };
+        policy.token_for(&Url::parse(url).unwrap()).is_ok()
+    };
+    for url in [
+        "https://codeload.github.com/acme/vpc/zip/refs/tags/v1",
+        "https://api.github.com/repos/acme/vpc/tarball/v1",
+        "https://release-assets.githubusercontent.com/asset",
+    ] {
+        assert!(
+            admits("github.com", url) && !admits("git.example", url),
+            "{url}"
+        );
+    }
+    assert!(admits("git.example", "https://codeload.git.example/a"));
+    assert_eq!(github_hosts("127.0.0.1:8080"), ["127.0.0.1:8080"]);
 }
 
 #[test]
@@ -313,7 +380,10 @@ fn refuses_a_broken_archive_and_endless_redirects() {
         )
         .unwrap_err()
     };
-    assert_eq!(fetch("broken.tar.gz"), "it is not a whole .tar.gz archive");
+    assert_eq!(
+        fetch("broken.tar.gz"),
+        "it is not a whole .tar.gz or .zip archive"
+    );
     assert!(fetch("loop.tar.gz").ends_with("redirects more than 5 times"));
 }
 
