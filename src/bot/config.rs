@@ -1,5 +1,6 @@
 //! The settings of `serve`, from the environment.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
@@ -39,10 +40,16 @@ pub struct Config {
     pub secret_key: Option<SecretString>,
     /// Where remote modules may come from, GitHub's host included.
     pub module_hosts: Vec<String>,
+    /// By host, for those of `module_hosts` that have one.
+    pub module_tokens: HashMap<String, SecretString>,
     /// None keeps everything.
     pub retention_days: Option<u32>,
     pub workers: u32,
     pub review_limit: Duration,
+    /// For the process of one analysis.
+    pub analysis_bytes: u64,
+    /// With less free space in the data directory, the server is not ready.
+    pub min_free_bytes: u64,
     pub git_limits: git::Limits,
     pub catch_up_period: Duration,
     pub github_timeout: Duration,
@@ -90,6 +97,7 @@ impl Config {
             );
         }
         let external: Option<PgConnectOptions> = source.parse("DATABASE_URL")?;
+        let module_hosts = source.module_hosts(&github)?;
         let review_limit = source.seconds("FIRSTAPPLY_REVIEW_SECONDS", 300.0)?;
         let megabytes = |name, default| {
             source
@@ -107,7 +115,8 @@ impl Config {
                 .unwrap_or_default(),
             credentials: source.credentials()?,
             secret_key: source.text("FIRSTAPPLY_SECRET_KEY").map(Into::into),
-            module_hosts: source.module_hosts(&github)?,
+            module_tokens: source.module_tokens(&module_hosts),
+            module_hosts,
             github,
             retention_days: NonZeroU32::new(source.within(
                 "FIRSTAPPLY_RETENTION_DAYS",
@@ -117,6 +126,8 @@ impl Config {
             .map(u32::from),
             workers: source.within("FIRSTAPPLY_WORKERS", 1..=64, 8)?,
             review_limit,
+            analysis_bytes: megabytes("FIRSTAPPLY_ANALYSIS_MB", 1024)?,
+            min_free_bytes: megabytes("FIRSTAPPLY_MIN_FREE_MB", 32)?,
             git_limits: git::Limits {
                 cache_bytes: megabytes("FIRSTAPPLY_CACHE_MB", 4096)?,
                 checkout_bytes: megabytes("FIRSTAPPLY_CHECKOUT_MB", 256)?,
@@ -235,8 +246,16 @@ impl Source<'_> {
         Ok(Some(credentials))
     }
 
+    fn module_tokens(&self, hosts: &[String]) -> HashMap<String, SecretString> {
+        let token = |host: &String| {
+            let token = self.text(&git::modules::token_variable(host))?;
+            Some((host.clone(), token.into()))
+        };
+        hosts.iter().filter_map(token).collect()
+    }
+
     fn module_hosts(&self, github: &Host) -> Result<Vec<String>> {
-        let mut hosts = vec![github.authority().to_owned()];
+        let mut hosts = git::modules::github_hosts(github.authority());
         match self.text("FIRSTAPPLY_MODULE_HOSTS").as_deref() {
             None if github.is_cloud() => {
                 hosts.extend(git::modules::PUBLIC_REGISTRIES.map(str::to_owned))
@@ -316,24 +335,19 @@ mod tests {
     }
 
     #[test]
-    fn public_registries_are_allowed_only_beside_github_com() {
-        assert!(
-            read(&[])
-                .unwrap()
-                .module_hosts
-                .contains(&"registry.terraform.io".to_owned())
-        );
-        assert_eq!(
-            read(&[("GITHUB_URL", "https://git.example.com")])
-                .unwrap()
-                .module_hosts,
-            ["git.example.com"]
-        );
-        assert_eq!(
-            read(&[("FIRSTAPPLY_MODULE_HOSTS", "none")])
-                .unwrap()
-                .module_hosts,
-            ["github.com"]
-        );
+    fn public_registries_are_allowed_only_beside_github_com_and_a_list_replaces_them() {
+        let allows = |settings: &[(&str, &str)], host: &str| {
+            let hosts = read(settings).unwrap().module_hosts;
+            hosts.iter().any(|allowed| allowed == host)
+        };
+        assert!(allows(&[], "registry.terraform.io"));
+        for (setting, allowed) in [
+            (("GITHUB_URL", "https://git.example.com"), "git.example.com"),
+            (("FIRSTAPPLY_MODULE_HOSTS", "none"), "codeload.github.com"),
+            (("FIRSTAPPLY_MODULE_HOSTS", "Reg.example"), "reg.example"),
+        ] {
+            assert!(allows(&[setting], allowed), "{setting:?}");
+            assert!(!allows(&[setting], "registry.terraform.io"), "{setting:?}");
+        }
     }
 }

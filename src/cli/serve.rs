@@ -34,7 +34,7 @@ Its settings are environment variables. With none, it starts a private Postgres 
                            An App that is registered already
   GITHUB_CLIENT_ID, GITHUB_CLIENT_SECRET
                            That App's sign-in, for the dashboard
-  FIRSTAPPLY_MODULE_HOSTS  Hosts that remote modules may come from, beside GitHub's
+  FIRSTAPPLY_MODULE_HOSTS  Hosts of remote modules, beside GitHub's [default: the public registries]
 
 docs/operations.md has the limits, the retention and the rest.";
 
@@ -62,7 +62,7 @@ pub fn run() -> Result<ExitCode> {
         .thread_stack_size(16 << 20)
         .build()?;
     let served = runtime.block_on(with_database(config));
-    // An analysis cannot be cancelled, and its job has gone back to the queue.
+    // A download cannot be cancelled, and its job has gone back to the queue.
     runtime.shutdown_background();
     served.map(|()| ExitCode::SUCCESS)
 }

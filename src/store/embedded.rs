@@ -234,6 +234,8 @@ impl Embedded {
             std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH"),
         );
         command
+            // On macOS, looking up an unset locale starts a thread, and Postgres then refuses to go on.
+            .env("LC_ALL", "C")
             .current_dir(&self.layout.folder)
             .stdin(Stdio::null());
         if let Some(user) = &self.user {

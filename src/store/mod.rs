@@ -72,7 +72,8 @@ impl Store {
                 })
             });
         Self {
-            pool: pool.connect_lazy_with(options),
+            // PgBouncer refuses a connection that sets this, and Postgres's own default is exact.
+            pool: pool.connect_lazy_with(options.extra_float_digits(None)),
         }
     }
 
@@ -103,8 +104,11 @@ impl Store {
         connecting.await.map_err(std::io::Error::from)?
     }
 
-    pub async fn ping(&self) -> sqlx::Result<()> {
-        self.pool.acquire().await?.ping().await
+    /// False on a standby, and where a managed service has made the database read-only because its disk is full.
+    pub async fn takes_writes(&self) -> sqlx::Result<bool> {
+        sqlx::query_scalar("select not current_setting('transaction_read_only')::boolean")
+            .fetch_one(&self.pool)
+            .await
     }
 
     pub async fn begin(&self) -> sqlx::Result<Tx> {
