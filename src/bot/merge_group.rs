@@ -13,6 +13,17 @@ fn subject(work: &Work, head_sha: &str) -> Subject {
 }
 
 pub async fn review(work: &Work, head_sha: &str, base_sha: &str, again: bool) -> Result<()> {
+    check(work, head_sha, base_sha, None, again).await
+}
+
+/// `base_ref` is the queue's branch. A rerun and a job from an earlier release do not name it.
+pub async fn check(
+    work: &Work,
+    head_sha: &str,
+    base_sha: &str,
+    base_ref: Option<&str>,
+    again: bool,
+) -> Result<()> {
     let latest = work
         .store()
         .latest_branch_review(work.id(), Some(head_sha))
@@ -20,14 +31,17 @@ pub async fn review(work: &Work, head_sha: &str, base_sha: &str, again: bool) ->
     if !again && latest.as_ref().is_some_and(StoredReview::is_concluded) {
         return Ok(());
     }
-    let review = work
-        .begin(&subject(work, head_sha), Some(base_sha), latest)
-        .await?;
-    let commits = Commits {
-        tip: base_sha.to_owned(),
-        base: Some(base_sha.to_owned()),
-        head: head_sha.to_owned(),
+    let branch = match (base_ref, &latest) {
+        (Some(branch), _) => branch,
+        (None, Some(earlier)) if !earlier.subject.base_ref.is_empty() => &earlier.subject.base_ref,
+        (None, _) => &work.repo.info.default_branch,
     };
+    let subject = Subject {
+        base_ref: branch.to_owned(),
+        ..subject(work, head_sha)
+    };
+    let review = work.begin(&subject, Some(base_sha), latest).await?;
+    let commits = commits(work, &subject, base_sha).await?;
     let found = work.examine(&review, commits).await?;
     let publishing = Instant::now();
 
@@ -56,6 +70,23 @@ pub async fn review(work: &Work, head_sha: &str, base_sha: &str, again: bool) ->
         found.tally(&verdict.open, publishing.elapsed()),
     )
     .await
+}
+
+/// GitHub's `base_sha` is the entry ahead, and a queue may merge both on the strength of this one's check. So the
+/// entry is compared with the branch, whose settings are also the only ones that have been accepted.
+async fn commits(work: &Work, entry: &Subject, base_sha: &str) -> Result<Commits> {
+    let tip = work.repo.branch_tip(&entry.base_ref).await?;
+    let tip = tip.unwrap_or_else(|| base_sha.to_owned());
+    let mut base = work.merge_base(&tip, &entry.head_sha).await?;
+    if base == entry.head_sha {
+        // It has been merged since, so the branch no longer shows what it changed.
+        base = base_sha.to_owned();
+    }
+    Ok(Commits {
+        tip,
+        base: Some(base),
+        head: entry.head_sha.clone(),
+    })
 }
 
 pub async fn give_up(work: &Work, head_sha: &str, base_sha: &str, problem: &str) -> Result<()> {

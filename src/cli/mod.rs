@@ -41,6 +41,10 @@ enum Command {
     /// Check the settings of `serve`, its database and its GitHub App
     #[cfg(feature = "server")]
     Doctor,
+    /// One analysis for `serve`, which starts it and speaks to it on standard input and output
+    #[cfg(feature = "server")]
+    #[command(hide = true)]
+    AnalyseForServer,
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -56,6 +60,11 @@ pub fn run() -> ExitCode {
         Command::Serve => serve::run(),
         #[cfg(feature = "server")]
         Command::Doctor => doctor::run(),
+        #[cfg(feature = "server")]
+        Command::AnalyseForServer => without_backtraces(|| {
+            crate::bot::analyse::answer_the_server()?;
+            Ok(ExitCode::SUCCESS)
+        }),
         Command::Completions { shell } => completions(shell),
     };
     outcome.unwrap_or_else(|error| {

@@ -1,16 +1,21 @@
 //! The App from the outside: the real server, real Postgres and real git, against a fake GitHub.
 #![cfg(feature = "server")]
 
+#[path = "../../src/git/testing.rs"]
+pub mod module_host;
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod bases;
 mod commands;
 mod fake;
 mod installations;
+mod isolation;
 mod large;
 mod life;
 mod model;
 mod modules;
+mod operations;
 mod outages;
 mod restarts;
 mod retention;

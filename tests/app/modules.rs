@@ -5,7 +5,7 @@ use crate::support::github::Manifest;
 use crate::support::*;
 
 /// Reads the project, and names a member after it. If the read is deferred, the member is replaced.
-const MODULE: &str = r#"variable "project" {
+pub const MODULE: &str = r#"variable "project" {
   type = string
 }
 
@@ -19,9 +19,9 @@ resource "google_project_iam_member" "agent" {
   member  = "serviceAccount:service-${data.google_project.home.number}@gcp-sa-pubsub.iam.gserviceaccount.com"
 }
 "#;
-const WAITS: &str = "\n  depends_on = [google_project_service.pubsub]\n";
+pub const WAITS: &str = "\n  depends_on = [google_project_service.pubsub]\n";
 
-fn call(source: &str, more: &str) -> [(&'static str, String); 1] {
+pub fn call(source: &str, more: &str) -> [(&'static str, String); 1] {
     let service = "resource \"google_project_service\" \"pubsub\" {\n  project = \"shop\"\n  service = \"pubsub.googleapis.com\"\n}\n";
     [(
         "main.tf",
@@ -31,7 +31,7 @@ fn call(source: &str, more: &str) -> [(&'static str, String); 1] {
     )]
 }
 
-fn source_of(module: &Repo, revision: &str) -> String {
+pub fn source_of(module: &Repo, revision: &str) -> String {
     format!("git::{}//topic?ref={revision}", module.clone_url())
 }
 

@@ -11,6 +11,7 @@ mod stage;
 mod wait;
 
 pub use github::{Change, CheckRun, Comment, Fault, GitHub, Pull, Repo};
+pub use postgres::programs as postgres_programs;
 pub use server::{Server, binary};
 pub use session::{Page, Session};
 pub use stage::{Database, Setup, Stage};

@@ -124,7 +124,7 @@ fn unprivileged() -> Option<User> {
 }
 
 /// The folder of `initdb`: on the path, or where Debian keeps it.
-fn programs() -> PathBuf {
+pub fn programs() -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let debian = Path::new("/usr/lib/postgresql")
         .read_dir()

@@ -161,8 +161,7 @@ impl Server {
     /// Signals it and goes on. [`Server::stop`] collects it.
     pub fn signal(&self, signal: Signal) {
         if self.is_running() {
-            let id = self.process().as_ref().unwrap().0.id();
-            kill(Pid::from_raw(id as i32), signal).unwrap();
+            kill(Pid::from_raw(self.id() as i32), signal).unwrap();
         }
     }
 
@@ -181,6 +180,32 @@ impl Server {
     pub fn kill(&self) {
         self.signal(Signal::SIGKILL);
         self.stop();
+    }
+
+    fn id(&self) -> u32 {
+        self.process().as_ref().expect("it is running").0.id()
+    }
+
+    /// The child processes that are analysing for it. Only on Linux.
+    pub fn analyses(&self) -> Vec<Pid> {
+        let parent = format!("PPid:\t{}", self.id());
+        let is_analysis = |folder: &Path| {
+            let read = |name| fs::read_to_string(folder.join(name)).unwrap_or_default();
+            read("status").lines().any(|line| line == parent)
+                && read("cmdline").contains("analyse-for-server")
+        };
+        let processes = fs::read_dir("/proc").unwrap().flatten();
+        processes
+            .filter(|entry| is_analysis(&entry.path()))
+            .filter_map(|entry| Some(Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)))
+            .collect()
+    }
+
+    /// From files and pipes, by it and by its children that have ended. Only on Linux.
+    pub fn bytes_read(&self) -> u64 {
+        let counts = fs::read_to_string(format!("/proc/{}/io", self.id())).unwrap();
+        let count = counts.lines().find_map(|line| line.strip_prefix("rchar: "));
+        count.unwrap().parse().unwrap()
     }
 
     /// Of all its runs.

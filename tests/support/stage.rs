@@ -186,6 +186,17 @@ impl Stage {
         self.sql.execute(statements);
     }
 
+    /// In another database of the stage's own Postgres.
+    #[track_caller]
+    pub fn execute_in(&self, database: &str, statements: &str) {
+        let sql = Sql::new(
+            self.runtime.as_ref().unwrap(),
+            &self.postgres().url(database),
+        );
+        sql.execute(statements);
+        sql.close();
+    }
+
     /// Waiting or running. The queue also keeps, until it is tidied, jobs that were replaced as they ran.
     pub fn jobs(&self) -> Vec<Value> {
         self.sql("select * from graphile_worker._private_jobs where attempts < max_attempts or locked_at is not null")

@@ -64,6 +64,14 @@ spec:
               value: {{ int .Values.retentionDays | quote }}
             - name: FIRSTAPPLY_CACHE_MB
               value: {{ int .Values.cacheMegabytes | quote }}
+            {{- with .Values.analysisMegabytes }}
+            - name: FIRSTAPPLY_ANALYSIS_MB
+              value: {{ int . | quote }}
+            {{- end }}
+            {{- with .Values.allowedAccounts }}
+            - name: FIRSTAPPLY_ALLOWED_ACCOUNTS
+              value: {{ join "," . | quote }}
+            {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
