@@ -7,7 +7,7 @@ use crate::settings::Strictness;
 use crate::store::{Kind, Status, StoredReview, Subject};
 
 impl Work {
-    /// With no `branch`, the queue is taken to be the default branch's.
+    /// A re-run does not name the queue's `branch`, which the earlier review has stored.
     pub async fn give_up_merge_group(
         &self,
         head_sha: &str,
@@ -15,26 +15,29 @@ impl Work {
         branch: Option<&str>,
         failure: &Failure,
     ) -> Result<()> {
-        let subject = Subject::of_branch(self.id(), Kind::MergeGroup, head_sha);
         let latest = self
             .store()
             .latest_branch_review(self.id(), Some(head_sha))
             .await?;
-        let branch = branch.unwrap_or(&self.repo.info.default_branch);
-        self.end_unreviewed(&subject, Some(base_sha), latest, failure, branch)
+        let stored = latest.as_ref().map(|review| &*review.subject.base_ref);
+        let branch = branch.or(stored).filter(|branch| !branch.is_empty());
+        let subject = Subject {
+            base_ref: branch.unwrap_or(&self.repo.info.default_branch).to_owned(),
+            ..Subject::of_branch(self.id(), Kind::MergeGroup, head_sha)
+        };
+        self.end_unreviewed(&subject, Some(base_sha), latest, failure)
             .await
     }
 
-    /// Ends a review that keeps failing in a check run that says so. `branch` has the settings.
+    /// Ends a review that keeps failing in a check run that says so.
     pub async fn end_unreviewed(
         &self,
         subject: &Subject,
         base_sha: Option<&str>,
         latest: Option<StoredReview>,
         failure: &Failure,
-        branch: &str,
     ) -> Result<()> {
-        let strictness = self.strictness_of(branch).await?;
+        let strictness = self.strictness_of(&subject.base_ref).await?;
         let mut review = self.take_up(subject, base_sha, latest).await?;
         match self.ensure_check_run(&mut review).await {
             Err(failure) if !failure.is_refusal() => return Err(failure),

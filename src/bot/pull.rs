@@ -159,8 +159,7 @@ pub async fn give_up(work: &Work, number: i32, failure: &Failure) -> Result<()> 
     let subject = subject(work, number, head_sha, &stored.base_ref, &stored);
     let latest = work.store().latest_pull_review(work.id(), number).await?;
     if stored.is_open() && is_due(&subject, latest.as_ref()) {
-        work.end_unreviewed(&subject, None, latest, failure, &stored.base_ref)
-            .await?;
+        work.end_unreviewed(&subject, None, latest, failure).await?;
         // What comes after the review, such as recording a merge, is still owed.
         work.store()
             .enqueue(Job::Pull {

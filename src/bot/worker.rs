@@ -192,9 +192,13 @@ impl Attempt {
             Job::MergeGroup {
                 head_sha,
                 base_sha,
+                base_ref,
                 again,
                 ..
-            } => merge_group::review(&work().await?, head_sha, base_sha, *again).await,
+            } => {
+                let branch = base_ref.as_deref();
+                merge_group::check(&work().await?, head_sha, base_sha, branch, *again).await
+            }
             Job::Scan { .. } => scan::run(&work().await?).await,
             Job::Sync { installation } => {
                 installations::sync(&self.bot, &self.app, *installation).await

@@ -1,21 +1,10 @@
 //! `/firstapply fix`: one signed commit on exactly the head that was analysed, or else a patch.
 
-use std::collections::BTreeSet;
-
 use super::Request;
-use crate::analysis;
 use crate::bot::Result;
+use crate::bot::analyse::{Fixes, Wanted};
 use crate::bot::text::reply;
-use crate::finding::Finding;
 use crate::github::{Committed, NewCommit};
-use crate::report::patch;
-use crate::terraform::tree::FileTree;
-
-struct Fixes {
-    files: Vec<(String, Vec<u8>)>,
-    rules: BTreeSet<String>,
-    patch: String,
-}
 
 impl Request<'_> {
     pub(super) async fn fix(&self) -> Result<String> {
@@ -60,27 +49,8 @@ impl Request<'_> {
         let work = self.work;
         let scope = work.scope(Some(self.pull.number));
         let ignores = work.store().begin().await?.ignores(scope).await?;
-        let commits = work.commits_of(&self.pull).await?;
-        let analysed = work.analyse(commits, move |checkout, options| {
-            let wanted = |finding: &Finding| {
-                !ignores.contains_key(&finding.fingerprint)
-                    && only
-                        .as_ref()
-                        .is_none_or(|only| *only == finding.fingerprint)
-            };
-            let base = checkout.base.as_ref().map(|tree| tree as &dyn FileTree);
-            let fixed = analysis::fix(base, &checkout.head, options, &wanted);
-            Ok(Fixes {
-                patch: patch::of_files(&checkout.head, &fixed.files),
-                rules: fixed
-                    .applied
-                    .into_iter()
-                    .map(|finding| finding.rule)
-                    .collect(),
-                files: fixed.files.into_iter().collect(),
-            })
-        });
-        Ok(analysed.await?.result)
+        let ignored = ignores.into_keys().collect();
+        work.fixes(&self.pull, Wanted { only, ignored }).await
     }
 
     async fn commit_fixes(&self, fixes: &Fixes) -> Result<String> {
@@ -96,7 +66,7 @@ impl Request<'_> {
             parent: &self.pull.head.sha,
             headline: "Apply firstapply's fixes",
             body: &format!("{rules}\n{}", self.trailer()),
-            files: files.map(|file| (&*file.0, &*file.1)).collect(),
+            files: files.map(|file| (&*file.path, &*file.content)).collect(),
         };
         Ok(match self.work.repo.commit(&commit).await? {
             Committed::As(commit) => reply::committed(&commit),

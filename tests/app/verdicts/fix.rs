@@ -188,3 +188,16 @@ fn in_a_thread_fix_takes_that_finding_and_in_a_persons_thread_none() {
         [sound_binding("a"), binding("b")]
     );
 }
+
+#[test]
+fn fix_changes_the_file_behind_a_link_and_leaves_the_link() {
+    let stage = with_write_access();
+    let pull = stage.sound_repo("infra").open_pull([
+        Change::write("shared/iam.tf", binding("a")),
+        Change::Link("iam.tf".into(), "shared/iam.tf".into()),
+    ]);
+    stage.settle();
+    stage.say(&pull, LEAD, "/firstapply fix");
+    assert_eq!(pull.read("shared/iam.tf"), sound_binding("a"));
+    assert_eq!(pull.read("iam.tf"), "shared/iam.tf");
+}
