@@ -5,7 +5,6 @@ use std::process::{Child, ChildStdin, ChildStdout};
 
 use super::Result;
 use super::process::Git;
-use crate::terraform::tree::MAX_FILE_BYTES;
 
 /// So many ids fit in a pipe, so asking for them cannot block while git waits for us to read.
 pub(super) const BATCH: usize = 64;
@@ -29,19 +28,19 @@ impl BlobReader {
         })
     }
 
-    /// None for a blob that is not here. A blob is cut one byte past [`MAX_FILE_BYTES`].
-    pub fn read(&mut self, ids: &[&str]) -> io::Result<Vec<Option<Vec<u8>>>> {
+    /// None for a blob that is not here. A blob is cut one byte past `longest`.
+    pub fn read(&mut self, ids: &[&str], longest: usize) -> io::Result<Vec<Option<Vec<u8>>>> {
         let mut blobs = Vec::with_capacity(ids.len());
         for batch in ids.chunks(BATCH) {
             self.requests.write_all(one_a_line(batch).as_bytes())?;
             for _ in batch {
-                blobs.push(self.next_answer()?);
+                blobs.push(self.next_answer(longest)?);
             }
         }
         Ok(blobs)
     }
 
-    fn next_answer(&mut self) -> io::Result<Option<Vec<u8>>> {
+    fn next_answer(&mut self, longest: usize) -> io::Result<Option<Vec<u8>>> {
         let mut header = String::new();
         if self.answers.read_line(&mut header)? == 0 {
             return Err(io::Error::other("git cannot read the repository's objects"));
@@ -49,7 +48,7 @@ impl BlobReader {
         let Some(size) = size_in(&header) else {
             return Ok(None);
         };
-        let mut blob = vec![0; size.min(MAX_FILE_BYTES as u64 + 1) as usize];
+        let mut blob = vec![0; size.min(longest as u64 + 1) as usize];
         self.answers.read_exact(&mut blob)?;
         let rest_and_line_end = size - blob.len() as u64 + 1;
         io::copy(

@@ -14,6 +14,8 @@ use crate::settings;
 pub(super) const ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 /// The server is told of so many cached commits, and leaves out the folders that they share with the new ones.
 const COMMITS_OFFERED: usize = 8;
+/// A few nested trees can describe millions of files that take no room, and each costs memory.
+const MAX_WANTED_FILES: usize = 200_000;
 const SHORTEST_ID: usize = 6;
 const NO_BLOBS: &str = "blob:none";
 
@@ -56,10 +58,13 @@ pub(super) fn commits(
 
     let mut listings = HashMap::new();
     for commit in &missing {
-        listings.insert(
-            (*commit).to_owned(),
-            Arc::new(Listing::read(staging.git(), commit)?),
-        );
+        let listing = Listing::read(staging.git(), commit)?;
+        if wanted_ids(&listing).count() > MAX_WANTED_FILES {
+            return Err(Error::TooLarge(format!(
+                "the commit is past the limit of {MAX_WANTED_FILES} Terraform files and links"
+            )));
+        }
+        listings.insert((*commit).to_owned(), Arc::new(listing));
     }
     let sizes = complete(
         &staging,

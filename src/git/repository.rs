@@ -134,30 +134,31 @@ impl Repository {
         Some(self.lease()?.folder().join(name))
     }
 
-    pub(super) fn blobs(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
-        self.read_or_fetch(ids)
+    /// Each is cut one byte past `longest`.
+    pub(super) fn blobs(&self, ids: &[&str], longest: usize) -> Result<Vec<Vec<u8>>> {
+        self.read_or_fetch(ids, longest)
             .inspect_err(|error| self.suspect(error))
     }
 
-    fn read_or_fetch(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
-        if let Some(blobs) = self.local_blobs(ids)? {
+    fn read_or_fetch(&self, ids: &[&str], longest: usize) -> Result<Vec<Vec<u8>>> {
+        if let Some(blobs) = self.local_blobs(ids, longest)? {
             return Ok(blobs);
         }
         if let Location::Cache(lease, remote) = &self.shared.location {
             fetch::blobs(lease, remote, ids)?;
         }
-        self.local_blobs(ids)?
+        self.local_blobs(ids, longest)?
             .ok_or_else(|| Error::Failed("the repository lacks the content of a file".into()))
     }
 
     /// None unless all are here.
-    fn local_blobs(&self, ids: &[&str]) -> io::Result<Option<Vec<Vec<u8>>>> {
+    fn local_blobs(&self, ids: &[&str], longest: usize) -> io::Result<Option<Vec<Vec<u8>>>> {
         let mut idle = self.shared.reader.lock().expect("no holder panics");
         // A reader that fails is not put back: it may be in the middle of an answer.
         let mut reader = idle
             .take()
             .map_or_else(|| BlobReader::start(self.git()), Ok)?;
-        let blobs = reader.read(ids)?;
+        let blobs = reader.read(ids, longest)?;
         *idle = self.keeps_reader.then_some(reader);
         Ok(blobs.into_iter().collect())
     }

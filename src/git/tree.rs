@@ -1,13 +1,15 @@
 //! A commit as a file tree. No path and no link leads out of it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::{Arc, Mutex};
 
 use super::blobs::BATCH;
 use super::listing::{Entry, Kind, Listing};
 use super::{Repository, Result};
-use crate::terraform::tree::{FileEntry, FileTree, file_name, folder_of, is_terraform_file};
+use crate::terraform::tree::{
+    FileEntry, FileTree, MAX_FILE_BYTES, file_name, folder_of, is_terraform_file,
+};
 
 /// As on Linux.
 const MAX_LINKS_FOLLOWED: usize = 40;
@@ -18,8 +20,27 @@ pub struct CommitTree {
     listing: Arc<Listing>,
     /// The target of each link, by the id of its blob.
     targets: HashMap<String, String>,
-    /// Blobs that came in a batch with a neighbour, and have not been asked for yet.
-    read_ahead: Mutex<HashMap<String, Vec<u8>>>,
+    read_ahead: Mutex<ReadAhead>,
+}
+
+/// Blobs that came in a batch with a neighbour, and have not been asked for yet. They may never be, and the server
+/// holds hundreds of trees for one review, so little is kept.
+#[derive(Default)]
+struct ReadAhead {
+    blobs: HashMap<String, Vec<u8>>,
+    /// These are read one by one.
+    too_long: HashSet<String>,
+}
+
+impl ReadAhead {
+    const LONGEST: usize = 32 << 10;
+    const MOST: usize = 1024;
+    const MOST_BYTES: usize = 512 << 10;
+
+    fn is_full(&self) -> bool {
+        self.blobs.len() >= Self::MOST
+            || self.blobs.values().map(Vec::len).sum::<usize>() >= Self::MOST_BYTES
+    }
 }
 
 impl CommitTree {
@@ -33,7 +54,7 @@ impl CommitTree {
         for batch in ids.chunks(BATCH) {
             let blobs = batch
                 .iter()
-                .zip(repository.blobs(batch)?)
+                .zip(repository.blobs(batch, MAX_LINK_BYTES)?)
                 .filter(|(_, blob)| blob.len() <= MAX_LINK_BYTES);
             targets.extend(blobs.map(|(id, blob)| {
                 (
@@ -105,6 +126,43 @@ impl CommitTree {
         Some(real.join("/"))
     }
 
+    /// Roughly what it holds in memory.
+    pub(super) fn bytes(&self) -> u64 {
+        let entries = self.listing.entries().iter();
+        let listing = entries.map(|entry| size_of::<Entry>() + entry.path.len() + entry.id.len());
+        listing
+            .chain(self.targets.values().map(String::len))
+            .sum::<usize>() as u64
+    }
+
+    fn blob(&self, file: &Entry) -> Result<Vec<u8>> {
+        let mut ahead = self.read_ahead.lock().expect("no holder panics");
+        if !ahead.blobs.contains_key(&file.id)
+            && !ahead.too_long.contains(&file.id)
+            && !ahead.is_full()
+        {
+            let mut ids = self.batch_from(file);
+            ids.retain(|id| !ahead.too_long.contains(*id));
+            for (id, blob) in ids
+                .iter()
+                .zip(self.repository.blobs(&ids, ReadAhead::LONGEST)?)
+            {
+                if blob.len() > ReadAhead::LONGEST {
+                    ahead.too_long.insert((*id).to_owned());
+                } else {
+                    ahead.blobs.insert((*id).to_owned(), blob);
+                }
+            }
+        }
+        match ahead.blobs.remove(&file.id) {
+            Some(blob) => Ok(blob),
+            None => Ok(self
+                .repository
+                .blobs(&[&file.id], MAX_FILE_BYTES)?
+                .remove(0)),
+        }
+    }
+
     /// A module is read whole, so the files after this one in its folder come with it.
     fn batch_from<'a>(&'a self, file: &'a Entry) -> Vec<&'a str> {
         let mut ids = vec![file.id.as_str()];
@@ -170,14 +228,6 @@ impl FileTree for CommitTree {
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let file = self.file(path)?;
-        let read_ahead = || self.read_ahead.lock().expect("no holder panics");
-        if let Some(blob) = read_ahead().remove(&file.id) {
-            return Ok(blob);
-        }
-        let ids = self.batch_from(file);
-        let mut blobs = self.repository.blobs(&ids).map_err(io::Error::other)?;
-        let neighbours = blobs.split_off(1);
-        read_ahead().extend(ids[1..].iter().map(|id| (*id).to_owned()).zip(neighbours));
-        Ok(blobs.remove(0))
+        self.blob(file).map_err(io::Error::other)
     }
 }

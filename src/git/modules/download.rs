@@ -1,7 +1,7 @@
 //! Gets a module from its registry, repository or archive, with the tokens of one policy.
 
 use std::collections::HashMap;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use sha2::{Digest, Sha256};
@@ -15,6 +15,8 @@ use crate::git::{Error, FetchCache, Remote, Repository, fetch, is_object_id};
 use crate::terraform::tree::{FileTree, RemoteModule, join};
 
 const MAX_PACKAGES: usize = 500;
+/// For the lists of files of all the git packages of one review.
+const MAX_LISTED_BYTES: u64 = 128 << 20;
 /// The cache's owner of what was fetched with no token.
 const NOBODY: &str = "public";
 
@@ -25,19 +27,25 @@ pub(super) struct Downloader {
     registries: Memo<Url>,
     releases: Memo<RemoteModule>,
     trees: Memo<Arc<dyn FileTree>>,
-    /// The bytes that are held in memory from archives.
-    unpacked: Arc<AtomicU64>,
+    held: Arc<Held>,
+}
+
+/// The bytes that one review's modules hold in memory.
+#[derive(Default)]
+pub(super) struct Held {
+    unpacked: AtomicU64,
+    listed: AtomicU64,
 }
 
 impl Downloader {
-    pub fn new(cache: &FetchCache, policy: Policy, unpacked: Arc<AtomicU64>) -> Self {
+    pub fn new(cache: &FetchCache, policy: Policy, held: Arc<Held>) -> Self {
         Self {
             cache: cache.clone(),
             http: Http::new(policy),
             registries: Memo::new(),
             releases: Memo::new(),
             trees: Memo::new(),
-            unpacked,
+            held,
         }
     }
 
@@ -99,7 +107,7 @@ impl Downloader {
                 (
                     label,
                     self.trees.get(url.to_string(), || {
-                        archive::download(&self.http, url, &self.unpacked)
+                        archive::download(&self.http, url, &self.held.unpacked)
                     })?,
                 )
             }
@@ -168,11 +176,16 @@ impl Downloader {
             remote.resolve(name)?
         };
         let commit = commit.map_or_else(|| fetch::full_id(&lease, &remote, name), Ok)?;
-        Ok(Arc::new(
-            Repository::cached(lease, &remote, &[&commit])?
-                .seldom_read()
-                .tree(&commit)?,
-        ))
+        let repository = Repository::cached(lease, &remote, &[&commit])?;
+        let tree = repository.seldom_read().tree(&commit)?;
+        let bytes = tree.bytes();
+        if self.held.listed.fetch_add(bytes, Ordering::Relaxed) + bytes > MAX_LISTED_BYTES {
+            return Err(Error::too_large(
+                "the list of the modules' files",
+                MAX_LISTED_BYTES,
+            ));
+        }
+        Ok(Arc::new(tree))
     }
 }
 

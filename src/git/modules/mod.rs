@@ -10,12 +10,11 @@ pub mod source;
 mod tests;
 pub mod versions;
 
-use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
 pub use policy::{Access, PUBLIC_REGISTRIES, Policy, authority, github_hosts, token_variable};
 
-use self::download::Downloader;
+use self::download::{Downloader, Held};
 use self::source::Source;
 use super::FetchCache;
 use crate::terraform::tree::{ModuleFetcher, RemoteModule};
@@ -35,10 +34,10 @@ impl ModuleFetcher for Fetcher {
 
 impl Fetcher {
     pub fn new(cache: &FetchCache, policy: Policy) -> Self {
-        let unpacked = Arc::new(AtomicU64::new(0));
+        let held = Arc::new(Held::default());
         Self {
-            anonymous: Downloader::new(cache, policy.without_tokens(), unpacked.clone()),
-            with_tokens: Downloader::new(cache, policy, unpacked),
+            anonymous: Downloader::new(cache, policy.without_tokens(), held.clone()),
+            with_tokens: Downloader::new(cache, policy, held),
             outage: OnceLock::new(),
         }
     }

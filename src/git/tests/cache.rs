@@ -172,6 +172,26 @@ fn refuses_a_checkout_past_the_limit() {
 }
 
 #[test]
+fn refuses_a_few_trees_that_describe_too_many_files() {
+    let fixture = Fixture::new();
+    let origin = &fixture.origin;
+    origin.commit(&[("main.tf", "")]);
+    // Each level holds the one before it eight times, so the sixth has 262,144 files.
+    for _ in 0..6 {
+        let tree = origin.git(&["write-tree"]);
+        origin.git(&["read-tree", "--empty"]);
+        for copy in 0..8 {
+            origin.git(&["read-tree", &format!("--prefix={copy}/"), &tree]);
+        }
+    }
+    let commit = origin.git(&["commit-tree", "-m", "Many", &origin.git(&["write-tree"])]);
+    origin.git(&["branch", "many", &commit]);
+
+    let refusal = fixture.cache.fetch(1, 1, &fixture.remote, &[&commit]);
+    assert!(matches!(refusal, Err(Error::TooLarge(words)) if words.contains("200000")));
+}
+
+#[test]
 fn gives_up_on_a_silent_host() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let remote = Remote::new(
