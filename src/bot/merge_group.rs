@@ -8,14 +8,6 @@ use super::text::check::Verdict;
 use super::{Result, Work};
 use crate::store::{Kind, StoredReview, Subject};
 
-fn subject(work: &Work, head_sha: &str) -> Subject {
-    Subject::of_branch(work.id(), Kind::MergeGroup, head_sha)
-}
-
-pub async fn review(work: &Work, head_sha: &str, base_sha: &str, again: bool) -> Result<()> {
-    check(work, head_sha, base_sha, None, again).await
-}
-
 /// `base_ref` is the queue's branch. A rerun and a job from an earlier release do not name it.
 pub async fn check(
     work: &Work,
@@ -38,7 +30,7 @@ pub async fn check(
     };
     let subject = Subject {
         base_ref: branch.to_owned(),
-        ..subject(work, head_sha)
+        ..Subject::of_branch(work.id(), Kind::MergeGroup, head_sha)
     };
     let review = work.begin(&subject, Some(base_sha), latest).await?;
     let commits = commits(work, &subject, base_sha).await?;
@@ -58,18 +50,14 @@ pub async fn check(
         .iter()
         .chain(&found.report().ignored)
     {
-        match finding.ignored.is_some() || ignored.contains(&finding.fingerprint) {
-            true => verdict.ignored.push((finding, None)),
-            false => verdict.open.push(finding),
+        let mut names = std::iter::once(&finding.fingerprint).chain(&finding.former_fingerprints);
+        if finding.ignored.is_some() || names.any(|name| ignored.contains(name)) {
+            verdict.ignored.push((finding, None));
+        } else {
+            verdict.open.push(finding);
         }
     }
-    let outcome = work.send_verdict(&review, &verdict.output()).await?;
-    work.end(
-        &review,
-        outcome,
-        found.tally(&verdict.open, publishing.elapsed()),
-    )
-    .await
+    work.conclude(&review, &found, verdict, publishing).await
 }
 
 /// GitHub's `base_sha` is the entry ahead, and a queue may merge both on the strength of this one's check. So the
@@ -87,13 +75,4 @@ async fn commits(work: &Work, entry: &Subject, base_sha: &str) -> Result<Commits
         base: Some(base),
         head: entry.head_sha.clone(),
     })
-}
-
-pub async fn give_up(work: &Work, head_sha: &str, base_sha: &str, problem: &str) -> Result<()> {
-    let latest = work
-        .store()
-        .latest_branch_review(work.id(), Some(head_sha))
-        .await?;
-    work.end_in_error(&subject(work, head_sha), Some(base_sha), latest, problem)
-        .await
 }

@@ -12,7 +12,6 @@ pub(super) struct Entry {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     File,
-    Executable,
     Link,
 }
 
@@ -76,7 +75,6 @@ fn entry(record: &str) -> Option<Entry> {
     let (mode, id) = details.split_once(" blob ")?;
     let kind = match mode {
         "120000" => Kind::Link,
-        "100755" => Kind::Executable,
         _ => Kind::File,
     };
     // Git's own commands never write such names, but a tree can be made by other means.

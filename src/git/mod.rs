@@ -11,8 +11,6 @@ mod layout;
 mod listing;
 pub mod modules;
 mod process;
-#[cfg(feature = "server")]
-mod push;
 mod remote;
 mod repository;
 mod staging;
@@ -29,7 +27,7 @@ pub use remote::Remote;
 pub use repository::Repository;
 pub use tree::CommitTree;
 #[cfg(feature = "server")]
-pub use {diff::Diff, diff::Status, push::NewCommit, version::version};
+pub use {diff::Diff, diff::Status, version::version};
 
 /// Its text is fit to show, and holds no secret.
 #[derive(Debug, thiserror::Error)]
@@ -42,9 +40,6 @@ pub enum Error {
     /// Names the limit. Trying again cannot help.
     #[error("{0}")]
     TooLarge(String),
-    #[cfg(feature = "server")]
-    #[error("the branch has moved")]
-    Moved,
     #[error("{0}")]
     Timeout(String),
     #[error("{0}")]

@@ -71,11 +71,10 @@ impl CommitTree {
         })
     }
 
-    /// The path of a file behind any links, and whether the file is executable.
+    /// The path of a file behind any links.
     #[cfg(feature = "server")]
-    pub fn locate(&self, path: &str) -> io::Result<(&str, bool)> {
-        let file = self.file(path)?;
-        Ok((&file.path, file.kind == Kind::Executable))
+    pub fn real_file(&self, path: &str) -> io::Result<&str> {
+        Ok(&self.file(path)?.path)
     }
 
     /// The file that a path names, behind any links.
@@ -216,7 +215,7 @@ impl FileTree for CommitTree {
                     Kind::Link => self
                         .file(&entry.path)
                         .map_or_else(|_| format!("link:{}", entry.id), |file| file.id.clone()),
-                    Kind::File | Kind::Executable => entry.id.clone(),
+                    Kind::File => entry.id.clone(),
                 };
                 FileEntry {
                     path,

@@ -1,14 +1,17 @@
 //! The commits of an analysis, and their files in the git cache.
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use secrecy::ExposeSecret;
 
 use crate::bot::{Failure, Result, Work};
+use crate::finding::Skipped;
 use crate::git::{self, CommitTree, Diff, Remote};
 use crate::github::Pull;
 use crate::settings::FILE_NAME;
+use crate::terraform::tree::{FileTree, folder_of};
 
 /// GitHub's answer to a comparison that takes it too long.
 const TOO_COSTLY: u16 = 422;
@@ -51,6 +54,26 @@ impl Checkout {
             }
         }
         Ok(checkout)
+    }
+
+    /// The diff cannot tell, since it leaves out a link whose target has changed.
+    pub fn untouched(&self, skipped: &[Skipped]) -> HashSet<String> {
+        let mut untouched = HashSet::new();
+        let Some(base) = &self.base else {
+            return untouched;
+        };
+        let files: HashSet<&str> = skipped.iter().map(|skipped| &*skipped.file).collect();
+        let folders: HashSet<&str> = files.iter().map(|file| folder_of(file)).collect();
+        for folder in folders {
+            let entries = base.list(folder).into_iter();
+            let before: HashMap<_, _> = entries.map(|file| (file.path, file.content_id)).collect();
+            for file in self.head.list(folder) {
+                if files.contains(&*file.path) && before.get(&file.path) == Some(&file.content_id) {
+                    untouched.insert(file.path);
+                }
+            }
+        }
+        untouched
     }
 }
 

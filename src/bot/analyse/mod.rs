@@ -6,11 +6,11 @@
 mod checkout;
 mod child;
 mod clearance;
-mod in_process;
 mod process;
 mod protocol;
 mod run;
 mod supply;
+mod tally;
 mod tasks;
 
 use std::collections::{BTreeSet, HashSet};
@@ -54,6 +54,8 @@ pub struct Found {
     pub folders: Vec<String>,
     /// The mistakes in a settings file that the change writes.
     pub new_mistakes: Vec<Mistake>,
+    /// The skipped files that have the same content in the base, behind any links.
+    pub untouched: HashSet<String>,
     fingerprints: HashSet<String>,
 }
 
@@ -82,7 +84,6 @@ pub struct FixedFile {
     /// Behind any links: a link stays, and its target changes.
     pub path: String,
     pub content: Vec<u8>,
-    pub executable: bool,
 }
 
 impl Work {
@@ -131,6 +132,7 @@ impl Work {
         Ok(Analysed {
             result: Found {
                 commit,
+                untouched: checkout.untouched(&review.introduced.skipped),
                 review,
                 diff: checkout.diff.clone(),
                 folders: checkout.head.module_folders(),
@@ -159,14 +161,16 @@ impl Work {
         let fixed = analysis.run(wanted).await?;
         let mut files: Vec<FixedFile> = Vec::new();
         for (path, Bytes(content)) in fixed.files {
-            let located = analysis.checkout().head.locate(&path);
-            let (path, executable) = located.map_err(git::Error::from)?;
+            let path = analysis
+                .checkout()
+                .head
+                .real_file(&path)
+                .map_err(git::Error::from)?;
             // Several links may lead to one file.
             if files.iter().all(|file| file.path != path) {
                 files.push(FixedFile {
                     path: path.to_owned(),
                     content,
-                    executable,
                 });
             }
         }

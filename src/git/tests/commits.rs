@@ -1,7 +1,5 @@
-use std::collections::BTreeMap;
-
 use super::Fixture;
-use crate::git::{Error, NewCommit, Repository, Status};
+use crate::git::{Repository, Status};
 use crate::terraform::tree::{FileTree, MAX_FILE_BYTES};
 
 fn paths(tree: &dyn FileTree, folder: &str) -> Vec<String> {
@@ -146,53 +144,4 @@ fn a_diff_knows_which_lines_take_a_comment() {
     let renamed = diff.file("m/new\n\"name\".tf").unwrap();
     assert!(renamed.shows(19, 22) && !renamed.shows(18, 18) && !renamed.shows(23, 23));
     assert!(!diff.file("huge.tf").unwrap().shows(1, 1));
-}
-
-#[test]
-fn pushes_one_commit_and_never_over_another_push() {
-    let fixture = Fixture::new();
-    let first = fixture.origin.commit(&[
-        ("README", "kept"),
-        ("shared.txt", "old"),
-        ("link.tf", "-> shared.txt"),
-    ]);
-    let parent = fixture.origin.commit(&[("a \"b\"\n.tf", "old")]);
-    let newer = fixture.origin.commit(&[]);
-    let repository = fixture.fetch(&[&parent]);
-    let files = BTreeMap::from(
-        ["a \"b\"\n.tf", "link.tf"].map(|path| (path.to_owned(), b"new\r\n".to_vec())),
-    );
-    let push = |branch| {
-        let (author_name, author_email) = ("firstapply[bot]", "bot@example.invalid");
-        let commit = NewCommit {
-            parent: &parent,
-            branch,
-            message: "Fix",
-            author_name,
-            author_email,
-            files: &files,
-        };
-        repository.push_commit(&fixture.remote, &commit)
-    };
-    for (branch, tip) in [("ahead", &newer), ("rewound", &first), ("topic", &parent)] {
-        fixture.origin.git(&["branch", branch, tip]);
-    }
-
-    for branch in ["ahead", "rewound", "deleted"] {
-        assert!(matches!(push(branch), Err(Error::Moved)), "{branch}");
-    }
-    let pushed = push("topic").unwrap();
-    assert_eq!(
-        fixture
-            .origin
-            .git(&["rev-parse", "topic", "topic^", "ahead"]),
-        [pushed, parent, newer].join("\n")
-    );
-    assert_eq!(
-        fixture
-            .origin
-            .git(&["diff", "--name-only", "-z", "topic^", "topic"]),
-        "a \"b\"\n.tf\0shared.txt\0"
-    );
-    assert_eq!(fixture.origin.git(&["show", "topic:shared.txt"]), "new");
 }
