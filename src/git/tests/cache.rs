@@ -3,6 +3,7 @@ use std::net::TcpListener;
 use std::time::Duration;
 
 use super::{Fixture, noise};
+use crate::git::process::Git;
 use crate::git::testing::{Host, TOKEN};
 use crate::git::{Error, FetchCache, Limits, Remote, disk_usage};
 use crate::terraform::tree::FileTree;
@@ -177,14 +178,13 @@ fn refuses_a_few_trees_that_describe_too_many_files() {
     let origin = &fixture.origin;
     origin.commit(&[("main.tf", "")]);
     // Each level holds the one before it eight times, so the sixth has 262,144 files.
+    let mut tree = origin.git(&["write-tree"]);
     for _ in 0..6 {
-        let tree = origin.git(&["write-tree"]);
-        origin.git(&["read-tree", "--empty"]);
-        for copy in 0..8 {
-            origin.git(&["read-tree", &format!("--prefix={copy}/"), &tree]);
-        }
+        let copies = (0..8).map(|name| format!("040000 tree {tree}\t{name}\n"));
+        let mktree = Git::in_checkout(&origin.0).args(["mktree"]);
+        tree = mktree.input(copies.collect::<String>()).text().unwrap();
     }
-    let commit = origin.git(&["commit-tree", "-m", "Many", &origin.git(&["write-tree"])]);
+    let commit = origin.git(&["commit-tree", "-m", "Many", &tree]);
     origin.git(&["branch", "many", &commit]);
 
     let refusal = fixture.cache.fetch(1, 1, &fixture.remote, &[&commit]);
