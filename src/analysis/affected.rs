@@ -124,6 +124,12 @@ fn callers<'l>(
     for (called, caller) in calls.collect::<Vec<_>>() {
         callers.entry(called).or_default().push(caller);
     }
+    // A folder that is called and is not listed may be a module's, reached through a link.
+    let unlisted = callers.extract_if(|called, _| !listing.contains_key(called));
+    for (called, its_callers) in unlisted.collect::<Vec<_>>() {
+        let real = tree.real_folder(&called);
+        callers.entry(real).or_default().extend(its_callers);
+    }
     callers
 }
 

@@ -25,6 +25,11 @@ pub trait FileTree: Send + Sync {
     fn list(&self, folder: &str) -> Vec<FileEntry>;
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// The path of a folder with no link in it. One that leads nowhere is returned as it is.
+    fn real_folder(&self, folder: &str) -> String {
+        folder.to_owned()
+    }
 }
 
 /// A module from a registry or another repository.
@@ -134,6 +139,13 @@ impl FileTree for Overlay<'_> {
         }));
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         entries
+    }
+
+    fn real_folder(&self, folder: &str) -> String {
+        match self.under {
+            Some(under) => under.real_folder(folder),
+            None => folder.to_owned(),
+        }
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
