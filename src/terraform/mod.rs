@@ -13,6 +13,7 @@ pub mod syntax;
 pub mod term;
 pub mod tree;
 mod types;
+pub mod version;
 
 /// Which program runs the configuration, where the two differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
