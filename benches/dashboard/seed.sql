@@ -34,18 +34,23 @@ create temporary table search_index as select pg_get_indexdef('findings_search':
 drop index findings_search;
 
 insert into findings (repository_id, pull_number, pull_end, fingerprint, rule, severity, status, file, line, message,
-                      detail, commit_sha, opened_at, closed_at)
+                      detail, commit_sha, opened_at, closed_at, merged_as, merged_into_default)
 select repository_id, pull_number, nullif(state, 'open'), md5(n::text), rule, severity, status, file, 1, message,
        jsonb_set(detail, '{place,file}', to_jsonb(file))
            || jsonb_build_object('rule', rule, 'severity', severity, 'message', message),
-       md5(n::text), at, case when status <> 'open' then at end
+       md5(n::text), at, case when status <> 'open' then at end,
+       case when state = 'merged' then nullif(status, 'fixed') when pull_number is null and n % 3 = 0 then 'open' end,
+       state is not distinct from 'merged' and n % 10 = 0
 from drawn left join (select repository_id, number as pull_number, state from pull_requests) p using (repository_id, pull_number),
      model, lateral (select 'stacks/service' || n % 997 || '/main.tf' as file,
                             replace(detail ->> 'message', 'readers', 'team' || n || 'x') as message) varied
 order by n;
 
 insert into finding_events (finding_id, kind, at)
-select id, 'opened', opened_at from findings union all select id, status, closed_at from findings where status <> 'open';
+select id, 'opened', opened_at from findings
+union all
+select id, case when status = 'fixed' and id % 50 = 0 then 'withdrawn' else status end, closed_at
+from findings where status <> 'open';
 
 set maintenance_work_mem = '512MB';
 do $$ begin execute (select definition from search_index); end $$;

@@ -2,27 +2,45 @@
 
 use std::time::Instant;
 
+use chrono::{DateTime, Utc};
+
 use super::analyse::Commits;
+use super::lifecycle::needs_a_base;
 use super::{Result, Work};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, SkipKind};
 use crate::store::{Kind, Outcome, Status, StoredReview, Subject};
 
 pub async fn run(work: &Work) -> Result<()> {
+    let tip_read_at = work.store().now().await?;
     let tip = work.repo.branch_tip(&work.repo.info.default_branch).await?;
     if let Some(tip) = &tip {
         let latest = work.store().latest_branch_review(work.id(), None).await?;
         let is_of_tip = latest
             .as_ref()
             .is_some_and(|scan| scan.is_concluded() && scan.subject.head_sha == *tip);
-        if is_of_tip && work.store().is_scanned(work.id(), tip).await? {
+        if is_of_tip
+            && work.store().is_scanned(work.id(), tip).await?
+            && !awaits_a_scan(work).await?
+        {
             return Ok(());
         }
-        scan(work, tip, latest).await?;
+        scan(work, tip, tip_read_at, latest).await?;
     }
     Ok(work.store().scan_done(work.id(), tip.as_deref()).await?)
 }
 
-async fn scan(work: &Work, tip: &str, latest: Option<StoredReview>) -> Result<()> {
+/// A merge may be stored only after the scan of its commit. If that scan did not see its fault, another must say why.
+async fn awaits_a_scan(work: &Work) -> Result<bool> {
+    let merged = work.store().unscanned(work.id()).await?;
+    Ok(merged.iter().any(|each| !needs_a_base(&each.finding)))
+}
+
+async fn scan(
+    work: &Work,
+    tip: &str,
+    tip_read_at: DateTime<Utc>,
+    latest: Option<StoredReview>,
+) -> Result<()> {
     let review = work
         .begin(
             &Subject::of_branch(work.id(), Kind::Scan, tip),
@@ -40,8 +58,14 @@ async fn scan(work: &Work, tip: &str, latest: Option<StoredReview>) -> Result<()
             },
         )
         .await?;
+    work.store()
+        .set_strictness(work.id(), found.settings.strictness)
+        .await?;
     let storing = Instant::now();
-    let findings = work.record(None, &found, false).await?;
+    let findings = work.record_scan(&found, tip_read_at).await?;
+    let mut skipped = found.report().skipped.iter();
+    let partial = found.partial || skipped.any(|each| each.kind == SkipKind::Unreadable);
+    work.store().note_scan(work.id(), partial).await?;
     let open: Vec<&Finding> = findings
         .iter()
         .filter(|stored| stored.status == Status::Open)
@@ -52,8 +76,12 @@ async fn scan(work: &Work, tip: &str, latest: Option<StoredReview>) -> Result<()
     } else {
         Outcome::Success
     };
-    work.end(&review, outcome, found.tally(&open, storing.elapsed()))
-        .await
+    work.end(
+        &review,
+        outcome,
+        found.tally_of(found.coverage_of_scan(), &open, storing.elapsed()),
+    )
+    .await
 }
 
 pub async fn give_up(work: &Work, problem: &str) -> Result<()> {
@@ -63,8 +91,8 @@ pub async fn give_up(work: &Work, problem: &str) -> Result<()> {
         .await?
         .filter(StoredReview::is_running)
     {
-        work.end_in_error(&review.subject.clone(), None, Some(review), problem)
-            .await?;
+        work.abandon(&review, problem).await?;
     }
+    work.store().note_scan_problem(work.id(), problem).await?;
     Ok(work.store().scan_failed(work.id()).await?)
 }

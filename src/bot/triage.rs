@@ -1,49 +1,51 @@
-//! Ignoring and reopening a finding from outside a pull request's conversation.
+//! What people ask for on the dashboard: to ignore or reopen a finding, or to try a review or a scan again.
+//!
+//! The caller has checked that they may write to the repository.
 
 use super::Bot;
-use crate::store::Ignore;
+use crate::store::{Ignore, Job, Tx};
 
 impl Bot {
-    /// The caller has checked that `actor` may write. False if the finding was not open.
-    pub async fn ignore(&self, finding: i64, actor: &str, reason: &str) -> anyhow::Result<bool> {
-        self.triage(finding, actor, Some(reason)).await
-    }
-
-    /// False if the finding was not ignored, or is ignored by a comment in the code.
-    pub async fn reopen(&self, finding: i64, actor: &str) -> anyhow::Result<bool> {
-        self.triage(finding, actor, None).await
-    }
-
-    /// The status changes at once. The check and the thread follow in a review.
-    async fn triage(
-        &self,
-        finding: i64,
-        actor: &str,
-        reason: Option<&str>,
-    ) -> anyhow::Result<bool> {
+    /// A finding that is ignored already gets the new reason.
+    pub async fn ignore(&self, repository: i64, finding: i64, ignore: &Ignore) -> sqlx::Result<()> {
         let mut tx = self.store.begin().await?;
-        let Some((scope, fingerprint, merged)) = tx.locate_finding(finding).await? else {
-            return Ok(false);
-        };
-        tx.lock_findings(scope.repository).await?;
-        let fingerprints = [fingerprint];
-        let changed = match reason {
-            Some(reason) => {
-                let ignore = Ignore {
-                    actor: actor.to_owned(),
-                    reason: reason.to_owned(),
-                };
-                tx.ignore(scope, merged, &fingerprints, &ignore).await?
-            }
-            None => tx.unignore(scope, &fingerprints, actor).await?,
-        };
-        if changed == 0 {
-            return Ok(false);
+        tx.lock_findings(repository).await?;
+        if tx.ignore(&[finding], ignore).await? > 0 {
+            show_on_github(&mut tx, repository, &[finding]).await?;
         }
-        if let Some(number) = scope.pull {
-            tx.request_review(scope.repository, number, false).await?;
-        }
-        tx.commit().await?;
-        Ok(true)
+        tx.commit().await
     }
+
+    /// It does not lift the ignore of a comment in the code.
+    pub async fn reopen(&self, repository: i64, finding: i64, actor: &str) -> sqlx::Result<()> {
+        let mut tx = self.store.begin().await?;
+        tx.lock_findings(repository).await?;
+        if tx.unignore(&[finding], actor).await? > 0 {
+            show_on_github(&mut tx, repository, &[finding]).await?;
+        }
+        tx.commit().await
+    }
+
+    pub async fn review_again(&self, repository: i64, number: i32) -> sqlx::Result<()> {
+        let mut tx = self.store.begin().await?;
+        tx.request_review(repository, number, false).await?;
+        tx.commit().await
+    }
+
+    pub async fn scan_again(&self, repository: i64) -> sqlx::Result<()> {
+        self.store.owe_scan(repository).await?;
+        self.store.enqueue(Job::Scan { repository }).await
+    }
+}
+
+/// A status changes at once. The checks and the threads that show it follow in the jobs that this queues.
+pub(super) async fn show_on_github(
+    tx: &mut Tx,
+    repository: i64,
+    findings: &[i64],
+) -> sqlx::Result<()> {
+    for number in tx.pulls_showing(findings).await? {
+        tx.request_review(repository, number, false).await?;
+    }
+    Ok(())
 }

@@ -53,7 +53,7 @@ pub struct StoredFinding {
 /// A finding to update, or to add if its history starts with [`Turn::Opened`].
 #[derive(Debug, Serialize)]
 pub struct Change {
-    /// The fingerprint that it is stored under, if its module has moved since.
+    /// The fingerprint that it is stored under, if its module was moved or its block renamed since.
     pub moved_from: Option<String>,
     pub finding: Finding,
     pub status: Status,
@@ -76,7 +76,7 @@ impl Tx {
         sqlx::query_as(
             "select id, detail, status, older, comment_id, announcement, announcing_until,
                     (select to_jsonb(e) from finding_events e
-                     where finding_id = f.id and kind not in ('merged', 'closed', 'reopened')
+                     where finding_id in (f.id, f.fault_id) and kind not in ('merged', 'closed', 'reopened')
                      order by e.id desc limit 1) as last
              from findings f where repository_id = $1 and coalesce(pull_number, 0) = coalesce($2, 0)
              order by file, line, id",
@@ -145,9 +145,10 @@ impl Tx {
     async fn follow_move(&mut self, scope: Scope, former: &str, present: &str) -> sqlx::Result<()> {
         sqlx::query(
             "with ignore as (
-                 insert into ignores (repository_id, pull_number, fingerprint, actor, reason, created_at)
-                 select $1, $2, $4, actor, reason, created_at from ignores
-                 where repository_id = $1 and (pull_number is null or pull_number = $2) and fingerprint = $3
+                 insert into ignores (repository_id, pull_number, fingerprint, actor, reason, lifted, created_at)
+                 select $1, $2, $4, actor, reason, lifted, created_at from ignores
+                 where repository_id = $1 and coalesce(pull_number, 0) in (0, $2) and fingerprint = $3
+                 order by pull_number nulls last limit 1
                  on conflict do nothing
              )
              update findings set fingerprint = $4
@@ -160,17 +161,6 @@ impl Tx {
         .execute(&mut *self.inner)
         .await
         .map(drop)
-    }
-
-    /// The scope and fingerprint of a finding, and whether its pull request is merged.
-    pub async fn locate_finding(&mut self, id: i64) -> sqlx::Result<Option<(Scope, String, bool)>> {
-        let query = sqlx::query_as(
-            "select repository_id, pull_number, fingerprint, pull_end is not distinct from 'merged' from findings where id = $1",
-        );
-        let row = query.bind(id).fetch_optional(&mut *self.inner).await?;
-        Ok(row.map(|(repository, pull, fingerprint, merged)| {
-            (Scope { repository, pull }, fingerprint, merged)
-        }))
     }
 }
 

@@ -6,6 +6,7 @@ pub mod dashboard;
 mod delays;
 mod deliveries;
 pub mod embedded;
+mod faults;
 mod findings;
 mod ignores;
 mod installations;
@@ -13,6 +14,7 @@ mod pulls;
 mod queue;
 mod retention;
 mod reviews;
+mod scans;
 mod twins;
 
 use std::time::Duration;

@@ -87,7 +87,11 @@ impl Tx {
                  update pull_requests set state = $3, closed_at = case when $3 <> 'open' then now() end
                  where repository_id = $1 and number = $2
              ), ended as (
-                 update findings set pull_end = nullif($3, 'open') where repository_id = $1 and pull_number = $2
+                 update findings
+                 set pull_end = nullif($3, 'open'),
+                     merged_as = case when $3 = 'merged' then nullif(status, 'fixed') end,
+                     merged_into_default = $3 = 'merged' and $5 = (select default_branch from repositories where id = $1)
+                 where repository_id = $1 and pull_number = $2
                  returning id, status
              )
              insert into finding_events (finding_id, kind, commit_sha)
@@ -97,6 +101,7 @@ impl Tx {
         .bind(pull.number)
         .bind(state_of(pull))
         .bind(&pull.head.sha)
+        .bind(&pull.base.name)
         .execute(&mut *self.inner)
         .await
         .map(drop)

@@ -5,7 +5,12 @@ use super::Store;
 /// Each deletes a batch, so that none holds its locks for long.
 const EXPIRED: [&str; 3] = [
     "delete from pull_requests where (repository_id, number) in (
-         select repository_id, number from pull_requests where closed_at < now() - make_interval(days => $1) limit 200)",
+         select repository_id, number from pull_requests p
+         where closed_at < now() - make_interval(days => $1) and not exists (
+             select from findings
+             where (repository_id, pull_number, status) = (p.repository_id, p.number, 'open')
+               and standing in ('unscanned', 'unscanned_merged_open'))
+         limit 200)",
     "delete from findings where id in (
          select id from findings
          where pull_number is null and status = 'fixed' and closed_at < now() - make_interval(days => $1) limit 5000)",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, Query, State};
+use axum::extract::{Query, State};
 use axum::http::Uri;
 use axum::routing::get;
 use axum::{Json, Router};
@@ -10,6 +10,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::extract::Path;
 use super::problem::{Problem, Result};
 use super::query::{FindingsQuery, Paging};
 use super::viewer::Viewer;
@@ -17,7 +18,7 @@ use super::{export, links};
 use crate::bot::{Bot, Config};
 use crate::report;
 use crate::rules::RULES;
-use crate::store::dashboard::{Counts, Entry, Paged, Repository};
+use crate::store::dashboard::{Counts, Entry, Paged, Repository, Standing};
 
 type Answer = Result<Json<Value>>;
 
@@ -47,6 +48,10 @@ struct Finding<'a> {
     pull_request: Option<i32>,
     source: &'a str,
     status: &'a str,
+    withdrawn: bool,
+    older: bool,
+    fault_id: i64,
+    raised_in: Option<i32>,
     #[serde(flatten)]
     finding: report::json::Finding<'a>,
     commit: &'a str,
@@ -66,6 +71,10 @@ impl<'a> Finding<'a> {
             pull_request: entry.pull_number,
             source: &entry.source,
             status: &entry.status,
+            withdrawn: entry.withdrawn,
+            older: entry.standing == Standing::Older,
+            fault_id: entry.fault_id.unwrap_or(entry.id),
+            raised_in: entry.raised_in,
             finding: (&entry.finding).into(),
             commit: &entry.commit_sha,
             opened_at: entry.opened_at,

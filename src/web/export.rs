@@ -81,6 +81,7 @@ async fn batch(
 }
 
 fn row(config: &Config, entry: Entry) -> [String; COLUMNS.len()] {
+    let status = entry.status_in_words().to_owned();
     [
         entry.id.to_string(),
         entry.repository,
@@ -89,7 +90,7 @@ fn row(config: &Config, entry: Entry) -> [String; COLUMNS.len()] {
             .map(|number| number.to_string())
             .unwrap_or_default(),
         entry.source,
-        entry.status,
+        status,
         entry.finding.severity.as_str().to_owned(),
         entry.finding.rule,
         entry.finding.place.file,

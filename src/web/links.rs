@@ -88,7 +88,7 @@ pub fn thread(github: &Host, entry: &Entry) -> Option<String> {
     let pull = on_github(
         github,
         &entry.repository,
-        &format!("pull/{}", entry.pull_number?),
+        &format!("pull/{}", entry.pull_number.or(entry.raised_in)?),
     );
     Some(format!("{pull}#discussion_r{}", entry.comment_id?))
 }

@@ -3,11 +3,13 @@
 mod api;
 mod cookies;
 mod export;
+mod extract;
 mod health;
 mod links;
 mod pages;
 mod problem;
 mod query;
+mod search;
 mod secret;
 mod setup;
 mod sign_in;

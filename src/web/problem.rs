@@ -18,6 +18,8 @@ pub type Result<T> = std::result::Result<T, Problem>;
 pub struct Problem {
     status: StatusCode,
     message: String,
+    /// The page of the form that was sent, for after a new sign-in.
+    form_page: Option<String>,
 }
 
 impl Problem {
@@ -25,6 +27,14 @@ impl Problem {
         Self {
             status,
             message: message.into(),
+            form_page: None,
+        }
+    }
+
+    pub fn returning_to(self, form_page: String) -> Self {
+        Self {
+            form_page: Some(form_page),
+            ..self
         }
     }
 
@@ -121,25 +131,34 @@ pub async fn explain(request: Request, next: Next) -> Response {
     let mut response = next.run(request).await;
     let problem = match response.extensions_mut().remove::<Problem>() {
         Some(problem) => problem,
-        // axum's own refusal of a malformed path, query or form.
-        None if matches!(response.status().as_u16(), 400 | 413 | 415 | 422) => {
-            let status = response.status();
-            let text = axum::body::to_bytes(response.into_body(), 4096)
-                .await
-                .unwrap_or_default();
-            Problem::new(status, String::from_utf8_lossy(&text))
-        }
-        None => return response,
+        None => match in_plain_words(response.status()) {
+            Some(message) => Problem::new(response.status(), message),
+            None => return response,
+        },
     };
     if links::is_api(&uri) {
         problem.json()
-    } else if problem.status == StatusCode::UNAUTHORIZED {
+    } else if problem.status != StatusCode::UNAUTHORIZED {
+        problem.page()
+    } else if let Some(page) = &problem.form_page {
+        Redirect::to(&links::with_next("/welcome?unsaved=true", Some(page))).into_response()
+    } else {
         let next = uri
             .path_and_query()
             .filter(|_| method == Method::GET)
             .map(|target| target.as_str());
         Redirect::to(&links::with_next("/welcome", next)).into_response()
-    } else {
-        problem.page()
+    }
+}
+
+/// For axum's own refusals of a query or a form, whose texts speak of Rust's types.
+fn in_plain_words(status: StatusCode) -> Option<&'static str> {
+    match status {
+        StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => {
+            Some("A parameter is given twice, or has a value that it cannot take.")
+        }
+        StatusCode::PAYLOAD_TOO_LARGE => Some("The form holds too much text."),
+        StatusCode::UNSUPPORTED_MEDIA_TYPE => Some("This address takes only a form."),
+        _ => None,
     }
 }

@@ -1,59 +1,104 @@
 //! The filters and paging of a list, as a URL gives them. Pages, the API and the export share them.
 
-use std::fmt::Display;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::problem::{Problem, Result};
+use super::search;
 use super::viewer::Viewer;
 use crate::rules::RULES;
+use crate::store::dashboard::Standing::{self, *};
 use crate::store::dashboard::{Filter, Window};
 
 const PAGE_SIZE: i64 = 50;
 const LARGEST_PAGE: i64 = 500;
 
-pub const SEVERITIES: [&str; 3] = ["error", "warning", "note"];
-pub const STATUSES: [&str; 3] = ["open", "fixed", "ignored"];
-
-pub struct Source {
+/// A value of a parameter, its name on a page, and what it stands for.
+pub struct Choice<T> {
     pub name: &'static str,
     pub label: &'static str,
-    stored: &'static [&'static str],
+    means: T,
 }
 
-pub const SOURCES: [Source; 6] = [
-    Source {
-        name: "current",
-        label: "Current code",
-        stored: &["default_branch", "open_pull"],
-    },
-    Source {
-        name: "default_branch",
-        label: "Default branches",
-        stored: &["default_branch"],
-    },
-    Source {
-        name: "pull",
-        label: "Pull requests",
-        stored: &["open_pull", "merged_pull", "closed_pull"],
-    },
-    Source {
-        name: "open_pull",
-        label: "Open pull requests",
-        stored: &["open_pull"],
-    },
-    Source {
-        name: "merged_pull",
-        label: "Merged pull requests",
-        stored: &["merged_pull"],
-    },
-    Source {
-        name: "closed_pull",
-        label: "Closed pull requests",
-        stored: &["closed_pull"],
-    },
+const fn choice<T>(name: &'static str, label: &'static str, means: T) -> Choice<T> {
+    Choice { name, label, means }
+}
+
+/// A stored status, and whether the finding must be withdrawn.
+pub const STATUSES: &[Choice<(&str, Option<bool>)>] = &[
+    choice("open", "open", ("open", None)),
+    choice("mended", "fixed", ("fixed", Some(false))),
+    choice("withdrawn", "withdrawn", ("fixed", Some(true))),
+    choice("fixed", "fixed or withdrawn", ("fixed", None)),
+    choice("ignored", "ignored", ("ignored", None)),
 ];
+
+/// No source holds both a copy and the row that it follows, so each lists a fault once.
+pub const SOURCES: &[Choice<&[Standing]>] = &[
+    choice(
+        "current",
+        "Current code",
+        &[
+            OpenPull,
+            Unscanned,
+            UnscannedMergedOpen,
+            DefaultBranch,
+            DefaultBranchMergedOpen,
+        ],
+    ),
+    choice(
+        "default_branch",
+        "Default branches",
+        &[DefaultBranch, DefaultBranchMergedOpen],
+    ),
+    choice(
+        "pull",
+        "Pull requests",
+        &[
+            OpenPull,
+            ClosedPull,
+            MergedPull,
+            ElsewhereMergedOpen,
+            Unscanned,
+            UnscannedMergedOpen,
+            Landed,
+        ],
+    ),
+    choice("open_pull", "Open pull requests", &[OpenPull]),
+    choice(
+        "merged_pull",
+        "Merged pull requests",
+        &[
+            MergedPull,
+            ElsewhereMergedOpen,
+            Unscanned,
+            UnscannedMergedOpen,
+            Landed,
+        ],
+    ),
+    choice("closed_pull", "Closed pull requests", &[ClosedPull]),
+];
+
+/// Named as the totals that they list.
+pub const OUTCOMES: &[Choice<Outcome>] = &[
+    choice(
+        "caught_before_merge",
+        "caught before merge",
+        Outcome::CaughtBeforeMerge,
+    ),
+    choice(
+        "merged_while_open",
+        "merged while open",
+        Outcome::MergedWhileOpen,
+    ),
+];
+
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    CaughtBeforeMerge,
+    MergedWhileOpen,
+}
 
 /// An empty value, as a form sends it, filters nothing.
 #[derive(Default, Deserialize)]
@@ -65,17 +110,15 @@ pub struct FindingsQuery {
     pub severity: String,
     pub status: String,
     pub source: String,
-    #[serde(deserialize_with = "unless_empty")]
-    pub pull_request: Option<i32>,
+    pub outcome: String,
+    pub pull_request: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Paging {
-    #[serde(deserialize_with = "unless_empty")]
-    pub cursor: Option<i64>,
-    #[serde(deserialize_with = "unless_empty")]
-    per_page: Option<i64>,
+    cursor: String,
+    per_page: String,
 }
 
 impl FindingsQuery {
@@ -90,40 +133,76 @@ impl FindingsQuery {
 
     /// A repository that the viewer cannot read matches nothing, like one that does not exist.
     pub fn filter(&self, viewer: &Viewer) -> Result<Filter> {
-        if self.pull_request.is_some() && self.repository.is_empty() {
+        let pull = number("pull_request", &self.pull_request)?;
+        if pull.is_some() && self.repository.is_empty() {
             return Err(Problem::bad_request("`pull_request` needs a `repository`."));
         }
-        let repositories = match self.repository.as_str() {
-            "" => viewer.repository_ids(),
-            name => viewer
-                .repository_named(name)
-                .map(|repository| repository.id)
-                .into_iter()
-                .collect(),
+        let wanted = search::read(&self.q, viewer);
+        let mut repositories = viewer.repository_ids();
+        if !self.repository.is_empty() {
+            let named = viewer.repository_named(&self.repository);
+            repositories.retain(|id| named.is_some_and(|named| named.id == *id));
+        }
+        if !wanted.repositories.is_empty() {
+            repositories.retain(|id| wanted.repositories.contains(id));
+        }
+        if pull
+            .zip(wanted.pull)
+            .is_some_and(|(one, other)| one != other)
+        {
+            repositories.clear();
+        }
+        let pull = pull.or(wanted.pull);
+        let standings = match chosen("source", &self.source, SOURCES)? {
+            Some(standings) => standings.to_vec(),
+            None if pull.is_some() => [Standing::COUNTED, Standing::COPIES].concat(),
+            None => Standing::COUNTED.to_vec(),
         };
-        let source = one_of("source", &self.source, SOURCES.map(|source| source.name))?;
-        Ok(Filter {
+        let status = chosen("status", &self.status, STATUSES)?;
+        let severity = one_of("severity", &self.severity, Filter::SEVERITIES)?;
+        let mut filter = Filter {
             repositories,
-            rule: one_of("rule", &self.rule, RULES.iter().map(|rule| rule.id))?,
-            severity: one_of("severity", &self.severity, SEVERITIES)?,
-            status: one_of("status", &self.status, STATUSES)?,
-            sources: SOURCES
-                .iter()
-                .find(|each| Some(each.name) == source)
-                .map(|source| source.stored),
-            pull: self.pull_request,
-            search: Some(self.q.trim().to_owned()).filter(|search| !search.is_empty()),
-        })
+            severities: severity.map_or(Filter::SEVERITIES.to_vec(), |only| vec![only]),
+            statuses: status.map_or(Filter::STATUSES.to_vec(), |(only, _)| vec![only]),
+            standings,
+            withdrawn: status.and_then(|(_, withdrawn)| withdrawn),
+            rule: rule(&self.rule)?,
+            pull,
+            search: wanted.text,
+        };
+        if let Some(outcome) = chosen("outcome", &self.outcome, OUTCOMES)? {
+            outcome.narrow(&mut filter);
+        }
+        Ok(filter)
+    }
+}
+
+impl Outcome {
+    fn narrow(self, filter: &mut Filter) {
+        let standings = match self {
+            Self::CaughtBeforeMerge => {
+                let may_be_mended = filter.withdrawn.replace(false) != Some(true);
+                filter
+                    .statuses
+                    .retain(|status| *status == "fixed" && may_be_mended);
+                [OpenPull, ClosedPull, MergedPull]
+            }
+            Self::MergedWhileOpen => [
+                ElsewhereMergedOpen,
+                UnscannedMergedOpen,
+                DefaultBranchMergedOpen,
+            ],
+        };
+        filter.standings.retain(|each| standings.contains(each));
+        filter.severities.retain(|severity| *severity != "note");
     }
 }
 
 impl Paging {
     pub fn window(&self) -> Result<Window> {
-        match self.per_page.unwrap_or(PAGE_SIZE) {
-            size @ 1..=LARGEST_PAGE => Ok(Window {
-                cursor: self.cursor,
-                size,
-            }),
+        let cursor = number("cursor", &self.cursor)?;
+        match number("per_page", &self.per_page)?.unwrap_or(PAGE_SIZE) {
+            size @ 1..=LARGEST_PAGE => Ok(Window { cursor, size }),
             _ => Err(Problem::bad_request(format!(
                 "`per_page` must be from 1 to {LARGEST_PAGE}."
             ))),
@@ -131,7 +210,17 @@ impl Paging {
     }
 }
 
-fn one_of(
+pub fn rule(value: &str) -> Result<Option<&'static str>> {
+    one_of("rule", value, RULES.iter().map(|rule| rule.id))
+}
+
+fn chosen<T: Copy>(name: &str, value: &str, choices: &[Choice<T>]) -> Result<Option<T>> {
+    one_of(name, value, choices.iter().map(|choice| choice.name))?;
+    let choice = choices.iter().find(|choice| choice.name == value);
+    Ok(choice.map(|choice| choice.means))
+}
+
+pub fn one_of(
     name: &str,
     value: &str,
     choices: impl IntoIterator<Item = &'static str>,
@@ -146,11 +235,14 @@ fn one_of(
     }
 }
 
-fn unless_empty<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
-    text: D,
-) -> std::result::Result<Option<T>, D::Error> {
-    let text = String::deserialize(text)?;
-    (!text.is_empty())
-        .then(|| text.parse().map_err(serde::de::Error::custom))
-        .transpose()
+fn number<T: FromStr>(name: &str, value: &str) -> Result<Option<T>> {
+    if value.is_empty() {
+        return Ok(None);
+    }
+    match value.parse() {
+        Ok(number) => Ok(Some(number)),
+        Err(_) => Err(Problem::bad_request(format!(
+            "`{name}` must be a whole number."
+        ))),
+    }
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use axum::Form;
 use axum::extract::{Query, State};
-use axum::http::StatusCode;
-use axum::response::Redirect;
+use axum::http::header::ORIGIN;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
@@ -25,11 +26,14 @@ use crate::github::{App, SignIn};
 
 pub const CALLBACK: &str = "/auth/callback";
 /// What fits in a cookie beside the secret.
-const LONGEST_NEXT: usize = 2000;
+pub const LONGEST_NEXT: usize = 2000;
 
 #[derive(Deserialize)]
 pub struct Destination {
     next: Option<String>,
+    /// A form was sent after its session had ended.
+    #[serde(default)]
+    unsaved: bool,
 }
 
 /// What GitHub sends a browser back with.
@@ -46,8 +50,11 @@ pub struct SignOut {
     token: String,
 }
 
-pub async fn welcome(Query(Destination { next }): Query<Destination>) -> Markup {
+pub async fn welcome(Query(Destination { next, unsaved }): Query<Destination>) -> Markup {
     let body = html! {
+        @if unsaved {
+            p.notice role="alert" { "Your session had ended, so nothing was saved. Sign in, and send the form again." }
+        }
         p.soft {
             "firstapply reviews pull requests for the faults that make the first apply fail or destroy something."
         }
@@ -128,15 +135,28 @@ pub async fn finish(
 pub async fn sign_out(
     State(bot): State<Arc<Bot>>,
     jar: CookieJar,
+    headers: HeaderMap,
     Form(form): Form<SignOut>,
-) -> Result<(CookieJar, Redirect)> {
+) -> Result<Response> {
     let credential = Credential::of_cookie(&bot, &jar).ok_or_else(Problem::signed_out)?;
-    credential.check_form(&form.token)?;
+    // A tab from an earlier session has that session's token. The browser then vouches that the form is ours.
+    let own_origin = bot.config.public_url.origin().ascii_serialization();
+    let is_ours = headers
+        .get(ORIGIN)
+        .is_some_and(|origin| *origin == own_origin);
+    if !is_ours && credential.check_form(&form.token).is_err() {
+        let confirm = html! {
+            p { "That form was not from your present session, so you are still signed in." }
+            form method="post" action="/logout" {
+                input type="hidden" name="token" value=(credential.form_token());
+                button.primary { "Sign out" }
+            }
+        };
+        return Ok((StatusCode::FORBIDDEN, layout::message("Sign out?", confirm)).into_response());
+    }
     bot.store.end_session(&credential.digest()).await?;
-    Ok((
-        jar.remove(SESSION.holding(&bot.config, "")),
-        Redirect::to("/welcome"),
-    ))
+    let jar = jar.remove(SESSION.holding(&bot.config, ""));
+    Ok((jar, Redirect::to("/welcome")).into_response())
 }
 
 fn client<'a>(bot: &Bot, app: &'a App) -> Result<SignIn<'a>> {

@@ -33,8 +33,8 @@ pub fn router(bot: Arc<Bot>) -> Router {
         .route("/findings", get(pages::findings::list))
         .route("/findings.csv", get(export::csv))
         .route("/findings/{id}", get(pages::finding::show))
-        .route("/findings/{id}/ignore", post(pages::finding::ignore))
-        .route("/findings/{id}/reopen", post(pages::finding::reopen))
+        .route("/findings/{id}/ignore", post(pages::actions::ignore))
+        .route("/findings/{id}/reopen", post(pages::actions::reopen))
         .route("/repositories", get(pages::repositories::list))
         .route("/repositories/{id}", get(pages::repository::show))
         .route(
@@ -43,6 +43,11 @@ pub fn router(bot: Arc<Bot>) -> Router {
         )
         .route("/repositories/{id}/pulls", get(pages::repository::pulls))
         .route("/repositories/{id}/pulls/{number}", get(pages::pull::show))
+        .route(
+            "/repositories/{id}/pulls/{number}/review",
+            post(pages::actions::review_again),
+        )
+        .route("/repositories/{id}/scan", post(pages::actions::scan_again))
         .route("/rules", get(pages::rules::list))
         .route("/rules/{id}", get(pages::rules::show))
         .route("/install", get(pages::repositories::install))

@@ -82,7 +82,7 @@ impl Credential {
     pub fn check_form(&self, token: &str) -> Result<()> {
         let refusal = || {
             Problem::forbidden(
-                "This form is not from your session. Go back, reload the page and try again.",
+                "Nothing was saved: this form is from an earlier session. Go back, reload the page and try again.",
             )
         };
         self.secret()

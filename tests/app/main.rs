@@ -8,6 +8,7 @@ pub mod support;
 
 mod bases;
 mod commands;
+mod dashboard;
 mod fake;
 mod installations;
 mod isolation;

@@ -81,7 +81,12 @@ struct Game<'a> {
 
 #[test]
 fn at_rest_everything_agrees_with_the_command_line() {
-    let seeds = std::env::var("MODEL_SEEDS").unwrap_or("0..4".to_owned());
+    play_seeds("0..4", play);
+}
+
+/// Four at a time. `MODEL_SEEDS` replaces the `usual` range.
+pub fn play_seeds(usual: &str, play: fn(u64)) {
+    let seeds = std::env::var("MODEL_SEEDS").unwrap_or(usual.to_owned());
     let (first, end) = seeds.split_once("..").expect("MODEL_SEEDS is a range");
     let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
     for batch in seeds.chunks(4) {
@@ -236,9 +241,11 @@ impl Game<'_> {
         };
         let text = |file: usize| -> String {
             let here = self.bindings.iter().filter(|(_, each)| each.file == file);
-            let block = |name, each: &Binding| {
+            let block = |name: &str, each: &Binding| {
                 if each.faulty {
+                    // Each has words of its own on the faulty line, so that no two are taken for one renamed block.
                     binding(name)
+                        .replace("each.key", &format!("each.key # {}", name.to_uppercase()))
                 } else {
                     sound_binding(name)
                 }

@@ -22,7 +22,7 @@ fn totals_follow_each_findings_life() {
     let overview = admin.get("/api/v1/overview").json();
     let counts = json!({
         "errors": 0, "warnings": 3, "notes": 0, "caught_before_merge": 1, "merged_while_open": 1,
-        "fixed": 1, "ignored": 0, "total": 6,
+        "fixed": 1, "ignored": 0, "total": 5,
     });
     assert_eq!(overview["counts"], counts);
     let charted = |series| {
@@ -33,7 +33,7 @@ fn totals_follow_each_findings_life() {
             .map(|day| day[series].as_i64().unwrap())
             .sum::<i64>()
     };
-    assert_eq!((charted("opened"), charted("fixed")), (6, 1));
+    assert_eq!((charted("opened"), charted("fixed")), (5, 1));
     assert_eq!(findings(&admin, "status=open&source=current").len(), 3);
     assert!(
         admin
@@ -253,7 +253,7 @@ fn lists_and_totals_agree_with_a_plain_reading_of_the_table() {
                 'Größe/part' || n % 40 || '.tf', 1, message, detail, commit_sha
          from findings, generate_series(1, 700) n where n % 3 = id % 3;
          update findings set status = 'ignored' where id % 17 = 0;
-         update findings set pull_end = 'merged' where pull_number = 1 and id < 6000;
+         update findings set pull_end = 'merged', merged_as = nullif(status, 'fixed') where pull_number = 1 and id < 6000;
          delete from findings where id % 13 = 0",
     );
     let admin = stage.sign_in("admin");

@@ -24,6 +24,10 @@ async function setUp() {
   await page.getByLabel("Allow write access to code").check();
   await press("Continue");
   await arriveAt("Register the App", "setup-confirm");
+  await follow("Back");
+  await arriveAt("Set up firstapply", "setup-again");
+  assert.equal(await page.getByLabel("Organisation").inputValue(), "acme");
+  await press("Continue");
   await page.getByText("contents: write").waitFor();
   await press("Register on GitHub");
   await press("Create GitHub App");
@@ -41,6 +45,8 @@ async function signInOnGitHub() {
 }
 
 async function signInAgain() {
+  // This tab's form is then of an earlier session.
+  await page.evaluate(() => (document.querySelector("header [name=token]").value = "earlier"));
   await press("Sign out");
   await arriveAt("See where your Terraform will break", "welcome");
   await follow("Sign in with GitHub");
@@ -61,6 +67,17 @@ async function filter() {
   await page.keyboard.press("Enter");
   await page.waitForURL(/q=iam\.tf&repository=acme%2Fpayments/);
   assert.equal(await findings.count(), 1);
+
+  await page.goBack();
+  assert.equal(await page.getByLabel("Search").inputValue(), "operators", "Back shows the filters of its list");
+  await page.goBack();
+  assert.equal(await page.getByLabel("Repository").inputValue(), "", "Back shows the filters of its list");
+
+  await page.goto(new URL("/findings?repository=acme/payments&pull_request=1", link).href);
+  await page.getByLabel("Severity").selectOption("warning");
+  await press("Filter");
+  await page.waitForURL(/severity=warning.*pull_request=1/);
+  await inspect(page, "findings-of-a-pull");
 
   const [download] = await Promise.all([page.waitForEvent("download"), follow("Export CSV")]);
   assert.match(await readFile(await download.path(), "utf8"), /^"id".*\n.*"acme\/payments".*\n$/);

@@ -10,7 +10,6 @@ mod process;
 mod protocol;
 mod run;
 mod supply;
-mod tally;
 mod tasks;
 
 use std::collections::{BTreeSet, HashSet};

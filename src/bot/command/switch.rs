@@ -3,6 +3,7 @@
 use super::Request;
 use crate::bot::Result;
 use crate::bot::text::reply;
+use crate::bot::triage::show_on_github;
 use crate::store::{Ignore, Status, StoredFinding, Tx};
 
 impl Request<'_> {
@@ -42,7 +43,7 @@ impl Request<'_> {
         rule: Option<&str>,
         reason: Option<String>,
     ) -> Result<String> {
-        let (subject, mut findings) = match rule {
+        let (subject, mut findings): (_, Vec<StoredFinding>) = match rule {
             Some(rule) => {
                 let findings = self
                     .findings()
@@ -56,44 +57,29 @@ impl Request<'_> {
                 None => return Ok(reply::NO_FINDING_HERE.into()),
             },
         };
-        let (scope, actor) = (
-            self.work.scope(Some(self.pull.number)),
-            self.stored.actor.clone(),
-        );
         let mut tx = self.work.store().begin().await?;
         tx.lock_findings(self.work.id()).await?;
         if !tx.claim_subject(self.stored.id, &subject).await? {
             return Ok(reply::OVERTAKEN.into());
         }
-        let ignores = tx.ignores(scope).await?;
-        findings.retain(|stored: &StoredFinding| match reason {
-            Some(_) => stored.status == Status::Open,
-            None => ignores.contains_key(&stored.finding.fingerprint),
-        });
-        let fingerprints: Vec<String> = findings
-            .into_iter()
-            .map(|stored| stored.finding.fingerprint)
-            .collect();
-        let text = match reason {
-            Some(reason) => {
-                tx.ignore(
-                    scope,
-                    self.pull.is_merged(),
-                    &fingerprints,
-                    &Ignore { actor, reason },
-                )
-                .await?;
-                reply::ignored(fingerprints.len())
-            }
-            None => {
-                tx.unignore(scope, &fingerprints, &actor).await?;
-                reply::unignored(fingerprints.len())
-            }
-        };
-        if !fingerprints.is_empty() {
-            tx.request_review(self.work.id(), self.pull.number, false)
-                .await?;
+        let is_open = |stored: &StoredFinding| stored.status == Status::Open;
+        if reason.is_some() && findings.iter().any(is_open) {
+            // The reason is meant for the open ones, so those that were ignored before keep theirs.
+            findings.retain(is_open);
         }
+        let ids: Vec<i64> = findings.iter().map(|stored| stored.id).collect();
+        let actor = self.stored.actor.clone();
+        let (changed, words): (_, fn(usize) -> String) = match reason {
+            Some(reason) => (
+                tx.ignore(&ids, &Ignore { actor, reason }).await?,
+                reply::ignored,
+            ),
+            None => (tx.unignore(&ids, &actor).await?, reply::unignored),
+        };
+        if changed > 0 {
+            show_on_github(&mut tx, self.work.id(), &ids).await?;
+        }
+        let text = words(changed as usize);
         self.commit(tx, text).await
     }
 

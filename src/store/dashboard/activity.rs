@@ -4,7 +4,8 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::{Paged, Store, Window};
-use crate::finding::Skipped;
+use crate::finding::{SkipKind, Skipped};
+use crate::store::Coverage;
 
 #[derive(sqlx::FromRow, Serialize)]
 pub struct Repository {
@@ -16,6 +17,22 @@ pub struct Repository {
     pub default_branch: String,
     pub scan_state: String,
     pub scanned_at: Option<DateTime<Utc>>,
+    pub scan_problem: Option<String>,
+    pub scan_partial: bool,
+}
+
+impl Repository {
+    /// The values of [`Self::scan`].
+    pub const SCANS: [&str; 4] = ["waiting", "failed", "partial", "done"];
+
+    /// Its `scan_state`, with `partial` for a scan that is done but could not read everything.
+    pub fn scan(&self) -> &str {
+        if self.scan_state == "done" && self.scan_partial {
+            "partial"
+        } else {
+            &self.scan_state
+        }
+    }
 }
 
 #[derive(sqlx::FromRow, Serialize)]
@@ -28,6 +45,10 @@ pub struct Pull {
     pub paused: bool,
     pub base_ref: String,
     pub updated_at: DateTime<Utc>,
+    #[serde(skip)]
+    pub head_sha: Option<String>,
+    #[serde(skip)]
+    pub(super) requests: i32,
 }
 
 #[derive(sqlx::FromRow, Serialize)]
@@ -38,6 +59,8 @@ pub struct Review {
     pub pull_request: Option<i32>,
     #[sqlx(rename = "head_sha")]
     pub commit: String,
+    #[serde(skip)]
+    pub(super) request: i32,
     pub outcome: String,
     pub problem: Option<String>,
     pub modules: i32,
@@ -46,6 +69,9 @@ pub struct Review {
     pub notes: i32,
     #[sqlx(json)]
     pub skipped: Vec<Skipped>,
+    /// None if it did not finish, or an earlier release ran it.
+    #[sqlx(json(nullable))]
+    pub coverage: Option<Coverage>,
     pub checkout_ms: Option<i32>,
     pub analysis_ms: Option<i32>,
     pub publish_ms: Option<i32>,
@@ -53,11 +79,27 @@ pub struct Review {
     pub finished_at: Option<DateTime<Utc>>,
 }
 
+impl Review {
+    /// Whether a fault could be in the code that it was asked about, and not have been found.
+    pub fn has_gaps(&self) -> bool {
+        let left_out = |coverage: &Coverage| coverage.partial || !coverage.excluded.is_empty();
+        self.unread() > 0 || self.coverage.as_ref().is_some_and(left_out)
+    }
+
+    /// How many files and modules it could not read.
+    pub fn unread(&self) -> usize {
+        let skipped = self.skipped.iter();
+        skipped
+            .filter(|each| each.kind == SkipKind::Unreadable)
+            .count()
+    }
+}
+
 impl Store {
     /// Those of `ids` that the App is installed on, by name.
     pub async fn repositories_among(&self, ids: &[i64]) -> sqlx::Result<Vec<Repository>> {
         let query = sqlx::query_as(
-            "select id, installation_id, full_name, default_branch, scan_state, scanned_at
+            "select id, installation_id, full_name, default_branch, scan_state, scanned_at, scan_problem, scan_partial
              from repositories join unnest($1::bigint[]) id using (id) order by lower(full_name), id",
         );
         query.bind(ids).fetch_all(&self.pool).await
@@ -69,7 +111,7 @@ impl Store {
         window: Window,
     ) -> sqlx::Result<Paged<Pull>> {
         let query = sqlx::query_as(
-            "select number, title, author, state, draft, paused, base_ref, updated_at from pull_requests
+            "select number, title, author, state, draft, paused, base_ref, updated_at, head_sha, requests from pull_requests
              where repository_id = $1 and number < $2 order by number desc limit $3",
         );
         let pulls = query
@@ -121,14 +163,5 @@ impl Store {
             query.fetch_all(&mut *self.reading().await?).await?,
             |review: &Review| review.id,
         ))
-    }
-
-    pub async fn last_scan(&self, repository: &Repository) -> sqlx::Result<Option<Review>> {
-        let query = sqlx::query_as(
-            "select * from reviews
-             where repository_id = $1 and kind = 'scan' and outcome not in ('running', 'superseded')
-             order by id desc limit 1",
-        );
-        query.bind(repository.id).fetch_optional(&self.pool).await
     }
 }

@@ -3,13 +3,19 @@
 //! Every query about findings takes the repositories that it may see, and none grows with the number of findings.
 
 mod activity;
+mod filter;
 mod findings;
+mod history;
+mod progress;
 mod sessions;
 mod setup;
 mod totals;
 
 pub use activity::{Pull, Repository, Review};
-pub use findings::{Entry, Event, Filter};
+pub use filter::{Filter, Search, Standing};
+pub use findings::{Count, Entry};
+pub use history::Event;
+pub use progress::{Pending, Progress};
 pub use sessions::Session;
 use sqlx::{Postgres, Transaction};
 pub use totals::{Counts, Day, Totals};

@@ -1,17 +1,18 @@
-//! One finding, and ignoring or reopening it.
+//! One fault, with its history and the forms to ignore or reopen it.
 
 use std::sync::Arc;
 
-use axum::Form;
-use axum::extract::{Path, State};
-use axum::response::Redirect;
+use axum::extract::{Query, State};
 use maud::{Markup, html};
 use serde::Deserialize;
 
+use super::actions::LONGEST_REASON;
 use super::{Section, form_token, heading, page};
 use crate::bot::Bot;
 use crate::github::Host;
-use crate::store::dashboard::{Entry, Event};
+use crate::rules::{self, Rule};
+use crate::store::dashboard::{Entry, Event, Standing};
+use crate::web::extract::Path;
 use crate::web::links;
 use crate::web::problem::{Problem, Result};
 use crate::web::view::parts::{self, card};
@@ -19,12 +20,11 @@ use crate::web::view::text::{ago, prose, short_commit};
 use crate::web::view::{chain, source};
 use crate::web::viewer::Viewer;
 
-const LONGEST_REASON: usize = 500;
-
+/// What was sent after the session had ended.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Decision {
-    token: String,
+pub struct Draft {
+    unsaved: bool,
     reason: String,
 }
 
@@ -39,8 +39,17 @@ pub async fn show(
     State(bot): State<Arc<Bot>>,
     viewer: Viewer,
     Path(id): Path<i64>,
+    Query(draft): Query<Draft>,
 ) -> Result<Markup> {
-    let entry = visible(&bot, &viewer, id).await?;
+    let mut entry = visible(&bot, &viewer, id).await?;
+    if let Some(fault) = entry.fault_id {
+        entry = visible(&bot, &viewer, fault).await?;
+    }
+    let needs_reason = bot
+        .store
+        .strictness(entry.repository_id)
+        .await?
+        .ignore_needs_reason;
     let history = bot.store.history(&entry).await?;
     let (finding, github) = (&entry.finding, &bot.config.github);
 
@@ -51,6 +60,8 @@ pub async fn show(
             "in " a href=(links::repository(entry.repository_id)) { (entry.repository) }
             @if let Some(number) = entry.pull_number {
                 ", " a href=(links::pull(entry.repository_id, number)) { "pull request #" (number) }
+            } @else if let Some(number) = entry.raised_in {
+                ", from " a href=(links::pull(entry.repository_id, number)) { "pull request #" (number) }
             }
         }
     };
@@ -60,6 +71,10 @@ pub async fn show(
     };
     let body = html! {
         (heading(prose(&finding.message), context, ways_out))
+        @if draft.unsaved {
+            p.notice role="alert" { "Your session had ended, so your change was not saved. Send it again below." }
+        }
+        (standing(&entry))
         .split {
             .stack { (cause(github, &entry)) (remedy(&entry)) }
             .stack {
@@ -68,7 +83,8 @@ pub async fn show(
                 }
                 (card("History", None, html! {
                     ol.list {
-                        @for event in &history { li { (happened(github, &entry, event)) } } (decision(&viewer, &entry))
+                        @for event in &history { li { (happened(github, &entry, event)) } }
+                        (decision(&viewer, &entry, &draft.reason, needs_reason))
                     }
                 }))
             }
@@ -80,6 +96,25 @@ pub async fn show(
         &format!("{} in {}", finding.rule, finding.place.file),
         body,
     ))
+}
+
+/// What its status does not say.
+fn standing(entry: &Entry) -> Markup {
+    let rule = rules::find(&entry.finding.rule);
+    let needs_a_base = rule.is_some_and(Rule::needs_a_base);
+    let words = match (entry.status.as_str(), entry.standing) {
+        ("open", Standing::Unscanned | Standing::UnscannedMergedOpen) if needs_a_base => {
+            "It was merged, so the next apply will meet it. No scan can tell when it has been dealt with: ignore it then."
+        }
+        ("open", Standing::ElsewhereMergedOpen) => {
+            "It was merged into a branch that is not scanned, so it may have been mended since."
+        }
+        (_, Standing::Older) => {
+            "The base of this pull request has it too, so it is not counted here."
+        }
+        _ => return html! {},
+    };
+    html! { p.notice.calm { (words) } }
 }
 
 fn cause(github: &Host, entry: &Entry) -> Markup {
@@ -112,7 +147,7 @@ fn happened(github: &Host, entry: &Entry, event: &Event) -> Markup {
     let what = match event.kind.as_str() {
         "opened" => "Found",
         "fixed" => "Fixed",
-        "withdrawn" => "No longer reported",
+        "withdrawn" => "Withdrawn, not mended,",
         "returned" => "Came back",
         "ignored" if event.actor.is_none() => "Ignored by a comment in the code",
         "ignored" => "Ignored",
@@ -138,8 +173,21 @@ fn happened(github: &Host, entry: &Entry, event: &Event) -> Markup {
     }
 }
 
-fn decision(viewer: &Viewer, entry: &Entry) -> Markup {
+fn decision(viewer: &Viewer, entry: &Entry, draft: &str, needs_reason: bool) -> Markup {
     let action = |verb: &str| format!("{}/{verb}", links::finding(entry.id));
+    let reason_form = |label: &str, button: &str, required: bool| {
+        html! {
+            form.one-field method="post" action=(action("ignore")) {
+                (form_token(viewer))
+                .field {
+                    label for="reason" { (label) }
+                    input #reason type="text" name="reason" value=(draft) maxlength=(LONGEST_REASON)
+                        required[required] placeholder=[(!required).then_some("Optional")];
+                }
+                button { (button) }
+            }
+        }
+    };
     html! {
         @if entry.status == "fixed" {
         } @else if entry.finding.ignored.is_some() {
@@ -147,62 +195,10 @@ fn decision(viewer: &Viewer, entry: &Entry) -> Markup {
         } @else if !viewer.access.writable.contains(&entry.repository_id) {
             li.soft { "People with write access can ignore and reopen findings." }
         } @else if entry.status == "ignored" {
+            li { (reason_form("New reason", "Change", true)) }
             li { form method="post" action=(action("reopen")) { (form_token(viewer)) button { "Reopen" } } }
         } @else {
-            li { form.one-field method="post" action=(action("ignore")) {
-                (form_token(viewer))
-                .field {
-                    label for="reason" { "Reason to ignore it" }
-                    input #reason type="text" name="reason" maxlength=(LONGEST_REASON) placeholder="Optional";
-                }
-                button { "Ignore" }
-            } }
+            li { (reason_form("Reason to ignore it", "Ignore", needs_reason)) }
         }
     }
-}
-
-pub async fn ignore(
-    State(bot): State<Arc<Bot>>,
-    viewer: Viewer,
-    Path(id): Path<i64>,
-    Form(form): Form<Decision>,
-) -> Result<Redirect> {
-    authorise(&bot, &viewer, id, &form).await?;
-    if form.reason.chars().count() > LONGEST_REASON {
-        return Err(Problem::bad_request(format!(
-            "A reason may have at most {LONGEST_REASON} characters."
-        )));
-    }
-    bot.ignore(id, &viewer.access.login, form.reason.trim())
-        .await?;
-    Ok(Redirect::to(&links::finding(id)))
-}
-
-pub async fn reopen(
-    State(bot): State<Arc<Bot>>,
-    viewer: Viewer,
-    Path(id): Path<i64>,
-    Form(form): Form<Decision>,
-) -> Result<Redirect> {
-    authorise(&bot, &viewer, id, &form).await?;
-    bot.reopen(id, &viewer.access.login).await?;
-    Ok(Redirect::to(&links::finding(id)))
-}
-
-/// The session's word on write access may be minutes old, so GitHub is asked now.
-async fn authorise(bot: &Bot, viewer: &Viewer, id: i64, form: &Decision) -> Result<()> {
-    viewer.credential.check_form(&form.token)?;
-    let repository = viewer.repository(visible(bot, viewer, id).await?.repository_id)?;
-    let installation = bot
-        .app()
-        .ok_or_else(Problem::not_set_up)?
-        .installation(repository.installation_id);
-    let may_write = installation
-        .repository(repository.id)
-        .await?
-        .may_write(&viewer.access.login)
-        .await?;
-    may_write.then_some(()).ok_or_else(|| {
-        Problem::forbidden("Ignoring and reopening need write access to the repository.")
-    })
 }

@@ -9,10 +9,12 @@ use maud::{Markup, html};
 use super::{Section, heading, no_repositories, page};
 use crate::bot::Bot;
 use crate::rules::RULES;
+use crate::store::dashboard::{Count, Filter};
 use crate::web::links;
 use crate::web::problem::{Problem, Result};
-use crate::web::query::{FindingsQuery, Paging, SEVERITIES, SOURCES, STATUSES};
-use crate::web::view::{parts, text::counted};
+use crate::web::query::{FindingsQuery, OUTCOMES, Paging, SOURCES, STATUSES};
+use crate::web::view::text::{counted, number};
+use crate::web::view::{parts, progress};
 use crate::web::viewer::Viewer;
 
 pub async fn list(
@@ -23,28 +25,38 @@ pub async fn list(
     Query(paging): Query<Paging>,
 ) -> Result<Markup> {
     let (filter, window) = (query.filter(&viewer)?, paging.window()?);
-    if filter.repositories.is_empty() && !query.repository.is_empty() {
+    if !query.repository.is_empty() && viewer.repository_named(&query.repository).is_none() {
         return Err(Problem::not_found());
     }
     let (found, total) = tokio::try_join!(
         bot.store.list_findings(&filter, window),
         bot.store.count_findings(&filter)
     )?;
-    let total = total
-        .or((window.cursor.is_none() && found.next.is_none()).then_some(found.items.len() as i64));
+    let listed = viewer
+        .repositories
+        .iter()
+        .filter(|each| filter.repositories.contains(&each.id));
+    let is_scanning = listed.clone().any(|each| each.scan() == "waiting");
+    let is_all_scanned = listed.clone().all(|each| each.scan() == "done");
 
     let export = links::with(
         &format!("/findings.csv?{}", uri.query().unwrap_or_default()),
         "cursor",
         None,
     );
+    let outcome = OUTCOMES.iter().find(|each| each.name == query.outcome);
     let summary = html! {
         span {
-            @if let Some(total) = total {
-                (counted(total, "finding", "findings")) ", newest first"
-            } @else { "Newest first" }
+            @match total {
+                Count::Exactly(count) => (counted(count, "finding", "findings")),
+                Count::MoreThan(count) => { "More than " (number(count)) " findings" }
+            }
+            ", newest first"
         }
-        @if let Some(number) = query.pull_request { span.badge { "pull request #" (number) } }
+        @if !query.pull_request.is_empty() {
+            (removable(&uri, "pull_request", &format!("pull request #{}", query.pull_request)))
+        }
+        @if let Some(outcome) = outcome { (removable(&uri, "outcome", outcome.label)) }
     };
     let body = html! {
         (heading(html! { "Findings" }, summary, html! {
@@ -53,15 +65,21 @@ pub async fn list(
         @if viewer.repositories.is_empty() {
             (no_repositories())
         } @else {
+            @if is_scanning { p.notice.calm role="status" { "A scan is not done yet, so findings may be missing." } }
+            (progress::of_scans(listed))
             (filters(&viewer, &query))
             .card {
                 @if !found.items.is_empty() {
                     (parts::findings(&found.items))
                 } @else if uri.query().is_some() {
                     (parts::empty("No finding matches", html! {
-                        "Search is for whole words: " code { "kube*" } " finds all that start so. Or "
-                        a href="/findings" { "clear the filters" } "."
+                        @if filter.search.is_some() {
+                            "Search is for whole words: " code { "kube*" } " finds all that start so. "
+                        }
+                        a href="/findings" { "Clear the filters" }
                     }))
+                } @else if !is_all_scanned {
+                    (parts::empty("Not all has been checked", html! { "Nothing was found in the code that has been read so far." }))
                 } @else {
                     (parts::empty("No findings yet", html! {
                         "Open a pull request that changes Terraform to get a first review."
@@ -74,38 +92,58 @@ pub async fn list(
     Ok(page(&viewer, Section::Findings, "Findings", body))
 }
 
+/// A filter that the form has no field for.
+fn removable(uri: &Uri, name: &str, label: &str) -> Markup {
+    let without = links::with(&links::at_cursor(uri, None), name, None);
+    html! { a.badge.plain href=(without) aria-label={ "Remove the filter: " (label) } { (label) " ×" } }
+}
+
 fn filters(viewer: &Viewer, query: &FindingsQuery) -> Markup {
-    fn plain(value: &str) -> (&str, &str) {
-        (value, value)
+    const ANY: (&str, &str) = ("", "Any");
+    fn any_or<'a>(
+        options: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Vec<(&'a str, &'a str)> {
+        [ANY].into_iter().chain(options).collect()
     }
-    let repositories = viewer.repositories.iter().map(|each| plain(&each.name));
+    let mut repositories = any_or(
+        viewer
+            .repositories
+            .iter()
+            .map(|each| (&*each.name, &*each.name)),
+    );
+    if !query.pull_request.is_empty() {
+        // A pull request's number means nothing in another repository.
+        repositories.retain(|(name, _)| name.eq_ignore_ascii_case(&query.repository));
+    }
+    let rules = any_or(RULES.iter().map(|rule| (rule.id, rule.id)));
+    let severities = any_or(Filter::SEVERITIES.map(|name| (name, name)));
+    let statuses = any_or(STATUSES.iter().map(|status| (status.name, status.label)));
+    let sources = any_or(SOURCES.iter().map(|source| (source.name, source.label)));
     html! {
-        form.filters action="/findings" role="search" {
+        // Without `autocomplete`, Back would restore what was typed for the next list.
+        form.filters action="/findings" role="search" autocomplete="off" {
             .field {
                 label for="q" { "Search" }
-                input #q type="search" name="q" value=(query.q) placeholder="File, address or message";
+                input #q type="search" name="q" value=(query.q) placeholder="Words, or path:line";
             }
-            (select("repository", "Repository", &query.repository, repositories))
-            (select("rule", "Rule", &query.rule, RULES.iter().map(|rule| plain(rule.id))))
-            (select("severity", "Severity", &query.severity, SEVERITIES.map(plain)))
-            (select("status", "Status", &query.status, STATUSES.map(plain)))
-            (select("source", "Found in", &query.source, SOURCES.map(|source| (source.name, source.label))))
+            (select("repository", "Repository", &query.repository, &repositories))
+            (select("rule", "Rule", &query.rule, &rules))
+            (select("severity", "Severity", &query.severity, &severities))
+            (select("status", "Status", &query.status, &statuses))
+            (select("source", "Found in", &query.source, &sources))
+            @for (name, value) in [("pull_request", &query.pull_request), ("outcome", &query.outcome)] {
+                @if !value.is_empty() { input type="hidden" name=(name) value=(value); }
+            }
             button { "Filter" }
         }
     }
 }
 
-fn select<'a>(
-    name: &str,
-    label: &str,
-    chosen: &str,
-    options: impl IntoIterator<Item = (&'a str, &'a str)>,
-) -> Markup {
+fn select(name: &str, label: &str, chosen: &str, options: &[(&str, &str)]) -> Markup {
     html! {
         .field {
             label for=(name) { (label) }
             select id=(name) name=(name) {
-                option value="" { "Any" }
                 @for (value, text) in options {
                     option value=(value) selected[value.eq_ignore_ascii_case(chosen)] { (text) }
                 }

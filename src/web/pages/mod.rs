@@ -1,5 +1,6 @@
 //! The dashboard, one page a file.
 
+pub mod actions;
 pub mod finding;
 pub mod findings;
 pub mod overview;
@@ -47,6 +48,15 @@ fn page(viewer: &Viewer, section: Section, title: &str, body: Markup) -> Markup 
 
 fn form_token(viewer: &Viewer) -> Markup {
     html! { input type="hidden" name="token" value=(viewer.credential.form_token()); }
+}
+
+/// Nothing for someone who may not write to the repository.
+fn retry_form(viewer: &Viewer, repository: i64, action: &str) -> Markup {
+    html! {
+        @if viewer.access.writable.contains(&repository) {
+            form method="post" action=(action) { (form_token(viewer)) button { "Try again" } }
+        }
+    }
 }
 
 fn heading(title: Markup, below: Markup, beside: Markup) -> Markup {

@@ -12,8 +12,9 @@ use crate::bot::Bot;
 use crate::store::dashboard::Totals;
 use crate::web::links;
 use crate::web::problem::Result;
-use crate::web::view::parts::{card, empty, ranking, totals};
-use crate::web::view::{chart, text::counted};
+use crate::web::view::parts::{card, empty};
+use crate::web::view::totals::{Row, Within, ranking, tiles};
+use crate::web::view::{chart, progress, text::counted};
 use crate::web::viewer::Viewer;
 
 pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl IntoResponse> {
@@ -24,7 +25,7 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
         viewer
             .repositories
             .iter()
-            .filter(|repository| repository.scan_state == state)
+            .filter(|repository| repository.scan() == state)
             .count()
     };
     // Just after installing, GitHub knows of repositories that the webhook has yet to bring.
@@ -33,7 +34,7 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
     } else {
         ids.len()
     };
-    let (failed, scanned) = (scans("failed"), scans("done") + scans("failed"));
+    let scanned = ids.len() - scans("waiting");
     let (scanning, nothing_found) = (scanned < all, sums.all.total == 0);
 
     let scope = html! { "Default branches and open pull requests of " (counted(all as i64, "repository", "repositories")) };
@@ -46,12 +47,7 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
                 a href="/" { "Refresh" }
             }
         }
-        @if failed > 0 {
-            p.notice {
-                (counted(failed as i64, "repository", "repositories")) " could not be scanned. "
-                a href="/repositories?scan=failed" { "See which" }
-            }
-        }
+        (progress::of_scans(viewer.repositories.iter()))
         @if all == 0 {
             (no_repositories())
         } @else if nothing_found && scanning {
@@ -60,13 +56,15 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
                     "Findings will appear here as they are found. A scan posts nothing."
                 }))
             }
+        } @else if nothing_found && scans("done") < all {
+            .card { (empty("Not all could be checked", html! { "Nothing was found in the code that could be read." })) }
         } @else if nothing_found {
             .card { (empty("No faults found", html! {
                 "Open a pull request that changes Terraform to get a first review, or read "
                 a href="/rules" { "what the rules look for" } "."
             })) }
         } @else {
-            (totals(&sums.all, None))
+            (tiles(&sums.all, Within::default()))
             (chart::card(&days))
             (rankings(&viewer, &sums))
             (worst)
@@ -80,22 +78,30 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
 }
 
 fn rankings(viewer: &Viewer, sums: &Totals) -> Markup {
-    let repositories = viewer.repositories.iter().map(|each| {
-        (
-            each.name.as_str(),
-            links::repository(each.id),
-            sums.of_repository(each.id),
-        )
+    let repositories = viewer.repositories.iter().map(|each| Row {
+        name: &each.name,
+        url: links::repository(each.id),
+        counts: sums.of_repository(each.id),
+        within: Within {
+            repository: Some(&each.name),
+            rule: None,
+        },
     });
-    let rules = sums
-        .by_rule
-        .iter()
-        .map(|(rule, counts)| (rule.as_str(), links::rule(rule), *counts));
-    let (repositories, rules) = (ranking("Repository", repositories), ranking("Rule", rules));
+    let rules = sums.by_rule.iter().map(|(rule, counts)| Row {
+        name: rule,
+        url: links::rule(rule),
+        counts: *counts,
+        within: Within {
+            repository: None,
+            rule: Some(rule),
+        },
+    });
+    let repositories = ranking("Repository", repositories, "/repositories");
+    let rules = ranking("Rule", rules, "/rules");
     html! {
         .halves {
-            (card("Repositories with the most", Some(("All repositories", "/repositories")), repositories))
-            (card("Rules with the most", Some(("All rules", "/rules")), rules))
+            (card("Repositories with the most", None, repositories))
+            (card("Rules with the most", None, rules))
         }
     }
 }

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, Query, State};
+use axum::extract::{Query, State};
 use axum::http::Uri;
 use maud::{Markup, html};
 
-use super::{Section, heading, page};
+use super::{Section, heading, page, retry_form};
 use crate::bot::Bot;
-use crate::store::dashboard::{Filter, Window};
+use crate::store::dashboard::{Progress, Window};
+use crate::web::extract::Path;
 use crate::web::links;
 use crate::web::problem::{Problem, Result};
-use crate::web::query::Paging;
+use crate::web::query::{FindingsQuery, Paging};
 use crate::web::view::parts::{self, card, empty, pager};
-use crate::web::view::reviews;
+use crate::web::view::{coverage, progress, reviews};
 use crate::web::viewer::Viewer;
 
 const SHOWN_FINDINGS: i64 = 30;
@@ -31,23 +32,26 @@ pub async fn show(
         .pull_of(repository, number)
         .await?
         .ok_or_else(Problem::not_found)?;
-    let own = Filter {
-        repositories: vec![id],
-        pull: Some(number),
-        ..Filter::default()
+    let own = FindingsQuery {
+        repository: repository.name.clone(),
+        pull_request: number.to_string(),
+        ..FindingsQuery::default()
     };
+    let window = paging.window()?;
     let findings = bot
         .store
-        .list_findings(&own, Window::first(SHOWN_FINDINGS))
+        .list_findings(&own.filter(&viewer)?, Window::first(SHOWN_FINDINGS))
         .await?;
     let reviews = bot
         .store
-        .list_reviews(repository, Some(number), paging.window()?)
+        .list_reviews(repository, Some(number), window)
         .await?;
-    let last = reviews
-        .items
-        .iter()
-        .find(|review| !["running", "superseded"].contains(&review.outcome.as_str()));
+    let progress = bot.store.progress_of_pull(repository, &pull).await?;
+    let last = progress.last.as_ref();
+    let problem = last.and_then(|last| last.problem.as_deref());
+    let retry = html! {
+        @if pull.state == "open" { (retry_form(&viewer, id, &format!("{}/review", links::pull(id, number)))) }
+    };
 
     let title = html! { (pull.title) " " span.soft { "#" (number) } };
     let context = html! {
@@ -69,20 +73,16 @@ pub async fn show(
         Some(&repository.name),
     );
     let listed = match findings.items.as_slice() {
-        [] => empty(
-            "No findings",
-            html! {
-                "To see older ones in the modules that it touches, comment " code { "/firstapply review all" } "."
-            },
-        ),
+        [] => no_findings(&progress),
         entries => parts::findings(entries),
     };
     let body = html! {
         (heading(title, context, html! { a.button href=(on_github) { "View on GitHub" } }))
+        (progress::notices("review", &progress, problem, retry))
         (card("Findings", findings.next.map(|_| ("All its findings", &*all_findings)), listed))
-        (reviews::skipped("Skipped by the last review", last.filter(|_| paging.cursor.is_none())))
+        (coverage::details("What the last review covered", last))
         (card("Reviews", None, reviews::table(repository, &reviews.items)))
-        (pager(&uri, paging.cursor, &reviews))
+        (pager(&uri, window.cursor, &reviews))
     };
     Ok(page(
         &viewer,
@@ -90,4 +90,42 @@ pub async fn show(
         &format!("{} #{number}", repository.name),
         body,
     ))
+}
+
+/// "No findings" is said only of a commit that was reviewed whole.
+fn no_findings(progress: &Progress) -> Markup {
+    if progress.pending.is_some() {
+        return empty(
+            "Not reviewed yet",
+            html! { "Its findings will show here. Reload in a moment." },
+        );
+    }
+    match progress
+        .last
+        .as_ref()
+        .filter(|last| last.outcome != "error")
+    {
+        None => empty(
+            "Not reviewed",
+            html! { "Nothing is known of the faults in this change." },
+        ),
+        Some(last) if last.has_gaps() && last.modules == 0 => empty(
+            "Nothing was checked",
+            html! { "Nothing is known of the faults in this change." },
+        ),
+        Some(last) if last.has_gaps() => empty(
+            "Not all was checked",
+            html! { "Nothing was found in the modules that were." },
+        ),
+        Some(last) if last.modules == 0 => empty(
+            "Nothing to review",
+            html! { "It changes no Terraform module." },
+        ),
+        Some(_) => empty(
+            "No findings",
+            html! {
+                "To see older ones in the modules that it touches, comment " code { "/firstapply review all" } "."
+            },
+        ),
+    }
 }

@@ -13,16 +13,19 @@ use crate::bot::Bot;
 use crate::store::dashboard::{Repository, Totals};
 use crate::web::links;
 use crate::web::problem::{Problem, Result};
-use crate::web::query::Paging;
-use crate::web::view::parts::{empty, open_cells, open_headings, pager};
+use crate::web::query::{self, Paging};
+use crate::web::view::parts::{empty, pager};
 use crate::web::view::text::{ago, counted};
+use crate::web::view::totals::{Within, open_cells, open_headings};
 use crate::web::viewer::Viewer;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Search {
     q: String,
-    scan: Option<String>,
+    scan: String,
+    /// Only those in which this rule has open findings.
+    rule: String,
 }
 
 pub async fn list(
@@ -33,26 +36,30 @@ pub async fn list(
     paging: Query<Paging>,
 ) -> Result<Markup> {
     let part = search.q.trim().to_lowercase();
-    let wanted = |each: &&Repository| {
-        each.name.to_lowercase().contains(&part)
-            && search
-                .scan
-                .as_ref()
-                .is_none_or(|state| *state == each.scan_state)
+    let scan = query::one_of("scan", &search.scan, Repository::SCANS)?;
+    let (rule, window) = (query::rule(&search.rule)?, paging.window()?);
+    let mut matching: Vec<&Repository> = viewer.repositories.iter().collect();
+    matching.retain(|each| each.name.to_lowercase().contains(&part));
+    matching.retain(|each| scan.is_none_or(|state| each.scan() == state));
+    let ids: Vec<i64> = matching.iter().map(|each| each.id).collect();
+    let totals = bot.store.totals(&ids, rule).await?;
+    matching.retain(|each| rule.is_none() || totals.of_repository(each.id).open() > 0);
+    let summary = html! {
+        span {
+            (counted(matching.len() as i64, "repository", "repositories"))
+            @if let Some(state) = scan { " with the scan " (state) }
+            ", with open findings "
+            @if let Some(rule) = rule { "of " a href=(links::rule(rule)) { (rule) } " " }
+            "by severity"
+        }
     };
-    let matching: Vec<&Repository> = viewer.repositories.iter().filter(wanted).collect();
-    let summary = html! { (counted(matching.len() as i64, "repository", "repositories")) ", with open findings by severity" };
-    let shown = paging.window()?.of(matching);
-    let totals = bot
-        .store
-        .totals(
-            &shown.items.iter().map(|each| each.id).collect::<Vec<_>>(),
-            None,
-        )
-        .await?;
+    let shown = window.of(matching);
 
     let tools = html! {
-        form.one-field action="/repositories" role="search" {
+        form.one-field action="/repositories" role="search" autocomplete="off" {
+            @for (name, value) in [("scan", scan), ("rule", rule)] {
+                @if let Some(value) = value { input type="hidden" name=(name) value=(value); }
+            }
             input type="search" name="q" value=(search.q) aria-label="Name" placeholder="Name";
             button { "Search" }
         }
@@ -64,14 +71,14 @@ pub async fn list(
             (no_repositories())
         } @else {
             (heading(html! { "Repositories" }, summary, tools))
-            .card { (table(&shown.items, &totals)) }
-            (pager(&uri, paging.cursor, &shown))
+            .card { (table(&shown.items, &totals, rule)) }
+            (pager(&uri, window.cursor, &shown))
         }
     };
     Ok(page(&viewer, Section::Repositories, "Repositories", body))
 }
 
-fn table(repositories: &[&Repository], totals: &Totals) -> Markup {
+fn table(repositories: &[&Repository], totals: &Totals, rule: Option<&str>) -> Markup {
     if repositories.is_empty() {
         return empty(
             "No repository matches",
@@ -90,7 +97,8 @@ fn table(repositories: &[&Repository], totals: &Totals) -> Markup {
                             a.plain href=(links::repository(repository.id)) { (repository.name) }
                             " " (scan_badge(repository))
                         }
-                        (open_cells(&totals.of_repository(repository.id)))
+                        @let within = Within { repository: Some(&repository.name), rule };
+                        (open_cells(&totals.of_repository(repository.id), within))
                         td.number.soft.wide-only {
                             @if let Some(time) = repository.scanned_at { (ago(time)) } @else { "–" }
                         }
@@ -102,9 +110,10 @@ fn table(repositories: &[&Repository], totals: &Totals) -> Markup {
 }
 
 pub fn scan_badge(repository: &Repository) -> Markup {
-    match repository.scan_state.as_str() {
+    match repository.scan() {
         "waiting" => html! { span.badge { "scan waiting" } },
         "failed" => html! { span.badge.error { "scan failed" } },
+        "partial" => html! { span.badge.warning { "scanned in part" } },
         _ => html! {},
     }
 }

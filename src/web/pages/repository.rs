@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, Query, State};
+use axum::extract::{Query, State};
 use axum::http::Uri;
 use maud::{Markup, html};
 
 use super::repositories::scan_badge;
-use super::{Section, heading, page, worst};
+use super::{Section, heading, page, retry_form, worst};
 use crate::bot::Bot;
 use crate::store::dashboard::{Repository, Window};
+use crate::web::extract::Path;
 use crate::web::links;
 use crate::web::problem::Result;
 use crate::web::query::Paging;
-use crate::web::view::parts::{self, card, pager};
-use crate::web::view::{reviews, text::ago};
+use crate::web::view::parts::{card, pager};
+use crate::web::view::totals::{Within, tiles};
+use crate::web::view::{coverage, progress, reviews, text::ago};
 use crate::web::viewer::Viewer;
 
 const PREVIEW: i64 = 6;
@@ -29,7 +31,21 @@ pub async fn show(
     let findings = worst::card(store, &viewer, Some(repository)).await?;
     let pulls = store.list_pulls(repository, few).await?;
     let reviews = store.list_reviews(repository, None, few).await?;
-    let scan = store.last_scan(repository).await?;
+    let scan = store.progress_of_scan(repository).await?;
+    let mut problem = None;
+    if repository.scan() == "failed" {
+        problem = Some(
+            repository
+                .scan_problem
+                .as_deref()
+                .unwrap_or("the server's log says why"),
+        );
+    }
+    let retry = retry_form(&viewer, id, &format!("{}/scan", links::repository(id)));
+    let within = Within {
+        repository: Some(&repository.name),
+        rule: None,
+    };
 
     let state = html! {
         span {
@@ -46,14 +62,12 @@ pub async fn show(
     let more_reviews = reviews.next.map(|_| ("All reviews", all_reviews.as_str()));
     let body = html! {
         (heading(html! { (repository.name) }, state, on_github))
-        @if let Some(problem) = scan.as_ref().and_then(|scan| scan.problem.as_ref()) {
-            p.notice { "The last scan could not finish: " (problem) }
-        }
-        (parts::totals(&totals.all, Some(&repository.name)))
+        (progress::notices("scan", &scan, problem, retry))
+        (tiles(&totals.all, within))
         (findings)
         (card("Pull requests", more_pulls, reviews::pulls(repository, &pulls.items)))
         (card("Reviews", more_reviews, reviews::table(repository, &reviews.items)))
-        (reviews::skipped("Skipped by the last scan", scan.as_ref()))
+        (coverage::details("What the last scan covered", scan.last.as_ref()))
     };
     Ok(page(&viewer, Section::Repositories, &repository.name, body))
 }
@@ -72,7 +86,7 @@ pub async fn pulls(
         repository,
         "Pull requests",
         reviews::pulls(repository, &pulls.items),
-        pager(&uri, paging.cursor, &pulls),
+        pager(&uri, paging.window()?.cursor, &pulls),
     ))
 }
 
@@ -93,7 +107,7 @@ pub async fn reviews(
         repository,
         "Reviews",
         reviews::table(repository, &reviews.items),
-        pager(&uri, paging.cursor, &reviews),
+        pager(&uri, paging.window()?.cursor, &reviews),
     ))
 }
 

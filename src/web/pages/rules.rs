@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::extract::State;
 use maud::{Markup, html};
 
 use super::{Section, heading, page};
 use crate::bot::Bot;
 use crate::rules::{self, RULES};
 use crate::store::dashboard::Counts;
+use crate::web::extract::Path;
 use crate::web::links;
 use crate::web::problem::{Problem, Result};
-use crate::web::view::parts::{self, card, count_cell, ranking};
-use crate::web::view::text::{manual, number, prose};
+use crate::web::view::parts::{self, card};
+use crate::web::view::text::{manual, prose};
+use crate::web::view::totals::{Row, Total, Within, ranking};
 use crate::web::viewer::Viewer;
 
 /// Fewer ignores than this say nothing of a rule.
@@ -31,16 +33,17 @@ pub async fn list(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<Markup>
             tbody {
                 @for rule in RULES {
                     @let counts = totals.of_rule(rule.id);
+                    @let within = Within { repository: None, rule: Some(rule.id) };
                     tr {
                         th scope="row" {
                             a href=(links::rule(rule.id)) { (rule.id) }
                             " " (noise(&counts)) p.wide-only { (prose(rule.summary)) }
                         }
                         td.number.wide-only { (parts::severity(rule.severity)) }
-                        td.number.wide-only.soft[counts.total == 0] { (number(counts.total)) }
-                        (count_cell(counts.open()))
-                        @for part in [counts.fixed, counts.ignored] {
-                            td.number.soft[part == 0] { (share(part, &counts)) }
+                        td.number.wide-only { (Total::Found.link(&counts, within)) }
+                        td.number { (Total::Open.link(&counts, within)) }
+                        @for part in [Total::Fixed, Total::Ignored] {
+                            td.number { (part.link(&counts, within)) span.wide-only { (share(part, &counts)) } }
                         }
                     }
                 }
@@ -61,32 +64,39 @@ pub async fn show(
         .totals(&viewer.repository_ids(), Some(rule.id))
         .await?;
     let counts = totals.all;
-    let findings = |list: &str| links::with(list, "rule", Some(rule.id));
-    let open = findings(links::CURRENT_FINDINGS);
+    let within = Within {
+        repository: None,
+        rule: Some(rule.id),
+    };
     let outcomes = html! {
         dl.facts.pad {
-            dt { a href=(findings("/findings")) { "Found" } } dd { (number(counts.total)) }
-            dt { a href=(open) { "Open" } } dd { (number(counts.open())) }
-            @for (label, status, part) in [("Fixed", "fixed", counts.fixed), ("Ignored", "ignored", counts.ignored)] {
-                dt { a href=(findings(&format!("/findings?status={status}"))) { (label) } }
-                dd { (number(part)) @if part > 0 { " " span.soft { "(" (share(part, &counts)) ")" } } }
+            dt { "Found" } dd { (Total::Found.link(&counts, within)) }
+            dt { "Open" } dd { (Total::Open.link(&counts, within)) }
+            @for (label, part) in [("Fixed", Total::Fixed), ("Ignored", Total::Ignored)] {
+                dt { (label) } dd { (part.link(&counts, within)) (share(part, &counts)) }
             }
         }
     };
     let repositories = viewer.repositories.iter().map(|each| {
-        (
-            each.name.as_str(),
-            links::with(&open, "repository", Some(&each.name)),
-            totals.of_repository(each.id),
-        )
+        let within = Within {
+            repository: Some(&each.name),
+            ..within
+        };
+        Row {
+            name: &each.name,
+            url: Total::Open.list(within),
+            counts: totals.of_repository(each.id),
+            within,
+        }
     });
+    let all = links::with("/repositories", "rule", Some(rule.id));
     let body = html! {
         (heading(html! { (rule.id) }, html! { (parts::severity(rule.severity)) (noise(&counts)) }, html! {}))
         .split {
             article.card.manual { (manual(rule.manual)) }
             .stack {
                 (card("Its findings", None, outcomes))
-                @if counts.open() > 0 { (card("Where they are open", None, ranking("Repository", repositories))) }
+                @if counts.open() > 0 { (card("Where they are open", None, ranking("Repository", repositories, &all))) }
                 (card("To switch it off", None, html! {
                     .manual {
                         p { "In " code { ".firstapply.toml" } ":" } pre { code { "[rules]\n" (rule.id) " = \"off\"" } }
@@ -98,12 +108,9 @@ pub async fn show(
     Ok(page(&viewer, Section::Rules, rule.id, body))
 }
 
-fn share(part: i64, counts: &Counts) -> String {
-    if counts.total == 0 {
-        "–".to_owned()
-    } else {
-        format!("{:.0}%", part as f64 * 100.0 / counts.total as f64)
-    }
+fn share(part: Total, counts: &Counts) -> Markup {
+    let percent = part.of(counts) as f64 * 100.0 / counts.total as f64;
+    html! { @if part.of(counts) > 0 { " " span.soft { (format!("({percent:.0}%)")) } } }
 }
 
 fn noise(counts: &Counts) -> Markup {

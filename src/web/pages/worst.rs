@@ -6,7 +6,7 @@ use crate::store::Store;
 use crate::store::dashboard::{Filter, Repository, Window};
 use crate::web::links;
 use crate::web::problem::Result;
-use crate::web::query::{FindingsQuery, SEVERITIES};
+use crate::web::query::FindingsQuery;
 use crate::web::view::parts;
 use crate::web::viewer::Viewer;
 
@@ -24,10 +24,10 @@ pub async fn card(
         .repositories
         .retain(|id| repository.is_none_or(|only| only.id == *id));
     let mut entries = Vec::new();
-    for severity in SEVERITIES {
+    for severity in Filter::SEVERITIES {
         if entries.len() < SHOWN {
             let filter = Filter {
-                severity: Some(severity),
+                severities: vec![severity],
                 ..current.clone()
             };
             entries.extend(
@@ -38,7 +38,16 @@ pub async fn card(
             );
         }
     }
-    let list = if entries.is_empty() {
+    let mut listed = viewer
+        .repositories
+        .iter()
+        .filter(|each| current.repositories.contains(&each.id));
+    let list = if entries.is_empty() && listed.any(|each| each.scan() != "done") {
+        parts::empty(
+            "Not all has been checked",
+            html! { "Nothing is open in the code that has been read so far." },
+        )
+    } else if entries.is_empty() {
         parts::empty(
             "Nothing is open",
             html! { "Findings on default branches and in open pull requests will show here." },

@@ -17,6 +17,7 @@ use serde::Deserialize;
 pub use vault::Vault;
 
 use super::cookies::SETUP;
+use super::links;
 use super::problem::{Problem, Result};
 use super::secret::Secret;
 use super::sign_in::{self, Callback};
@@ -40,6 +41,24 @@ struct Choices {
     organisation: String,
     name: String,
     write: bool,
+    public: bool,
+}
+
+impl Choices {
+    /// The first step's page with these choices filled in.
+    fn link(&self) -> String {
+        let fields = [
+            ("organisation", self.organisation.as_str()),
+            ("name", &self.name),
+            ("write", if self.write { "true" } else { "" }),
+            ("public", if self.public { "true" } else { "" }),
+        ];
+        let mut link = "/setup".to_owned();
+        for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_empty()) {
+            link = links::with(&link, name, Some(value));
+        }
+        link
+    }
 }
 
 pub fn routes() -> Router<Arc<Bot>> {
@@ -120,13 +139,14 @@ async fn ask(
     State(bot): State<Arc<Bot>>,
     jar: CookieJar,
     Query(link): Query<Link>,
+    Query(choices): Query<Choices>,
 ) -> Result<Response> {
     if let Some(secret) = admitted(&bot, &jar).await? {
         return Ok(pages::ask(
             &bot.config,
             &Choices {
                 token: secret.proof("form"),
-                ..Choices::default()
+                ..choices
             },
             None,
         )
@@ -172,8 +192,13 @@ async fn confirm(
             "Give the organisation as it stands in its address on GitHub, such as `acme-corp`.";
         return Ok(pages::ask(&bot.config, &choices, Some(mistake)));
     }
+    if choices.public && !bot.config.accounts.is_chosen() {
+        let mistake = "Set `FIRSTAPPLY_ALLOWED_ACCOUNTS` first: anyone can install a public App.";
+        return Ok(pages::ask(&bot.config, &choices, Some(mistake)));
+    }
 
     let mut manifest = Manifest::bundled();
+    manifest.public = choices.public;
     // An App's name must be unique on all of GitHub.
     let name = match choices.name.trim() {
         "" => format!(
@@ -200,7 +225,13 @@ async fn confirm(
         .config
         .github
         .registration_url(organisation, &secret.proof("state"));
-    Ok(pages::confirm(&manifest, &addresses, organisation, &action))
+    Ok(pages::confirm(
+        &manifest,
+        &addresses,
+        organisation,
+        &action,
+        &choices.link(),
+    ))
 }
 
 async fn finish(

@@ -40,6 +40,15 @@ pub fn ask(config: &Config, choices: &Choices, mistake: Option<&str>) -> Markup 
                     code { "/firstapply fix" } "."
                 }
             }
+            .choice {
+                input #public type="checkbox" name="public" value="true" checked[choices.public]
+                    aria-describedby="public-hint";
+                label for="public" { "Let other accounts install it" }
+                p.soft #public-hint {
+                    "For a second organisation, and so that outside collaborators can sign in. The server serves only "
+                    "the accounts in " code { "FIRSTAPPLY_ALLOWED_ACCOUNTS" } "."
+                }
+            }
             p { button.primary { "Continue" } }
         }
     };
@@ -51,12 +60,14 @@ pub fn confirm(
     addresses: &Addresses,
     organisation: Option<&str>,
     action: &str,
+    back: &str,
 ) -> Markup {
     let body = html! {
         p.soft { "Step 2 of 3. GitHub asks you to confirm, and then sends you back here." }
         dl.facts {
             dt { "Name" } dd { (manifest.name) }
             dt { "Owner" } dd { (organisation.unwrap_or("Your account")) }
+            dt { "Installable by" } dd { @if manifest.public { "Any account" } @else { "Its owner only" } }
             dt { "Webhook" } dd { (addresses.webhook) }
             dt { "Permissions" }
             dd { @for (name, level) in &manifest.default_permissions { div { (name.replace('_', " ")) ": " (level) } } }
@@ -64,7 +75,7 @@ pub fn confirm(
         form.row method="post" action=(action) {
             input type="hidden" name="manifest" value=(manifest.to_json(addresses));
             button.primary { "Register on GitHub" }
-            a.button href="/setup" { "Back" }
+            a.button href=(back) { "Back" }
         }
     };
     layout::message("Register the App", body)

@@ -2,8 +2,11 @@
 
 pub mod chain;
 pub mod chart;
+pub mod coverage;
 pub mod layout;
 pub mod parts;
+pub mod progress;
 pub mod reviews;
 pub mod source;
 pub mod text;
+pub mod totals;

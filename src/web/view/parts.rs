@@ -1,16 +1,12 @@
-//! Cards, badges, totals and lists that several pages have.
-
-use std::cmp::Reverse;
+//! Cards, badges and lists that several pages have.
 
 use axum::http::Uri;
 use maud::{Markup, html};
 
-use super::text::{ago, number, prose};
+use super::text::{ago, prose};
 use crate::finding::Severity;
-use crate::store::dashboard::{Counts, Entry, Paged};
+use crate::store::dashboard::{Entry, Paged, Standing};
 use crate::web::links;
-
-const RANKED: usize = 6;
 
 /// `more` is a link's text and address.
 pub fn card(title: &str, more: Option<(&str, &str)>, body: Markup) -> Markup {
@@ -28,60 +24,18 @@ pub fn severity(severity: Severity) -> Markup {
 }
 
 pub fn status(entry: &Entry) -> Markup {
-    let (tone, words) = match (entry.status.as_str(), entry.source.as_str()) {
-        ("open", "merged_pull") => ("warning", "merged while open"),
-        ("open", "closed_pull") => ("", "not merged"),
-        ("fixed", _) if entry.withdrawn => ("", "withdrawn"),
+    use Standing::*;
+    let (tone, words) = match (entry.status_in_words(), entry.standing) {
+        ("open", DefaultBranchMergedOpen | UnscannedMergedOpen | ElsewhereMergedOpen | Landed) => {
+            ("warning", "merged while open")
+        }
+        ("open", ClosedPull) => ("", "not merged"),
+        ("open", Older) => ("", "from before"),
+        ("fixed", Landed | Unscanned | UnscannedMergedOpen) => ("good", "fixed after merge"),
         ("fixed", _) => ("good", "fixed"),
         (status, _) => ("", status),
     };
     html! { span class={ "badge " (tone) } { (words) } }
-}
-
-/// Each leads to the findings that it counts. `repository` narrows those to one.
-pub fn totals(counts: &Counts, repository: Option<&str>) -> Markup {
-    let open = |severity| links::with(links::CURRENT_FINDINGS, "severity", Some(severity));
-    let merged = format!("{} merged while open", number(counts.merged_while_open));
-    let caught = "/findings?status=fixed&source=pull".to_owned();
-    let totals = [
-        (
-            "error",
-            "Open errors",
-            counts.errors,
-            "Will fail or destroy",
-            open("error"),
-        ),
-        (
-            "warning",
-            "Open warnings",
-            counts.warnings,
-            "Races and likely failures",
-            open("warning"),
-        ),
-        (
-            "note",
-            "Open notes",
-            counts.notes,
-            "Clean-ups",
-            open("note"),
-        ),
-        (
-            "good",
-            "Caught before merge",
-            counts.caught_before_merge,
-            &merged,
-            caught,
-        ),
-    ];
-    html! {
-        .totals {
-            @for (tone, label, count, meaning, url) in totals {
-                a class={ "card total " @if count > 0 { (tone) } } href=(links::with(&url, "repository", repository)) {
-                    span { (label) } strong { (number(count)) } small { (meaning) }
-                }
-            }
-        }
-    }
 }
 
 pub fn findings(entries: &[Entry]) -> Markup {
@@ -93,7 +47,7 @@ pub fn findings(entries: &[Entry]) -> Markup {
                     a.plain href=(links::finding(entry.id)) { (prose(&entry.finding.message)) }
                     (status(entry))
                     .row {
-                        @if let Some(pull) = entry.pull_number {
+                        @if let Some(pull) = entry.pull_number.or(entry.raised_in) {
                             a.plain href=(links::pull(entry.repository_id, pull)) { (entry.repository) " #" (pull) }
                         } @else {
                             a.plain href=(links::repository(entry.repository_id)) { (entry.repository) }
@@ -114,44 +68,6 @@ pub fn pager<T>(uri: &Uri, cursor: Option<i64>, page: &Paged<T>) -> Markup {
             nav.pages aria-label="Pages" {
                 @if cursor.is_some() { a.button href=(links::at_cursor(uri, None)) { "First page" } }
                 @if page.next.is_some() { a.button rel="next" href=(links::at_cursor(uri, page.next)) { "Next page" } }
-            }
-        }
-    }
-}
-
-pub fn count_cell(count: i64) -> Markup {
-    html! { td.number.soft[count == 0] { (number(count)) } }
-}
-
-pub fn open_headings() -> Markup {
-    html! { @for heading in ["Errors", "Warnings", "Notes"] { th.number scope="col" { (heading) } } }
-}
-
-pub fn open_cells(counts: &Counts) -> Markup {
-    html! { @for count in [counts.errors, counts.warnings, counts.notes] { (count_cell(count)) } }
-}
-
-/// Those with the most open findings, notes last. A row is a name, its link and its counts.
-pub fn ranking<'a>(heading: &str, rows: impl Iterator<Item = (&'a str, String, Counts)>) -> Markup {
-    let mut rows: Vec<_> = rows.filter(|(.., counts)| counts.open() > 0).collect();
-    rows.sort_by_key(|(name, _, counts)| {
-        (
-            Reverse((counts.errors + counts.warnings, counts.errors, counts.notes)),
-            *name,
-        )
-    });
-    rows.truncate(RANKED);
-    html! {
-        @if rows.is_empty() {
-            (empty("Nothing is open", html! { "New findings will be ranked here." }))
-        } @else {
-            table {
-                thead { tr { th scope="col" { (heading) } (open_headings()) } }
-                tbody {
-                    @for (name, url, counts) in &rows {
-                        tr { th scope="row" { a.plain href=(url) { (name) } } (open_cells(counts)) }
-                    }
-                }
             }
         }
     }

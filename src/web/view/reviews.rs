@@ -1,17 +1,12 @@
-//! Pull requests, reviews with their timings, and what a review skipped.
-
-use std::collections::BTreeMap;
+//! Pull requests, and reviews with their timings.
 
 use maud::{Markup, html};
 
-use super::parts::{card, empty};
+use super::parts::empty;
 use super::text::{ago, counted, duration, number, prose, short_commit};
-use crate::finding::Skipped;
+use crate::store::Coverage;
 use crate::store::dashboard::{Pull, Repository, Review};
 use crate::web::links;
-
-const SHOWN_REASONS: usize = 50;
-const SHOWN_PLACES: usize = 50;
 
 pub fn state(pull: &Pull) -> Markup {
     let words = if pull.draft && pull.state == "open" {
@@ -57,14 +52,14 @@ pub fn table(repository: &Repository, reviews: &[Review]) -> Markup {
     if reviews.is_empty() {
         return empty(
             "No reviews yet",
-            html! { "The first is waiting its turn. Reload in a moment." },
+            html! { "Each review will be listed here once it has begun." },
         );
     }
     html! {
         table {
             thead { tr {
                 th scope="col" { "Commit" } th scope="col" { "Result" }
-                @for heading in ["Modules", "Skipped", "Checkout", "Analysis", "Posting"] {
+                @for heading in ["Modules", "Left out", "Checkout", "Analysis", "Posting"] {
                     th.number.wide-only scope="col" { (heading) }
                 }
                 th.number scope="col" { "Total" } th.number.wide-only scope="col" { "Started" }
@@ -75,6 +70,8 @@ pub fn table(repository: &Repository, reviews: &[Review]) -> Markup {
 }
 
 fn row(repository: &Repository, review: &Review) -> Markup {
+    let unknown = Coverage::default();
+    let coverage = review.coverage.as_ref().unwrap_or(&unknown);
     let timing = |milliseconds: Option<i64>| milliseconds.map_or("–".to_owned(), duration);
     html! {
         tr {
@@ -86,8 +83,8 @@ fn row(repository: &Repository, review: &Review) -> Markup {
                     (None, _) => { span.soft { "merge queue" } }
                 }
             }
-            td { (result(review)) }
-            @for count in [review.modules as usize, review.skipped.len()] {
+            td { (result(review, coverage)) }
+            @for count in [review.modules as usize, review.skipped.len() + coverage.excluded.len()] {
                 td.number.wide-only.soft[count == 0] { (number(count as i64)) }
             }
             @for part in [review.checkout_ms, review.analysis_ms, review.publish_ms] {
@@ -99,7 +96,7 @@ fn row(repository: &Repository, review: &Review) -> Markup {
     }
 }
 
-fn result(review: &Review) -> Markup {
+fn result(review: &Review, coverage: &Coverage) -> Markup {
     let counts = [
         (review.errors, "error"),
         (review.warnings, "warning"),
@@ -111,7 +108,7 @@ fn result(review: &Review) -> Markup {
                 "running" | "superseded" => { span.badge { (review.outcome) } }
                 "error" => {
                     span.badge.error { "could not finish" }
-                    span.soft { (review.problem.as_deref().unwrap_or_default()) }
+                    span.soft { (prose(review.problem.as_deref().unwrap_or_default())) }
                 }
                 outcome => {
                     @for (count, severity) in counts.into_iter().filter(|(count, _)| *count > 0) {
@@ -119,7 +116,11 @@ fn result(review: &Review) -> Markup {
                             (counted(count.into(), severity, &format!("{severity}s")))
                         }
                     }
-                    @if counts.iter().all(|(count, _)| *count == 0) { span.badge.good { "no findings" } }
+                    @if counts.iter().all(|(count, _)| *count == 0) { (without_findings(review)) }
+                    @if !coverage.mistakes.is_empty() || !coverage.new_mistakes.is_empty() {
+                        span.badge.warning { "mistake in settings" }
+                    }
+                    @if coverage.silence.is_some() { span.soft { "no comments" } }
                     @if outcome == "failure" { span.soft { "check failed" } }
                 }
             }
@@ -127,36 +128,12 @@ fn result(review: &Review) -> Markup {
     }
 }
 
-/// Nothing if the review read everything.
-pub fn skipped(title: &str, review: Option<&Review>) -> Markup {
-    let Some(Review { skipped, .. }) = review.filter(|review| !review.skipped.is_empty()) else {
-        return html! {};
-    };
-    let mut by_reason: BTreeMap<_, Vec<&Skipped>> = BTreeMap::new();
-    for skip in skipped {
-        by_reason
-            .entry((skip.kind, &skip.reason))
-            .or_default()
-            .push(skip);
+/// Green only where code was read and all of it was.
+fn without_findings(review: &Review) -> Markup {
+    match (review.modules, review.has_gaps()) {
+        (0, true) => html! { span.badge.warning { "nothing checked" } },
+        (0, false) => html! { span.badge { "no Terraform" } },
+        (_, true) => html! { span.badge { "no findings"} span.soft { "not all was checked" } },
+        (_, false) => html! { span.badge.good { "no findings" } },
     }
-    let shown: Vec<&Vec<&Skipped>> = by_reason.values().take(SHOWN_REASONS).collect();
-    let hidden = skipped.len()
-        - shown
-            .iter()
-            .map(|skips| skips.len().min(SHOWN_PLACES))
-            .sum::<usize>();
-    let list = html! {
-        ul.list {
-            @for skips in shown {
-                li {
-                    p { (prose(&skips[0].reason)) }
-                    @for skip in skips.iter().take(SHOWN_PLACES) {
-                        p.mono.soft { (skip.file) @if let Some(line) = skip.line { ":" (line) } }
-                    }
-                }
-            }
-            @if hidden > 0 { li.soft { "And " (hidden) " more, which the API lists." } }
-        }
-    };
-    card(title, None, list)
 }

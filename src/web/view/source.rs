@@ -8,6 +8,7 @@ use crate::finding::{Edit, Place};
 
 /// `url` leads to the same lines on GitHub.
 pub fn excerpt(place: &Place, url: &str, faulty: bool) -> Markup {
+    let first_unshown = place.line + place.excerpt.len() as u32;
     html! {
         p.path { a.plain.mono href=(url) { (place.file) ":" (place.line) } }
         pre.source.faulty[faulty] {
@@ -17,6 +18,9 @@ pub fn excerpt(place: &Place, url: &str, faulty: bool) -> Markup {
                     span.line { span.gutter { (number) } (before) @if !marked.is_empty() { mark { (marked) } } (after) }
                 }
             }
+        }
+        @if first_unshown <= place.end_line {
+            p.cut.soft { "It goes on to line " (place.end_line) ". " a href=(url) { "See all of it on GitHub" } }
         }
         @if !place.label.is_empty() { p.annotation { (prose(&place.label)) } }
     }

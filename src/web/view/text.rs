@@ -49,6 +49,17 @@ pub fn ago(time: DateTime<Utc>) -> Markup {
         (.., minutes @ 1..) => format!("{minutes} min ago"),
         _ => "just now".to_owned(),
     };
+    moment(time, &words)
+}
+
+pub fn from_now(time: DateTime<Utc>) -> Markup {
+    match (time - Utc::now()).num_minutes() {
+        ..1 => moment(time, "within a minute"),
+        minutes => moment(time, &format!("in {minutes} min")),
+    }
+}
+
+fn moment(time: DateTime<Utc>, words: &str) -> Markup {
     html! { time datetime=(timestamp(time)) title=(time.format("%Y-%m-%d %H:%M UTC")) { (words) } }
 }
 

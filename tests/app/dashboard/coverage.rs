@@ -1,0 +1,202 @@
+//! A page says at its top what was not reviewed, and why there is no comment.
+
+use super::reading::page_of;
+use crate::samples::*;
+use crate::scene::*;
+use crate::support::*;
+use crate::web_helpers::{faulty, findings, form_token};
+
+const FETCH: (&str, &str) = ("POST", "*/git-upload-pack");
+
+#[track_caller]
+fn assert_no_clean_bill(page: &str) {
+    let page = page.to_lowercase();
+    for claim in ["no findings", "no faults", "nothing is open"] {
+        let unqualified = page.replace(&format!("{claim} in the code"), "");
+        assert!(!unqualified.contains(claim), "`{claim}` is in:\n{page}");
+    }
+}
+
+#[test]
+fn a_review_that_is_running_or_delayed_says_so() {
+    let stage = with_settings(&[("FIRSTAPPLY_RETRY_SECONDS", "600")]);
+    let repo = stage.sound_repo("infra");
+    let admin = stage.sign_in("admin");
+    let fetch = stage.github.hold(Fault::on(FETCH.0, FETCH.1));
+    let running = repo.open_faulty_pull();
+    fetch.wait_for_a_call();
+    let page = admin.read(&page_of(&running));
+    assert_mentions(&page, &["A review is running"]);
+    assert_no_clean_bill(&page);
+    fetch.open();
+    stage.settle();
+    assert!(!admin.read(&page_of(&running)).contains("is running"));
+
+    stage
+        .github
+        .inject(Fault::on("GET", "*/pulls/2").refuse(502).always());
+    let delayed = repo.open_faulty_pull();
+    wait_until("the page to give the reason", || {
+        admin.read(&page_of(&delayed)).contains("is delayed")
+    });
+    let page = admin.read(&page_of(&delayed));
+    assert_mentions(&page, &["502", "tried again in"]);
+    assert_no_clean_bill(&page);
+}
+
+#[test]
+fn a_review_or_a_scan_that_failed_says_why_and_can_be_tried_again() {
+    let stage = with_settings(&[("FIRSTAPPLY_RETRY_SECONDS", "0.001")]);
+    stage
+        .github
+        .inject(Fault::on(FETCH.0, FETCH.1).refuse(502).always());
+    let repo = stage.repo("infra", [("main.tf", faulty("old"))]);
+    repo.grant("reader", "read");
+    let pull = repo.open_faulty_pull();
+    stage.settle();
+    let (admin, reader) = (stage.sign_in("admin"), stage.sign_in("reader"));
+    let repository = format!("/repositories/{}", repo.id);
+    for (path, words) in [
+        (page_of(&pull).as_str(), "The last review could not finish"),
+        (&repository, "The last scan could not finish"),
+        ("/", "1 repository could not be scanned"),
+        ("/findings", "1 repository could not be scanned"),
+    ] {
+        assert_mentions(&admin.read(path), &[words]);
+        assert_no_clean_bill(&admin.read(path));
+    }
+
+    stage.github.recover();
+    for (page, verb) in [(repository, "scan"), (page_of(&pull), "review")] {
+        let action = format!("{page}/{verb}");
+        assert!(
+            admin.get(&page).body.contains(&action) && !reader.get(&page).body.contains(&action)
+        );
+        assert_eq!(
+            reader
+                .post_form(&action, &[("token", &form_token(&reader))])
+                .status,
+            403
+        );
+        admin.submit(&action, "");
+        stage.settle();
+        let page = admin.read(&page);
+        assert!(
+            !page.contains("The last") && !page.contains("delayed"),
+            "{page}"
+        );
+    }
+    assert_eq!(findings(&admin, "").len(), 2);
+}
+
+#[test]
+fn code_that_does_not_parse_is_not_called_sound() {
+    let stage = Stage::start();
+    let repo = stage.repo("infra", [("main.tf", "locals {")]);
+    let pull = repo.open_pull([("app/main.tf", "resource {{")]);
+    stage.settle();
+    let admin = stage.sign_in("admin");
+    for (path, words) in [
+        (page_of(&pull), ["nothing was checked", "app/main.tf:1"]),
+        (
+            format!("/repositories/{}", repo.id),
+            ["nothing was checked", "main.tf:1"],
+        ),
+        ("/".to_owned(), ["scanned only in part", "See which"]),
+    ] {
+        assert_mentions(&admin.read(&path), &words);
+        assert_no_clean_bill(&admin.read(&path));
+    }
+    assert_mentions(&admin.read("/repositories?scan=partial"), &["acme/infra"]);
+}
+
+#[test]
+fn a_page_says_what_the_settings_left_out_and_why_there_is_no_comment() {
+    let stage = Stage::start();
+    let settings =
+        "check_only = true\nexclude = [\"legacy/**\"]\n[rules]\nmissing-dependancy = \"off\"\n";
+    let repo = stage.repo_with(
+        "infra",
+        &[(".firstapply.toml", settings), ("legacy/db/main.tf", BASE)],
+    );
+    let excluded = repo.open_pull([("legacy/db/iam.tf", binding("readers"))]);
+    let silent = repo.open_pull([("app/main.tf", faulty("readers"))]);
+    stage.settle();
+    let admin = stage.sign_in("admin");
+
+    let page = admin.read(&page_of(&excluded));
+    assert_mentions(&page, &["Nothing was checked: exclude", "legacy/db/iam.tf"]);
+    assert_no_clean_bill(&page);
+    let words = [
+        "since check_only is set",
+        "missing-dependancy",
+        ".firstapply.toml:4",
+        "Analysed 1 module",
+    ];
+    assert_mentions(&admin.read(&page_of(&silent)), &words);
+    let reviews = admin
+        .get(&format!("/api/v1{}/reviews", page_of(&silent)))
+        .json();
+    let coverage = &reviews["reviews"][0]["coverage"];
+    assert_eq!(
+        [&coverage["reviewed"][0], &coverage["silence"]],
+        ["app", "check_only"]
+    );
+    let page = admin.read(&format!("/repositories/{}", repo.id));
+    assert_mentions(
+        &page,
+        &["Left out by exclude", "legacy/db", "missing-dependancy"],
+    );
+}
+
+#[test]
+fn a_page_says_that_github_refused_the_comments() {
+    let stage = Stage::start();
+    let repo = stage.sound_repo("infra");
+    stage
+        .github
+        .inject(Fault::on("POST", "*/reviews").refuse(403).always());
+    let pull = repo.open_faulty_pull();
+    stage.settle();
+    assert_mentions(
+        &stage.sign_in("admin").read(&page_of(&pull)),
+        &["GitHub refused the comments"],
+    );
+}
+
+#[test]
+fn no_first_scan_is_promised_after_an_uninstall() {
+    let stage = Stage::start();
+    stage.sound_repo("infra");
+    let admin = stage.sign_in("admin");
+    stage.github.uninstall("acme");
+    stage.settle();
+    let page = admin.read("/");
+    assert!(
+        page.contains("No repositories yet") && !page.contains("First scan"),
+        "{page}"
+    );
+}
+
+#[test]
+fn an_excerpt_reaches_the_end_of_its_place_or_says_that_it_does_not() {
+    let stage = Stage::start();
+    let entries: String = (0..15).map(|n| format!("    \"name{n}\",\n")).collect();
+    let value = format!("format(\n    \"%s\",\n    [\n{entries}    each.key,\n    ][15]\n  )");
+    let source = faulty("readers").replace("= each.key\n  role", &format!("= {value}\n  role"));
+    stage.repo("infra", [("main.tf", source)]);
+    stage.settle();
+    let admin = stage.sign_in("admin");
+    let path = format!("/findings/{}", only(findings(&admin, ""))["id"]);
+    let page = admin.read(&path);
+    assert!(
+        page.contains("][15]") && !page.contains("It goes on"),
+        "{page}"
+    );
+
+    // The first release stored eight lines at most.
+    stage.execute(
+        "update findings set detail = jsonb_set(detail, '{place,excerpt}', '[\"format(\"]')",
+    );
+    assert_mentions(&admin.read(&path), &["It goes on to line"]);
+}
