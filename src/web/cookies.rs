@@ -25,6 +25,11 @@ pub const SETUP: Kind = Kind {
     name: "firstapply_setup",
     lifetime: Duration::from_hours(24),
 };
+/// Never read: only that it changes matters.
+pub const LIST: Kind = Kind {
+    name: "firstapply_list",
+    lifetime: Duration::from_mins(10),
+};
 
 impl Kind {
     pub fn read<'a>(&self, config: &Config, jar: &'a CookieJar) -> Option<&'a str> {

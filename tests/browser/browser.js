@@ -17,8 +17,14 @@ export function launch() {
   const onPath = process.env.PATH.split(path.delimiter).flatMap((folder) => names.map((name) => path.join(folder, name)));
   const executablePath = process.env.CHROMIUM ?? onPath.find((file) => existsSync(file));
   assert.ok(executablePath, "install Chromium, or set CHROMIUM to its path");
-  // Chromium's sandbox refuses root.
-  return chromium.launch({ executablePath, chromiumSandbox: process.getuid() !== 0, args: ["--disable-gpu"] });
+  return chromium.launch({
+    executablePath,
+    // Chromium's sandbox refuses root.
+    chromiumSandbox: process.getuid() !== 0,
+    args: ["--disable-gpu"],
+    // Back must work as it does for people.
+    ignoreDefaultArgs: ["--disable-back-forward-cache"],
+  });
 }
 
 // With SCREENSHOTS set to a folder, it also saves a picture of each look there.

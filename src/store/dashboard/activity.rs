@@ -49,6 +49,9 @@ pub struct Pull {
     pub head_sha: Option<String>,
     #[serde(skip)]
     pub(super) requests: i32,
+    /// Another pull request with the same commit, whose findings fail this one's check.
+    #[serde(skip)]
+    pub held_by: Option<i32>,
 }
 
 #[derive(sqlx::FromRow, Serialize)]
@@ -111,8 +114,8 @@ impl Store {
         window: Window,
     ) -> sqlx::Result<Paged<Pull>> {
         let query = sqlx::query_as(
-            "select number, title, author, state, draft, paused, base_ref, updated_at, head_sha, requests from pull_requests
-             where repository_id = $1 and number < $2 order by number desc limit $3",
+            "select number, title, author, state, draft, paused, base_ref, updated_at, head_sha, requests, held_by
+             from pull_requests where repository_id = $1 and number < $2 order by number desc limit $3",
         );
         let pulls = query
             .bind(repository.id)

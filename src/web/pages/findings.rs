@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use axum::extract::{Query, State};
 use axum::http::Uri;
+use axum::response::IntoResponse;
 use maud::{Markup, html};
 
-use super::{Section, heading, no_repositories, page};
+use super::{Section, fresh_on_return, heading, no_repositories, page};
 use crate::bot::Bot;
 use crate::rules::RULES;
 use crate::store::dashboard::{Count, Filter};
@@ -23,7 +24,7 @@ pub async fn list(
     uri: Uri,
     Query(query): Query<FindingsQuery>,
     Query(paging): Query<Paging>,
-) -> Result<Markup> {
+) -> Result<impl IntoResponse> {
     let (filter, window) = (query.filter(&viewer)?, paging.window()?);
     if !query.repository.is_empty() && viewer.repository_named(&query.repository).is_none() {
         return Err(Problem::not_found());
@@ -89,7 +90,8 @@ pub async fn list(
             (parts::pager(&uri, window.cursor, &found))
         }
     };
-    Ok(page(&viewer, Section::Findings, "Findings", body))
+    let page = page(&viewer, Section::Findings, "Findings", body);
+    Ok(fresh_on_return(&bot.config, page))
 }
 
 /// A filter that the form has no field for.
@@ -120,11 +122,11 @@ fn filters(viewer: &Viewer, query: &FindingsQuery) -> Markup {
     let statuses = any_or(STATUSES.iter().map(|status| (status.name, status.label)));
     let sources = any_or(SOURCES.iter().map(|source| (source.name, source.label)));
     html! {
-        // Without `autocomplete`, Back would restore what was typed for the next list.
+        // See `fresh_on_return` for `autocomplete`.
         form.filters action="/findings" role="search" autocomplete="off" {
             .field {
                 label for="q" { "Search" }
-                input #q type="search" name="q" value=(query.q) placeholder="Words, or path:line";
+                input #q type="search" name="q" value=(query.q) placeholder="Word or path";
             }
             (select("repository", "Repository", &query.repository, &repositories))
             (select("rule", "Rule", &query.rule, &rules))

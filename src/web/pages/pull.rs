@@ -79,6 +79,11 @@ pub async fn show(
     let body = html! {
         (heading(title, context, html! { a.button href=(on_github) { "View on GitHub" } }))
         (progress::notices("review", &progress, problem, retry))
+        @if let Some(twin) = pull.held_by.filter(|_| pull.state == "open") {
+            p.notice {
+                "Its check is held back by " a href=(links::pull(id, twin)) { "#" (twin) } ", which has the same commit."
+            }
+        }
         (card("Findings", findings.next.map(|_| ("All its findings", &*all_findings)), listed))
         (coverage::details("What the last review covered", last))
         (card("Reviews", None, reviews::table(repository, &reviews.items)))
@@ -97,7 +102,7 @@ fn no_findings(progress: &Progress) -> Markup {
     if progress.pending.is_some() {
         return empty(
             "Not reviewed yet",
-            html! { "Its findings will show here. Reload in a moment." },
+            html! { "Its findings will show here once the review is done." },
         );
     }
     match progress

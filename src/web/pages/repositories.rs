@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use axum::extract::{Query, State};
 use axum::http::Uri;
-use axum::response::Redirect;
+use axum::response::{IntoResponse, Redirect};
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{Section, heading, no_repositories, page};
+use super::{Section, fresh_on_return, heading, no_repositories, page};
 use crate::bot::Bot;
 use crate::store::dashboard::{Repository, Totals};
 use crate::web::links;
@@ -34,7 +34,7 @@ pub async fn list(
     uri: Uri,
     search: Query<Search>,
     paging: Query<Paging>,
-) -> Result<Markup> {
+) -> Result<impl IntoResponse> {
     let part = search.q.trim().to_lowercase();
     let scan = query::one_of("scan", &search.scan, Repository::SCANS)?;
     let (rule, window) = (query::rule(&search.rule)?, paging.window()?);
@@ -75,7 +75,8 @@ pub async fn list(
             (pager(&uri, window.cursor, &shown))
         }
     };
-    Ok(page(&viewer, Section::Repositories, "Repositories", body))
+    let page = page(&viewer, Section::Repositories, "Repositories", body);
+    Ok(fresh_on_return(&bot.config, page))
 }
 
 fn table(repositories: &[&Repository], totals: &Totals, rule: Option<&str>) -> Markup {

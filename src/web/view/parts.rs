@@ -31,7 +31,9 @@ pub fn status(entry: &Entry) -> Markup {
         }
         ("open", ClosedPull) => ("", "not merged"),
         ("open", Older) => ("", "from before"),
-        ("fixed", Landed | Unscanned | UnscannedMergedOpen) => ("good", "fixed after merge"),
+        ("fixed", Landed | Unscanned | UnscannedMergedOpen | DefaultBranchMergedOpen) => {
+            ("good", "fixed after merge")
+        }
         ("fixed", _) => ("good", "fixed"),
         (status, _) => ("", status),
     };

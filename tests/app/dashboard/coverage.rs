@@ -165,6 +165,20 @@ fn a_page_says_that_github_refused_the_comments() {
 }
 
 #[test]
+fn a_page_says_which_other_pull_request_holds_its_check_back() {
+    let stage = Stage::start();
+    let (pull, _) = stage.blocked_pull();
+    let faulty = pull.head();
+    pull.touch();
+    let twin = pull.open_twin("part-one", &faulty);
+    stage.settle();
+    assert_mentions(
+        &stage.sign_in("admin").read(&page_of(&twin)),
+        &["held back by #1"],
+    );
+}
+
+#[test]
 fn no_first_scan_is_promised_after_an_uninstall() {
     let stage = Stage::start();
     stage.sound_repo("infra");
