@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use crate::analysis::{self, Options, ignores};
 use crate::git::modules::source::{Package, Source};
-use crate::git::modules::versions;
 use crate::report::{sarif, text};
 use crate::settings::Settings;
 use crate::terraform::tree::Overlay;
+use crate::terraform::version;
 
 pub fn hcl(bytes: &[u8]) {
     analyse("main.tf", bytes);
@@ -116,9 +116,9 @@ pub fn module_source(bytes: &[u8]) {
 pub fn version_constraint(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let (constraint, offered) = text.split_once('\n').unwrap_or((&text, ""));
-    if let Ok(chosen) = versions::newest(offered.lines(), constraint) {
-        assert_eq!(versions::newest([chosen].into_iter(), chosen), Ok(chosen));
-        assert!(versions::newest([chosen].into_iter(), &format!("!= {chosen}")).is_err());
+    if let Ok(chosen) = version::newest(offered.lines(), constraint) {
+        assert_eq!(version::newest([chosen].into_iter(), chosen), Ok(chosen));
+        assert!(version::newest([chosen].into_iter(), &format!("!= {chosen}")).is_err());
         assert!(!chosen.contains(['/', '?', '#', '%']), "it goes into a URL");
     }
 }

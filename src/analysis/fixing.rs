@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::proof::{Taken, apply};
+use super::proof::{TakenLines, apply};
 use super::{Options, Report, check, review};
 use crate::finding::Finding;
 use crate::terraform::tree::{FileTree, Overlay};
@@ -37,7 +37,7 @@ pub fn fix(
     };
     let (mut report, mut applied, mut at_once) = (analyse(&tree), Vec::new(), usize::MAX);
     for _ in 0..MAX_ROUNDS {
-        let mut taken = Taken::default();
+        let mut taken = TakenLines::default();
         let fixable = report.findings.iter().filter(|finding| {
             wanted(finding) && finding.fix.as_ref().is_some_and(|fix| taken.take(fix))
         });

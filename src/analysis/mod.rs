@@ -20,10 +20,12 @@ pub use affected::Cache;
 pub use fixing::{Fixed, fix};
 pub use order::{OrderGraph, OrderNode, graph};
 pub use review::{Review, review};
+use run::{Analyser, Run};
+use serde::{Deserialize, Serialize};
 
 use crate::finding::{Finding, Skipped};
 use crate::settings::Settings;
-use crate::terraform::loader::Shelf;
+use crate::terraform::loader::ParseCache;
 use crate::terraform::tree::{FileTree, ModuleFetcher};
 
 #[derive(Clone, Copy)]
@@ -34,7 +36,7 @@ pub struct Options<'a> {
     pub cache: Option<&'a Cache>,
     /// Modules that are not done by then are skipped, and say so.
     pub deadline: Option<Instant>,
-    /// Told the modules done and their total.
+    /// It is told how many modules are done, and their total.
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
 }
 
@@ -50,11 +52,11 @@ impl<'a> Options<'a> {
     }
 }
 
-/// Sorted by file and line.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+/// Its findings are sorted by file and line.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     pub findings: Vec<Finding>,
-    /// Silenced by a comment.
+    /// The findings that a comment silences.
     pub ignored: Vec<Finding>,
     pub skipped: Vec<Skipped>,
     /// How many modules were analysed.
@@ -67,47 +69,51 @@ pub struct Report {
 /// Analyses every module of a tree.
 pub fn check(tree: &dyn FileTree, options: Options) -> Report {
     run::on_large_stacks(|| {
-        let shelf = Shelf::default();
-        let analyser = run::Analyser::new(tree, &shelf, options);
-        let mut outcome = analyser.run(&tree.module_folders(), None);
-        proof::attach_fixes(&analyser, None, &mut outcome);
-        let declared = analyser.declared(&outcome.found);
-        let findings = outcome
-            .found
-            .into_iter()
-            .map(|found| found.finding)
-            .collect();
-        Report {
-            declared,
-            ..Report::new(
-                findings,
-                outcome.skipped,
-                outcome.roots.len(),
-                tree,
-                options.settings,
-            )
-        }
+        let parsed = ParseCache::default();
+        let analyser = Analyser::new(tree, &parsed, options);
+        let mut run = analyser.run(&tree.module_folders(), None);
+        proof::attach_fixes(&analyser, None, &mut run.placed, &run.roots);
+        Report::new(&analyser, run)
     })
 }
 
 impl Report {
-    fn new(
-        mut findings: Vec<Finding>,
-        mut skipped: Vec<Skipped>,
-        modules: usize,
-        tree: &dyn FileTree,
-        settings: &Settings,
-    ) -> Self {
-        findings.sort_by_cached_key(|f| {
+    fn new(analyser: &Analyser, run: Run) -> Self {
+        let Run {
+            placed,
+            mut skipped,
+            roots,
+        } = run;
+        let mut findings: Vec<Finding> = placed.into_iter().map(|placed| placed.finding).collect();
+        findings.sort_by_cached_key(|finding| {
+            let place = &finding.place;
             (
-                f.place.file.clone(),
-                f.place.line,
-                f.place.column,
-                f.rule.clone(),
-                f.fingerprint.clone(),
+                place.file.clone(),
+                place.line,
+                place.column,
+                finding.rule.clone(),
+                finding.fingerprint.clone(),
             )
         });
-        ignores::mark(&mut findings, tree, settings);
+        ignores::mark(
+            &mut findings,
+            analyser.loader.tree,
+            analyser.options.settings,
+        );
+
+        let mut declared = BTreeMap::new();
+        for folder in findings.iter().map(|finding| &finding.module) {
+            if !declared.contains_key(folder)
+                && let Ok(module) = analyser.loader.module(folder)
+            {
+                let addresses = module
+                    .declarations
+                    .iter()
+                    .map(|declaration| declaration.address.to_string());
+                declared.insert(folder.clone(), addresses.collect());
+            }
+        }
+
         let (ignored, findings) = findings
             .into_iter()
             .partition(|finding| finding.ignored.is_some());
@@ -117,8 +123,8 @@ impl Report {
             findings,
             ignored,
             skipped,
-            modules,
-            declared: BTreeMap::new(),
+            modules: roots.len(),
+            declared,
         }
     }
 }

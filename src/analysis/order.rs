@@ -1,24 +1,27 @@
 //! The order of a module's resources, for drawing.
 
-use super::Options;
+use serde::{Deserialize, Serialize};
+
 use super::run::{Analyser, contained, on_large_stacks};
-use crate::finding::Skipped;
-use crate::terraform::config::{Config, Mount, Node};
-use crate::terraform::loader::Shelf;
+use super::{Options, ignores};
+use crate::finding::{Finding, Skipped};
+use crate::terraform::loader::ParseCache;
+use crate::terraform::program::{Node, Program};
+use crate::terraform::terms::check_deadline;
 use crate::terraform::tree::FileTree;
 
 /// Resources and data sources by address, with no edge that other edges imply.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct OrderGraph {
     pub nodes: Vec<OrderNode>,
     /// Dependent, then prerequisite.
     pub edges: Vec<(String, String)>,
-    /// Edges that findings ask for.
+    /// The edges that findings ask for.
     pub missing: Vec<(String, String)>,
     pub skipped: Vec<Skipped>,
 }
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OrderNode {
     pub address: String,
     pub file: String,
@@ -31,68 +34,81 @@ pub fn graph(
     folder: &str,
     options: Options,
 ) -> Result<OrderGraph, Vec<Skipped>> {
-    on_large_stacks(|| {
-        let shelf = Shelf::default();
-        let analyser = Analyser::new(tree, &shelf, options);
-        let analysed = analyser.analyse(&analyser.loader, folder, None)?;
-        let mut findings: Vec<_> = analysed
-            .found
-            .iter()
-            .map(|found| found.finding.clone())
-            .collect();
-        super::ignores::mark(&mut findings, tree, options.settings);
-        let heeded = analysed
-            .found
-            .into_iter()
-            .zip(findings)
-            .filter(|(_, finding)| finding.ignored.is_none());
-        let mut graph = contained(folder, || {
-            Ok(order_of(&analyser.configure(&analyser.loader, folder)?))
-        })?;
-        graph.missing = heeded.flat_map(|(found, _)| found.missing_edges).collect();
-        graph.skipped = analysed.opaque;
-        graph.missing.sort();
-        graph.missing.dedup();
-        graph.skipped.sort();
-        graph.skipped.dedup();
-        Ok(graph)
-    })
+    on_large_stacks(|| contained(folder, || draw(tree, folder, options)))
 }
 
-fn order_of(config: &Config) -> OrderGraph {
-    let is_resource = |node: Node| config.item(node).mode().is_some();
-    let mut graph = OrderGraph::default();
-    for node in config.resources() {
-        config.check_limits();
-        let local = config
-            .ancestry(config.mount(node))
-            .find(|mount| config.is_local(*mount))
-            .unwrap_or(Mount::ROOT);
-        let span = config.item(config.seen_from(local, node)).block.span;
-        let file = config.module(local).file(span);
-        let lines = (file.line_of(span.start), file.line_of(span.end));
-        graph.nodes.push(OrderNode {
-            address: config.address(node),
-            file: file.path.clone(),
-            lines,
-        });
+fn draw(tree: &dyn FileTree, folder: &str, options: Options) -> Result<OrderGraph, Vec<Skipped>> {
+    let parsed = ParseCache::default();
+    let analyser = Analyser::new(tree, &parsed, options);
+    let program = analyser.program(&analyser.loader, folder)?;
+    let analysis = analyser.apply_rules(&program, None);
+    let mut graph = OrderGraph {
+        skipped: analysis.opaque_modules,
+        ..OrderGraph::default()
+    };
 
-        let direct = config.nearest(node, is_resource);
-        // Within a cycle every edge is implied by the others, so those are all kept.
-        let implies = |other: Node, next: Node| {
-            other != next
-                && config.waits_for(other, next)
-                && !config.waits_for(next, other)
-                && !config.waits_for(other, node)
-        };
-        let needed = direct
-            .iter()
-            .filter(|next| !direct.iter().any(|other| implies(*other, **next)));
-        graph
-            .edges
-            .extend(needed.map(|next| (config.address(node), config.address(*next))));
+    for resource in program.resources() {
+        check_deadline(options.deadline);
+        graph.nodes.push(describe(&program, resource));
+        for prerequisite in direct_prerequisites(&program, resource) {
+            graph
+                .edges
+                .push((program.address(resource), program.address(prerequisite)));
+        }
     }
+
+    let (mut findings, edges): (Vec<Finding>, Vec<_>) = analysis
+        .placed
+        .into_iter()
+        .map(|placed| (placed.finding, placed.missing_edges))
+        .unzip();
+    ignores::mark(&mut findings, tree, options.settings);
+    for (finding, edges) in findings.iter().zip(edges) {
+        if finding.ignored.is_none() {
+            graph.missing.extend(edges);
+        }
+    }
+
     graph.nodes.sort_by(|a, b| a.address.cmp(&b.address));
     graph.edges.sort();
-    graph
+    graph.missing.sort();
+    graph.missing.dedup();
+    graph.skipped.sort();
+    graph.skipped.dedup();
+    Ok(graph)
+}
+
+/// A resource of a remote module gets the lines of the call.
+fn describe(program: &Program, resource: Node) -> OrderNode {
+    let local = program.in_local_code(resource);
+    let span = program.declaration(local).block.span;
+    let file = program.file(local, span);
+    OrderNode {
+        address: program.address(resource),
+        file: file.path.clone(),
+        lines: file.lines_of(span),
+    }
+}
+
+/// The resources that one waits for, but not by way of another.
+fn direct_prerequisites(program: &Program, resource: Node) -> Vec<Node> {
+    let graph = program.graph();
+    let nearest =
+        graph.nearest_prerequisites(resource, |node| program.declaration(node).is_resource());
+    // Within a cycle every edge is implied by the others, so those are all kept.
+    let is_implied_by = |prerequisite: Node, other: Node| {
+        other != prerequisite
+            && graph.waits_for(other, prerequisite)
+            && !graph.waits_for(prerequisite, other)
+            && !graph.waits_for(other, resource)
+    };
+    nearest
+        .iter()
+        .copied()
+        .filter(|prerequisite| {
+            !nearest
+                .iter()
+                .any(|other| is_implied_by(*prerequisite, *other))
+        })
+        .collect()
 }

@@ -1,8 +1,9 @@
-//! Proves fixes: with the edits applied, the files parse, the finding is gone, no other appears, and no caller
-//! gains a cycle. That a value stays the same is shown by the rule, before it proposes the edit.
+//! Proves fixes: with the edits applied, the files parse, the finding is gone, no other appears, and
+//! no caller gains a cycle. That a value stays the same is shown by the rule, before it proposes the
+//! edit.
 //!
-//! Fixes are tried together, and halved only where that fails, so many findings cost few analyses. Each is proved
-//! in the root that found it, and then all of them at once in the callers.
+//! Fixes are tried together, and halved only where that fails, so many findings cost few analyses.
+//! Each is proved in the root that found it, and then all of them at once in the callers.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,74 +11,86 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::placing::Found;
-use super::run::{Analyser, Outcome, Root, contained};
+use super::placing::Placed;
+use super::run::{Analyser, RootSummary, contained};
 use crate::finding::{Edit, Fix, apply_edits};
 use crate::terraform::loader::Loader;
 use crate::terraform::syntax::SourceFile;
 use crate::terraform::tree::{FileTree, folder_of};
 
-/// Findings that these analyses of their root do not reach go out with no fix.
+/// Findings that so many analyses of their root do not reach go out with no fix.
 const MAX_TRIALS: usize = 48;
+/// A search for cycles runs no rules, so the one in all the callers can afford more.
+const MAX_TRIALS_IN_CALLERS: usize = MAX_TRIALS * 4;
 
-pub fn attach_fixes(analyser: &Analyser, base: Option<&Analyser>, outcome: &mut Outcome) {
+/// Gives each finding the first of its candidates that is proved.
+pub fn attach_fixes(
+    analyser: &Analyser,
+    base: Option<&Analyser>,
+    placed: &mut [Placed],
+    roots: &BTreeMap<String, RootSummary>,
+) {
     let prover = Prover {
         analyser,
         base,
-        roots: &outcome.roots,
+        roots,
     };
-    let mut trials: BTreeMap<&String, usize> = outcome
-        .roots
-        .keys()
-        .map(|root| (root, MAX_TRIALS))
-        .collect();
-    let mut open: Vec<&mut Found> = outcome
-        .found
+    let mut trials_left: BTreeMap<&String, usize> =
+        roots.keys().map(|root| (root, MAX_TRIALS)).collect();
+    let mut open: Vec<&mut Placed> = placed
         .iter_mut()
-        .filter(|found| !found.candidates.is_empty())
+        .filter(|placed| !placed.candidates.is_empty())
         .collect();
     open.sort_by(|a, b| a.root.cmp(&b.root));
     while !open.is_empty() {
-        let by_root = open.chunk_by_mut(|a, b| a.root == b.root);
-        let by_root: Vec<_> = by_root
-            .map(|found| (trials[&found[0].root], found))
-            .collect();
-        let left: Vec<_> = by_root
-            .into_par_iter()
-            .map(|(left, found)| prover.prove_all(found, left))
-            .collect();
-        trials.extend(left);
+        let by_root: Vec<_> = open.chunk_by_mut(|a, b| a.root == b.root).collect();
+        let prove = |of_root: &mut [&mut Placed]| {
+            let root = roots
+                .get_key_value(&of_root[0].root)
+                .expect("a root has found it");
+            (
+                root.0,
+                prover.prove_in_root(root, of_root, trials_left[root.0]),
+            )
+        };
+        let left: Vec<_> = by_root.into_par_iter().map(prove).collect();
+        trials_left.extend(left);
+
+        // Those that a caller refuses go round again, with their next candidates.
         open = prover.refused_by_callers(open);
-        open.iter_mut().for_each(|found| found.finding.fix = None);
+        for placed in &mut open {
+            placed.finding.fix = None;
+        }
     }
 }
 
-/// The lines that some fixes edit.
+/// The lines that some fixes edit: for each file and first line, the last line.
 #[derive(Default)]
-pub struct Taken(BTreeMap<(String, u32), u32>);
+pub struct TakenLines(BTreeMap<(String, u32), u32>);
 
-impl Taken {
-    /// False, and nothing is taken, if the fix overlaps an earlier one.
+impl TakenLines {
+    /// Takes a fix's lines, unless one of them is taken already.
     pub fn take(&mut self, fix: &Fix) -> bool {
         let overlaps = |edit: &Edit| {
             let before = self
                 .0
                 .range(..=(edit.file.clone(), edit.end_line()))
                 .next_back();
-            before.is_some_and(|((file, _), end)| *file == edit.file && *end >= edit.line)
+            before.is_some_and(|((file, _), last)| *file == edit.file && *last >= edit.line)
         };
-        let is_free = !fix.edits.iter().any(overlaps);
+        if fix.edits.iter().any(overlaps) {
+            return false;
+        }
         self.0.extend(
             fix.edits
                 .iter()
-                .filter(|_| is_free)
                 .map(|edit| ((edit.file.clone(), edit.line), edit.end_line())),
         );
-        is_free
+        true
     }
 }
 
-/// The new content of each file that the fixes edit; None if one does not apply.
+/// The new content of each file that the fixes edit. `None` if one does not apply.
 pub fn apply<'f>(
     tree: &dyn FileTree,
     fixes: impl IntoIterator<Item = &'f Fix>,
@@ -86,201 +99,201 @@ pub fn apply<'f>(
     for edit in fixes.into_iter().flat_map(|fix| &fix.edits) {
         by_file.entry(&edit.file).or_default().push(edit);
     }
-    by_file
-        .into_iter()
-        .map(|(path, edits)| Some((path.to_owned(), apply_edits(&tree.read(path).ok()?, edits)?)))
-        .collect()
+    let edited = |(path, edits): (&str, Vec<&Edit>)| {
+        Some((path.to_owned(), apply_edits(&tree.read(path).ok()?, edits)?))
+    };
+    by_file.into_iter().map(edited).collect()
 }
 
 struct Prover<'a> {
     analyser: &'a Analyser<'a>,
     base: Option<&'a Analyser<'a>>,
-    roots: &'a BTreeMap<String, Root>,
+    roots: &'a BTreeMap<String, RootSummary>,
 }
 
 /// A root's folder, and what it was like before any fix.
-type Before<'a> = (&'a String, &'a Root);
+type Root<'a> = (&'a String, &'a RootSummary);
 
+/// A fix, with the position of its finding in the list at hand.
+type NumberedFix<'f> = (usize, &'f Fix);
+
+/// How an analysis with some fixes applied comes out.
 #[derive(PartialEq)]
-enum Verdict {
-    Holds,
+enum Trial {
+    Passes,
     ClosesCycle,
     Fails,
 }
 
 impl<'a> Prover<'a> {
-    /// Takes the findings of one root. Returns that root, and the trials that it has left.
-    fn prove_all(&self, found: &mut [&mut Found], mut trials: usize) -> (&'a String, usize) {
-        let root = self
-            .roots
-            .get_key_value(&found[0].root)
-            .expect("a root has found it");
+    /// Takes the findings of one root, and returns how many trials that root has left.
+    fn prove_in_root(&self, root: Root, all: &mut [&mut Placed], mut trials: usize) -> usize {
         while trials > 0 {
-            let mut taken = Taken::default();
-            let is_next = |found: &Found, taken: &mut Taken| {
-                found.finding.fix.is_none()
-                    && found.candidates.first().is_some_and(|fix| taken.take(fix))
-            };
-            let batch: Vec<&mut Found> = found
-                .iter_mut()
-                .map(|found| &mut **found)
-                .filter(|found| is_next(found, &mut taken))
-                .collect();
+            let (mut taken, mut batch) = (TakenLines::default(), Vec::new());
+            for placed in all.iter_mut().filter(|placed| placed.finding.fix.is_none()) {
+                if placed.candidates.first().is_some_and(|fix| taken.take(fix)) {
+                    batch.push(&mut **placed);
+                }
+            }
             if batch.is_empty() {
                 break;
             }
-            self.prove(root, batch, &mut trials);
+            self.prove_batch(root, batch, &mut trials);
         }
-        (root.0, trials)
+        trials
     }
 
-    /// Uses up the first candidate of each.
-    fn prove(&self, root: Before, mut batch: Vec<&mut Found>, trials: &mut usize) {
+    /// Uses up the first candidate of each finding.
+    fn prove_batch(&self, root: Root, mut batch: Vec<&mut Placed>, trials: &mut usize) {
         if *trials == 0 || batch.is_empty() {
             return;
         }
         *trials -= 1;
-        let verdict = self.verdict(root, &batch).unwrap_or(Verdict::Fails);
-        if verdict == Verdict::Holds || batch.len() == 1 {
-            for found in batch {
-                found.finding.fix =
-                    Some(found.candidates.remove(0)).filter(|_| verdict == Verdict::Holds);
+        let trial = self.trial(root, &batch);
+        if trial == Trial::Passes || batch.len() == 1 {
+            for placed in batch {
+                let tried = placed.candidates.remove(0);
+                if trial == Trial::Passes {
+                    placed.finding.fix = Some(tried);
+                }
             }
             return;
         }
-        if verdict == Verdict::ClosesCycle {
-            // The order alone costs far less than the rules, so it is asked first which fixes to give up.
-            let fixes: Vec<(usize, &Fix)> = batch
+        if trial == Trial::ClosesCycle {
+            // The order alone costs far less than the rules, so it is asked which fixes to give up.
+            let fixes: Vec<NumberedFix> = batch
                 .iter()
-                .map(|found| &found.candidates[0])
+                .map(|placed| &placed.candidates[0])
                 .enumerate()
                 .collect();
-            let culprits = self.closing_cycles(&fixes, &[root], &mut { MAX_TRIALS });
-            for at in culprits.iter().rev() {
-                batch.remove(*at).candidates.remove(0);
+            let mut cheap_trials = MAX_TRIALS;
+            let culprits = self.closing_cycles(&fixes, &[root], &mut cheap_trials);
+            for position in culprits.iter().rev() {
+                batch.remove(*position).candidates.remove(0);
             }
             if !culprits.is_empty() {
-                return self.prove(root, batch, trials);
+                return self.prove_batch(root, batch, trials);
             }
         }
-        let right = batch.split_off(batch.len() / 2);
-        self.prove(root, batch, trials);
-        self.prove(root, right, trials);
+        let second_half = batch.split_off(batch.len() / 2);
+        self.prove_batch(root, batch, trials);
+        self.prove_batch(root, second_half, trials);
     }
 
-    fn verdict(&self, (folder, before): Before, batch: &[&mut Found]) -> Option<Verdict> {
-        let loader = self.edited(batch.iter().map(|found| &found.candidates[0]))?;
+    fn trial(&self, (folder, before): Root, batch: &[&mut Placed]) -> Trial {
+        let Some(loader) = self.edited(batch.iter().map(|placed| &placed.candidates[0])) else {
+            return Trial::Fails;
+        };
         let judge = || {
-            let config = self.analyser.configure(&loader, folder)?;
-            if config.nodes_in_cycles() > before.cycles {
-                return Ok(Verdict::ClosesCycle);
+            let program = self.analyser.program(&loader, folder)?;
+            if program.graph().nodes_in_cycles() > before.nodes_in_cycles {
+                return Ok(Trial::ClosesCycle);
             }
             let after = self
                 .analyser
-                .apply_rules(&config, self.base)
-                .root
+                .apply_rules(&program, self.base)
+                .summary
                 .fingerprints;
-            let is_mended = batch
+            let are_mended = batch
                 .iter()
-                .all(|found| !after.contains(&found.finding.fingerprint));
-            Ok(if is_mended && after.is_subset(&before.fingerprints) {
-                Verdict::Holds
+                .all(|placed| !after.contains(&placed.finding.fingerprint));
+            Ok(if are_mended && after.is_subset(&before.fingerprints) {
+                Trial::Passes
             } else {
-                Verdict::Fails
+                Trial::Fails
             })
         };
-        contained(folder, judge).ok()
+        contained(folder, judge).unwrap_or(Trial::Fails)
     }
 
-    /// Those whose fix holds in its own root, but closes a cycle in another that has the edited module in it.
-    fn refused_by_callers<'f>(&self, mut found: Vec<&'f mut Found>) -> Vec<&'f mut Found> {
-        let mut callers = FxHashMap::<&str, Vec<Before>>::default();
-        for (folder, root) in self.roots {
-            root.folders
-                .iter()
-                .for_each(|inner| callers.entry(inner).or_default().push((folder, root)));
+    /// Those whose fix holds in its own root, but closes a cycle in another with the edited module.
+    fn refused_by_callers<'f>(&self, all: Vec<&'f mut Placed>) -> Vec<&'f mut Placed> {
+        let mut roots_by_module = FxHashMap::<&str, Vec<Root>>::default();
+        for root in self.roots {
+            for module in &root.1.folders {
+                roots_by_module.entry(module).or_default().push(root);
+            }
         }
-        let callers_of = |edit: &Edit| callers.get(folder_of(&edit.file)).into_iter().flatten();
-        let mut unchecked: Vec<(usize, &Fix)> = Vec::new();
-        for (at, found) in found.iter().enumerate() {
-            let is_called =
-                |edit: &Edit| callers_of(edit).any(|(caller, _)| **caller != found.root);
-            unchecked.extend(
-                found
-                    .finding
-                    .fix
-                    .iter()
-                    .filter(|fix| fix.edits.iter().any(is_called))
-                    .map(|fix| (at, fix)),
-            );
+        let roots_with = |module: &str| roots_by_module.get(module).into_iter().flatten().copied();
+
+        let mut unchecked: Vec<NumberedFix> = Vec::new();
+        for (position, placed) in all.iter().enumerate() {
+            let is_in_another_root = |edit: &Edit| {
+                roots_with(folder_of(&edit.file)).any(|(root, _)| *root != placed.root)
+            };
+            if let Some(fix) = &placed.finding.fix
+                && fix.edits.iter().any(is_in_another_root)
+            {
+                unchecked.push((position, fix));
+            }
         }
 
         let mut refused = FxHashSet::default();
         while !unchecked.is_empty() {
-            let mut taken = Taken::default();
-            let together: Vec<_> = unchecked
+            let mut taken = TakenLines::default();
+            let together: Vec<NumberedFix> = unchecked
                 .extract_if(.., |(_, fix)| taken.take(fix))
                 .collect();
             let edits = together.iter().flat_map(|(_, fix)| &fix.edits);
-            let one_a_folder: BTreeMap<&str, &Edit> =
-                edits.map(|edit| (folder_of(&edit.file), edit)).collect();
-            let roots: BTreeMap<_, _> = one_a_folder
-                .into_values()
-                .flat_map(callers_of)
-                .copied()
-                .collect();
-            refused.extend(
-                self.closing_cycles(&together, &Vec::from_iter(roots), &mut { MAX_TRIALS * 4 }),
-            );
+            let modules: FxHashSet<&str> = edits.map(|edit| folder_of(&edit.file)).collect();
+            let roots: BTreeMap<_, _> = modules.into_iter().flat_map(roots_with).collect();
+            let mut trials = MAX_TRIALS_IN_CALLERS;
+            refused.extend(self.closing_cycles(&together, &Vec::from_iter(roots), &mut trials));
         }
-        let mut positions = 0..;
-        found.retain(|_| positions.next().is_some_and(|at| refused.contains(&at)));
-        found
+        let numbered = all.into_iter().enumerate();
+        numbered
+            .filter(|(position, _)| refused.contains(position))
+            .map(|(_, placed)| placed)
+            .collect()
     }
 
-    /// The numbers of the fixes that alone close a cycle in one of the roots, and of those that the trials leave in doubt.
+    /// The numbers of the fixes that alone close a cycle in one of the roots, and of those that the
+    /// trials leave in doubt.
     fn closing_cycles(
         &self,
-        fixes: &[(usize, &Fix)],
-        roots: &[Before],
+        fixes: &[NumberedFix],
+        roots: &[Root],
         trials: &mut usize,
     ) -> Vec<usize> {
-        let all = || fixes.iter().map(|(number, _)| *number).collect();
-        let Some(left) = trials.checked_sub(1) else {
-            return all();
-        };
-        *trials = left;
+        let all_of_them = || fixes.iter().map(|(number, _)| *number).collect();
+        if *trials == 0 {
+            return all_of_them();
+        }
+        *trials -= 1;
         let loader = self.edited(fixes.iter().map(|(_, fix)| *fix));
-        let gains_cycle = |(folder, before): &Before| {
+        let gains_a_cycle = |(folder, before): &Root| {
             let Some(loader) = &loader else { return true };
-            let cycles = contained(folder, || {
-                Ok(self.analyser.configure(loader, folder)?.nodes_in_cycles())
+            let after = contained(folder, || {
+                Ok(self
+                    .analyser
+                    .program(loader, folder)?
+                    .graph()
+                    .nodes_in_cycles())
             });
-            !cycles.is_ok_and(|cycles| cycles <= before.cycles)
+            !after.is_ok_and(|after| after <= before.nodes_in_cycles)
         };
-        let failing: Vec<Before> = roots.par_iter().copied().filter(gains_cycle).collect();
-        match fixes.len() {
-            _ if failing.is_empty() => Vec::new(),
-            1 => all(),
-            count => fixes
-                .chunks(count.div_ceil(2))
+        let failing: Vec<Root> = roots.par_iter().copied().filter(gains_a_cycle).collect();
+        if failing.is_empty() {
+            Vec::new()
+        } else if fixes.len() == 1 {
+            all_of_them()
+        } else {
+            let halves = fixes.chunks(fixes.len().div_ceil(2));
+            halves
                 .flat_map(|half| self.closing_cycles(half, &failing, trials))
-                .collect(),
+                .collect()
         }
     }
 
-    /// None if the fixes do not apply, or a file no longer parses.
+    /// `None` if the fixes do not apply, or a file no longer parses.
     fn edited<'f>(&self, fixes: impl IntoIterator<Item = &'f Fix>) -> Option<Loader<'a>> {
         let original = &self.analyser.loader;
         let parse =
             |(path, bytes): (String, Vec<u8>)| SourceFile::parse(&path, &bytes).ok().map(Arc::new);
-        Some(
-            original.with_files(
-                apply(original.tree, fixes)?
-                    .into_par_iter()
-                    .map(parse)
-                    .collect::<Option<_>>()?,
-            ),
-        )
+        let files: Option<Vec<_>> = apply(original.tree, fixes)?
+            .into_par_iter()
+            .map(parse)
+            .collect();
+        Some(original.with_files(files?))
     }
 }

@@ -1,17 +1,18 @@
 //! What a change introduces: head minus base, by fingerprint.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::affected::{Affected, affected};
-use super::run::{Analyser, on_large_stacks};
+use super::run::{Analyser, Run, on_large_stacks};
 use super::{Options, Report, proof};
 use crate::finding::Finding;
-use crate::terraform::loader::Shelf;
+use crate::terraform::loader::ParseCache;
 use crate::terraform::tree::FileTree;
 
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Review {
     /// What head adds to base, and what was skipped in the modules that the change affects.
     pub introduced: Report,
@@ -25,73 +26,77 @@ pub struct Review {
 pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Review {
     on_large_stacks(|| {
         let Affected { folders, moves } = affected(base, head, options.cache);
-        let shelf = Shelf::default();
+        let parsed = ParseCache::default();
         let before = Analyser::new(
             base,
-            &shelf,
+            &parsed,
             Options {
                 progress: None,
                 ..options
             },
         );
-        let after = Analyser::new(head, &shelf, options);
-        let mut outcome = after.run(&folders, Some(&before));
-        proof::attach_fixes(&after, Some(&before), &mut outcome);
+        let after = Analyser::new(head, &parsed, options);
+        let mut run = after.run(&folders, Some(&before));
+        let in_base = fingerprints_in_base(&before, &run, &moves);
 
-        // A new call of an unchanged module shows that module's old faults, so base is asked about it too.
-        let with_findings: BTreeSet<&String> = outcome
-            .found
-            .iter()
-            .flat_map(|found| [&found.root, &found.finding.module])
-            .collect();
-        let moved = moves
-            .iter()
-            .filter(|(_, to)| with_findings.contains(to))
-            .map(|(from, _)| from);
-        let is_a_caller = |folder: &&String| {
-            outcome
-                .roots
-                .get(*folder)
-                .is_some_and(|root| with_findings.iter().any(|f| root.folders.contains(*f)))
-        };
-        let old_folders: BTreeSet<&String> = with_findings
-            .iter()
-            .copied()
-            .chain(moved)
-            .chain(folders.iter().filter(is_a_caller))
-            .collect();
-        let old = before
-            .run(&old_folders.into_iter().cloned().collect::<Vec<_>>(), None)
-            .found;
-        let known: FxHashSet<String> = old
-            .iter()
-            .map(|found| {
-                found.fingerprint_in(
-                    moves
-                        .get(&found.finding.module)
-                        .unwrap_or(&found.finding.module),
-                )
-            })
-            .collect();
+        // Old findings get their fixes too, since `review all` posts them.
+        run.placed.retain(|placed| {
+            !in_base.contains(&placed.finding.fingerprint)
+                || folders.binary_search(&placed.finding.module).is_ok()
+        });
+        proof::attach_fixes(&after, Some(&before), &mut run.placed, &run.roots);
 
-        let declared = after.declared(&outcome.found);
-        let findings = outcome.found.into_iter().map(|found| found.finding);
-        let (mut older, new): (Vec<_>, Vec<_>) =
-            findings.partition(|finding| known.contains(&finding.fingerprint));
-        older.retain(|finding| folders.binary_search(&finding.module).is_ok());
+        let mut introduced = Report::new(&after, run);
+        let older = introduced
+            .findings
+            .extract_if(.., |finding| in_base.contains(&finding.fingerprint))
+            .collect();
+        introduced
+            .ignored
+            .retain(|finding| !in_base.contains(&finding.fingerprint));
         Review {
-            introduced: Report {
-                declared,
-                ..Report::new(
-                    new,
-                    outcome.skipped,
-                    outcome.roots.len(),
-                    head,
-                    options.settings,
-                )
-            },
-            older: Report::new(older, Vec::new(), 0, head, options.settings).findings,
+            introduced,
+            older,
             affected: folders,
         }
     })
+}
+
+/// The fingerprints that base has, as they would be in head's folders. Only the roots that could
+/// show one of head's findings are analysed.
+fn fingerprints_in_base(
+    base: &Analyser,
+    head: &Run,
+    moves: &BTreeMap<String, String>,
+) -> FxHashSet<String> {
+    // A new call of an unchanged module shows that module's old faults, so it is asked about too.
+    let with_findings: BTreeSet<&String> = head
+        .placed
+        .iter()
+        .flat_map(|placed| [&placed.root, &placed.finding.module])
+        .collect();
+    let mut roots = with_findings.clone();
+    roots.extend(
+        moves
+            .iter()
+            .filter(|(_, to)| with_findings.contains(to))
+            .map(|(from, _)| from),
+    );
+    for (folder, root) in &head.roots {
+        if root
+            .folders
+            .iter()
+            .any(|inner| with_findings.contains(inner))
+        {
+            roots.insert(folder);
+        }
+    }
+
+    let roots: Vec<String> = roots.into_iter().cloned().collect();
+    let mut fingerprints = FxHashSet::default();
+    for placed in base.run(&roots, None).placed {
+        let module = &placed.finding.module;
+        fingerprints.insert(placed.fingerprint_in(moves.get(module).unwrap_or(module)));
+    }
+    fingerprints
 }

@@ -1,29 +1,32 @@
 //! Runs the rules on each module as a root.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
+use std::time::Instant;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Options;
-use super::placing::{self, Found};
+use super::placing::{self, Placed};
+use crate::catalog::Catalog;
 use crate::finding::{SkipKind, Skipped};
-use crate::rules::support::{Catalog, Context};
-use crate::rules::{Check, RULES};
-use crate::terraform::config::{Bounds, Config, Mount};
-use crate::terraform::loader::{Loader, Shelf};
+use crate::rules::{Check, Context, RULES};
+use crate::terraform::evaluation::Evaluation;
+use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::module::is_local_source;
-use crate::terraform::term::PastLimit;
+use crate::terraform::program::{self, ModuleInstance, OpaqueCall, Program};
+use crate::terraform::terms::{OUT_OF_TIME, PastLimit, Terms};
 use crate::terraform::tree::{FileTree, join};
 
-/// A module that others call is analysed under them to any depth, so on its own a few levels are enough.
-/// That keeps a long chain of calls from costing its square.
+/// A module that others call is analysed under them to any depth, so on its own a few levels are
+/// enough. That keeps a long chain of calls from costing its square.
 const DEPTH_OF_CALLED_ROOTS: usize = 3;
 
-/// Chains of locals and nested expressions recurse. The pages are only reserved until they are used.
+/// Chains of locals and nested expressions recurse. A stack takes memory only as far as it is used.
 pub fn on_large_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
         rayon::ThreadPoolBuilder::new()
@@ -34,6 +37,7 @@ pub fn on_large_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     POOL.install(work)
 }
 
+/// Analyses the modules of one tree.
 pub struct Analyser<'a> {
     pub loader: Loader<'a>,
     pub options: Options<'a>,
@@ -41,163 +45,125 @@ pub struct Analyser<'a> {
     called: OnceLock<FxHashSet<String>>,
 }
 
+/// What the analysis of several roots gives.
 #[derive(Default)]
-pub struct Outcome {
-    /// Each fault once.
-    pub found: Vec<Found>,
+pub struct Run {
+    /// Each fault once, though several roots may show it.
+    pub placed: Vec<Placed>,
     pub skipped: Vec<Skipped>,
-    pub roots: BTreeMap<String, Root>,
+    /// The roots that could be analysed, by their folders.
+    pub roots: BTreeMap<String, RootSummary>,
+}
+
+/// What the analysis of one root gives.
+pub struct RootAnalysis {
+    pub placed: Vec<Placed>,
+    pub opaque_modules: Vec<Skipped>,
+    pub summary: RootSummary,
 }
 
 /// What proving a fix needs to remember of a root.
-#[derive(Default)]
-pub struct Root {
+pub struct RootSummary {
     pub fingerprints: FxHashSet<String>,
-    /// The local modules in it, itself included.
+    /// The folders of the local modules in it, its own included.
     pub folders: FxHashSet<String>,
-    pub cycles: usize,
+    pub nodes_in_cycles: usize,
 }
 
-pub struct Analysed {
-    pub found: Vec<Found>,
-    pub opaque: Vec<Skipped>,
-    pub root: Root,
+/// Turns a limit or a panic within one root into a reason to skip it.
+pub fn contained<T>(
+    folder: &str,
+    work: impl FnOnce() -> Result<T, Vec<Skipped>>,
+) -> Result<T, Vec<Skipped>> {
+    let panic = match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => return result,
+        Err(panic) => panic,
+    };
+    let reason = if let Some(PastLimit(limit)) = panic.downcast_ref() {
+        limit.clone()
+    } else {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        format!(
+            "the analyser failed on it: {}",
+            text.unwrap_or("no reason given")
+        )
+    };
+    Err(vec![unreadable(folder, None, reason)])
 }
 
-fn unreadable(file: &str, line: Option<u32>, reason: String) -> Skipped {
+fn unreadable(path: &str, line: Option<u32>, reason: String) -> Skipped {
+    let file = if path.is_empty() { "." } else { path };
     Skipped {
-        file: if file.is_empty() { "." } else { file }.to_owned(),
+        file: file.to_owned(),
         line,
         reason,
         kind: SkipKind::Unreadable,
     }
 }
 
-/// Turns a limit or a panic within one module into a reason to skip it.
-pub fn contained<T>(
-    folder: &str,
-    work: impl FnOnce() -> Result<T, Vec<Skipped>>,
-) -> Result<T, Vec<Skipped>> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let reason = panic
-            .downcast::<PastLimit>()
-            .map(|limit| limit.0)
-            .unwrap_or_else(|panic| {
-                let text = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref::<&str>().copied());
-                format!(
-                    "the analyser failed on it: {}",
-                    text.unwrap_or("no reason given")
-                )
-            });
-        Err(vec![unreadable(folder, None, reason)])
-    })
-}
-
 impl<'a> Analyser<'a> {
-    pub fn new(tree: &'a dyn FileTree, shelf: &'a Shelf, options: Options<'a>) -> Self {
+    pub fn new(tree: &'a dyn FileTree, parsed: &'a ParseCache, options: Options<'a>) -> Self {
+        let loader = Loader::new(tree, options.settings.dialect, options.fetcher, parsed);
         Self {
-            loader: Loader::new(tree, options.settings.dialect, options.fetcher, shelf),
+            loader,
             options,
             called: OnceLock::new(),
         }
     }
 
     /// With a `base`, the rules about changes run too.
-    pub fn run(&self, folders: &[String], base: Option<&Analyser>) -> Outcome {
-        let folders: Vec<String> = folders
-            .iter()
-            .filter(|folder| !self.options.settings.excludes(folder))
-            .cloned()
-            .collect();
+    pub fn run(&self, folders: &[String], base: Option<&Analyser>) -> Run {
+        let mut folders = folders.to_vec();
+        folders.retain(|folder| !self.options.settings.excludes(folder));
         self.loader.preload(&folders, self.options.deadline);
         let called = folders
             .par_iter()
             .flat_map_iter(|folder| self.calls_of(folder))
             .collect();
         self.called.get_or_init(|| called);
+
         let done = AtomicUsize::new(0);
         let analyse = |folder: &String| {
-            let analysed = self.analyse(&self.loader, folder, base);
-            self.options
-                .progress
-                .inspect(|tell| tell(done.fetch_add(1, Ordering::Relaxed) + 1, folders.len()));
-            analysed
+            let analysis = contained(folder, || {
+                Ok(self.apply_rules(&self.program(&self.loader, folder)?, base))
+            });
+            if let Some(progress) = self.options.progress {
+                progress(done.fetch_add(1, Ordering::Relaxed) + 1, folders.len());
+            }
+            analysis
         };
-        let results: Vec<_> = folders.par_iter().with_max_len(1).map(analyse).collect();
-
-        let mut outcome = Outcome::default();
-        let mut by_fingerprint = FxHashMap::<String, usize>::default();
-        for (folder, result) in folders.into_iter().zip(results) {
-            let Analysed {
-                found,
-                opaque,
-                root,
-            } = match result {
-                Ok(analysed) => analysed,
-                Err(skipped) => {
-                    outcome.skipped.extend(skipped);
-                    continue;
-                }
-            };
-            for found in found {
-                let at = *by_fingerprint
-                    .entry(found.finding.fingerprint.clone())
-                    .or_insert(outcome.found.len());
-                // A module's own analysis speaks for all its callers.
-                match outcome.found.get_mut(at) {
-                    Some(earlier) if found.finding.module == folder => *earlier = found,
-                    Some(_) => {}
-                    None => outcome.found.push(found),
-                }
-            }
-            outcome.skipped.extend(opaque);
-            outcome.roots.insert(folder, root);
-        }
-        outcome
-    }
-
-    /// The addresses that are declared in each module that has one of these findings.
-    pub fn declared(&self, found: &[Found]) -> BTreeMap<String, BTreeSet<String>> {
-        let folders: BTreeSet<&String> = found.iter().map(|found| &found.finding.module).collect();
-        let mut declared = BTreeMap::new();
-        for folder in folders {
-            if let Ok(module) = self.loader.module(folder) {
-                let addresses = module.items.iter().map(|item| item.address.to_string());
-                declared.insert(folder.clone(), addresses.collect());
-            }
-        }
-        declared
+        let analyses: Vec<_> = folders.par_iter().with_max_len(1).map(analyse).collect();
+        Run::of(folders.into_iter().zip(analyses))
     }
 
     fn is_late(&self) -> bool {
         self.options
             .deadline
-            .is_some_and(|deadline| std::time::Instant::now() > deadline)
+            .is_some_and(|deadline| Instant::now() > deadline)
     }
 
     fn calls_of(&self, folder: &str) -> Vec<String> {
-        let Some(Ok(module)) = (!self.is_late()).then(|| self.loader.module(folder)) else {
-            return Vec::new();
-        };
-        module
-            .local_calls()
-            .filter(|called| called != folder)
-            .collect()
+        if !self.is_late()
+            && let Ok(module) = self.loader.module(folder)
+        {
+            return module
+                .local_calls()
+                .filter(|called| called != folder)
+                .collect();
+        }
+        Vec::new()
     }
 
-    /// `loader` is this analyser's own, or that with some files edited.
-    pub fn configure(&self, loader: &Loader, folder: &str) -> Result<Config, Vec<Skipped>> {
+    /// The program with its root in `folder`. `loader` is this analyser's own, or that one with
+    /// some files edited.
+    pub fn program(&self, loader: &Loader, folder: &str) -> Result<Program, Vec<Skipped>> {
         if self.is_late() {
-            return Err(vec![unreadable(
-                folder,
-                None,
-                "the time limit for a review ran out".into(),
-            )]);
+            return Err(vec![unreadable(folder, None, OUT_OF_TIME.into())]);
         }
-        let module = loader.module(folder).map_err(|files| {
+        let root = loader.module(folder).map_err(|files| {
             files
                 .into_iter()
                 .map(|file| unreadable(&file.path, file.error.line, file.error.reason))
@@ -207,113 +173,131 @@ impl<'a> Analyser<'a> {
             .called
             .get()
             .is_some_and(|called| called.contains(folder));
-        let bounds = Bounds {
-            depth: if is_called {
-                DEPTH_OF_CALLED_ROOTS
-            } else {
-                usize::MAX
-            },
-            deadline: self.options.deadline,
-        };
-        Config::new(module, loader, &Catalog, bounds)
-            .map_err(|limit| vec![unreadable(folder, None, limit)])
+        let depth = is_called.then_some(DEPTH_OF_CALLED_ROOTS);
+        program::load(root, loader, depth).map_err(|limit| vec![unreadable(folder, None, limit)])
     }
 
-    pub fn analyse(
-        &self,
-        loader: &Loader,
-        folder: &str,
-        base: Option<&Analyser>,
-    ) -> Result<Analysed, Vec<Skipped>> {
-        contained(folder, || {
-            Ok(self.apply_rules(&self.configure(loader, folder)?, base))
-        })
-    }
+    pub fn apply_rules(&self, program: &Program, base: Option<&Analyser>) -> RootAnalysis {
+        let settings = self.options.settings;
+        let folder = &program.module(ModuleInstance::ROOT).folder;
+        let terms = Terms::new(self.options.deadline);
+        let eval = Evaluation::new(program, &terms, &Catalog);
+        let cx = Context::new(&eval, &settings.orders);
 
-    pub fn apply_rules(&self, config: &Config, base: Option<&Analyser>) -> Analysed {
-        let (settings, folder) = (self.options.settings, &config.module(Mount::ROOT).folder);
-        let cx = Context {
-            config,
-            orders: &settings.orders,
-        };
-        let mut found = Vec::new();
+        let mut placed = Vec::new();
         for rule in RULES.iter().filter(|rule| settings.is_on(rule.id)) {
-            config.check_limits();
+            terms.check_limits();
             let drafts = match rule.check {
-                Check::Configuration(check) => check(&cx),
-                Check::Change(check) => {
-                    match base.and_then(|base| base.configure(&base.loader, folder).ok()) {
-                        Some(before) => check(
-                            &Context {
-                                config: &before,
-                                ..cx
-                            },
-                            &cx,
-                        ),
-                        None => Vec::new(),
-                    }
-                }
+                Check::Program(check) => check(&cx),
+                Check::Change(check) => match base.map(|base| base.program(&base.loader, folder)) {
+                    Some(Ok(before)) => check(&Evaluation::new(&before, &terms, &Catalog), &cx),
+                    _ => Vec::new(),
+                },
             };
-            found.extend(
+            placed.extend(
                 drafts
                     .into_iter()
-                    .filter_map(|draft| placing::place(config, rule, draft, settings)),
+                    .filter_map(|draft| placing::place(program, rule, draft, settings)),
             );
         }
-        placing::tell_twins_apart(&mut found);
-        let local = config.mounts().filter(|mount| config.is_local(*mount));
-        let root = Root {
-            fingerprints: found
+        placing::tell_twins_apart(&mut placed);
+
+        let local = program
+            .module_instances()
+            .filter(|instance| program.is_local(*instance));
+        let summary = RootSummary {
+            fingerprints: placed
                 .iter()
-                .map(|found| found.finding.fingerprint.clone())
+                .map(|placed| placed.finding.fingerprint.clone())
                 .collect(),
             folders: local
-                .map(|mount| config.module(mount).folder.clone())
+                .map(|instance| program.module(instance).folder.clone())
                 .collect(),
-            cycles: config.nodes_in_cycles(),
+            nodes_in_cycles: program.graph().nodes_in_cycles(),
         };
-        Analysed {
-            found,
-            opaque: opaque_modules(config),
-            root,
+        let opaque_modules = program
+            .opaque_calls
+            .iter()
+            .map(|call| opaque_module(program, call))
+            .collect();
+        RootAnalysis {
+            placed,
+            opaque_modules,
+            summary,
         }
     }
 }
 
-pub fn opaque_modules(config: &Config) -> Vec<Skipped> {
-    let skipped = config.opaque.iter().map(|opaque| {
-        let caller = &config.module(config.mount(opaque.call)).folder;
-        let file = if is_local_source(&opaque.source) {
-            join(caller, &opaque.source)
-        } else {
-            without_secrets(&opaque.source)
-        };
-        Skipped {
-            file,
-            line: None,
-            reason: opaque.reason.clone(),
-            kind: SkipKind::OpaqueModule,
+impl Run {
+    fn of(analyses: impl Iterator<Item = (String, Result<RootAnalysis, Vec<Skipped>>)>) -> Self {
+        let mut run = Self::default();
+        let mut position_by_fingerprint = FxHashMap::<String, usize>::default();
+        for (folder, analysis) in analyses {
+            let analysis = match analysis {
+                Ok(analysis) => analysis,
+                Err(skipped) => {
+                    run.skipped.extend(skipped);
+                    continue;
+                }
+            };
+            for placed in analysis.placed {
+                match position_by_fingerprint.entry(placed.finding.fingerprint.clone()) {
+                    // A module's own analysis speaks for all its callers.
+                    Entry::Occupied(position) if placed.finding.module == folder => {
+                        run.placed[*position.get()] = placed
+                    }
+                    Entry::Occupied(_) => {}
+                    Entry::Vacant(position) => {
+                        position.insert(run.placed.len());
+                        run.placed.push(placed);
+                    }
+                }
+            }
+            run.skipped.extend(analysis.opaque_modules);
+            run.roots.insert(folder, analysis.summary);
         }
-    });
-    skipped.collect()
+        run
+    }
 }
 
-/// People do put tokens into sources, and a report travels further than the code.
+fn opaque_module(
+    program: &Program,
+    OpaqueCall {
+        call,
+        source,
+        reason,
+    }: &OpaqueCall,
+) -> Skipped {
+    let file = if is_local_source(source) {
+        join(&program.module_of(*call).folder, source)
+    } else {
+        without_secrets(source)
+    };
+    Skipped {
+        file,
+        line: None,
+        reason: reason.clone(),
+        kind: SkipKind::OpaqueModule,
+    }
+}
+
+/// People do put tokens into sources, and a report travels further than the code. So the user goes,
+/// unless it is `git`, and so does all of the query but `ref`.
 fn without_secrets(source: &str) -> String {
-    let Some((scheme, rest)) = source.split_once("://") else {
+    let Some((scheme, mut rest)) = source.split_once("://") else {
         return source.to_owned();
     };
-    let host_end = rest.find('/').unwrap_or(rest.len());
-    let rest = rest[..host_end]
-        .rfind('@')
-        .filter(|at| &rest[..*at] != "git")
-        .map_or(rest, |at| &rest[at + 1..]);
+    let authority = rest.split('/').next().unwrap_or_default();
+    if let Some((user, _)) = authority.rsplit_once('@')
+        && user != "git"
+    {
+        rest = &rest[user.len() + 1..];
+    }
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let version = query
-        .split('&')
-        .find(|pair| pair.starts_with("ref="))
-        .map_or(String::new(), |pair| format!("?{pair}"));
-    format!("{scheme}://{path}{version}")
+    match query.split('&').find(|pair| pair.starts_with("ref=")) {
+        Some(version) => format!("{scheme}://{path}?{version}"),
+        None => format!("{scheme}://{path}"),
+    }
 }
 
 #[cfg(test)]

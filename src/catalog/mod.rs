@@ -1,15 +1,19 @@
 //! What providers mean, loaded from data files. `docs/catalog.md` says how they are made.
 
+pub mod cloud_ids;
 mod names;
 pub mod orders;
+mod providers;
 mod schemas;
 mod table;
 #[cfg(test)]
 mod tests;
+pub mod traits;
 
 use std::borrow::Cow;
 
 pub use names::{identity, links};
+pub use providers::Catalog;
 pub use schemas::{Attribute, Shape, Source, schema};
 
 use crate::terraform::Mode;

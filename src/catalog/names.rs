@@ -28,7 +28,7 @@ pub fn identity(type_name: &str) -> Option<Identity> {
 
 /// This argument, or each element of it, names an existing object of `target_type` by `target_attribute`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Link {
+pub struct ArgumentLink {
     pub argument: &'static str,
     pub target_type: &'static str,
     /// The target's name argument stands for its echoes too.
@@ -36,13 +36,13 @@ pub struct Link {
 }
 
 /// The links of a type's arguments, sorted by argument.
-pub fn links(mode: Mode, type_name: &str) -> Vec<Link> {
+pub fn links(mode: Mode, type_name: &str) -> Vec<ArgumentLink> {
     let rows = LINKS.section(&super::key(mode, type_name)).rows();
     rows.flat_map(|[argument, targets]| {
         let targets = targets
             .split(' ')
             .filter_map(|target| target.split_once('.'));
-        targets.map(move |(target_type, target_attribute)| Link {
+        targets.map(move |(target_type, target_attribute)| ArgumentLink {
             argument,
             target_type,
             target_attribute,

@@ -47,6 +47,12 @@ pub enum Shape {
     Any,
 }
 
+impl Shape {
+    pub fn is_list_or_set(self) -> bool {
+        matches!(self, Self::List | Self::Set)
+    }
+}
+
 /// Who gives an attribute its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {

@@ -1,222 +1,199 @@
-use std::collections::VecDeque;
+//! Blocks that wait for each other.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::support::{Context, Draft, Mark};
-use super::{Check, Rule};
-use crate::finding::{Link, Severity};
-use crate::terraform::config::Node;
+use super::{Check, Context, Draft, Mark, Rule, wording};
+use crate::finding::Severity;
 use crate::terraform::module::{Kind, Reference, Role};
+use crate::terraform::program::{Graph, Node};
 
 pub static RULE: Rule = Rule {
     id: "dependency-cycle",
     summary: "Blocks that wait for each other, with the path",
     severity: Severity::Error,
-    check: Check::Configuration(check),
-    manual: r#"# dependency-cycle
-
-Blocks that wait for each other, so that nothing can be planned.
-
-## Why it hurts
-
-Terraform lists the members of a cycle in no order, and only after `init`. This rule gives the path and each
-reference on it. Three kinds surprise people:
-
-- A local is one node. Using one key of an object waits for all its keys.
-- `depends_on` and `count` on a module hold back everything in it, even a constant output.
-- `module.m[*].out` and `module.m[each.key].out` wait for the whole module; `module.m[0].out` only for the output.
-
-## Example
-
-```hcl
-resource "aws_security_group" "app" {
-  egress {
-    security_groups = [aws_security_group.db.id]
-  }
-}
-
-resource "aws_security_group" "db" {
-  ingress {
-    security_groups = [aws_security_group.app.id]
-  }
-}
-```
-
-Move one of the references into a resource of its own, here an `aws_vpc_security_group_ingress_rule`.
-
-## When it is silent
-
-The cycle would have to pass from an input to an output of a module that was not read.
-
-## Fix
-
-None: which edge should go is a matter of design.
-"#,
+    manual: include_str!("../../docs/rules/dependency-cycle.md"),
+    check: Check::Program(check),
 };
 
+/// So many members of a tangle are tried as the start of a sure cycle.
+const MAX_STARTS: usize = 64;
 const MAX_NAMED: usize = 6;
+const MAX_LINKS: usize = 24;
+
+/// An edge of the cycle that a reference makes. The others come with a module's structure.
+struct WrittenEdge<'a> {
+    holder: Node,
+    reference: &'a Reference,
+    awaited: Node,
+}
 
 fn check(cx: &Context) -> Vec<Draft> {
-    cx.cycles()
-        .iter()
+    let tangles = cx.graph.cycles().iter();
+    tangles
         .filter_map(|members| draft(cx, &sure_cycle(cx, members)?))
         .collect()
 }
 
-/// What a node surely waits for. A variable's validation runs apart from the variable.
-fn sure_prerequisites(cx: &Context, node: Node) -> Vec<Node> {
-    let is_validation =
-        |next: Node| cx.item(node).kind == Kind::Variable && cx.mount(next) == cx.mount(node);
-    let sure = cx.prerequisites(node).filter(|next| {
-        if cx.is_opaque(node) {
-            *next == cx.declaration(node)
-        } else {
-            !is_validation(*next)
-        }
+/// A shortest cycle that rests on no guess. It starts at a resource if it can, and does not depend
+/// on the order of the files.
+fn sure_cycle(cx: &Context, members: &[Node]) -> Option<Vec<Node>> {
+    let is_member: FxHashSet<Node> = members.iter().copied().collect();
+    let next_of = |node| {
+        let mut next: Vec<Node> = cx
+            .graph
+            .prerequisites(node)
+            .filter(|next| is_member.contains(next) && is_sure(cx, node, *next))
+            .collect();
+        next.sort_by_cached_key(|next| cx.program.address(*next));
+        next
+    };
+    let mut starts = members.to_vec();
+    starts.sort_by_cached_key(|node| {
+        (
+            !cx.declaration(*node).is_resource(),
+            cx.program.address(*node),
+        )
     });
-    let mut sure: Vec<Node> = sure.collect();
-    sure.sort_by_cached_key(|next| cx.address(*next));
-    sure
+    starts
+        .into_iter()
+        .take(MAX_STARTS)
+        .find_map(|start| Graph::shortest_path(start, start, next_of))
 }
 
-/// A shortest cycle through the first member, by address, that is on a sure one.
-fn sure_cycle(cx: &Context, members: &[Node]) -> Option<Vec<Node>> {
-    const MAX_STARTS: usize = 64;
-    let inside: FxHashSet<Node> = members.iter().copied().collect();
-    let mut starts = members.to_vec();
-    starts.sort_by_cached_key(|node| (cx.item(*node).mode().is_none(), cx.address(*node)));
-    starts.into_iter().take(MAX_STARTS).find_map(|start| {
-        let mut reached_from = FxHashMap::default();
-        let mut queue = VecDeque::from([start]);
-        while let Some(node) = queue.pop_front() {
-            for next in sure_prerequisites(cx, node)
-                .into_iter()
-                .filter(|next| inside.contains(next))
+fn is_sure(cx: &Context, from: Node, to: Node) -> bool {
+    let program = cx.program;
+    if program.is_opaque_completion(from) {
+        // Which inputs an output of such a module waits for is a guess.
+        return to == program.declaring_node(from);
+    }
+    // A variable's validation runs apart from the variable.
+    let is_validation = cx.declaration(from).kind == Kind::Variable
+        && program.module_instance(from) == program.module_instance(to);
+    !is_validation
+}
+
+fn edges(cycle: &[Node]) -> impl Iterator<Item = (Node, Node)> {
+    cycle
+        .iter()
+        .copied()
+        .zip(cycle.iter().copied().cycle().skip(1))
+}
+
+/// The reference stands in `from` itself or, if that is a variable, in the call that sets it.
+fn written_edge<'a>(cx: &Context<'a>, from: Node, to: Node) -> Option<WrittenEdge<'a>> {
+    let program = cx.program;
+    for holder in program
+        .with_calls_around(from)
+        .take(2)
+        .filter(|holder| !program.is_completion(*holder))
+    {
+        for reference in &cx.declaration(holder).references {
+            if program.waiter(holder, reference) == Some(from)
+                && program.awaited(holder, reference) == to
             {
-                if next == start {
-                    let mut cycle: Vec<Node> =
-                        std::iter::successors(Some(node), |node| reached_from.get(node).copied())
-                            .collect();
-                    cycle.reverse();
-                    return Some(cycle);
-                } else if let std::collections::hash_map::Entry::Vacant(entry) =
-                    reached_from.entry(next)
-                {
-                    entry.insert(node);
-                    queue.push_back(next);
-                }
+                return Some(WrittenEdge {
+                    holder,
+                    reference,
+                    awaited: to,
+                });
             }
         }
-        None
-    })
-}
-
-/// The reference that makes an edge, and the declaration that holds it.
-fn reference<'a>(cx: &Context<'a>, from: Node, to: Node) -> Option<(Node, &'a Reference)> {
-    let holders = [Some(from), cx.call_of(cx.mount(from))]
-        .into_iter()
-        .flatten();
-    let mut references = holders.flat_map(|holder| {
-        cx.config
-            .item(holder)
-            .references
-            .iter()
-            .map(move |found| (holder, found))
-    });
-    references.find(|(holder, found)| {
-        cx.declaration(*holder) == *holder
-            && cx.waiter(*holder, found) == Some(from)
-            && cx.awaited(*holder, found) == to
-    })
+    }
+    None
 }
 
 fn draft(cx: &Context, cycle: &[Node]) -> Option<Draft> {
-    let edges = || {
-        cycle
-            .iter()
-            .copied()
-            .zip(cycle.iter().copied().cycle().skip(1))
-    };
+    let program = cx.program;
     let owner = cycle
         .iter()
-        .map(|node| cx.common_mount(cycle[0], *node))
+        .map(|node| program.common_instance(cycle[0], *node))
         .min()?;
-    let name = |node| cx.address_from(owner, node);
-    let mut references: Vec<_> = edges()
-        .filter_map(|(from, to)| Some((reference(cx, from, to)?, to)))
+    let name = |node| program.address_from(owner, node);
+
+    // The finding stands on the edge that is likeliest to go: a `depends_on` in the outermost module.
+    let mut written: Vec<WrittenEdge> = edges(cycle)
+        .filter_map(|(from, to)| written_edge(cx, from, to))
         .collect();
-    references.sort_by_key(|((holder, found), _)| {
-        (cx.mount(*holder) != owner, found.role != Role::DependsOn)
+    written.sort_by_key(|edge| {
+        (
+            program.module_instance(edge.holder) != owner,
+            edge.reference.role != Role::DependsOn,
+        )
     });
-    let mut marks = references.iter().map(|((holder, found), to)| {
-        let whole = if cx.declaration(*to) == *to {
-            ""
-        } else {
+    let mut marks = written.iter().map(|edge| {
+        let all_of = if program.is_completion(edge.awaited) {
             "all of "
+        } else {
+            ""
         };
         Mark::new(
-            *holder,
-            found.span,
-            format!("waits for {whole}`{}`", name(*to)),
+            edge.holder,
+            edge.reference.span,
+            format!("waits for {all_of}`{}`", name(edge.awaited)),
         )
     });
 
-    let mut names: Vec<String> = cycle.iter().map(|node| name(*node)).collect();
+    let mut blocks: Vec<Node> = cycle
+        .iter()
+        .map(|node| program.seen_from(owner, *node))
+        .collect();
+    blocks.sort_by_cached_key(|node| name(*node));
+    blocks.dedup();
+    let links = edges(cycle).map(|(from, to)| wording::link(name(from), "waits for", name(to)));
+    Some(
+        Draft::new(
+            Severity::Error,
+            marks.next()?,
+            message(cycle.iter().map(|node| name(*node)).collect()),
+        )
+        .why(why(cx, cycle, &written))
+        .advice("Drop one of these references, or move it into a block or a local of its own.")
+        .blocks(blocks)
+        .related(marks)
+        .chain(links.filter(|link| link.from != link.to).take(MAX_LINKS)),
+    )
+}
+
+fn message(mut names: Vec<String>) -> String {
+    // A call and its completion have one name.
     names.dedup();
-    let shown: Vec<String> = names
+    let mut shown: Vec<String> = names
         .iter()
         .take(MAX_NAMED)
         .map(|name| format!("`{name}`"))
         .collect();
-    let more = if names.len() > MAX_NAMED {
-        " → …"
-    } else {
-        ""
-    };
-    let message = format!(
-        "Nothing can be planned, because of a cycle: {}{more} → `{}`.",
+    if names.len() > MAX_NAMED {
+        shown.push("…".into());
+    }
+    format!(
+        "Nothing can be planned, because of a cycle: {} → `{}`.",
         shown.join(" → "),
         names[0]
-    );
-    let is_held_back = references.iter().any(|((holder, found), _)| {
-        found.role == Role::DependsOn && cx.item(*holder).kind == Kind::Call
-    });
-    let why = if is_held_back {
+    )
+}
+
+/// Names the kind of edge that people do not expect, if the cycle has one.
+fn why(cx: &Context, cycle: &[Node], written: &[WrittenEdge]) -> &'static str {
+    let holds_back_a_module = |edge: &WrittenEdge| {
+        edge.reference.role == Role::DependsOn && cx.declaration(edge.holder).is_module_call()
+    };
+    let uses_a_whole_module = |edge: &WrittenEdge| {
+        edge.reference.role != Role::DependsOn
+            && cx.program.is_completion(edge.awaited)
+            && !cx.program.is_opaque_completion(edge.awaited)
+    };
+    if written.iter().any(holds_back_a_module) {
         "`depends_on` holds back everything in a module, even the outputs that the other side needs."
-    } else if references.iter().any(|((_, found), to)| {
-        found.role != Role::DependsOn && cx.declaration(*to) != *to && !cx.is_opaque(*to)
-    }) {
+    } else if written.iter().any(uses_a_whole_module) {
         "A splat or a computed key on a module waits for the whole module, not for one output."
-    } else if cycle.iter().any(|node| cx.item(*node).kind == Kind::Local) {
+    } else if cycle
+        .iter()
+        .any(|node| cx.declaration(*node).kind == Kind::Local)
+    {
         "Each waits for the next, and a local waits for all its parts, whichever one is used."
     } else {
         "Each waits for the next."
-    };
-    let mut nodes: Vec<Node> = cycle
-        .iter()
-        .map(|node| cx.seen_from(owner, *node))
-        .collect();
-    nodes.sort_by_cached_key(|node| name(*node));
-    nodes.dedup();
-    let place = marks.next()?;
-    let links = edges().map(|(from, to)| Link {
-        from: name(from),
-        to: name(to),
-        label: "waits for".into(),
-        missing: false,
-    });
-    Some(Draft {
-        why: why.into(),
-        advice: "Drop one of these references, or move it into a block or a local of its own."
-            .into(),
-        nodes,
-        related: marks.collect(),
-        chain: links
-            .filter(|link| link.from != link.to)
-            .take(4 * MAX_NAMED)
-            .collect(),
-        ..Draft::new(Severity::Error, place, message)
-    })
+    }
 }
 
 #[cfg(test)]

@@ -1,116 +1,62 @@
+//! A name twice: in an object, among the results of a `for`, in a block, or among the locals.
+
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::support::{Context, Draft, Mark, Usage};
-use super::{Check, Rule};
+use super::{Check, Context, Draft, Mark, Rule};
 use crate::finding::Severity;
-use crate::terraform::config::{Mount, Node};
+use crate::terraform::evaluation::show::Show;
 use crate::terraform::module::Kind;
+use crate::terraform::program::site::Site;
+use crate::terraform::program::{ModuleInstance, Node, usage};
 use crate::terraform::syntax::{Body, Expr, ExprKind, For, FrameKind};
-use crate::terraform::term::Value;
+use crate::terraform::terms::Value;
 
 pub static RULE: Rule = Rule {
     id: "duplicate-key",
     summary: "A key twice in an object or in a `for` that builds a map, or an argument twice in a block",
     severity: Severity::Error,
-    check: Check::Configuration(check),
-    manual: r#"# duplicate-key
-
-A key twice in an object or among the results of a `for` that builds a map, or an argument twice in a block.
-
-## Why it hurts
-
-In an object the last entry wins without a word, so a tag, a policy condition or a whole `for_each` instance is lost:
-a warning, or a note if both entries have the same value. `a`, `"a"` and `("a")` are one key. In a `for`, in a block
-and in `.tf.json` it is an error. Terraform 0.11 allowed an argument twice, so its code is not reported for that.
-
-## Example
-
-```hcl
-Condition = {
-  StringEquals = { "aws:SourceVpc" = var.vpc }
-  StringEquals = { "aws:PrincipalOrgID" = var.organisation }
-}
-```
-
-Both conditions, under one key:
-
-```hcl
-Condition = {
-  StringEquals = {
-    "aws:SourceVpc"      = var.vpc
-    "aws:PrincipalOrgID" = var.organisation
-  }
-}
-```
-
-## Fix
-
-None: only you know which entry was meant.
-"#,
+    manual: include_str!("../../docs/rules/duplicate-key.md"),
+    check: Check::Program(check),
 };
+
+/// A key and its value.
+type Entry = (Expr, Expr);
+
+const FIRST: &str = "first set here";
+const AGAIN: &str = "set again";
 
 fn check(cx: &Context) -> Vec<Draft> {
     let mut drafts = Vec::new();
-    for node in cx.nodes_in(Mount::ROOT) {
-        cx.walk(node, |usage| match &usage.visit.expr.kind {
+    for node in cx.program.nodes_in(ModuleInstance::ROOT) {
+        usage::walk(cx.program, node, |usage| match &usage.visit.expr.kind {
             ExprKind::Object(entries) if entries.len() > 1 => {
-                drafts.extend(in_object(cx, usage, entries))
+                let site = usage.site();
+                for (first, second) in repeated_entries(cx, &site, entries) {
+                    drafts.push(draft_for_object(cx, &site, first, second));
+                }
             }
-            ExprKind::For(each) => drafts.extend(in_loop(cx, usage, each)),
+            ExprKind::For(each) if !usage.is_caught() => {
+                drafts.extend(in_loop(cx, &usage.site(), each))
+            }
             _ => {}
         });
-        if !cx.versions(node).is_legacy {
-            in_body(cx, node, cx.item(node).body(), &mut drafts);
-            let first = cx
-                .find(Mount::ROOT, &cx.item(node).address)
-                .filter(|first| *first != node && cx.item(node).kind == Kind::Local);
-            drafts.extend(first.map(|first| {
-                twice(
-                    cx,
-                    cx.header(first, ""),
-                    cx.header(node, ""),
-                    cx.item(node).name(),
-                )
-            }));
+        // Terraform 0.11 allowed an argument twice.
+        if !cx.program.versions(node).is_legacy {
+            in_body(cx, node, cx.declaration(node).body(), &mut drafts);
+            drafts.extend(in_locals(cx, node));
         }
     }
     drafts
 }
 
-/// Each item whose key came before, with the last item that had it.
+/// Pairs each item whose key came before with the last item that had that key.
 fn repeats<K: Hash + Eq, T: Copy>(items: impl Iterator<Item = (K, T)>) -> Vec<(T, T)> {
-    let mut seen = FxHashMap::default();
+    let mut last_with_key = FxHashMap::default();
     items
-        .filter_map(|(key, item)| Some((seen.insert(key, item)?, item)))
+        .filter_map(|(key, item)| Some((last_with_key.insert(key, item)?, item)))
         .collect()
-}
-
-fn twice(cx: &Context, first: Mark, second: Mark, name: &str) -> Draft {
-    let within = if first.node != second.node {
-        "the locals".into()
-    } else {
-        format!("`{}`", cx.address(second.node))
-    };
-    let message = format!("Nothing can be planned: `{name}` is set twice in {within}.");
-    Draft {
-        why: "Terraform allows each name only once here.".into(),
-        advice: "Remove or rename one of the two.".into(),
-        detail: name.to_owned(),
-        related: vec![Mark {
-            label: "first set here".into(),
-            ..first
-        }],
-        ..Draft::new(
-            Severity::Error,
-            Mark {
-                label: "set again".into(),
-                ..second
-            },
-            message,
-        )
-    }
 }
 
 fn in_body(cx: &Context, node: Node, body: &Body, drafts: &mut Vec<Draft>) {
@@ -119,115 +65,181 @@ fn in_body(cx: &Context, node: Node, body: &Body, drafts: &mut Vec<Draft>) {
             .iter()
             .map(|argument| (&argument.name, argument)),
     ) {
-        drafts.push(twice(
+        drafts.push(set_twice(
             cx,
-            Mark::new(node, first.span, ""),
-            Mark::new(node, second.span, ""),
+            Mark::new(node, first.span, FIRST),
+            Mark::new(node, second.span, AGAIN),
             &second.name,
         ));
     }
-    body.blocks
-        .iter()
-        .for_each(|nested| in_body(cx, node, &nested.body, drafts));
+    for nested in &body.blocks {
+        in_body(cx, node, &nested.body, drafts);
+    }
 }
 
-fn in_object(cx: &Context, usage: &Usage, entries: &[(Expr, Expr)]) -> Vec<Draft> {
-    let site = usage.site();
-    let value = |expr| cx.value(&site.with(expr));
-    let key = |expr| cx.literal_key(value(expr)).unwrap_or(value(expr));
-    let pairs = if entries.iter().all(|(name, _)| name.as_str().is_some()) {
-        repeats(entries.iter().map(|entry| (entry.0.as_str(), entry)))
+fn in_locals(cx: &Context, node: Node) -> Option<Draft> {
+    let local = cx.declaration(node);
+    let first = cx.program.find(ModuleInstance::ROOT, &local.address)?;
+    if local.kind != Kind::Local || first == node {
+        return None;
+    }
+    Some(set_twice(
+        cx,
+        cx.header(first, FIRST),
+        cx.header(node, AGAIN),
+        local.name(),
+    ))
+}
+
+fn set_twice(cx: &Context, first: Mark, second: Mark, name: &str) -> Draft {
+    let within = if first.node == second.node {
+        format!("`{}`", cx.program.address(second.node))
     } else {
-        repeats(
-            entries
-                .iter()
-                .map(|entry| (key(&entry.0), entry))
-                .filter(|(key, _)| *key != Value::ERROR),
+        "the locals".into()
+    };
+    Draft::new(
+        Severity::Error,
+        second,
+        format!("Nothing can be planned: `{name}` is set twice in {within}."),
+    )
+    .why("Terraform allows each name only once here.")
+    .advice("Remove or rename one of the two.")
+    .detail(name)
+    .related([first])
+}
+
+fn repeated_entries<'a>(
+    cx: &Context,
+    site: &Site<'a>,
+    entries: &'a [Entry],
+) -> Vec<(&'a Entry, &'a Entry)> {
+    // Nearly all keys are plain, and need not be evaluated.
+    if entries.iter().all(|(key, _)| key.as_str().is_some()) {
+        return repeats(entries.iter().map(|entry| (entry.0.as_str(), entry)));
+    }
+    let key_of = |entry: &'a Entry| {
+        let key = cx.eval.value(&site.with(&entry.0));
+        cx.terms.literal_key(key).unwrap_or(key)
+    };
+    repeats(
+        entries
+            .iter()
+            .map(|entry| (key_of(entry), entry))
+            .filter(|(key, _)| !key.fails()),
+    )
+}
+
+fn draft_for_object<'a>(
+    cx: &Context,
+    site: &Site<'a>,
+    first: &'a Entry,
+    second: &'a Entry,
+) -> Draft {
+    let value = |expr| cx.eval.value(&site.with(expr));
+    let ((first_key, lost), (second_key, kept)) = (first, second);
+    let key = value(second_key);
+    let name = cx
+        .terms
+        .as_text(key)
+        .unwrap_or_else(|| Show::new(cx.eval).value(key));
+    let first = Mark::new(site.node, first_key.span, FIRST);
+    let second = Mark::new(site.node, second_key.span, AGAIN);
+    if cx.program.file(site.node, first_key.span).is_json() {
+        return set_twice(cx, first, second, &name);
+    }
+
+    let block = cx.program.address(site.node);
+    let (lost, kept) = (value(lost), value(kept));
+    let (severity, message) = if lost == kept || (lost.fails() && kept.fails()) {
+        (
+            Severity::Note,
+            format!("`{block}` has the key `{name}` twice, with the same value."),
+        )
+    } else {
+        (
+            Severity::Warning,
+            format!("The first `{name}` in `{block}` is silently lost: the key comes twice."),
         )
     };
-    let draft = |((first, lost), (second, kept)): (&(Expr, Expr), &(Expr, Expr))| {
-        let value = |expr| cx.evaluate(site.node, expr, &site.scope);
-        let name = cx
-            .as_text(value(second))
-            .unwrap_or_else(|| cx.show(value(second)));
-        let block = cx.address(site.node);
-        let mut draft = twice(
-            cx,
-            Mark::new(site.node, first.span, ""),
-            Mark::new(site.node, second.span, ""),
-            &name,
-        );
-        if !cx.module(Mount::ROOT).file(first.span).is_json() {
-            draft.why =
-                "Of two equal keys in an object, Terraform keeps the last without a word.".into();
-            (draft.severity, draft.message) = if value(lost) == value(kept) {
-                (
-                    Severity::Note,
-                    format!("`{block}` has the key `{name}` twice, with the same value."),
-                )
-            } else {
-                (
-                    Severity::Warning,
-                    format!(
-                        "The first `{name}` in `{block}` is silently lost: the key comes twice."
-                    ),
-                )
-            };
-        }
-        draft
-    };
-    pairs.into_iter().map(draft).collect()
+    Draft::new(severity, second, message)
+        .why("Of two equal keys in an object, Terraform keeps the last without a word.")
+        .advice("Remove or rename one of the two.")
+        .detail(name)
+        .related([first])
 }
 
-fn in_loop(cx: &Context, usage: &Usage, each: &For) -> Option<Draft> {
-    let key = each
-        .key
-        .as_ref()
-        .filter(|_| !each.groups && !usage.visit.scope.is_caught())?;
-    let site = usage.site();
-    let collection = cx.value(&site.with(&each.collection));
-    let entries = cx.literal_entries(collection)?;
-    let scope = site.scope.with(FrameKind::Loop {
-        key: each.key_name.as_deref(),
-        value: &each.value_name,
-        collection: &each.collection,
-    });
-    let [name, filter] = [Some(key), each.filter.as_ref()]
-        .map(|expr| expr.map_or(Value::TRUE, |expr| cx.evaluate(site.node, expr, &scope)));
-    let variable = cx.key_of(collection, 0);
-    let names = entries.into_iter().filter_map(|(position, element)| {
-        let at = |value| cx.at_element(value, variable, Some(position), element);
-        let name = cx
-            .literal_key(at(name))
-            .filter(|_| at(filter) == Value::TRUE)?;
-        Some((name, name))
-    });
-    let (name, _) = *repeats(names)
-        .first()
-        .filter(|_| cx.can_hold(cx.when(&site)))?;
-    let name = cx.as_text(name)?;
+fn in_loop<'a>(cx: &Context, site: &Site<'a>, each: &'a For) -> Option<Draft> {
+    let key = each.key.as_ref()?;
+    if each.groups {
+        return None;
+    }
+    let name = repeated_result(cx, site, each, key)?;
+    if !cx.terms.can_hold(cx.eval.when_evaluated(site)) {
+        return None;
+    }
+
+    let block = cx.program.address(site.node);
     let message = format!(
-        "The plan fails with \"Duplicate object key\": two elements give `{name}` in `{}`.",
-        cx.address(site.node)
+        "The plan fails with \"Duplicate object key\": two elements give `{name}` in `{block}`."
     );
-    let source = each
-        .collection
-        .as_path()
-        .and_then(|(root, steps)| cx.module(Mount::ROOT).resolve(root, steps));
-    Some(Draft {
-        why: "A `for` that builds a map needs a different key for each element.".into(),
-        advice: "Make the key unique, or group the values with `...`.".into(),
-        detail: name,
-        related: source
-            .map(|(item, _)| cx.header(cx.node(Mount::ROOT, item), "the elements come from here"))
-            .into_iter()
-            .collect(),
-        ..Draft::new(
+    let source = each.collection.as_path().and_then(|(root, steps)| {
+        let (index, _) = cx
+            .program
+            .module(ModuleInstance::ROOT)
+            .resolve(root, steps)?;
+        Some(cx.header(
+            cx.program.node(ModuleInstance::ROOT, index),
+            "the elements come from here",
+        ))
+    });
+    Some(
+        Draft::new(
             Severity::Error,
             Mark::new(site.node, key.span, "not unique"),
             message,
         )
-    })
+        .why("A `for` that builds a map needs a different key for each element.")
+        .advice("Make the key unique, or group the values with `...`.")
+        .detail(name)
+        .related(source),
+    )
+}
+
+/// The first key that two elements of a collection that is written out give.
+fn repeated_result<'a>(
+    cx: &Context,
+    site: &Site<'a>,
+    each: &'a For,
+    key: &'a Expr,
+) -> Option<String> {
+    let collection = cx.eval.value(&site.with(&each.collection));
+    let entries = cx.terms.literal_entries(collection)?;
+
+    let scope = site.scope.with(FrameKind::Loop(each.head()));
+    let in_body = |expr| {
+        cx.eval.value(&Site {
+            node: site.node,
+            expr,
+            scope: scope.clone(),
+        })
+    };
+    let (key, filter) = (
+        in_body(key),
+        each.filter.as_ref().map_or(Value::TRUE, in_body),
+    );
+
+    let variable = cx.terms.key_of(collection);
+    let mut seen = FxHashSet::default();
+    for (position, element) in entries {
+        let here = |value| cx.eval.at_element(value, variable, Some(position), element);
+        if let Some(key) = cx.terms.literal_key(here(key))
+            && here(filter) == Value::TRUE
+            && !seen.insert(key)
+        {
+            return cx.terms.as_text(key);
+        }
+    }
+    None
 }
 
 #[cfg(test)]

@@ -1,207 +1,168 @@
-use super::support::{Context, Demand, Draft, Mark, Patch, Usage};
-use super::{Check, Rule};
+//! A block with `count` or `for_each` that is used as a single one, or the reverse.
+
+use super::demand::{self, Demand};
+use super::{Check, Context, Draft, Mark, Patch, Rule};
 use crate::finding::Severity;
 use crate::terraform::Dialect;
-use crate::terraform::config::Node;
-use crate::terraform::module::{Kind, Repetition};
-use crate::terraform::syntax::{Step, StepKind};
+use crate::terraform::edit::{self, Splice};
+use crate::terraform::module::{Feature, Kind, Repetition};
+use crate::terraform::program::Node;
+use crate::terraform::program::usage::{self, Usage};
+use crate::terraform::syntax::Step;
 
 pub static RULE: Rule = Rule {
     id: "missing-instance-key",
     summary: "A repeated block used as a single one, or the reverse",
     severity: Severity::Error,
-    check: Check::Configuration(check),
-    manual: r#"# missing-instance-key
-
-A resource or module with `count` or `for_each` used as if it were a single one, or a single one used with an index.
-
-## Why it hurts
-
-It is what is left behind when `count` is added or removed. `terraform validate` names some of these, but only after
-`init`. Within `try`, the wrong use of a module fails nowhere: the fallback is taken every time, which is a warning.
-
-## Example
-
-```hcl
-module "host" {
-  source = "./host"
-  count  = var.enabled ? 1 : 0
-}
-
-output "name" {
-  value = module.host.name
-}
-```
-
-With a key, and an answer for when there is no instance:
-
-```hcl
-output "name" {
-  value = one(module.host[*].name)
-}
-```
-
-Code written for Terraform 0.11, which allowed both forms, is not reported.
-
-## Fix
-
-The key is dropped, or the one that fits is added: `[0]`, `[count.index]` or `[each.key]` where both blocks repeat
-alike, else a splat.
-"#,
+    manual: include_str!("../../docs/rules/missing-instance-key.md"),
+    check: Check::Program(check),
 };
 
+/// A wrong use of `target`. It lacks a key if that block is repeated, and has one if it is not.
+struct Fault<'a> {
+    target: Node,
+    /// The steps after the block's address. There is at least one.
+    steps: &'a [Step],
+}
+
 fn check(cx: &Context) -> Vec<Draft> {
-    let mut drafts: Vec<Draft> = Vec::new();
-    cx.walk_root(|usage| {
-        let Some((target, steps @ [first, ..])) = cx
-            .block_used(usage)
-            .filter(|_| !cx.versions(usage.node).is_legacy)
-        else {
-            return;
-        };
-        let draft = match (cx.item(target).repetition(), first.attribute()) {
-            (Repetition::Single, None) if is_instance_key(steps) => {
-                Some(needless_key(cx, usage, target, steps))
-            }
-            (Repetition::Count(_), Some(_)) => Some(missing_key(cx, usage, target, steps)),
-            (Repetition::ForEach(_), Some(name)) if !may_be_key(cx, target, name) => {
-                Some(missing_key(cx, usage, target, steps))
-            }
-            _ => None,
-        };
-        // A resource's key is checked before anything is evaluated; a module's only where the use is.
-        let is_static = cx.item(target).kind != Kind::Call;
-        let Some(mut draft) = draft.filter(|_| is_static || cx.can_hold(cx.when(&usage.site())))
-        else {
-            return;
-        };
-        if !is_static && usage.visit.scope.is_caught() {
-            draft.severity = Severity::Warning;
-            draft.message = format!(
-                "`{}` never gets the value of `{}`: the error is swallowed every time.",
-                cx.address(usage.node),
-                cx.address(target)
-            );
+    let mut drafts = Vec::new();
+    // Terraform 0.11 allowed both forms.
+    usage::walk_root(cx.program, |usage| {
+        if !cx.program.versions(usage.node).is_legacy
+            && let Some(fault) = detect(cx, usage)
+        {
+            draft(cx, usage, &fault).merge_into(&mut drafts);
         }
-        draft.merge_into(&mut drafts);
     });
     drafts
 }
 
-/// A single block can be indexed by the name of an attribute, but not by a position.
-fn is_instance_key(steps: &[Step]) -> bool {
-    let is_loop_key = matches!(&steps[0].kind, StepKind::Index(key) if key.dotted().is_some_and(|key| key == "count.index"));
-    steps[0].position().is_some() || is_loop_key
+fn detect<'a>(cx: &Context, usage: &Usage<'a, '_>) -> Option<Fault<'a>> {
+    let (target, steps) = usage.block_used()?;
+    let first = steps.first()?;
+    let is_wrong = match (cx.declaration(target).repetition(), first.attribute()) {
+        // A single block can be indexed by the name of an attribute, but not by a position.
+        (Repetition::Single, None) => {
+            first.position().is_some() || first.is_index_by("count.index")
+        }
+        (Repetition::Count(_), Some(_)) => true,
+        (Repetition::ForEach(_), Some(name)) => !may_be_key(cx, target, name),
+        _ => false,
+    };
+    if !is_wrong {
+        return None;
+    }
+    // Terraform checks a resource's key before it evaluates anything, but a module's only on use.
+    if cx.declaration(target).is_module_call()
+        && !cx.terms.can_hold(cx.eval.when_evaluated(&usage.site()))
+    {
+        return None;
+    }
+    Some(Fault { target, steps })
 }
 
-/// Terraform reads `module.m.key` as `module.m["key"]`.
+/// Terraform, but not OpenTofu, reads `module.m.name` as `module.m["name"]`.
 fn may_be_key(cx: &Context, target: Node, name: &str) -> bool {
-    if cx.item(target).kind != Kind::Call || cx.dialect == Dialect::OpenTofu {
+    if !cx.declaration(target).is_module_call() || cx.program.dialect == Dialect::OpenTofu {
         return false;
     }
     match cx
+        .eval
         .repeats(target)
-        .and_then(|collection| cx.literal_entries(collection))
+        .and_then(|collection| cx.terms.literal_entries(collection))
     {
-        Some(entries) => entries.iter().any(|(key, _)| *key == cx.string(name)),
-        None => cx
-            .child(target)
-            .is_none_or(|child| cx.find(child, &format!("output.{name}")).is_none()),
+        Some(entries) => entries.iter().any(|(key, _)| *key == cx.terms.string(name)),
+        None => cx.program.output_of(target, name).is_none(),
     }
 }
 
-fn draft(cx: &Context, usage: &Usage, target: Node, how: &str, label: &str) -> Draft {
-    let message = format!(
-        "The plan fails: `{}` uses `{}` {how}.",
-        cx.address(usage.node),
-        cx.address(target)
-    );
-    let cause = match cx.item(target).repetition() {
-        Repetition::Count(expr) | Repetition::ForEach(expr) => {
-            Mark::new(target, expr.span, "repeated here")
-        }
-        Repetition::Single => cx.header(target, "not repeated"),
+fn draft(cx: &Context, usage: &Usage, fault: &Fault) -> Draft {
+    let target = fault.target;
+    let repetition = cx.declaration(target).repetition();
+    let (how, label) = if repetition.is_single() {
+        ("with an index", "indexes a single object")
+    } else {
+        ("without an instance key", "has no instance key")
     };
-    Draft {
-        nodes: vec![usage.node, target],
-        related: vec![cause],
-        ..Draft::new(Severity::Error, Mark::at(&usage.site(), label), message)
-    }
-}
-
-fn needless_key(cx: &Context, usage: &Usage, target: Node, steps: &[Step]) -> Draft {
-    let drop = super::support::Change {
-        node: usage.node,
-        span: steps[0].span,
-        text: String::new(),
-    };
-    Draft {
-        why: "It has neither `count` nor `for_each`, so it is one object and takes no index."
-            .into(),
-        advice: "Drop the index.".into(),
-        patches: Patch::of("Drop the index", [Some(drop)])
-            .into_iter()
-            .collect(),
-        ..draft(
-            cx,
-            usage,
-            target,
-            "with an index",
-            "indexes a single object",
+    let (user, block) = (cx.program.address(usage.node), cx.program.address(target));
+    let (severity, message) = if cx.declaration(target).is_module_call() && usage.is_caught() {
+        (
+            Severity::Warning,
+            format!(
+                "`{user}` never gets the value of `{block}`: the error is swallowed every time."
+            ),
         )
-    }
+    } else {
+        (
+            Severity::Error,
+            format!("The plan fails: `{user}` uses `{block}` {how}."),
+        )
+    };
+    let draft =
+        Draft::new(severity, Mark::at(&usage.site(), label), message).blocks([usage.node, target]);
+
+    let (expr, why) = match repetition {
+        Repetition::Single => {
+            return draft
+                .why("It has neither `count` nor `for_each`, so it is one object and takes no index.")
+                .advice("Drop the index.")
+                .related([cx.header(target, "not repeated")])
+                .patches([Patch::new("Drop the index", [Splice::new(usage.node, fault.steps[0].span, "")])]);
+        }
+        Repetition::Count(expr) => (
+            expr,
+            "With `count` it is a list of instances, even if there is only one.",
+        ),
+        Repetition::ForEach(expr) => (
+            expr,
+            "With `for_each` it is a map of instances, even if there is only one.",
+        ),
+    };
+    draft
+        .why(why)
+        .advice("Pick an instance by its key, or use all of them with a splat or a `for`.")
+        .related([Mark::new(target, expr.span, "repeated here")])
+        .patches(add_key(cx, usage, fault))
 }
 
-fn missing_key(cx: &Context, usage: &Usage, target: Node, steps: &[Step]) -> Draft {
-    let site = usage.site();
-    let (base, rest) = (
-        cx.text(site.node, usage.before(steps)),
-        cx.text(site.node, steps[0].span.to(site.expr.span)),
-    );
-    let is_counted = matches!(cx.item(target).repetition(), Repetition::Count(_));
-    let is_present = site.scope.is_caught() || cx.implies(cx.when(&site), cx.has_instances(target));
-    let repeats_alike = cx.repeats(site.node) == cx.repeats(target);
-    let text = match cx.demand(usage) {
-        _ if cx.has_at_most_one(target) && is_present => Some(format!("{base}[0]{rest}")),
-        _ if repeats_alike => Some(format!(
+fn add_key(cx: &Context, usage: &Usage, fault: &Fault) -> Option<Patch> {
+    let (eval, site, target) = (cx.eval, usage.site(), fault.target);
+    let (base, rest) = (usage.text_before(fault.steps), usage.text_of(fault.steps));
+    let is_counted = cx.declaration(target).repetition().is_count();
+    let has_at_most_one = eval.has_at_most_one(target);
+    let is_present = usage.is_caught()
+        || cx
+            .terms
+            .implies(eval.when_evaluated(&site), eval.has_instances(target));
+    let takes_anything = demand::of(cx, usage) == Demand::Anything;
+
+    let text = if has_at_most_one && is_present {
+        format!("{base}[0]{rest}")
+    } else if eval.repeats(site.node) == eval.repeats(target) {
+        format!(
             "{base}[{}]{rest}",
             if is_counted {
                 "count.index"
             } else {
                 "each.key"
             }
-        )),
-        Demand::Anything if cx.has_at_most_one(target) && cx.versions(site.node).have((0, 15)) => {
-            Some(format!("one({base}[*]{rest})"))
-        }
-        // An output may be meant as one value or as all; a list loses neither.
-        Demand::Anything if is_counted && cx.item(site.node).kind == Kind::Output => {
-            Some(format!("{base}[*]{rest}"))
-        }
-        _ => None,
-    };
-    let (argument, shape) = if is_counted {
-        ("count", "list")
+        )
+    } else if takes_anything
+        && has_at_most_one
+        && cx.program.versions(site.node).have(Feature::OneFunction)
+    {
+        format!("one({base}[*]{rest})")
+    } else if takes_anything && is_counted && cx.declaration(site.node).kind == Kind::Output {
+        // An output may be meant as one value or as all of them, and a list loses neither.
+        format!("{base}[*]{rest}")
     } else {
-        ("for_each", "map")
+        return None;
     };
-    Draft {
-        why: format!("With `{argument}` it is a {shape} of instances, even if there is only one."),
-        advice: "Pick an instance by its key, or use all of them with a splat or a `for`.".into(),
-        patches: Patch::of(
-            "Say which instance",
-            [text.map(|text| cx.replace(&site, text))],
-        )
-        .into_iter()
-        .collect(),
-        ..draft(
-            cx,
-            usage,
-            target,
-            "without an instance key",
-            "has no instance key",
-        )
-    }
+    Some(Patch::new(
+        "Say which instance",
+        [edit::replace(cx.program, &site, &text)],
+    ))
 }
 
 #[cfg(test)]

@@ -1,4 +1,12 @@
-//! One rule a file, with its manual page. Its fixtures are in `fixtures/`, under its id.
+//! The rules. Each is a plain function from the model to drafts of findings.
+//!
+//! A rule's manual page is `docs/rules/ID.md`, and its fixtures are in `fixtures/ID/`.
+
+// What rules are given, what they give back, and what several of them need.
+mod context;
+mod demand;
+mod draft;
+mod wording;
 
 mod deferred_data_source;
 mod dependency_cycle;
@@ -15,13 +23,14 @@ mod unguarded_index;
 mod unknown_count;
 mod unknown_provider_config;
 
-pub mod support;
 #[cfg(test)]
 mod tests;
 
-use support::{Context, Draft};
+pub use context::Context;
+pub use draft::{Draft, Mark, Patch};
 
 use crate::finding::Severity;
+use crate::terraform::evaluation::Evaluation;
 
 pub struct Rule {
     pub id: &'static str,
@@ -33,18 +42,18 @@ pub struct Rule {
     pub check: Check,
 }
 
+pub enum Check {
+    /// Runs once for each module, as the root of a program.
+    Program(fn(&Context) -> Vec<Draft>),
+    /// Runs in a review, on a root as it was and as it is. Its drafts speak of the latter.
+    Change(fn(base: &Evaluation, head: &Context) -> Vec<Draft>),
+}
+
 impl Rule {
     /// Whether only a review can report it, since it compares two versions.
     pub fn needs_a_base(&self) -> bool {
         matches!(self.check, Check::Change(_))
     }
-}
-
-pub enum Check {
-    /// Runs once for each module as the root of a configuration.
-    Configuration(fn(&Context) -> Vec<Draft>),
-    /// Runs in a review, on a root as it was and as it is. Its drafts speak of the latter.
-    Change(fn(&Context, &Context) -> Vec<Draft>),
 }
 
 pub static RULES: &[&Rule] = &[

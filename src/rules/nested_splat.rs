@@ -1,385 +1,400 @@
-use super::support::{Context, Demand, Draft, Mark, Patch, Usage};
-use super::{Check, Rule};
+//! A splat into nested attributes that fails, or that does not mean what it looks like.
+//!
+//! `[*]` applies every later step to each instance, while `.*` stops at the first bracket.
+
+use super::demand::{self, Demand};
+use super::{Check, Context, Draft, Mark, Patch, Rule};
 use crate::catalog::{Shape, Source};
 use crate::finding::Severity;
-use crate::terraform::config::Node;
-use crate::terraform::module::Repetition;
-use crate::terraform::syntax::{ExprKind, Step, StepKind};
+use crate::terraform::edit;
+use crate::terraform::evaluation::functions::{self, Takes};
+use crate::terraform::module::Feature;
+use crate::terraform::program::Node;
+use crate::terraform::program::usage::{self, Usage};
+use crate::terraform::syntax::{Expr, ExprKind, Step, StepKind};
+use crate::terraform::terms::Function;
 
 pub static RULE: Rule = Rule {
     id: "nested-splat",
     summary: "A splat into nested attributes that fails, or does not mean what it looks like",
     severity: Severity::Error,
-    check: Check::Configuration(check),
-    manual: r#"# nested-splat
-
-A splat into nested attributes that fails, or does not mean what it looks like.
-
-## Why it hurts
-
-The two splats reach differently far. `[*]` applies every later step to each instance; `.*` stops at the first
-bracket. `terraform validate` cannot tell, so the first plan is where it shows.
-
-| expression, `a` being a list | what happens |
-|---|---|
-| `x.*.a[0].b` | `[0]` picks the first instance's whole list, which has no `b` |
-| `x[*].name[0]`, `x.*.name.0` | the index applies to each string |
-| `join(",", x[*].a[*].b)` | two splats give a list of lists, which `join` refuses |
-| `subnet_ids = [x[*].id]` | a list within a list, where the provider needs strings |
-| `x.*.a.0.b` | fine since 0.12; on Terraform 0.11 the first plan fails if `a` is computed |
-
-The last is reported only in code that pins 0.11, or that uses forms since removed, such as `list()`.
-
-## Example
-
-```hcl
-output "console_url" {
-  value = aws_mq_broker.main.*.instances[0].console_url
-}
-```
-
-Dropping the splat would fail whenever the broker is switched off. This works both ways:
-
-```hcl
-output "console_url" {
-  value = one(aws_mq_broker.main[*].instances[0].console_url)
-}
-```
-
-## Fix
-
-A full splat, within `one` where a single value is wanted, or `flatten`. Code for 0.11 gets no fix: it has neither.
-"#,
+    manual: include_str!("../../docs/rules/nested-splat.md"),
+    check: Check::Program(check),
 };
 
-/// A splat on a resource, with the steps that apply to each instance and those that come after.
+/// A splat on a block. In `x.*.a.b[0].c`, `.a.b` is within its reach, and `[0].c` comes after it.
 struct Splat<'a, 'u> {
+    cx: &'u Context<'a>,
     usage: &'u Usage<'a, 'u>,
     target: Node,
-    /// The source of the resource's address.
-    base: &'u str,
-    each: &'a [Step],
+    /// The source of the block's address.
+    base: &'a str,
+    within: &'a [Step],
     after: &'a [Step],
+}
+
+enum Fault<'a> {
+    /// `x.*.tags["a"]`
+    KeyAfterReach { attribute: &'a str },
+    /// `x.*.list[0].next`
+    AttributeOfList { list: &'a str, next: &'a str },
+    /// `x[*].name[0]`
+    IndexOnString { attribute: &'a str },
+    /// `join(",", x[*].a[*].b)`
+    ListsForStrings { function: &'a str },
+    /// `concat(x[*].a[*].b, [""])`
+    ListsBesideString,
+    /// `subnet_ids = [x[*].id]`
+    ListsInArgument,
+    /// `x.*.list.0.b` on Terraform 0.11
+    IntoComputedList { list: &'a str },
 }
 
 fn check(cx: &Context) -> Vec<Draft> {
     let mut drafts = Vec::new();
-    cx.walk_root(|usage| {
-        if !usage
-            .visit
-            .expr
-            .as_path()
-            .is_some_and(|(_, steps)| steps.iter().any(Step::is_splat))
+    usage::walk_root(cx.program, |usage| {
+        if let Some(splat) = Splat::at(cx, usage)
+            && let Some(fault) = splat.detect()
+            && cx.terms.can_hold(cx.eval.when_evaluated(&usage.site()))
         {
-            return;
+            drafts.push(splat.draft(&fault).patches(splat.fix(&fault)));
         }
-        let Some((target, steps @ [splat, rest @ ..])) = cx.block_used(usage) else {
-            return;
-        };
-        let is_map = matches!(cx.item(target).repetition(), Repetition::ForEach(_));
-        if !splat.is_splat() || is_map || usage.visit.scope.is_caught() {
-            return;
-        }
-        let (each, after) = rest.split_at(splat.reach(rest));
-        let splat = Splat {
-            usage,
-            target,
-            base: cx.text(usage.node, usage.before(steps)),
-            each,
-            after,
-        };
-        let draft = if cx.versions(usage.node).is_legacy {
-            computed_list_on_0_11(cx, &splat)
-        } else {
-            ended_early(cx, &splat)
-                .or_else(|| index_on_string(cx, &splat))
-                .or_else(|| list_of_lists(cx, &splat))
-                .or_else(|| nested_in_argument(cx, &splat))
-        };
-        drafts.extend(draft.filter(|_| cx.can_hold(cx.when(&usage.site()))));
     });
     drafts
 }
 
-fn path(steps: &[Step]) -> String {
-    steps
-        .iter()
-        .filter_map(Step::attribute)
-        .collect::<Vec<_>>()
-        .join(".")
-}
+/// Detection.
+impl<'a, 'u> Splat<'a, 'u> {
+    fn at(cx: &'u Context<'a>, usage: &'u Usage<'a, 'u>) -> Option<Self> {
+        // Most expressions have no splat, and need not be resolved.
+        let (_, all_steps) = usage.visit.expr.as_path()?;
+        if !all_steps.iter().any(Step::is_splat) || usage.is_caught() {
+            return None;
+        }
+        let (target, steps) = usage.block_used()?;
+        let (splat, rest) = steps.split_first()?;
+        // A splat on a map is another rule's business.
+        if !splat.is_splat() || cx.declaration(target).repetition().is_for_each() {
+            return None;
+        }
+        let (within, after) = splat.split_reach(rest);
+        Some(Self {
+            cx,
+            usage,
+            target,
+            base: usage.text_before(steps),
+            within,
+            after,
+        })
+    }
 
-impl Splat<'_, '_> {
-    fn draft(&self, cx: &Context, severity: Severity, message: String, label: &str) -> Draft {
-        Draft {
-            nodes: vec![self.usage.node, self.target],
-            detail: format!("{} {}", path(self.each), path(self.after)),
-            related: vec![cx.header(self.target, "the splat is over this")],
-            ..Draft::new(severity, Mark::at(&self.usage.site(), label), message)
+    fn detect(&self) -> Option<Fault<'a>> {
+        if self.cx.program.versions(self.usage.node).is_legacy {
+            return self.reaches_into_computed_list();
+        }
+        self.ends_early()
+            .or_else(|| self.indexes_a_string())
+            .or_else(|| self.gives_lists_to_function())
+            .or_else(|| self.gives_lists_to_argument())
+    }
+
+    /// The shape of what some steps give for each instance, if they end in an attribute.
+    fn shape(&self, steps: &[Step]) -> Option<Shape> {
+        steps.last()?.attribute()?;
+        Some(self.cx.schema_of(self.target, &Step::path(steps))?.shape)
+    }
+
+    fn has_second_splat(&self) -> bool {
+        self.within.iter().any(Step::is_splat)
+    }
+
+    fn ends_early(&self) -> Option<Fault<'a>> {
+        let [
+            Step {
+                kind: StepKind::Index(key),
+                ..
+            },
+            rest @ ..,
+        ] = self.after
+        else {
+            return None;
+        };
+        let attribute = self.within.last()?.attribute()?;
+        if key.as_str().is_some_and(|key| key.parse::<u64>().is_err()) {
+            return Some(Fault::KeyAfterReach { attribute });
+        }
+        let next = rest.first()?.attribute()?;
+        self.shape(self.within)?
+            .is_list_or_set()
+            .then_some(Fault::AttributeOfList {
+                list: attribute,
+                next,
+            })
+    }
+
+    fn indexes_a_string(&self) -> Option<Fault<'a>> {
+        let (last, before) = self.within.split_last()?;
+        let attribute = before.last()?.attribute()?;
+        (last.is_index() && self.shape(before)? == Shape::Primitive)
+            .then_some(Fault::IndexOnString { attribute })
+    }
+
+    fn gives_lists_to_function(&self) -> Option<Fault<'a>> {
+        let call = self.usage.parent()?.as_call()?;
+        let gives_lists =
+            self.has_second_splat() || self.shape(self.within).is_some_and(Shape::is_list_or_set);
+        if !gives_lists || !self.after.is_empty() {
+            return None;
+        }
+        let is_list_of_one_string = |other: &Expr| {
+            matches!(
+                other.elements(),
+                [Expr {
+                    kind: ExprKind::String(_),
+                    ..
+                }]
+            )
+        };
+        let is_flattened = self
+            .usage
+            .visit
+            .parents
+            .iter()
+            .any(|parent| parent.as_call_of("flatten").is_some());
+        match functions::row(&Function::named(&call.name)).takes {
+            Takes::ListOfStrings => Some(Fault::ListsForStrings {
+                function: &call.name,
+            }),
+            Takes::ListsOfOneKind
+                if self.has_second_splat()
+                    && call.arguments.iter().any(is_list_of_one_string)
+                    && !is_flattened =>
+            {
+                Some(Fault::ListsBesideString)
+            }
+            _ => None,
         }
     }
 
-    /// The shape of what each instance gives, where the steps end in an attribute.
-    fn shape(&self, cx: &Context, steps: &[Step]) -> Option<Shape> {
-        steps.last()?.attribute()?;
-        cx.schema_of(self.target, &path(steps))
-            .map(|attribute| attribute.shape)
+    fn gives_lists_to_argument(&self) -> Option<Fault<'a>> {
+        let visit = self.usage.visit;
+        let is_the_splat = |expr: &Expr| std::ptr::eq(expr.unwrapped(), visit.expr);
+        let argument = &visit.argument.value;
+        let is_nested = argument.elements().iter().any(is_the_splat)
+            || (is_the_splat(argument) && self.has_second_splat());
+        let gives_strings = self.after.is_empty() && self.shape(self.within)? == Shape::Primitive;
+        let takes_list = self
+            .cx
+            .schema_of(self.usage.node, &visit.argument_path())?
+            .shape
+            .is_list_or_set();
+        (is_nested && gives_strings && takes_list).then_some(Fault::ListsInArgument)
     }
 
-    fn spelled(&self, cx: &Context, steps: &[Step]) -> String {
+    fn reaches_into_computed_list(&self) -> Option<Fault<'a>> {
+        let [list, index, _, ..] = self.within else {
+            return None;
+        };
+        let list = list.attribute()?;
+        let is_computed = self.cx.schema_of(self.target, list)?.source == Source::Computed;
+        (index.is_index() && is_computed).then_some(Fault::IntoComputedList { list })
+    }
+}
+
+/// Wording.
+impl Splat<'_, '_> {
+    fn draft(&self, fault: &Fault) -> Draft {
+        let (user, base) = (self.cx.program.address(self.usage.node), self.base);
+        let stops_short = || {
+            let message = format!("The plan fails in `{user}`: the splat on `{base}` stops short.");
+            self.start(Severity::Error, "the splat ends at the bracket", message)
+                .advice("Use `[*]`, which applies every later step to each instance.")
+        };
+        let list_of_lists = |severity, message| {
+            self.start(severity, "a list of lists", message)
+                .why("Each instance gives a list, so the splat is a list of lists.")
+                .advice("Wrap the splat in `flatten`.")
+        };
+        match fault {
+            Fault::KeyAfterReach { attribute } => stops_short().why(format!(
+                "A bracket ends a `.*` splat, so the key is looked up in the list of all instances, not in each `{attribute}`."
+            )),
+            Fault::AttributeOfList { list, next } => stops_short().why(format!(
+                "A bracket ends a `.*` splat, so the index picks one instance's whole `{list}`: a list, which has no `{next}`."
+            )),
+            Fault::IndexOnString { attribute } => {
+                let message = format!("The plan fails in `{user}` whenever `{base}` exists.");
+                self.start(Severity::Error, "the index applies to each value", message)
+                    .why(format!(
+                        "The splat applies the index to each `{attribute}`, which is no list, and not to the list of them."
+                    ))
+                    .advice("Put the splat in parentheses before indexing it, or use `one`.")
+            }
+            Fault::ListsForStrings { function } => list_of_lists(
+                Severity::Error,
+                format!("`{function}` fails in `{user}` whenever `{base}` exists: it needs strings."),
+            ),
+            Fault::ListsBesideString => list_of_lists(
+                Severity::Warning,
+                format!("`{user}` gets a list where it expects a string, whenever `{base}` exists."),
+            ),
+            Fault::ListsInArgument => {
+                let argument = self.usage.visit.argument_path();
+                let message = format!("The plan fails in `{user}`: `{argument}` needs strings, and gets a list of lists.");
+                self.start(Severity::Error, "a list within a list", message)
+                    .why("A splat is a list already. Terraform 0.11 flattened such lists; later versions do not.")
+                    .advice("Drop the brackets around the splat, or wrap the whole in `flatten`.")
+            }
+            Fault::IntoComputedList { list } => {
+                let steps = self.usage.text_of(self.within).trim_start_matches('.');
+                let message =
+                    format!("On Terraform 0.11 the first plan fails: `{base}` \"does not have attribute\" `{steps}`.");
+                self.start(Severity::Error, "reaches into a computed list", message)
+                    .why(format!(
+                        "`{list}` is computed, and a 0.11 splat cannot reach into a list that does not exist yet."
+                    ))
+                    .advice("Dropping the splat fails when the count is 0. From Terraform 0.12 on, the line works as it is.")
+            }
+        }
+    }
+
+    fn start(&self, severity: Severity, label: &str, message: String) -> Draft {
+        Draft::new(severity, Mark::at(&self.usage.site(), label), message)
+            .blocks([self.usage.node, self.target])
+            .detail(format!(
+                "{} {}",
+                Step::path(self.within),
+                Step::path(self.after)
+            ))
+            .related([self.cx.header(self.target, "the splat is over this")])
+    }
+}
+
+/// Fixes.
+impl Splat<'_, '_> {
+    fn fix(&self, fault: &Fault) -> Option<Patch> {
+        match fault {
+            Fault::KeyAfterReach { .. } | Fault::AttributeOfList { .. } => self.extend_reach(),
+            Fault::IndexOnString { .. } => {
+                let (index, before) = self.within.split_last()?;
+                if index.position() != Some(0) {
+                    return None;
+                }
+                self.only_element(&self.with_brackets(before))
+            }
+            Fault::ListsForStrings { .. } | Fault::ListsBesideString => {
+                Some(self.flatten(self.usage.visit.expr))
+            }
+            Fault::ListsInArgument => {
+                let argument = self.usage.visit.argument.value.unwrapped();
+                if argument.elements().len() == 1 && !self.has_second_splat() {
+                    Some(self.replace(
+                        "Flatten the list",
+                        argument,
+                        self.text(self.usage.visit.expr),
+                    ))
+                } else {
+                    Some(self.flatten(argument))
+                }
+            }
+            Fault::IntoComputedList { .. } => None,
+        }
+    }
+
+    fn extend_reach(&self) -> Option<Patch> {
+        let StepKind::Index(key) = &self.after.first()?.kind else {
+            return None;
+        };
+        let has_literal_key = key.position().is_some() || key.as_str().is_some();
+        // A set cannot be indexed at all.
+        if !has_literal_key || self.shape(self.within) == Some(Shape::Set) {
+            return None;
+        }
+        let steps = self.with_brackets(self.within) + &self.with_brackets(self.after);
+        let wants_list = match demand::of(self.cx, self.usage) {
+            Demand::List => true,
+            Demand::Anything => !self.cx.eval.has_at_most_one(self.target),
+            _ => false,
+        };
+        if wants_list {
+            Some(self.replace(
+                "Use a full splat",
+                self.usage.visit.expr,
+                &format!("{}[*]{steps}", self.base),
+            ))
+        } else {
+            self.only_element(&steps)
+        }
+    }
+
+    /// Gives the value of the steps for the block's only instance.
+    fn only_element(&self, steps: &str) -> Option<Patch> {
+        let (cx, base, expr) = (self.cx, self.base, self.usage.visit.expr);
+        let is_single = cx.declaration(self.target).repetition().is_single();
+        let is_present = || {
+            cx.terms.implies(
+                cx.eval.when_evaluated(&self.usage.site()),
+                cx.eval.has_instances(self.target),
+            )
+        };
+        match demand::of(cx, self.usage) {
+            Demand::Anything | Demand::UpToUsers
+                if is_single || cx.eval.has_at_most_one(self.target) =>
+            {
+                let text = if cx
+                    .program
+                    .versions(self.usage.node)
+                    .have(Feature::OneFunction)
+                {
+                    format!("one({base}[*]{steps})")
+                } else {
+                    format!("concat({base}[*]{steps}, [null])[0]")
+                };
+                Some(self.replace("Use `one`", expr, &text))
+            }
+            Demand::Single if is_present() => {
+                let index = if is_single { "" } else { "[0]" };
+                Some(self.replace(
+                    "Use the first instance",
+                    expr,
+                    &format!("{base}{index}{steps}"),
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    fn flatten(&self, expr: &Expr) -> Patch {
+        self.replace(
+            "Flatten the list",
+            expr,
+            &format!("flatten({})", self.text(expr)),
+        )
+    }
+
+    fn replace(&self, title: &str, expr: &Expr, text: &str) -> Patch {
+        Patch::new(
+            title,
+            [edit::replace(
+                self.cx.program,
+                &self.usage.site().with(expr),
+                text,
+            )],
+        )
+    }
+
+    fn text(&self, expr: &Expr) -> &str {
+        self.cx.program.text(self.usage.node, expr.span)
+    }
+
+    /// The source of some steps, with `.0` written as `[0]`.
+    fn with_brackets(&self, steps: &[Step]) -> String {
         let spell = |step: &Step| match step.kind {
             StepKind::LegacyIndex(position) => format!("[{position}]"),
-            _ => cx.text(self.usage.node, step.span).to_owned(),
+            _ => self.cx.program.text(self.usage.node, step.span).to_owned(),
         };
         steps.iter().map(spell).collect()
     }
-
-    /// The list itself, or its one element where no list is wanted.
-    fn patch(&self, cx: &Context, list: String, wants_list: bool) -> Option<Patch> {
-        let is_single = matches!(cx.item(self.target).repetition(), Repetition::Single);
-        let (title, text) = match cx.demand(self.usage) {
-            Demand::List | Demand::Anything if wants_list => ("Use a full splat", list),
-            Demand::Anything | Demand::Passed if is_single || cx.has_at_most_one(self.target) => {
-                ("Use `one`", format!("one({list})"))
-            }
-            Demand::Single
-                if cx.implies(cx.when(&self.usage.site()), cx.has_instances(self.target)) =>
-            {
-                (
-                    "Use the first instance",
-                    list.replacen("[*]", if is_single { "" } else { "[0]" }, 1),
-                )
-            }
-            _ => return None,
-        };
-        let is_available = !text.starts_with("one(") || cx.versions(self.usage.node).have((0, 15));
-        let text = if is_available {
-            text
-        } else {
-            format!("concat({}, [null])[0]", &text[4..text.len() - 1])
-        };
-        Patch::of(title, [Some(cx.replace(&self.usage.site(), text))])
-    }
-}
-
-/// `x.*.a[0].b` and `x.*.m["k"]`
-fn ended_early(cx: &Context, splat: &Splat) -> Option<Draft> {
-    let [
-        Step {
-            kind: StepKind::Index(key),
-            ..
-        },
-        rest @ ..,
-    ] = splat.after
-    else {
-        return None;
-    };
-    let attribute = splat.each.last()?.attribute()?;
-    let shape = splat.shape(cx, splat.each);
-    let why = if key.as_str().is_some_and(|key| key.parse::<u64>().is_err()) {
-        format!(
-            "A bracket ends a `.*` splat, so the key is looked up in the list of all instances, not in each `{attribute}`."
-        )
-    } else if let (Some(Shape::List | Shape::Set), Some(next)) =
-        (shape, rest.first().and_then(Step::attribute))
-    {
-        format!(
-            "A bracket ends a `.*` splat, so the index picks one instance's whole `{attribute}`: a list, which has no `{next}`."
-        )
-    } else {
-        return None;
-    };
-    let message = format!(
-        "The plan fails in `{}`: the splat on `{}` stops short.",
-        cx.address(splat.usage.node),
-        splat.base
-    );
-    let full = format!(
-        "{}[*]{}{}",
-        splat.base,
-        splat.spelled(cx, splat.each),
-        splat.spelled(cx, splat.after)
-    );
-    let is_plain =
-        shape != Some(Shape::Set) && (key.position().is_some() || key.as_str().is_some());
-    let wants_list = cx.demand(splat.usage) == Demand::List || !cx.has_at_most_one(splat.target);
-    Some(Draft {
-        why,
-        advice: "Use `[*]`, which applies every later step to each instance.".into(),
-        patches: is_plain
-            .then(|| splat.patch(cx, full, wants_list))
-            .flatten()
-            .into_iter()
-            .collect(),
-        ..splat.draft(
-            cx,
-            Severity::Error,
-            message,
-            "the splat ends at the bracket",
-        )
-    })
-}
-
-/// `x[*].name[0]`
-fn index_on_string(cx: &Context, splat: &Splat) -> Option<Draft> {
-    let (index, before) = splat
-        .each
-        .split_last()
-        .filter(|(last, _)| last.is_index())?;
-    let attribute = before.last()?.attribute()?;
-    splat
-        .shape(cx, before)
-        .filter(|shape| *shape == Shape::Primitive)?;
-    let message = format!(
-        "The plan fails in `{}` whenever `{}` exists.",
-        cx.address(splat.usage.node),
-        splat.base
-    );
-    let list = format!("{}[*]{}", splat.base, splat.spelled(cx, before));
-    Some(Draft {
-        why: format!(
-            "The splat applies the index to each `{attribute}`, which is no list, and not to the list of them."
-        ),
-        advice: "Put the splat in parentheses before indexing it, or use `one`.".into(),
-        patches: (index.position() == Some(0))
-            .then(|| splat.patch(cx, list, false))
-            .flatten()
-            .into_iter()
-            .collect(),
-        ..splat.draft(
-            cx,
-            Severity::Error,
-            message,
-            "the index applies to each value",
-        )
-    })
-}
-
-/// `join(",", x[*].a[*].b)`, and `concat(x[*].a[*].b, [""])`
-fn list_of_lists(cx: &Context, splat: &Splat) -> Option<Draft> {
-    let is_nested = splat.each.iter().any(Step::is_splat)
-        || matches!(splat.shape(cx, splat.each), Some(Shape::List | Shape::Set));
-    let call = splat
-        .usage
-        .parent()?
-        .as_call()
-        .filter(|_| is_nested && splat.after.is_empty())?;
-    let pads_with_text = call.arguments.iter().any(
-        |other| matches!(other.elements(), [only] if matches!(only.kind, ExprKind::String(_))),
-    );
-    let address = cx.address(splat.usage.node);
-    let (severity, message) = match &*call.name {
-        "join" | "compact" | "sort" => (
-            Severity::Error,
-            format!(
-                "`{}` fails in `{address}` whenever `{}` exists: it needs strings.",
-                call.name, splat.base
-            ),
-        ),
-        "concat" | "coalescelist"
-            if pads_with_text
-                && splat.each.iter().any(Step::is_splat)
-                && !is_flattened(splat.usage) =>
-        {
-            (
-                Severity::Warning,
-                format!(
-                    "`{address}` gets a list where it expects a string, whenever `{}` exists.",
-                    splat.base
-                ),
-            )
-        }
-        _ => return None,
-    };
-    let site = splat.usage.site();
-    let flat = cx.replace(
-        &site,
-        format!("flatten({})", cx.text(site.node, site.expr.span)),
-    );
-    Some(Draft {
-        why: "Each instance gives a list, so the splat is a list of lists.".into(),
-        advice: "Wrap the splat in `flatten`.".into(),
-        patches: Patch::of("Flatten the list", [Some(flat)])
-            .into_iter()
-            .collect(),
-        ..splat.draft(cx, severity, message, "a list of lists")
-    })
-}
-
-/// `subnet_ids = [x[*].id]` and `subnet_ids = x[*].a[*].b`
-fn nested_in_argument(cx: &Context, splat: &Splat) -> Option<Draft> {
-    let (usage, site) = (splat.usage, splat.usage.site());
-    let whole = usage.visit.argument.value.unwrapped();
-    let is_element = whole
-        .elements()
-        .iter()
-        .any(|element| std::ptr::eq(element.unwrapped(), site.expr));
-    let is_doubled = std::ptr::eq(whole, site.expr) && splat.each.iter().any(Step::is_splat);
-    let gives_strings =
-        splat.after.is_empty() && splat.shape(cx, splat.each) == Some(Shape::Primitive);
-    let takes_list = cx
-        .schema_of(site.node, &usage.path())
-        .is_some_and(|attribute| matches!(attribute.shape, Shape::List | Shape::Set));
-    if !((is_element || is_doubled) && gives_strings && takes_list) {
-        return None;
-    }
-    let flat = match whole.elements() {
-        [_] if !splat.each.iter().any(Step::is_splat) => {
-            cx.text(site.node, site.expr.span).to_owned()
-        }
-        _ => format!("flatten({})", cx.text(site.node, whole.span)),
-    };
-    let message = format!(
-        "The plan fails in `{}`: `{}` needs strings, and gets a list of lists.",
-        cx.address(site.node),
-        usage.path()
-    );
-    Some(Draft {
-        why:
-            "A splat is a list already. Terraform 0.11 flattened such lists; later versions do not."
-                .into(),
-        advice: "Drop the brackets around the splat, or wrap the whole in `flatten`.".into(),
-        patches: Patch::of(
-            "Flatten the list",
-            [Some(cx.replace(&site.with(whole), flat))],
-        )
-        .into_iter()
-        .collect(),
-        ..splat.draft(cx, Severity::Error, message, "a list within a list")
-    })
-}
-
-fn is_flattened(usage: &Usage) -> bool {
-    usage.visit.parents.iter().any(|parent| {
-        parent
-            .as_call()
-            .is_some_and(|call| &*call.name == "flatten")
-    })
-}
-
-/// `x.*.a.0.b`
-fn computed_list_on_0_11(cx: &Context, splat: &Splat) -> Option<Draft> {
-    let [list, index, _, ..] = splat.each else {
-        return None;
-    };
-    let list = list.attribute().filter(|_| index.is_index())?;
-    cx.schema_of(splat.target, list)
-        .filter(|attribute| attribute.source == Source::Computed)?;
-    let steps = cx
-        .text(
-            splat.usage.node,
-            splat.each[0].span.to(splat.each.last()?.span),
-        )
-        .trim_start_matches('.');
-    let message = format!(
-        "On Terraform 0.11 the first plan fails: `{}` \"does not have attribute\" `{steps}`.",
-        splat.base
-    );
-    Some(Draft {
-        why: format!("`{list}` is computed, and a 0.11 splat cannot reach into a list that does not exist yet."),
-        advice: "Dropping the splat fails when the count is 0. From Terraform 0.12 on, the line works as it is.".into(),
-        ..splat.draft(cx, Severity::Error, message, "reaches into a computed list")
-    })
 }
 
 #[cfg(test)]

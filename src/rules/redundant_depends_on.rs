@@ -1,166 +1,155 @@
+//! An entry of `depends_on` for something that the block's references already wait for.
+
 use rustc_hash::FxHashSet;
 
-use super::support::alignment::remove_entries;
-use super::support::{Context, Draft, Mark, Patch};
-use super::{Check, Rule};
+use super::{Check, Context, Draft, Mark, Patch, Rule};
 use crate::finding::Severity;
-use crate::terraform::Mode;
-use crate::terraform::config::{Mount, Node};
-use crate::terraform::module::{Kind, Reference, Role};
+use crate::terraform::module::{Kind, Reference};
+use crate::terraform::program::{ModuleInstance, Node};
+use crate::terraform::syntax::Span;
+use crate::terraform::{Mode, edit};
 
 pub static RULE: Rule = Rule {
     id: "redundant-depends-on",
     summary: "A `depends_on` entry that references already imply",
     severity: Severity::Note,
-    check: Check::Configuration(check),
-    manual: r#"# redundant-depends-on
-
-A `depends_on` entry for something that the block already refers to: directly, through locals, or through other
-resources.
-
-## Why it hurts
-
-It changes nothing, and it hides the entries that matter. A reader can no longer tell which orders the cloud needs.
-
-## Example
-
-```hcl
-resource "local_file" "inventory" {
-  filename   = "inventory.txt"
-  content    = random_pet.host.id
-  depends_on = [random_pet.host]
-}
-```
-
-The reference in `content` is enough:
-
-```hcl
-resource "local_file" "inventory" {
-  filename = "inventory.txt"
-  content  = random_pet.host.id
-}
-```
-
-## When it is silent
-
-- The reference waits for less than the entry: for one instance of several, or for one output of a module.
-- The block is a module call, where `depends_on` holds back everything and an argument only what uses it.
-- The block is a data source that refers to the resource indirectly: only the entry defers the read.
-- The order comes from another `depends_on`.
-
-## Fix
-
-Remove the entry.
-"#,
+    manual: include_str!("../../docs/rules/redundant-depends-on.md"),
+    check: Check::Program(check),
 };
 
-/// An implied entry is nearly always a few references away. The bound keeps long chains from costing their square.
+/// An implied entry is nearly always a few references away. The bound keeps long chains from
+/// costing their square.
 const MAX_VISITS: usize = 64;
 
-fn check(cx: &Context) -> Vec<Draft> {
-    let can_have_one = |node: &Node| {
-        matches!(
-            cx.item(*node).kind,
-            Kind::Resource(Mode::Managed | Mode::Data) | Kind::Output
-        )
-    };
-    cx.nodes_in(Mount::ROOT)
-        .filter(can_have_one)
-        .filter_map(|node| draft(cx, node))
-        .collect()
+struct RedundantEntry<'a> {
+    position: usize,
+    span: Span,
+    target: Node,
+    /// The block's own reference that gives the same order.
+    implied_by: &'a Reference,
 }
 
-fn draft(cx: &Context, node: Node) -> Option<Draft> {
-    let item = cx.item(node);
-    let entries = item.body().value("depends_on")?.elements();
-    let (mut positions, mut names, mut related) = (Vec::new(), Vec::new(), Vec::new());
-    for entry in item
-        .references
-        .iter()
-        .filter(|reference| reference.role == Role::DependsOn)
-    {
-        let position = entries.partition_point(|listed| listed.span.end < entry.span.end);
-        if entries
-            .get(position)
-            .is_some_and(|listed| listed.unwrapped().span == entry.span)
-            && let Some(reference) = implied_by(cx, node, entry)
-        {
-            let name = format!("`{}`", cx.item(cx.node(Mount::ROOT, entry.target)).address);
-            related.push(Mark::new(
-                node,
-                reference.span,
-                format!("this already waits for {name}"),
-            ));
-            positions.push(position);
-            names.push(name);
+fn check(cx: &Context) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    for node in cx.program.nodes_in(ModuleInstance::ROOT) {
+        if matches!(
+            cx.declaration(node).kind,
+            Kind::Resource(Mode::Managed | Mode::Data) | Kind::Output
+        ) {
+            drafts.extend(draft(cx, node, &redundant_entries(cx, node)));
         }
     }
-    let span = entries[*positions.first()?]
-        .span
-        .to(entries[*positions.last()?].span);
+    drafts
+}
+
+fn redundant_entries<'a>(cx: &Context<'a>, node: Node) -> Vec<RedundantEntry<'a>> {
+    let declaration = cx.declaration(node);
+    let Some(depends_on) = declaration.depends_on() else {
+        return Vec::new();
+    };
+    let elements = depends_on.value.elements();
+    let mut redundant = Vec::new();
+    for entry in declaration.depends_on_entries() {
+        // Only an element that is nothing but this reference can be removed.
+        let position = elements.partition_point(|element| element.span.end < entry.span.end);
+        if let Some(element) = elements.get(position)
+            && element.unwrapped().span == entry.span
+            && let Some(implied_by) = reference_implying(cx, node, entry)
+        {
+            let target = cx.program.target(node, entry);
+            redundant.push(RedundantEntry {
+                position,
+                span: element.span,
+                target,
+                implied_by,
+            });
+        }
+    }
+    redundant
+}
+
+/// A reference of the block that leads to all that an entry waits for.
+fn reference_implying<'a>(
+    cx: &Context<'a>,
+    node: Node,
+    entry: &Reference,
+) -> Option<&'a Reference> {
+    let target_of = |reference: &Reference| cx.program.target(node, reference);
+    let waits_for_as_much = |reference: &Reference| {
+        reference.target == entry.target
+            && (reference.output.is_none() || reference.output == entry.output)
+            && (!reference.has_literal_key || cx.eval.has_at_most_one(target_of(entry)))
+    };
+    let declaration = cx.declaration(node);
+    let direct = declaration
+        .value_references()
+        .find(|reference| waits_for_as_much(reference));
+
+    // In a data source the entry also defers the read, as only a direct reference to a resource does.
+    if declaration.is_data_source() {
+        return if cx.declaration(target_of(entry)).is_resource() {
+            direct
+        } else {
+            None
+        };
+    }
+    if direct.is_some() {
+        return direct;
+    }
+
+    let mut visited = FxHashSet::from_iter([node]);
+    for first in declaration.value_references() {
+        let mut pending = vec![target_of(first)];
+        while let Some(next) = pending.pop()
+            && visited.len() < MAX_VISITS
+        {
+            let between = cx.declaration(next);
+            if (between.kind == Kind::Local || between.is_managed()) && visited.insert(next) {
+                if between.value_references().any(waits_for_as_much) {
+                    return Some(first);
+                }
+                pending.extend(between.value_references().map(target_of));
+            }
+        }
+    }
+    None
+}
+
+fn draft(cx: &Context, node: Node, entries: &[RedundantEntry]) -> Option<Draft> {
+    let place = Mark::new(
+        node,
+        entries.first()?.span.to(entries.last()?.span),
+        "changes nothing",
+    );
+    let name = |entry: &RedundantEntry| format!("`{}`", cx.program.address(entry.target));
+    let names: Vec<String> = entries.iter().map(name).collect();
     let message = format!(
         "`{}` waits for {} without `depends_on`.",
-        item.address,
+        cx.program.address(node),
         names.join(" and ")
     );
-    let title = if positions.len() == 1 {
+
+    let title = if entries.len() == 1 {
         "Remove the entry"
     } else {
         "Remove the entries"
     };
-    Some(Draft {
-        why: "A reference already gives that order.".into(),
-        advice: format!("{title}."),
-        related,
-        patches: Patch::of(title, remove_entries(cx, node, &positions))
-            .into_iter()
-            .collect(),
-        ..Draft::new(
-            Severity::Note,
-            Mark::new(node, span, "changes nothing"),
-            message,
+    let positions: Vec<usize> = entries.iter().map(|entry| entry.position).collect();
+    let removal = edit::remove_depends_on(cx.program, node, &positions);
+    let implying = |entry: &RedundantEntry| {
+        Mark::new(
+            node,
+            entry.implied_by.span,
+            format!("this already waits for {}", name(entry)),
         )
-    })
-}
-
-/// The block's own reference that leads to all that the entry waits for.
-fn implied_by<'a>(cx: &Context<'a>, node: Node, entry: &Reference) -> Option<&'a Reference> {
-    let target_of = |reference: &Reference| cx.node(Mount::ROOT, reference.target);
-    let references = |node| {
-        cx.config
-            .item(node)
-            .references
-            .iter()
-            .filter(|r| r.role != Role::DependsOn)
     };
-    let target = target_of(entry);
-    let covers = |reference: &Reference| {
-        reference.target == entry.target
-            && (reference.output.is_none() || reference.output == entry.output)
-            && (!reference.has_literal_key || cx.has_at_most_one(target))
-    };
-    let direct = references(node).find(|reference| covers(reference));
-    if cx.item(node).kind == Kind::Resource(Mode::Data) {
-        return direct.filter(|_| cx.item(target).mode().is_some());
-    }
-    let mut seen = FxHashSet::from_iter([node]);
-    let mut leads_there = |first: &&Reference| {
-        let mut stack = vec![target_of(first)];
-        while let Some(next) = stack.pop().filter(|_| seen.len() < MAX_VISITS) {
-            if matches!(
-                cx.item(next).kind,
-                Kind::Local | Kind::Resource(Mode::Managed)
-            ) && seen.insert(next)
-            {
-                if references(next).any(covers) {
-                    return true;
-                }
-                stack.extend(references(next).map(target_of));
-            }
-        }
-        false
-    };
-    direct.or_else(|| references(node).find(&mut leads_there))
+    Some(
+        Draft::new(Severity::Note, place, message)
+            .why("A reference already gives that order.")
+            .advice(format!("{title}."))
+            .related(entries.iter().map(implying))
+            .patches(removal.map(|splices| Patch::new(title, splices))),
+    )
 }
 
 #[cfg(test)]

@@ -1,126 +1,124 @@
-use super::support::{Context, Draft, Mark, Patch, Usage};
-use super::{Check, Rule};
+//! `x[*].id`, where `x` has `for_each` and so is a map.
+
+use super::{Check, Context, Draft, Mark, Patch, Rule};
 use crate::finding::Severity;
+use crate::terraform::edit;
 use crate::terraform::module::Repetition;
-use crate::terraform::syntax::{Step, StepKind};
-use crate::terraform::term::Term;
+use crate::terraform::program::Node;
+use crate::terraform::program::usage::{self, Usage};
+use crate::terraform::syntax::{Expr, Step};
+use crate::terraform::terms::Term;
 
 pub static RULE: Rule = Rule {
     id: "splat-on-map",
     summary: "A splat on a resource or module that has `for_each`",
     severity: Severity::Error,
-    check: Check::Configuration(check),
-    manual: r#"# splat-on-map
-
-A splat on a resource or module that has `for_each`.
-
-## Why it hurts
-
-`for_each` makes a map, and a splat does not walk a map: it wraps it in a list of one and looks for a key with the
-attribute's name. `terraform validate` passes and the plan fails with "Unsupported attribute". Within `try` nothing
-fails, and the result is always the fallback, which is a warning.
-
-## Example
-
-```hcl
-resource "random_pet" "host" {
-  for_each = toset(["blue", "green"])
-}
-
-output "hosts" {
-  value = random_pet.host[*].id
-}
-```
-
-Make a list first:
-
-```hcl
-output "hosts" {
-  value = values(random_pet.host)[*].id
-}
-```
-
-## Fix
-
-`values`, or the key where the splat was indexed by one.
-"#,
+    manual: include_str!("../../docs/rules/splat-on-map.md"),
+    check: Check::Program(check),
 };
+
+struct Fault<'a> {
+    /// The block that the splat is on, and its `for_each`.
+    target: Node,
+    for_each: &'a Expr,
+    /// The source of what stands before the splat.
+    base: &'a str,
+    splat: &'a Step,
+    /// The steps after the splat. The first is this attribute.
+    steps: &'a [Step],
+    attribute: &'a str,
+}
 
 fn check(cx: &Context) -> Vec<Draft> {
     let mut drafts = Vec::new();
-    cx.walk_root(|usage| {
-        if let Some(draft) = fault(cx, usage) {
-            draft.merge_into(&mut drafts);
+    usage::walk_root(cx.program, |usage| {
+        if let Some(fault) = detect(cx, usage) {
+            draft(cx, usage, &fault).merge_into(&mut drafts);
         }
     });
     drafts
 }
 
-fn fault(cx: &Context, usage: &Usage) -> Option<Draft> {
-    let (_, steps) = usage
-        .visit
-        .expr
-        .as_path()
-        .filter(|(root, _)| *root != "var")?;
-    let at = steps.iter().position(Step::is_splat)?;
-    let attribute = steps.get(at + 1)?.attribute()?;
-    let site = usage.site();
-    let Term::Instances(target) = *cx.term(cx.evaluate_prefix(&site, at)) else {
-        return None;
-    };
-    let Repetition::ForEach(for_each) = cx.item(target).repetition() else {
-        return None;
-    };
-    let is_key = cx
-        .members(cx.repeats(target)?)
-        .iter()
-        .any(|member| member.key == Some(cx.string(attribute)));
-    if is_key || !cx.can_hold(cx.when(&site)) {
+fn detect<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<Fault<'a>> {
+    let (root, all_steps) = usage.visit.expr.as_path()?;
+    // A variable of the root never holds a block, so it need not be evaluated.
+    if root == "var" {
         return None;
     }
-    let (user, block) = (cx.address(site.node), cx.address(target));
-    let (severity, message) = if site.scope.is_caught() {
-        (
-            Severity::Warning,
-            format!(
-                "`{user}` never gets the values of `{block}`: the splat fails, and the error is swallowed."
-            ),
-        )
-    } else {
-        (
-            Severity::Error,
-            format!(
-                "The plan fails with \"Unsupported attribute\": `{user}` splats `{block}`, which is a map."
-            ),
-        )
+    let position = all_steps.iter().position(Step::is_splat)?;
+    let (splat, steps) = all_steps[position..].split_first()?;
+    let attribute = steps.first()?.attribute()?;
+
+    let site = usage.site();
+    let Term::Instances(target) = *cx.terms.term(cx.eval.value_of_prefix(&site, position)) else {
+        return None;
     };
-    let base = cx.text(site.node, usage.before(&steps[at..]));
-    let spelled = |steps: &[Step]| {
-        steps
-            .iter()
-            .map(|step| cx.text(site.node, step.span))
-            .collect::<String>()
+    let target = cx.eval.node(target);
+    let Repetition::ForEach(for_each) = cx.declaration(target).repetition() else {
+        return None;
     };
-    let (each, after) = steps[at + 1..].split_at(steps[at].reach(&steps[at + 1..]));
-    let is_map_key = |step: &Step| matches!(&step.kind, StepKind::Index(key) if key.dotted().is_some_and(|key| key == "each.key"));
-    let text = match after {
-        [] if !each.iter().any(is_map_key) => Some(format!("values({base})[*]{}", spelled(each))),
-        [key] if is_map_key(key) => Some(format!("{base}[each.key]{}", spelled(each))),
-        _ => None,
-    };
-    Some(Draft {
-        why: format!(
-            "`for_each` makes a map. The splat wraps it in a list of one and looks for a key named `{attribute}`."
-        ),
-        advice: format!("Use `values({base})[*]`, or pick one instance by its key."),
-        nodes: vec![site.node, target],
-        related: vec![Mark::new(target, for_each.span, "makes it a map")],
-        patches: Patch::of(
-            "Take the map's values",
-            [text.map(|text| cx.replace(&site, text))],
-        )
-        .into_iter()
-        .collect(),
-        ..Draft::new(severity, Mark::at(&site, "a splat on a map"), message)
+
+    // The splat looks the attribute up as a key of the map, which works if there is such a key.
+    let as_key = Some(cx.terms.string(attribute));
+    let is_key = cx
+        .eval
+        .members(cx.eval.repeats(target)?)
+        .iter()
+        .any(|member| member.key == as_key);
+    if is_key || !cx.terms.can_hold(cx.eval.when_evaluated(&site)) {
+        return None;
+    }
+    let base = usage.text_before(&all_steps[position..]);
+    Some(Fault {
+        target,
+        for_each,
+        base,
+        splat,
+        steps,
+        attribute,
     })
+}
+
+fn draft(cx: &Context, usage: &Usage, fault: &Fault) -> Draft {
+    let Fault {
+        target,
+        base,
+        attribute,
+        ..
+    } = *fault;
+    let (user, block) = (cx.program.address(usage.node), cx.program.address(target));
+    let (severity, message) = if usage.is_caught() {
+        let message = format!(
+            "`{user}` never gets the values of `{block}`: the splat fails, and the error is swallowed."
+        );
+        (Severity::Warning, message)
+    } else {
+        let message = format!(
+            "The plan fails with \"Unsupported attribute\": `{user}` splats `{block}`, which is a map."
+        );
+        (Severity::Error, message)
+    };
+    Draft::new(severity, Mark::at(&usage.site(), "a splat on a map"), message)
+        .why(format!(
+            "`for_each` makes a map. The splat wraps it in a list of one and looks for a key named `{attribute}`."
+        ))
+        .advice(format!("Use `values({base})[*]`, or pick one instance by its key."))
+        .blocks([usage.node, target])
+        .related([Mark::new(target, fault.for_each.span, "makes it a map")])
+        .patches(fix(cx, usage, fault))
+}
+
+fn fix(cx: &Context, usage: &Usage, fault: &Fault) -> Option<Patch> {
+    let (for_each_element, after) = fault.splat.split_reach(fault.steps);
+    let (base, attributes) = (fault.base, usage.text_of(for_each_element));
+    let is_each_key = |step: &Step| step.is_index_by("each.key");
+    let text = match after {
+        [] if !for_each_element.iter().any(is_each_key) => format!("values({base})[*]{attributes}"),
+        [key] if is_each_key(key) => format!("{base}[each.key]{attributes}"),
+        _ => return None,
+    };
+    Some(Patch::new(
+        "Take the map's values",
+        [edit::replace(cx.program, &usage.site(), &text)],
+    ))
 }

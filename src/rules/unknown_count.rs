@@ -1,240 +1,236 @@
-use super::support::{Context, Draft, Mark, Patch};
-use super::{Check, Rule};
-use crate::finding::{Link, Severity};
-use crate::terraform::Mode;
-use crate::terraform::config::{Mount, Node};
-use crate::terraform::module::{Repetition, Role};
-use crate::terraform::site::Site;
-use crate::terraform::term::{Read, Spelling, Term, Value};
+//! `count`, or the keys of `for_each`, that the first plan does not know.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::{Check, Context, Draft, Mark, Patch, Rule, wording};
+use crate::finding::Severity;
+use crate::terraform::edit;
+use crate::terraform::evaluation::show::Show;
+use crate::terraform::evaluation::{AttributeRead, cases, correlation, inputs};
+use crate::terraform::module::Role;
+use crate::terraform::program::site::Site;
+use crate::terraform::program::{ModuleInstance, Node};
+use crate::terraform::terms::{Condition, Term, Value, Witness};
+use crate::terraform::unknowns::Aspect;
 
 pub static RULE: Rule = Rule {
     id: "unknown-count",
     summary: "`count`, or the keys of `for_each`, unknown until apply",
     severity: Severity::Error,
-    check: Check::Configuration(check),
-    manual: r#"# unknown-count
-
-`count`, or the keys of `for_each`, depend on a value that is unknown until apply.
-
-## Why it hurts
-
-A plan must know which instances there are. Once the other resource exists its attributes are known, so the code
-works where it was written step by step, and fails with "Invalid count argument" in every new environment.
-
-## Example
-
-```hcl
-module "backend" {
-  source   = "./backend"
-  pool_arn = aws_lb_target_group.web.arn
-}
-
-# In ./backend:
-resource "aws_lb_target_group_attachment" "member" {
-  count = var.pool_arn == null ? 0 : 1
-}
-```
-
-An object is known not to be null even while its fields are unknown, so pass `pool = { arn = … }` and test `var.pool`,
-or pass a flag. For `for_each`, keep unknown values out of the keys: `{ primary = aws_subnet.a.id }`, not
-`toset([aws_subnet.a.id])`.
-
-The length of a list of unknown values is known, until `compact`, `distinct`, `toset` or a filter has to look at
-them. `try` makes a partly unknown value wholly unknown. A data source that refers to a new resource is read only
-at apply.
-
-## When it is silent
-
-The value comes from a module that was not read, or the provider may know it at plan.
-
-## Fix
-
-A `try` that cannot fail is dropped. Other remedies change addresses or inputs, and are left to you.
-"#,
+    manual: include_str!("../../docs/rules/unknown-count.md"),
+    check: Check::Program(check),
 };
 
+/// The search for a cause follows at most so many attributes.
+const MAX_SUSPECTS: usize = 16;
+
+struct Fault<'a> {
+    /// The expression of `count` or `for_each`, and its value.
+    site: Site<'a>,
+    repeats: Value,
+    /// Inputs for which the plan fails.
+    witness: Witness,
+    /// The attribute that is unknown. There is none for a function such as `timestamp`.
+    cause: Option<AttributeRead>,
+    /// The module that sees both the block and the cause, and so is where the fault is mended.
+    owner: ModuleInstance,
+}
+
 fn check(cx: &Context) -> Vec<Draft> {
-    let after_resources =
-        cx.with_dependents(cx.resources().filter(|node| cx.item(*node).is_managed()));
     let mut drafts: Vec<Draft> = Vec::new();
-    let mut by_place = rustc_hash::FxHashMap::default();
-    for node in cx.nodes() {
-        let item = cx.config.item(node);
-        let mut repeating = item
-            .references
-            .iter()
-            .filter(|reference| reference.role == Role::Repetition);
-        if cx.mount(node) != Mount::ROOT
-            && !repeating.any(|reference| after_resources.contains(&cx.awaited(node, reference)))
-        {
-            continue;
-        }
-        let Some(draft) = fault(cx, node) else {
-            continue;
-        };
+    let mut position_by_place = FxHashMap::default();
+    for fault in candidates(cx).filter_map(|node| detect(cx, node)) {
+        let draft = draft(cx, &fault);
         // One argument that decides several counts in a module is one fault.
-        let at = *by_place
-            .entry((draft.place.node, draft.place.span))
-            .or_insert(drafts.len());
-        match drafts.get_mut(at) {
-            Some(first) => first.related.extend(draft.related),
-            None => drafts.push(draft),
+        match position_by_place.entry((draft.place.node, draft.place.span)) {
+            Entry::Occupied(position) => {
+                let first: &mut Draft = &mut drafts[*position.get()];
+                first.related.extend(draft.related);
+            }
+            Entry::Vacant(position) => {
+                position.insert(drafts.len());
+                drafts.push(draft);
+            }
         }
     }
     drafts
 }
 
-fn fault(cx: &Context, node: Node) -> Option<Draft> {
-    let repeats = cx.repeats(node)?;
-    let (argument, expr, unknown) = match cx.config.item(node).repetition() {
-        Repetition::Count(expr) => ("count", expr, cx.unknown(repeats)),
-        Repetition::ForEach(expr) => ("for_each", expr, cx.unknown_keys(repeats)),
-        Repetition::Single => return None,
-    };
-    if unknown == Value::FALSE {
-        return None;
-    }
-    let fails = cx.for_some(cx.and(cx.is_mounted(node), unknown));
-    let out_of_sight: Vec<Value> = cx
-        .atoms(fails)
-        .into_iter()
-        .filter(|atom| cx.mentions_block(*atom))
-        .chain(cx.fixed_atoms(fails))
-        .collect();
-    let witness = cx
-        .witness(cx.and(fails, cx.validated(fails)), &out_of_sight)
-        .filter(|witness| witness.changes() <= 1)?;
-    let cause = cause(cx, repeats);
-    let owner = cause
-        .as_ref()
-        .map_or(cx.mount(node), |read| cx.common_mount(node, read.node));
-    if !cx.is_local(owner) {
-        return None;
-    }
-
-    let site = Site::new(node, expr);
-    let (block, outer) = (cx.address_from(owner, node), cx.seen_from(owner, node));
-    let value = cause.as_ref().map_or_else(
-        || cx.show(repeats),
-        |read| [cx.address_from(owner, read.node), read.path.clone()].join("."),
+/// The root's blocks, and those of called modules whose `count` or `for_each` waits for a resource.
+/// The graph rules the others out more cheaply than evaluating them would.
+fn candidates(cx: &Context) -> impl Iterator<Item = Node> {
+    let program = cx.program;
+    let after_resources = cx.graph.with_dependents(
+        program
+            .nodes()
+            .filter(|node| cx.declaration(*node).is_managed()),
     );
-    let value = value.trim_end_matches('.');
-    let when = if witness.outcomes.is_empty() {
-        String::new()
-    } else {
-        format!(" when {}", cx.describe(&witness))
-    };
-    let message = format!(
-        "The first plan fails with \"Invalid {argument} argument\"{when}: `{block}` depends on `{value}`."
-    );
-    let (what, advice) = match argument {
-        "count" => (
-            "the count",
-            "Decide by a flag, or by an object around the value, which is known not to be null.",
-        ),
-        _ => (
-            "the keys",
-            "Use a map with fixed keys, and keep the unknown values in its values.",
-        ),
-    };
-    let until = match &cause {
-        Some(read) if cx.item(read.node).mode() == Some(Mode::Data) => {
-            "That data source refers to a new resource, so it is read only at apply"
-        }
-        _ => "That is unknown until apply",
-    };
-    let entry = cause
-        .as_ref()
-        .filter(|_| outer != node)
-        .map(|read| passing_argument(cx, outer, read));
-    let place = entry.unwrap_or_else(|| Mark::at(&site, "unknown at plan"));
-    let mut related = vec![Mark::at(&site, format!("decides {what}"))];
-    related.extend(
-        cause
+    program.nodes().filter(move |&node| {
+        let mut deciding = program
+            .declaration(node)
+            .references
             .iter()
-            .map(|read| cx.header(read.node, "the value comes from this")),
-    );
-    Some(Draft {
-        why: format!("{until}, and a plan must know {what}."),
-        advice: advice.into(),
-        nodes: [outer]
-            .into_iter()
-            .chain(cause.map(|read| read.node))
-            .collect(),
-        related,
-        chain: vec![Link {
-            from: value.to_owned(),
-            to: block,
-            label: format!("decides {what} of"),
-            missing: false,
-        }],
-        patches: drop_try(cx, &site).into_iter().collect(),
-        ..Draft::new(Severity::Error, place, message)
+            .filter(|reference| reference.role == Role::Repetition);
+        program.module_instance(node) == ModuleInstance::ROOT
+            || deciding.any(|reference| after_resources.contains(&program.awaited(node, reference)))
     })
 }
 
-/// The unknown attribute that matters most: one without which the rest would be known, if there is one.
-fn cause(cx: &Context, value: Value) -> Option<Read> {
-    let mut suspects = Vec::new();
-    let mut pending = vec![value];
-    while let Some(value) = pending.pop().filter(|_| suspects.len() < 16) {
-        let mut reads = cx.reads(value);
-        cx.explore(value, |part, term| {
-            if matches!(term, Term::Index(..))
-                && cx.mentions_block(part)
-                && cx.as_read(part).is_none()
-            {
-                reads.extend(
-                    cx.possible(part, Value::TRUE, Spelling::References)
-                        .iter()
-                        .filter_map(|case| cx.as_read(case.value)),
-                );
-            }
-            cx.mentions_block(part)
-        });
-        for read in reads {
-            match cx.planned(&read) {
-                Some(set)
-                    if set != value && cx.unknown(set) != Value::FALSE && pending.len() < 16 =>
-                {
-                    pending.push(set)
+fn detect<'a>(cx: &Context<'a>, node: Node) -> Option<Fault<'a>> {
+    let (eval, terms) = (cx.eval, cx.terms);
+    let repetition = cx.declaration(node).repetition();
+    let repeats = eval.repeats(node)?;
+    let is_unknown = cx
+        .first_plan
+        .unknown(Aspect::needed_by(repetition), repeats);
+    if is_unknown == Condition::NEVER {
+        return None;
+    }
+
+    // The failure must come from inputs that a user can give, and need at most one of them changed.
+    let fails = cases::for_some_element(eval, terms.and(eval.module_exists(node), is_unknown));
+    let mut uncontrolled = terms.atoms(fails);
+    uncontrolled.retain(|atom| terms.mentions_block(*atom));
+    uncontrolled.extend(correlation::fixed_atoms(eval, fails));
+    let witness = inputs::witness(
+        eval,
+        terms.and(fails, inputs::are_valid(eval, fails)),
+        &uncontrolled,
+    )?;
+    if witness.changes().count() > 1 {
+        return None;
+    }
+
+    let cause = unknown_attribute(cx, repeats);
+    let owner = cx
+        .program
+        .common_instance(node, cause.as_ref().map_or(node, |cause| cause.node));
+    let site = Site::new(node, repetition.expr()?);
+    cx.program.is_local(owner).then_some(Fault {
+        site,
+        repeats,
+        witness,
+        cause,
+        owner,
+    })
+}
+
+/// One computed attribute that a value depends on. It is followed through arguments that hand it on.
+fn unknown_attribute(cx: &Context, value: Value) -> Option<AttributeRead> {
+    let plan = &cx.first_plan;
+    let (mut pending, mut suspects) = (vec![value], Vec::new());
+    while let Some(value) = pending.pop()
+        && suspects.len() < MAX_SUSPECTS
+    {
+        for read in reads_in_any_case(cx, value) {
+            if let Some(planned) = plan.planned_value(&read) {
+                let is_unknown =
+                    planned != value && plan.unknown(Aspect::Value, planned) != Condition::NEVER;
+                if is_unknown && pending.len() < MAX_SUSPECTS {
+                    pending.push(planned);
                 }
-                Some(_) => {}
-                None => suspects.extend((cx.unknown_read(&read) != Value::FALSE).then_some(read)),
+            } else if plan.is_computed(&read) != Condition::NEVER {
+                suspects.push(read);
             }
         }
     }
+    // A named attribute says more than a whole object does.
     suspects
         .into_iter()
-        .min_by_key(|read| (read.path.is_empty(), cx.address(read.node)))
+        .min_by_key(|read| (read.path.is_empty(), cx.program.address(read.node)))
 }
 
-/// The argument of a module call that carries an attribute in.
-fn passing_argument(cx: &Context, call: Node, read: &Read) -> Mark {
-    let item = cx.item(call);
-    let carries = |reference: &&crate::terraform::module::Reference| {
-        let awaited = cx.awaited(call, reference);
-        matches!(reference.role, Role::Argument(_))
-            && (awaited == read.node || cx.waits_for(awaited, read.node))
+/// Adds the reads that show only once a choice is made, as in `(var.on ? x.a : x.b).id`.
+fn reads_in_any_case(cx: &Context, value: Value) -> Vec<AttributeRead> {
+    let (eval, terms) = (cx.eval, cx.terms);
+    let mut reads = eval.reads(value);
+    terms.explore(value, |part, term| {
+        if !terms.mentions_block(part) {
+            return false;
+        }
+        if matches!(term, Term::Index(..)) && eval.as_read(part).is_none() {
+            reads.extend(
+                cases::of(eval, part, Condition::ALWAYS)
+                    .iter()
+                    .filter_map(|case| eval.as_read(case.value)),
+            );
+        }
+        true
+    });
+    reads
+}
+
+fn draft(cx: &Context, fault: &Fault) -> Draft {
+    let Fault {
+        site, cause, owner, ..
+    } = fault;
+    let program = cx.program;
+    let (argument, what, advice) = if cx.declaration(site.node).repetition().is_count() {
+        (
+            "count",
+            "the count",
+            "Decide by a flag, or by an object around the value, which is known not to be null.",
+        )
+    } else {
+        (
+            "for_each",
+            "the keys",
+            "Use a map with fixed keys, and keep the unknown values in its values.",
+        )
     };
-    let label = "passes a value that is unknown at plan";
-    item.references.iter().find(carries).map_or_else(
-        || cx.header(call, label),
-        |reference| Mark::new(call, reference.span, label),
-    )
+    let block = program.address_from(*owner, site.node);
+    let value = match cause {
+        Some(read) if read.path.is_empty() => program.address_from(*owner, read.node),
+        Some(read) => format!("{}.{}", program.address_from(*owner, read.node), read.path),
+        None => Show::new(cx.eval).value(fault.repeats),
+    };
+    let when = wording::when_clause(cx, &fault.witness.assumptions);
+    let message = format!(
+        "The first plan fails with \"Invalid {argument} argument\"{when}: `{block}` depends on `{value}`."
+    );
+
+    let outer = program.seen_from(*owner, site.node);
+    let place = match cause {
+        Some(read) if outer != site.node => passing_argument(cx, outer, read.node),
+        _ => Mark::at(site, "unknown at plan"),
+    };
+    let cause = cause.as_ref().map(|read| read.node);
+    let until = if cause.is_some_and(|cause| cx.declaration(cause).is_data_source()) {
+        "That data source refers to a new resource, so it is read only at apply"
+    } else {
+        "That is unknown until apply"
+    };
+    Draft::new(Severity::Error, place, message)
+        .why(format!("{until}, and a plan must know {what}."))
+        .advice(advice)
+        .blocks([outer].into_iter().chain(cause))
+        .related([Mark::at(site, format!("decides {what}"))])
+        .related(cause.map(|cause| cx.header(cause, "the value comes from this")))
+        .chain([wording::link(value, format!("decides {what} of"), block)])
+        .patches(drop_try(cx, site))
 }
 
+/// Marks the argument of a module call that carries a resource's attribute in.
+fn passing_argument(cx: &Context, call: Node, resource: Node) -> Mark {
+    let label = "passes a value that is unknown at plan";
+    for reference in &cx.declaration(call).references {
+        let awaited = cx.program.awaited(call, reference);
+        if matches!(reference.role, Role::Argument(_))
+            && (awaited == resource || cx.graph.waits_for(awaited, resource))
+        {
+            return Mark::new(call, reference.span, label);
+        }
+    }
+    cx.header(call, label)
+}
+
+/// `try` makes a value that is partly unknown wholly so. It can go if its first argument always works.
 fn drop_try(cx: &Context, site: &Site) -> Option<Patch> {
-    let first = site
-        .expr
-        .as_call()
-        .filter(|call| &*call.name == "try")?
-        .arguments
-        .first()?;
-    Patch::of(
-        "Drop the `try`, which cannot fail",
-        [cx.rewrite(site, cx.text(site.node, first.span).to_owned())],
-    )
+    let first = site.expr.as_call_of("try")?.arguments.first()?;
+    let splice = edit::rewrite(cx.eval, site, cx.program.text(site.node, first.span))?;
+    Some(Patch::new("Drop the `try`, which cannot fail", [splice]))
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use super::Dialect;
 use super::module::{Module, is_local_source};
 use super::syntax::{ParseError, SourceFile};
 use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, join};
+use super::version::{Comparison, Version, parse_constraint};
 
 const MAX_FILES_PER_MODULE: usize = 5_000;
 const MAX_BYTES_PER_MODULE: usize = 64 << 20;
@@ -26,15 +27,15 @@ pub type Loaded = Result<Arc<Module>, Vec<Unreadable>>;
 type Parsed = Result<Arc<SourceFile>, Unreadable>;
 
 /// Computes the value of each key once, without holding up the other keys.
-struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
+struct OnceMap<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
 
-impl<K, V> Default for Memo<K, V> {
+impl<K, V> Default for OnceMap<K, V> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+impl<K: Hash + Eq, V: Clone> OnceMap<K, V> {
     fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
         let cell = self
             .0
@@ -49,10 +50,10 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
 
 /// What the loaders of a base and a head share.
 #[derive(Default)]
-pub struct Shelf {
-    files: Memo<(String, String), Parsed>,
-    remotes: Memo<(String, Option<String>), Result<RemoteModule, String>>,
-    remote_modules: Memo<(String, String), Loaded>,
+pub struct ParseCache {
+    files: OnceMap<(String, String), Parsed>,
+    remotes: OnceMap<(String, Option<String>), Result<RemoteModule, String>>,
+    remote_modules: OnceMap<(String, String), Loaded>,
 }
 
 /// Where a module's files are.
@@ -65,16 +66,27 @@ pub enum Origin {
     Remote(RemoteModule),
 }
 
+/// A module call, with what is needed to find its module.
+pub struct ModuleRequest<'a> {
+    pub source: &'a str,
+    pub version: Option<&'a str>,
+    pub caller_folder: &'a str,
+    pub caller_origin: &'a Origin,
+    pub root_folder: &'a str,
+    /// The names of the calls from the root down to this one.
+    pub call_names: &'a [String],
+}
+
 pub struct Loader<'a> {
     pub tree: &'a dyn FileTree,
     pub dialect: Option<Dialect>,
     fetcher: Option<&'a dyn ModuleFetcher>,
-    shelf: &'a Shelf,
+    shared: &'a ParseCache,
     /// The loader that this one differs from, and the files in which it does.
     edited: Option<(&'a Loader<'a>, FxHashMap<String, Arc<SourceFile>>)>,
-    files: Memo<String, Parsed>,
-    modules: Memo<String, Loaded>,
-    manifests: Memo<String, Arc<FxHashMap<String, Installed>>>,
+    files: OnceMap<String, Parsed>,
+    modules: OnceMap<String, Loaded>,
+    manifests: OnceMap<String, Arc<FxHashMap<String, Installed>>>,
 }
 
 #[derive(serde::Deserialize)]
@@ -97,14 +109,14 @@ impl<'a> Loader<'a> {
         tree: &'a dyn FileTree,
         dialect: Option<Dialect>,
         fetcher: Option<&'a dyn ModuleFetcher>,
-        shelf: &'a Shelf,
+        shared: &'a ParseCache,
     ) -> Self {
         let (files, modules, manifests) = Default::default();
         Self {
             tree,
             dialect,
             fetcher,
-            shelf,
+            shared,
             edited: None,
             files,
             modules,
@@ -118,7 +130,7 @@ impl<'a> Loader<'a> {
             .into_iter()
             .map(|file| (file.path.clone(), file))
             .collect();
-        let mut loader = Self::new(self.tree, self.dialect, self.fetcher, self.shelf);
+        let mut loader = Self::new(self.tree, self.dialect, self.fetcher, self.shared);
         loader.edited = Some((self, files));
         loader
     }
@@ -164,7 +176,7 @@ impl<'a> Loader<'a> {
 
     fn file(&self, entry: &FileEntry) -> Parsed {
         match &entry.content_id {
-            Some(id) => self.shelf.files.get((entry.path.clone(), id.clone()), || {
+            Some(id) => self.shared.files.get((entry.path.clone(), id.clone()), || {
                 parse(self.tree, &entry.path)
             }),
             None => self
@@ -194,16 +206,17 @@ impl<'a> Loader<'a> {
         entries
     }
 
-    /// The module that a call names, or why it cannot be had. `key` is the path of calls from `root`: `a.b`.
-    pub fn called(
-        &self,
-        (caller, origin): (&Module, &Origin),
-        (source, version): (&str, Option<&str>),
-        (root, key): (&str, &str),
-    ) -> Result<(Arc<Module>, Origin), String> {
+    /// The module that a call names, or why it cannot be had.
+    pub fn called(&self, request: &ModuleRequest) -> Result<(Arc<Module>, Origin), String> {
+        let ModuleRequest {
+            source, version, ..
+        } = *request;
         let (folder, origin) = if is_local_source(source) {
-            (join(&caller.folder, source), origin.clone())
-        } else if let Some(folder) = self.installed(root, key, source, version) {
+            (
+                join(request.caller_folder, source),
+                request.caller_origin.clone(),
+            )
+        } else if let Some(folder) = self.installed(request) {
             (folder, Origin::Installed)
         } else {
             let fetcher = self
@@ -211,7 +224,7 @@ impl<'a> Loader<'a> {
                 .ok_or("it is a remote module, and was not fetched")?;
             let key = (source.to_owned(), version.map(str::to_owned));
             let remote = self
-                .shelf
+                .shared
                 .remotes
                 .get(key, || fetcher.fetch(source, version))?;
             (remote.folder.clone(), Origin::Remote(remote))
@@ -219,7 +232,7 @@ impl<'a> Loader<'a> {
         let loaded = match &origin {
             Origin::Local | Origin::Installed => self.module(&folder),
             Origin::Remote(RemoteModule { tree, label, .. }) => {
-                self.shelf
+                self.shared
                     .remote_modules
                     .get((label.clone(), folder.clone()), || {
                         assemble(&folder, &self.entries(&**tree, &folder), |entry| {
@@ -238,14 +251,9 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Where `terraform init` put a module, unless the call has since changed its source or its major version.
-    fn installed(
-        &self,
-        root: &str,
-        key: &str,
-        source: &str,
-        version: Option<&str>,
-    ) -> Option<String> {
+    /// The folder in which `terraform init` put a module, if the call still asks for that one.
+    fn installed(&self, request: &ModuleRequest) -> Option<String> {
+        let root = request.root_folder;
         let manifest = self.manifests.get(root.to_owned(), || {
             let bytes = self
                 .tree
@@ -260,23 +268,32 @@ impl<'a> Loader<'a> {
                     .collect(),
             )
         });
-        // Terraform stores the source in full: with the registry's host, or as a `git::` URL.
+        let module = manifest.get(&request.call_names.join("."))?;
+        (module.has_source(request.source) && module.has_major_of(request.version))
+            .then(|| join(root, &module.dir))
+    }
+}
+
+impl Installed {
+    /// Terraform stores the source in full: with the registry's host, or as a `git::` URL.
+    fn has_source(&self, source: &str) -> bool {
         let comparable = |source: &str| source.replace(".git", "").replace(':', "/");
-        let module = manifest
-            .get(key)
-            .filter(|module| comparable(&module.source).ends_with(&comparable(source)))?;
-        let major = |version: &str| {
-            version
-                .trim_start_matches(['=', '~', '>', ' ', 'v'])
-                .split('.')
-                .next()
-                .map(str::to_owned)
+        comparable(&self.source).ends_with(&comparable(source))
+    }
+
+    /// False if a constraint pins another major version than the installed one.
+    fn has_major_of(&self, constraint: Option<&str>) -> bool {
+        let Some(installed) = self.version.as_deref().and_then(Version::parse) else {
+            return true;
         };
-        let pinned = version.filter(|wanted| !wanted.trim_start().starts_with(['>', '<', '!']));
-        let is_stale = pinned
-            .zip(module.version.as_deref())
-            .is_some_and(|(wanted, has)| major(wanted) != major(has));
-        (!is_stale).then(|| join(root, &module.dir))
+        let clauses = constraint.and_then(parse_constraint).unwrap_or_default();
+        clauses.iter().all(|clause| {
+            let pins = matches!(
+                clause.comparison,
+                Comparison::Exactly | Comparison::Pessimistic
+            );
+            !pins || clause.bound.major() == installed.major()
+        })
     }
 }
 

@@ -1,19 +1,27 @@
 //! The Terraform language. It reads through [`tree::FileTree`] and does no other I/O.
+//!
+//! `docs/architecture.md` has a glossary, and follows one expression through these modules.
 
-pub mod condition;
-pub mod config;
-mod evaluate;
-mod graph;
-pub mod known;
-pub mod loader;
-pub mod module;
-pub mod site;
-pub mod solver;
-pub mod syntax;
-pub mod term;
+// Each module imports only from those above it.
 pub mod tree;
-mod types;
+
 pub mod version;
+
+pub mod syntax;
+
+pub mod module;
+
+pub mod loader;
+
+pub mod program;
+
+pub mod terms;
+
+pub mod evaluation;
+
+pub mod unknowns;
+
+pub mod edit;
 
 /// Which program runs the configuration, where the two differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]

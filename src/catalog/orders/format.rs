@@ -23,7 +23,7 @@ pub struct Order {
     #[serde(default)]
     pub same: BTreeMap<String, Tie>,
     #[serde(default)]
-    pub when: Vec<Condition>,
+    pub when: Vec<Requirement>,
     #[serde(default)]
     pub needs: Needs,
     #[serde(default)]
@@ -39,6 +39,12 @@ pub struct Order {
 }
 
 impl Order {
+    pub fn requirements(&self, side: Side) -> impl Iterator<Item = &Requirement> {
+        self.when
+            .iter()
+            .filter(move |requirement| requirement.side == side)
+    }
+
     pub fn types(&self, side: Side) -> &[TypePattern] {
         match side {
             Side::Dependent => &self.dependent,
@@ -118,8 +124,8 @@ pub struct NamePattern {
 
 /// Holds if the test holds for any of the paths; a negated one, if it holds for none.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "ConditionTable")]
-pub struct Condition {
+#[serde(try_from = "RequirementTable")]
+pub struct Requirement {
     pub side: Side,
     pub paths: Vec<Path>,
     pub test: Test,
@@ -139,7 +145,7 @@ pub enum Test {
     deny_unknown_fields,
     expecting = "a condition, such as `{ dependent = \"vpc_config\", set = true }`"
 )]
-struct ConditionTable {
+struct RequirementTable {
     dependent: Option<List<Path>>,
     prerequisite: Option<List<Path>>,
     set: Option<bool>,
@@ -149,10 +155,10 @@ struct ConditionTable {
     lacks: Option<List<String>>,
 }
 
-impl TryFrom<ConditionTable> for Condition {
+impl TryFrom<RequirementTable> for Requirement {
     type Error = &'static str;
 
-    fn try_from(table: ConditionTable) -> Result<Self, Self::Error> {
+    fn try_from(table: RequirementTable) -> Result<Self, Self::Error> {
         let (side, paths) = match (table.dependent, table.prerequisite) {
             (Some(paths), None) => (Side::Dependent, paths.0),
             (None, Some(paths)) => (Side::Prerequisite, paths.0),

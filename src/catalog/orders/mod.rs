@@ -8,8 +8,8 @@ pub mod tests;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-pub use format::{Condition, Level, NamePattern, Needs, Order, Reversed, Side, Test, Tie};
-pub use path::{Path, TypePattern};
+pub use format::{Level, NamePattern, Needs, Order, Requirement, Reversed, Side, Test, Tie};
+pub use path::{Hop, Path, TypePattern};
 use serde::Deserialize;
 
 // A file is parsed when the first resource of its provider is met.

@@ -1,135 +1,143 @@
-//! A `null_data_source` that hands a value on only once its other inputs are there.
+//! A gate that hands a value on only once its other inputs are there:
+//!
+//! ```hcl
+//! data "null_data_source" "gate" {
+//!   inputs = { name = "shop", db = aws_db_instance.main.id }
+//! }
+//! ```
+//!
+//! Whoever reads `outputs["name"]` waits for the database.
 
 use rustc_hash::FxHashSet;
 
-use crate::rules::support::module_order::users;
-use crate::rules::support::{Change, Context, Patch};
-use crate::terraform::config::Node;
-use crate::terraform::module::{Kind, Repetition, Role};
-use crate::terraform::site::Site;
-use crate::terraform::syntax::{Expr, ExprKind, Step, StepKind, walk_body};
+use crate::rules::Context;
+use crate::terraform::module::Role;
+use crate::terraform::program::site::Site;
+use crate::terraform::program::{Node, module_order, usage};
+use crate::terraform::syntax::{Expr, Step, StepKind};
 
 pub struct PassThrough<'a> {
     pub gate: Node,
-    /// The resources and modules that it waits for without handing anything of them on.
+    /// The resources and module calls that it waits for without handing anything of them on.
     pub entries: Vec<Node>,
-    /// Each expression that takes a value from it, with the input that the value comes from.
-    pub reads: Vec<(Site<'a>, &'a Expr)>,
+    /// There is at least one.
+    pub reads: Vec<Read<'a>>,
 }
 
-fn key_of(step: &Step) -> Option<&str> {
-    match &step.kind {
-        StepKind::Index(key) => key.as_str(),
-        _ => step.attribute(),
-    }
+/// An expression that takes a value from the gate.
+pub struct Read<'a> {
+    pub site: Site<'a>,
+    /// The gate's input that the value comes from.
+    pub input: &'a Expr,
+    /// No step follows the output's key.
+    pub is_whole: bool,
 }
 
-pub fn find<'a>(cx: &Context<'a>, gate: Node) -> Option<PassThrough<'a>> {
-    let (config, mount) = (cx.config, cx.mount(gate));
-    let ExprKind::Object(inputs) = &config.item(gate).body().value("inputs")?.kind else {
-        return None;
-    };
-    let (mut reads, mut read_keys, mut is_plain) = (Vec::new(), FxHashSet::default(), true);
-    let mut readers: Vec<Node> = users(cx, gate)
-        .into_iter()
-        .map(|user| cx.seen_from(mount, cx.declaration(user)))
-        .collect();
-    readers.dedup();
-    for node in readers {
-        walk_body(config.item(node).body(), |visit| {
-            let target = config.module(mount).target_of(config.item(node), visit);
-            let Some((_, steps)) = target.filter(|(item, _)| config.node(mount, *item) == gate)
-            else {
-                return;
-            };
-            let key = steps
-                .iter()
-                .skip_while(|step| step.attribute() != Some("outputs"))
-                .nth(1)
-                .and_then(key_of);
-            match inputs
-                .iter()
-                .find(|(name, _)| key.is_some() && name.as_str() == key)
+impl<'a> PassThrough<'a> {
+    pub fn of(cx: &Context<'a>, gate: Node) -> Option<Self> {
+        let declaration = cx.declaration(gate);
+        let inputs = declaration.body().value("inputs")?.entries();
+        let (reads, read_keys) = reads_of(cx, gate, inputs)?;
+
+        let is_unread = |name: &Expr| name.as_str().is_some_and(|name| !read_keys.contains(name));
+        let unread: Vec<&Expr> = inputs
+            .iter()
+            .filter(|(name, _)| is_unread(name))
+            .map(|(_, value)| value)
+            .collect();
+        let mut entries = Vec::new();
+        for reference in &declaration.references {
+            let only_orders = reference.role == Role::DependsOn
+                || unread
+                    .iter()
+                    .any(|input| input.span.contains(reference.span));
+            let target = cx.program.target(gate, reference);
+            if only_orders
+                && (cx.declaration(target).is_managed() || cx.declaration(target).is_module_call())
             {
-                Some((_, input)) => reads.push((
-                    Site {
-                        node,
-                        expr: visit.expr,
-                        scope: visit.scope.clone(),
-                    },
-                    input,
-                )),
-                None => is_plain = false,
+                entries.push(target);
             }
-            read_keys.extend(key);
-        });
+        }
+        entries.sort();
+        entries.dedup();
+        (!reads.is_empty() && !entries.is_empty()).then_some(Self {
+            gate,
+            entries,
+            reads,
+        })
     }
-    let unread: Vec<&Expr> = inputs
-        .iter()
-        .filter(|(name, _)| name.as_str().is_some_and(|name| !read_keys.contains(name)))
-        .map(|(_, value)| value)
-        .collect();
-    let waits = config.item(gate).references.iter();
-    let waits = waits.filter(|reference| {
-        reference.role == Role::DependsOn
-            || unread
-                .iter()
-                .any(|value| value.span.contains(reference.span))
-    });
-    let mut entries: Vec<Node> = waits
-        .map(|reference| cx.node(mount, reference.target))
-        .collect();
-    entries.retain(|entry| cx.item(*entry).is_managed() || cx.item(*entry).kind == Kind::Call);
-    entries.sort();
-    entries.dedup();
-    (is_plain && !reads.is_empty() && !entries.is_empty()).then_some(PassThrough {
-        gate,
-        entries,
-        reads,
-    })
-}
 
-impl PassThrough<'_> {
     /// The blocks and calls that take a value from it.
     pub fn readers(&self) -> Vec<Node> {
-        let mut readers: Vec<Node> = self.reads.iter().map(|(site, _)| site.node).collect();
+        let mut readers: Vec<Node> = self.reads.iter().map(|read| read.site.node).collect();
         readers.dedup();
         readers
     }
 
-    /// Gives each reader the value itself and a real `depends_on`, and removes the gate.
-    pub fn replace(&self, cx: &Context) -> Option<Patch> {
-        let gate = cx.item(self.gate);
-        if !matches!(gate.repetition(), Repetition::Single) {
-            return None;
-        }
-        let inline = |(site, input): &(Site, &Expr)| {
-            let is_operand = !matches!(
-                input.kind,
-                ExprKind::Binary(..) | ExprKind::Conditional(_) | ExprKind::Not(_)
-            );
-            let text = cx.text(self.gate, input.span);
-            let is_whole_read = site
-                .expr
-                .as_path()
-                .is_some_and(|(_, steps)| steps.len() == 4);
-            (is_operand && is_whole_read && !text.contains('\n')).then(|| Change {
-                node: site.node,
-                span: site.expr.span,
-                text: text.into(),
-            })
-        };
-        let waits = self
-            .readers()
+    /// What a real `depends_on` with its entries would wait for.
+    pub fn awaited(&self, cx: &Context) -> Vec<Node> {
+        self.entries
+            .iter()
+            .map(|entry| cx.program.whole(*entry))
+            .collect()
+    }
+
+    /// Whether every reader could take a real `depends_on` with no harm.
+    pub fn is_replaceable(&self, cx: &Context) -> bool {
+        let awaited = self.awaited(cx);
+        self.readers()
             .into_iter()
-            .map(|reader| cx.add_depends_on(reader, &self.entries));
-        Patch::of(
-            "Use `depends_on`",
-            self.reads
-                .iter()
-                .map(inline)
-                .chain(waits)
-                .chain([cx.remove_lines(self.gate, gate.block.span)]),
-        )
+            .all(|reader| match cx.program.called_by(reader) {
+                Some(_) => module_order::obstacle(cx.program, reader, &awaited).is_none(),
+                None => cx.declaration(reader).is_managed(),
+            })
+    }
+}
+
+/// Every use of the gate, and the keys that they read. `None` if one reads no plain input.
+fn reads_of<'a>(
+    cx: &Context<'a>,
+    gate: Node,
+    inputs: &'a [(Expr, Expr)],
+) -> Option<(Vec<Read<'a>>, FxHashSet<&'a str>)> {
+    let program = cx.program;
+    let users = module_order::users(program, gate).into_iter();
+    let mut readers: Vec<Node> = users
+        .map(|user| program.seen_from(program.module_instance(gate), user))
+        .collect();
+    readers.dedup();
+
+    let (mut reads, mut keys, mut are_all_plain) = (Vec::new(), FxHashSet::default(), true);
+    for reader in readers {
+        usage::walk(program, reader, |usage| {
+            let Some(steps) = usage.steps_after(gate) else {
+                return;
+            };
+            if let Some(key) = output_key(steps)
+                && let Some((_, input)) = inputs.iter().find(|(name, _)| name.as_str() == Some(key))
+            {
+                keys.insert(key);
+                reads.push(Read {
+                    site: usage.site(),
+                    input,
+                    is_whole: steps.len() == 2,
+                });
+            } else {
+                are_all_plain = false;
+            }
+        });
+    }
+    are_all_plain.then_some((reads, keys))
+}
+
+/// The key in `.outputs["key"]` or `.outputs.key`.
+fn output_key(steps: &[Step]) -> Option<&str> {
+    let step = steps
+        .iter()
+        .skip_while(|step| step.attribute() != Some("outputs"))
+        .nth(1)?;
+    match &step.kind {
+        StepKind::Index(key) => key.as_str(),
+        _ => step.attribute(),
     }
 }

@@ -2,204 +2,265 @@
 
 use super::gaps::Gap;
 use crate::finding::Link;
-use crate::rules::support::module_order::{
-    Obstacle, add_entries, awaited_by_entry, listed, obstacle, only_waits_for, users,
-};
-use crate::rules::support::{Change, Context, Patch};
-use crate::terraform::config::{Mount, Node};
-use crate::terraform::module::{Kind, Role};
+use crate::rules::{Context, Patch, wording};
+use crate::terraform::edit::{self, Splice};
+use crate::terraform::module::{Kind, Type};
+use crate::terraform::program::module_order::{self, Obstacle};
+use crate::terraform::program::{ModuleInstance, Node};
 
 #[derive(Default)]
 pub struct Remedy {
-    /// Why the obvious fix will not do, if so.
+    /// A sentence on why the obvious fix will not do, if so, and the link that shows it.
     pub obstacle: String,
-    pub chain: Vec<Link>,
+    pub link: Option<Link>,
     pub advice: String,
     pub patches: Vec<Patch>,
 }
 
-pub fn remedy(cx: &Context, owner: Mount, gaps: &[&Gap]) -> Remedy {
-    let dependent = gaps[0].dependent;
-    let name = |node| cx.address_from(owner, node);
+/// What has to wait for what.
+struct Wanted<'a> {
+    cx: &'a Context<'a>,
+    owner: ModuleInstance,
+    dependent: Node,
+    prerequisites: Vec<Node>,
+    /// The dependent and the prerequisites as the owner sees them: themselves, or calls.
+    waiter: Node,
+    entries: Vec<Node>,
+}
+
+/// The gaps have one dependent and one owner.
+pub fn remedy(cx: &Context, gaps: &[&Gap]) -> Remedy {
     if let Some(gap) = gaps.iter().find(|gap| gap.is_reversed) {
-        let (ours, theirs) = (name(dependent), name(gap.prerequisite));
-        return Remedy {
-            advice: format!(
-                "Turn the order round: make `{theirs}` independent of `{ours}`, then add it to that block's `depends_on`."
-            ),
-            chain: vec![Link {
-                from: theirs,
-                to: ours,
-                label: "waits for".into(),
-                missing: false,
-            }],
-            ..Remedy::default()
-        };
+        return turn_round(cx, gap);
     }
-
-    // Waiting for one prerequisite is waiting for those behind it too.
-    let is_implied = |gap: &Gap| {
-        gaps.iter()
-            .any(|other| cx.waits_for(other.prerequisite, gap.prerequisite))
+    let wanted = Wanted::of(cx, gaps);
+    let awaited: Vec<Node> = wanted
+        .entries
+        .iter()
+        .map(|entry| cx.program.whole(*entry))
+        .collect();
+    let mut remedy = if awaited
+        .iter()
+        .any(|whole| cx.graph.waits_for(*whole, wanted.dependent))
+    {
+        wanted.through_an_output()
+    } else if let Some(obstacle) = wanted.obstacle(&awaited) {
+        wanted.through_a_variable(&obstacle)
+    } else {
+        wanted.by_depends_on()
     };
-    let needed: Vec<Node> = gaps
-        .iter()
-        .filter(|gap| !is_implied(gap))
-        .map(|gap| gap.prerequisite)
-        .collect();
-    let mut entries: Vec<Node> = needed
-        .iter()
-        .map(|node| cx.seen_from(owner, *node))
-        .collect();
-    entries.sort();
-    entries.dedup();
-    let names = listed(entries.iter().map(|entry| name(*entry)));
-    let outer = cx.seen_from(owner, dependent);
-    let awaited: Vec<Node> = entries
-        .iter()
-        .map(|entry| awaited_by_entry(cx, *entry))
-        .collect();
-
-    let mut remedy = Remedy::default();
-    let hindrance = (outer != dependent).then(|| {
-        obstacle(cx, outer, &awaited)
-            .or((!cx.takes_meta_arguments(outer)).then_some(Obstacle::Other))
-    });
-    match hindrance.flatten() {
-        // The prerequisite's module also holds something that needs the dependent.
-        _ if awaited
-            .iter()
-            .any(|module| cx.waits_for(*module, dependent)) =>
-        {
-            let needed = listed(needed.iter().map(|node| name(*node)));
-            remedy.obstacle = format!("It cannot wait for all of {names}, which would be a cycle.");
-            remedy.advice = format!(
-                "Give {names} an output that waits for {needed}, and refer to that output."
-            );
-        }
-        None => {
-            remedy.advice = format!("Add {names} to the `depends_on` of `{}`.", name(outer));
-            remedy.patches.extend(Patch::of(
-                format!("Wait for {names}"),
-                [cx.add_depends_on(outer, &entries)],
-            ));
-        }
-        Some(hindrance) => {
-            (remedy.obstacle, remedy.chain) = hindrance.explain(cx, outer);
-            remedy.advice = format!(
-                "Pass {names} into `{}` through a variable, and name that variable in the `depends_on` of `{}` alone.",
-                name(outer),
-                cx.item(dependent).address
-            );
-            let addresses: Vec<String> = entries.iter().map(|entry| name(*entry)).collect();
-            let title = format!(
-                "Make `{}` alone wait for {names}",
-                cx.item(dependent).address
-            );
-            remedy.patches.extend(Patch::of(
-                title.clone(),
-                [add_to_variable(cx, outer, dependent, &addresses)],
-            ));
-            remedy.patches.extend(
-                new_variable(cx, outer, dependent, &addresses)
-                    .and_then(|changes| Patch::of(title, changes)),
-            );
-        }
-    }
-    remedy
-        .patches
-        .extend(hold_back_output(cx, owner, dependent, &needed));
+    remedy.patches.extend(wanted.hold_back_an_output());
     remedy
 }
 
-/// Adds to the list that the call already passes for the dependent's `depends_on`.
-fn add_to_variable(
-    cx: &Context,
-    call: Node,
-    dependent: Node,
-    addresses: &[String],
-) -> Option<Change> {
-    let entries = cx
-        .item(dependent)
-        .references
-        .iter()
-        .filter(|reference| reference.role == Role::DependsOn);
-    let variables = entries
-        .map(|reference| cx.awaited(dependent, reference))
-        .filter(|node| cx.item(*node).kind == Kind::Variable);
-    let takes_anything = |variable: &Node| {
-        let is_untyped = cx
-            .item(*variable)
-            .body()
-            .value("type")
-            .is_none_or(|declared| declared.dotted().as_deref() == Some("any"));
-        is_untyped
-            && users(cx, *variable)
-                .into_iter()
-                .all(|user| only_waits_for(cx, user, *variable))
-    };
-    let list = variables
-        .filter(takes_anything)
-        .filter_map(|variable| cx.binding(variable))
-        .find(|list| list.node == call)?;
-    cx.append_elements(call, list.expr, addresses)
-}
-
-/// Declares a variable for the dependent's `depends_on`, and passes it.
-fn new_variable(
-    cx: &Context,
-    call: Node,
-    dependent: Node,
-    addresses: &[String],
-) -> Option<[Option<Change>; 3]> {
-    let module = cx
-        .child(call)
-        .filter(|child| *child == cx.mount(dependent) && !cx.versions(dependent).is_legacy)?;
-    let words: Vec<&str> = cx.item(dependent).type_name().split('_').skip(1).collect();
-    let name = format!(
-        "{}_depends_on",
-        words[words.len().saturating_sub(2)..].join("_")
-    );
-    let entry = format!("var.{name}");
-    if cx.find(module, &entry).is_some() {
-        return None;
-    }
-    let neighbour = cx
-        .nodes_in(module)
-        .filter(|node| cx.item(*node).kind == Kind::Variable)
-        .last()
-        .unwrap_or(dependent);
-    let text = format!(
-        "\n\nvariable \"{name}\" {{\n  description = \"What {} must wait for\"\n  type        = any\n  default     = null\n}}",
-        cx.item(dependent).address
-    );
-    let declare = Change {
-        node: neighbour,
-        span: cx.item(neighbour).block.span.after(),
-        text,
-    };
-    Some([
-        add_entries(cx, call, &name, addresses),
-        add_entries(cx, dependent, "depends_on", &[entry]),
-        Some(declare),
-    ])
-}
-
-/// For when the dependent cannot wait for the prerequisite's whole module: an output that it reads waits instead.
-fn hold_back_output(cx: &Context, owner: Mount, dependent: Node, needed: &[Node]) -> Option<Patch> {
-    let module = cx.mount(needed[0]);
-    if module == owner || needed.iter().any(|node| cx.mount(*node) != module) {
-        return None;
-    }
-    let is_fit =
-        |node: &Node| cx.item(*node).kind == Kind::Output && cx.waits_for(dependent, *node);
-    let output = cx.nodes_in(module).find(is_fit)?;
-    let names = listed(needed.iter().map(|node| cx.item(*node).address.to_string()));
-    Patch::of(
-        format!(
-            "Make the output `{}` wait for {names}",
-            cx.item(output).name()
+fn turn_round(cx: &Context, gap: &Gap) -> Remedy {
+    let [ours, theirs] =
+        [gap.dependent, gap.prerequisite].map(|node| cx.program.address_from(gap.owner(cx), node));
+    Remedy {
+        advice: format!(
+            "Turn the order round: make `{theirs}` independent of `{ours}`, then add it to that block's `depends_on`."
         ),
-        [cx.add_depends_on(output, needed)],
-    )
+        link: Some(wording::link(theirs, "waits for", ours)),
+        ..Remedy::default()
+    }
+}
+
+impl<'a> Wanted<'a> {
+    fn of(cx: &'a Context<'a>, gaps: &[&Gap]) -> Self {
+        let (owner, dependent) = (gaps[0].owner(cx), gaps[0].dependent);
+        // Waiting for one prerequisite is waiting for those behind it too.
+        let mut prerequisites: Vec<Node> = gaps.iter().map(|gap| gap.prerequisite).collect();
+        prerequisites.retain(|node| {
+            !gaps
+                .iter()
+                .any(|other| cx.graph.waits_for(other.prerequisite, *node))
+        });
+        let mut entries: Vec<Node> = prerequisites
+            .iter()
+            .map(|node| cx.program.seen_from(owner, *node))
+            .collect();
+        entries.sort();
+        entries.dedup();
+        Self {
+            cx,
+            owner,
+            dependent,
+            prerequisites,
+            waiter: cx.program.seen_from(owner, dependent),
+            entries,
+        }
+    }
+
+    fn name(&self, node: Node) -> String {
+        self.cx.program.address_from(self.owner, node)
+    }
+
+    fn names(&self, nodes: &[Node]) -> Vec<String> {
+        nodes.iter().map(|node| self.name(*node)).collect()
+    }
+
+    /// What speaks against `depends_on` on the waiter, if that is a module call.
+    fn obstacle(&self, awaited: &[Node]) -> Option<Obstacle> {
+        let program = self.cx.program;
+        if self.waiter == self.dependent {
+            return None;
+        }
+        match module_order::obstacle(program, self.waiter, awaited) {
+            None if !module_order::takes_meta_arguments(program, self.waiter) => {
+                Some(Obstacle::RefusedOrUnsure)
+            }
+            obstacle => obstacle,
+        }
+    }
+
+    fn by_depends_on(&self) -> Remedy {
+        let entries = wording::listed(self.names(&self.entries));
+        let splice = edit::wait_for(self.cx.program, self.waiter, &self.entries);
+        Remedy {
+            advice: format!(
+                "Add {entries} to the `depends_on` of `{}`.",
+                self.name(self.waiter)
+            ),
+            patches: Vec::from_iter(
+                splice.map(|splice| Patch::new(format!("Wait for {entries}"), [splice])),
+            ),
+            ..Remedy::default()
+        }
+    }
+
+    /// The prerequisite's module also holds something that needs the dependent.
+    fn through_an_output(&self) -> Remedy {
+        let modules = wording::listed(self.names(&self.entries));
+        let prerequisites = wording::listed(self.names(&self.prerequisites));
+        Remedy {
+            obstacle: format!("It cannot wait for all of {modules}, which would be a cycle."),
+            advice: format!(
+                "Give {modules} an output that waits for {prerequisites}, and refer to that output."
+            ),
+            ..Remedy::default()
+        }
+    }
+
+    /// The dependent's module cannot wait as a whole, so only the dependent is made to.
+    fn through_a_variable(&self, obstacle: &Obstacle) -> Remedy {
+        let entries = wording::listed(self.names(&self.entries));
+        let dependent = &self.cx.declaration(self.dependent).address;
+        let title = format!("Make `{dependent}` alone wait for {entries}");
+        let candidates = [
+            self.add_to_variable().map(|splice| vec![splice]),
+            self.add_a_variable(),
+        ];
+        let (obstacle, link) = wording::explain_obstacle(self.cx, self.waiter, obstacle);
+        Remedy {
+            obstacle,
+            link,
+            advice: format!(
+                "Pass {entries} into `{}` through a variable, and name that variable in the `depends_on` of `{dependent}` alone.",
+                self.name(self.waiter)
+            ),
+            patches: candidates
+                .into_iter()
+                .flatten()
+                .map(|splices| Patch::new(&title, splices))
+                .collect(),
+        }
+    }
+
+    /// Adds to a list that the call already passes for the dependent's `depends_on`.
+    fn add_to_variable(&self) -> Option<Splice> {
+        let program = self.cx.program;
+        for entry in self.cx.declaration(self.dependent).depends_on_entries() {
+            let variable = program.awaited(self.dependent, entry);
+            if self.takes_any_order(variable)
+                && let Some(list) = program.passed_value(variable)
+                && list.node == self.waiter
+            {
+                return edit::append_elements(
+                    program,
+                    self.waiter,
+                    list.expr,
+                    &self.names(&self.entries),
+                );
+            }
+        }
+        None
+    }
+
+    /// Whether a node is a variable of any type whose value is never used.
+    fn takes_any_order(&self, node: Node) -> bool {
+        let (program, declaration) = (self.cx.program, self.cx.declaration(node));
+        declaration.kind == Kind::Variable
+            && matches!(declaration.declared_type(), None | Some(Type::Any))
+            && module_order::users(program, node)
+                .into_iter()
+                .all(|user| module_order::only_waits_for(program, user, node))
+    }
+
+    /// Declares a variable for the dependent's `depends_on`, and passes it.
+    fn add_a_variable(&self) -> Option<Vec<Splice>> {
+        let (cx, program) = (self.cx, self.cx.program);
+        let dependent = cx.declaration(self.dependent);
+        // `aws_eks_node_group` gets `node_group_depends_on`.
+        let words: Vec<&str> = dependent.type_name().split('_').skip(1).collect();
+        let name = format!(
+            "{}_depends_on",
+            words[words.len().saturating_sub(2)..].join("_")
+        );
+        if program.call_around(self.dependent) != Some(self.waiter)
+            || program.versions(self.dependent).is_legacy
+            || program.variable_of(self.waiter, &name).is_some()
+        {
+            return None;
+        }
+
+        let variables = program.nodes_in(program.module_instance(self.dependent));
+        let last_variable = variables
+            .filter(|node| cx.declaration(*node).kind == Kind::Variable)
+            .last();
+        let neighbour = last_variable.unwrap_or(self.dependent);
+        let block = format!(
+            "\n\nvariable \"{name}\" {{\n  description = \"What {} must wait for\"\n  type        = any\n  default     = null\n}}",
+            dependent.address
+        );
+        Some(vec![
+            edit::add_to_list(program, self.waiter, &name, &self.names(&self.entries))?,
+            edit::add_depends_on(program, self.dependent, &[format!("var.{name}")])?,
+            Splice::new(
+                neighbour,
+                cx.declaration(neighbour).block.span.after(),
+                block,
+            ),
+        ])
+    }
+
+    /// Makes an output of the prerequisites' module, which the dependent reads, wait for them.
+    fn hold_back_an_output(&self) -> Option<Patch> {
+        let (cx, program) = (self.cx, self.cx.program);
+        let module = program.module_instance(*self.prerequisites.first()?);
+        if module == self.owner
+            || self
+                .prerequisites
+                .iter()
+                .any(|node| program.module_instance(*node) != module)
+        {
+            return None;
+        }
+        let is_read_output = |node: &Node| {
+            cx.declaration(*node).kind == Kind::Output && cx.graph.waits_for(self.dependent, *node)
+        };
+        let output = program.nodes_in(module).find(is_read_output)?;
+        let names = wording::listed(
+            self.prerequisites
+                .iter()
+                .map(|node| &cx.declaration(*node).address),
+        );
+        let title = format!(
+            "Make the output `{}` wait for {names}",
+            cx.declaration(output).name()
+        );
+        Some(Patch::new(
+            title,
+            [edit::wait_for(program, output, &self.prerequisites)?],
+        ))
+    }
 }

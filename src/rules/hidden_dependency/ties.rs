@@ -1,39 +1,77 @@
 //! Whether an argument of each of two resources points at one thing.
+//!
+//! `bucket = aws_s3_bucket.logs.id` and `bucket = var.name` do, if that bucket is called
+//! `var.name`. So each value is turned into all the *things* that it may stand for, and two values
+//! are tied if they share one.
 
-use super::readings::{Reading, explore_documents, is_policy_document, readings};
+use super::documents;
+use super::readings::{self, Reading};
 use crate::catalog;
 use crate::catalog::orders::{NamePattern, Side, Tie};
-use crate::terraform::config::{Config, Node};
-use crate::terraform::module::Kind;
-use crate::terraform::term::{Read, Spelling, Term, Value};
+use crate::catalog::traits::{self, Trait};
+use crate::rules::Context;
+use crate::terraform::evaluation::functions::{self, Gives};
+use crate::terraform::evaluation::{AttributeRead, cases};
+use crate::terraform::program::Node;
+use crate::terraform::terms::{Condition, Function, Term, Terms, Value};
 
-/// How many resources in a row may hand a reference on, as a bucket's ownership controls do with the bucket.
+/// How many resources in a row may hand a reference on, as a bucket's ownership controls do when
+/// another resource takes its `bucket` from them.
 const MAX_HANDOVERS: usize = 4;
 
-/// A thing of this configuration.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Thing {
     Resource(Node),
-    /// What the outputs of an opaque module with one stem, such as `bucket_id` and `bucket_arn`, stand for.
-    Outputs(Node, String),
+    /// What an opaque module's outputs with one stem stand for, such as `bucket_id` and `bucket_arn`.
+    Outputs {
+        call: Node,
+        stem: String,
+    },
     Name(Value),
 }
 
-/// What one value of a tied argument points at.
-pub struct Target {
+/// One value of a tied argument, and what it points at.
+pub struct Pointer {
     pub reading: Reading,
-    /// Each with its instance key, which is null for a name.
+    /// Each with the key of the instance that is meant. That is null for a name or a whole block.
     things: Vec<(Thing, Value)>,
     /// It is a document, such as a policy, that only mentions these things among others.
     is_document: bool,
 }
 
-impl Target {
-    /// Stands for a resource itself, in place of one of its arguments.
-    pub fn itself(node: Node, argument: &Target) -> Self {
+/// One pointer for each value that a resource's side of a tie can have. There is none if the
+/// argument is left out.
+pub fn pointers(cx: &Context, resource: Node, tie: &Tie, side: Side) -> Vec<Pointer> {
+    let mut pointers = Vec::new();
+    for reading in readings::single_values(cx, resource, tie.paths(side)) {
+        if cx.terms.is_blank(reading.value) {
+            continue;
+        }
+        let value = match &tie.pattern {
+            Some(pattern) if side == Side::Prerequisite => {
+                within_pattern(cx.terms, reading.value, pattern)
+            }
+            _ => Some(reading.value),
+        };
+        let mut pointer = Pointer {
+            reading,
+            things: Vec::new(),
+            is_document: false,
+        };
+        if let Some(value) = value {
+            pointer.add_things(cx, value, MAX_HANDOVERS);
+        }
+        pointers.push(pointer);
+    }
+    pointers
+}
+
+impl Pointer {
+    /// Points at a resource itself, from the place of one of its arguments.
+    pub fn to_itself(resource: Node, reading: Reading) -> Self {
         Self {
-            reading: argument.reading,
-            things: vec![(Thing::Resource(node), Value::NULL)],
+            reading,
+            things: vec![(Thing::Resource(resource), Value::NULL)],
             is_document: false,
         }
     }
@@ -42,208 +80,166 @@ impl Target {
         self.things.iter().map(|(thing, _)| thing)
     }
 
-    fn is_managed(&self, config: &Config) -> bool {
-        self.things()
-            .any(|thing| matches!(thing, Thing::Resource(node) if config.item(*node).is_managed()))
-    }
-
-    pub fn is_same(&self, config: &Config, other: &Target) -> bool {
+    pub fn shares_a_thing_with(&self, cx: &Context, other: &Pointer) -> bool {
+        if self.is_document && other.is_document {
+            return false;
+        }
         // Two resources can share a name, in two regions or under opposite flags.
-        let names_count = !self.is_managed(config) || !other.is_managed(config);
-        // A null key stands for the block as a whole.
-        let is_one_instance = |key: Value| key != Value::NULL && config.is_literal(key);
-        let is_same_instance =
-            |a: Value, b: Value| a == b || !is_one_instance(a) || !is_one_instance(b);
-        let is_shared = |(thing, key): &(Thing, Value)| {
+        let names_count = !self.points_at_managed(cx) || !other.points_at_managed(cx);
+        let picks_one_instance = |key: Value| key != Value::NULL && cx.terms.is_literal(key);
+        let may_be_one_instance =
+            |a: Value, b: Value| a == b || !picks_one_instance(a) || !picks_one_instance(b);
+        self.things.iter().any(|(thing, key)| {
             (names_count || !matches!(thing, Thing::Name(_)))
-                && other
-                    .things
-                    .iter()
-                    .any(|(other, other_key)| thing == other && is_same_instance(*key, *other_key))
-        };
-        !(self.is_document && other.is_document) && self.things.iter().any(is_shared)
+                && other.things.iter().any(|(theirs, their_key)| {
+                    thing == theirs && may_be_one_instance(*key, *their_key)
+                })
+        })
     }
-}
 
-/// Empty if the argument is left out.
-pub fn targets(config: &Config, node: Node, tie: &Tie, side: Side) -> Vec<Target> {
-    let pattern = tie.pattern.as_ref().filter(|_| side == Side::Prerequisite);
-    let set = readings(config, node, tie.paths(side))
-        .into_iter()
-        .filter(|reading| !is_blank(config, reading.value));
-    let target = |reading: Reading| {
-        let value = pattern.map_or(Some(reading.value), |pattern| {
-            within(config, reading.value, pattern)
-        });
-        let mut target = Target {
-            reading,
-            things: Vec::new(),
-            is_document: false,
-        };
-        if let Some(value) = value {
-            describe(config, value, &mut target, MAX_HANDOVERS);
-        }
-        target
-    };
-    set.map(target).collect()
-}
+    fn points_at_managed(&self, cx: &Context) -> bool {
+        self.things().any(
+            |thing| matches!(thing, Thing::Resource(node) if cx.declaration(*node).is_managed()),
+        )
+    }
 
-fn is_blank(config: &Config, value: Value) -> bool {
-    value == Value::NULL || config.as_text(value).is_some_and(|text| text.is_empty())
-}
-
-fn describe(config: &Config, value: Value, target: &mut Target, handovers: usize) {
-    target.things.push((Thing::Name(value), Value::NULL));
-    let read = config.as_read(value).or_else(|| only_read(config, value));
-    if let Some(read) = read.filter(|read| !is_policy_document(config, read.node)) {
-        target.things.push((thing(config, &read), read.key));
-        let Some(handovers) = handovers.checked_sub(1) else {
-            return;
-        };
-        match config
-            .configured(&read)
-            .filter(|given| config.mentions_block(*given))
+    fn add_things(&mut self, cx: &Context, value: Value, handovers_left: usize) {
+        let (eval, terms) = (cx.eval, cx.terms);
+        self.add_name(value);
+        if let Some(read) = eval.as_read(value).or_else(|| reshaped_read(cx, value))
+            && !cx.has_trait(read.node, Trait::PolicyDocument)
         {
-            Some(given) if config.as_read(given).is_some() => {
-                describe(config, given, target, handovers)
+            self.add_block(cx, &read);
+            if handovers_left == 0 {
+                return;
             }
-            _ => target.things.extend(
-                names(config, &read)
+            match eval.configured_value(&read) {
+                Some(handed_on) if eval.as_read(handed_on).is_some() => {
+                    self.add_things(cx, handed_on, handovers_left - 1)
+                }
+                _ => names_of(cx, &read)
                     .into_iter()
-                    .map(|name| (Thing::Name(name), Value::NULL)),
-            ),
+                    .for_each(|name| self.add_name(name)),
+            }
+        } else if let Some(core) = core_of(terms, value) {
+            self.add_things(cx, core, handovers_left);
+        } else if terms.mentions_block(value) && !is_one_line_of_text(terms, value) {
+            self.is_document = true;
+            documents::explore(cx, value, |part, _| {
+                if let Some(read) = eval.as_read(part)
+                    && cx.declaration(read.node).is_managed()
+                {
+                    self.add_block(cx, &read);
+                }
+            });
         }
-    } else if let Some(tail) = last_segment(config, value).or_else(|| parent_range(config, value)) {
-        describe(config, tail, target, handovers);
-    } else if config.mentions_block(value) && !is_name(config, value) {
-        target.is_document = true;
-        explore_documents(config, value, |part, _| {
-            let read = config
-                .as_read(part)
-                .filter(|read| config.item(read.node).is_managed());
-            target
-                .things
-                .extend(read.map(|read| (thing(config, &read), read.key)));
-        });
+    }
+
+    fn add_name(&mut self, name: Value) {
+        self.things.push((Thing::Name(name), Value::NULL));
+    }
+
+    fn add_block(&mut self, cx: &Context, read: &AttributeRead) {
+        let thing = if cx.declaration(read.node).is_module_call() {
+            Thing::Outputs {
+                call: read.node,
+                stem: traits::output_stem(&read.path).to_owned(),
+            }
+        } else {
+            Thing::Resource(read.node)
+        };
+        self.things.push((thing, read.key));
     }
 }
 
 /// The one attribute that a function such as `lower` or `element` works on.
-fn only_read(config: &Config, value: Value) -> Option<Read> {
-    let is_reshaped =
-        matches!(&*config.term(value), Term::Call(name, _) if !name.ends_with("encode"));
-    let mut reads = is_reshaped.then(|| config.reads(value))?;
-    reads.pop_if(|_| true).filter(|_| reads.is_empty())
-}
-
-fn thing(config: &Config, read: &Read) -> Thing {
-    if config.item(read.node).kind != Kind::Call {
-        return Thing::Resource(read.node);
-    }
-    let stem = ["arn", "id", "name", "self_link", "url"]
-        .iter()
-        .find_map(|end| read.path.strip_suffix(end));
-    Thing::Outputs(read.node, stem.unwrap_or(&read.path).to_owned())
-}
-
-/// What the attribute is set to, and what its resource is called.
-fn names(config: &Config, read: &Read) -> Vec<Value> {
-    let item = config.item(read.node);
-    let own_name = catalog::identity(item.type_name())
-        .and_then(|identity| config.argument(read.node, identity.name_argument));
-    let values = own_name
-        .map(|name| config.at_instance(read.node, name, read.key))
-        .into_iter()
-        .chain(config.configured(read));
-    let cases = values.flat_map(|value| config.possible(value, Value::TRUE, Spelling::References));
-    cases
-        .map(|case| case.value)
-        .filter(|name| !is_blank(config, *name))
-        .collect()
-}
-
-/// The name at the end of an ARN, a path or a `serviceAccount:` member, or the start of `${arn}/*`.
-fn last_segment(config: &Config, value: Value) -> Option<Value> {
-    let Term::Template(parts) = &*config.term(value) else {
+fn reshaped_read(cx: &Context, value: Value) -> Option<AttributeRead> {
+    let (Term::Call(function, _) | Term::SpreadCall(function, _)) = &*cx.terms.term(value) else {
         return None;
     };
-    let ends_segment = |part: &Value| {
-        config
-            .as_text(*part)
-            .is_some_and(|text| text.ends_with([':', '/']))
-    };
-    match parts.as_slice() {
-        [only, rest]
-            if config
-                .as_text(*rest)
-                .is_some_and(|rest| matches!(&*rest, "/*" | ":*")) =>
-        {
-            Some(*only)
-        }
-        [.., before, last] if ends_segment(before) => Some(*last),
+    if functions::row(function).gives == Gives::Encoding {
+        return None;
+    }
+    match cx.eval.reads(value).as_slice() {
+        [only] => Some(only.clone()),
         _ => None,
     }
 }
 
-/// The range that `cidrsubnet` cuts from.
-fn parent_range(config: &Config, value: Value) -> Option<Value> {
-    let Term::Call(name, arguments) = &*config.term(value) else {
-        return None;
-    };
-    arguments
-        .first()
-        .copied()
-        .filter(|_| &**name == "cidrsubnet")
+/// What a resource is called, and what the attribute that is read is set to.
+fn names_of(cx: &Context, read: &AttributeRead) -> Vec<Value> {
+    let eval = cx.eval;
+    let mut values = Vec::new();
+    if let Some(identity) = catalog::identity(cx.declaration(read.node).type_name())
+        && let Some(name) = eval.argument(read.node, identity.name_argument)
+    {
+        values.push(eval.at_instance(read.node, name, read.key));
+    }
+    values.extend(eval.configured_value(read));
+    let cases = values
+        .into_iter()
+        .flat_map(|value| cases::of(eval, value, Condition::ALWAYS));
+    cases
+        .map(|case| case.value)
+        .filter(|name| !cx.terms.is_blank(*name))
+        .collect()
 }
 
-/// A text of one line is a name of its own, whatever it is built from.
-fn is_name(config: &Config, value: Value) -> bool {
-    let spans_lines = |part: &Value| {
-        config
-            .as_text(*part)
-            .is_some_and(|text| text.contains('\n'))
-    };
-    matches!(&*config.term(value), Term::Template(parts) if !parts.iter().any(spans_lines))
+/// The part that identifies a value: `x` in `"${x}/*"`, in `"role/${x}"` and in `cidrsubnet(x, 4, 1)`.
+fn core_of(terms: &Terms, value: Value) -> Option<Value> {
+    let text = |part: &Value| terms.as_text(*part).unwrap_or_default();
+    match &*terms.term(value) {
+        Term::Template(parts) => match parts.as_slice() {
+            [first, wildcard] if matches!(&*text(wildcard), "/*" | ":*") => Some(*first),
+            [.., before, last] if text(before).ends_with([':', '/']) => Some(*last),
+            _ => None,
+        },
+        Term::Call(Function::CidrSubnet, arguments) => arguments.first().copied(),
+        _ => None,
+    }
 }
 
-/// What stands for `{}` in a value that fits the pattern.
-fn within(config: &Config, value: Value, pattern: &NamePattern) -> Option<Value> {
-    let mut parts = match &*config.term(value) {
-        Term::Template(parts) => parts.clone(),
-        _ => vec![value],
+/// Such a text is a name of its own, whatever it is built from, and no document.
+fn is_one_line_of_text(terms: &Terms, value: Value) -> bool {
+    let Term::Template(parts) = &*terms.term(value) else {
+        return false;
     };
+    !parts
+        .iter()
+        .any(|part| terms.as_text(*part).is_some_and(|text| text.contains('\n')))
+}
+
+/// What stands for `{}` in a value that fits a pattern such as `/aws/eks/{}/cluster`.
+fn within_pattern(terms: &Terms, value: Value, pattern: &NamePattern) -> Option<Value> {
+    let mut parts = terms.text_parts(value);
     if !pattern.before.is_empty() {
-        parts[0] = config.string(config.as_text(parts[0])?.strip_prefix(&pattern.before)?);
+        parts[0] = terms.string(terms.as_text(parts[0])?.strip_prefix(&pattern.before)?);
     }
     if !pattern.after.is_empty() {
-        let (at, rest) = if pattern.open {
-            let cut = |(at, part): (usize, &Value)| {
+        // The part in which the name ends, and what of that part still belongs to it.
+        let (position, end_of_name) = if pattern.open {
+            parts.iter().enumerate().find_map(|(position, part)| {
                 Some((
-                    at,
-                    config
-                        .as_text(*part)?
-                        .split_once(&pattern.after)?
-                        .0
-                        .to_owned(),
+                    position,
+                    terms.string(terms.as_text(*part)?.split_once(&pattern.after)?.0),
                 ))
-            };
-            parts.iter().enumerate().find_map(cut)?
+            })?
         } else {
             (
                 parts.len() - 1,
-                config
-                    .as_text(*parts.last()?)?
-                    .strip_suffix(&pattern.after)?
-                    .to_owned(),
+                terms.string(
+                    terms
+                        .as_text(*parts.last()?)?
+                        .strip_suffix(&pattern.after)?,
+                ),
             )
         };
-        parts.truncate(at);
-        parts.push(config.string(&rest));
+        parts.truncate(position);
+        parts.push(end_of_name);
     }
-    parts.retain(|part| !is_blank(config, *part));
-    Some(if let [only] = parts[..] {
-        only
-    } else {
-        config.template(parts)
-    })
+    parts.retain(|part| !terms.is_blank(*part));
+    match parts[..] {
+        [only] => Some(only),
+        _ => Some(terms.template(parts)),
+    }
 }

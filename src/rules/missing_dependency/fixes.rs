@@ -1,93 +1,121 @@
-//! Supplies the order: by a reference where one has the same value, else by `depends_on`.
+//! Supplies the order: by a reference where one has the same value, or else by `depends_on`.
+//!
+//! `awaited` is the named resource as the owner sees it: itself, or a call around it.
 
-use crate::rules::support::{Context, Named, Patch};
-use crate::terraform::Mode;
-use crate::terraform::config::Node;
-use crate::terraform::module::{Kind, Repetition};
-use crate::terraform::site::Site;
-use crate::terraform::term::{Possible, Spelling, Value};
+use super::names::Named;
+use crate::rules::{Context, Patch};
+use crate::terraform::edit::{self, Splice};
+use crate::terraform::evaluation::cases::{self, Case};
+use crate::terraform::module::{Feature, Kind, Repetition};
+use crate::terraform::program::site::Site;
+use crate::terraform::program::{Node, module_order};
+use crate::terraform::terms::Value;
 
 /// Replaces the repeated name with the resource's own, or with an output that carries it.
-pub fn reference(cx: &Context, site: &Site, target: Named, outer: Node) -> Option<Patch> {
-    let item = cx.item(outer);
-    let is_legacy = cx.versions(site.node).is_legacy;
-    let attributes: Vec<String> = match cx.child(outer) {
-        Some(child) => {
-            let outputs = cx.nodes_in(child).filter(|node| {
-                cx.item(*node).kind == Kind::Output && cx.waits_for(*node, target.node)
-            });
-            outputs
-                .map(|output| cx.item(output).name().to_owned())
-                .collect()
-        }
-        None => vec![
-            target
-                .argument
-                .replace('.', if is_legacy { ".0." } else { "[0]." }),
-        ],
-    };
-    let old = cx.text(site.node, site.expr.unwrapped().span);
-    let keys = match item.repetition() {
-        Repetition::Single => vec![None],
-        _ if is_legacy => Vec::new(),
-        Repetition::Count(_) if cx.has_at_most_one(outer) => vec![Some("0")],
-        Repetition::Count(_) => vec![Some("count.index")],
-        Repetition::ForEach(_) => vec![Some("each.key"), Some("each.value"), Some(old)],
-    };
-    let mut candidates = keys
-        .into_iter()
-        .flat_map(|key| attributes.iter().map(move |attribute| (key, attribute)));
-    let change = candidates.find_map(|(key, attribute)| {
-        let text = format!(
-            "{}{}.{attribute}",
-            item.address,
-            key.map_or(String::new(), |key| format!("[{key}]"))
-        );
-        match key {
-            Some(key) if !has_instance(cx, site, outer, cx.value_at(site, key)?) => (key == "0"
-                && cx.versions(site.node).have((0, 13)))
-            .then(|| cx.rewrite(site, format!("try({text}, {old})")))?,
-            _ => cx.rewrite(site, text),
-        }
-    });
-    Patch::of(format!("Refer to `{}`", item.address), [change])
-}
-
-/// Whether a block has an instance with this key, wherever the site is evaluated.
-fn has_instance(cx: &Context, site: &Site, block: Node, key: Value) -> bool {
-    let own = cx.possible(
-        cx.instance_key(block),
-        cx.has_instances(block),
-        Spelling::References,
-    );
-    let wanted = cx.possible(key, cx.when(site), Spelling::References);
-    let is_there = |case: &Possible| {
-        cx.implies(
-            case.when,
-            cx.any(
-                own.iter()
-                    .filter(|own| own.value == case.value)
-                    .map(|own| own.when),
-            ),
-        )
-    };
-    !wanted.is_empty() && wanted.iter().all(is_there)
-}
-
-pub fn depends_on(cx: &Context, dependent: Node, target: Node) -> Option<Patch> {
-    let awaited = if cx.item(target).kind == Kind::Call {
-        cx.completion(target)
+pub fn refer(cx: &Context, site: &Site, target: Named, awaited: Node) -> Option<Patch> {
+    if target.is_embedded {
+        return None;
+    }
+    let declaration = cx.declaration(awaited);
+    let address = &declaration.address;
+    let attributes = attributes_with_the_name(cx, site, target, awaited);
+    let splice = if declaration.repetition().is_single() {
+        attributes
+            .iter()
+            .find_map(|attribute| edit::rewrite(cx.eval, site, &format!("{address}.{attribute}")))
     } else {
-        target
-    };
-    // On a module it would put off every read inside to apply, whenever the target changes.
-    let defers_reads = cx.child(dependent).is_some_and(|child| {
-        cx.resources().any(|node| {
-            cx.item(node).mode() == Some(Mode::Data)
-                && cx.ancestry(cx.mount(node)).any(|mount| mount == child)
+        let mut keys = likely_keys(cx, site, awaited).into_iter();
+        keys.find_map(|key| {
+            attributes
+                .iter()
+                .find_map(|attribute| refer_to_instance(cx, site, awaited, key, attribute))
         })
-    });
-    let change = (!defers_reads && !cx.waits_for(awaited, dependent))
-        .then(|| cx.add_depends_on(dependent, &[target]))?;
-    Patch::of(format!("Wait for `{}`", cx.item(target).address), [change])
+    };
+    Some(Patch::new(format!("Refer to `{address}`"), [splice?]))
+}
+
+/// The candidates. Each is used only if it is proved to have the same value.
+fn attributes_with_the_name(
+    cx: &Context,
+    site: &Site,
+    target: Named,
+    awaited: Node,
+) -> Vec<String> {
+    let Some(module) = cx.program.called_by(awaited) else {
+        // A name within a nested block is read as `metadata[0].name`.
+        let first_block = if cx.program.versions(site.node).is_legacy {
+            ".0."
+        } else {
+            "[0]."
+        };
+        return vec![target.argument.replace('.', first_block)];
+    };
+    cx.program
+        .nodes_in(module)
+        .filter(|node| {
+            cx.declaration(*node).kind == Kind::Output && cx.graph.waits_for(*node, target.node)
+        })
+        .map(|output| cx.declaration(output).name().to_owned())
+        .collect()
+}
+
+fn likely_keys<'a>(cx: &Context<'a>, site: &Site, repeated: Node) -> Vec<&'a str> {
+    match cx.declaration(repeated).repetition() {
+        _ if cx.program.versions(site.node).is_legacy => Vec::new(),
+        Repetition::ForEach(_) => vec!["each.key", "each.value", written_name(cx, site)],
+        _ if cx.eval.has_at_most_one(repeated) => vec!["0"],
+        _ => vec!["count.index"],
+    }
+}
+
+fn written_name<'a>(cx: &Context<'a>, site: &Site) -> &'a str {
+    cx.program.text(site.node, site.expr.unwrapped().span)
+}
+
+fn refer_to_instance(
+    cx: &Context,
+    site: &Site,
+    block: Node,
+    key: &str,
+    attribute: &str,
+) -> Option<Splice> {
+    let reference = format!("{}[{key}].{attribute}", cx.declaration(block).address);
+    if always_has_instance(cx, site, block, edit::value_of_text(cx.eval, site, key)?) {
+        edit::rewrite(cx.eval, site, &reference)
+    } else if key == "0" && cx.program.versions(site.node).have(Feature::TryFunction) {
+        // Where the resource is switched off, the name means an object that exists already.
+        edit::rewrite(
+            cx.eval,
+            site,
+            &format!("try({reference}, {})", written_name(cx, site)),
+        )
+    } else {
+        None
+    }
+}
+
+/// Whether a block has an instance with this key wherever the site is evaluated.
+fn always_has_instance(cx: &Context, site: &Site, block: Node, key: Value) -> bool {
+    let eval = cx.eval;
+    let existing = cases::of(eval, eval.instance_key(block), eval.has_instances(block));
+    let wanted = cases::of(eval, key, eval.when_evaluated(site));
+    let exists = |wanted: &Case| {
+        let with_that_key = existing.iter().filter(|own| own.value == wanted.value);
+        cx.terms
+            .implies(wanted.when, cx.terms.any(with_that_key.map(|own| own.when)))
+    };
+    !wanted.is_empty() && wanted.iter().all(exists)
+}
+
+pub fn depends_on(cx: &Context, waiter: Node, awaited: Node) -> Option<Patch> {
+    let program = cx.program;
+    let closes_a_cycle = cx.graph.waits_for(program.whole(awaited), waiter);
+    if closes_a_cycle || module_order::data_source_inside(program, waiter).is_some() {
+        return None;
+    }
+    let title = format!("Wait for `{}`", cx.declaration(awaited).address);
+    Some(Patch::new(
+        title,
+        [edit::wait_for(program, waiter, &[awaited])?],
+    ))
 }

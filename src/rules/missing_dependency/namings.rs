@@ -2,261 +2,239 @@
 
 use serde_json::Value as Json;
 
-use crate::catalog::{self, Shape};
-use crate::rules::support::Context;
-use crate::terraform::Mode;
-use crate::terraform::config::Node;
-use crate::terraform::site::Site;
+use crate::catalog;
+use crate::catalog::traits::{self, CheckedDocument, Trait};
+use crate::rules::Context;
+use crate::terraform::evaluation::cases::{self, Case};
+use crate::terraform::module::Declaration;
+use crate::terraform::program::Node;
+use crate::terraform::program::site::Site;
 use crate::terraform::syntax::ExprKind;
-use crate::terraform::term::{Possible, Spelling, Term, Value};
-
-pub const PRINCIPALS: &[&str] = &["Statement", "Principal", "AWS"];
-
-/// The ARNs in JSON documents that AWS checks. It refuses a principal that does not exist, but not a resource.
-const DOCUMENTS: [(&str, &str, &[&str], &str); 6] = [
-    ("aws_", "policy", PRINCIPALS, "aws_iam_role"),
-    ("aws_", "policy", PRINCIPALS, "aws_iam_user"),
-    (
-        "aws_iam_role",
-        "assume_role_policy",
-        PRINCIPALS,
-        "aws_iam_role",
-    ),
-    (
-        "aws_iam_role",
-        "assume_role_policy",
-        PRINCIPALS,
-        "aws_iam_user",
-    ),
-    (
-        "aws_sqs_queue",
-        "redrive_policy",
-        &["deadLetterTargetArn"],
-        "aws_sqs_queue",
-    ),
-    (
-        "aws_sns_topic_subscription",
-        "redrive_policy",
-        &["deadLetterTargetArn"],
-        "aws_sqs_queue",
-    ),
-];
+use crate::terraform::terms::{Function, Term, Terms, Value};
 
 /// An argument that names objects of a type.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Naming<'a> {
     pub argument: &'a str,
     pub target_type: &'a str,
+    /// The attribute of the target that the argument is meant to hold.
     pub attribute: &'static str,
-    /// Set where the argument is a JSON document: the keys that lead to the names. Lists on the way are gone through.
-    pub keys: &'static [&'static str],
+    /// Set if the argument is a JSON document with the names inside.
+    pub document: Option<&'static CheckedDocument>,
 }
 
-pub fn catalog_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
-    let item = cx.config.item(node);
-    let (mode, own_type) = (item.mode().unwrap_or(Mode::Managed), item.type_name());
-    // Such a data source only renders text, and asks the cloud nothing.
-    let renders_text =
-        mode == Mode::Data && (own_type.ends_with("_document") || own_type == "google_iam_policy");
-    let links = catalog::links(mode, own_type)
-        .into_iter()
-        .filter(|_| !renders_text);
-    let mut namings: Vec<Naming> = links
-        .map(|link| Naming {
-            argument: link.argument,
-            target_type: link.target_type,
-            attribute: link.target_attribute,
-            keys: &[],
-        })
-        .collect();
-    if mode == Mode::Data && namings.iter().all(|naming| naming.target_type != own_type) {
-        let name = catalog::identity(own_type).map_or("name", |identity| identity.name_argument);
-        namings.push(Naming {
-            argument: name,
-            target_type: own_type,
-            attribute: name,
-            keys: &[],
-        });
+impl<'a> Naming<'a> {
+    fn plain(argument: &'a str, target_type: &'a str, attribute: &'static str) -> Self {
+        Self {
+            argument,
+            target_type,
+            attribute,
+            document: None,
+        }
     }
-    for (prefix, argument, keys, target_type) in DOCUMENTS {
-        if mode == Mode::Managed && own_type.starts_with(prefix) {
+}
+
+/// The catalog's namings for a resource's type, of the types that the configuration creates.
+pub fn of_type<'a>(cx: &Context, resource: &'a Declaration) -> Vec<Naming<'a>> {
+    let own_type = resource.type_name();
+    let mut namings = Vec::new();
+    if let Some(mode) = resource.mode()
+        && !traits::has(resource, Trait::RendersText)
+    {
+        for link in catalog::links(mode, own_type) {
+            namings.push(Naming::plain(
+                link.argument,
+                link.target_type,
+                link.target_attribute,
+            ));
+        }
+    }
+    // A data source looks up an object of its own type.
+    if resource.is_data_source() && namings.iter().all(|naming| naming.target_type != own_type) {
+        let name = catalog::identity(own_type).map_or("name", |identity| identity.name_argument);
+        namings.push(Naming::plain(name, own_type, name));
+    }
+    for document in traits::checked_documents(resource) {
+        for target_type in &document.targets {
             namings.push(Naming {
-                argument,
-                target_type,
-                attribute: "arn",
-                keys,
+                document: Some(document),
+                ..Naming::plain(&document.argument, target_type, "arn")
             });
         }
     }
-    namings.retain(|naming| !cx.managed(naming.target_type).is_empty());
+    namings.retain(|naming| !cx.program.managed_of_type(naming.target_type).is_empty());
     namings
 }
 
-/// For a provider outside the catalog: `database`, `database_name` and `default_database` name a `…_database`.
-pub fn plain_namings<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
-    const IN_CATALOG: [&str; 5] = ["aws", "google", "azurerm", "kubernetes", "helm"];
-    let item = cx.config.item(node);
-    let Some((provider, _)) = item
-        .type_name()
-        .split_once('_')
-        .filter(|(provider, _)| !IN_CATALOG.contains(provider))
-    else {
-        return Vec::new();
-    };
-    let naming = |argument: &'a str| {
-        let noun = argument.strip_suffix("_name").unwrap_or(argument);
-        let target = cx
-            .managed(&format!(
-                "{provider}_{}",
-                noun.strip_prefix("default_").unwrap_or(noun)
-            ))
-            .first()?;
-        let target_type = cx.config.item(*target).type_name();
-        (target_type != item.type_name() || !item.is_managed()).then_some(Naming {
-            argument,
-            target_type,
-            attribute: "name",
-            keys: &[],
-        })
-    };
-    item.body()
-        .arguments
-        .iter()
-        .filter_map(|argument| naming(&argument.name))
-        .collect()
-}
-
-pub fn list_elements<'a>(site: &Site<'a>) -> Vec<Site<'a>> {
-    match &site.expr.kind {
-        ExprKind::Tuple(elements) => elements.iter().map(|element| site.with(element)).collect(),
-        _ => vec![site.clone()],
-    }
-}
-
-/// Each name that an argument can hold.
-pub fn named_values(cx: &Context, site: &Site, naming: &Naming) -> Vec<Possible> {
-    let argument = naming.argument;
-    let value = cx.value(site);
-    if cx.as_read(value).is_some_and(|read| {
-        cx.item(read.node).is_managed() && cx.item(read.node).type_name() == naming.target_type
-    }) {
+/// For a provider that the catalog does not know, an argument must spell the type out:
+/// `database`, `database_name` and `default_database` name a `snowflake_database`.
+pub fn by_spelling<'a>(cx: &Context<'a>, node: Node) -> Vec<Naming<'a>> {
+    let resource = cx.declaration(node);
+    let provider = resource.provider_name();
+    if traits::has_links(provider) || provider == resource.type_name() {
         return Vec::new();
     }
-    let cases = cx.possible(value, cx.when(site), Spelling::References);
-    let is_list = cx
-        .schema_of(site.node, argument)
-        .is_some_and(|attribute| matches!(attribute.shape, Shape::List | Shape::Set));
-    let is_whole = || {
-        cx.arguments(site.node, argument)
-            .iter()
-            .any(|whole| whole.expr.span == site.expr.span)
-    };
-    if !naming.keys.is_empty() {
-        cases
-            .iter()
-            .flat_map(|case| in_document(cx, *case, naming.keys))
-            .collect()
-    } else if is_list && is_whole() {
-        cases
-            .into_iter()
-            .flat_map(|case| elements(cx, case))
-            .collect()
-    } else {
-        cases
-    }
-}
-
-fn elements(cx: &Context, list: Possible) -> Vec<Possible> {
-    let members = cx.members(list.value).into_iter();
-    members
-        .flat_map(|member| {
-            cx.possible(
-                member.value,
-                cx.and(list.when, member.when),
-                Spelling::References,
-            )
-        })
-        .collect()
-}
-
-fn in_document(cx: &Context, text: Possible, keys: &[&str]) -> Vec<Possible> {
-    if let Some(read) = cx
-        .as_read(text.value)
-        .filter(|read| cx.item(read.node).type_name() == "aws_iam_policy_document")
-    {
-        let lists = cx.arguments(read.node, "statement.principals.identifiers");
-        let named = |list| {
-            elements(
-                cx,
-                Possible {
-                    value: cx.value(list),
-                    when: cx.and(text.when, cx.when(list)),
-                },
-            )
+    let mut namings = Vec::new();
+    for argument in &resource.body().arguments {
+        let noun = argument
+            .name
+            .strip_suffix("_name")
+            .unwrap_or(&argument.name);
+        let noun = noun.strip_prefix("default_").unwrap_or(noun);
+        let Some(target) = cx
+            .program
+            .managed_of_type(&format!("{provider}_{noun}"))
+            .first()
+        else {
+            continue;
         };
-        return lists.iter().flat_map(named).collect();
-    }
-    let one_or_many = |found: Possible| {
-        if cx.is_list(found.value) {
-            elements(cx, found)
-        } else {
-            vec![found]
+        let target_type = cx.declaration(*target).type_name();
+        let is_its_own_name = resource.is_managed() && target_type == resource.type_name();
+        if !is_its_own_name {
+            namings.push(Naming::plain(&argument.name, target_type, "name"));
         }
-    };
-    let whole = decoded(cx, text.value).map(|value| Possible { value, ..text });
-    keys.iter().fold(Vec::from_iter(whole), |found, key| {
-        found
-            .into_iter()
-            .flat_map(|outer| {
-                one_or_many(Possible {
-                    value: cx.attribute(outer.value, key),
-                    ..outer
-                })
-            })
-            .collect()
-    })
+    }
+    namings
 }
 
-/// What a JSON text holds, be it made by `jsonencode` or written out with interpolations in its strings.
-fn decoded(cx: &Context, text: Value) -> Option<Value> {
-    const HOLE: char = '\u{e000}';
-    fn convert(cx: &Context, json: &Json, holes: &[Value]) -> Value {
-        match json {
-            Json::Array(elements) => cx.tuple(
+/// Each name that a resource's argument can hold, with the expression that gives it.
+pub fn names_in<'a>(cx: &Context<'a>, resource: Node, naming: &Naming) -> Vec<(Site<'a>, Case)> {
+    let mut names = Vec::new();
+    for argument in cx.program.arguments(resource, naming.argument) {
+        // Each element of a list that is written out is a site of its own, and can be fixed alone.
+        let (sites, holds_list) = match &argument.expr.kind {
+            ExprKind::Tuple(elements) => (
                 elements
                     .iter()
-                    .map(|element| convert(cx, element, holes))
+                    .map(|element| argument.with(element))
                     .collect(),
+                false,
             ),
-            Json::Object(entries) => cx.object(
-                entries
-                    .iter()
-                    .map(|(key, value)| (cx.string(key), convert(cx, value, holes)))
-                    .collect(),
-            ),
-            Json::String(text) => cx.template(text.split(HOLE).enumerate().map(|(at, piece)| {
-                let hole = piece
-                    .parse()
-                    .ok()
-                    .filter(|_| at % 2 == 1)
-                    .and_then(|number: usize| holes.get(number));
-                hole.copied().unwrap_or_else(|| cx.string(piece))
-            })),
-            _ => Value::NULL,
+            _ => {
+                let attribute = cx.schema_of(resource, naming.argument);
+                (
+                    vec![argument],
+                    attribute.is_some_and(|attribute| attribute.shape.is_list_or_set()),
+                )
+            }
+        };
+        for site in sites {
+            names.extend(
+                names_at(cx, &site, naming, holds_list)
+                    .into_iter()
+                    .map(|name| (site.clone(), name)),
+            );
         }
     }
-    let parts = match &*cx.term(text) {
-        Term::Call(name, document) if &**name == "jsonencode" => return document.first().copied(),
-        Term::Template(parts) => parts.clone(),
-        _ => vec![text],
-    };
-    let spelled = parts.iter().enumerate().map(|(at, part)| {
-        cx.as_text(*part)
-            .unwrap_or_else(|| format!("{HOLE}{at}{HOLE}"))
-    });
-    Some(convert(
-        cx,
-        &serde_json::from_str(&spelled.collect::<String>()).ok()?,
+    names
+}
+
+fn names_at(cx: &Context, site: &Site, naming: &Naming, holds_list: bool) -> Vec<Case> {
+    let eval = cx.eval;
+    let value = eval.value(site);
+    // A reference to an object of the right type is just what should be there.
+    if let Some(read) = eval.as_read(value)
+        && cx.declaration(read.node).is_managed()
+        && cx.declaration(read.node).type_name() == naming.target_type
+    {
+        return Vec::new();
+    }
+    let cases = cases::of(eval, value, eval.when_evaluated(site)).into_iter();
+    match naming.document {
+        Some(document) => cases
+            .flat_map(|text| names_in_document(cx, text, &document.keys))
+            .collect(),
+        None if holds_list => cases
+            .flat_map(|list| cases::of_elements(eval, list))
+            .collect(),
+        None => cases.collect(),
+    }
+}
+
+fn names_in_document(cx: &Context, text: Case, keys: &[String]) -> Vec<Case> {
+    let eval = cx.eval;
+    let mut names = Vec::new();
+    if let Some(read) = eval.as_read(text.value)
+        && let Some(principals) = traits::principals_argument(cx.declaration(read.node).type_name())
+    {
+        for list in cx.program.arguments(read.node, principals) {
+            let value = eval.value(&list);
+            names.extend(cases::of_elements(
+                eval,
+                Case {
+                    value,
+                    when: cx.terms.and(text.when, eval.when_evaluated(&list)),
+                },
+            ));
+        }
+        return names;
+    }
+
+    names.extend(decode_json(cx.terms, text.value).map(|value| Case { value, ..text }));
+    for key in keys {
+        // A document may have one value or a list of them at each level.
+        let inner = names.into_iter().map(|outer| Case {
+            value: eval.attribute(outer.value, key),
+            ..outer
+        });
+        names = inner
+            .flat_map(|case| {
+                if eval.is_list(case.value) {
+                    cases::of_elements(eval, case)
+                } else {
+                    vec![case]
+                }
+            })
+            .collect();
+    }
+    names
+}
+
+/// Stands on both sides of the number of an interpolation. No real text has this character.
+const HOLE: char = '\u{e000}';
+
+/// What a JSON text holds. It is made by `jsonencode`, or written out with interpolations in its
+/// strings. Each of those is replaced by a numbered hole while the text is parsed.
+fn decode_json(terms: &Terms, text: Value) -> Option<Value> {
+    if let Term::Call(Function::JsonEncode, arguments) = &*terms.term(text) {
+        return arguments.first().copied();
+    }
+    let parts = terms.text_parts(text);
+    let mut with_holes = String::new();
+    for (position, part) in parts.iter().enumerate() {
+        with_holes += &terms
+            .as_text(*part)
+            .unwrap_or_else(|| format!("{HOLE}{position}{HOLE}"));
+    }
+    Some(fill_holes(
+        terms,
+        &serde_json::from_str(&with_holes).ok()?,
         &parts,
     ))
+}
+
+fn fill_holes(terms: &Terms, json: &Json, parts: &[Value]) -> Value {
+    match json {
+        Json::Array(elements) => terms.tuple(
+            elements
+                .iter()
+                .map(|element| fill_holes(terms, element, parts))
+                .collect(),
+        ),
+        Json::Object(entries) => terms.object(
+            entries
+                .iter()
+                .map(|(key, value)| (terms.string(key), fill_holes(terms, value, parts)))
+                .collect(),
+        ),
+        // Texts and the numbers of holes take turns.
+        Json::String(text) => terms.template(text.split(HOLE).enumerate().map(|(turn, piece)| {
+            match piece.parse::<usize>() {
+                Ok(position) if turn % 2 == 1 && position < parts.len() => parts[position],
+                _ => terms.string(piece),
+            }
+        })),
+        // Nothing else can be a name.
+        _ => Value::NULL,
+    }
 }

@@ -1,497 +1,195 @@
-//! Follows each object of base to its address in head.
+//! Follows each object of the base to its address in the head.
 
-use std::collections::BTreeSet;
-use std::fmt;
+use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::catalog;
-use crate::rules::support::Context;
+use super::address::{self, Keys, Part};
+use super::likeness::{self, Object};
+use super::moves::Moves;
 use crate::terraform::Dialect;
-use crate::terraform::config::Node;
-use crate::terraform::module::{Kind, Repetition};
-use crate::terraform::syntax::{Body, Expr};
-use crate::terraform::term::{Spelling, Value};
+use crate::terraform::evaluation::Evaluation;
+use crate::terraform::program::{Node, Program};
 
-/// Past this many new blocks of one type, an old one is matched only by its own label.
+/// Past this many new blocks of one type, an old one is compared only with those of its own label.
 const MAX_COMPARED: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Repeated {
-    No,
-    ByCount,
-    ByKey,
-    /// A `moved` block deals with its keys.
-    Settled,
-}
-
-impl fmt::Display for Repeated {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(match self {
-            Self::ByCount => "`count`",
-            Self::ByKey => "`for_each`",
-            Self::No | Self::Settled => "a single instance",
-        })
-    }
-}
-
-/// One part of an address: `module.a`, or `type.name`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Step {
-    pub name: String,
-    pub repetition: Repeated,
-}
-
 /// An object that is destroyed and created again.
-pub struct Fate {
+pub struct Recreation {
+    /// Its block in the base.
     pub old: Node,
-    /// After the `moved` blocks that there are.
-    pub old_path: Vec<Step>,
+    /// Its address after the `moved` blocks that there are.
+    pub old_address: Vec<Part>,
+    /// Its block in the head.
     pub new: Node,
-    /// The block of head at which the two addresses part, and how many steps they share before it.
+    /// The block of the head at which the two addresses diverge: `new`, or a call around it.
     pub pivot: Node,
-    pub shared: usize,
-    pub is_renamed: bool,
-    /// The module call at which the old address parts is gone, and the one at the pivot is new.
-    pub is_whole_module: bool,
+    /// How many parts the addresses share before the pivot.
+    pub shared_parts: usize,
+    pub cause: Cause,
 }
 
-fn blocks_to(cx: &Context, node: Node) -> Vec<Node> {
-    let mut blocks: Vec<Node> =
-        std::iter::successors(Some(node), |node| cx.call_of(cx.mount(*node))).collect();
-    blocks.reverse();
-    blocks
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    /// The pivot keeps its name, but its instances get other keys.
+    NewKeys,
+    /// The block at the pivot is new, and the one that stood there is gone. If they are module
+    /// calls, all that is inside moves with them.
+    Renamed,
+    /// The object goes to, or comes from, a module that is there on both sides.
+    Relocated,
 }
 
-pub fn path_of(cx: &Context, node: Node) -> Vec<Step> {
-    let step = |block| {
-        let repetition = match cx.item(block).repetition() {
-            Repetition::Single => Repeated::No,
-            Repetition::Count(_) => Repeated::ByCount,
-            Repetition::ForEach(_) => Repeated::ByKey,
-        };
-        Step {
-            name: cx.item(block).address.to_string(),
-            repetition,
-        }
-    };
-    blocks_to(cx, node).into_iter().map(step).collect()
-}
+pub fn recreations(base: &Evaluation, head: &Evaluation) -> Vec<Recreation> {
+    let moves = Moves::of(head.program);
+    let (mut recreations, mut lost) = (Vec::new(), Vec::new());
+    // The blocks of the head that an old object arrives at.
+    let mut occupied = FxHashSet::default();
 
-fn names(path: &[Step]) -> Vec<String> {
-    path.iter().map(|step| step.name.clone()).collect()
-}
-
-/// Managed resources, and calls of modules that were not read.
-fn objects<'c>(cx: &'c Context) -> impl Iterator<Item = Node> + 'c {
-    cx.nodes().filter(|node| {
-        cx.item(*node).is_managed()
-            || cx.item(*node).kind == Kind::Call && cx.child(*node).is_none()
-    })
-}
-
-/// What must be equal for two blocks to be the same object: the type, or the source without its version.
-fn kind_of(cx: &Context, node: Node) -> String {
-    let item = cx.item(node);
-    let source = item
-        .body()
-        .value("source")
-        .and_then(Expr::as_str)
-        .filter(|_| item.kind == Kind::Call);
-    source
-        .map_or(item.type_name(), |source| {
-            source.split('?').next().unwrap_or(source)
-        })
-        .to_owned()
-}
-
-/// An address in a `moved`, `removed` or `import` block, from the root.
-struct Mention {
-    names: Vec<String>,
-    has_keys: bool,
-}
-
-fn mentions(cx: &Context, kind: &str, arguments: &[&str]) -> Vec<Vec<Mention>> {
-    let mut found = Vec::new();
-    for mount in cx.mounts() {
-        let mention = |address: &Expr| {
-            let (root, steps) = address.as_path()?;
-            let words: Vec<&str> = [root]
-                .into_iter()
-                .chain(steps.iter().filter_map(|step| step.attribute()))
-                .collect();
-            let prefix = cx
-                .call_of(mount)
-                .map_or(Vec::new(), |call| names(&path_of(cx, call)));
-            let names = prefix
-                .into_iter()
-                .chain(words.chunks(2).map(|pair| pair.join(".")))
-                .collect();
-            Some(Mention {
-                names,
-                has_keys: steps.iter().any(|step| step.is_index()),
-            })
-        };
-        let blocks = cx.module(mount).blocks_of(kind);
-        found.extend(blocks.filter_map(|block| {
-            arguments
-                .iter()
-                .map(|name| mention(block.body.value(name)?))
-                .collect::<Option<Vec<_>>>()
-        }));
-    }
-    found
-}
-
-/// Where an address can end up: instances of one block may be moved to several.
-fn follow(path: Vec<Step>, moves: &FxHashMap<&[String], Vec<&[Mention]>>) -> Vec<Vec<Step>> {
-    const MAX_ENDS: usize = 256;
-    let (mut ends, mut next) = (vec![path], 0);
-    while let Some(path) = ends.get(next).filter(|_| ends.len() < MAX_ENDS).cloned() {
-        next += 1;
-        let whole = names(&path);
-        for pair in (1..=path.len())
-            .filter_map(|length| moves.get(&whole[..length]))
-            .flatten()
-        {
-            let [from, to] = pair else { continue };
-            let kept = if from.has_keys || to.has_keys {
-                Repeated::Settled
-            } else {
-                path[from.names.len() - 1].repetition
-            };
-            let mut moved: Vec<Step> = to
-                .names
-                .iter()
-                .map(|name| Step {
-                    name: name.clone(),
-                    repetition: Repeated::Settled,
-                })
-                .collect();
-            moved
-                .iter_mut()
-                .zip(&path)
-                .take_while(|(new, old)| new.name == old.name)
-                .for_each(|(new, old)| new.repetition = old.repetition);
-            moved
-                .last_mut()
-                .into_iter()
-                .for_each(|last| last.repetition = kept);
-            if from.has_keys || to.has_keys {
-                let differing = from
-                    .names
-                    .iter()
-                    .zip(&to.names)
-                    .take_while(|(a, b)| a == b)
-                    .count();
-                moved
-                    .iter_mut()
-                    .skip(if from.names == to.names { 0 } else { differing })
-                    .for_each(|step| step.repetition = Repeated::Settled);
-            }
-            moved.extend_from_slice(&path[from.names.len()..]);
-            if !ends.contains(&moved) {
-                ends.push(moved);
-            }
-        }
-    }
-    ends
-}
-
-pub fn track(before: &Context, cx: &Context) -> Vec<Fate> {
-    let moved = mentions(cx, "moved", &["from", "to"]);
-    let mut moves = FxHashMap::<&[String], Vec<&[Mention]>>::default();
-    moved
-        .iter()
-        .for_each(|pair| moves.entry(&pair[0].names).or_default().push(pair));
-    let spoken_of: FxHashSet<Vec<String>> = [
-        mentions(cx, "removed", &["from"]),
-        mentions(cx, "import", &["to"]),
-    ]
-    .into_iter()
-    .flatten()
-    .flatten()
-    .map(|m| m.names)
-    .collect();
-    let is_spoken_of =
-        |path: &[String]| (1..=path.len()).any(|length| spoken_of.contains(&path[..length]));
-    let blocks = |cx: &Context| -> FxHashMap<Vec<String>, Node> {
-        let declared = cx
-            .nodes()
-            .filter(|node| cx.item(*node).is_managed() || cx.item(*node).kind == Kind::Call);
-        declared
-            .map(|node| (names(&path_of(cx, node)), node))
-            .collect()
-    };
-    let (old_blocks, new_blocks) = (blocks(before), blocks(cx));
-    // A module that was read on one side only is compared as a whole.
-    let landing = |path: &[Step]| {
-        let whole = names(path);
-        let is_unread =
-            |node: &&Node| cx.item(**node).kind == Kind::Call && cx.child(**node).is_none();
-        new_blocks
-            .get(&whole)
-            .or_else(|| {
-                (1..path.len())
-                    .find_map(|length| new_blocks.get(&whole[..length]).filter(is_unread))
-            })
-            .copied()
-    };
-
-    let (mut fates, mut lost, mut taken) = (Vec::new(), Vec::new(), FxHashSet::default());
-    for old in objects(before) {
-        let ends = follow(path_of(before, old), &moves);
-        let landed: Vec<(&Vec<Step>, Node)> = ends
+    for old in objects(base.program) {
+        let mut destinations = moves.destinations(address::of(base.program, old));
+        let arrivals: Vec<(&[Part], Node)> = destinations
             .iter()
-            .filter_map(|end| Some((end, landing(end)?)))
+            .filter_map(|address| Some((address.as_slice(), address::find(head.program, address)?)))
             .collect();
-        taken.extend(landed.iter().map(|(_, new)| *new));
-        let broken = landed
-            .iter()
-            .map(|(end, new)| rekeyed(before, cx, (old, end), *new))
-            .collect::<Option<Vec<_>>>();
-        match broken.map(|all| all.into_iter().next()) {
-            _ if ends.iter().any(|end| is_spoken_of(&names(end))) => {}
-            Some(Some(fate)) => fates.push(fate),
-            Some(None) => lost.extend(ends.into_iter().last().map(|end| (old, end))),
-            None => {}
+        occupied.extend(arrivals.iter().map(|(_, new)| *new));
+        if destinations.iter().any(|address| moves.is_handled(address)) {
+            continue;
         }
+        if arrivals.is_empty() {
+            lost.extend(destinations.pop().map(|address| (old, address)));
+            continue;
+        }
+        // The object is safe if it keeps its keys at any one of the places where it arrives.
+        let with_new_keys: Option<Vec<Recreation>> = arrivals
+            .into_iter()
+            .map(|(address, new)| new_keys(Object::new(base, old), address, Object::new(head, new)))
+            .collect();
+        recreations.extend(with_new_keys.into_iter().flatten().next());
     }
 
-    let mut gained = FxHashMap::<String, Vec<Node>>::default();
-    for new in objects(cx).filter(|new| {
-        !lost.is_empty()
-            && !blocks_to(cx, *new)
-                .iter()
-                .any(|block| taken.contains(block))
-    }) {
-        if !is_spoken_of(&names(&path_of(cx, new))) && cx.can_hold(cx.exists(new)) {
-            gained.entry(kind_of(cx, new)).or_default().push(new);
+    if !lost.is_empty() {
+        let mut newcomers = newcomers_by_kind(head, &moves, &occupied);
+        for (old, old_address) in lost {
+            if let Some(candidates) = newcomers.get_mut(Object::new(base, old).kind())
+                && let Some(new) = take_most_alike(Object::new(base, old), head, candidates)
+            {
+                recreations.push(with_new_name(
+                    base.program,
+                    old,
+                    old_address,
+                    head.program,
+                    new,
+                ));
+            }
         }
     }
-    for (old, old_path) in lost {
-        let Some(candidates) = gained.get_mut(&kind_of(before, old)) else {
-            continue;
-        };
-        let is_namesake = |new: Node| cx.item(new).address == before.item(old).address;
-        let compared = candidates
-            .iter()
-            .enumerate()
-            .filter(|(at, new)| *at < MAX_COMPARED || is_namesake(**new));
-        let scored = compared.filter_map(|(at, new)| {
-            Some((
-                likeness((before, old), (cx, *new))?,
-                is_namesake(*new),
-                std::cmp::Reverse(at),
-            ))
-        });
-        let Some((.., std::cmp::Reverse(at))) = scored.max() else {
-            continue;
-        };
-        let new = candidates.remove(at);
-        let new_names = names(&path_of(cx, new));
-        let shared = old_path
-            .iter()
-            .zip(&new_names)
-            .take_while(|(old, new)| old.name == **new)
-            .count();
-        let is_whole_module = !new_blocks.contains_key(&names(&old_path[..=shared]))
-            && !old_blocks.contains_key(&new_names[..=shared]);
-        fates.push(Fate {
-            old,
-            old_path,
-            new,
-            pivot: blocks_to(cx, new)[shared],
-            shared,
-            is_renamed: true,
-            is_whole_module,
-        });
-    }
-    fates.retain(|fate| {
-        before.can_hold(before.exists(fate.old)) && cx.can_hold(cx.exists(fate.new))
-    });
-    fates
+    let can_exist = |eval: &Evaluation, node| eval.terms.can_hold(eval.exists(node));
+    recreations
+        .retain(|recreation| can_exist(base, recreation.old) && can_exist(head, recreation.new));
+    recreations
 }
 
-/// The fate of an object whose block keeps its address, if its instances do not.
-fn rekeyed(
-    before: &Context,
-    cx: &Context,
-    (old, old_path): (Node, &[Step]),
-    new: Node,
-) -> Option<Fate> {
-    let blocks = blocks_to(cx, new);
-    let breaks = |((old_step, new_step), block): ((&Step, Step), &Node)| match (
-        old_step.repetition,
-        new_step.repetition,
-    ) {
-        (Repeated::Settled, _) => false,
-        (Repeated::ByKey, Repeated::ByKey) => {
-            *block == new && cx.item(new).is_managed() && has_new_keys((before, old), (cx, new))
-        }
-        (Repeated::ByKey, _) | (_, Repeated::ByKey) => true,
-        (old, new) => {
-            old != new && cx.item(*block).kind == Kind::Call && cx.dialect == Dialect::Terraform
+fn objects(program: &Program) -> impl Iterator<Item = Node> {
+    program
+        .nodes()
+        .filter(|node| program.declaration(*node).is_managed() || program.is_opaque_call(*node))
+}
+
+/// For an object whose block keeps its address: the recreation, if its instances do not.
+fn new_keys(old: Object, old_address: &[Part], new: Object) -> Option<Recreation> {
+    let program = new.eval.program;
+    let blocks = address::blocks(program, new.node);
+    let changes_keys = |(part, &block): (&Part, &Node)| {
+        let declaration = program.declaration(block);
+        match (part.keys, Keys::of(declaration)) {
+            (Keys::Moved, _) => false,
+            (Keys::ByForEach, Keys::ByForEach) => {
+                block == new.node
+                    && declaration.is_managed()
+                    && likeness::has_same_names_under_new_keys(old, new)
+            }
+            (Keys::ByForEach, _) | (_, Keys::ByForEach) => true,
+            // Terraform follows a `count` that comes or goes on a resource. OpenTofu also does on a call.
+            (was, is) => {
+                was != is && declaration.is_module_call() && program.dialect == Dialect::Terraform
+            }
         }
     };
-    let shared = old_path
-        .iter()
-        .zip(path_of(cx, new))
-        .zip(&blocks)
-        .position(breaks)?;
-    Some(Fate {
-        old,
-        old_path: old_path.to_vec(),
-        new,
-        pivot: blocks[shared],
-        shared,
-        is_renamed: false,
-        is_whole_module: false,
+    let shared_parts = old_address.iter().zip(&blocks).position(changes_keys)?;
+    Some(Recreation {
+        old: old.node,
+        old_address: old_address.to_vec(),
+        new: new.node,
+        pivot: blocks[shared_parts],
+        shared_parts,
+        cause: Cause::NewKeys,
     })
 }
 
-fn shown_cases(cx: &Context, value: Value) -> BTreeSet<String> {
-    cx.possible(value, Value::TRUE, Spelling::Arguments)
-        .iter()
-        .map(|case| cx.show_within(case.value, 1_000))
-        .collect()
-}
-
-fn shown_names(cx: &Context, node: Node) -> Option<BTreeSet<String>> {
-    let identity =
-        catalog::identity(cx.item(node).type_name()).filter(|_| cx.item(node).is_managed())?;
-    Some(shown_cases(
-        cx,
-        cx.argument(node, identity.name_argument)
-            .filter(|name| *name != Value::NULL)?,
-    ))
-}
-
-/// The same literal names under other literal keys.
-fn has_new_keys(old: (&Context, Node), new: (&Context, Node)) -> bool {
-    let keys = |(cx, node): (&Context, Node)| {
-        let entries = cx.literal_entries(cx.repeats(node)?)?;
-        entries
-            .iter()
-            .map(|(key, _)| cx.as_text(*key))
-            .collect::<Option<BTreeSet<_>>>()
-    };
-    keys(old)
-        .zip(keys(new))
-        .is_some_and(|(old, new)| old.is_disjoint(&new))
-        && shown_names(old.0, old.1)
-            .zip(shown_names(new.0, new.1))
-            .is_some_and(|(old, new)| !old.is_disjoint(&new))
-}
-
-fn argument_paths(body: &Body, prefix: &str, paths: &mut BTreeSet<String>) {
-    const META: [&str; 9] = [
-        "count",
-        "for_each",
-        "depends_on",
-        "provider",
-        "providers",
-        "source",
-        "version",
-        "lifecycle",
-        "dynamic",
-    ];
-    let arguments = body
-        .arguments
-        .iter()
-        .filter(|argument| !META.contains(&&*argument.name));
-    paths.extend(arguments.map(|argument| format!("{prefix}{}", argument.name)));
-    for block in body
-        .blocks
-        .iter()
-        .filter(|block| !META.contains(&&*block.kind))
-    {
-        argument_paths(&block.body, &format!("{prefix}{}.", block.kind), paths);
-    }
-}
-
-/// In per cent; None if the two are not the same object.
-fn likeness(old: (&Context, Node), new: (&Context, Node)) -> Option<usize> {
-    let mut paths = BTreeSet::new();
-    [old, new]
-        .iter()
-        .for_each(|(cx, node)| argument_paths(cx.item(*node).body(), "", &mut paths));
-    let name_argument = catalog::identity(new.0.item(new.1).type_name())
-        .map_or("name", |identity| identity.name_argument);
-    let (mut equal, mut has_same_name) = (0usize, false);
-    for path in &paths {
-        let values = |(cx, node): (&Context, Node)| {
-            cx.arguments(node, path)
-                .iter()
-                .map(|site| cx.value(site))
-                .collect::<Vec<_>>()
-        };
-        let shown = |side: (&Context, Node)| {
-            values(side)
-                .into_iter()
-                .flat_map(|value| shown_cases(side.0, value))
-                .collect::<BTreeSet<_>>()
-        };
-        let (was, is) = (shown(old), shown(new));
-        // A value that names a block, or that varies with a key, may be spelled anew and still be the same.
-        let is_fixed = |side: (&Context, Node)| {
-            let is_fixed = |value: &Value| {
-                !side.0.mentions_block(*value) && side.0.free_keys(*value).is_empty()
-            };
-            !values(side).is_empty() && values(side).iter().all(is_fixed)
-        };
-        let is_decisive = path == name_argument
-            || new
-                .0
-                .schema_of(new.1, path)
-                .is_some_and(|attribute| attribute.forces_replacement);
-        let read = |side: (&Context, Node)| {
-            let reads = values(side)
-                .into_iter()
-                .flat_map(|value| side.0.reads(value));
-            reads
-                .map(|read| (kind_of(side.0, read.node), read.path))
-                .collect::<Vec<_>>()
-        };
-        let reads_renamed_block = || {
-            !read(old).is_empty()
-                && read(old) == read(new)
-                && !names_survivor(old, new.0, &values(old))
-                && values(old).iter().all(|value| {
-                    old.0
-                        .as_read(*value)
-                        .is_some_and(|read| read.key == Value::NULL)
-                })
-        };
-        if !was.is_disjoint(&is) || reads_renamed_block() {
-            equal += 1;
-            has_same_name |= path == name_argument;
-        } else if is_decisive
-            && (is_fixed(old) && is_fixed(new) || names_survivor(old, new.0, &values(old)))
+/// The objects of the head that no old one arrives at, and that are not imported.
+fn newcomers_by_kind<'a>(
+    head: &'a Evaluation,
+    moves: &Moves,
+    occupied: &FxHashSet<Node>,
+) -> FxHashMap<&'a str, Vec<Node>> {
+    let program = head.program;
+    let mut newcomers = FxHashMap::<&str, Vec<Node>>::default();
+    for node in objects(program) {
+        // A module that was opaque in the base arrives at its call, and so occupies all inside.
+        if !program
+            .with_calls_around(node)
+            .any(|block| occupied.contains(&block))
+            && !moves.is_handled(&address::of(program, node))
+            && head.terms.can_hold(head.exists(node))
         {
-            return None;
+            newcomers
+                .entry(Object::new(head, node).kind())
+                .or_default()
+                .push(node);
         }
     }
-    let share = (100 * equal).checked_div(paths.len()).unwrap_or(100);
-    (has_same_name || share >= 50).then_some(share + if has_same_name { 100 } else { 0 })
+    newcomers
 }
 
-/// Whether an old value reads blocks that head still has, so that no rename explains a difference.
-fn names_survivor((before, _): (&Context, Node), cx: &Context, values: &[Value]) -> bool {
-    let reads: Vec<_> = values
-        .iter()
-        .flat_map(|value| before.reads(*value))
-        .collect();
-    let survives = |node: Node| {
-        let mut mount = Some(crate::terraform::config::Mount::ROOT);
-        path_of(before, node).iter().all(|step| {
-            let found = mount.and_then(|mount| cx.find(mount, &step.name));
-            mount = found.and_then(|call| cx.child(call));
-            found.is_some()
-        })
+/// Of equally good candidates, it takes one with the same label, and then the first.
+fn take_most_alike(old: Object, head: &Evaluation, candidates: &mut Vec<Node>) -> Option<Node> {
+    let mut scores = Vec::new();
+    for (position, candidate) in candidates.iter().enumerate() {
+        let new = Object::new(head, *candidate);
+        let has_same_label = new.declaration().address == old.declaration().address;
+        if (position < MAX_COMPARED || has_same_label)
+            && let Some(likeness) = likeness::of(old, new)
+        {
+            scores.push((likeness, has_same_label, Reverse(position)));
+        }
+    }
+    let (_, _, Reverse(position)) = scores.into_iter().max()?;
+    Some(candidates.remove(position))
+}
+
+fn with_new_name(
+    base: &Program,
+    old: Node,
+    old_address: Vec<Part>,
+    head: &Program,
+    new: Node,
+) -> Recreation {
+    let new_address = address::of(head, new);
+    let shared_parts = address::shared_parts(&old_address, &new_address);
+    let old_one_is_gone = !address::is_declared(head, &old_address[..=shared_parts]);
+    let pivot_is_new = !address::is_declared(base, &new_address[..=shared_parts]);
+    let cause = if old_one_is_gone && pivot_is_new {
+        Cause::Renamed
+    } else {
+        Cause::Relocated
     };
-    !reads.is_empty()
-        && reads
-            .iter()
-            .all(|read| survives(read.node) && read.key == Value::NULL)
+    Recreation {
+        old,
+        old_address,
+        new,
+        pivot: address::blocks(head, new)[shared_parts],
+        shared_parts,
+        cause,
+    }
 }

@@ -1,121 +1,155 @@
-//! Looks for inputs that make an index fail, and judges how likely anybody is to give them.
+//! Looks for inputs that make a pick fail, and judges how likely anybody is to give them.
 
+use rustc_hash::FxHashSet;
+
+use super::picks::Pick;
 use crate::finding::Severity;
-use crate::rules::support::Context;
-use crate::terraform::config::Node;
-use crate::terraform::site::Site;
-use crate::terraform::solver::Witness;
+use crate::rules::Context;
+use crate::terraform::evaluation::{correlation, inputs};
 use crate::terraform::syntax::Operator;
-use crate::terraform::term::{Term, Value};
+use crate::terraform::terms::{Condition, Function, Term, Value, Witness};
 
-/// When a block's flags are on. A bare number is taken to be above zero, and so is a length, unless its list is empty by
-/// default.
-fn switched_on(cx: &Context, repeats: Value, position: u64, depth: u8) -> Value {
-    let Some(depth) = depth.checked_sub(1) else {
-        return Value::TRUE;
-    };
-    match &*cx.term(repeats) {
-        Term::Conditional(test, then, otherwise) => cx.truth(cx.conditional(
-            *test,
-            switched_on(cx, *then, position, depth),
-            switched_on(cx, *otherwise, position, depth),
-        )),
-        Term::Call(name, only) if matches!(&**name, "length" | "toset") && only.len() == 1 => {
-            switched_on(cx, only[0], position, depth)
-        }
-        Term::Instances(node) => cx.repeats(*node).map_or(Value::TRUE, |repeats| {
-            switched_on(cx, repeats, position, depth)
-        }),
-        Term::For(each) if !cx.varies_with(each.filter, each.variable) => cx.truth(each.filter),
-        Term::Number(_) | Term::String(_) => Value::of(
-            cx.as_position(repeats)
-                .is_none_or(|count| count as u64 > position),
-        ),
-        Term::Tuple(_) | Term::Object(_) => cx.non_empty(repeats),
-        Term::Input(variable)
-            if cx.default_of(*variable).is_some_and(|default| {
-                cx.literal_entries(default)
-                    .is_some_and(|all| all.is_empty())
-            }) =>
-        {
-            cx.non_empty(repeats)
-        }
-        _ => Value::TRUE,
-    }
+/// How deep the value of `count` or `for_each` is searched for flags.
+const MAX_FLAG_DEPTH: u8 = 6;
+/// Nobody changes more inputs than this at once and then expects the combination to work.
+const MAX_CHANGES: usize = 2;
+
+pub struct Failure {
+    pub witness: Witness,
+    pub severity: Severity,
 }
 
-/// Inputs for which the site is evaluated and the target has no instance.
-pub fn failure(
-    cx: &Context,
-    site: &Site,
-    target: Node,
-    position: u64,
-) -> Option<(Witness, Severity)> {
-    let present = switched_on(cx, cx.repeats(target)?, position, 6);
-    let preconditions = ["precondition.condition", "lifecycle.precondition.condition"]
-        .map(|path| cx.arguments(site.node, path));
-    let checked = preconditions
-        .iter()
-        .flatten()
-        .filter(|check| !check.expr.span.contains(site.expr.span));
-    let evaluated = cx.and(
-        cx.when(site),
-        cx.all(checked.map(|check| cx.truth(cx.value(check)))),
+/// Inputs for which the pick is evaluated while a flag leaves its target without the instance.
+pub fn find(cx: &Context, pick: &Pick) -> Option<Failure> {
+    let (eval, terms) = (cx.eval, cx.terms);
+    let is_present = flags_are_on(
+        cx,
+        eval.repeats(pick.target)?,
+        pick.position,
+        MAX_FLAG_DEPTH,
     );
-    if cx.implies(evaluated, present) {
+    let is_reached = terms.and(
+        eval.when_evaluated(&pick.site),
+        preconditions_hold(cx, pick),
+    );
+    if terms.implies(is_reached, is_present) {
         return None;
     }
-    let guard = cx.and(evaluated, cx.validated(cx.and(evaluated, present)));
-    let fails = cx.and(guard, cx.not(present));
-    let witness = cx.witness(
-        fails,
-        &[cx.tied_atoms(guard, present), cx.fixed_atoms(fails)].concat(),
-    )?;
-    let flags = cx.atoms(present);
-    let changes = || {
-        witness
-            .outcomes
-            .iter()
-            .filter(|outcome| outcome.is_default == Some(false))
+
+    let is_reached = terms.and(
+        is_reached,
+        inputs::are_valid(eval, terms.and(is_reached, is_present)),
+    );
+    let fails = terms.and(is_reached, terms.not(is_present));
+    let mut uncontrolled = correlation::correlated_atoms(eval, is_reached, is_present);
+    uncontrolled.extend(correlation::fixed_atoms(eval, fails));
+    let witness = inputs::witness(eval, fails, &uncontrolled)?;
+    Some(Failure {
+        severity: severity(cx, &witness, is_present)?,
+        witness,
+    })
+}
+
+/// When the flags in a `count` or `for_each` allow an instance at a position.
+///
+/// This holds more often than the instance exists. Whoever writes `x[0]` expects a number or a list
+/// that decides the count to be large enough, so only a list that is empty by default is a flag.
+fn flags_are_on(cx: &Context, repeats: Value, position: u64, depth_left: u8) -> Condition {
+    if depth_left == 0 {
+        return Condition::ALWAYS;
+    }
+    let (eval, terms) = (cx.eval, cx.terms);
+    let of_part = |part| flags_are_on(cx, part, position, depth_left - 1);
+    let is_empty_by_default = |variable| {
+        eval.default_of(variable)
+            .is_some_and(|default| terms.is_empty_collection(default))
     };
-    // Two features switched on against each other are a combination that nobody uses.
-    if witness.changes() > 2 || changes().filter(|change| change.holds).count() > 1 {
-        return None;
-    }
-    // One feature switched on without another that it builds on is the caller's mistake, if a poorly reported one.
-    let lacks_prerequisite = changes().any(|change| !flags.contains(&change.atom));
-    let takes_odd_element = witness
-        .outcomes
-        .iter()
-        .any(|outcome| !cx.free_keys(outcome.atom).is_empty());
-    match (lacks_prerequisite, witness.changes()) {
-        (true, 1) => Some((witness, Severity::Note)),
-        (true, _) => None,
-        (false, _) if leaves_enumeration(cx, &witness) || takes_odd_element => {
-            Some((witness, Severity::Note))
+    match &*terms.term(repeats) {
+        Term::Conditional(test, then, otherwise) => {
+            eval.by_branch(*test, of_part(*then), of_part(*otherwise))
         }
-        (false, _) => Some((witness, Severity::Error)),
+        Term::Call(Function::Length | Function::ToSet, arguments) if arguments.len() == 1 => {
+            of_part(arguments[0])
+        }
+        Term::Instances(block) => eval
+            .repeats(eval.node(*block))
+            .map_or(Condition::ALWAYS, of_part),
+        Term::For(each) if !terms.varies_with(each.filter, each.variable) => {
+            eval.truth(each.filter)
+        }
+        Term::Number(_) | Term::String(_) => terms
+            .as_position(repeats)
+            .is_none_or(|count| count as u64 > position)
+            .into(),
+        Term::Tuple(_) | Term::Object(_) => eval.non_empty(repeats),
+        Term::Input(variable) if is_empty_by_default(eval.node(*variable)) => {
+            eval.non_empty(repeats)
+        }
+        _ => Condition::ALWAYS,
     }
 }
 
-/// Whether it takes a value that is none of the several that the code compares it with.
-fn leaves_enumeration(cx: &Context, witness: &Witness) -> bool {
-    let unequal = witness
-        .outcomes
-        .iter()
-        .filter(|outcome| !outcome.holds)
-        .filter_map(|outcome| match *cx.term(outcome.atom) {
-            Term::Binary(Operator::Eq, subject, literal)
-                if cx.as_text(literal).is_some_and(|text| !text.is_empty()) =>
-            {
-                Some(subject)
+/// A block's preconditions are checked before the rest of it is evaluated.
+fn preconditions_hold(cx: &Context, pick: &Pick) -> Condition {
+    let mut checks = Vec::new();
+    for path in ["precondition.condition", "lifecycle.precondition.condition"] {
+        for check in cx.program.arguments(pick.site.node, path) {
+            if !check.expr.span.contains(pick.site.expr.span) {
+                checks.push(cx.eval.truth(cx.eval.value(&check)));
             }
-            _ => None,
-        });
-    let subjects: Vec<Value> = unequal.collect();
-    let is_input = |subject: &Value| !cx.inputs_in(*subject).is_empty();
-    subjects
+        }
+    }
+    cx.terms.all(checks)
+}
+
+/// `None` for inputs that nobody gives.
+fn severity(cx: &Context, witness: &Witness, is_present: Condition) -> Option<Severity> {
+    let changes = witness.changes().count();
+    // Two features that are switched on against each other are a combination that nobody uses.
+    let switched_on = witness.changes().filter(|change| change.holds).count();
+    if changes > MAX_CHANGES || switched_on > 1 {
+        return None;
+    }
+    // A change to something other than the target's own flags switches a feature on without another
+    // that it builds on. That is the caller's mistake, if a poorly reported one.
+    let own_flags = cx.terms.atoms(is_present);
+    if witness
+        .changes()
+        .any(|change| !own_flags.contains(&change.atom))
+    {
+        return if changes == 1 {
+            Some(Severity::Note)
+        } else {
+            None
+        };
+    }
+    let needs_certain_elements = witness
+        .assumptions
         .iter()
-        .enumerate()
-        .any(|(at, subject)| is_input(subject) && subjects[..at].contains(subject))
+        .any(|assumption| !cx.terms.free_keys(assumption.atom).is_empty());
+    if needs_certain_elements || needs_unlisted_value(cx, witness) {
+        return Some(Severity::Note);
+    }
+    Some(Severity::Error)
+}
+
+/// Whether an input must be none of several values that the code compares it with, as when
+/// `var.tier` is neither `"basic"` nor `"premium"`.
+fn needs_unlisted_value(cx: &Context, witness: &Witness) -> bool {
+    let mut compared = FxHashSet::default();
+    for assumption in witness
+        .assumptions
+        .iter()
+        .filter(|assumption| !assumption.holds)
+    {
+        if let Term::Binary(Operator::Eq, subject, literal) = *cx.terms.term(assumption.atom)
+            && cx.terms.is_literal(literal)
+            && !cx.terms.is_blank(literal)
+            && !compared.insert(subject)
+            && !inputs::used_by(cx.eval, subject).is_empty()
+        {
+            return true;
+        }
+    }
+    false
 }

@@ -9,8 +9,14 @@ mod walk;
 mod wide;
 
 pub use lexemes::{Lexeme, Lexemes};
-pub use source::{ParseError, SourceFile, parse_expression};
+pub use source::{SourceFile, parse_expression};
 pub use walk::{FrameKind, Scope, Visit, walk_body};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ParseError {
+    pub line: Option<u32>,
+    pub reason: String,
+}
 
 /// Tells parsed files apart, since an override puts text from several files into one block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -117,6 +123,46 @@ pub struct For {
     pub groups: bool,
 }
 
+impl For {
+    pub fn head(&self) -> LoopHead<'_> {
+        let names = LoopNames::For {
+            key: self.key_name.as_deref(),
+            value: &self.value_name,
+        };
+        LoopHead {
+            names,
+            collection: &self.collection,
+        }
+    }
+}
+
+/// What a `for` or a `dynamic` block runs over, and the names that it binds.
+#[derive(Clone, Copy)]
+pub struct LoopHead<'a> {
+    pub names: LoopNames<'a>,
+    pub collection: &'a Expr,
+}
+
+#[derive(Clone, Copy)]
+pub enum LoopNames<'a> {
+    For {
+        key: Option<&'a str>,
+        value: &'a str,
+    },
+    /// The iterator is an object with a `key` and a `value`.
+    Dynamic { iterator: &'a str },
+}
+
+impl LoopHead<'_> {
+    pub fn binds(&self, name: &str) -> bool {
+        match self.names {
+            LoopNames::For { key, value } => key == Some(name) || value == name,
+            LoopNames::Dynamic { iterator } => iterator == name,
+        }
+    }
+}
+
+/// One step of a traversal, such as `.id` or `[0]`.
 #[derive(Clone, Debug)]
 pub struct Step {
     pub kind: StepKind,
@@ -161,14 +207,26 @@ impl Step {
         matches!(self.kind, StepKind::Splat | StepKind::LegacySplat)
     }
 
-    /// How many of the steps after this splat apply to each element.
-    pub fn reach(&self, following: &[Step]) -> usize {
+    /// Whether it is an index such as `[each.key]`, by exactly this name.
+    pub fn is_index_by(&self, name: &str) -> bool {
+        matches!(&self.kind, StepKind::Index(key) if key.dotted().as_deref() == Some(name))
+    }
+
+    /// Splits the steps after this splat into those that apply to each element, which are its
+    /// *reach*, and those that apply to the list of results.
+    pub fn split_reach<'s>(&self, following: &'s [Step]) -> (&'s [Step], &'s [Step]) {
         let is_dotted =
             |step: &&Step| matches!(step.kind, StepKind::Attribute(_) | StepKind::LegacyIndex(_));
-        match self.kind {
+        following.split_at(match self.kind {
             StepKind::LegacySplat => following.iter().take_while(is_dotted).count(),
             _ => following.len(),
-        }
+        })
+    }
+
+    /// The attributes among some steps, joined by dots.
+    pub fn path(steps: &[Step]) -> String {
+        let names: Vec<&str> = steps.iter().filter_map(Step::attribute).collect();
+        names.join(".")
     }
 }
 
@@ -205,6 +263,18 @@ impl Expr {
         }
     }
 
+    pub fn as_call_of(&self, function: &str) -> Option<&Call> {
+        self.as_call().filter(|call| &*call.name == function)
+    }
+
+    /// The keys and values of a literal object; none for anything else.
+    pub fn entries(&self) -> &[(Expr, Expr)] {
+        match &self.kind {
+            ExprKind::Object(entries) => entries,
+            _ => &[],
+        }
+    }
+
     /// The elements of a literal list; none for anything else.
     pub fn elements(&self) -> &[Expr] {
         match &self.unwrapped().kind {
@@ -223,6 +293,17 @@ impl Expr {
             },
             _ => None,
         }
+    }
+
+    /// The span of a traversal without some steps at its end.
+    pub fn span_before(&self, steps: &[Step]) -> Span {
+        let end = steps.first().map_or(self.span.end, |step| step.span.start);
+        Span { end, ..self.span }
+    }
+
+    /// A name that may be written `a.b` or `"a.b"`.
+    pub fn quoted_or_dotted(&self) -> Option<String> {
+        self.as_str().map(str::to_owned).or_else(|| self.dotted())
     }
 
     /// `a.b.c` as text, up to the first step that is no attribute.

@@ -4,14 +4,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::lower::Lowering;
-use super::{Argument, Block, Body, Expr, FileId, Span, json, repair};
+use super::{Argument, Block, Body, Expr, FileId, ParseError, Span, json, repair};
 use crate::terraform::tree::{MAX_FILE_BYTES, file_name};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct ParseError {
-    pub line: Option<u32>,
-    pub reason: String,
-}
 
 #[derive(Debug)]
 pub struct SourceFile {
@@ -86,6 +80,19 @@ impl SourceFile {
         stem == "override" || stem.ends_with("_override")
     }
 
+    pub fn span(&self, start: u32, end: u32) -> Span {
+        Span {
+            file: self.id,
+            start,
+            end,
+        }
+    }
+
+    /// The empty span at the start of a line, where new lines go.
+    pub fn start_of(&self, line: u32) -> Span {
+        self.span(self.line_start(line), self.line_start(line))
+    }
+
     pub fn slice(&self, span: Span) -> &str {
         self.text
             .get(span.start as usize..span.end as usize)
@@ -104,6 +111,15 @@ impl SourceFile {
     /// Lines start at 1.
     pub fn line_of(&self, offset: u32) -> u32 {
         self.line_starts().partition_point(|start| *start <= offset) as u32
+    }
+
+    /// The first and the last line of a span.
+    pub fn lines_of(&self, span: Span) -> (u32, u32) {
+        (self.line_of(span.start), self.line_of(span.end))
+    }
+
+    pub fn is_blank(&self, line: u32) -> bool {
+        self.line(line).trim().is_empty()
     }
 
     pub fn line_start(&self, line: u32) -> u32 {

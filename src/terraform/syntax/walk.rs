@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Argument, Block, Body, Expr, ExprKind, Operator, StepKind};
+use super::{Argument, Block, Body, Expr, ExprKind, LoopHead, LoopNames, Operator, StepKind};
 
 /// What encloses an expression within its top-level block.
 #[derive(Clone, Default)]
@@ -16,17 +16,8 @@ pub struct Frame<'a> {
 
 #[derive(Clone, Copy)]
 pub enum FrameKind<'a> {
-    /// The body of a `for`.
-    Loop {
-        key: Option<&'a str>,
-        value: &'a str,
-        collection: &'a Expr,
-    },
-    /// The content of a `dynamic` block.
-    Dynamic {
-        iterator: &'a str,
-        collection: &'a Expr,
-    },
+    /// The body of a `for`, or the content of a `dynamic` block.
+    Loop(LoopHead<'a>),
     /// Errors count only where the test has this outcome.
     Test { test: &'a Expr, outcome: bool },
     /// `try` or `can` swallows errors.
@@ -47,11 +38,8 @@ impl<'a> Scope<'a> {
     }
 
     pub fn binds(&self, name: &str) -> bool {
-        self.frames().any(|frame| match frame.kind {
-            FrameKind::Loop { key, value, .. } => key == Some(name) || value == name,
-            FrameKind::Dynamic { iterator, .. } => iterator == name,
-            _ => false,
-        })
+        self.frames()
+            .any(|frame| matches!(frame.kind, FrameKind::Loop(head) if head.binds(name)))
     }
 
     pub fn is_caught(&self) -> bool {
@@ -70,10 +58,11 @@ impl<'a> Scope<'a> {
             .and_then(Expr::as_path)
             .map(|(name, _)| name);
         let iterator = named.unwrap_or(block.generated_kind());
-        let scope = self.with(FrameKind::Dynamic {
-            iterator,
+        let head = LoopHead {
+            names: LoopNames::Dynamic { iterator },
             collection: block.body.value("for_each")?,
-        });
+        };
+        let scope = self.with(FrameKind::Loop(head));
         Some((&block.body.blocks_of("content").next()?.body, scope))
     }
 }
@@ -86,6 +75,15 @@ pub struct Visit<'a, 'w> {
     pub argument: &'a Argument,
     /// The nested blocks around the argument, outermost first. `content` is left out.
     pub blocks: &'w [&'a Block],
+}
+
+impl Visit<'_, '_> {
+    /// The dotted path of the argument, through the nested blocks around it.
+    pub fn argument_path(&self) -> String {
+        let blocks = self.blocks.iter().map(|block| block.generated_kind());
+        let names: Vec<&str> = blocks.chain([&*self.argument.name]).collect();
+        names.join(".")
+    }
 }
 
 struct Walker<'a, F> {
@@ -187,12 +185,7 @@ impl<'a, F: FnMut(&Visit<'a, '_>)> Walker<'a, F> {
             }
             ExprKind::For(each) => {
                 walk(&each.collection, scope);
-                let (key, value) = (each.key_name.as_deref(), &*each.value_name);
-                let mut inner = scope.with(FrameKind::Loop {
-                    key,
-                    value,
-                    collection: &each.collection,
-                });
+                let mut inner = scope.with(FrameKind::Loop(each.head()));
                 if let Some(test) = &each.filter {
                     walk(test, &inner);
                     inner = inner.with(FrameKind::Test {

@@ -1,0 +1,210 @@
+//! How clouds spell an object's name within a longer id: an ARN, a URL, a path or an email address.
+
+use crate::terraform::terms::{Terms, Value};
+
+const SEPARATORS: [char; 3] = ['/', ':', '@'];
+/// A text with more segments is no id.
+const MAX_SEGMENTS: usize = 24;
+const SERVICE_ACCOUNT_DOMAIN: &str = ".iam.gserviceaccount.com";
+
+// The segments of `arn:partition:service:region:account:resource`.
+const ARN_SERVICE: usize = 2;
+const ARN_ACCOUNT: usize = 4;
+const ARN_RESOURCE: usize = 5;
+// The segments of `scheme://host/path`. Each slash after the scheme ends an empty one.
+const URL_HOST: usize = 3;
+const URL_PATH: usize = 4;
+
+/// A text, which may have unknown parts, split at its separators.
+pub struct CloudId<'a> {
+    terms: &'a Terms,
+    segments: Vec<Segment>,
+}
+
+#[derive(Default)]
+struct Segment {
+    parts: Vec<Value>,
+    /// Its literal text, in lower case.
+    text: String,
+    /// The separator that ends it. The last segment has none.
+    separator: Option<char>,
+}
+
+/// A name that stands within an id.
+pub struct EmbeddedName {
+    pub name: Value,
+    /// The Google Cloud project that the id puts the object in.
+    pub project: Option<Value>,
+}
+
+impl<'a> CloudId<'a> {
+    pub fn parse(terms: &'a Terms, value: Value) -> Self {
+        let (mut segments, mut open) = (Vec::new(), Segment::default());
+        for part in terms.text_parts(value) {
+            let Some(text) = terms.as_text(part) else {
+                open.parts.push(part);
+                continue;
+            };
+            for piece in text.split_inclusive(SEPARATORS) {
+                let word = piece.strip_suffix(SEPARATORS).unwrap_or(piece);
+                if !word.is_empty() {
+                    open.parts.push(terms.string(word));
+                    open.text.push_str(&word.to_lowercase());
+                }
+                open.separator = piece[word.len()..].chars().next();
+                if open.separator.is_some() {
+                    segments.push(std::mem::take(&mut open));
+                }
+            }
+        }
+        segments.push(open);
+        if segments.len() > MAX_SEGMENTS {
+            segments.clear();
+        }
+        Self { terms, segments }
+    }
+
+    /// The account, if the id is an ARN.
+    pub fn account(&self) -> Option<Value> {
+        Some(
+            self.terms
+                .template(self.segments.get(ARN_ACCOUNT)?.parts.iter().copied()),
+        )
+    }
+
+    /// Each run of segments that the text around it marks as the name of an object of this type.
+    pub fn names_of(&self, type_name: &str) -> Vec<EmbeddedName> {
+        let mut names = Vec::new();
+        for first in 0..self.segments.len() {
+            for last in first..self.segments.len() {
+                if self.is_name_of(type_name, first, last) {
+                    names.push(EmbeddedName {
+                        name: self.join(first, last),
+                        project: self.project(first, last),
+                    });
+                }
+            }
+        }
+        names
+    }
+
+    fn is_name_of(&self, type_name: &str, first: usize, last: usize) -> bool {
+        let segments = &self.segments;
+        let (is_one_segment, ends_the_id) = (first == last, last + 1 == segments.len());
+        if segments[last].separator == Some('@') {
+            return is_one_segment
+                && type_name.ends_with("service_account")
+                && segments[last + 1].text.ends_with(SERVICE_ACCOUNT_DOMAIN);
+        }
+        if first == 0 {
+            return false;
+        }
+        match segments[0].text.as_str() {
+            "gs" | "s3" if type_name.ends_with("_bucket") => first == URL_HOST && is_one_segment,
+            "gs" | "s3" if type_name.ends_with("_object") => first == URL_PATH && ends_the_id,
+            "https" if type_name == "aws_sqs_queue" => {
+                first == URL_PATH && ends_the_id && segments[2].text.starts_with("sqs")
+            }
+            // Buckets, queues and topics follow the account directly.
+            "arn" if first == ARN_RESOURCE => {
+                is_one_segment
+                    && type_name.split('_').nth(1) == Some(&segments[ARN_SERVICE].text)
+                    && ["_bucket", "_queue", "_topic"]
+                        .iter()
+                        .any(|ending| type_name.ends_with(ending))
+            }
+            // Everything else follows a word for its type, as in `role/NAME` and `secrets/NAME`.
+            _ => {
+                let ends_a_name =
+                    is_one_segment || ends_the_id || segments[last].separator == Some(':');
+                ends_a_name && is_word_for(type_name, &segments[first - 1].text)
+            }
+        }
+    }
+
+    fn join(&self, first: usize, last: usize) -> Value {
+        let mut parts = Vec::new();
+        for segment in &self.segments[first..last] {
+            parts.extend(&segment.parts);
+            parts.extend(
+                segment
+                    .separator
+                    .map(|separator| self.terms.string(&separator.to_string())),
+            );
+        }
+        parts.extend(&self.segments[last].parts);
+        self.terms.template(parts)
+    }
+
+    /// The project in `projects/PROJECT/…/NAME` or in `NAME@PROJECT.iam.gserviceaccount.com`.
+    fn project(&self, first: usize, last: usize) -> Option<Value> {
+        let terms = self.terms;
+        if let Some(pair) = self.segments[..first]
+            .windows(2)
+            .find(|pair| pair[0].text == "projects")
+        {
+            return Some(terms.template(pair[1].parts.iter().copied()));
+        }
+        let domain = self
+            .segments
+            .get(last + 1)
+            .filter(|domain| domain.text.ends_with(SERVICE_ACCOUNT_DOMAIN))?;
+        Some(
+            terms.template(domain.parts.iter().map(|part| match terms.as_text(*part) {
+                Some(text) => terms.string(text.trim_end_matches(SERVICE_ACCOUNT_DOMAIN)),
+                None => *part,
+            })),
+        )
+    }
+}
+
+/// Whether a word such as `log-group` or `secrets` is what a type's name ends in.
+fn is_word_for(type_name: &str, word: &str) -> bool {
+    let (word, type_name) = (word.replace('-', ""), type_name.replace('_', ""));
+    let mut singulars = ["", "s", "es"]
+        .into_iter()
+        .filter_map(|plural| word.strip_suffix(plural));
+    word.len() > 1 && singulars.any(|singular| type_name.trim_end_matches("v1").ends_with(singular))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each name with its project.
+    fn names(type_name: &str, id: &str) -> Vec<String> {
+        let terms = Terms::new(None);
+        let names = CloudId::parse(&terms, terms.string(id))
+            .names_of(type_name)
+            .into_iter();
+        let text = |value| terms.as_text(value).unwrap();
+        names
+            .map(|found| {
+                format!(
+                    "{} {}",
+                    text(found.name),
+                    found.project.map_or("-".into(), text)
+                )
+            })
+            .collect()
+    }
+
+    #[test]
+    fn finds_a_name_only_where_the_id_marks_it_as_of_the_type() {
+        assert_eq!(names("aws_iam_role", "arn:aws:iam::1:role/app"), ["app -"]);
+        assert_eq!(names("aws_iam_role", "arn:aws:iam::1:user/app"), [""; 0]);
+        assert_eq!(names("aws_s3_bucket", "arn:aws:s3:::logs/*"), ["logs -"]);
+        assert_eq!(names("aws_s3_bucket", "s3://logs/today"), ["logs -"]);
+        assert_eq!(
+            names("google_pubsub_topic", "projects/shop/topics/orders"),
+            ["orders shop"]
+        );
+        assert_eq!(
+            names(
+                "google_service_account",
+                "serviceAccount:app@shop.iam.gserviceaccount.com"
+            ),
+            ["app shop", "app@shop.iam.gserviceaccount.com -"]
+        );
+    }
+}

@@ -1,0 +1,59 @@
+//! The catalog, as the language asks for it.
+
+use super::names::identity;
+use super::schemas::{Attribute, Shape, Source, schema};
+use super::traits;
+use crate::terraform::Mode;
+use crate::terraform::evaluation::Providers;
+
+pub struct Catalog;
+
+fn attribute(mode: Mode, type_name: &str, path: &str) -> Option<Attribute> {
+    schema(mode, type_name)?.attribute(path)
+}
+
+impl Providers for Catalog {
+    fn is_computed(&self, mode: Mode, type_name: &str, path: &str) -> bool {
+        let Some(schema) = schema(mode, type_name) else {
+            return matches!(path, "id" | "arn");
+        };
+        let is_computed = |path: &str| match schema.attribute(path) {
+            Some(attribute) if attribute.known_at_plan => false,
+            Some(Attribute {
+                source: Source::Computed,
+                ..
+            }) => true,
+            // Any other argument that the provider may fill in often has a default, which a plan knows.
+            Some(Attribute {
+                source: Source::OptionalComputed,
+                ..
+            }) => matches!(path, "id" | "name"),
+            _ => false,
+        };
+        // What lies within a computed attribute is computed too.
+        let mut outer_paths = path.match_indices('.').map(|(end, _)| &path[..end]);
+        is_computed(path) || outer_paths.any(is_computed)
+    }
+
+    fn is_never_null(&self, type_name: &str, path: &str) -> bool {
+        traits::is_never_null(type_name, path)
+    }
+
+    fn is_optional_argument(&self, mode: Mode, type_name: &str, path: &str) -> bool {
+        attribute(mode, type_name, path)
+            .is_some_and(|attribute| attribute.source == Source::Optional)
+    }
+
+    fn echoed_argument(&self, type_name: &str, attribute: &str) -> Option<&'static str> {
+        let identity = identity(type_name)?;
+        identity
+            .echoes
+            .contains(&attribute)
+            .then_some(identity.name_argument)
+    }
+
+    fn is_collection(&self, type_name: &str, path: &str) -> bool {
+        let attribute = attribute(Mode::Managed, type_name, path);
+        attribute.is_some_and(|attribute| !matches!(attribute.shape, Shape::Primitive | Shape::Any))
+    }
+}

@@ -1,0 +1,203 @@
+//! Curated facts about providers that no schema tells. They stand in `data/traits.toml`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::terraform::module::Declaration;
+
+static DATA: LazyLock<Data> =
+    LazyLock::new(|| toml::from_str(include_str!("data/traits.toml")).expect("the file is tested"));
+
+/// Something that is true of some types of resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trait {
+    /// Creating one takes minutes.
+    SlowToCreate,
+    /// Destroying one loses nothing.
+    HoldsNothing,
+    /// A replacement is its only kind of update, and loses nothing.
+    UpdatedOnlyByReplacement,
+    /// It is created, or read, without a call to any service.
+    CallsNoApi,
+    /// It is a managed resource, and yet needs its provider's API during the plan.
+    CallsApiAtPlan,
+    /// Without a provisioner, creating one does nothing.
+    OnlyWaits,
+    /// It has no value worth storing, so one that is only waited for is there for the order.
+    MostlyUsedToWait,
+    /// Its `outputs` are its `inputs`, once all of those are there.
+    PassesInputsThrough,
+    /// It only puts its arguments into a text, and does not check that what they name exists.
+    RendersText,
+    /// It renders a policy, whose content is that of its arguments.
+    PolicyDocument,
+    /// It tells of the account, or computes a text, so no resource can change its answer.
+    Ambient,
+    /// It is ambient unless the configuration creates an object of its type.
+    AmbientUnlessCreated,
+    /// It tells the account that the configuration is applied to.
+    TellsOwnAccount,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Data {
+    never_null: Vec<String>,
+    output_endings: Vec<String>,
+    connection_words: Vec<String>,
+    providers: ProviderFacts,
+    types: BTreeMap<Trait, Vec<String>>,
+    principals_of_policy_document: BTreeMap<String, String>,
+    checked_document: Vec<CheckedDocument>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ProviderFacts {
+    with_links: Vec<String>,
+    dial_localhost_by_default: Vec<String>,
+    configured_like: BTreeMap<String, String>,
+}
+
+/// An argument that holds a JSON document with ARNs whose objects must exist.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CheckedDocument {
+    types: String,
+    pub argument: String,
+    /// The keys that lead to the ARNs. Lists on the way are gone through.
+    pub keys: Vec<String>,
+    /// The types that an ARN there can name.
+    pub targets: Vec<String>,
+    /// It is common to name a namesake in another account there.
+    #[serde(default)]
+    pub may_be_foreign: bool,
+}
+
+fn matches(pattern: &str, resource: &Declaration) -> bool {
+    let Some(mode) = resource.mode() else {
+        return false;
+    };
+    let key = super::key(mode, resource.type_name());
+    match pattern.split_once('*') {
+        Some((start, end)) => key
+            .strip_prefix(start)
+            .is_some_and(|rest| rest.ends_with(end)),
+        None => key == pattern,
+    }
+}
+
+fn lists(list: &[String], wanted: &str) -> bool {
+    list.iter().any(|listed| listed == wanted)
+}
+
+pub fn has(resource: &Declaration, wanted: Trait) -> bool {
+    DATA.types[&wanted]
+        .iter()
+        .any(|pattern| matches(pattern, resource))
+}
+
+pub fn checked_documents(resource: &Declaration) -> impl Iterator<Item = &'static CheckedDocument> {
+    DATA.checked_document
+        .iter()
+        .filter(|document| matches(&document.types, resource))
+}
+
+/// The path of the argument in which a policy document's data source lists its principals.
+pub fn principals_argument(type_name: &str) -> Option<&'static str> {
+    DATA.principals_of_policy_document
+        .get(type_name)
+        .map(String::as_str)
+}
+
+/// Whether a plan knows that an attribute is not null, even while it does not know its value.
+pub(super) fn is_never_null(type_name: &str, path: &str) -> bool {
+    DATA.never_null
+        .iter()
+        .any(|attribute| attribute.split_once('.') == Some((type_name, path)))
+}
+
+/// What a module's outputs such as `bucket_id` and `bucket_arn` have in common.
+pub fn output_stem(output: &str) -> &str {
+    DATA.output_endings
+        .iter()
+        .find_map(|ending| output.strip_suffix(ending))
+        .unwrap_or(output)
+}
+
+/// Whether a setting of a provider says where it connects, or as whom.
+pub fn is_connection_setting(path: &str) -> bool {
+    !path.contains("tags")
+        && path
+            .split(['.', '_'])
+            .any(|word| lists(&DATA.connection_words, word))
+}
+
+/// Whether the catalog knows which arguments of a provider's types name other objects.
+pub fn has_links(provider: &str) -> bool {
+    lists(&DATA.providers.with_links, provider)
+}
+
+/// Whether a provider without a `host` connects to `localhost`.
+pub fn dials_localhost_by_default(provider: &str) -> bool {
+    lists(&DATA.providers.dial_localhost_by_default, provider)
+}
+
+/// One name for the providers that people configure alike, such as `google` and `google-beta`.
+pub fn provider_family(provider: &str) -> &str {
+    DATA.providers
+        .configured_like
+        .get(provider)
+        .map_or(provider, String::as_str)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::catalog::schemas::SCHEMAS;
+    use crate::terraform::module::Module;
+    use crate::terraform::syntax::SourceFile;
+
+    #[test]
+    fn a_pattern_keeps_to_its_mode() {
+        let text = "resource \"local_file\" \"a\" {}\ndata \"local_file\" \"a\" {}\ndata \"aws_region\" \"a\" {}\n\
+                    resource \"acme_region\" \"a\" {}\nmodule \"local_file\" {}\n";
+        let module = Module::new(
+            "",
+            vec![Arc::new(
+                SourceFile::parse("main.tf", text.as_bytes()).unwrap(),
+            )],
+        );
+        let found: Vec<bool> = module
+            .declarations
+            .iter()
+            .map(|block| has(block, Trait::CallsNoApi))
+            .collect();
+        assert_eq!(found, [true, false, true, false, false]);
+    }
+
+    #[test]
+    fn every_type_of_a_provider_with_schemas_exists() {
+        for pattern in DATA
+            .types
+            .values()
+            .flatten()
+            .filter(|pattern| !pattern.contains('*'))
+        {
+            let provider = pattern
+                .trim_start_matches("data.")
+                .split('_')
+                .next()
+                .unwrap();
+            assert!(
+                !has_links(provider) || !SCHEMAS.section(pattern).is_empty(),
+                "{pattern}"
+            );
+        }
+    }
+}

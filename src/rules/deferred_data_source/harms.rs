@@ -1,0 +1,115 @@
+//! Where the unknown result of a deferred read does harm.
+
+use super::hold::{self, Hold};
+use crate::catalog::traits::Trait;
+use crate::rules::Context;
+use crate::terraform::module::Declaration;
+use crate::terraform::program::Node;
+use crate::terraform::program::site::{Setting, Site};
+use crate::terraform::syntax::Expr;
+use crate::terraform::terms::Condition;
+use crate::terraform::unknowns::{Aspect, LaterPlan};
+
+pub struct Harm<'a> {
+    pub effect: Effect,
+    /// The argument that is unknown: its path, and its expression.
+    pub argument: String,
+    pub site: Site<'a>,
+    pub data_source: Node,
+}
+
+/// The worst comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    FailsThePlan,
+    ForcesReplacement,
+}
+
+/// At most one harm for each block, the worst first.
+pub fn find<'a>(cx: &Context<'a>, hold: &Hold) -> Vec<Harm<'a>> {
+    let causes = hold.entries.iter().flat_map(|entry| &entry.causes);
+    let can_change = cx.terms.any(causes.map(|cause| cx.eval.exists(*cause)));
+    let is_deferred = |node| {
+        if hold.data_sources.binary_search(&node).is_ok() {
+            can_change
+        } else {
+            Condition::NEVER
+        }
+    };
+    let mut plan = LaterPlan::new(&cx.first_plan, &is_deferred);
+
+    let mut harms = Vec::new();
+    for reader in hold::readers(cx, &hold.data_sources) {
+        harms.extend(
+            unknown_instances(cx, &mut plan, reader).or_else(|| replacement(cx, &mut plan, reader)),
+        );
+    }
+    harms.sort_by_cached_key(|harm| (harm.effect, cx.program.address(harm.site.node)));
+    harms
+}
+
+fn unknown_instances<'a>(cx: &Context<'a>, plan: &mut LaterPlan, block: Node) -> Option<Harm<'a>> {
+    let repetition = cx.declaration(block).repetition();
+    let (site, aspect) = (
+        Site::new(block, repetition.expr()?),
+        Aspect::needed_by(repetition),
+    );
+    let unknown = plan.unknown(aspect, &site)?;
+    // What is unknown even without the `depends_on` is for `unknown-count` to report.
+    if cx.terms.implies(
+        unknown.when,
+        cx.first_plan.unknown(aspect, cx.eval.value(&site)),
+    ) {
+        return None;
+    }
+    let argument = repetition.argument_name()?.to_owned();
+    Some(Harm {
+        effect: Effect::FailsThePlan,
+        argument,
+        site,
+        data_source: unknown.data_source,
+    })
+}
+
+fn replacement<'a>(cx: &Context<'a>, plan: &mut LaterPlan, block: Node) -> Option<Harm<'a>> {
+    let resource = cx.declaration(block);
+    if !resource.is_managed() || cx.has_trait(block, Trait::UpdatedOnlyByReplacement) {
+        return None;
+    }
+    for Setting { path, site } in cx.program.settings(block) {
+        if forces_replacement(cx, block, &path)
+            && !ignores_changes(resource, &path)
+            && let Some(unknown) = plan.unknown(Aspect::Value, &site)
+        {
+            return Some(Harm {
+                effect: Effect::ForcesReplacement,
+                argument: path,
+                site,
+                data_source: unknown.data_source,
+            });
+        }
+    }
+    None
+}
+
+fn forces_replacement(cx: &Context, resource: Node, path: &str) -> bool {
+    // Terraform 0.11 let a map be written as a block, so the path may lead into a map.
+    let attribute = cx
+        .schema_of(resource, path)
+        .or_else(|| cx.schema_of(resource, top_level_name(path)));
+    attribute.is_some_and(|attribute| attribute.forces_replacement)
+}
+
+/// An entry that names just a part of the argument counts too, since silence is the safe guess.
+fn ignores_changes(resource: &Declaration, path: &str) -> bool {
+    let Some(ignored) = resource.lifecycle("ignore_changes") else {
+        return false;
+    };
+    let is_all = ignored.as_path().is_some();
+    let mut entries = ignored.elements().iter().filter_map(Expr::quoted_or_dotted);
+    is_all || entries.any(|entry| entry == "*" || top_level_name(&entry) == top_level_name(path))
+}
+
+fn top_level_name(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or_default()
+}

@@ -1,0 +1,150 @@
+//! What a rule gives back: a finding in terms of nodes and spans. `analysis` turns it into files
+//! and lines, and proves its fix.
+
+use crate::finding::{Link, Severity};
+use crate::terraform::edit::Splice;
+use crate::terraform::program::Node;
+use crate::terraform::program::site::Site;
+use crate::terraform::syntax::Span;
+
+/// The texts are those of [`crate::finding::Finding`]. They name no files.
+pub struct Draft {
+    pub severity: Severity,
+    /// Where the fault is mended. Its module owns the finding. In a remote module, the place moves
+    /// out to the call.
+    pub place: Mark,
+    pub message: String,
+    pub why: String,
+    pub advice: String,
+    /// The blocks involved, the faulty one first. With `detail` they make the fingerprint.
+    pub blocks: Vec<Node>,
+    /// Tells apart findings about the same blocks. It holds nothing that a later push would change.
+    pub detail: String,
+    pub related: Vec<Mark>,
+    pub chain: Vec<Link>,
+    /// Dependent and prerequisite, for `graph` to draw.
+    pub missing_edges: Vec<(Node, Node)>,
+    /// Candidates for the fix, the best first. The first that is proved goes out.
+    pub patches: Vec<Patch>,
+}
+
+impl Draft {
+    pub fn new(severity: Severity, place: Mark, message: String) -> Self {
+        Self {
+            severity,
+            blocks: vec![place.node],
+            place,
+            message,
+            why: String::new(),
+            advice: String::new(),
+            detail: String::new(),
+            related: Vec::new(),
+            chain: Vec::new(),
+            missing_edges: Vec::new(),
+            patches: Vec::new(),
+        }
+    }
+
+    pub fn why(mut self, why: impl Into<String>) -> Self {
+        self.why = why.into();
+        self
+    }
+
+    pub fn advice(mut self, advice: impl Into<String>) -> Self {
+        self.advice = advice.into();
+        self
+    }
+
+    /// Without this, the only block involved is that of the place.
+    pub fn blocks(mut self, blocks: impl IntoIterator<Item = Node>) -> Self {
+        self.blocks = blocks.into_iter().collect();
+        self
+    }
+
+    pub fn detail(mut self, detail: impl Into<String>) -> Self {
+        self.detail = detail.into();
+        self
+    }
+
+    /// Adds to the related places. The methods below add too.
+    pub fn related(mut self, marks: impl IntoIterator<Item = Mark>) -> Self {
+        self.related.extend(marks);
+        self
+    }
+
+    pub fn chain(mut self, links: impl IntoIterator<Item = Link>) -> Self {
+        self.chain.extend(links);
+        self
+    }
+
+    pub fn missing_edges(mut self, edges: impl IntoIterator<Item = (Node, Node)>) -> Self {
+        self.missing_edges.extend(edges);
+        self
+    }
+
+    pub fn patches(mut self, patches: impl IntoIterator<Item = Patch>) -> Self {
+        self.patches.extend(patches);
+        self
+    }
+
+    /// Adds the draft to those of a walk, in which each block's drafts stand together. The same
+    /// fault twice in one block is one finding, with one fix for both places.
+    pub fn merge_into(self, drafts: &mut Vec<Draft>) {
+        let mut of_this_block = drafts
+            .iter_mut()
+            .rev()
+            .take_while(|other| other.place.node == self.place.node);
+        let Some(first) =
+            of_this_block.find(|other| other.blocks == self.blocks && other.detail == self.detail)
+        else {
+            return drafts.push(self);
+        };
+        first.severity = first.severity.max(self.severity);
+        first.related.push(Mark {
+            label: "and here".into(),
+            ..self.place
+        });
+        first.patches.truncate(self.patches.len());
+        for (patch, more) in first.patches.iter_mut().zip(self.patches) {
+            patch.splices.extend(more.splices);
+        }
+    }
+}
+
+/// A span with a label.
+#[derive(Clone)]
+pub struct Mark {
+    /// The declaration that holds the span.
+    pub node: Node,
+    pub span: Span,
+    pub label: String,
+}
+
+impl Mark {
+    pub fn new(node: Node, span: Span, label: impl Into<String>) -> Self {
+        Self {
+            node,
+            span,
+            label: label.into(),
+        }
+    }
+
+    pub fn at(site: &Site, label: impl Into<String>) -> Self {
+        Self::new(site.node, site.expr.span, label)
+    }
+}
+
+/// A fix that is not yet proved.
+pub struct Patch {
+    pub title: String,
+    pub splices: Vec<Splice>,
+}
+
+impl Patch {
+    pub fn new(title: impl Into<String>, splices: impl IntoIterator<Item = Splice>) -> Self {
+        Self {
+            title: title.into(),
+            splices: splices.into_iter().collect(),
+        }
+    }
+}

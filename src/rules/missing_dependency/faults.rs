@@ -1,0 +1,144 @@
+//! Finds the resources that a block names and does not wait for.
+
+use super::names::{self, Named, Names};
+use super::namings::{self, Naming};
+use crate::catalog;
+use crate::rules::Context;
+use crate::terraform::evaluation::cases::Case;
+use crate::terraform::evaluation::correlation;
+use crate::terraform::program::site::Site;
+use crate::terraform::program::{ModuleInstance, Node, providers};
+use crate::terraform::terms::Value;
+
+pub struct Fault<'a> {
+    /// The expression that repeats the name. Its block is the one that should wait.
+    pub site: Site<'a>,
+    pub argument: &'a str,
+    pub name: Value,
+    pub target: Named,
+}
+
+impl Fault<'_> {
+    /// The module that sees both ends, and so is where the fault is mended.
+    pub fn owner(&self, cx: &Context) -> ModuleInstance {
+        cx.program.common_instance(self.site.node, self.target.node)
+    }
+
+    /// The block that should wait, as the owner sees it: itself, or a call around it.
+    pub fn waiter(&self, cx: &Context) -> Node {
+        cx.program.seen_from(self.owner(cx), self.site.node)
+    }
+}
+
+/// At most one fault for each resource that `node` names. `of_type` are the catalog's namings.
+pub fn find<'a>(
+    cx: &Context<'a>,
+    names: &Names<'a>,
+    node: Node,
+    of_type: &[Naming<'a>],
+) -> Vec<Fault<'a>> {
+    let mut faults = Vec::new();
+    for naming in of_type.iter().chain(&namings::by_spelling(cx, node)) {
+        for (site, name) in namings::names_in(cx, node, naming) {
+            let named = resources_named(cx, names, node, naming, name);
+            for target in not_waited_for(cx, node, name, named) {
+                faults.push(Fault {
+                    site: site.clone(),
+                    argument: naming.argument,
+                    name: name.value,
+                    target,
+                });
+            }
+        }
+    }
+    faults.sort_by_key(|fault| fault.target.node);
+    faults.dedup_by_key(|fault| fault.target.node);
+
+    // Waiting for a child is waiting for its parent too, so one finding is enough.
+    let targets: Vec<Node> = faults.iter().map(|fault| fault.target.node).collect();
+    faults.retain(|fault| {
+        !targets
+            .iter()
+            .any(|other| cx.graph.waits_for(*other, fault.target.node))
+    });
+    faults
+}
+
+/// The resources that can have a name while `node` uses it, in the same account, region or project.
+fn resources_named<'a>(
+    cx: &Context,
+    names: &Names<'a>,
+    node: Node,
+    naming: &Naming<'a>,
+    name: Case,
+) -> Vec<Named> {
+    let mut named = names.find(naming, name.value);
+    if naming
+        .document
+        .is_some_and(|document| document.may_be_foreign)
+    {
+        named.retain(|target| target.is_embedded && names.is_in_own_account(name.value));
+    }
+    named.retain(|target| {
+        cx.terms.can_hold(cx.terms.and(name.when, target.when))
+            && is_in_same_scope(cx, node, target.node)
+    });
+    named
+}
+
+fn not_waited_for(cx: &Context, node: Node, name: Case, named: Vec<Named>) -> Vec<Named> {
+    let (program, terms) = (cx.program, cx.terms);
+    let (awaited, mut others): (Vec<Named>, Vec<Named>) = named
+        .into_iter()
+        .partition(|target| target.node == node || cx.graph.waits_for(node, target.node));
+    // Of two resources with one name, the one that it waits for is the one that it means.
+    let means_awaited = terms.any(awaited.iter().map(|target| target.when));
+    others.retain(|target| {
+        let is_mendable = program.is_local(program.common_instance(node, target.node))
+            && !cx.graph.waits_for(target.node, node);
+        // "Create it or look it up" is often spelled with two different tests of one setting.
+        let meets_it = || {
+            cx.declaration(node).is_managed()
+                || correlation::surely_meet(cx.eval, name.when, target.when)
+        };
+        is_mendable
+            && terms.can_hold(terms.all([name.when, target.when, terms.not(means_awaited)]))
+            && meets_it()
+    });
+
+    // Of namesakes in several modules, it means the nearest.
+    let shared_module = |target: &Named| program.common_instance(node, target.node);
+    let innermost = others.iter().map(shared_module).max();
+    others.retain(|target| Some(shared_module(target)) == innermost);
+    others
+}
+
+/// A name is unique only within a scope, such as a project or a resource group.
+fn is_in_same_scope(cx: &Context, node: Node, target: Node) -> bool {
+    let scope = catalog::identity(cx.declaration(target).type_name())
+        .map(|identity| identity.scope)
+        .unwrap_or_default();
+    let in_both = |argument: &&str| {
+        cx.eval
+            .argument(node, argument)
+            .zip(cx.eval.argument(target, argument))
+    };
+    let pairs: Vec<(Value, Value)> = scope.iter().filter_map(in_both).collect();
+
+    // Two configurations of a provider are two accounts or regions, unless the blocks say otherwise.
+    let [ours, theirs] =
+        [node, target].map(|resource| providers::configuration_of(cx.program, resource));
+    let are_configured_apart = cx.declaration(node).provider_name()
+        == cx.declaration(target).provider_name()
+        && ours.alias() != theirs.alias();
+    if are_configured_apart
+        && !pairs
+            .iter()
+            .any(|(ours, theirs)| names::may_be_equal(cx, *ours, *theirs))
+    {
+        return false;
+    }
+    !pairs
+        .iter()
+        .any(|(ours, theirs)| names::plainly_differ(cx, *ours, *theirs))
+}

@@ -1,0 +1,147 @@
+use crate::analysis::testing::{fixed_line, rules_in};
+
+fn pair(group: &str, stream: &str) -> String {
+    let variables = "variable \"on\" {}\nvariable \"name\" {}\nvariable \"all\" {}\n";
+    format!(
+        "{variables}resource \"aws_cloudwatch_log_group\" \"g\" {{\n{group}\n}}\nresource \"aws_cloudwatch_log_stream\" \"s\" {{\n{stream}\n}}\n"
+    )
+}
+
+#[test]
+fn the_reference_picks_the_instance_that_has_the_name() {
+    for (group, stream, key) in [
+        (
+            "count = var.on ? 1 : 0\nname = var.name",
+            "count = var.on ? 1 : 0\nlog_group_name = var.name",
+            "0",
+        ),
+        (
+            "count = length(var.all)\nname = var.all[count.index]",
+            "count = length(var.all)\nlog_group_name = element(var.all, count.index)",
+            "count.index",
+        ),
+        (
+            "for_each = var.all\nname = each.value.name",
+            "for_each = { for k, v in var.all : k => v if v.on }\nlog_group_name = each.value.name",
+            "each.key",
+        ),
+        (
+            "for_each = toset([\"a\", \"b\"])\nname = each.value",
+            "log_group_name = \"b\"",
+            "\"b\"",
+        ),
+    ] {
+        assert_eq!(
+            fixed_line(&pair(group, stream)),
+            format!("log_group_name = aws_cloudwatch_log_group.g[{key}].name")
+        );
+    }
+}
+
+#[test]
+fn an_optional_resource_gets_a_guarded_reference() {
+    let fixed = fixed_line(&pair(
+        "count = var.on ? 1 : 0\nname = var.name",
+        "log_group_name = var.name",
+    ));
+    assert_eq!(
+        fixed,
+        "log_group_name = try(aws_cloudwatch_log_group.g[0].name, var.name)"
+    );
+}
+
+#[test]
+fn a_key_that_may_be_missing_gets_depends_on() {
+    let fixed = fixed_line(&pair(
+        "for_each = { for k, v in var.all : k => v if v.on }\nname = each.key",
+        "for_each = var.all\nlog_group_name = each.key",
+    ));
+    assert_eq!(fixed.trim(), "depends_on = [aws_cloudwatch_log_group.g]");
+}
+
+#[test]
+fn a_race_with_a_head_start_of_minutes_is_a_note() {
+    let text = pair(
+        "name = var.name",
+        "log_group_name = var.name\nname = aws_eks_cluster.c.id",
+    ) + "resource \"aws_eks_cluster\" \"c\" {}\n";
+    assert_eq!(
+        crate::analysis::testing::findings_in(&text)[0].severity,
+        crate::finding::Severity::Note
+    );
+}
+
+#[test]
+fn opposite_filters_never_meet() {
+    let [group, stream] =
+        ["", "!"].map(|not| format!("for_each = {{ for k, v in var.all : k => v if {not}v.on }}"));
+    assert_eq!(
+        rules_in(&pair(
+            &format!("{group}\nname = each.key"),
+            &format!("{stream}\nlog_group_name = each.key")
+        )),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_name_counts_within_an_address_of_its_type() {
+    let role = "resource \"aws_iam_role\" \"r\" {\nname = \"worker\"\n}\n";
+    let rules = |arn: &str| {
+        rules_in(&format!(
+            "{role}resource \"aws_lambda_function\" \"f\" {{\nrole = \"{arn}\"\n}}\n"
+        ))
+    };
+    assert_eq!(
+        rules("arn:aws:iam::111122223333:role/worker"),
+        ["missing-dependency"]
+    );
+    assert_eq!(rules("arn:aws:iam::111122223333:role/worker-old"), [""; 0]);
+    assert_eq!(rules("arn:aws:iam::111122223333:user/worker"), [""; 0]);
+}
+
+#[test]
+fn a_document_names_what_aws_checks_however_it_is_written() {
+    let queues = |policy: &str| {
+        rules_in(&format!(
+            "variable \"id\" {{}}\nresource \"aws_sqs_queue\" \"dead\" {{\nname = \"dead\"\n}}\nresource \"aws_sqs_queue\" \"jobs\" {{\nredrive_policy = {policy}\n}}\n"
+        ))
+    };
+    let arn = "\"arn:aws:sqs:eu-west-1:${var.id}:dead\"";
+    assert_eq!(
+        queues(&format!("jsonencode({{ deadLetterTargetArn = {arn} }})")),
+        ["missing-dependency"]
+    );
+    assert_eq!(
+        queues(&format!("<<E\n{{ \"deadLetterTargetArn\": {arn} }}\nE")),
+        ["missing-dependency"]
+    );
+    assert_eq!(queues(&format!("jsonencode({{ other = {arn} }})")), [""; 0]);
+}
+
+#[test]
+fn a_known_name_through_a_local_does_not_put_a_read_off() {
+    let text = |attribute| {
+        format!(
+            "resource \"aws_iam_role\" \"r\" {{\nname = \"a\"\n}}\nlocals {{\nn = aws_iam_role.r.{attribute}\n}}\ndata \"aws_iam_role\" \"r\" {{\nname = local.n\n}}\n"
+        )
+    };
+    assert_eq!(
+        fixed_line(&text("name")).trim(),
+        "depends_on = [aws_iam_role.r]"
+    );
+    assert_eq!(rules_in(&text("id")), [""; 0]);
+}
+
+#[test]
+fn two_tests_of_one_setting_may_exclude_each_other() {
+    let text = "variable \"reuse\" {}\nresource \"aws_sns_topic\" \"t\" {\ncount = var.reuse == null ? 1 : 0\nname = \"a\"\n}\n\
+                    data \"aws_sns_topic\" \"t\" {\ncount = try(var.reuse.look_up, false) ? 1 : 0\nname = \"a\"\n}\n";
+    assert_eq!(rules_in(text), [""; 0]);
+}
+
+#[test]
+fn another_provider_is_matched_by_plain_names() {
+    let text = "resource \"acme_zone\" \"z\" {\nname = \"a\"\n}\nresource \"acme_record\" \"r\" {\nname = \"a\"\nzone_name = \"a\"\n}\n";
+    assert_eq!(fixed_line(text), "zone_name = acme_zone.z.name");
+}

@@ -1,0 +1,131 @@
+//! Recognises the expressions that pick one instance of a repeated block.
+
+use crate::rules::Context;
+use crate::rules::demand::{self, Demand};
+use crate::terraform::program::Node;
+use crate::terraform::program::site::Site;
+use crate::terraform::program::usage::Usage;
+use crate::terraform::syntax::{Expr, ExprKind, Step, StepKind};
+use crate::terraform::terms::{Term, Value};
+
+/// An expression that fails unless `target` has an instance at `position`.
+pub struct Pick<'a> {
+    pub site: Site<'a>,
+    pub demand: Demand,
+    pub target: Node,
+    /// The expression of the target's `count` or `for_each`.
+    pub repetition: &'a Expr,
+    /// It is 0 where the position is not literal, since that needs at least one instance too.
+    pub position: u64,
+    /// The source of the same value for all instances, as `x[*].id` is for `x[0].id`.
+    pub as_list: Option<String>,
+}
+
+pub fn at<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<Pick<'a>> {
+    let (target, position, as_list) = match &usage.visit.expr.kind {
+        _ if usage.is_caught() => return None,
+        ExprKind::Traversal(base, steps) => {
+            let position = first_index(steps)
+                .and_then(|index| steps[index].position())
+                .unwrap_or(0);
+            let (target, as_list) = by_index(cx, usage, base, steps)?;
+            (target, position, as_list)
+        }
+        // `element` wraps around, so it needs only the first instance.
+        _ => {
+            let list = usage.visit.expr.as_call_of("element")?.arguments.first()?;
+            let target = block_behind(cx, cx.eval.value(&usage.site().with(list)))?;
+            (
+                target,
+                0,
+                Some(cx.program.text(usage.node, list.span).to_owned()),
+            )
+        }
+    };
+    let repetition = cx.declaration(target).repetition().expr()?;
+    Some(Pick {
+        site: usage.site(),
+        demand: demand::of(cx, usage),
+        target,
+        repetition,
+        position,
+        as_list,
+    })
+}
+
+/// The block that a traversal indexes, and [`Pick::as_list`].
+fn by_index(
+    cx: &Context,
+    usage: &Usage,
+    base: &Expr,
+    steps: &[Step],
+) -> Option<(Node, Option<String>)> {
+    if cx.program.versions(usage.node).is_legacy {
+        // In Terraform 0.11, `x.id` is short for `x.0.id`.
+        let (target, rest) = usage.block_used()?;
+        return if rest.first()?.is_splat() {
+            None
+        } else {
+            Some((target, None))
+        };
+    }
+    // These hold no list of instances, and need not be evaluated.
+    if matches!(base.as_path(), Some(("var" | "each", _))) {
+        return None;
+    }
+    // These arguments hold addresses, which need not exist.
+    if matches!(
+        &*usage.visit.argument.name,
+        "depends_on" | "replace_triggered_by" | "ignore_changes" | "to"
+    ) {
+        return None;
+    }
+
+    let (before, from_index) = steps.split_at(first_index(steps)?);
+    let (index, after) = from_index.split_first()?;
+    let list = cx.eval.value_of_prefix(&usage.site(), before.len());
+    let target = block_behind(cx, list)?;
+
+    // `x.*.a["key"]` and `x.*.a[0].b` are faults of another kind, which `nested-splat` reports.
+    let has_string_key = matches!(&index.kind, StepKind::Index(key) if key.as_str().is_some());
+    if before.iter().any(Step::is_splat) && (has_string_key || !after.is_empty()) {
+        return None;
+    }
+
+    let list_text = usage.text_before(from_index);
+    let as_list = if index.position() != Some(0) || after.iter().any(Step::is_splat) {
+        None
+    } else if matches!(*cx.terms.term(list), Term::Instances(_)) {
+        Some(format!("{list_text}[*]{}", usage.text_of(after)))
+    } else if after.is_empty() {
+        Some(list_text.to_owned())
+    } else {
+        None
+    };
+    Some((target, as_list))
+}
+
+/// The block that a list has one element for each instance of.
+fn block_behind(cx: &Context, list: Value) -> Option<Node> {
+    match &*cx.terms.term(list) {
+        Term::Instances(block) => Some(cx.eval.node(*block)),
+        Term::For(each) => cx.eval.splatted_block(each),
+        _ => None,
+    }
+}
+
+/// The position of the first index that is not within the reach of a splat.
+fn first_index(steps: &[Step]) -> Option<usize> {
+    let mut rest = steps;
+    loop {
+        let (step, following) = rest.split_first()?;
+        if step.is_index() {
+            return Some(steps.len() - rest.len());
+        }
+        rest = if step.is_splat() {
+            step.split_reach(following).1
+        } else {
+            following
+        };
+    }
+}

@@ -1,0 +1,109 @@
+use crate::analysis::testing::{findings_in, fixed_line, rules_in};
+
+fn module(count: &str, rest: &str) -> String {
+    let variables = "variable \"a\" { default = true }\nvariable \"b\" { default = true }\nvariable \"s\" { default = \"x\" }\n";
+    format!("{variables}resource \"random_pet\" \"p\" {{\n  count = {count}\n}}\n{rest}\n")
+}
+
+fn output(count: &str, value: &str) -> String {
+    module(count, &format!("output \"o\" {{\n  value = {value}\n}}"))
+}
+
+#[test]
+fn guards_count_however_they_are_spelled() {
+    for (count, guard) in [
+        ("var.a ? 1 : 0", "var.a == true"),
+        ("var.a && var.b ? 1 : 0", "var.b && var.a"),
+        ("!var.a ? 0 : 1", "var.a && var.b"),
+        ("var.s != \"y\" ? 1 : 0", "var.s == \"x\""),
+        ("contains([\"x\", \"y\"], var.s) ? 1 : 0", "\"y\" == var.s"),
+        ("length(var.s) == 0 ? 0 : 1", "length(var.s) >= 1"),
+        ("var.a ? 1 : 0", "length(random_pet.p) == 1"),
+        ("var.a ? 1 : 0", "one(random_pet.p[*].id) != null"),
+        ("var.a ? 1 : 0", "module.unread.on"),
+    ] {
+        let text = output(count, &format!("{guard} ? random_pet.p[0].id : null"))
+            + "module \"unread\" { source = \"a/b/c\" }\n";
+        assert_eq!(rules_in(&text), [""; 0], "{count} behind {guard}");
+    }
+}
+
+#[test]
+fn a_later_position_needs_a_higher_count() {
+    assert_eq!(
+        rules_in(&output("var.a ? 2 : 1", "random_pet.p[1].id")),
+        ["unguarded-index"]
+    );
+    assert_eq!(
+        rules_in(&output(
+            "var.a ? 2 : 1",
+            "var.a ? random_pet.p[1].id : null"
+        )),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_validation_rules_a_witness_out() {
+    let validated = "variable \"n\" {\n  validation {\n    condition = var.n != \"\"\n  }\n}\n";
+    assert_eq!(
+        rules_in(&(output("var.n == \"\" ? 0 : 1", "random_pet.p[0].id") + validated)),
+        [""; 0]
+    );
+}
+
+#[test]
+fn the_message_names_the_witness() {
+    let findings = findings_in(&output(
+        "var.a && var.b ? 1 : 0",
+        "var.a ? random_pet.p[0].id : null",
+    ));
+    assert!(
+        findings[0]
+            .message
+            .contains("when `var.a = true` and `var.b = false`"),
+        "{}",
+        findings[0].message
+    );
+}
+
+#[test]
+fn fixes_work_both_ways() {
+    for (count, old, new) in [
+        (
+            "var.a ? 1 : 0",
+            "random_pet.p[0].id",
+            "one(random_pet.p[*].id)",
+        ),
+        (
+            "var.a ? 1 : 0",
+            "element(random_pet.p[*].id, 0)",
+            "one(random_pet.p[*].id)",
+        ),
+        (
+            "var.a ? 2 : 0",
+            "random_pet.p[0].id",
+            "try(random_pet.p[0].id, null)",
+        ),
+    ] {
+        assert_eq!(fixed_line(&output(count, old)), format!("  value = {new}"));
+    }
+}
+
+#[test]
+fn null_is_not_offered_where_it_would_fail_too() {
+    let through_local =
+        "locals {\n  id = random_pet.p[0].id\n}\noutput \"o\" {\n  value = \"id-${local.id}\"\n}";
+    for text in [
+        output("var.a ? 1 : 0", "\"id-${random_pet.p[0].id}\""),
+        module("var.a ? 1 : 0", through_local),
+    ] {
+        assert_eq!(
+            findings_in(&text)
+                .iter()
+                .map(|finding| finding.fix.is_some())
+                .collect::<Vec<_>>(),
+            [false]
+        );
+    }
+}

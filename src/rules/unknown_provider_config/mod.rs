@@ -1,0 +1,116 @@
+//! A provider whose address or credentials a plan does not know. It then runs as if they were unset.
+
+mod faults;
+mod fixes;
+#[cfg(test)]
+mod tests;
+
+use faults::{DeferredRead, Fault, FirstPlanFault, LaterPlanFault};
+
+use super::{Check, Context, Draft, Mark, Rule, wording};
+use crate::catalog::traits;
+use crate::finding::Severity;
+use crate::terraform::program::site::Setting;
+
+pub static RULE: Rule = Rule {
+    id: "unknown-provider-config",
+    summary: "A provider is configured from a value that a plan does not know",
+    severity: Severity::Error,
+    manual: include_str!("../../../docs/rules/unknown-provider-config.md"),
+    check: Check::Program(check),
+};
+
+fn check(cx: &Context) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    // Providers that share their data sources, as kubernetes and helm do, share a finding.
+    let mut groups: Vec<Vec<LaterPlanFault>> = Vec::new();
+    for fault in faults::find(cx) {
+        match fault {
+            Fault::InFirstPlan(fault) => drafts.push(first_plan_fails(cx, &fault)),
+            Fault::InLaterPlans(fault) => {
+                let covers = |first: &LaterPlanFault| {
+                    fault.reads.iter().all(|read| first.reads.contains(read))
+                };
+                match groups.iter_mut().find(|group| covers(&group[0])) {
+                    Some(group) => group.push(fault),
+                    None => groups.push(vec![fault]),
+                }
+            }
+        }
+    }
+    drafts.extend(
+        groups
+            .iter()
+            .map(|group| later_plans_fail(cx, &group[0], &group[1..])),
+    );
+    drafts
+}
+
+fn first_plan_fails(cx: &Context, fault: &FirstPlanFault) -> Draft {
+    let Setting { path, site } = &fault.setting;
+    let name = |node| {
+        cx.program
+            .address_from(cx.program.module_instance(site.node), node)
+    };
+    let (provider, user, source) = (name(site.node), name(fault.user), name(fault.source));
+    let message = format!(
+        "The first plan fails: `{user}` needs `{provider}` while its `{path}` is still unknown, since that comes \
+         from `{source}`."
+    );
+    let user_block = cx.declaration(fault.user);
+    let (what, way_out) = if user_block.is_data_source() {
+        (
+            "A data source".to_owned(),
+            "defer the read with `depends_on`",
+        )
+    } else {
+        (
+            format!("`{}`", user_block.type_name()),
+            "use a typed resource or a Helm chart, which need the API only at apply",
+        )
+    };
+    let setting = format!("{provider}.{path}");
+    Draft::new(Severity::Error, Mark::at(site, "unknown in the first plan"), message)
+        .why(format!("{what} calls the API during the plan, and a provider takes an unknown setting for an unset one."))
+        .advice(format!("Move `{user}` into a configuration that is applied after `{source}` exists, or {way_out}."))
+        .related([cx.header(fault.user, "calls the API during the plan"), cx.header(fault.source, "known only after apply")])
+        .chain([wording::link(source, "leaves unknown", &setting), wording::link(&setting, "is needed at plan by", user)])
+}
+
+fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFault]) -> Draft {
+    let Setting { path, site } = &fault.setting;
+    let DeferredRead { data_source, cause } = fault.reads[0];
+    let name = |node| {
+        cx.program
+            .address_from(cx.program.module_instance(site.node), node)
+    };
+    let (provider, data_source_name, cause_name) =
+        (name(site.node), name(data_source), name(cause));
+    let effect = if path.ends_with("host")
+        && traits::dials_localhost_by_default(cx.declaration(site.node).type_name())
+    {
+        "dials localhost".to_owned()
+    } else {
+        format!("runs without its `{path}`")
+    };
+    let message = format!(
+        "Whenever `{cause_name}` has a pending change, `{data_source_name}` is not read, so `{provider}` {effect}."
+    );
+    Draft::new(Severity::Warning, Mark::at(site, "unknown at plan"), message)
+        .why(
+            "A data source that refers to a resource, or waits for one, is deferred until that resource is applied. \
+             The plan still needs the provider, to refresh what it manages.",
+        )
+        .advice(format!(
+            "Configure the provider from values that stay known: attributes of `{cause_name}` itself, or a lookup that gets \
+             its name through a local. Or move what uses the provider into a configuration of its own."
+        ))
+        .related(fault.reads.iter().map(|read| cx.header(read.data_source, "read only at apply")))
+        .related([cx.header(cause, "any change to this defers the read")])
+        .related(others.iter().map(|other| Mark::at(&other.setting.site, "unknown here too")))
+        .chain([
+            wording::link(&cause_name, "defers", &data_source_name),
+            wording::link(&data_source_name, "leaves unknown", format!("{provider}.{path}")),
+        ])
+        .patches(fixes::use_the_resources(cx, &fault.reads))
+}

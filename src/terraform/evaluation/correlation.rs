@@ -1,0 +1,181 @@
+//! Which atoms may follow from one another in ways that the solver cannot see.
+//!
+//! To the solver, `var.enabled` and `module.label.enabled` are independent, though the module
+//! probably just hands the flag on. A rule must not claim a failure that needs one of them true and
+//! the other false, so it passes such atoms to `inputs::witness` as uncontrolled.
+
+use super::{Evaluation, functions, inputs};
+use crate::terraform::syntax::Operator;
+use crate::terraform::terms::{Condition, Function, Opaque, Term, Terms, Value};
+
+/// The atoms that only one of two conditions has, and that may follow from an atom of the other.
+pub fn correlated_atoms(eval: &Evaluation, one: Condition, other: Condition) -> Vec<Value> {
+    let [one, other] = [one, other].map(|condition| describe_atoms(eval.terms, condition));
+    let mut correlated = Vec::new();
+    for (ours, theirs) in [(&one, &other), (&other, &one)] {
+        for atom in ours {
+            let is_shared = theirs.iter().any(|their| their.value == atom.value);
+            if !is_shared && theirs.iter().any(|their| atom.may_correlate_with(their)) {
+                correlated.push(atom.value);
+            }
+        }
+    }
+    correlated
+}
+
+/// The atoms that always fall one way, though we cannot work out which: they test a file's content,
+/// or a constant that is made with a function that we do not compute.
+pub fn fixed_atoms(eval: &Evaluation, condition: Condition) -> Vec<Value> {
+    let terms = eval.terms;
+    let is_fixed = |atom: &Atom| {
+        if atom.reads_file {
+            !atom
+                .inputs
+                .iter()
+                .any(|input| is_workspace(terms, input.base))
+        } else {
+            atom.inputs.is_empty() && !terms.mentions_block(atom.value)
+        }
+    };
+    describe_atoms(terms, condition)
+        .into_iter()
+        .filter(is_fixed)
+        .map(|atom| atom.value)
+        .collect()
+}
+
+/// Whether two conditions hold together for some input, however their correlated atoms fall.
+pub fn surely_meet(eval: &Evaluation, one: Condition, other: Condition) -> bool {
+    let terms = eval.terms;
+    inputs::witness(
+        eval,
+        terms.and(one, other),
+        &correlated_atoms(eval, one, other),
+    )
+    .is_some()
+        || (terms.can_hold(one) && terms.implies(one, other))
+}
+
+/// A value and literal keys into it, such as `var.network.dns`.
+#[derive(PartialEq)]
+struct Path {
+    base: Value,
+    keys: Vec<Value>,
+}
+
+impl Path {
+    /// Whether one of the two lies within the other.
+    fn overlaps(&self, other: &Path) -> bool {
+        self.base == other.base
+            && self
+                .keys
+                .iter()
+                .zip(&other.keys)
+                .all(|(ours, theirs)| ours == theirs)
+    }
+}
+
+/// What an atom looks at.
+struct Atom {
+    value: Value,
+    is_equality: bool,
+    /// Set if it plainly tests one thing that a caller sets, as `var.a.b != null` does.
+    option: Option<Path>,
+    /// The inputs, or parts of them, that it is computed from.
+    inputs: Vec<Path>,
+    /// It reads something that we cannot see into, and that may follow from any input.
+    is_opaque: bool,
+    reads_file: bool,
+}
+
+impl Atom {
+    fn may_correlate_with(&self, other: &Atom) -> bool {
+        if self.is_opaque || other.is_opaque {
+            return true;
+        }
+        match (&self.option, &other.option) {
+            // The solver knows that one value cannot equal two literals.
+            (Some(ours), Some(theirs)) if ours == theirs => {
+                !(self.is_equality && other.is_equality)
+            }
+            (Some(ours), Some(theirs)) if ours.base == theirs.base => {
+                ours.overlaps(theirs) && !self.is_equality && !other.is_equality
+            }
+            _ => self
+                .inputs
+                .iter()
+                .any(|ours| other.inputs.iter().any(|theirs| ours.overlaps(theirs))),
+        }
+    }
+}
+
+fn describe_atoms(terms: &Terms, condition: Condition) -> Vec<Atom> {
+    terms
+        .atoms(condition)
+        .into_iter()
+        .map(|atom| describe(terms, atom))
+        .collect()
+}
+
+fn describe(terms: &Terms, value: Value) -> Atom {
+    let (mut inputs, mut is_opaque, mut reads_file) = (Vec::new(), false, false);
+    terms.explore(value, |part, term| {
+        let (base, mut keys) = terms.split_path(part);
+        if is_input(terms, base) || is_workspace(terms, base) {
+            keys.truncate(
+                keys.iter()
+                    .take_while(|key| terms.is_literal(**key))
+                    .count(),
+            );
+            inputs.push(Path { base, keys });
+            return false;
+        }
+        match term {
+            Term::Call(function, _) => reads_file |= functions::row(function).reads_file,
+            Term::Opaque(Opaque::PathObject) => {}
+            Term::Instance(..) | Term::Instances(_) | Term::Failure(_) | Term::Opaque(_) => {
+                is_opaque = true
+            }
+            _ => {}
+        }
+        true
+    });
+
+    let option = tested_option(terms, value);
+    // The caller has the last word on an option, whatever its default is made of.
+    let is_option = option.is_some();
+    Atom {
+        value,
+        is_equality: matches!(*terms.term(value), Term::Binary(Operator::Eq, ..)),
+        option,
+        inputs,
+        is_opaque: !is_option && (is_opaque || reads_file),
+        reads_file: !is_option && reads_file,
+    }
+}
+
+fn tested_option(terms: &Terms, atom: Value) -> Option<Path> {
+    let tested = match *terms.term(atom) {
+        Term::Binary(Operator::Eq, tested, literal) if terms.is_literal(literal) => tested,
+        _ => terms.tested_by(atom),
+    };
+    let (base, keys) = terms.split_path(tested);
+    let is_set_by_caller = match &*terms.term(base) {
+        Term::Input(_) => true,
+        // `merge(local.defaults, var.settings).enabled` is an option too.
+        Term::Call(Function::Merge, maps) if !keys.is_empty() => maps
+            .last()
+            .is_some_and(|last| is_input(terms, terms.split_path(*last).0)),
+        _ => false,
+    };
+    (is_set_by_caller && keys.iter().all(|key| terms.is_literal(*key)))
+        .then_some(Path { base, keys })
+}
+
+fn is_input(terms: &Terms, value: Value) -> bool {
+    matches!(*terms.term(value), Term::Input(_))
+}
+
+fn is_workspace(terms: &Terms, value: Value) -> bool {
+    *terms.term(value) == Term::Opaque(Opaque::TerraformObject)
+}

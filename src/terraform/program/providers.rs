@@ -1,0 +1,76 @@
+//! Which configuration of a provider a resource gets, through inheritance and `providers` maps.
+
+use super::{ModuleInstance, Node, Program};
+
+/// A provider's configuration. It need not have a `provider` block.
+pub struct ProviderConfiguration {
+    pub instance: ModuleInstance,
+    /// Such as `aws` or `aws.east`.
+    pub name: String,
+}
+
+impl ProviderConfiguration {
+    pub fn provider(&self) -> &str {
+        self.name.split('.').next().unwrap_or_default()
+    }
+
+    pub fn alias(&self) -> Option<&str> {
+        self.name.split_once('.').map(|(_, alias)| alias)
+    }
+
+    fn block(&self, program: &Program) -> Option<Node> {
+        program.find(self.instance, &format!("provider.{}", self.name))
+    }
+}
+
+pub fn configuration_of(program: &Program, resource: Node) -> ProviderConfiguration {
+    let provider_source = |node| program.data(program.module_instance(node)).provider_source;
+    let mut configuration = ProviderConfiguration {
+        instance: provider_source(resource),
+        name: program
+            .declaration(resource)
+            .requested_provider()
+            .into_owned(),
+    };
+    while let Some(call) = program.call_of(configuration.instance) {
+        if configuration
+            .block(program)
+            .is_some_and(|block| has_settings(program, block))
+        {
+            break;
+        }
+        if let Some(outer_name) = passed_for(program, call, &configuration.name) {
+            configuration.name = outer_name;
+        }
+        configuration.instance = provider_source(call);
+    }
+    configuration
+}
+
+/// The `provider` block that configures a node, if that is a resource.
+pub fn block_of(program: &Program, node: Node) -> Option<Node> {
+    if !program.declaration(node).is_resource() {
+        return None;
+    }
+    configuration_of(program, node).block(program)
+}
+
+/// A `provider` block with no settings only stands in for the caller's.
+fn has_settings(program: &Program, block: Node) -> bool {
+    let body = program.declaration(block).body();
+    let mut names = body.arguments.iter().map(|argument| &*argument.name);
+    !body.blocks.is_empty() || names.any(|name| !matches!(name, "alias" | "version"))
+}
+
+/// With `providers = { aws = aws.east }` on the call, this gives `aws.east` for `aws`.
+fn passed_for(program: &Program, call: Node, inner_name: &str) -> Option<String> {
+    let passed = program
+        .declaration(call)
+        .body()
+        .value("providers")?
+        .entries();
+    let (_, outer) = passed
+        .iter()
+        .find(|(inner, _)| inner.quoted_or_dotted().as_deref() == Some(inner_name))?;
+    outer.quoted_or_dotted()
+}

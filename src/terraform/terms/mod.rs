@@ -1,0 +1,207 @@
+//! Partly evaluated values, conditions over them, and the solver for those conditions.
+//!
+//! A [`Term`] is interned, so that two spellings of one value have one [`Value`]. The store knows
+//! no program: a declaration appears in it as a [`Symbol`], which is its address. So the base and
+//! the head of a change can share one store, and a value is unchanged if its id is.
+
+mod build;
+mod condition;
+mod function;
+mod inspect;
+mod limits;
+mod solver;
+mod term;
+#[cfg(test)]
+mod tests;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Instant;
+
+pub use condition::Condition;
+pub use function::Function;
+pub use limits::{OUT_OF_TIME, PastLimit, check_deadline};
+use rustc_hash::FxHashMap;
+pub use solver::{Assumption, Witness};
+pub use term::{Cause, Failure, Loop, Opaque, Predicate, Symbol, Term, Value};
+
+const MAX_TERMS: usize = 3_000_000;
+/// Deeper terms become opaque, which bounds every recursion over terms.
+const MAX_DEPTH: u16 = 160;
+/// Longer lists and texts are not spelled out, so that values which double at each step stay small.
+pub const MAX_WIDTH: usize = 512;
+/// Heavier terms are not taken apart. The bound is on the term and not on the effort so far, so
+/// that the answer for one block never depends on the others.
+pub const MAX_WEIGHT: u32 = 400;
+/// Reading the clock for each term would be slow.
+const STEPS_BETWEEN_CHECKS: u64 = 4096;
+
+pub struct Terms {
+    ids: RefCell<FxHashMap<Rc<Term>, Value>>,
+    entries: RefCell<Vec<Entry>>,
+    symbol_ids: RefCell<FxHashMap<Rc<str>, Symbol>>,
+    addresses: RefCell<Vec<Rc<str>>>,
+    /// The answers of [`Terms::can_hold`].
+    satisfiable: RefCell<FxHashMap<Condition, bool>>,
+    steps: Cell<u64>,
+    deadline: Option<Instant>,
+}
+
+/// A term, with what is asked of it too often to work out each time.
+struct Entry {
+    term: Rc<Term>,
+    depth: u16,
+    weight: u32,
+    mentions_block: bool,
+    /// Sorted. Most terms have none, and save the allocation.
+    free_keys: Option<Rc<[Value]>>,
+}
+
+impl Terms {
+    pub fn new(deadline: Option<Instant>) -> Self {
+        let terms = Self {
+            ids: RefCell::default(),
+            entries: RefCell::default(),
+            symbol_ids: RefCell::default(),
+            addresses: RefCell::default(),
+            satisfiable: RefCell::default(),
+            steps: Cell::new(0),
+            deadline,
+        };
+        for (constant, term) in Value::CONSTANTS {
+            assert_eq!(terms.intern(term), constant);
+        }
+        terms
+    }
+
+    pub fn term(&self, value: Value) -> Rc<Term> {
+        self.entries.borrow()[value.index()].term.clone()
+    }
+
+    /// Stores a term as it is. The constructors in `build` and `evaluation` simplify it first.
+    pub(super) fn intern(&self, term: Term) -> Value {
+        self.steps.set(self.steps.get() + 1);
+        if self.steps.get().is_multiple_of(STEPS_BETWEEN_CHECKS) {
+            self.check_limits();
+        }
+        if let Some(value) = self.ids.borrow().get(&term) {
+            return *value;
+        }
+        let mut entries = self.entries.borrow_mut();
+        let value = Value::new(entries.len(), &term);
+        let term = Rc::new(term);
+        self.ids.borrow_mut().insert(term.clone(), value);
+        let entry = Entry::new(value, term, &entries);
+        entries.push(entry);
+        value
+    }
+
+    /// Takes a whole address, such as `module.a.var.name`.
+    pub(super) fn symbol(&self, address: &str) -> Symbol {
+        let mut addresses = self.addresses.borrow_mut();
+        *self
+            .symbol_ids
+            .borrow_mut()
+            .entry(address.into())
+            .or_insert_with_key(|address| {
+                addresses.push(address.clone());
+                Symbol(addresses.len() as u32 - 1)
+            })
+    }
+
+    pub fn address(&self, symbol: Symbol) -> Rc<str> {
+        self.addresses.borrow()[symbol.0 as usize].clone()
+    }
+
+    /// Unwinds with [`PastLimit`] if the analysis has run out of time or room.
+    pub fn check_limits(&self) {
+        if self.entries.borrow().len() > MAX_TERMS {
+            PastLimit(format!("it is past the limit of {MAX_TERMS} values")).unwind();
+        }
+        check_deadline(self.deadline);
+    }
+
+    /// About how much of a value has to be looked through to split it into cases.
+    pub(super) fn weight(&self, value: Value) -> u32 {
+        self.entries.borrow()[value.index()].weight
+    }
+
+    /// Whether a resource, a module call or something else that waits for apply occurs in a value.
+    /// If none does, every plan knows the value.
+    pub fn mentions_block(&self, value: Value) -> bool {
+        self.entries.borrow()[value.index()].mentions_block
+    }
+
+    /// Each [`Term::Key`] that a value varies with, which is each that no `for` within it binds.
+    /// A key comes after those that its collection varies with.
+    pub fn free_keys(&self, value: Value) -> Vec<Value> {
+        self.entries.borrow()[value.index()].free_keys().to_vec()
+    }
+
+    pub fn varies_with(&self, value: Value, key: Value) -> bool {
+        self.entries.borrow()[value.index()]
+            .free_keys()
+            .contains(&key)
+    }
+}
+
+impl Entry {
+    fn new(value: Value, term: Rc<Term>, entries: &[Entry]) -> Self {
+        let (mut depth, mut heaviest_part, mut all_parts) = (0, 0, 0u32);
+        let mut mentions_block = term.waits_for_apply();
+        let mut free_keys = Vec::new();
+        for part in term.parts() {
+            let part = &entries[part.index()];
+            depth = depth.max(part.depth + 1);
+            heaviest_part = heaviest_part.max(part.weight);
+            all_parts = all_parts.saturating_add(part.weight);
+            mentions_block |= part.mentions_block;
+            free_keys.extend_from_slice(part.free_keys());
+        }
+
+        // A key has to stay a key, or the loops over its collection would lose their variable.
+        if depth > MAX_DEPTH && !matches!(*term, Term::Key { .. }) {
+            let term = Rc::new(Term::Opaque(Opaque::TooDeep));
+            return Self {
+                term,
+                depth: 0,
+                weight: 1,
+                mentions_block,
+                free_keys: None,
+            };
+        }
+
+        match &*term {
+            Term::Key { .. } => free_keys.push(value),
+            Term::For(each) => free_keys.retain(|key| *key != each.variable),
+            _ => {}
+        }
+        free_keys.sort();
+        free_keys.dedup();
+
+        // A loop's key and its element are replaced whole, and of a list or an object only one
+        // part is looked at at a time.
+        let weight_of_parts = match &*term {
+            Term::Key { .. } => 0,
+            Term::Index(base, key) if entries[key.index()].term.is_key_of(*base) => 0,
+            Term::Tuple(_) | Term::Object(_) => heaviest_part,
+            _ => all_parts,
+        };
+        let free_keys = if free_keys.is_empty() {
+            None
+        } else {
+            Some(free_keys.into())
+        };
+        Self {
+            term,
+            depth,
+            weight: weight_of_parts.saturating_add(1),
+            mentions_block,
+            free_keys,
+        }
+    }
+
+    fn free_keys(&self) -> &[Value] {
+        self.free_keys.as_deref().unwrap_or_default()
+    }
+}
