@@ -67,12 +67,16 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
         .iter()
         .map(|node| program.address_from(owner, *node))
         .collect();
-    let identity: Vec<String> = addresses.iter().cloned().chain([draft.detail]).collect();
+    let identity = addresses.iter().chain([&draft.detail]).cloned().collect();
+    let with_detail = |detail: &String| {
+        let identity = addresses.iter().chain([detail]);
+        fingerprint(rule.id, &module, identity.map(String::as_str))
+    };
     let finding = Finding {
         rule: rule.id.to_owned(),
         severity: settings.severity(rule.id, draft.severity)?,
-        fingerprint: fingerprint(rule.id, &module, identity.iter().map(String::as_str)),
-        former_fingerprints: Vec::new(),
+        fingerprint: with_detail(&draft.detail),
+        former_fingerprints: draft.former_details.iter().map(with_detail).collect(),
         message: draft.message,
         why: draft.why,
         advice: draft.advice,

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::affected::{Affected, affected};
 use super::run::{Analyser, Run, on_large_stacks};
 use super::{Options, Report, proof};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::terraform::loader::ParseCache;
 use crate::terraform::tree::FileTree;
 
@@ -37,23 +37,26 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         );
         let after = Analyser::new(head, &parsed, options);
         let mut run = after.run(&folders, Some(&before));
-        let in_base = fingerprints_in_base(&before, &run, &moves);
+        let in_base = findings_in_base(&before, &run, &moves);
+        // A change that makes a fault graver answers for it.
+        let is_old = |finding: &Finding| {
+            in_base
+                .get(&finding.fingerprint)
+                .is_some_and(|was| *was >= finding.severity)
+        };
 
         // Old findings get their fixes too, since `review all` posts them.
         run.placed.retain(|placed| {
-            !in_base.contains(&placed.finding.fingerprint)
-                || folders.binary_search(&placed.finding.module).is_ok()
+            !is_old(&placed.finding) || folders.binary_search(&placed.finding.module).is_ok()
         });
         proof::attach_fixes(&after, Some(&before), &mut run.placed, &run.roots);
 
         let mut introduced = Report::new(&after, run);
         let older = introduced
             .findings
-            .extract_if(.., |finding| in_base.contains(&finding.fingerprint))
+            .extract_if(.., |finding| is_old(finding))
             .collect();
-        introduced
-            .ignored
-            .retain(|finding| !in_base.contains(&finding.fingerprint));
+        introduced.ignored.retain(|finding| !is_old(finding));
         Review {
             introduced,
             older,
@@ -62,13 +65,13 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
     })
 }
 
-/// The fingerprints that base has, as they would be in head's folders. Only the roots that could
-/// show one of head's findings are analysed.
-fn fingerprints_in_base(
+/// The severity of each finding of base, by the fingerprint that it would have in head's folders.
+/// Only the roots that could show one of head's findings are analysed.
+fn findings_in_base(
     base: &Analyser,
     head: &Run,
     moves: &BTreeMap<String, String>,
-) -> FxHashSet<String> {
+) -> FxHashMap<String, Severity> {
     // A new call of an unchanged module shows that module's old faults, so it is asked about too.
     let with_findings: BTreeSet<&String> = head
         .placed
@@ -93,10 +96,11 @@ fn fingerprints_in_base(
     }
 
     let roots: Vec<String> = roots.into_iter().cloned().collect();
-    let mut fingerprints = FxHashSet::default();
+    let mut severities = FxHashMap::default();
     for placed in base.run(&roots, None).placed {
         let module = &placed.finding.module;
-        fingerprints.insert(placed.fingerprint_in(moves.get(module).unwrap_or(module)));
+        let fingerprint = placed.fingerprint_in(moves.get(module).unwrap_or(module));
+        severities.insert(fingerprint, placed.finding.severity);
     }
-    fingerprints
+    severities
 }

@@ -20,6 +20,8 @@ pub struct Draft {
     pub blocks: Vec<Node>,
     /// Tells apart findings about the same blocks. It holds nothing that a later push would change.
     pub detail: String,
+    /// The details that earlier releases may have given this fault, the likeliest first.
+    pub former_details: Vec<String>,
     pub related: Vec<Mark>,
     pub chain: Vec<Link>,
     /// Dependent and prerequisite, for `graph` to draw.
@@ -38,6 +40,7 @@ impl Draft {
             why: String::new(),
             advice: String::new(),
             detail: String::new(),
+            former_details: Vec::new(),
             related: Vec::new(),
             chain: Vec::new(),
             missing_edges: Vec::new(),
@@ -63,6 +66,11 @@ impl Draft {
 
     pub fn detail(mut self, detail: impl Into<String>) -> Self {
         self.detail = detail.into();
+        self
+    }
+
+    pub fn former_details(mut self, details: impl IntoIterator<Item = String>) -> Self {
+        self.former_details = details.into_iter().collect();
         self
     }
 

@@ -53,20 +53,20 @@ fn check(cx: &Context) -> Vec<Draft> {
         .collect();
 
     // All that one resource must wait for makes one finding, since one `depends_on` mends it.
-    let mut groups = BTreeMap::<(Node, Severity, ModuleInstance), Vec<&Gap>>::new();
+    let mut groups = BTreeMap::<(Node, ModuleInstance), Vec<&Gap>>::new();
     let mut followers = FxHashMap::<Node, Vec<Node>>::default();
     for gap in &gaps {
         match leader(cx, gap, &mendable) {
             Some(leader) => followers.entry(leader).or_default().push(gap.dependent),
             None => groups
-                .entry((gap.dependent, gap.severity(), gap.owner(cx)))
+                .entry((gap.dependent, gap.owner(cx)))
                 .or_default()
                 .push(gap),
         }
     }
 
     let mut drafts = Vec::new();
-    for ((dependent, ..), gaps) in groups {
+    for ((dependent, _), gaps) in groups {
         let followers = followers
             .get(&dependent)
             .into_iter()
@@ -104,7 +104,7 @@ fn leader(cx: &Context, gap: &Gap, mendable: &FxHashMap<(Node, Node), Severity>)
         .find(|leader| !cx.graph.waits_for(*leader, gap.dependent))
 }
 
-/// The gaps have one dependent, one severity and one owner.
+/// The gaps have one dependent and one owner. The gravest comes first, and speaks for all.
 fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
     let first = gaps[0];
     let (dependent, owner) = (first.dependent, first.owner(cx));
@@ -152,7 +152,7 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
         .advice(remedy.advice)
         // The prerequisites are left out: a caller's inputs can add to them, and the fault is the same.
         .blocks([dependent])
-        .detail(first.severity().as_str())
+        .former_details(former_details(first.severity()))
         .related(related(cx, gaps))
         .chain(
             gaps.iter()
@@ -161,6 +161,13 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
         .chain(remedy.link)
         .missing_edges(gaps.iter().map(|gap| gap.pair()))
         .patches(remedy.patches)
+}
+
+/// Release 0.1 had the severity in the fingerprint, and the order may since have been regraded.
+fn former_details(severity: Severity) -> [String; 3] {
+    let mut severities = [Severity::Error, Severity::Warning, Severity::Note];
+    severities.sort_by_key(|former| *former != severity);
+    severities.map(|former| former.as_str().to_owned())
 }
 
 /// "When `var.x = true`, ", if the order matters only once an input or two leave their defaults.

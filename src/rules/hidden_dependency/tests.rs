@@ -1,5 +1,8 @@
 use crate::analysis::testing::{findings_in, findings_of, fixed_file, fixed_line};
+use crate::analysis::{Options, check, review};
 use crate::finding::{Finding, Severity};
+use crate::settings::Settings;
+use crate::terraform::tree::Overlay;
 
 fn own(findings: Vec<Finding>) -> Vec<Finding> {
     findings
@@ -431,9 +434,6 @@ fn an_output_waits_where_the_prerequisites_whole_module_cannot_be_awaited() {
 
 #[test]
 fn the_manuals_order_works_as_a_users_own() {
-    use crate::analysis::{Options, check};
-    use crate::settings::Settings;
-
     let example = include_str!("../../../docs/orders.md")
         .split("```toml\n")
         .nth(1)
@@ -451,13 +451,71 @@ fn the_manuals_order_works_as_a_users_own() {
         "acme_s3_bucket_notification.n",
         "lambda_function {; lambda_function_arn = \"f\"; }",
     );
-    let report = check(
-        &crate::terraform::tree::Overlay::of(&[("main.tf", &main)]),
-        Options::new(&settings),
-    );
+    let report = check(&Overlay::of(&[("main.tf", &main)]), Options::new(&settings));
     assert!(
         report.findings[0]
             .message
             .ends_with("and then S3 cannot validate the destination.")
+    );
+}
+
+/// An application, with orders that put each of the resources first at a severity.
+fn graded(orders: &[(&str, &str)]) -> (Settings, String) {
+    let (mut settings, mut main) = (Settings::default(), block("acme_app.a", ""));
+    for (prerequisite, severity) in orders {
+        let order = format!(
+            "dependent = 'acme_app'\nprerequisite = '{prerequisite}'\nfails = 'it stops'\nseverity = '{severity}'"
+        );
+        settings.orders.push(toml::from_str(&order).unwrap());
+        main += &block(&format!("{prerequisite}.first"), "");
+    }
+    (settings, main)
+}
+
+#[test]
+fn regrading_an_order_keeps_the_fingerprint() {
+    let findings = |orders: &[(&str, &str)]| {
+        let (settings, main) = graded(orders);
+        check(&Overlay::of(&[("main.tf", &main)]), Options::new(&settings)).findings
+    };
+    let [note, warning] =
+        ["note", "warning"].map(|severity| findings(&[("acme_grant", severity)]).remove(0));
+    assert_eq!(note.fingerprint, warning.fingerprint);
+    assert!(
+        note.former_fingerprints
+            .contains(&warning.former_fingerprints[0])
+    );
+
+    let [both] = &findings(&[("acme_log", "note"), ("acme_grant", "warning")])[..] else {
+        panic!("one finding")
+    };
+    assert_eq!(
+        (both.severity, &both.fingerprint),
+        (Severity::Warning, &warning.fingerprint)
+    );
+    assert!(
+        both.message.contains("acme_grant.first")
+            && both.why.contains("acme_log.first")
+            && both.fix.is_some()
+    );
+}
+
+#[test]
+fn a_change_answers_for_a_graver_order_beside_an_old_one() {
+    let (settings, with_both) = graded(&[("acme_log", "note"), ("acme_grant", "warning")]);
+    let (_, with_note) = graded(&[("acme_log", "note")]);
+    let introduced = |base: &str, head: &str| {
+        let [base, head] = [base, head].map(|main| Overlay::of(&[("main.tf", main)]));
+        review(&base, &head, Options::new(&settings))
+            .introduced
+            .findings
+            .len()
+    };
+    assert_eq!(
+        [
+            introduced(&with_note, &with_both),
+            introduced(&with_both, &with_note)
+        ],
+        [1, 0]
     );
 }
