@@ -77,7 +77,7 @@ fn resources_named<'a>(
         .document
         .is_some_and(|document| document.may_be_foreign)
     {
-        named.retain(|target| target.is_embedded && names.is_in_own_account(name.value));
+        named.retain(|target| target.is_embedded && names::is_in_own_account(cx, node, name.value));
     }
     named.retain(|target| {
         cx.terms.can_hold(cx.terms.and(name.when, target.when))

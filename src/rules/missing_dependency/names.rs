@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use super::namings::Naming;
 use crate::catalog;
 use crate::catalog::cloud_ids::CloudId;
+use crate::catalog::traits::Trait;
 use crate::rules::Context;
 use crate::terraform::evaluation::cases;
-use crate::terraform::evaluation::show::Show;
 use crate::terraform::program::Node;
 use crate::terraform::terms::{Condition, Term, Value};
 
@@ -76,17 +76,34 @@ impl<'a> Names<'a> {
         }
         found
     }
+}
 
-    /// Whether an ARN plainly is of the account that the configuration is applied to.
-    pub fn is_in_own_account(&self, arn: Value) -> bool {
-        let Some(account) = CloudId::parse(self.cx.terms, arn).account() else {
-            return false;
-        };
-        let account = Show::new(self.cx.eval).value(account);
-        ["caller_identity", "var.account_id", "var.aws_account_id"]
-            .iter()
-            .any(|own| account.contains(own))
+/// Whether an ARN that `user` holds is of the account that the configuration is applied to.
+///
+/// It is if a data source tells the account. A module that has no such data source takes its own
+/// account as an input, whatever that is called. A literal, or one of a list, may be anybody's.
+pub fn is_in_own_account(cx: &Context, user: Node, arn: Value) -> bool {
+    let terms = cx.terms;
+    let Some(account) = CloudId::parse(terms, arn).account() else {
+        return false;
+    };
+    let tells_own_account = |node| cx.has_trait(node, Trait::TellsOwnAccount);
+    if cx
+        .eval
+        .reads(account)
+        .iter()
+        .any(|read| tells_own_account(read.node))
+    {
+        return true;
     }
+    let (base, keys) = terms.split_path(account);
+    let is_attribute = |key: &Value| matches!(*terms.term(*key), Term::String(_));
+    let is_one_input = matches!(*terms.term(base), Term::Input(_)) && keys.iter().all(is_attribute);
+    is_one_input
+        && !cx
+            .program
+            .nodes_in(cx.program.module_instance(user))
+            .any(tells_own_account)
 }
 
 fn index(cx: &Context, naming: &Naming) -> ByName {

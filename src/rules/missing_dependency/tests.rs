@@ -145,3 +145,30 @@ fn another_provider_is_matched_by_plain_names() {
     let text = "resource \"acme_zone\" \"z\" {\nname = \"a\"\n}\nresource \"acme_record\" \"r\" {\nname = \"a\"\nzone_name = \"a\"\n}\n";
     assert_eq!(fixed_line(text), "zone_name = acme_zone.z.name");
 }
+
+#[test]
+fn a_principal_counts_by_where_its_account_comes_from_and_not_by_a_name() {
+    let is_reported = |account: &str, more: &str| {
+        let text = format!(
+            r#"{more}
+variable "account_id" {{}}
+variable "renamed" {{}}
+resource "aws_iam_role" "reader" {{ name = "reader" }}
+resource "aws_s3_bucket_policy" "reports" {{
+  policy = jsonencode({{ Statement = [{{ Principal = {{ AWS = "arn:aws:iam::{account}:role/reader" }} }}] }})
+}}
+"#
+        );
+        rules_in(&text) == ["missing-dependency"]
+    };
+    let identity = r#"data "aws_caller_identity" "me" {}"#;
+    assert!(is_reported("${var.account_id}", "") && is_reported("${var.renamed}", ""));
+    assert!(is_reported(
+        "${data.aws_caller_identity.me.account_id}",
+        identity
+    ));
+    assert!(
+        !is_reported("${var.account_id}", identity) && !is_reported("${var.renamed}", identity)
+    );
+    assert!(!is_reported("111122223333", "") && !is_reported("${var.renamed[0]}", ""));
+}
