@@ -141,7 +141,7 @@ fn draft_for_object<'a>(
     let name = cx
         .terms
         .as_text(key)
-        .unwrap_or_else(|| Show::new(cx.eval).value(key));
+        .unwrap_or_else(|| Show::new(cx.eval, &[site.node]).value(key));
     let first = Mark::new(site.node, first_key.span, FIRST);
     let second = Mark::new(site.node, second_key.span, AGAIN);
     if cx.program.file(site.node, first_key.span).is_json() {

@@ -184,9 +184,9 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
     let value = match cause {
         Some(read) if read.path.is_empty() => program.address_from(*owner, read.node),
         Some(read) => format!("{}.{}", program.address_from(*owner, read.node), read.path),
-        None => Show::new(cx.eval).value(fault.repeats),
+        None => Show::new(cx.eval, &[site.node]).value(fault.repeats),
     };
-    let when = wording::when_clause(cx, &fault.witness.assumptions);
+    let when = wording::when_clause(cx, &[site.node], &fault.witness.assumptions);
     let message = format!(
         "The first plan fails with \"Invalid {argument} argument\"{when}: `{block}` depends on `{value}`."
     );

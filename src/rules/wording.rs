@@ -35,22 +35,23 @@ pub fn paragraph(sentences: impl IntoIterator<Item = String>) -> String {
 }
 
 /// " when `var.enabled = false`", or nothing if there is nothing to assume.
-pub fn when_clause(cx: &Context, assumptions: &[Assumption]) -> String {
+pub fn when_clause(cx: &Context, about: &[Node], assumptions: &[Assumption]) -> String {
     if assumptions.is_empty() {
         String::new()
     } else {
-        format!(" when {}", describe(cx, assumptions))
+        format!(" when {}", describe(cx, about, assumptions))
     }
 }
 
-/// Such as "`var.enabled = false` and `var.names` is empty".
-pub fn describe(cx: &Context, assumptions: &[Assumption]) -> String {
+/// Such as "`var.enabled = false` and `var.names` is empty". A value may go by the name of a
+/// local that the blocks in `about` use.
+pub fn describe(cx: &Context, about: &[Node], assumptions: &[Assumption]) -> String {
     let mut told: Vec<&Assumption> = assumptions.iter().collect();
     // Where they are many, those that the defaults give anyway go unsaid.
     if told.len() > MAX_ASSUMPTIONS_SHOWN && !assumptions.iter().all(Assumption::is_default) {
         told.retain(|assumption| !assumption.is_default());
     }
-    let show = Show::new(cx.eval);
+    let show = Show::new(cx.eval, about);
     let mut parts: Vec<String> = told
         .iter()
         .take(MAX_ASSUMPTIONS_SHOWN)
@@ -70,7 +71,8 @@ fn describe_one(cx: &Context, show: &Show, assumption: &Assumption) -> String {
     let pick = |if_so: &'static str, if_not: &'static str| if holds { if_so } else { if_not };
     match *cx.terms.term(atom) {
         Term::Binary(Operator::Eq, a, b) => {
-            format!("`{} {} {}`", show.value(a), pick("=", "!="), show.value(b))
+            let [a, b] = show.in_steady_order(a, b).map(|side| show.value(side));
+            format!("`{a} {} {b}`", pick("=", "!="))
         }
         Term::Test(Predicate::NonEmpty, tested) => {
             format!("`{}` is {}", show.value(tested), pick("not empty", "empty"))

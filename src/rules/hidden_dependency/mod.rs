@@ -181,7 +181,11 @@ fn only_when(cx: &Context, gaps: &[&Gap]) -> String {
         return String::new();
     };
     let changes: Vec<Assumption> = witness.changes().copied().collect();
-    let text = wording::describe(cx, &changes);
+    let about: Vec<Node> = gaps
+        .iter()
+        .flat_map(|gap| [gap.dependent, gap.prerequisite])
+        .collect();
+    let text = wording::describe(cx, &about, &changes);
     let is_plain =
         !text.is_empty() && text.len() <= MAX_CONDITION_BYTES && !text.contains(['(', '…']);
     if is_plain {

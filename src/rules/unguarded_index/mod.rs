@@ -68,7 +68,7 @@ fn draft(cx: &Context, mut faults: Vec<Fault>) -> Draft {
     ) = (picks[0], &faults[0].failure);
 
     let (user, block) = (cx.program.address(site.node), cx.program.address(*target));
-    let when = wording::when_clause(cx, &failure.witness.assumptions);
+    let when = wording::when_clause(cx, &[site.node, *target], &failure.witness.assumptions);
     let message =
         format!("The plan fails with \"Invalid index\"{when}: `{block}` has no such instance.");
     let why = if cx.eval.when_evaluated(site) != Condition::ALWAYS {

@@ -107,3 +107,20 @@ fn null_is_not_offered_where_it_would_fail_too() {
         );
     }
 }
+
+#[test]
+fn the_message_does_not_depend_on_other_blocks() {
+    let locals = "variable \"t\" {}\nlocals {\n  lowered = lower(var.s)\n  s = lower(var.s)\n}\n";
+    let faulty = output("local.lowered == var.t ? 1 : 0", "random_pet.p[0].id") + locals;
+    // Another rule evaluates this block first, and with it the other local and the other side.
+    let unrelated = "resource \"random_pet\" \"first\" {\n  count = var.t == \"\" ? 0 : length(local.s)\n}\n\
+                     output \"first\" {\n  value = random_pet.first[0].id\n}\n";
+    for main in [faulty.clone(), format!("{unrelated}{faulty}")] {
+        let finding = findings_in(&main).pop().unwrap();
+        assert!(
+            finding.message.contains("when `local.lowered != var.t`"),
+            "{}",
+            finding.message
+        );
+    }
+}

@@ -43,12 +43,4 @@ impl<Question: Copy + Eq + Hash, Answer: Copy> Memo<Question, Answer> {
         self.0.borrow_mut().insert(question, answer);
         answer
     }
-
-    pub fn answered(&self) -> Vec<(Question, Answer)> {
-        self.0
-            .borrow()
-            .iter()
-            .filter_map(|(question, answer)| Some((*question, (*answer)?)))
-            .collect()
-    }
 }

@@ -1,27 +1,55 @@
 //! Values as people would write them. The text is for messages only: it is cut short, and two
 //! values may show alike.
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
 use super::Evaluation;
 use crate::terraform::module::Kind;
+use crate::terraform::program::Node;
 use crate::terraform::syntax::Operator;
 use crate::terraform::terms::{Loop, Opaque, Predicate, Term, Value};
 
 const MAX_BYTES: usize = 80;
 
-/// Shows values for one message.
+/// Shows values for one message. The text depends only on the value and on the blocks that the
+/// message is about, and not on what else has been evaluated.
 pub struct Show<'a> {
     eval: &'a Evaluation<'a>,
+    about: &'a [Node],
+    /// The best name for each value that a local holds.
+    locals: OnceCell<FxHashMap<Value, String>>,
 }
 
 impl<'a> Show<'a> {
-    pub fn new(eval: &'a Evaluation<'a>) -> Self {
-        Self { eval }
+    pub fn new(eval: &'a Evaluation<'a>, about: &'a [Node]) -> Self {
+        Self {
+            eval,
+            about,
+            locals: OnceCell::new(),
+        }
+    }
+
+    /// The store puts the sides of `==` in the order of their ids, which is the order in which they
+    /// were first evaluated. This orders them by their text instead.
+    pub fn in_steady_order(&self, a: Value, b: Value) -> [Value; 2] {
+        let mut sides = [a, b];
+        if !self.eval.terms.is_spelled_out(b) {
+            sides.sort_by_cached_key(|side| self.text(*side, false));
+        }
+        sides
     }
 
     pub fn value(&self, value: Value) -> String {
+        self.text(value, true)
+    }
+
+    fn text(&self, value: Value, orders_sides: bool) -> String {
         let mut writer = Writer {
             show: self,
             text: String::new(),
+            orders_sides,
         };
         writer.value(value);
         let mut text = writer.text;
@@ -32,22 +60,34 @@ impl<'a> Show<'a> {
         text
     }
 
-    /// The shortest address of a local that holds the value.
-    fn local_holding(&self, value: Value) -> Option<String> {
+    /// The shortest address of a local that holds the value, among those that the blocks use.
+    fn local_holding(&self, value: Value) -> Option<&String> {
         let program = self.eval.program;
-        let answers = self.eval.answers.value_of.answered().into_iter();
-        let holders = answers.filter(|(node, held)| {
-            *held == value && program.declaration(*node).kind == Kind::Local
+        let locals = self.locals.get_or_init(|| {
+            let used = program
+                .graph()
+                .with_prerequisites(self.about.iter().copied());
+            let locals = used
+                .into_iter()
+                .filter(|node| program.declaration(*node).kind == Kind::Local);
+            let mut locals: Vec<(String, Node)> =
+                locals.map(|node| (program.address(node), node)).collect();
+            locals.sort_by(|(a, _), (b, _)| a.len().cmp(&b.len()).then(a.cmp(b)));
+            let mut names = FxHashMap::default();
+            for (address, local) in locals {
+                names.entry(self.eval.value_of(local)).or_insert(address);
+            }
+            names
         });
-        holders
-            .map(|(node, _)| program.address(node))
-            .min_by_key(|address| (address.len(), address.clone()))
+        locals.get(&value)
     }
 }
 
 struct Writer<'a> {
     show: &'a Show<'a>,
     text: String,
+    /// This is off while sides are compared, or nested comparisons would double the work each time.
+    orders_sides: bool,
 }
 
 impl Writer<'_> {
@@ -72,7 +112,7 @@ impl Writer<'_> {
                 | Term::Object(_)
         ) && let Some(local) = self.show.local_holding(value)
         {
-            return self.put(&local);
+            return self.put(local);
         }
         match &*term {
             Term::Null => self.put("null"),
@@ -153,6 +193,12 @@ impl Writer<'_> {
     }
 
     fn binary(&mut self, operator: Operator, a: Value, b: Value) -> &mut Self {
+        let is_symmetric = matches!(operator, Operator::Eq | Operator::NotEq);
+        let [a, b] = if is_symmetric && self.orders_sides {
+            self.show.in_steady_order(a, b)
+        } else {
+            [a, b]
+        };
         self.operand(a)
             .put(" ")
             .put(operator.as_str())

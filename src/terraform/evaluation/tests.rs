@@ -148,7 +148,7 @@ fn a_value_splits_into_its_cases() {
             cases
                 .map(|case| {
                     (
-                        Show::new(eval).value(case.value),
+                        Show::new(eval, &[]).value(case.value),
                         case.when == eval.truth(on),
                     )
                 })
