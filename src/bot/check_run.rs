@@ -143,11 +143,7 @@ impl Work {
     }
 
     /// The last thing that a review writes to GitHub.
-    pub async fn send_verdict(
-        &self,
-        review: &StoredReview,
-        output: &CheckOutput,
-    ) -> Result<Outcome> {
+    async fn send_verdict(&self, review: &StoredReview, output: &CheckOutput) -> Result<Outcome> {
         let run = review
             .check_run_id
             .expect("a review with a verdict has begun with a check run");

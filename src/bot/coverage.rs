@@ -52,11 +52,9 @@ impl Analysed<Found> {
     /// Whether the change may be why a module went unreviewed. Only a file that it has not touched clears it:
     /// a whole module can pass a limit through a change to any module that it calls.
     pub fn hinders_its_review(&self) -> bool {
-        self.unreadable().any(|skipped| {
-            !is_terraform_file(&skipped.file)
-                || self.result.folders.contains(&skipped.file)
-                || self.result.diff.file(&skipped.file).is_some()
-        })
+        let untouched = &self.result.untouched;
+        self.unreadable()
+            .any(|skipped| !untouched.contains(&skipped.file))
     }
 
     pub fn tally_of(&self, coverage: Coverage, open: &[&Finding], publish: Duration) -> Tally {

@@ -40,7 +40,6 @@ pub use metrics::Metrics;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::analysis;
 use crate::git::FetchCache;
 use crate::github::{App, Credentials, Repository};
 use crate::store::{Scope, Store};
@@ -54,7 +53,6 @@ pub struct Bot {
     pub shutdown: CancellationToken,
     app: watch::Sender<Option<Arc<App>>>,
     checkouts: FetchCache,
-    analyses: analysis::Cache,
     traffic: fairness::Traffic,
     shares: fairness::Shares,
 }
@@ -67,7 +65,6 @@ impl Bot {
             shutdown,
             app: watch::Sender::new(None),
             checkouts: FetchCache::open(&config.data_dir.join("git"), config.git_limits)?,
-            analyses: analysis::Cache::default(),
             traffic: fairness::Traffic::default(),
             shares: fairness::Shares::of(config.workers),
             config,

@@ -9,13 +9,9 @@ use url::Url;
 pub struct Host(Url);
 
 impl Host {
-    pub fn is_github_com(&self) -> bool {
-        self.authority() == "github.com"
-    }
-
     /// Whether GitHub runs it. Its API then has a host of its own.
     pub fn is_cloud(&self) -> bool {
-        self.is_github_com() || self.authority().ends_with(".ghe.com")
+        self.authority() == "github.com" || self.authority().ends_with(".ghe.com")
     }
 
     /// `host` or `host:port`.

@@ -1,7 +1,7 @@
 //! Open pull requests with the same head. GitHub shows all of them the newest check run of that commit, so one may
 //! pass only if none of them fails.
 
-use super::{Store, Tx};
+use super::{Job, Store, Tx};
 
 /// Another pull request, which keeps this one's check from passing.
 #[derive(Clone, Copy, Debug, sqlx::FromRow)]
@@ -31,6 +31,12 @@ impl Store {
             tx.holder(own).await?
         };
         let holder = holder.filter(|twin| twin.blocks || patient);
+        if let Some(twin) = holder.filter(|twin| !twin.blocks) {
+            // Nothing may be under way for it, as when its close was never delivered.
+            let (repository, number) = (own.repository, twin.number);
+            tx.enqueue_if_absent(Job::Pull { repository, number })
+                .await?;
+        }
         let is_news = tx.store_judgement(own, holder).await?;
         let outdated = sqlx::query_scalar(
             "update pull_requests set held_by = null

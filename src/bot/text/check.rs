@@ -319,7 +319,7 @@ pub fn given_up(problem: &str, kind: Kind, block: Option<Block>) -> CheckOutput 
         Some(Block::Earlier) => {
             "The check fails because the last review of this pull request found a reason to."
         }
-        None => "That is why there are no new comments. This check does not block the merge.",
+        None => "The settings do not make that block the merge.",
     };
     let command = if kind == Kind::PullRequest {
         ", or comment `/firstapply review`"

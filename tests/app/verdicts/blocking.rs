@@ -1,5 +1,6 @@
 //! A review that is not done, or not done whole, never lets a faulty change through.
 
+use crate::modules::{MODULE, call, source_of};
 use crate::samples::*;
 use crate::scene::*;
 use crate::support::*;
@@ -44,6 +45,15 @@ fn a_file_that_was_unreadable_before_blocks_nobody_and_is_named() {
     let check = stage.verdict(&repo.open_pull([("iam.tf", sound_binding("readers"))]));
     assert_eq!(check.conclusion, "neutral");
     assert_mentions(&check.summary, &["No module was reviewed", "old.tf"]);
+}
+
+#[test]
+fn a_file_that_is_spoilt_behind_a_link_fails_a_blocking_check() {
+    let stage = Stage::start();
+    let repo = stage.repo_with("infra", &[FAIL_ON_WARNING, ("shared.hcl", "\n")]);
+    repo.commit([Change::Link("shared.tf".into(), "shared.hcl".into())]);
+    let pull = repo.open_pull([("iam.tf", binding("readers")), ("shared.hcl", too_deep())]);
+    assert_eq!(stage.verdict(&pull).conclusion, "failure");
 }
 
 #[test]
@@ -114,6 +124,21 @@ fn a_team_can_choose_that_an_outage_blocks_even_one_that_hides_the_settings() {
         stage.github.recover();
         pull.rerun();
         assert_eq!(stage.verdict(&pull).conclusion, "success");
+    }
+}
+
+#[test]
+fn a_module_host_that_is_down_counts_as_an_outage() {
+    let stage = with_settings(&[QUICK_RETRIES]);
+    let module = stage.repo("pubsub", [("topic/main.tf", MODULE)]);
+    module.make_public();
+    let strict = stage.repo_with("strict", &[(SETTINGS, "fail_on_outage = true\n")]);
+    let lenient = stage.repo_with("lenient", &[FAIL_ON_WARNING]);
+    break_calls(&stage, "/acme/pubsub.git/*", 503);
+    for (repo, blocks) in [(strict, true), (lenient, false)] {
+        let check = stage.verdict(&repo.open_pull(call(&source_of(&module, "main"), "")));
+        assert_eq!(check.conclusion == "failure", blocks, "{check:?}");
+        assert_mentions(&check.title, &["host is down"]);
     }
 }
 

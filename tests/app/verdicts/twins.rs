@@ -73,3 +73,13 @@ fn a_twin_that_is_reviewed_first_waits_for_the_other() {
     let mended = ("iam.tf", sound_binding("readers"));
     assert_eq!(push_while_the_first_is_slow(mended), "success");
 }
+
+#[test]
+fn a_twin_that_was_never_reviewed_is_not_waited_for_in_vain() {
+    let stage = Stage::start();
+    let (pull, twin) = blocked_pull_and_twin(&stage);
+    let _lost = stage.github.holding_webhooks(|| pull.close());
+    stage.execute("update pull_requests set judged_sha = null where number = 1");
+    stage.say(&twin, LEAD, "/firstapply review");
+    assert_eq!(stage.verdict(&twin).conclusion, "success");
+}
