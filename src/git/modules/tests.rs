@@ -252,6 +252,10 @@ fn only_a_module_that_needs_a_token_is_private_and_must_be_cleared() {
     assert!(!uncleared(&open).unwrap().private);
     assert!(uncleared(&closed).err().unwrap().ends_with("not cleared"));
     let log = fixture.host.take_log();
+    assert!(
+        log.iter()
+            .any(|exchange| exchange.path.starts_with("/private"))
+    );
     assert!(log.iter().all(|exchange| exchange.authorization.is_none()));
 
     assert!(fetcher.fetch(&closed, None).unwrap().private);
