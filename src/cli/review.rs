@@ -118,4 +118,8 @@ impl FileTree for WithInstalledModules<'_> {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         self.holder(path).read(path)
     }
+
+    fn real_folder(&self, folder: &str) -> String {
+        self.commit.real_folder(folder)
+    }
 }

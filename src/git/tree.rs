@@ -13,7 +13,9 @@ use crate::terraform::tree::{
 
 /// As on Linux.
 const MAX_LINKS_FOLLOWED: usize = 40;
-const MAX_LINK_BYTES: usize = 4096;
+const MAX_PATH_BYTES: usize = 4096;
+/// Of a path with all its links. Each step costs the length of the path so far.
+const MAX_PARTS: usize = 1024;
 
 pub struct CommitTree {
     repository: Repository,
@@ -54,8 +56,8 @@ impl CommitTree {
         for batch in ids.chunks(BATCH) {
             let blobs = batch
                 .iter()
-                .zip(repository.blobs(batch, MAX_LINK_BYTES)?)
-                .filter(|(_, blob)| blob.len() <= MAX_LINK_BYTES);
+                .zip(repository.blobs(batch, MAX_PATH_BYTES)?)
+                .filter(|(_, blob)| blob.len() <= MAX_PATH_BYTES);
             targets.extend(blobs.map(|(id, blob)| {
                 (
                     (*id).to_owned(),
@@ -87,15 +89,19 @@ impl CommitTree {
             .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file"))
     }
 
-    /// The path with no link in it. None if it leaves the tree or its links go round.
+    /// The path with no link in it. None if it leaves the tree, its links go round, or it is past a limit.
     fn resolve(&self, path: &str) -> Option<String> {
-        if path.starts_with('/') {
+        if path.starts_with('/') || path.len() > MAX_PATH_BYTES {
             return None;
         }
         let mut pending: Vec<&str> = path.rsplit('/').collect();
         let mut real: Vec<&str> = Vec::new();
-        let mut followed = 0;
+        let (mut followed, mut parts) = (0, 0);
         while let Some(part) = pending.pop() {
+            parts += 1;
+            if parts > MAX_PARTS {
+                return None;
+            }
             match part {
                 "" | "." => continue,
                 ".." => {
@@ -228,5 +234,9 @@ impl FileTree for CommitTree {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let file = self.file(path)?;
         self.blob(file).map_err(io::Error::other)
+    }
+
+    fn real_folder(&self, folder: &str) -> String {
+        self.resolve(folder).unwrap_or_else(|| folder.to_owned())
     }
 }

@@ -42,21 +42,27 @@ fn waiting_pull(stage: &Stage, name: &str, source: &str) -> Pull {
 }
 
 #[test]
-fn a_changed_module_is_checked_in_its_callers() {
+fn a_changed_module_is_checked_in_its_callers_also_through_a_linked_folder() {
     let stage = Stage::start();
     let module = "variable \"zone\" {\n  type = string\n}\n";
-    let caller = "resource \"terraform_data\" \"zone\" {}\n\n\
-                  module \"dns\" {\n  source = \"../../modules/dns\"\n  zone   = terraform_data.zone.id\n}\n";
-    let repo = stage.repo(
-        "infra",
-        [("modules/dns/main.tf", module), ("live/eu/main.tf", caller)],
-    );
     let record =
         "\nresource \"terraform_data\" \"record\" {\n  count = var.zone != \"\" ? 1 : 0\n}\n";
-    let pull = repo.open_pull([("modules/dns/main.tf", format!("{module}{record}"))]);
+    for (name, source) in [("direct", "../../modules/dns"), ("linked", "./shared/dns")] {
+        let caller = format!(
+            "resource \"terraform_data\" \"zone\" {{}}\n\n\
+             module \"dns\" {{\n  source = \"{source}\"\n  zone   = terraform_data.zone.id\n}}\n"
+        );
+        let files = [
+            Change::write("modules/dns/main.tf", module),
+            Change::write("live/eu/main.tf", caller),
+            Change::Link("live/eu/shared".into(), "../../modules".into()),
+        ];
+        let repo = stage.repo(name, files);
+        let pull = repo.open_pull([("modules/dns/main.tf", format!("{module}{record}"))]);
 
-    assert_eq!(stage.verdict(&pull).conclusion, "neutral");
-    assert_mentions(&only(pull.threads()).body, &["unknown-count"]);
+        assert_eq!(stage.verdict(&pull).annotations.len(), 1, "{name}");
+        assert_mentions(&pull.words_of_the_app(), &["unknown-count"]);
+    }
 }
 
 #[test]

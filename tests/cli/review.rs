@@ -82,3 +82,24 @@ fn says_why_it_cannot_run() {
     fs::remove_dir_all(project.root().join(".git")).unwrap();
     assert!(refusal("review --base main").contains("not a git repository"));
 }
+
+#[test]
+fn reviews_a_caller_that_reaches_the_changed_module_through_a_link() {
+    let module = "variable \"id\" {}\n";
+    let counted = "resource \"terraform_data\" \"b\" {\n  count = var.id == \"\" ? 0 : 1\n}\n";
+    let caller = "resource \"terraform_data\" \"a\" {}\n\
+                  module \"m\" {\n  source = \"./modules/m\"\n  id     = terraform_data.a.id\n}\n";
+    let project = Project::with(&[]);
+    project.checkout.commit(&[
+        ("modules/m/main.tf", module),
+        ("prod/main.tf", caller),
+        ("prod/modules", "-> ../modules"),
+    ]);
+    project.checkout.commit(&[("modules/m/more.tf", counted)]);
+
+    let findings = project.findings("review --base HEAD~1");
+    assert!(
+        matches!(&findings[..], [only] if only.ends_with("unknown-count")),
+        "{findings:?}"
+    );
+}

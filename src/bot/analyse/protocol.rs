@@ -86,6 +86,7 @@ pub enum Question {
     Folders(TreeId),
     List(TreeId, String),
     Read(TreeId, String),
+    RealFolder(TreeId, String),
     Module {
         source: String,
         version: Option<String>,
@@ -97,6 +98,7 @@ pub enum Reply {
     Folders(Vec<String>),
     List(Vec<Entry>),
     Read(Result<Bytes, String>),
+    RealFolder(String),
     Module(Result<Module, String>),
 }
 

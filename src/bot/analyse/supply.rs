@@ -55,6 +55,9 @@ impl Supply {
                 Reply::List(entries.into_iter().map(Entry::from).collect())
             }
             Question::Read(tree, path) => self.read(tree, &path)?,
+            Question::RealFolder(tree, folder) => {
+                Reply::RealFolder(self.tree(tree).real_folder(&folder))
+            }
             Question::Module { source, version } => {
                 Reply::Module(self.module(&source, version.as_deref(), caller))
             }

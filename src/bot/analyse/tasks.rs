@@ -186,4 +186,8 @@ impl FileTree for SomeModules<'_> {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         self.base.read(path)
     }
+
+    fn real_folder(&self, folder: &str) -> String {
+        self.base.real_folder(folder)
+    }
 }

@@ -8,7 +8,6 @@ mod registry;
 pub mod source;
 #[cfg(test)]
 mod tests;
-pub mod versions;
 
 use std::sync::{Arc, OnceLock};
 
@@ -18,6 +17,9 @@ use self::download::{Downloader, Held};
 use self::source::Source;
 use super::FetchCache;
 use crate::terraform::tree::{ModuleFetcher, RemoteModule};
+
+/// For a source with its version. A pull request writes them, and the server reads them.
+const MAX_ADDRESS_BYTES: usize = 8 << 10;
 
 /// Serves one review. It tries each module without a token first, and one that needs a token is private.
 pub struct Fetcher {
@@ -49,6 +51,11 @@ impl Fetcher {
         version: Option<&str>,
         clear: impl FnOnce(&Source) -> Result<(), String>,
     ) -> Result<RemoteModule, String> {
+        if source.len() + version.map_or(0, str::len) > MAX_ADDRESS_BYTES {
+            return Err(format!(
+                "its source and version are past the limit of {MAX_ADDRESS_BYTES} bytes"
+            ));
+        }
         let source = Source::parse(source)?;
         let reason = match self.anonymous.module(&source, version) {
             Ok(module) => return Ok(module),

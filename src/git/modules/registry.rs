@@ -5,7 +5,7 @@ use url::Url;
 
 use super::http::{Http, header};
 use super::policy::root_of;
-use super::versions;
+use crate::terraform::version;
 
 #[derive(Deserialize)]
 struct Services {
@@ -61,7 +61,7 @@ pub(super) fn locate(
         .iter()
         .take(1)
         .flat_map(|module| &module.versions);
-    let version = versions::newest(
+    let version = version::newest(
         releases.map(|release| release.version.as_str()),
         constraint.unwrap_or_default(),
     )?;

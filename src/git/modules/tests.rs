@@ -376,7 +376,7 @@ fn refuses_a_broken_archive_and_endless_redirects() {
     fixture
         .host
         .page("loop.tar.gz", "302 Found\nLocation: /loop.tar.gz", "");
-    let fetch = |name| {
+    let fetch = |name: &str| {
         main_tf(
             &fixture.fetcher(1, None, &[]),
             &fixture.host.url(name),
@@ -388,6 +388,8 @@ fn refuses_a_broken_archive_and_endless_redirects() {
         fetch("broken.tar.gz"),
         "it is not a whole .tar.gz or .zip archive"
     );
+    let endless = "a/".repeat(5000);
+    assert!(fetch(&endless).ends_with("limit of 8192 bytes"));
     assert!(fetch("loop.tar.gz").ends_with("redirects more than 5 times"));
 }
 

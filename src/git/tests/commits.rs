@@ -145,3 +145,16 @@ fn a_diff_knows_which_lines_take_a_comment() {
     assert!(renamed.shows(19, 22) && !renamed.shows(18, 18) && !renamed.shows(23, 23));
     assert!(!diff.file("huge.tf").unwrap().shows(1, 1));
 }
+
+#[test]
+fn a_path_past_the_limits_leads_nowhere() {
+    let fixture = Fixture::new();
+    let commit = fixture
+        .origin
+        .commit(&[("m/main.tf", ""), ("link", "-> m")]);
+    let tree = fixture.fetch(&[&commit]).tree(&commit).unwrap();
+    let detour = |steps| format!("{}link", "./".repeat(steps));
+
+    assert_eq!(tree.real_folder(&detour(1000)), "m");
+    assert!(tree.list(&detour(1100)).is_empty());
+}

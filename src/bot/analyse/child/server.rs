@@ -104,6 +104,16 @@ impl FileTree for ServerTree {
             _ => unreachable!("{MISMATCH}"),
         }
     }
+
+    fn real_folder(&self, folder: &str) -> String {
+        match self
+            .server
+            .ask(Question::RealFolder(self.id, folder.to_owned()))
+        {
+            Reply::RealFolder(folder) => folder,
+            _ => unreachable!("{MISMATCH}"),
+        }
+    }
 }
 
 pub struct ServerModules(pub Arc<Server>);
