@@ -40,8 +40,11 @@ impl Tx {
         .await
     }
 
-    /// Takes pairs of a former fingerprint and the present one, and moves findings and ignores to the latter in
-    /// all of the repository. Where several former ones are stored, the row that is not fixed, or is newest, goes on.
+    /// Takes pairs of a former fingerprint and the present one, the likeliest first, and moves findings and ignores
+    /// to the latter in all of the repository.
+    ///
+    /// Where one fault was stored as several findings, the likeliest that is not fixed goes on. If that one is open,
+    /// the ignore of another does not silence it.
     pub async fn follow_former_fingerprints(
         &mut self,
         repository: i64,
@@ -49,22 +52,26 @@ impl Tx {
     ) -> sqlx::Result<()> {
         let (former, present): (Vec<&str>, Vec<&str>) = pairs.iter().copied().unzip();
         sqlx::query(
-            "with pair as (select * from unnest($2::text[], $3::text[]) pair (former, present)),
-             old_ignore as (
-                 delete from ignores using pair where repository_id = $1 and fingerprint = former
-                 returning ignores.*, present
-             ), new_ignore as (
-                 insert into ignores (repository_id, pull_number, fingerprint, actor, reason, lifted, created_at)
-                 select distinct on (pull_number, present) $1, pull_number, present, actor, reason, lifted, created_at
-                 from old_ignore order by pull_number, present, created_at desc
-                 on conflict do nothing
-             ), heir as (
-                 select distinct on (pull_number, present) id, former, present
+            "with pair as (select * from unnest($2::text[], $3::text[]) with ordinality pair (former, present, rank)),
+             heir as (
+                 select distinct on (pull_number, present) id, pull_number, status, former, present
                  from findings f join pair on fingerprint = former
                  where repository_id = $1 and not exists (
                      select from findings
                      where (repository_id, fingerprint) = ($1, present) and pull_number is not distinct from f.pull_number)
-                 order by pull_number, present, status = 'fixed', id desc
+                 order by pull_number, present, status = 'fixed', rank
+             ), old_ignore as (
+                 delete from ignores using pair where repository_id = $1 and fingerprint = former
+                 returning ignores.*, present, rank
+             ), new_ignore as (
+                 insert into ignores (repository_id, pull_number, fingerprint, actor, reason, lifted, created_at)
+                 select distinct on (pull_number, present) $1, pull_number, present, actor, reason, lifted, created_at
+                 from old_ignore i
+                 where lifted or not exists (
+                     select from heir
+                     where present = i.present and pull_number is not distinct from i.pull_number and status = 'open')
+                 order by pull_number, present, rank
+                 on conflict do nothing
              )
              update findings f
              set fingerprint = present,

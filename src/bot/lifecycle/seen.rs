@@ -44,6 +44,13 @@ impl<'a> Seen<'a> {
         !self.settings.is_on(&finding.rule)
             || self.settings.excludes(&finding.place.file)
             || !self.has_module_of(finding)
+            || self.is_part_of_another(finding)
+    }
+
+    /// An earlier release may have stored as two findings what is now one.
+    fn is_part_of_another(&self, finding: &Finding) -> bool {
+        let mut all = self.introduced().chain(&self.review.older);
+        all.any(|each| each.former_fingerprints.contains(&finding.fingerprint))
     }
 
     /// A finding is not fixed just because its code could not be read.

@@ -144,6 +144,7 @@ fn a_finding_its_ignore_and_its_thread_follow_a_former_fingerprint() {
     let admin = stage.sign_in("admin");
     let before = only(findings(&admin, ""));
     let present = before["fingerprint"].as_str().unwrap();
+    assert_ne!(present, RELEASED_FINGERPRINT);
 
     stage.execute(&format!(
         "update ignores set fingerprint = '{RELEASED_FINGERPRINT}';
@@ -165,4 +166,27 @@ fn a_finding_its_ignore_and_its_thread_follow_a_former_fingerprint() {
     admin.reopen(&before["id"]);
     stage.settle();
     assert_eq!(pull.thread_states(), ["open"]);
+}
+
+#[test]
+fn two_findings_that_are_now_one_are_neither_fixed_nor_silenced() {
+    let stage = Stage::start();
+    let repo = stage.repo_with("infra", &[("audit/main.tf", UNORDERED_ACL)]);
+    let stored = only(stage.sql("select id, detail from findings"));
+    let former = &stored["detail"]["former_fingerprints"];
+    let [likeliest, other] = [0, 1].map(|rank| former[rank].as_str().unwrap());
+    stage.execute(&format!(
+        "update findings set fingerprint = '{likeliest}',
+             detail = detail - 'former_fingerprints' || jsonb_build_object('fingerprint', '{likeliest}');
+         insert into findings (repository_id, fingerprint, rule, severity, status, file, line, message, detail, commit_sha)
+         select repository_id, '{other}', rule, 'note', 'ignored', file, line, message,
+                detail || jsonb_build_object('fingerprint', '{other}', 'severity', 'note'), commit_sha from findings;
+         insert into ignores (repository_id, fingerprint, actor, reason) values ({}, '{other}', 'admin', 'only a note')",
+        repo.id
+    ));
+    repo.commit([("later.tf", "# Another scan.\n")]);
+    stage.settle();
+    let admin = stage.sign_in("admin");
+    assert_eq!(only(findings(&admin, "status=open"))["id"], stored["id"]);
+    assert_eq!(admin.totals(["warnings", "fixed", "ignored"]), [1, 0, 0]);
 }
