@@ -200,15 +200,4 @@ impl Work {
             .abandon_review(review.id, Some(problem))
             .await?)
     }
-
-    pub async fn end_in_error(
-        &self,
-        subject: &Subject,
-        base_sha: Option<&str>,
-        latest: Option<StoredReview>,
-        problem: &str,
-    ) -> Result<()> {
-        let review = self.take_up(subject, base_sha, latest).await?;
-        self.abandon(&review, problem).await
-    }
 }

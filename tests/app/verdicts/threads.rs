@@ -62,7 +62,7 @@ fn a_thread_follows_its_finding_after_the_pull_request_has_ended() {
         end(&pull);
         stage.settle();
 
-        for reason in ["made by hand"] {
+        for reason in ["made by hand", "imported"] {
             stage.say_in(
                 &pull,
                 &thread,
