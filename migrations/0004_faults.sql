@@ -75,9 +75,8 @@ where (p.repository_id, p.number) = (f.repository_id, f.pull_number) and f.pull_
 
 select link_merged_findings(id) from repositories;
 
--- A scan settles the merged findings that the default branch has no row for.
-update repositories set scanned_by = null where id in (
-    select repository_id from findings where standing in ('unscanned', 'unscanned_merged_open'));
+-- A new scan settles the merged findings that the default branch has no row for, and stores its coverage.
+update repositories set scanned_by = null;
 
 create index findings_by_kind on findings (repository_id, severity, status, withdrawn, standing, id);
 create index findings_by_rule on findings (repository_id, rule, severity, status, withdrawn, standing, id);
