@@ -1,7 +1,7 @@
 -- What a review covered and left out, and why it posted no comment. Null if it did not finish, or an earlier release ran it.
 alter table reviews add coverage jsonb;
 
--- Why a pull request's job, or with no number a scan, was last put off. It holds until a later review or scan ends.
+-- Why a pull request's job, or with no number a scan, was last put off. It holds while that job is in the queue.
 create table delays (
     repository_id bigint not null references repositories on delete cascade,
     pull_number   integer,

@@ -112,12 +112,21 @@ impl Tx {
     }
 
     /// Passes what was decided in a pull request that is now merged to the repository, for the findings that it still has.
+    ///
+    /// One that the default branch had and mended counts as fixed until a scan sees that the merge has brought it back.
     pub async fn pass_on_ignores(&mut self, repository: i64, number: i32) -> sqlx::Result<()> {
         let decisions: Vec<(i64, String, String, bool)> = sqlx::query_as(
-            "delete from ignores i using findings f
-             where (i.repository_id, i.pull_number) = ($1, $2) and f.merged_as is not null
-               and (f.repository_id, f.pull_number, f.fingerprint) = ($1, $2, i.fingerprint)
-             returning f.id, actor, reason, lifted",
+            "with decision as (
+                 delete from ignores i using findings f
+                 where (i.repository_id, i.pull_number) = ($1, $2) and f.merged_as is not null
+                   and (f.repository_id, f.pull_number, f.fingerprint) = ($1, $2, i.fingerprint)
+                 returning f.id, f.status, f.fingerprint, actor, reason, lifted
+             ), for_its_return as (
+                 insert into ignores (repository_id, fingerprint, actor, reason)
+                 select $1, fingerprint, actor, reason from decision where status = 'fixed' and not lifted
+                 on conflict do nothing
+             )
+             select id, actor, reason, lifted from decision",
         )
         .bind(repository)
         .bind(number)

@@ -151,12 +151,13 @@ pub async fn explain(request: Request, next: Next) -> Response {
     }
 }
 
-/// For axum's own refusals of a query or a form, whose texts speak of Rust's types.
+/// For axum's own refusals, whose texts are empty or speak of Rust's types.
 fn in_plain_words(status: StatusCode) -> Option<&'static str> {
     match status {
         StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => {
             Some("A parameter is given twice, or has a value that it cannot take.")
         }
+        StatusCode::METHOD_NOT_ALLOWED => Some("This address does not take that kind of request."),
         StatusCode::PAYLOAD_TOO_LARGE => Some("The form holds too much text."),
         StatusCode::UNSUPPORTED_MEDIA_TYPE => Some("This address takes only a form."),
         _ => None,

@@ -24,6 +24,9 @@ async function setUp() {
   await page.getByLabel("Allow write access to code").check();
   await press("Continue");
   await arriveAt("Register the App", "setup-confirm");
+  await page.goBack();
+  assert.equal(await page.getByLabel("Organisation").inputValue(), "acme", "the browser's Back keeps the form");
+  await press("Continue");
   await follow("Back");
   await arriveAt("Set up firstapply", "setup-again");
   assert.equal(await page.getByLabel("Organisation").inputValue(), "acme");

@@ -27,6 +27,8 @@ pub struct Entry {
     pub status: String,
     pub withdrawn: bool,
     pub standing: Standing,
+    /// It was neither mended nor ignored when the pull request that brought it was merged.
+    pub merged_open: bool,
     /// For a merged pull request's copy: the default branch's row, which stands for the fault.
     pub fault_id: Option<i64>,
     /// The pull request that brought the fault, also once it is on the default branch.
@@ -172,6 +174,7 @@ impl Filter {
 async fn entries(db: &mut PgConnection, ids: &[i64]) -> sqlx::Result<Vec<Entry>> {
     let query = sqlx::query_as(
         "select f.id, f.repository_id, full_name as repository, f.pull_number, source, status, withdrawn, standing,
+                merged_as is not distinct from 'open' and not older as merged_open,
                 fault_id, coalesce(raised.pull_number, case when not older then f.pull_number end) as raised_in,
                 coalesce(f.comment_id, raised.comment_id) as comment_id, detail, commit_sha, opened_at, closed_at
          from findings f join repositories r on r.id = repository_id

@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use super::{Pull, Repository, Review, Store};
+use crate::store::Job;
 
 pub struct Progress {
     /// The last review or scan that came to a verdict or to an error.
@@ -46,8 +47,7 @@ impl Store {
         });
         let mut pending = None;
         if is_running || pull.state == "open" && !is_answered {
-            let since = last.as_ref().and_then(|last| last.finished_at);
-            let delay = self.delay(repository, Some(pull.number), since).await?;
+            let delay = self.delay(repository.id, Some(pull.number)).await?;
             pending = Some(Pending::new(delay, is_running));
         }
         Ok(Progress { last, pending })
@@ -64,7 +64,7 @@ impl Store {
         .await?;
         let is_running = newest.iter().any(|scan| scan.outcome == "running");
         newest.retain(|scan| scan.outcome != "running");
-        let delay = self.delay(repository, None, repository.scanned_at).await?;
+        let delay = self.delay(repository.id, None).await?;
         let mut pending = None;
         if is_running || delay.is_some() || repository.scan_state == "waiting" {
             pending = Some(Pending::new(delay, is_running));
@@ -73,19 +73,19 @@ impl Store {
         Ok(Progress { last, pending })
     }
 
-    async fn delay(
-        &self,
-        repository: &Repository,
-        pull: Option<i32>,
-        since: Option<DateTime<Utc>>,
-    ) -> sqlx::Result<Option<Delay>> {
+    /// A delay ends with the job that was put off, also if that job finds nothing left to do.
+    async fn delay(&self, repository: i64, pull: Option<i32>) -> sqlx::Result<Option<Delay>> {
+        let job = match pull {
+            Some(number) => Job::Pull { repository, number },
+            None => Job::Scan { repository },
+        };
         sqlx::query_as(
-            "select reason, until from delays
-             where repository_id = $1 and coalesce(pull_number, 0) = coalesce($2, 0) and ($3::timestamptz is null or noted_at > $3)",
+            "select reason, until from delays join graphile_worker.jobs job on key = $3 and job.created_at <= noted_at
+             where repository_id = $1 and coalesce(pull_number, 0) = coalesce($2, 0)",
         )
-        .bind(repository.id)
+        .bind(repository)
         .bind(pull)
-        .bind(since)
+        .bind(job.key())
         .fetch_optional(&self.pool)
         .await
     }

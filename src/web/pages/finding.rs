@@ -112,6 +112,10 @@ fn standing(entry: &Entry) -> Markup {
         (_, Standing::Older) => {
             "The base of this pull request has it too, so it is not counted here."
         }
+        _ if entry.withdrawn => {
+            "It is no longer reported, but nobody mended it. That happens when its module is deleted or excluded, \
+             or its rule is switched off."
+        }
         _ => return html! {},
     };
     html! { p.notice.calm { (words) } }

@@ -36,14 +36,17 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
     };
     let scanned = ids.len() - scans("waiting");
     let (scanning, nothing_found) = (scanned < all, sums.all.total == 0);
+    let mut repositories = viewer.repositories.iter();
+    let is_retry = repositories.any(|each| each.scan() == "waiting" && each.scanned_at.is_some());
 
     let scope = html! { "Default branches and open pull requests of " (counted(all as i64, "repository", "repositories")) };
     let body = html! {
         (heading(html! { "Overview" }, if all > 0 { scope } else { html! {} }, html! {}))
         @if scanning {
             .card.progress {
-                label for="scan" { "First scan: " (scanned) " of " (all) " done" }
+                label for="scan" { @if is_retry { "Scanning" } @else { "First scan" } ": " (scanned) " of " (all) " done" }
                 progress #scan value=(scanned) max=(all) {}
+                @if scans("waiting") > 0 { a href="/repositories?scan=waiting" { "See which are left" } }
                 a href="/" { "Refresh" }
             }
         }

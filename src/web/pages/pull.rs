@@ -124,7 +124,7 @@ fn no_findings(progress: &Progress) -> Markup {
         ),
         Some(last) if last.modules == 0 => empty(
             "Nothing to review",
-            html! { "It changes no Terraform module." },
+            html! { "It adds or edits no Terraform module." },
         ),
         Some(_) => empty(
             "No findings",

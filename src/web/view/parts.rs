@@ -26,9 +26,7 @@ pub fn severity(severity: Severity) -> Markup {
 pub fn status(entry: &Entry) -> Markup {
     use Standing::*;
     let (tone, words) = match (entry.status_in_words(), entry.standing) {
-        ("open", DefaultBranchMergedOpen | UnscannedMergedOpen | ElsewhereMergedOpen | Landed) => {
-            ("warning", "merged while open")
-        }
+        ("open", _) if entry.merged_open => ("warning", "merged while open"),
         ("open", ClosedPull) => ("", "not merged"),
         ("open", Older) => ("", "from before"),
         ("fixed", Landed | Unscanned | UnscannedMergedOpen | DefaultBranchMergedOpen) => {
@@ -49,13 +47,16 @@ pub fn findings(entries: &[Entry]) -> Markup {
                     a.plain href=(links::finding(entry.id)) { (prose(&entry.finding.message)) }
                     (status(entry))
                     .row {
-                        @if let Some(pull) = entry.pull_number.or(entry.raised_in) {
+                        @if let Some(pull) = entry.pull_number {
                             a.plain href=(links::pull(entry.repository_id, pull)) { (entry.repository) " #" (pull) }
                         } @else {
                             a.plain href=(links::repository(entry.repository_id)) { (entry.repository) }
                         }
                         span.mono { (entry.finding.place.file) ":" (entry.finding.place.line) }
                         span { (entry.finding.rule) }
+                        @if let (None, Some(pull)) = (entry.pull_number, entry.raised_in) {
+                            a.plain href=(links::pull(entry.repository_id, pull)) { "from #" (pull) }
+                        }
                         (ago(entry.opened_at))
                     }
                 }

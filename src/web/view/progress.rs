@@ -4,8 +4,9 @@ use chrono::Utc;
 use maud::{Markup, html};
 
 use super::coverage;
-use super::text::{counted, from_now, prose, short_commit};
+use super::text::{from_now, number, prose, short_commit};
 use crate::store::dashboard::{Pending, Progress, Repository};
+use crate::web::links;
 
 /// `noun` is "review" or "scan", `problem` is why the last one failed, and `retry` a form that asks for another.
 pub fn notices(noun: &str, progress: &Progress, problem: Option<&str>, retry: Markup) -> Markup {
@@ -65,12 +66,17 @@ fn sentence(text: &str) -> Markup {
 pub fn of_scans<'a>(repositories: impl Iterator<Item = &'a Repository> + Clone) -> Markup {
     html! {
         @for (state, words) in [("failed", "could not be scanned"), ("partial", "could be scanned only in part")] {
-            @let count = repositories.clone().filter(|each| each.scan() == state).count();
-            @if count > 0 {
-                .notice role="status" {
-                    p { (counted(count as i64, "repository", "repositories")) " " (words) ", so findings may be missing." }
+            @let those: Vec<_> = repositories.clone().filter(|each| each.scan() == state).collect();
+            @match those.as_slice() {
+                [] => {}
+                [only] => .notice role="status" {
+                    p { (only.name) " " (words) ", so findings may be missing." }
+                    a href=(links::repository(only.id)) { "See why" }
+                },
+                _ => .notice role="status" {
+                    p { (number(those.len() as i64)) " repositories " (words) ", so findings may be missing." }
                     a href={ "/repositories?scan=" (state) } { "See which" }
-                }
+                },
             }
         }
     }

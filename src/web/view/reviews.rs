@@ -72,6 +72,7 @@ pub fn table(repository: &Repository, reviews: &[Review]) -> Markup {
 fn row(repository: &Repository, review: &Review) -> Markup {
     let unknown = Coverage::default();
     let coverage = review.coverage.as_ref().unwrap_or(&unknown);
+    let has_verdict = matches!(review.outcome.as_str(), "success" | "neutral" | "failure");
     let timing = |milliseconds: Option<i64>| milliseconds.map_or("–".to_owned(), duration);
     html! {
         tr {
@@ -85,7 +86,7 @@ fn row(repository: &Repository, review: &Review) -> Markup {
             }
             td { (result(review, coverage)) }
             @for count in [review.modules as usize, review.skipped.len() + coverage.excluded.len()] {
-                td.number.wide-only.soft[count == 0] { (number(count as i64)) }
+                td.number.wide-only.soft[count == 0] { @if has_verdict { (number(count as i64)) } @else { "–" } }
             }
             @for part in [review.checkout_ms, review.analysis_ms, review.publish_ms] {
                 td.number.soft.wide-only { (timing(part.map(i64::from))) }
@@ -130,10 +131,16 @@ fn result(review: &Review, coverage: &Coverage) -> Markup {
 
 /// Green only where code was read and all of it was.
 fn without_findings(review: &Review) -> Markup {
+    // A review of a change leaves out the faults that its base has.
+    let none = if review.kind == "scan" {
+        "no findings"
+    } else {
+        "no new findings"
+    };
     match (review.modules, review.has_gaps()) {
         (0, true) => html! { span.badge.warning { "nothing checked" } },
-        (0, false) => html! { span.badge { "no Terraform" } },
-        (_, true) => html! { span.badge { "no findings"} span.soft { "not all was checked" } },
-        (_, false) => html! { span.badge.good { "no findings" } },
+        (0, false) => html! { span.badge { "nothing to review" } },
+        (_, true) => html! { span.badge { (none) } span.soft { "not all was checked" } },
+        (_, false) => html! { span.badge.good { (none) } },
     }
 }

@@ -4,14 +4,19 @@ use super::reading::page_of;
 use crate::samples::*;
 use crate::scene::*;
 use crate::support::*;
-use crate::web_helpers::{faulty, findings, form_token};
+use crate::web_helpers::{attribute, faulty, findings, form_token};
 
 const FETCH: (&str, &str) = ("POST", "*/git-upload-pack");
 
 #[track_caller]
 fn assert_no_clean_bill(page: &str) {
     let page = page.to_lowercase();
-    for claim in ["no findings", "no faults", "nothing is open"] {
+    for claim in [
+        "no findings",
+        "no new findings",
+        "no faults",
+        "nothing is open",
+    ] {
         let unqualified = page.replace(&format!("{claim} in the code"), "");
         assert!(!unqualified.contains(claim), "`{claim}` is in:\n{page}");
     }
@@ -26,7 +31,7 @@ fn a_review_that_is_running_or_delayed_says_so() {
     let running = repo.open_faulty_pull();
     fetch.wait_for_a_call();
     let page = admin.read(&page_of(&running));
-    assert_mentions(&page, &["A review is running"]);
+    assert_mentions(&page, &["A review is running", "running––"]);
     assert_no_clean_bill(&page);
     fetch.open();
     stage.settle();
@@ -45,6 +50,46 @@ fn a_review_that_is_running_or_delayed_says_so() {
 }
 
 #[test]
+fn a_first_scan_that_is_delayed_can_be_found_from_the_overview() {
+    let stage = with_settings(&[("FIRSTAPPLY_RETRY_SECONDS", "600")]);
+    stage
+        .github
+        .inject(Fault::on(FETCH.0, FETCH.1).refuse(502).always());
+    let repo = stage.repo("infra", [("main.tf", BASE)]);
+    wait_until("the scan to be put off", || {
+        !stage.sql("select * from delays").is_empty()
+    });
+    let admin = stage.sign_in("admin");
+    let waiting = attribute(&admin.get("/"), "</progress><a href");
+    assert_mentions(&admin.read(&waiting), &["1 repository", "acme/infra"]);
+    let page = admin.read(&format!("/repositories/{}", repo.id));
+    assert_mentions(&page, &["The scan is delayed", "tried again in"]);
+    assert_no_clean_bill(&page);
+}
+
+#[test]
+fn a_delay_is_over_when_its_job_finds_nothing_left_to_do() {
+    let stage = with_settings(&[("FIRSTAPPLY_RETRY_SECONDS", "0.001")]);
+    let repo = stage.sound_repo("infra");
+    let (_, push) = stage
+        .github
+        .holding_webhooks(|| repo.commit([("a.tf", "# One.\n")]));
+    repo.commit([("b.tf", "# Two.\n")]);
+    stage.settle();
+    // The late news of the first push asks for a scan of what has been scanned.
+    stage
+        .github
+        .inject(Fault::on("GET", "*/heads/main").refuse(502));
+    stage.github.deliver(&only(push));
+    stage.settle();
+    assert_eq!(stage.sql("select * from delays").len(), 1);
+    let page = stage
+        .sign_in("admin")
+        .read(&format!("/repositories/{}", repo.id));
+    assert!(!page.contains("delayed"), "{page}");
+}
+
+#[test]
 fn a_review_or_a_scan_that_failed_says_why_and_can_be_tried_again() {
     let stage = with_settings(&[("FIRSTAPPLY_RETRY_SECONDS", "0.001")]);
     stage
@@ -59,8 +104,8 @@ fn a_review_or_a_scan_that_failed_says_why_and_can_be_tried_again() {
     for (path, words) in [
         (page_of(&pull).as_str(), "The last review could not finish"),
         (&repository, "The last scan could not finish"),
-        ("/", "1 repository could not be scanned"),
-        ("/findings", "1 repository could not be scanned"),
+        ("/", "acme/infra could not be scanned"),
+        ("/findings", "acme/infra could not be scanned"),
     ] {
         assert_mentions(&admin.read(path), &[words]);
         assert_no_clean_bill(&admin.read(path));
@@ -93,6 +138,7 @@ fn a_review_or_a_scan_that_failed_says_why_and_can_be_tried_again() {
 fn code_that_does_not_parse_is_not_called_sound() {
     let stage = Stage::start();
     let repo = stage.repo("infra", [("main.tf", "locals {")]);
+    stage.repo("apps", [("main.tf", "locals {")]);
     let pull = repo.open_pull([("app/main.tf", "resource {{")]);
     stage.settle();
     let admin = stage.sign_in("admin");
@@ -102,7 +148,14 @@ fn code_that_does_not_parse_is_not_called_sound() {
             format!("/repositories/{}", repo.id),
             ["nothing was checked", "main.tf:1"],
         ),
-        ("/".to_owned(), ["scanned only in part", "See which"]),
+        (
+            "/".to_owned(),
+            ["2 repositories could be scanned only in part", "See which"],
+        ),
+        (
+            "/findings?repository=acme/apps".to_owned(),
+            ["acme/apps could be scanned only in part", "See why"],
+        ),
     ] {
         assert_mentions(&admin.read(&path), &words);
         assert_no_clean_bill(&admin.read(&path));

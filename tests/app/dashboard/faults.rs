@@ -78,7 +78,10 @@ fn asking_for_older_findings_changes_no_total() {
     let before = overview();
     let pull = repo.open_pull([("note.tf", "# Harmless.\n")]);
     stage.say(&pull, LEAD, "/firstapply review all");
-    assert_mentions(&admin.read(&page_of(&pull)), &["old.tf", "from before"]);
+    assert_mentions(
+        &admin.read(&page_of(&pull)),
+        &["old.tf", "from before", "no new findings"],
+    );
     assert_eq!(overview(), before);
     pull.merge();
     stage.settle();
@@ -113,6 +116,10 @@ fn a_renamed_block_keeps_its_fault_and_a_deleted_module_is_no_fix() {
         true
     );
     assert!(findings(&admin, "status=mended").is_empty());
+    assert_mentions(
+        &admin.read(&format!("/findings/{id}")),
+        &["nobody mended it"],
+    );
     let export = admin.get("/findings.csv").body;
     assert!(
         export.contains("\"withdrawn\"") && !export.contains("\"fixed\""),
@@ -179,6 +186,7 @@ fn the_thread_of_a_merged_pull_request_follows_its_fault() {
     assert_mentions(&thread_now().body, &["second thought"]);
     admin.reopen(&id);
     assert_eq!(thread_now().marker().0, "open");
+    assert!(!admin.read(&page_of(&pull)).contains("merged while open"));
     stage.say_in(&pull, &thread, LEAD, "/firstapply ignore third thought");
     stage.say_in(&pull, &thread, LEAD, "/firstapply ignore last thought");
     assert_mentions(&thread_now().body, &["last thought"]);
@@ -219,4 +227,29 @@ fn a_decision_in_a_pull_request_reaches_the_default_branch_only_by_a_merge() {
 
     open.merge();
     assert_eq!(statuses(), ["open"; 3]);
+}
+
+#[test]
+fn an_ignore_holds_when_its_merge_brings_back_a_mended_fault() {
+    let stage = Stage::start();
+    let (pull, thread) = stage.blocked_pull();
+    stage.say_in(&pull, &thread, LEAD, "/firstapply ignore known");
+    for change in [
+        Change::write("iam.tf", binding("readers")),
+        Change::delete("iam.tf"),
+    ] {
+        pull.repo.commit([change]);
+        stage.settle();
+    }
+    // The merge is heard of before its commit is scanned.
+    let (_, events) = stage.github.holding_webhooks(|| pull.merge());
+    stage.github.deliver(
+        events
+            .iter()
+            .find(|event| event.name == "pull_request")
+            .unwrap(),
+    );
+    stage.settle();
+    let names = ["total", "ignored", "warnings"];
+    assert_eq!(stage.sign_in("admin").totals(names), [1, 1, 0]);
 }

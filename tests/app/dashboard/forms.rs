@@ -87,6 +87,9 @@ fn a_mistyped_address_is_answered_in_plain_words() {
             assert_mentions(&page.body, &[words]);
         }
     }
+    let page = admin.get("/findings/1/ignore");
+    assert!(page.status == 405 && page.headers["allow"] == "POST");
+    assert_mentions(&page.body, &["Go to the overview"]);
 }
 
 #[test]

@@ -46,6 +46,22 @@ fn a_search_takes_a_place_as_the_list_shows_it_and_gives_a_count() {
 }
 
 #[test]
+fn a_merged_fault_that_has_moved_is_found_by_the_place_in_its_row() {
+    let stage = Stage::start();
+    let (pull, _) = stage.blocked_pull();
+    pull.merge();
+    pull.repo
+        .commit([("iam.tf", "# Moved down.\n".to_owned() + &binding("readers"))]);
+    stage.settle();
+    let admin = stage.sign_in("admin");
+    assert_mentions(&admin.read("/findings"), &["acme/infraiam.tf:5", "from #1"]);
+    assert_eq!(
+        findings(&admin, "source=current&q=acme/infra+iam.tf:5").len(),
+        1
+    );
+}
+
+#[test]
 fn a_rules_ranking_leads_to_the_repositories_that_it_leaves_out() {
     let stage = Stage::start();
     for n in 0..8 {
