@@ -1,22 +1,30 @@
 //! Plays random lives of faults. After each step every total must equal a plain count of the faults in this test's
-//! own record, and every number on a page must lead to a list of that length.
+//! own record, and every number on a page must lead to a list of just the faults that it counts.
 //!
 //! `MODEL_SEEDS=100..120` plays other seeds.
 
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::modules::Kind;
 use super::reading::without_tags;
 use crate::model::play_seeds;
 use crate::scene::*;
+use crate::support::github::NewPull;
 use crate::support::*;
 use crate::web_helpers::findings;
 
 const STEPS: usize = 40;
 const KINDS: [Kind; 4] = [Kind::Error, Kind::Warning, Kind::Note, Kind::MissingMoved];
+const TILES: [(&str, &str); 5] = [
+    ("errors", "Open errors"),
+    ("warnings", "Open warnings"),
+    ("notes", "Open notes"),
+    ("caught_before_merge", "Caught before merge"),
+    ("merged_while_open", "Merged while open"),
+];
 /// Following every link takes many requests.
 const STEPS_BETWEEN_CRAWLS: usize = 20;
 
@@ -27,6 +35,8 @@ enum Place {
     /// It was gone by the time that its pull request was merged.
     MergedPull,
     DefaultBranch,
+    /// It was merged into a branch that is not scanned.
+    OtherBranch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,9 +46,10 @@ enum Code {
     Deleted,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Step {
     Mend,
+    MendByPull,
     BringBack,
     Rename,
     DeleteModule,
@@ -57,6 +68,8 @@ struct Fault {
     folder: String,
     block: String,
     pull: Option<Pull>,
+    /// Where a merge of its pull request takes it.
+    base: Place,
     place: Place,
     code: Code,
     has_ignore: bool,
@@ -70,8 +83,11 @@ impl Fault {
             Place::OpenPull => vec![Merge, Merge, Merge, Close],
             Place::ClosedPull => vec![ReopenPull],
             Place::DefaultBranch if self.code == Code::Faulty => vec![ReviewAll],
-            Place::DefaultBranch | Place::MergedPull => Vec::new(),
+            Place::DefaultBranch | Place::MergedPull | Place::OtherBranch => Vec::new(),
         };
+        if steps.contains(&ReviewAll) && self.kind != Kind::MissingMoved {
+            steps.push(MendByPull);
+        }
         if self.code == Code::Faulty {
             steps.push(if self.has_ignore { Reopen } else { Ignore });
         }
@@ -106,29 +122,52 @@ impl Fault {
     fn is_open(&self) -> bool {
         self.code == Code::Faulty && !self.has_ignore
     }
+
+    fn counts_in(&self, total: &str) -> bool {
+        let is_current = matches!(self.place, Place::OpenPull | Place::DefaultBranch);
+        let is_open = self.is_open() && is_current;
+        let (is_mended, is_note) = (self.code == Code::Mended, self.kind == Kind::Note);
+        match total {
+            "open" => is_open,
+            "errors" => is_open && matches!(self.kind, Kind::Error | Kind::MissingMoved),
+            "warnings" => is_open && self.kind == Kind::Warning,
+            "notes" => is_open && is_note,
+            "caught_before_merge" => !is_note && is_mended && self.place != Place::DefaultBranch,
+            "merged_while_open" => !is_note && self.merged_while_open,
+            "fixed" => is_mended,
+            "ignored" => self.code == Code::Faulty && self.has_ignore,
+            "total" => true,
+            _ => panic!("there is no total `{total}`"),
+        }
+    }
+
+    /// Whether it belongs in the list that a page links to with this query.
+    fn belongs_in(&self, query: &str) -> bool {
+        let mut filters = url::form_urlencoded::parse(query.as_bytes());
+        filters.all(|(name, value)| match (&*name, &*value) {
+            ("repository", name) => self.repo.full_name() == name,
+            ("rule", rule) => self.kind.rule() == rule,
+            ("status", "open") | ("source", "current") => self.counts_in("open"),
+            ("severity", severity) => self.counts_in(&format!("{severity}s")),
+            ("status", "mended") => self.counts_in("fixed"),
+            ("status" | "outcome", total) => self.counts_in(total),
+            _ => panic!("no total is listed by `{query}`"),
+        })
+    }
 }
 
 fn plain_count<'a>(faults: impl Iterator<Item = &'a Fault> + Clone) -> Value {
-    let count = |is_counted: &dyn Fn(&Fault) -> bool| {
-        faults.clone().filter(|fault| is_counted(fault)).count()
+    let count = |total| {
+        faults
+            .clone()
+            .filter(|fault| fault.counts_in(total))
+            .count()
     };
-    let open = |kinds: &[Kind]| {
-        count(&|f| {
-            f.is_open()
-                && kinds.contains(&f.kind)
-                && matches!(f.place, Place::OpenPull | Place::DefaultBranch)
-        })
-    };
-    json!({
-        "errors": open(&[Kind::Error, Kind::MissingMoved]),
-        "warnings": open(&[Kind::Warning]),
-        "notes": open(&[Kind::Note]),
-        "caught_before_merge": count(&|f| f.kind != Kind::Note && f.code == Code::Mended && f.place != Place::DefaultBranch),
-        "merged_while_open": count(&|f| f.kind != Kind::Note && f.merged_while_open),
-        "fixed": count(&|f| f.code == Code::Mended),
-        "ignored": count(&|f| f.code == Code::Faulty && f.has_ignore),
-        "total": count(&|_| true),
-    })
+    let totals = TILES
+        .iter()
+        .map(|(total, _)| *total)
+        .chain(["fixed", "ignored", "total"]);
+    totals.map(|total| (total, count(total))).collect()
 }
 
 struct Game<'a> {
@@ -185,6 +224,7 @@ impl Game<'_> {
             folder: format!("module{}", self.faults.len()),
             block: "first".to_owned(),
             pull: None,
+            base: Place::DefaultBranch,
             place: Place::DefaultBranch,
             code: Code::Faulty,
             has_ignore: false,
@@ -194,12 +234,20 @@ impl Game<'_> {
             fault.write(Code::Mended);
         }
         if kind == Kind::MissingMoved || self.random.u8(..4) > 0 {
-            fault.pull = Some(fault.repo.open_pull([(format!("{}.md", fault.folder), "")]));
+            let (mut new, branch) = (NewPull::default(), format!("release-{}", fault.folder));
+            if self.random.u8(..4) == 0 {
+                fault.repo.commit_to(&branch, [("RELEASE", "")]);
+                (new.base, fault.base) = (&branch, Place::OtherBranch);
+            }
+            let readme = [(format!("{}.md", fault.folder), "")];
+            fault.pull = Some(fault.repo.open_pull_as(new, readme));
             fault.place = Place::OpenPull;
         }
         fault.write(Code::Faulty);
-        self.story
-            .push(format!("{}: {kind:?} in {:?}", fault.folder, fault.place));
+        self.story.push(format!(
+            "{}: {kind:?} in {:?}, for {:?}",
+            fault.folder, fault.place, fault.base
+        ));
         self.faults.push(fault);
     }
 
@@ -208,8 +256,21 @@ impl Game<'_> {
         self.story.push(format!("{}: {step:?}", fault.folder));
         let id = || only(findings(&self.admin, &format!("q={}", fault.folder)))["id"].clone();
         let pull = || fault.pull.as_ref().unwrap();
+        let show_as_older = || {
+            let remark = format!("{}/remark{}.tf", fault.folder, self.story.len());
+            let harmless = fault.repo.open_pull([(remark, "# A remark.\n")]);
+            stage.say(&harmless, LEAD, "/firstapply review all");
+            harmless
+        };
         match step {
             Step::Mend => fault.write(Code::Mended),
+            Step::MendByPull => {
+                let mending = show_as_older();
+                mending.push([(fault.file(), fault.kind.sound(&fault.block))]);
+                stage.settle();
+                mending.merge();
+                fault.code = Code::Mended;
+            }
             Step::BringBack => fault.write(Code::Faulty),
             Step::DeleteModule => fault.write(Code::Deleted),
             Step::Rename => {
@@ -242,14 +303,12 @@ impl Game<'_> {
                 }
                 fault.merged_while_open = fault.is_open();
                 fault.place = match fault.code {
-                    Code::Faulty => Place::DefaultBranch,
+                    Code::Faulty => fault.base,
                     Code::Mended | Code::Deleted => Place::MergedPull,
                 };
             }
             Step::ReviewAll => {
-                let remark = format!("{}/remark{}.tf", fault.folder, self.story.len());
-                let harmless = fault.repo.open_pull([(remark, "# A remark.\n")]);
-                stage.say(&harmless, LEAD, "/firstapply review all");
+                let harmless = show_as_older();
                 if self.random.bool() {
                     harmless.merge();
                 }
@@ -262,6 +321,7 @@ impl Game<'_> {
         let api = |path: &str| self.admin.get(&format!("/api/v1/{path}")).json();
         let (overview, all) = (api("overview"), plain_count(faults.clone()));
         assert_eq!(overview["counts"], all, "{story}");
+        self.check_tiles("/", &all);
         for (series, total) in [("opened", "total"), ("fixed", "fixed")] {
             let days = overview["days"].as_array().unwrap().iter();
             let charted: i64 = days.map(|day| day[series].as_i64().unwrap()).sum();
@@ -269,11 +329,9 @@ impl Game<'_> {
         }
         for repo in &self.repos {
             let own = faults.clone().filter(|fault| fault.repo.id == repo.id);
-            assert_eq!(
-                api(&format!("repositories/{}", repo.id))["counts"],
-                plain_count(own),
-                "{story}"
-            );
+            let (path, counts) = (format!("repositories/{}", repo.id), plain_count(own));
+            assert_eq!(api(&path)["counts"], counts, "{story}");
+            self.check_tiles(&format!("/{path}"), &counts);
         }
         for rule in api("rules")["rules"].as_array().unwrap() {
             let own = faults
@@ -299,31 +357,48 @@ impl Game<'_> {
             links.len() > 15,
             "the three pages with tiles have five each: {links:?}"
         );
-        for (list, number) in links {
-            let story = format!("{list}\n{}", self.story.join("\n"));
-            let listed = findings(&self.admin, list.split_once('?').unwrap().1);
-            let faults: BTreeSet<&str> = column(&listed, "file").into_iter().collect();
-            assert_eq!((listed.len(), faults.len()), (number, number), "{story}");
+        for (query, number) in links {
+            let story = format!("{query}\n{}", self.story.join("\n"));
+            let faults = self.faults.iter().filter(|fault| fault.belongs_in(&query));
+            let mut expected: Vec<String> = faults.map(Fault::file).collect();
+            let listed = findings(&self.admin, &query);
+            let mut listed = column(&listed, "file");
+            expected.sort();
+            listed.sort();
+            assert_eq!(listed, expected, "{story}");
+            assert_eq!(number, expected.len(), "{story}");
+            let page = self.admin.read(&format!("/findings?{query}"));
             assert!(
-                self.admin
-                    .read(&list)
-                    .contains(&format!("Findings{number} finding")),
+                page.contains(&format!("Findings{number} finding")),
                 "{story}"
+            );
+            let export = self.admin.get(&format!("/findings.csv?{query}")).body;
+            assert_eq!(export.lines().count(), 1 + number, "{story}");
+        }
+    }
+
+    fn check_tiles(&self, path: &str, counts: &Value) {
+        let page = self.admin.read(path);
+        for (total, label) in TILES {
+            let (_, after) = page.split_once(label).unwrap();
+            let shown: String = after.chars().take_while(char::is_ascii_digit).collect();
+            assert_eq!(
+                shown,
+                counts[total].to_string(),
+                "{label} of {path}\n{}",
+                self.story.join("\n")
             );
         }
     }
 }
 
-/// The links to a list of findings whose text holds a number.
+/// Each link to a list of findings whose text holds a number: its query, and that number.
 fn numbered_links(html: &str) -> Vec<(String, usize)> {
     let link = |rest: &str| {
         let (query, rest) = rest.split_once("\">")?;
         let text = without_tags(rest.split_once("</a>")?.0);
         let digits: String = text.chars().filter(char::is_ascii_digit).collect();
-        Some((
-            format!("/findings?{}", query.replace("&amp;", "&")),
-            digits.parse().ok()?,
-        ))
+        Some((query.replace("&amp;", "&"), digits.parse().ok()?))
     };
     html.split("href=\"/findings?")
         .skip(1)
