@@ -311,6 +311,23 @@ fn commands_that_are_delivered_out_of_order_take_effect_in_order() {
 }
 
 #[test]
+fn a_command_that_is_delivered_late_does_not_borrow_the_rights_of_another() {
+    let stage = Stage::start();
+    let (pull, _) = stage.blocked_pull();
+    let (_, late) = stage
+        .github
+        .holding_webhooks(|| pull.comment(VISITOR, "/firstapply ignore missing-dependency"));
+    let rights = stage.github.hold(Fault::on("GET", "*/permission"));
+    pull.comment(LEAD, "/firstapply help");
+    rights.wait_for_a_call();
+    assert!(stage.github.deliver(&late[0]).accepted());
+    rights.open();
+
+    assert_eq!(stage.verdict(&pull).conclusion, "failure");
+    assert_mentions(&pull.words_of_the_app(), &["does not have it", "Who may"]);
+}
+
+#[test]
 fn a_reason_that_is_repeated_stays_text() {
     let stage = Stage::start();
     let (pull, thread) = stage.blocked_pull();

@@ -27,6 +27,7 @@ struct Request<'a> {
 /// What GitHub is asked once for all the commands of a comment.
 struct Occasion {
     pull: Pull,
+    actor: String,
     actor_may_write: bool,
 }
 
@@ -77,10 +78,13 @@ async fn carry_out(
                 "it was interrupted again and again".into(),
             ));
         }
+        // An earlier comment that is delivered late comes between the commands of this one.
+        occasion.take_if(|known| known.actor != stored.actor);
         let occasion = match occasion {
             Some(known) => known,
             None => occasion.insert(Occasion {
                 pull: work.repo.pull(number).await?,
+                actor: stored.actor.clone(),
                 actor_may_write: work.repo.may_write(&stored.actor).await?,
             }),
         };
