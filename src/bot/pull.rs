@@ -119,17 +119,14 @@ async fn review(
     };
 
     let mut verdict = Verdict::new(&found, silence);
-    for stored in findings
-        .iter()
-        .filter(|stored| found.result.has(&stored.finding))
-    {
-        match stored.status {
-            Status::Open if stored.older => verdict.older.push(&stored.finding),
-            Status::Open => verdict.open.push(&stored.finding),
-            Status::Ignored => verdict
-                .ignored
-                .push((&stored.finding, stored.last.as_ref())),
-            Status::Fixed => {}
+    for stored in &findings {
+        let finding = &stored.finding;
+        match (stored.status, found.result.has(finding)) {
+            (Status::Open, true) if stored.older => verdict.older.push(finding),
+            (Status::Open, true) => verdict.open.push(finding),
+            (Status::Open, false) if !stored.older => verdict.unseen.push(finding),
+            (Status::Ignored, true) => verdict.ignored.push((finding, stored.last.as_ref())),
+            _ => {}
         }
     }
     work.conclude(&review, &found, verdict, publishing).await

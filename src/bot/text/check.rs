@@ -21,6 +21,8 @@ const MAX_LISTED_PATHS: usize = 50;
 pub struct Verdict<'a> {
     /// What the change answers for.
     pub open: Vec<&'a Finding>,
+    /// Open since an earlier review, in code that this one could not read.
+    pub unseen: Vec<&'a Finding>,
     pub older: Vec<&'a Finding>,
     pub ignored: Vec<(&'a Finding, Option<&'a Happening>)>,
     pub coverage: Coverage,
@@ -60,6 +62,7 @@ impl<'a> Verdict<'a> {
         if severities().any(|severity| self.strictness.fail_on.fails(severity))
             || self.fails_unreviewed()
             || self.fails_for_outage()
+            || self.fails_as_before()
         {
             Conclusion::Failure
         } else if severities().any(|severity| severity > Severity::Note) || self.has_unreadable() {
@@ -75,6 +78,11 @@ impl<'a> Verdict<'a> {
 
     fn fails_for_outage(&self) -> bool {
         self.coverage.partial && self.strictness.fail_on_outage
+    }
+
+    fn fails_as_before(&self) -> bool {
+        let mut unseen = self.unseen.iter();
+        unseen.any(|finding| self.strictness.fail_on.fails(finding.severity))
     }
 
     fn has_unreadable(&self) -> bool {
@@ -163,6 +171,12 @@ impl<'a> Verdict<'a> {
                     .into(),
             );
         }
+        if self.fails_as_before() {
+            sentences.push(
+                "The check fails for a finding of an earlier review, which this one could not look at again."
+                    .into(),
+            );
+        }
         if self.open.len() > MAX_ANNOTATIONS {
             sentences.push(format!(
                 "The first {MAX_ANNOTATIONS} of {} findings are annotated; the dashboard has all.",
@@ -203,6 +217,10 @@ impl<'a> Verdict<'a> {
             section(
                 "New in this change",
                 open.iter().map(|finding| item(finding)),
+            ),
+            section(
+                "Found earlier, and not looked at again",
+                self.unseen.iter().map(|finding| item(finding)),
             ),
             section(
                 "From before this change",

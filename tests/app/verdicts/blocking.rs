@@ -1,6 +1,6 @@
 //! A review that is not done, or not done whole, never lets a faulty change through.
 
-use crate::modules::{MODULE, call, source_of};
+use crate::modules::{MODULE, WAITS, call, source_of};
 use crate::samples::*;
 use crate::scene::*;
 use crate::support::*;
@@ -140,6 +140,24 @@ fn a_module_host_that_is_down_counts_as_an_outage() {
         assert_eq!(check.conclusion == "failure", blocks, "{check:?}");
         assert_mentions(&check.title, &["host is down"]);
     }
+}
+
+#[test]
+fn a_module_host_that_is_down_does_not_lift_a_block_and_an_ignore_does() {
+    let stage = with_settings(&[QUICK_RETRIES]);
+    let module = stage.repo("pubsub", [("topic/main.tf", MODULE)]);
+    let repo = stage.repo_with("infra", &[FAIL_ON_WARNING]);
+    let pull = repo.open_pull(call(&source_of(&module, "main"), WAITS));
+    assert_eq!(stage.verdict(&pull).conclusion, "failure");
+
+    break_calls(&stage, "/acme/pubsub.git/*", 503);
+    pull.rerun();
+    let check = stage.verdict(&pull);
+    assert_eq!(check.conclusion, "failure");
+    assert_mentions(&check.words(), &["earlier review", "deferred-data-source"]);
+
+    stage.say(&pull, LEAD, "/firstapply ignore deferred-data-source");
+    assert_eq!(stage.verdict(&pull).conclusion, "success");
 }
 
 #[test]
