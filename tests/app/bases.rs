@@ -7,18 +7,20 @@ use crate::support::*;
 
 #[test]
 fn git_finds_the_merge_base_that_github_will_not() {
-    let stage = Stage::start();
-    let repo = stage.repo_with("infra", &[FAIL_ON_WARNING, ("old.tf", &binding("old"))]);
-    let refusal = Fault::on("GET", "*/compare/*").refuse(422);
-    stage.github.inject(refusal.always());
-    let pull = repo.open_faulty_pull();
-    stage.settle();
+    for status in [422, 502] {
+        let stage = Stage::start();
+        let repo = stage.repo_with("infra", &[FAIL_ON_WARNING, ("old.tf", &binding("old"))]);
+        let refusal = Fault::on("GET", "*/compare/*").refuse(status);
+        stage.github.inject(refusal.always());
+        let pull = repo.open_faulty_pull();
+        stage.settle();
 
-    // Against the branch's tip, the pull request would seem to bring the old fault back.
-    repo.commit([("old.tf", sound_binding("old"))]);
-    pull.touch();
-    stage.assert_reviewed_once(&pull);
-    assert_eq!(stage.verdict(&pull).conclusion, "failure");
+        // Against the branch's tip, the pull request would seem to bring the old fault back.
+        repo.commit([("old.tf", sound_binding("old"))]);
+        pull.touch();
+        stage.assert_reviewed_once(&pull);
+        assert_eq!(stage.verdict(&pull).conclusion, "failure");
+    }
 }
 
 #[test]

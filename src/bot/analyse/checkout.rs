@@ -15,6 +15,8 @@ use crate::terraform::tree::{FileTree, folder_of};
 
 /// GitHub's answer to a comparison that takes it too long.
 const TOO_COSTLY: u16 = 422;
+/// Such a comparison can also end in a server error or no answer. After so many retries, that is no hiccup.
+const COMPARE_RETRIES: u32 = 2;
 /// Another release may work the analyser's cache out differently.
 const CACHE_FILE: &str = concat!("analysis-", env!("CARGO_PKG_VERSION"), ".json");
 
@@ -97,6 +99,7 @@ impl Work {
     pub async fn merge_base(&self, tip: &str, head: &str) -> Result<String> {
         match self.repo.merge_base(tip, head).await {
             Err(error) if error.status() == Some(TOO_COSTLY) => {}
+            Err(error) if error.limited_until().is_none() && self.failures >= COMPARE_RETRIES => {}
             answer => return Ok(answer?),
         }
         let (tip, head) = (tip.to_owned(), head.to_owned());
