@@ -93,6 +93,12 @@ impl Work {
                     .finish_check_run(run, &check::superseded(), 0)
                     .await,
             )?;
+            if let Some(number) = review.subject.pull {
+                let commit = &review.subject.head_sha;
+                self.store()
+                    .review_twins_again(self.id(), number, commit)
+                    .await?;
+            }
         }
         self.bot
             .metrics

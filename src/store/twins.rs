@@ -74,6 +74,27 @@ impl Store {
         tx.commit().await
     }
 
+    /// Has the other open pull requests at a commit reviewed again, since they show the check run that one has left.
+    pub async fn review_twins_again(
+        &self,
+        repository: i64,
+        number: i32,
+        commit: &str,
+    ) -> sqlx::Result<()> {
+        let mut tx = self.begin().await?;
+        let twins = sqlx::query_scalar(
+            "select number from pull_requests
+             where repository_id = $1 and number <> $2 and state = 'open' and head_sha = $3",
+        )
+        .bind(repository)
+        .bind(number)
+        .bind(commit);
+        for number in twins.fetch_all(&mut *tx.inner).await? {
+            tx.request_review(repository, number, false).await?;
+        }
+        tx.commit().await
+    }
+
     /// Whether its last verdict, on whatever commit, failed the check.
     pub async fn was_blocked(&self, repository: i64, number: i32) -> sqlx::Result<bool> {
         sqlx::query_scalar(

@@ -2,6 +2,7 @@
 
 use crate::samples::*;
 use crate::scene::*;
+use crate::support::github::Limit;
 use crate::support::*;
 
 /// A blocked pull request, and a twin whose base has the fault already.
@@ -82,4 +83,21 @@ fn a_twin_that_was_never_reviewed_is_not_waited_for_in_vain() {
     stage.execute("update pull_requests set judged_sha = null where number = 1");
     stage.say(&twin, LEAD, "/firstapply review");
     assert_eq!(stage.verdict(&twin).conclusion, "success");
+}
+
+#[test]
+fn a_twin_that_is_closed_during_its_review_does_not_leave_the_other_cancelled() {
+    let stage = Stage::start();
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull([("iam.tf", sound_binding("readers"))]);
+    stage.settle();
+    let comparison = Fault::on("GET", "*/compare/*").limit(Limit::Secondary, 2);
+    stage.github.inject(comparison);
+    let twin = pull.open_twin("release", &pull.base_tip());
+    wait_until("the twin's check run", || pull.check_runs().len() == 2);
+    twin.close();
+
+    assert_eq!(stage.verdict(&pull).conclusion, "success");
+    assert_eq!(pull.check_runs()[1].conclusion, "cancelled");
 }
