@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::analyse::{Analysed, Found};
+use crate::analysis::Report;
 use crate::finding::{Finding, Severity, SkipKind, Skipped};
 use crate::store::{Coverage, Silence, Tally};
 use crate::terraform::tree::{folder_of, is_terraform_file};
@@ -27,7 +28,7 @@ impl Analysed<Found> {
         modules: &[String],
         paths: impl Iterator<Item = &'a String>,
     ) -> Coverage {
-        let unreadable: HashSet<&str> = self.unreadable().map(module_of).collect();
+        let unreadable = unreadable_modules(self.report());
         let is_reviewed = |folder: &&String| {
             !self.settings.excludes(folder) && !unreadable.contains(folder.as_str())
         };
@@ -44,17 +45,11 @@ impl Analysed<Found> {
         }
     }
 
-    fn unreadable(&self) -> impl Iterator<Item = &Skipped> {
-        let skipped = self.report().skipped.iter();
-        skipped.filter(|skipped| skipped.kind == SkipKind::Unreadable)
-    }
-
     /// Whether the change may be why a module went unreviewed. Only a file that it has not touched clears it:
     /// a whole module can pass a limit through a change to any module that it calls.
     pub fn hinders_its_review(&self) -> bool {
         let untouched = &self.result.untouched;
-        self.unreadable()
-            .any(|skipped| !untouched.contains(&skipped.file))
+        unreadable(self.report()).any(|skipped| !untouched.contains(&skipped.file))
     }
 
     pub fn tally_of(&self, coverage: Coverage, open: &[&Finding], publish: Duration) -> Tally {
@@ -74,6 +69,16 @@ impl Analysed<Found> {
             publish,
         }
     }
+}
+
+/// The folders of the modules that an analysis had to leave out.
+pub fn unreadable_modules(report: &Report) -> HashSet<&str> {
+    unreadable(report).map(module_of).collect()
+}
+
+fn unreadable(report: &Report) -> impl Iterator<Item = &Skipped> {
+    let skipped = report.skipped.iter();
+    skipped.filter(|skipped| skipped.kind == SkipKind::Unreadable)
 }
 
 fn module_of(skipped: &Skipped) -> &str {

@@ -110,7 +110,10 @@ pub fn plan<'a>(
     untold.sort_by_key(|stored| (stored.older, Reverse(stored.finding.severity)));
     let mut room = MAX_COMMENTS;
     for stored in untold {
-        let anchor = anchor(&stored.finding, stored.older, diff).filter(|_| room > 0);
+        let anchor = match room {
+            0 => None,
+            _ => anchor(&stored.finding, stored.older, diff),
+        };
         room -= usize::from(anchor.is_some());
         plan.news.push((stored, anchor));
     }

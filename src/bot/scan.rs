@@ -5,9 +5,10 @@ use std::time::Instant;
 use chrono::{DateTime, Utc};
 
 use super::analyse::Commits;
+use super::coverage::unreadable_modules;
 use super::lifecycle::needs_a_base;
 use super::{Result, Work};
-use crate::finding::{Finding, Severity, SkipKind};
+use crate::finding::{Finding, Severity};
 use crate::store::{Kind, Outcome, Status, StoredReview, Subject};
 
 pub async fn run(work: &Work) -> Result<()> {
@@ -63,8 +64,7 @@ async fn scan(
         .await?;
     let storing = Instant::now();
     let findings = work.record_scan(&found, tip_read_at).await?;
-    let mut skipped = found.report().skipped.iter();
-    let partial = found.partial || skipped.any(|each| each.kind == SkipKind::Unreadable);
+    let partial = found.partial || !unreadable_modules(found.report()).is_empty();
     work.store().note_scan(work.id(), partial).await?;
     let open: Vec<&Finding> = findings
         .iter()

@@ -2,22 +2,24 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::identity::{is_replaced_by, is_same_fault};
+use super::identity::Candidates;
 use super::seen::Seen;
 use crate::finding::Finding;
 use crate::store::{Change, Happening, Ignore, Status, StoredFinding, Turn};
 
+/// `with_older` takes in the findings that the base has too.
 pub fn changes(
     stored: &[StoredFinding],
     seen: &Seen,
     ignores: &HashMap<String, Ignore>,
+    with_older: bool,
 ) -> Vec<Change> {
     let known: HashMap<&str, &StoredFinding> = stored
         .iter()
         .map(|each| (each.finding.fingerprint.as_str(), each))
         .collect();
     let is_followed = |finding: &&Finding| {
-        seen.with_older
+        with_older
             || known
                 .get(finding.fingerprint.as_str())
                 .is_some_and(|each| each.older && each.status != Status::Fixed)
@@ -33,39 +35,40 @@ pub fn changes(
         .iter()
         .map(|(finding, _)| finding.fingerprint.as_str())
         .collect();
-    let mut vanished: Vec<&StoredFinding> = stored
+    let vanished: Vec<&StoredFinding> = stored
         .iter()
         .filter(|each| each.status != Status::Fixed)
         .filter(|each| !fingerprints.contains(each.finding.fingerprint.as_str()))
         .filter(|each| !seen.is_blind_to(&each.finding) || !seen.has_module_of(&each.finding))
         .collect();
+    let (mut unclaimed, mut newcomers) = (Candidates::default(), Candidates::default());
+    for each in &vanished {
+        unclaimed.add(&each.finding, seen);
+    }
 
-    let (mut changes, mut newcomers) = (Vec::new(), Vec::new());
+    let (mut changes, mut claimed) = (Vec::new(), HashSet::new());
     for (finding, older) in present {
         let mut before = known.get(finding.fingerprint.as_str()).copied();
-        if before.is_none() {
-            let is_its_past = |each: &&StoredFinding| is_same_fault(&each.finding, finding, seen);
-            before = vanished
-                .iter()
-                .position(is_its_past)
-                .map(|index| vanished.remove(index));
+        if before.is_none()
+            && let Some(past) = unclaimed.take_past_of(finding, seen)
+        {
+            claimed.insert(&past.fingerprint);
+            before = Some(known[past.fingerprint.as_str()]);
         }
         if before.is_none_or(|before| before.status == Status::Fixed) && !older {
-            newcomers.push(finding);
+            newcomers.add(finding, seen);
         }
         changes.extend(update(before, finding, older, seen.commit, ignores));
     }
     for StoredFinding { finding, older, .. } in vanished {
-        if seen.is_blind_to(finding) {
+        if claimed.contains(&finding.fingerprint) || seen.is_blind_to(finding) {
             continue;
         }
         let is_in_base = seen.is_in_base(finding);
         let is_withdrawn = is_in_base
             || seen.leaves_out(finding)
             || *older && !seen.review.affected.contains(&finding.module)
-            || newcomers
-                .iter()
-                .any(|new| is_replaced_by(finding, new, seen));
+            || newcomers.has_successor_of(finding, seen);
         let turn = if is_withdrawn {
             Turn::Withdrawn
         } else {

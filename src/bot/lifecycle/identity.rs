@@ -1,25 +1,62 @@
 //! Whether a finding that has vanished and one that has appeared are one fault under two fingerprints.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::seen::Seen;
 use crate::finding::Finding;
 
-/// Its module was moved, or its blocks were renamed while the faulty code stayed as it was.
-pub fn is_same_fault(old: &Finding, new: &Finding, seen: &Seen) -> bool {
-    if old.rule == new.rule && old.addresses == new.addresses {
-        return !seen.has_module_of(old);
+/// A finding is compared with at most so many others of its rule and module. This runs in the server, and a pull
+/// request can replace tens of thousands of findings with as many others.
+const MAX_COMPARISONS: usize = 50;
+
+/// Findings that can be searched for the same fault under another fingerprint.
+#[derive(Default)]
+pub struct Candidates<'a> {
+    /// Those whose module is gone, by rule and addresses.
+    of_lost_modules: HashMap<(&'a str, &'a [String]), VecDeque<&'a Finding>>,
+    /// The others, by rule and module.
+    in_place: HashMap<(&'a str, &'a str), VecDeque<&'a Finding>>,
+}
+
+impl<'a> Candidates<'a> {
+    pub fn add(&mut self, finding: &'a Finding, seen: &Seen) {
+        let rule = finding.rule.as_str();
+        let peers = if seen.has_module_of(finding) {
+            self.in_place.entry((rule, &finding.module)).or_default()
+        } else {
+            let key = (rule, &*finding.addresses);
+            self.of_lost_modules.entry(key).or_default()
+        };
+        peers.push_back(finding);
     }
+
+    /// Takes out what `new` was before its module was moved, or before its blocks were renamed.
+    pub fn take_past_of(&mut self, new: &'a Finding, seen: &Seen) -> Option<&'a Finding> {
+        let moved = self.of_lost_modules.get_mut(&(&new.rule, &new.addresses));
+        if let Some(old) = moved.and_then(VecDeque::pop_front) {
+            return Some(old);
+        }
+        let peers = self.in_place.get_mut(&(&new.rule, &new.module))?;
+        let mut first = peers.iter().take(MAX_COMPARISONS);
+        let index = first.position(|old| is_renamed(old, new, seen))?;
+        peers.remove(index)
+    }
+
+    /// Whether one stands where `old` stood, so that `old` was not mended, even if they are not known to be the same.
+    pub fn has_successor_of(&self, old: &'a Finding, seen: &Seen) -> bool {
+        let peers = self.in_place.get(&(&old.rule, &old.module));
+        let mut first = peers.into_iter().flatten().take(MAX_COMPARISONS);
+        first.any(|new| new_names(old, new, seen).is_some())
+    }
+}
+
+/// Its blocks were renamed while the faulty code stayed as it was.
+fn is_renamed(old: &Finding, new: &Finding, seen: &Seen) -> bool {
     let Some(names) = new_names(old, new, seen) else {
         return false;
     };
     let renamed = words(old).map(|word| names.get(word).copied().unwrap_or(word));
     words(old).eq(words(new)) || renamed.eq(words(new))
-}
-
-/// `new` stands where `old` stood, so that `old` was not mended, even if they are not known to be the same.
-pub fn is_replaced_by(old: &Finding, new: &Finding, seen: &Seen) -> bool {
-    new_names(old, new, seen).is_some()
 }
 
 /// Pairs of a fingerprint that an earlier release may have stored and the present one.
@@ -37,17 +74,14 @@ pub fn former_fingerprints<'a>(seen: &Seen<'a>) -> Vec<(&'a str, &'a str)> {
     pairs
 }
 
-/// The new name of each renamed block. None unless the addresses differ only in blocks that are gone from the module.
+/// The new name of each renamed block, for two findings of one rule and module. None unless the addresses differ only
+/// in blocks that are gone from the module.
 fn new_names<'a>(
     old: &'a Finding,
     new: &'a Finding,
     seen: &Seen,
 ) -> Option<HashMap<&'a str, &'a str>> {
-    if old.rule != new.rule
-        || old.module != new.module
-        || old.addresses.len() != new.addresses.len()
-        || old.addresses == new.addresses
-    {
+    if old.addresses.len() != new.addresses.len() || old.addresses == new.addresses {
         return None;
     }
     let declared = seen.review.introduced.declared.get(&new.module)?;

@@ -20,7 +20,7 @@ impl Work {
     ) -> Result<Vec<StoredFinding>> {
         let mut tx = self.store().begin().await?;
         tx.lock_findings(self.id()).await?;
-        let findings = update(&mut tx, self.scope(pull), &seen(found, with_older)).await?;
+        let findings = update(&mut tx, self.scope(pull), &seen(found), with_older).await?;
         tx.commit().await?;
         Ok(findings)
     }
@@ -31,10 +31,10 @@ impl Work {
         found: &Analysed<Found>,
         tip_read_at: DateTime<Utc>,
     ) -> Result<Vec<StoredFinding>> {
-        let seen = seen(found, false);
+        let seen = seen(found);
         let mut tx = self.store().begin().await?;
         tx.lock_findings(self.id()).await?;
-        let findings = update(&mut tx, self.scope(None), &seen).await?;
+        let findings = update(&mut tx, self.scope(None), &seen, false).await?;
         tx.link_merged(self.id()).await?;
         for merged in tx.unscanned(self.id()).await? {
             let finding = &merged.finding;
@@ -70,25 +70,29 @@ impl Work {
     }
 }
 
-fn seen(found: &Analysed<Found>, with_older: bool) -> Seen<'_> {
-    Seen {
-        commit: &found.result.commit,
-        review: &found.result.review,
-        folders: &found.result.folders,
-        settings: &found.settings,
-        partial: found.partial,
-        with_older,
-    }
+fn seen(found: &Analysed<Found>) -> Seen<'_> {
+    let Found {
+        commit,
+        review,
+        folders,
+        ..
+    } = &found.result;
+    Seen::new(commit, review, folders, &found.settings, found.partial)
 }
 
-async fn update(tx: &mut Tx, scope: Scope, seen: &Seen<'_>) -> sqlx::Result<Vec<StoredFinding>> {
+async fn update(
+    tx: &mut Tx,
+    scope: Scope,
+    seen: &Seen<'_>,
+    with_older: bool,
+) -> sqlx::Result<Vec<StoredFinding>> {
     let renamed = former_fingerprints(seen);
     if !renamed.is_empty() {
         tx.follow_former_fingerprints(scope.repository, &renamed)
             .await?;
     }
     let (stored, ignores) = (tx.findings(scope).await?, tx.ignores(scope).await?);
-    let changes = changes(&stored, seen, &ignores);
+    let changes = changes(&stored, seen, &ignores, with_older);
     if changes.is_empty() {
         return Ok(stored);
     }

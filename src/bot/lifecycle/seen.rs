@@ -1,21 +1,25 @@
 //! What one analysis saw, and what it could not see.
 
+use std::collections::HashSet;
+
 use crate::analysis::Review;
-use crate::finding::{Finding, SkipKind};
+use crate::bot::coverage::unreadable_modules;
+use crate::finding::Finding;
 use crate::rules::{self, Rule};
 use crate::settings::Settings;
-use crate::terraform::tree::{folder_of, is_terraform_file};
+use crate::terraform::tree::folder_of;
 
 pub struct Seen<'a> {
     pub commit: &'a str,
     pub review: &'a Review,
     /// Of all modules at that commit, sorted.
-    pub folders: &'a [String],
-    pub settings: &'a Settings,
+    folders: &'a [String],
+    settings: &'a Settings,
     /// Some remote module was out of reach for a passing reason.
-    pub partial: bool,
-    /// Takes in the findings that the base has too.
-    pub with_older: bool,
+    partial: bool,
+    unreadable_modules: HashSet<&'a str>,
+    fingerprints_in_base: HashSet<&'a str>,
+    former_fingerprints: HashSet<&'a str>,
 }
 
 /// Whether its rule compares two commits, so that no scan can see it.
@@ -24,6 +28,28 @@ pub fn needs_a_base(finding: &Finding) -> bool {
 }
 
 impl<'a> Seen<'a> {
+    pub fn new(
+        commit: &'a str,
+        review: &'a Review,
+        folders: &'a [String],
+        settings: &'a Settings,
+        partial: bool,
+    ) -> Self {
+        let (report, older) = (&review.introduced, &review.older);
+        let all = report.findings.iter().chain(&report.ignored).chain(older);
+        let former = all.flat_map(|finding| &finding.former_fingerprints);
+        Self {
+            commit,
+            review,
+            folders,
+            settings,
+            partial,
+            unreadable_modules: unreadable_modules(report),
+            fingerprints_in_base: older.iter().map(|each| &*each.fingerprint).collect(),
+            former_fingerprints: former.map(String::as_str).collect(),
+        }
+    }
+
     /// With those that a comment in the code ignores.
     pub fn introduced(&self) -> impl Iterator<Item = &'a Finding> {
         let report = &self.review.introduced;
@@ -35,8 +61,7 @@ impl<'a> Seen<'a> {
     }
 
     pub fn is_in_base(&self, finding: &Finding) -> bool {
-        let mut older = self.review.older.iter();
-        older.any(|older| older.fingerprint == finding.fingerprint)
+        self.fingerprints_in_base.contains(&*finding.fingerprint)
     }
 
     /// Whether it would be gone even if nobody had mended it.
@@ -49,30 +74,15 @@ impl<'a> Seen<'a> {
 
     /// An earlier release may have stored as two findings what is now one.
     fn is_part_of_another(&self, finding: &Finding) -> bool {
-        let mut all = self.introduced().chain(&self.review.older);
-        all.any(|each| each.former_fingerprints.contains(&finding.fingerprint))
+        self.former_fingerprints.contains(&*finding.fingerprint)
     }
 
     /// A finding is not fixed just because its code could not be read.
     pub fn is_blind_to(&self, finding: &Finding) -> bool {
-        let in_folder = |folder: &str| {
-            finding.module == folder
-                || finding
-                    .related
-                    .iter()
-                    .any(|place| folder_of(&place.file) == folder)
-        };
-        let mut unreadable = self
-            .review
-            .introduced
-            .skipped
-            .iter()
-            .filter(|skipped| skipped.kind == SkipKind::Unreadable);
+        let is_unreadable = |folder: &str| self.unreadable_modules.contains(folder);
+        let mut related = finding.related.iter();
         self.partial
-            || unreadable.any(|skipped| match skipped.file.as_str() {
-                "." => in_folder(""),
-                file if is_terraform_file(file) => in_folder(folder_of(file)),
-                folder => in_folder(folder),
-            })
+            || is_unreadable(&finding.module)
+            || related.any(|place| is_unreadable(folder_of(&place.file)))
     }
 }

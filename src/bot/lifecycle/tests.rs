@@ -32,18 +32,8 @@ fn run(
         .map(|finding| (finding.fingerprint.clone(), ignore.clone()))
         .collect();
     let (folders, settings) = (["m".to_owned(), "n".to_owned()], Settings::default());
-    changes(
-        before,
-        &Seen {
-            commit: "c",
-            review,
-            folders: &folders,
-            settings: &settings,
-            partial: false,
-            with_older,
-        },
-        &ignores,
-    )
+    let seen = Seen::new("c", review, &folders, &settings, false);
+    changes(before, &seen, &ignores, with_older)
 }
 
 fn turns(changes: &[Change]) -> Vec<(Status, Vec<Turn>)> {
@@ -220,4 +210,20 @@ fn follows_a_renamed_block_but_not_a_new_one_beside_a_mended_one() {
         [opened, (Status::Fixed, vec![Turn::Withdrawn])],
         "it may have been renamed and edited at once, so nobody is credited with a fix"
     );
+}
+
+#[test]
+fn follows_more_renames_at_once_than_one_finding_is_compared_with() {
+    let named =
+        |prefix: &'static str| (0..500).map(move |n| finding("m", &format!("{prefix}{n}"), 5));
+    let before: Vec<_> = named("old")
+        .map(|old| stored(1, old, Status::Open))
+        .collect();
+    let mut review = introducing(named("new").collect());
+    let declared = &mut review.introduced.declared;
+    declared.insert("m".into(), Default::default());
+
+    let changes = run(&before, &review, &[], false);
+    let followed = changes.into_iter().map(|change| change.moved_from);
+    assert!(followed.eq(named("old").map(|old| Some(old.fingerprint))));
 }
