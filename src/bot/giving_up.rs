@@ -4,31 +4,9 @@ use super::failure::unless_refused;
 use super::text::check::{self, Block};
 use super::{Failure, Result, Work};
 use crate::settings::Strictness;
-use crate::store::{Kind, Status, StoredReview, Subject};
+use crate::store::{Status, StoredReview, Subject};
 
 impl Work {
-    /// A re-run does not name the queue's `branch`, which the earlier review has stored.
-    pub async fn give_up_merge_group(
-        &self,
-        head_sha: &str,
-        base_sha: &str,
-        branch: Option<&str>,
-        failure: &Failure,
-    ) -> Result<()> {
-        let latest = self
-            .store()
-            .latest_branch_review(self.id(), Some(head_sha))
-            .await?;
-        let stored = latest.as_ref().map(|review| &*review.subject.base_ref);
-        let branch = branch.or(stored).filter(|branch| !branch.is_empty());
-        let subject = Subject {
-            base_ref: branch.unwrap_or(&self.repo.info.default_branch).to_owned(),
-            ..Subject::of_branch(self.id(), Kind::MergeGroup, head_sha)
-        };
-        self.end_unreviewed(&subject, Some(base_sha), latest, failure)
-            .await
-    }
-
     /// Ends a review that keeps failing in a check run that says so.
     pub async fn end_unreviewed(
         &self,

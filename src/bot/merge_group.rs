@@ -5,10 +5,9 @@ use std::time::Instant;
 
 use super::analyse::Commits;
 use super::text::check::Verdict;
-use super::{Result, Work};
+use super::{Failure, Result, Work};
 use crate::store::{Kind, StoredReview, Subject};
 
-/// `base_ref` is the queue's branch. A rerun and a job from an earlier release do not name it.
 pub async fn check(
     work: &Work,
     head_sha: &str,
@@ -23,15 +22,7 @@ pub async fn check(
     if !again && latest.as_ref().is_some_and(StoredReview::is_concluded) {
         return Ok(());
     }
-    let branch = match (base_ref, &latest) {
-        (Some(branch), _) => branch,
-        (None, Some(earlier)) if !earlier.subject.base_ref.is_empty() => &earlier.subject.base_ref,
-        (None, _) => &work.repo.info.default_branch,
-    };
-    let subject = Subject {
-        base_ref: branch.to_owned(),
-        ..Subject::of_branch(work.id(), Kind::MergeGroup, head_sha)
-    };
+    let subject = subject(work, head_sha, base_ref, latest.as_ref());
     let review = work.begin(&subject, Some(base_sha), latest).await?;
     let commits = commits(work, &subject, base_sha).await?;
     let found = work.examine(&review, commits).await?;
@@ -58,6 +49,40 @@ pub async fn check(
         }
     }
     work.conclude(&review, &found, verdict, publishing).await
+}
+
+pub async fn give_up(
+    work: &Work,
+    head_sha: &str,
+    base_sha: &str,
+    base_ref: Option<&str>,
+    failure: &Failure,
+) -> Result<()> {
+    let latest = work
+        .store()
+        .latest_branch_review(work.id(), Some(head_sha))
+        .await?;
+    let subject = subject(work, head_sha, base_ref, latest.as_ref());
+    work.end_unreviewed(&subject, Some(base_sha), latest, failure)
+        .await
+}
+
+/// `base_ref` is the queue's branch. A re-run and a job from an earlier release do not name it.
+fn subject(
+    work: &Work,
+    head_sha: &str,
+    base_ref: Option<&str>,
+    latest: Option<&StoredReview>,
+) -> Subject {
+    let branch = match (base_ref, latest) {
+        (Some(branch), _) => branch,
+        (None, Some(earlier)) if !earlier.subject.base_ref.is_empty() => &earlier.subject.base_ref,
+        (None, _) => &work.repo.info.default_branch,
+    };
+    Subject {
+        base_ref: branch.to_owned(),
+        ..Subject::of_branch(work.id(), Kind::MergeGroup, head_sha)
+    }
 }
 
 /// GitHub's `base_sha` is the entry ahead, and a queue may merge both on the strength of this one's check. So the

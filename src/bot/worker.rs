@@ -288,8 +288,7 @@ impl Attempt {
                 base_ref,
                 ..
             } => {
-                work.give_up_merge_group(head_sha, base_sha, base_ref.as_deref(), failure)
-                    .await
+                merge_group::give_up(&work, head_sha, base_sha, base_ref.as_deref(), failure).await
             }
             Job::Scan { .. } => scan::give_up(&work, &failure.to_string()).await,
             _ => Ok(()),
