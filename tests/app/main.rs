@@ -6,10 +6,10 @@ pub mod module_host;
 #[path = "../support/mod.rs"]
 pub mod support;
 
-mod bases;
 mod commands;
 mod dashboard;
 mod fake;
+mod fix;
 mod installations;
 mod isolation;
 mod large;
@@ -24,6 +24,7 @@ mod reviews;
 mod samples;
 mod scene;
 mod settings;
+mod threads;
 mod verdicts;
 mod web_access;
 mod web_browser;

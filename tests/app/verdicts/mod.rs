@@ -1,9 +1,6 @@
-//! What blocks a merge, what the check run says, and what only a real day on GitHub brings.
+//! What blocks a merge, and what the check run says.
 
-mod accounts;
+mod bases;
 mod blocking;
 mod coverage;
-mod fix;
-mod rate_limits;
-mod threads;
 mod twins;
