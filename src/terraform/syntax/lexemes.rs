@@ -37,6 +37,15 @@ impl<'a> Lexemes<'a> {
         }
     }
 
+    /// Of a template that has no quotes around it.
+    pub fn of_template(text: &'a str) -> Self {
+        Self {
+            // No line is equal to this marker, so the template runs to the end.
+            inside: vec![Inside::Heredoc("\n")],
+            ..Self::of(text)
+        }
+    }
+
     /// What stands here, if it is anything, and its length.
     fn in_code(&mut self) -> (Option<Lexeme>, usize) {
         let rest = &self.text.as_bytes()[self.at..];

@@ -1,5 +1,6 @@
 //! From hcl-edit's tree to ours.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use hcl::edit::Span as _;
@@ -7,6 +8,7 @@ use hcl::edit::expr::{BinaryOperator, Expression, ObjectKey, TraversalOperator, 
 use hcl::edit::structure::{self, Structure};
 use hcl::edit::template::{Directive, Element};
 
+use super::wide::{self, Grammar};
 use super::{
     Argument, Block, Body, Call, Expr, ExprKind, FileId, For, Operator, Span, Step, StepKind,
 };
@@ -44,27 +46,29 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn at(&self, base: usize) -> Self {
-        Self {
+    /// The lowering of a fragment that stands at an offset of the file, and the text to parse.
+    fn at<'t>(&self, base: usize, fragment: &'t str, grammar: Grammar) -> (Self, Cow<'t, str>) {
+        let mut fragment = Cow::from(fragment);
+        let lists = wide::objects_to_lists(&mut fragment, grammar);
+        let lowering = Self {
             base,
+            objects_as_lists: lists.into_iter().map(|start| base + start).collect(),
             ..Self::new(self.file, self.text)
-        }
+        };
+        (lowering, fragment)
     }
 
     /// Parses an expression that stands at an offset of the file.
     pub fn fragment(&self, text: &str, offset: usize) -> Option<Expr> {
-        Some(
-            self.at(offset)
-                .expr(&hcl::edit::parser::parse_expr(text).ok()?),
-        )
+        let (lowering, text) = self.at(offset, text, Grammar::Expression);
+        Some(lowering.expr(&hcl::edit::parser::parse_expr(&text).ok()?))
     }
 
     /// Parses the content of a JSON string.
     pub fn template_fragment(&self, text: &str, offset: usize) -> Option<Vec<Expr>> {
-        Some(self.at(offset).parts(
-            hcl::edit::parser::parse_template(text).ok()?.iter(),
-            Quoting::Quoted,
-        ))
+        let (lowering, text) = self.at(offset, text, Grammar::Template);
+        let template = hcl::edit::parser::parse_template(&text).ok()?;
+        Some(lowering.parts(template.iter(), Quoting::Quoted))
     }
 
     fn span(&self, range: Option<Range<usize>>) -> Span {

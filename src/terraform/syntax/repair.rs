@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 
 use super::lower::Lowering;
+use super::wide::Grammar;
 use super::{Block, FileId, Lexeme, Lexemes, ParseError, wide};
 
 const MAX_ATTEMPTS: usize = 256;
@@ -15,7 +16,7 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
     let attempts = (MAX_BYTES_PARSED / text.len().max(1)).clamp(2, MAX_ATTEMPTS);
     let mut repaired = repair_heredocs(text);
     let mut lowering = Lowering::new(file, text);
-    lowering.objects_as_lists = wide::objects_to_lists(&mut repaired);
+    lowering.objects_as_lists = wide::objects_to_lists(&mut repaired, Grammar::File);
     let mut is_joined = false;
     for attempt in 0..attempts {
         let error = match hcl::edit::parser::parse_body(&repaired) {

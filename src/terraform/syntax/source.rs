@@ -4,8 +4,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::lower::Lowering;
-use super::{Argument, Block, Body, Expr, FileId, ParseError, Span, json, repair};
+use super::{Argument, Block, Body, Expr, FileId, Lexeme, Lexemes, ParseError, Span, json, repair};
 use crate::terraform::tree::{MAX_FILE_BYTES, file_name};
+
+/// The parser takes some hundred bytes for each part of an expression, however short its text is.
+const MAX_PUNCTUATION: usize = 500_000;
 
 #[derive(Debug)]
 pub struct SourceFile {
@@ -40,6 +43,11 @@ impl SourceFile {
         let text =
             String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
                 .into_owned();
+        if text.len() > MAX_PUNCTUATION && count_punctuation(&text) > MAX_PUNCTUATION {
+            return refuse(format!(
+                "it is past the limit of {MAX_PUNCTUATION} brackets, commas and operators in a file"
+            ));
+        }
         let id = next_id();
         let parsed = if path.ends_with(".json") {
             json::parse(id, &text)
@@ -151,6 +159,15 @@ impl SourceFile {
             .and_then(|rest| rest.lines().next())
             .unwrap_or_default()
     }
+}
+
+/// Outside comments and literal text, each of these starts one more part of an expression.
+fn count_punctuation(text: &str) -> usize {
+    let code =
+        Lexemes::of(text).filter(|(lexeme, _)| matches!(lexeme, Lexeme::Open | Lexeme::Code));
+    code.flat_map(|(_, range)| &text.as_bytes()[range])
+        .filter(|byte| b"([{,.=?!+-*/%<>&|".contains(byte))
+        .count()
 }
 
 fn split_locals(block: Block) -> Vec<Block> {

@@ -10,7 +10,15 @@ use super::lexemes::{Lexeme, Lexemes};
 const MIN_FILE_BYTES: usize = 16 << 10;
 const MIN_KEYS: usize = 128;
 
-/// The file itself, or something in it that is open.
+/// What a text is parsed as.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grammar {
+    File,
+    Expression,
+    Template,
+}
+
+/// The text itself, or something in it that is open.
 #[derive(Default)]
 struct Level {
     start: usize,
@@ -26,12 +34,16 @@ struct Level {
 }
 
 /// Returns where the lists start that stand for objects, sorted.
-pub fn objects_to_lists(text: &mut Cow<str>) -> Vec<usize> {
-    let objects = if text.len() < MIN_FILE_BYTES {
-        Vec::new()
-    } else {
-        wide_objects(text)
+pub fn objects_to_lists(text: &mut Cow<str>, grammar: Grammar) -> Vec<usize> {
+    // One file can hold many fragments, so those are searched as soon as they can hold such an object.
+    let min_bytes = match grammar {
+        Grammar::File => MIN_FILE_BYTES,
+        Grammar::Expression | Grammar::Template => MIN_KEYS * "k=1,".len(),
     };
+    if text.len() < min_bytes {
+        return Vec::new();
+    }
+    let objects = wide_objects(text, grammar);
     if objects.is_empty() {
         return Vec::new();
     }
@@ -64,16 +76,20 @@ pub fn objects_to_lists(text: &mut Cow<str>) -> Vec<usize> {
 }
 
 /// Each with the offset of its closing brace.
-fn wide_objects(text: &str) -> Vec<(Level, usize)> {
+fn wide_objects(text: &str, grammar: Grammar) -> Vec<(Level, usize)> {
     let (mut outer, mut level) = (
         Vec::new(),
         Level {
-            has_entries: true,
+            has_entries: grammar == Grammar::File,
             ..Level::default()
         },
     );
     let mut wide = Vec::new();
-    for (lexeme, Range { start, end }) in Lexemes::of(text) {
+    let lexemes = match grammar {
+        Grammar::File | Grammar::Expression => Lexemes::of(text),
+        Grammar::Template => Lexemes::of_template(text),
+    };
+    for (lexeme, Range { start, end }) in lexemes {
         match (lexeme, text.as_bytes()[start]) {
             (Lexeme::Open, first) => {
                 let is_block = level.has_entries && !level.is_object && !level.is_in_value;
@@ -169,11 +185,30 @@ mod tests {
     }
 
     #[test]
+    fn a_wide_object_in_a_json_string_is_read_at_its_place() {
+        let entries: String = (0..MIN_KEYS * 2).map(|n| format!("k{n}={n},")).collect();
+        let template = format!("it's #1 = ${{{{{entries}}}}}");
+        let starts = objects_to_lists(&mut Cow::from(&template), Grammar::Template);
+        assert_eq!(starts, [template.find("{k0").unwrap()]);
+
+        let text = format!(r#"{{"locals": {{"a": "{template}"}}}}"#);
+        let file = SourceFile::parse("main.tf.json", text.as_bytes()).unwrap();
+        let ExprKind::Template(parts) = &file.blocks[0].body.arguments[0].value.kind else {
+            panic!("no template")
+        };
+        let (key, value) = &parts[1].entries()[200];
+        assert_eq!(
+            (key.as_str(), file.slice(value.span)),
+            (Some("k200"), "200")
+        );
+    }
+
+    #[test]
     fn a_wide_block_stays_a_block() {
         let arguments: String = (0..2000).map(|n| format!("k{n} = {{ a = 1 }}\n")).collect();
         let mut text = Cow::from(format!(
             "a = 1\nb \"c\" {{\n d = 1\n e {{\n{arguments}}}\n}}\n"
         ));
-        assert_eq!(objects_to_lists(&mut text), [0; 0]);
+        assert_eq!(objects_to_lists(&mut text, Grammar::File), [0; 0]);
     }
 }
