@@ -5,6 +5,7 @@
 mod affected;
 mod fixing;
 pub mod ignores;
+mod mended_base;
 mod order;
 mod placing;
 mod proof;
@@ -12,12 +13,14 @@ mod review;
 mod run;
 #[cfg(test)]
 pub mod testing;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 pub use affected::Cache;
-pub use fixing::{Fixed, fix};
+pub use fixing::fix;
 pub use order::{OrderGraph, OrderNode, graph};
 pub use review::{Review, review};
 use run::{Analyser, Run};

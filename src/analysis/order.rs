@@ -7,7 +7,6 @@ use super::{Options, ignores};
 use crate::finding::{Finding, Skipped};
 use crate::terraform::loader::ParseCache;
 use crate::terraform::program::{Node, Program};
-use crate::terraform::terms::check_deadline;
 use crate::terraform::tree::FileTree;
 
 /// Resources and data sources by address, with no edge that other edges imply.
@@ -48,7 +47,6 @@ fn draw(tree: &dyn FileTree, folder: &str, options: Options) -> Result<OrderGrap
     };
 
     for resource in program.resources() {
-        check_deadline(options.deadline);
         graph.nodes.push(describe(&program, resource));
         for prerequisite in direct_prerequisites(&program, resource) {
             graph

@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::placing::Placed;
 use super::run::{Analyser, RootSummary, contained};
 use crate::finding::{Edit, Fix, apply_edits};
+use crate::terraform::budget::BASE_STEPS;
 use crate::terraform::loader::Loader;
 use crate::terraform::syntax::SourceFile;
 use crate::terraform::tree::{FileTree, folder_of};
@@ -35,8 +36,10 @@ pub fn attach_fixes(
         base,
         roots,
     };
-    let mut trials_left: BTreeMap<&String, usize> =
-        roots.keys().map(|root| (root, MAX_TRIALS)).collect();
+    let mut trials_left: BTreeMap<&String, usize> = roots
+        .iter()
+        .map(|(folder, root)| (folder, trials_for(root)))
+        .collect();
     let mut open: Vec<&mut Placed> = placed
         .iter_mut()
         .filter(|placed| !placed.candidates.is_empty())
@@ -62,6 +65,11 @@ pub fn attach_fixes(
             placed.finding.fix = None;
         }
     }
+}
+
+/// Each trial costs what the root's own analysis did, so a costly root gets fewer.
+fn trials_for(root: &RootSummary) -> usize {
+    ((BASE_STEPS / root.steps.max(1)) as usize).clamp(1, MAX_TRIALS)
 }
 
 /// The lines that some fixes edit: for each file and first line, the last line.

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::affected::{Affected, affected};
+use super::mended_base::MendedBase;
 use super::run::{Analyser, Run, on_large_stacks};
 use super::{Options, Report, proof};
 use crate::finding::{Finding, Severity};
@@ -37,12 +38,19 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         );
         let after = Analyser::new(head, &parsed, options);
         let mut run = after.run(&folders, Some(&before));
-        let in_base = findings_in_base(&before, &run, &moves);
+        let mended = MendedBase::new(&before, head, &folders, &run);
+        let in_base = if mended.differs() {
+            let analyser = Analyser::new(mended.tree(), &parsed, before.options);
+            findings_in_base(&analyser, &run, &moves)
+        } else {
+            findings_in_base(&before, &run, &moves)
+        };
         // A change that makes a fault graver answers for it.
         let is_old = |finding: &Finding| {
             in_base
                 .get(&finding.fingerprint)
                 .is_some_and(|was| *was >= finding.severity)
+                && !mended.may_have_brought(finding)
         };
 
         // Old findings get their fixes too, since `review all` posts them.

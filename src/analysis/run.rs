@@ -5,7 +5,6 @@ use std::collections::hash_map::Entry;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
-use std::time::Instant;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,11 +14,12 @@ use super::placing::{self, Placed};
 use crate::catalog::Catalog;
 use crate::finding::{SkipKind, Skipped};
 use crate::rules::{Check, Context, RULES};
+use crate::terraform::budget::{self, Budget, OUT_OF_TIME, PastLimit};
 use crate::terraform::evaluation::Evaluation;
 use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::module::is_local_source;
 use crate::terraform::program::{self, ModuleInstance, OpaqueCall, Program};
-use crate::terraform::terms::{OUT_OF_TIME, PastLimit, Terms};
+use crate::terraform::terms::Terms;
 use crate::terraform::tree::{FileTree, join};
 
 /// A module that others call is analysed under them to any depth, so on its own a few levels are
@@ -68,6 +68,8 @@ pub struct RootSummary {
     /// The folders of the local modules in it, its own included.
     pub folders: FxHashSet<String>,
     pub nodes_in_cycles: usize,
+    /// What its analysis cost.
+    pub steps: u64,
 }
 
 /// Turns a limit or a panic within one root into a reason to skip it.
@@ -140,9 +142,7 @@ impl<'a> Analyser<'a> {
     }
 
     fn is_late(&self) -> bool {
-        self.options
-            .deadline
-            .is_some_and(|deadline| Instant::now() > deadline)
+        budget::is_past(self.options.deadline)
     }
 
     fn calls_of(&self, folder: &str) -> Vec<String> {
@@ -174,19 +174,21 @@ impl<'a> Analyser<'a> {
             .get()
             .is_some_and(|called| called.contains(folder));
         let depth = is_called.then_some(DEPTH_OF_CALLED_ROOTS);
-        program::load(root, loader, depth).map_err(|limit| vec![unreadable(folder, None, limit)])
+        let budget = Budget::until(self.options.deadline);
+        program::load(root, loader, depth, budget)
+            .map_err(|limit| vec![unreadable(folder, None, limit)])
     }
 
     pub fn apply_rules(&self, program: &Program, base: Option<&Analyser>) -> RootAnalysis {
         let settings = self.options.settings;
         let folder = &program.module(ModuleInstance::ROOT).folder;
-        let terms = Terms::new(self.options.deadline);
+        let terms = Terms::new(program.budget.clone());
         let eval = Evaluation::new(program, &terms, &Catalog);
         let cx = Context::new(&eval, &settings.orders);
 
+        let t0 = std::time::Instant::now();
         let mut placed = Vec::new();
         for rule in RULES.iter().filter(|rule| settings.is_on(rule.id)) {
-            terms.check_limits();
             let drafts = match rule.check {
                 Check::Program(check) => check(&cx),
                 Check::Change(check) => match base.map(|base| base.program(&base.loader, folder)) {
@@ -214,7 +216,16 @@ impl<'a> Analyser<'a> {
                 .map(|instance| program.module(instance).folder.clone())
                 .collect(),
             nodes_in_cycles: program.graph().nodes_in_cycles(),
+            steps: program.budget.steps_spent(),
         };
+        if std::env::var_os("STEPS").is_some() {
+            eprintln!(
+                "STEPS {} {} {} {folder}",
+                summary.steps,
+                t0.elapsed().as_micros(),
+                program.nodes().count()
+            );
+        }
         let opaque_modules = program
             .opaque_calls
             .iter()

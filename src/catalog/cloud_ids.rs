@@ -173,7 +173,7 @@ mod tests {
 
     /// Each name with its project.
     fn names(type_name: &str, id: &str) -> Vec<String> {
-        let terms = Terms::new(None);
+        let terms = Terms::new(Default::default());
         let names = CloudId::parse(&terms, terms.string(id))
             .names_of(type_name)
             .into_iter();

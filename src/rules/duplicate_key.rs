@@ -138,14 +138,18 @@ fn draft_for_object<'a>(
     let value = |expr| cx.eval.value(&site.with(expr));
     let ((first_key, lost), (second_key, kept)) = (first, second);
     let key = value(second_key);
-    let name = cx
-        .terms
-        .as_text(key)
-        .unwrap_or_else(|| Show::new(cx.eval, &[site.node]).value(key));
+    let about = [site.node];
+    let show = Show::new(cx.eval, &about);
+    let identity = cx.terms.as_text(key).unwrap_or_else(|| show.value(key));
+    let name = if cx.terms.is_literal(key) {
+        show.literal(&identity)
+    } else {
+        &identity
+    };
     let first = Mark::new(site.node, first_key.span, FIRST);
     let second = Mark::new(site.node, second_key.span, AGAIN);
     if cx.program.file(site.node, first_key.span).is_json() {
-        return set_twice(cx, first, second, &name);
+        return set_twice(cx, first, second, name).detail(&identity);
     }
 
     let block = cx.program.address(site.node);
@@ -164,7 +168,7 @@ fn draft_for_object<'a>(
     Draft::new(severity, second, message)
         .why("Of two equal keys in an object, Terraform keeps the last without a word.")
         .advice("Remove or rename one of the two.")
-        .detail(name)
+        .detail(identity)
         .related([first])
 }
 
@@ -173,12 +177,13 @@ fn in_loop<'a>(cx: &Context, site: &Site<'a>, each: &'a For) -> Option<Draft> {
     if each.groups {
         return None;
     }
-    let name = repeated_result(cx, site, each, key)?;
+    let identity = repeated_result(cx, site, each, key)?;
     if !cx.terms.can_hold(cx.eval.when_evaluated(site)) {
         return None;
     }
 
     let block = cx.program.address(site.node);
+    let name = Show::new(cx.eval, &[site.node]).literal(&identity);
     let message = format!(
         "The plan fails with \"Duplicate object key\": two elements give `{name}` in `{block}`."
     );
@@ -200,7 +205,7 @@ fn in_loop<'a>(cx: &Context, site: &Site<'a>, each: &'a For) -> Option<Draft> {
         )
         .why("A `for` that builds a map needs a different key for each element.")
         .advice("Make the key unique, or group the values with `...`.")
-        .detail(name)
+        .detail(identity)
         .related(source),
     )
 }

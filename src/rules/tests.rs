@@ -8,7 +8,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{RULES, Rule};
-use crate::analysis::{self, Fixed, Options};
+use crate::analysis::testing::Fixed;
+use crate::analysis::{self, Options};
 use crate::finding::{Finding, Place, Severity};
 use crate::settings::Settings;
 use crate::terraform::tree::{FileTree, Overlay};

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Dialect;
+use super::budget::is_past;
 use super::module::{Module, is_local_source};
 use super::syntax::{ParseError, SourceFile};
 use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, join};
@@ -144,7 +145,7 @@ impl<'a> Loader<'a> {
         let within_limit = lists
             .par_iter()
             .filter(|entries| entries.len() <= MAX_FILES_PER_MODULE);
-        let is_in_time = |_: &&FileEntry| deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let is_in_time = |_: &&FileEntry| !is_past(deadline);
         within_limit
             .flatten()
             .filter(is_in_time)

@@ -7,6 +7,8 @@ pub mod tree;
 
 pub mod version;
 
+pub mod budget;
+
 pub mod syntax;
 
 pub mod module;

@@ -119,7 +119,6 @@ fn gaps_of<'o>(
         .iter()
         .filter_map(|node| Party::of(cx, order, Side::Dependent, *node))
     {
-        cx.terms.check_limits();
         let partners = index.of(cx, &dependent).into_iter();
         let pairs =
             partners.filter_map(|prerequisite| pair_up(cx, order, &dependent, prerequisite));
@@ -349,20 +348,12 @@ fn unordered<'o>(
         if opaque_module_may_hold_one(cx, dependent) {
             return Vec::new();
         }
-        keep_enough_alternatives(cx, &mut gaps);
+        // One prerequisite is enough. But those under opposite flags are all kept, since any of
+        // them may be the one that exists.
+        cx.terms
+            .keep_those_that_add_a_case(&mut gaps, |gap| gap.when);
     }
     gaps
-}
-
-/// One prerequisite is enough. But those under opposite flags are all kept, since any of them may
-/// be the one that exists.
-fn keep_enough_alternatives(cx: &Context, gaps: &mut Vec<Gap>) {
-    let mut covered = Condition::NEVER;
-    gaps.retain(|gap| {
-        let adds_a_case = !cx.terms.implies(gap.when, covered);
-        covered = cx.terms.or(covered, gap.when);
-        adds_a_case
-    });
 }
 
 /// Whether a module that cannot be read may hold a prerequisite that does come first: the

@@ -110,6 +110,8 @@ fn not_waited_for(cx: &Context, node: Node, name: Case, named: Vec<Named>) -> Ve
     let shared_module = |target: &Named| program.common_instance(node, target.node);
     let innermost = others.iter().map(shared_module).max();
     others.retain(|target| Some(shared_module(target)) == innermost);
+    // Waiting for one namesake settles which it means, unless another exists when that one does not.
+    terms.keep_those_that_add_a_case(&mut others, |target| terms.and(name.when, target.when));
     others
 }
 

@@ -190,7 +190,8 @@ fn mark_in_owner(cx: &Context, to_blame: Option<&Site>, waiter: Node, label: &st
 
 fn quoted_name(cx: &Context, fault: &Fault) -> String {
     let written = cx.program.text(fault.site.node, fault.site.expr.span);
-    if written.len() > MAX_QUOTED_BYTES || written.contains('\n') {
+    let is_long = written.len() > MAX_QUOTED_BYTES || written.contains('\n');
+    if is_long || cx.program.is_private(fault.site.node) {
         Show::new(cx.eval, &[fault.site.node]).value(fault.name)
     } else {
         written.to_owned()

@@ -172,3 +172,15 @@ resource "aws_s3_bucket_policy" "reports" {{
     );
     assert!(!is_reported("111122223333", "") && !is_reported("${var.renamed[0]}", ""));
 }
+
+#[test]
+fn of_namesakes_only_those_that_add_a_case_are_reported() {
+    let with_twin = |first: &str, second: &str| {
+        let twin = format!("resource \"aws_cloudwatch_log_group\" \"h\" {{\n{second}\n}}\n");
+        rules_in(&(pair(first, "log_group_name = var.name") + &twin)).len()
+    };
+    assert_eq!(with_twin("name = var.name", "name = var.name"), 1);
+    let [on, off] =
+        ["1 : 0", "0 : 1"].map(|count| format!("count = var.on ? {count}\nname = var.name"));
+    assert_eq!(with_twin(&on, &off), 2);
+}

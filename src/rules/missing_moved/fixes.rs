@@ -6,6 +6,7 @@ use crate::catalog;
 use crate::rules::Patch;
 use crate::terraform::edit::Splice;
 use crate::terraform::evaluation::Evaluation;
+use crate::terraform::evaluation::secrecy::Secrecy;
 use crate::terraform::module::Feature;
 use crate::terraform::program::{Node, Program};
 
@@ -115,7 +116,7 @@ struct Instance {
     name: Option<String>,
 }
 
-/// `None` unless every key is literal.
+/// `None` unless every key is literal, and none may be secret.
 fn instances(eval: &Evaluation, block: Node) -> Option<Vec<Instance>> {
     let (terms, declaration) = (eval.terms, eval.program.declaration(block));
     let only = |key: &str| {
@@ -137,11 +138,15 @@ fn instances(eval: &Evaluation, block: Node) -> Option<Vec<Instance>> {
         None
     };
     let name = identity.and_then(|identity| eval.argument(block, identity.name_argument));
+    let secrecy = Secrecy::around(eval, &[block]);
     let mut instances = Vec::new();
     for (key, _) in terms.literal_entries(terms.collection_of(eval.instance_key(block)))? {
         let text = terms.as_text(key)?;
         // Such a key would need escaping.
         if text.contains(['"', '\\', '$', '%', '\n']) {
+            return None;
+        }
+        if declaration.repetition().is_for_each() && !secrecy.allows(&text) {
             return None;
         }
         instances.push(Instance {

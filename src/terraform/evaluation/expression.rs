@@ -73,8 +73,13 @@ fn with_evaluator(
 
 impl Evaluator<'_> {
     fn expr(self, expr: &Expr) -> Value {
+        let value = self.eval.program.budget.deeper(|| self.by_kind(expr));
+        self.eval.terms.placed(value, expr.span)
+    }
+
+    fn by_kind(self, expr: &Expr) -> Value {
         let (eval, terms) = (self.eval, self.eval.terms);
-        let value = match &expr.kind {
+        match &expr.kind {
             ExprKind::Null => Value::NULL,
             ExprKind::Bool(truth) => Value::from(*truth),
             ExprKind::Number(number) => terms.number(*number),
@@ -106,8 +111,7 @@ impl Evaluator<'_> {
             }
             ExprKind::For(each) => self.for_loop(each),
             ExprKind::Call(call) => self.call(call),
-        };
-        terms.placed(value, expr.span)
+        }
     }
 
     fn exprs(self, exprs: &[Expr]) -> Vec<Value> {
@@ -275,7 +279,9 @@ impl Evaluator<'_> {
                 StepKind::Splat | StepKind::LegacySplat => {
                     let (for_each_element, after) = step.split_reach(rest);
                     steps = after;
-                    self.splat(value, for_each_element)
+                    eval.program
+                        .budget
+                        .deeper(|| self.splat(value, for_each_element))
                 }
             };
         }

@@ -30,6 +30,7 @@ pub mod inputs;
 mod members;
 mod memo;
 mod operations;
+pub mod secrecy;
 mod shape;
 pub mod show;
 #[cfg(test)]

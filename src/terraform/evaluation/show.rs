@@ -1,11 +1,12 @@
 //! Values as people would write them. The text is for messages only: it is cut short, and two
-//! values may show alike.
+//! values may show alike. What may be secret is left out.
 
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
 use super::Evaluation;
+use super::secrecy::{HIDDEN, Secrecy};
 use crate::terraform::module::Kind;
 use crate::terraform::program::Node;
 use crate::terraform::syntax::Operator;
@@ -20,6 +21,7 @@ pub struct Show<'a> {
     about: &'a [Node],
     /// The best name for each value that a local holds.
     locals: OnceCell<FxHashMap<Value, String>>,
+    secrecy: OnceCell<Secrecy>,
 }
 
 impl<'a> Show<'a> {
@@ -28,6 +30,7 @@ impl<'a> Show<'a> {
             eval,
             about,
             locals: OnceCell::new(),
+            secrecy: OnceCell::new(),
         }
     }
 
@@ -43,6 +46,17 @@ impl<'a> Show<'a> {
 
     pub fn value(&self, value: Value) -> String {
         self.text(value, true)
+    }
+
+    /// A string or a number as it is, with no quotes, unless it may be secret.
+    pub fn literal<'t>(&self, text: &'t str) -> &'t str {
+        if self.may_show(text) { text } else { HIDDEN }
+    }
+
+    pub fn may_show(&self, literal: &str) -> bool {
+        self.secrecy
+            .get_or_init(|| Secrecy::around(self.eval, self.about))
+            .allows(literal)
     }
 
     fn text(&self, value: Value, orders_sides: bool) -> String {
@@ -117,7 +131,9 @@ impl Writer<'_> {
         match &*term {
             Term::Null => self.put("null"),
             Term::Failure(_) => self.put("(error)"),
-            Term::Bool(_) | Term::Number(_) => self.put(&terms.as_text(value).unwrap_or_default()),
+            Term::Bool(truth) => self.put(&truth.to_string()),
+            Term::Number(bits) => self.put(self.show.literal(&f64::from_bits(*bits).to_string())),
+            Term::String(text) if !self.show.may_show(text) => self.put(HIDDEN),
             Term::String(text) => self.put(&format!("{text:?}")),
             Term::Template(parts) => self.template(parts),
             Term::Tuple(elements) => self.put("[").list(elements).put("]"),
@@ -217,7 +233,7 @@ impl Writer<'_> {
         self.put("\"");
         for part in parts {
             match self.show.eval.terms.as_text(*part) {
-                Some(text) => self.put(&text.replace('\n', "\\n")),
+                Some(text) => self.put(&self.show.literal(&text).replace('\n', "\\n")),
                 None => self.put("${").value(*part).put("}"),
             };
         }
@@ -229,7 +245,9 @@ impl Writer<'_> {
         self.operand(base);
         match &*terms.term(key) {
             _ if terms.is_key_of(key, base) => self.put("[*]"),
-            Term::String(name) if hcl::edit::Ident::try_new(&**name).is_ok() => {
+            Term::String(name)
+                if hcl::edit::Ident::try_new(&**name).is_ok() && self.show.may_show(name) =>
+            {
                 self.put(".").put(name)
             }
             _ => self.put("[").value(key).put("]"),

@@ -3,6 +3,7 @@
 use super::show::Show;
 use super::{Evaluation, Providers, cases, inputs};
 use crate::terraform::Mode;
+use crate::terraform::budget::Budget;
 use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::program::{self, ModuleInstance, Program};
 use crate::terraform::terms::{Cause, Condition, Failure, Term, Terms, Value};
@@ -62,7 +63,7 @@ fn program_with(expressions: &[&str]) -> Program {
     let tree = Overlay::of(&[("main.tf", &root), ("greet/main.tf", GREET)]);
     let parsed = ParseCache::default();
     let loader = Loader::new(&tree, None, None, &parsed);
-    program::load(loader.module("").unwrap(), &loader, None).unwrap()
+    program::load(loader.module("").unwrap(), &loader, None, Budget::default()).unwrap()
 }
 
 fn output(eval: &Evaluation, position: usize) -> Value {
@@ -77,7 +78,7 @@ fn evaluate<const N: usize, T>(
     expressions: [&str; N],
     ask: impl FnOnce(&Evaluation, [Value; N]) -> T,
 ) -> T {
-    let (program, terms) = (program_with(&expressions), Terms::new(None));
+    let (program, terms) = (program_with(&expressions), Terms::new(Default::default()));
     let eval = Evaluation::new(&program, &terms, &OnlyIds);
     ask(
         &eval,
@@ -242,7 +243,7 @@ fn base_and_head_give_an_unchanged_value_the_same_id() {
         program_with(&[&first]),
         program_with(&["var.map", &second, &first]),
     );
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     let [base, head] = [&base, &head].map(|program| Evaluation::new(program, &terms, &OnlyIds));
     let [_, changed, unchanged] = [0, 1, 2].map(|position| output(&head, position));
     assert_eq!(output(&base, 0), unchanged);

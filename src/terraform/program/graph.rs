@@ -2,11 +2,14 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::rc::Rc;
 
+use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Node;
+use crate::terraform::budget::Budget;
 
 pub struct Graph {
     edges: DiGraph<(), ()>,
@@ -14,6 +17,7 @@ pub struct Graph {
     ranks: Vec<u32>,
     cycles: Vec<Vec<Node>>,
     scratch: RefCell<Scratch>,
+    budget: Rc<Budget>,
 }
 
 /// Rules ask about the order very often, so the searches share their memory.
@@ -34,7 +38,7 @@ fn node_at(index: NodeIndex) -> Node {
 }
 
 impl Graph {
-    pub(super) fn new(node_count: usize, pairs: Vec<(Node, Node)>) -> Self {
+    pub(super) fn new(node_count: usize, pairs: Vec<(Node, Node)>, budget: Rc<Budget>) -> Self {
         let mut edges = DiGraph::with_capacity(node_count, pairs.len());
         for _ in 0..node_count {
             edges.add_node(());
@@ -62,18 +66,25 @@ impl Graph {
             ranks,
             cycles,
             scratch: RefCell::new(scratch),
+            budget,
         }
     }
 
     /// What a node waits for directly.
     pub fn prerequisites(&self, node: Node) -> impl Iterator<Item = Node> {
-        self.edges.neighbors(index_of(node)).map(node_at)
+        self.neighbours(node, Direction::Outgoing)
     }
 
     /// What waits for a node directly.
     pub fn dependents(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.neighbours(node, Direction::Incoming)
+    }
+
+    fn neighbours(&self, node: Node, direction: Direction) -> impl Iterator<Item = Node> {
+        self.budget.spend(1);
         self.edges
-            .neighbors_directed(index_of(node), petgraph::Incoming)
+            .neighbors_directed(index_of(node), direction)
+            .inspect(|_| self.budget.spend(1))
             .map(node_at)
     }
 

@@ -1,18 +1,22 @@
 //! Builds a program by following module calls from its root.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::{InstanceData, ModuleInstance, Node, Program};
 use crate::terraform::Dialect;
+use crate::terraform::budget::Budget;
 use crate::terraform::loader::{Loader, ModuleRequest, Origin};
 use crate::terraform::module::Module;
 use crate::terraform::syntax::Expr;
 
 const MAX_CALL_DEPTH: usize = 256;
 const MAX_NODES: usize = 1_000_000;
+/// What it costs to give a declaration its node and its edges.
+const STEPS_TO_LOAD: usize = 20;
 
 /// A call whose module cannot be had.
 pub struct OpaqueCall {
@@ -24,13 +28,19 @@ pub struct OpaqueCall {
 /// With a `depth`, deeper calls are left opaque and are not listed as such.
 ///
 /// The error names the limit that the program is past.
-pub fn load(root: Arc<Module>, loader: &Loader, depth: Option<usize>) -> Result<Program, String> {
+pub fn load(
+    root: Arc<Module>,
+    loader: &Loader,
+    depth: Option<usize>,
+    budget: Budget,
+) -> Result<Program, String> {
     if depth.is_none() && count_local_nodes(&root, loader, &mut FxHashMap::default()) > MAX_NODES {
         return Err(too_many_nodes());
     }
     let program = Program {
         dialect: loader.dialect.unwrap_or_else(|| dialect_of(&root)),
         opaque_calls: Vec::new(),
+        budget: Rc::new(budget),
         instances: Vec::new(),
         instance_of_node: Vec::new(),
         instance_of_call: FxHashMap::default(),
@@ -139,6 +149,8 @@ impl Builder<'_> {
         let declarations = module
             .as_ref()
             .map_or(0, |module| module.declarations.len());
+        program.budget.allow_for(declarations);
+        program.budget.spend(declarations * STEPS_TO_LOAD);
         program
             .instance_of_node
             .extend(std::iter::repeat_n(instance, 1 + declarations));

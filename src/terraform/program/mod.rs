@@ -11,6 +11,7 @@ pub mod site;
 pub mod usage;
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub use graph::Graph;
@@ -18,6 +19,7 @@ pub use load::{OpaqueCall, load};
 use rustc_hash::FxHashMap;
 
 use super::Dialect;
+use super::budget::Budget;
 use super::loader::Origin;
 use super::module::{Declaration, Module, Reference, Versions};
 use super::syntax::{SourceFile, Span};
@@ -52,6 +54,8 @@ struct InstanceData {
 pub struct Program {
     pub dialect: Dialect,
     pub opaque_calls: Vec<OpaqueCall>,
+    /// All work on this program is paid from it.
+    pub budget: Rc<Budget>,
     instances: Vec<InstanceData>,
     instance_of_node: Vec<ModuleInstance>,
     instance_of_call: FxHashMap<Node, ModuleInstance>,
@@ -90,8 +94,15 @@ impl Program {
         matches!(self.data(instance).origin, Origin::Local)
     }
 
+    /// Whether a node stands in a module that not every reader of a finding may read.
+    pub fn is_private(&self, node: Node) -> bool {
+        let origin = &self.data(self.module_instance(node)).origin;
+        matches!(origin, Origin::Remote(module) if module.private)
+    }
+
     /// The call that makes an instance. The root has none.
     pub fn call_of(&self, instance: ModuleInstance) -> Option<Node> {
+        self.budget.spend(1);
         self.data(instance).call
     }
 
@@ -193,6 +204,7 @@ impl Program {
 impl Program {
     /// A completion gives the declaration of its call.
     pub fn declaration(&self, node: Node) -> &Declaration {
+        self.budget.spend(1);
         let node = self.declaring_node(node);
         let instance = self.module_instance(node);
         let index = node.0 - self.data(instance).completion.0 - 1;
@@ -259,8 +271,9 @@ impl Program {
     }
 
     pub fn graph(&self) -> &Graph {
+        let nodes = self.instance_of_node.len();
         self.graph
-            .get_or_init(|| Graph::new(self.instance_of_node.len(), self.edges()))
+            .get_or_init(|| Graph::new(nodes, self.edges(), self.budget.clone()))
     }
 }
 
@@ -281,7 +294,10 @@ impl Program {
             }
         }
         parts.reverse();
-        parts.join(".")
+        let address = parts.join(".");
+        // Addresses go into findings, which are copied and kept, so each byte counts.
+        self.budget.spend(address.len());
+        address
     }
 
     /// The file that holds a span within a node.

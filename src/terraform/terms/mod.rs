@@ -8,24 +8,22 @@ mod build;
 mod condition;
 mod function;
 mod inspect;
-mod limits;
 mod solver;
 mod term;
 #[cfg(test)]
 mod tests;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
-use std::time::Instant;
 
 pub use condition::Condition;
 pub use function::Function;
-pub use limits::{OUT_OF_TIME, PastLimit, check_deadline};
 use rustc_hash::FxHashMap;
 pub use solver::{Assumption, Witness};
 pub use term::{Cause, Failure, Loop, Opaque, Predicate, Symbol, Term, Value};
 
-const MAX_TERMS: usize = 3_000_000;
+use super::budget::Budget;
+
 /// Deeper terms become opaque, which bounds every recursion over terms.
 const MAX_DEPTH: u16 = 160;
 /// Longer lists and texts are not spelled out, so that values which double at each step stay small.
@@ -33,8 +31,10 @@ pub const MAX_WIDTH: usize = 512;
 /// Heavier terms are not taken apart. The bound is on the term and not on the effort so far, so
 /// that the answer for one block never depends on the others.
 pub const MAX_WEIGHT: u32 = 400;
-/// Reading the clock for each term would be slow.
-const STEPS_BETWEEN_CHECKS: u64 = 4096;
+/// What the store holds for any term: the term itself, its entry and its id.
+const BYTES_PER_TERM: usize = 128;
+/// Looking a term up by its hash costs several times as much as reading one by its id.
+const STEPS_PER_LOOKUP: usize = 4;
 
 pub struct Terms {
     ids: RefCell<FxHashMap<Rc<Term>, Value>>,
@@ -43,8 +43,7 @@ pub struct Terms {
     addresses: RefCell<Vec<Rc<str>>>,
     /// The answers of [`Terms::can_hold`].
     satisfiable: RefCell<FxHashMap<Condition, bool>>,
-    steps: Cell<u64>,
-    deadline: Option<Instant>,
+    budget: Rc<Budget>,
 }
 
 /// A term, with what is asked of it too often to work out each time.
@@ -58,15 +57,14 @@ struct Entry {
 }
 
 impl Terms {
-    pub fn new(deadline: Option<Instant>) -> Self {
+    pub fn new(budget: Rc<Budget>) -> Self {
         let terms = Self {
             ids: RefCell::default(),
             entries: RefCell::default(),
             symbol_ids: RefCell::default(),
             addresses: RefCell::default(),
             satisfiable: RefCell::default(),
-            steps: Cell::new(0),
-            deadline,
+            budget,
         };
         for (constant, term) in Value::CONSTANTS {
             assert_eq!(terms.intern(term), constant);
@@ -75,18 +73,20 @@ impl Terms {
     }
 
     pub fn term(&self, value: Value) -> Rc<Term> {
-        self.entries.borrow()[value.index()].term.clone()
+        let entry = &self.entries.borrow()[value.index()];
+        // Whoever asks for a long text or list is likely to go through it.
+        self.budget.spend_on_bytes(entry.term.content_bytes());
+        entry.term.clone()
     }
 
     /// Stores a term as it is. The constructors in `build` and `evaluation` simplify it first.
     pub(super) fn intern(&self, term: Term) -> Value {
-        self.steps.set(self.steps.get() + 1);
-        if self.steps.get().is_multiple_of(STEPS_BETWEEN_CHECKS) {
-            self.check_limits();
-        }
+        self.budget.spend(STEPS_PER_LOOKUP);
+        self.budget.spend_on_bytes(term.content_bytes());
         if let Some(value) = self.ids.borrow().get(&term) {
             return *value;
         }
+        self.budget.store(BYTES_PER_TERM + term.content_bytes());
         let mut entries = self.entries.borrow_mut();
         let value = Value::new(entries.len(), &term);
         let term = Rc::new(term);
@@ -111,14 +111,6 @@ impl Terms {
 
     pub fn address(&self, symbol: Symbol) -> Rc<str> {
         self.addresses.borrow()[symbol.0 as usize].clone()
-    }
-
-    /// Unwinds with [`PastLimit`] if the analysis has run out of time or room.
-    pub fn check_limits(&self) {
-        if self.entries.borrow().len() > MAX_TERMS {
-            PastLimit(format!("it is past the limit of {MAX_TERMS} values")).unwind();
-        }
-        check_deadline(self.deadline);
     }
 
     /// About how much of a value has to be looked through to split it into cases.

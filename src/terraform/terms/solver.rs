@@ -13,6 +13,8 @@ const MAX_DIAGRAM_NODES: usize = 4_096;
 /// A witness is chosen from among this many solutions at most, and fewer if there are many atoms.
 const MAX_SOLUTIONS: usize = 128;
 const MIN_SOLUTIONS: usize = 4;
+/// What it costs to make a diagram, for each of its nodes.
+const STEPS_PER_NODE: usize = 8;
 
 thread_local! {
     static VARIABLES: BddVariableSet = BddVariableSet::new_anonymous(MAX_ATOMS as u16);
@@ -81,6 +83,18 @@ impl Terms {
             .is_some_and(|solutions| solutions.is_false())
     }
 
+    /// Of some alternatives, keeps each that holds for an input for which none before it does.
+    pub fn keep_those_that_add_a_case<T>(&self, all: &mut Vec<T>, when: impl Fn(&T) -> Condition) {
+        let mut covered = Condition::NEVER;
+        all.retain(|alternative| {
+            let adds_a_case = !self.implies(when(alternative), covered);
+            if adds_a_case {
+                covered = self.or(covered, when(alternative));
+            }
+            adds_a_case
+        });
+    }
+
     /// A way to make a condition hold, with as few changes from the defaults as can be found.
     ///
     /// It assumes nothing about the `uncontrolled` atoms: it holds however those fall.
@@ -113,6 +127,8 @@ impl Terms {
         let witnesses = solutions.sat_clauses().take(tried).map(|solution| {
             let mut choices = solution.to_values();
             choices.sort_by_key(|choice| assumption(choice).needs_change());
+            let nodes = axioms.size() + surely_wanted.size();
+            self.budget.spend(choices.len() * nodes * STEPS_PER_NODE);
             drop_needless(&mut choices, &axioms, &surely_wanted);
             choices.sort();
             Witness {
@@ -174,6 +190,7 @@ impl<'a> Problem<'a> {
                 variable(self.atoms.len() - 1)
             }
         };
+        self.terms.budget.spend(diagram.size() * STEPS_PER_NODE);
         self.diagrams.insert(condition, diagram.clone());
         Some(diagram)
     }
@@ -202,6 +219,7 @@ impl<'a> Problem<'a> {
                 }
             }
             axioms = and(&axioms, &ruled_out.and(&variable(position)).not())?;
+            self.terms.budget.spend(axioms.size() * STEPS_PER_NODE);
         }
         Some(axioms)
     }

@@ -234,6 +234,19 @@ impl Term {
         }
     }
 
+    /// The size of the text or the list that it holds, if any.
+    pub(super) fn content_bytes(&self) -> usize {
+        match self {
+            Self::String(text) => text.len(),
+            Self::Template(parts)
+            | Self::Tuple(parts)
+            | Self::Call(_, parts)
+            | Self::SpreadCall(_, parts) => size_of_val(parts.as_slice()),
+            Self::Object(entries) => size_of_val(entries.as_slice()),
+            _ => 0,
+        }
+    }
+
     /// Whether the term itself, whatever its parts, may be unknown at plan.
     pub(super) fn waits_for_apply(&self) -> bool {
         match self {

@@ -17,7 +17,7 @@ fn equals(terms: &Terms, value: Value, literal: Value) -> Condition {
 
 #[test]
 fn two_spellings_of_a_value_have_one_id() {
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     let [name, a, b] = [
         input(&terms, "var.name"),
         terms.string("a"),
@@ -44,7 +44,7 @@ fn two_spellings_of_a_value_have_one_id() {
 
 #[test]
 fn a_failure_spreads_but_not_past_a_decisive_side_or_a_branch() {
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     let failure = terms.failure(Cause::NotACollection(Value::NULL));
     let name = input(&terms, "var.name");
     assert_eq!(terms.tuple(vec![name, failure]), failure);
@@ -61,7 +61,7 @@ fn a_failure_spreads_but_not_past_a_decisive_side_or_a_branch() {
 
 #[test]
 fn a_loop_binds_its_own_key() {
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     let [outer, inner] = ["var.a", "var.b"].map(|name| terms.key_of(input(&terms, name)));
     let body = terms.template([outer, inner]);
     assert_eq!(terms.free_keys(body), [outer, inner]);
@@ -73,7 +73,7 @@ fn a_loop_binds_its_own_key() {
 
 #[test]
 fn a_term_that_is_too_deep_is_opaque_and_still_equal_only_to_itself() {
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     let nest =
         |name| (0..=MAX_DEPTH).fold(input(&terms, name), |inner, _| terms.tuple(vec![inner]));
     assert_eq!(*terms.term(nest("var.a")), Term::Opaque(Opaque::TooDeep));
@@ -83,7 +83,7 @@ fn a_term_that_is_too_deep_is_opaque_and_still_equal_only_to_itself() {
 
 #[test]
 fn the_solver_agrees_with_truth_tables() {
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     // Bit `row` of a table says whether the condition holds when the flags spell `row` in binary.
     let mut known: Vec<(Condition, u16)> = flags::<4>(&terms)
         .into_iter()
@@ -109,7 +109,7 @@ fn the_solver_agrees_with_truth_tables() {
 
 #[test]
 fn a_value_equals_at_most_one_literal_and_null_has_no_element() {
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     let tier = input(&terms, "var.tier");
     let [is_a, is_b] = ["a", "b"].map(|text| equals(&terms, tier, terms.string(text)));
     assert!(terms.implies(is_a, terms.not(is_b)));
@@ -120,7 +120,7 @@ fn a_value_equals_at_most_one_literal_and_null_has_no_element() {
 
 #[test]
 fn a_question_that_is_too_large_is_answered_no_either_way() {
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     let flags = flags::<300>(&terms);
     let all = terms.all(flags);
     assert!(!terms.can_hold(all));
@@ -130,7 +130,7 @@ fn a_question_that_is_too_large_is_answered_no_either_way() {
 
 #[test]
 fn a_witness_is_short_and_near_the_defaults() {
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     let [a, b, c] = flags(&terms);
     let condition = terms.or(terms.and(a, b), c);
     let assumed = |on_by_default: &[Condition]| {
@@ -154,7 +154,7 @@ fn a_witness_is_short_and_near_the_defaults() {
 
 #[test]
 fn a_witness_assumes_nothing_of_an_uncontrolled_atom() {
-    let terms = Terms::new(None);
+    let terms = Terms::new(Default::default());
     let [a, b] = flags(&terms);
     assert!(
         terms
