@@ -101,7 +101,10 @@ pub fn of(old: Object, new: Object) -> Option<Likeness> {
     let (mut equal, mut has_same_name) = (0, false);
     for path in &paths {
         let (was, is) = (old.argument(path), new.argument(path));
-        if !was.cases().is_disjoint(&is.cases()) || differs_only_by_a_rename(&was, &is) {
+        if !was.cases().is_disjoint(&is.cases())
+            || differs_only_by_a_rename(&was, &is)
+            || differs_only_by_a_loop_key(&was, &is)
+        {
             equal += 1;
             has_same_name |= path == name_argument;
         } else if path == name_argument || forces_replacement(path) {
@@ -161,6 +164,12 @@ fn differs_only_by_a_rename(was: &ArgumentValues, is: &ArgumentValues) -> bool {
         && !was.reads_only_blocks_of(is.eval.program)
 }
 
+/// As `aws_subnet.a[count.index].id` and `aws_subnet.a[each.key].id` do.
+fn differs_only_by_a_loop_key(was: &ArgumentValues, is: &ArgumentValues) -> bool {
+    let old = was.reads_by_a_loop_key();
+    !old.is_empty() && old == is.reads_by_a_loop_key()
+}
+
 /// The value of each occurrence of one argument, on one side of the change.
 struct ArgumentValues<'a> {
     eval: &'a Evaluation<'a>,
@@ -191,6 +200,17 @@ impl ArgumentValues<'_> {
         self.values
             .iter()
             .flat_map(|value| self.eval.reads(*value))
+            .collect()
+    }
+
+    /// The address and the attribute of each value that is read from any one instance of a block.
+    fn reads_by_a_loop_key(&self) -> Vec<(String, String)> {
+        let eval = self.eval;
+        self.cases()
+            .into_iter()
+            .filter_map(|value| eval.as_read(value))
+            .filter(|read| !eval.terms.free_keys(read.key).is_empty())
+            .map(|read| (eval.program.address(read.node), read.path))
             .collect()
     }
 

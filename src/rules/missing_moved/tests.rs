@@ -76,3 +76,17 @@ fn moves_chain() {
     let head = queue("c", "name = \"jobs\"") + &moved("b", "c") + &moved("a", "b");
     assert_eq!(moves(&queue("a", "name = \"jobs\""), &head), [""; 0]);
 }
+
+#[test]
+fn a_renamed_block_is_known_by_what_it_reads_under_its_new_keys() {
+    let with = |label: &str, repetition: &str, key: &str| {
+        format!(
+            "variable \"zones\" {{}}\ndata \"aws_subnet\" \"s\" {{\n{repetition}\n}}\n\
+             resource \"aws_route_table_association\" \"{label}\" {{\n{repetition}\n\
+             subnet_id = data.aws_subnet.s[{key}].id\n}}\n"
+        )
+    };
+    let base = with("a", "count = length(var.zones)", "count.index");
+    let head = with("b", "for_each = toset(var.zones)", "each.key");
+    assert_eq!(moves(&base, &head).len(), 1);
+}
