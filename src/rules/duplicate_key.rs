@@ -263,6 +263,12 @@ mod tests {
     fn severity_follows_the_harm() {
         assert_eq!(severities("a = { 1 = \"x\", \"1\" = \"y\" }"), [Warning]);
         assert_eq!(severities("a = { k = 1, (\"k\") = 1 }"), [Note]);
+        for value in ["try(x.y, {}.z, 1)", "x.y ? {}.z : 1", "{ z = {}.z }"] {
+            assert_eq!(
+                severities(&format!("a = {{ k = {value}, k = {value} }}")),
+                [Note]
+            );
+        }
         assert_eq!(severities("a = 1\na = 2"), [Error]);
         assert_eq!(
             severities("a = [{ n = \"x\" }, { n = \"x\" }]\nb = { for e in local.a : e.n => e }"),

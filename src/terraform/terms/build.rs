@@ -110,6 +110,29 @@ impl Terms {
         value
     }
 
+    /// Two spellings of a value that can also work must be one term, wherever they stand.
+    pub(super) fn forget_places_within(&self, term: &mut Term) {
+        let forget = |part: &mut Value| {
+            if part.fails()
+                && let Term::Failure(failure) = &*self.term(*part)
+            {
+                *part = self.failure(failure.cause.clone());
+            }
+        };
+        match term {
+            Term::Call(_, arguments) => arguments.iter_mut().for_each(forget),
+            Term::Object(entries) => entries.iter_mut().for_each(|(_, value)| forget(value)),
+            Term::Binary(_, a, b) | Term::Conditional(_, a, b) => {
+                [a, b].into_iter().for_each(forget)
+            }
+            Term::For(each) => [&mut each.value, &mut each.filter]
+                .into_iter()
+                .chain(&mut each.key)
+                .for_each(forget),
+            _ => {}
+        }
+    }
+
     /// Stores a term that fails if one of its parts does.
     pub(in crate::terraform) fn strict(&self, term: Term) -> Value {
         first_failure(&term.parts()).unwrap_or_else(|| self.intern(term))

@@ -80,7 +80,8 @@ impl Terms {
     }
 
     /// Stores a term as it is. The constructors in `build` and `evaluation` simplify it first.
-    pub(super) fn intern(&self, term: Term) -> Value {
+    pub(super) fn intern(&self, mut term: Term) -> Value {
+        self.forget_places_within(&mut term);
         self.budget.spend(STEPS_PER_LOOKUP);
         self.budget.spend_on_bytes(term.content_bytes());
         if let Some(value) = self.ids.borrow().get(&term) {

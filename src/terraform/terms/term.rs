@@ -160,7 +160,7 @@ pub enum Predicate {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Failure {
     pub cause: Cause,
-    /// The innermost expression that fails. It is `None` in a branch of a value that can also work.
+    /// The innermost expression that fails. It is `None` within a value that can also work.
     pub place: Option<Span>,
 }
 
