@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Check, Context, Draft, Mark, Patch, Rule, wording};
 use crate::finding::Severity;
@@ -121,9 +121,14 @@ fn detect<'a>(cx: &Context<'a>, node: Node) -> Option<Fault<'a>> {
 fn unknown_attribute(cx: &Context, value: Value) -> Option<AttributeRead> {
     let plan = &cx.first_plan;
     let (mut pending, mut suspects) = (vec![value], Vec::new());
+    let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop()
         && suspects.len() < MAX_SUSPECTS
     {
+        // Arguments in a cycle hand a value on to each other.
+        if !seen.insert(value) {
+            continue;
+        }
         for read in reads_in_any_case(cx, value) {
             if let Some(planned) = plan.planned_value(&read) {
                 let is_unknown =
@@ -242,6 +247,19 @@ mod tests {
         rules_in(&format!(
             "{pets}resource \"terraform_data\" \"x\" {{\n{repetition}\n}}\n"
         )) == ["unknown-count"]
+    }
+
+    #[test]
+    fn the_search_for_a_cause_ends_in_a_cycle() {
+        let queue = |label: &str, other: &str| {
+            format!(
+                "resource \"aws_sqs_queue\" \"{label}\" {{\nname = \"${{aws_sqs_queue.{other}.name}}${{timestamp()}}\"\n}}\n"
+            )
+        };
+        let counted =
+            "resource \"terraform_data\" \"c\" {\ncount = length(aws_sqs_queue.a.name)\n}\n";
+        let main = queue("a", "b") + &queue("b", "a") + counted;
+        assert_eq!(rules_in(&main), ["dependency-cycle", "unknown-count"]);
     }
 
     #[test]
