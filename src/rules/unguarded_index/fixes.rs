@@ -58,7 +58,9 @@ fn every_use_takes_null(cx: &Context, local: Node, target: Node, locals_left: u8
     for dependent in cx.graph.dependents(local) {
         // Where the local is passed to a module, the use stands in the call.
         let is_in_root = program.module_instance(dependent) == ModuleInstance::ROOT;
-        if !is_in_root && cx.declaration(dependent).kind != Kind::Variable {
+        let is_passed = cx.declaration(dependent).kind == Kind::Variable
+            || program.is_opaque_completion(dependent);
+        if !is_in_root && !is_passed {
             continue;
         }
         let user = program.seen_from(ModuleInstance::ROOT, dependent);

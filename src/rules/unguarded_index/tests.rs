@@ -124,3 +124,13 @@ fn the_message_does_not_depend_on_other_blocks() {
         );
     }
 }
+
+#[test]
+fn null_is_not_passed_to_a_module_that_was_not_read() {
+    let main = "variable \"on\" {}\nresource \"aws_vpc\" \"x\" {\n  count = var.on ? 1 : 0\n}\n\
+                locals {\n  id = aws_vpc.x[0].id\n}\n";
+    let has_fix = |main: &str| findings_in(main)[0].fix.is_some();
+    assert!(has_fix(main));
+    let call = "module \"m\" {\n  source = \"acme/m/aws\"\n  vpc = local.id\n}\n";
+    assert!(!has_fix(&format!("{main}{call}")));
+}
