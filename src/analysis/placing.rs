@@ -30,6 +30,14 @@ pub struct Placed {
 }
 
 impl Placed {
+    /// Whether it is graver than another sighting of its fault because it has a further cause, as
+    /// when a caller's inputs add a prerequisite.
+    pub fn says_more_than(&self, other: &Placed) -> bool {
+        let (ours, theirs) = (&self.finding, &other.finding);
+        ours.severity > theirs.severity
+            && ours.chain.iter().any(|link| !theirs.chain.contains(link))
+    }
+
     /// The fingerprint that it would have in another folder.
     pub fn fingerprint_in(&self, module: &str) -> String {
         fingerprint(
@@ -111,23 +119,32 @@ fn start_of(place: &Place) -> (String, u32, u32) {
 
 /// A module that is called twice shows its fault twice, and that is one finding. Two faults that
 /// differ only in their places are numbered.
-pub fn tell_twins_apart(all: &mut Vec<Placed>) {
-    let mut starts_by_fingerprint = FxHashMap::<String, Vec<_>>::default();
-    all.retain_mut(|placed| {
-        let start = start_of(&placed.finding.place);
-        let twins = starts_by_fingerprint
+pub fn tell_twins_apart(all: Vec<Placed>) -> Vec<Placed> {
+    let mut kept: Vec<Placed> = Vec::new();
+    let mut positions_by_fingerprint = FxHashMap::<String, Vec<usize>>::default();
+    for mut placed in all {
+        let twins = positions_by_fingerprint
             .entry(placed.finding.fingerprint.clone())
             .or_default();
-        if twins.contains(&start) {
-            return false;
-        }
-        if !twins.is_empty() {
-            placed.identity.push(twins.len().to_string());
+        let start = start_of(&placed.finding.place);
+        let number = twins
+            .iter()
+            .position(|twin| start_of(&kept[*twin].finding.place) == start)
+            .unwrap_or(twins.len());
+        if number > 0 {
+            placed.identity.push(number.to_string());
             placed.finding.fingerprint = placed.fingerprint_in(&placed.finding.module);
         }
-        twins.push(start);
-        true
-    });
+        match twins.get(number) {
+            Some(&twin) if placed.says_more_than(&kept[twin]) => kept[twin] = placed,
+            Some(_) => {}
+            None => {
+                twins.push(kept.len());
+                kept.push(placed);
+            }
+        }
+    }
+    kept
 }
 
 /// A place in a remote module becomes the call that leads to it.

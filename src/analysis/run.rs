@@ -202,7 +202,7 @@ impl<'a> Analyser<'a> {
                     .filter_map(|draft| placing::place(program, rule, draft, settings)),
             );
         }
-        placing::tell_twins_apart(&mut placed);
+        let placed = placing::tell_twins_apart(placed);
 
         let local = program
             .module_instances()
@@ -253,11 +253,15 @@ impl Run {
             };
             for placed in analysis.placed {
                 match position_by_fingerprint.entry(placed.finding.fingerprint.clone()) {
-                    // A module's own analysis speaks for all its callers.
-                    Entry::Occupied(position) if placed.finding.module == folder => {
-                        run.placed[*position.get()] = placed
+                    Entry::Occupied(position) => {
+                        // A module's own analysis speaks for its callers, unless one sees more.
+                        let kept = &mut run.placed[*position.get()];
+                        let is_own = placed.finding.module == folder;
+                        if placed.says_more_than(kept) || (is_own && !kept.says_more_than(&placed))
+                        {
+                            *kept = placed;
+                        }
                     }
-                    Entry::Occupied(_) => {}
                     Entry::Vacant(position) => {
                         position.insert(run.placed.len());
                         run.placed.push(placed);

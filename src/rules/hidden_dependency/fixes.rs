@@ -30,8 +30,14 @@ struct Wanted<'a> {
 
 /// The gaps have one dependent and one owner.
 pub fn remedy(cx: &Context, gaps: &[&Gap]) -> Remedy {
-    if let Some(gap) = gaps.iter().find(|gap| gap.is_reversed) {
-        return turn_round(cx, gap);
+    let (reversed, others): (Vec<&Gap>, Vec<&Gap>) = gaps.iter().partition(|gap| gap.is_reversed);
+    if let Some(gap) = reversed.first() {
+        // No patch mends the whole finding, so the other gaps get only advice.
+        let mut whole = turn_round(cx, gap);
+        if !others.is_empty() {
+            whole.advice = wording::paragraph([whole.advice, remedy(cx, &others).advice]);
+        }
+        return whole;
     }
     let wanted = Wanted::of(cx, gaps);
     let awaited: Vec<Node> = wanted
@@ -70,10 +76,12 @@ impl<'a> Wanted<'a> {
         let (owner, dependent) = (gaps[0].owner(cx), gaps[0].dependent);
         // Waiting for one prerequisite is waiting for those behind it too.
         let mut prerequisites: Vec<Node> = gaps.iter().map(|gap| gap.prerequisite).collect();
+        let is_behind =
+            |node, other| cx.graph.waits_for(other, node) && !cx.graph.waits_for(node, other);
         prerequisites.retain(|node| {
             !gaps
                 .iter()
-                .any(|other| cx.graph.waits_for(other.prerequisite, *node))
+                .any(|other| is_behind(*node, other.prerequisite))
         });
         let mut entries: Vec<Node> = prerequisites
             .iter()

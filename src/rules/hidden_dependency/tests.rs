@@ -519,3 +519,48 @@ fn a_change_answers_for_a_graver_order_beside_an_old_one() {
         [1, 0]
     );
 }
+
+#[test]
+fn a_prerequisite_in_a_cycle_is_still_named() {
+    let tie = "bucket = aws_s3_bucket.b.id";
+    let main = acl("", &format!("{tie}; depends_on = [terraform_data.d]"), tie)
+        + &block(
+            "terraform_data.d",
+            "depends_on = [aws_s3_bucket_ownership_controls.c]",
+        );
+    assert_eq!(
+        own(findings_in(&main))[0].advice,
+        "Add `aws_s3_bucket_ownership_controls.c` to the `depends_on` of `aws_s3_bucket_acl.a`."
+    );
+}
+
+#[test]
+fn a_callers_inputs_can_make_a_modules_note_a_warning() {
+    let module = [
+        "variable \"policy\" {}\n".to_owned(),
+        block("aws_iam_role.r", ""),
+        block("aws_iam_role_policy_attachment.a", "role = aws_iam_role.r.name; policy_arn = var.policy"),
+        block("aws_cloudwatch_log_group.g", "name = \"/aws/lambda/f\""),
+        block("aws_lambda_function.f", "function_name = \"f\"; role = aws_iam_role.r.arn; vpc_config {; subnet_ids = [\"s\"]; }"),
+    ]
+    .concat();
+    let call = |name: &str, policy: &str| {
+        let arn = format!("arn:aws:iam::aws:policy/service-role/{policy}");
+        format!("module \"{name}\" {{\nsource = \"../m\"\npolicy = \"{arn}\"\n}}\n")
+    };
+    let calls = call("a", "Other") + &call("b", "AWSLambdaVPCAccessExecutionRole");
+    let severities = |files| -> Vec<Severity> {
+        let mut findings = own(findings_of(files));
+        findings.retain(|finding| finding.module == "m");
+        findings.iter().map(|finding| finding.severity).collect()
+    };
+    let module = ("m/main.tf", module.as_str());
+    let [alone, before, after]: [&[_]; 3] = [
+        &[module],
+        &[("a/main.tf", &calls), module],
+        &[module, ("z/main.tf", &calls)],
+    ];
+    assert_eq!(severities(alone), [Severity::Note]);
+    assert_eq!(severities(before), [Severity::Warning]);
+    assert_eq!(severities(after), [Severity::Warning]);
+}
