@@ -3,10 +3,10 @@
 //! All of it is synchronous and uses every core.
 
 mod affected;
+mod drawing;
 mod fixing;
 pub mod ignores;
 mod mended_base;
-mod order;
 mod placing;
 mod proof;
 mod review;
@@ -20,8 +20,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 pub use affected::Cache;
+pub use drawing::{OrderGraph, OrderNode, graph};
 pub use fixing::fix;
-pub use order::{OrderGraph, OrderNode, graph};
 pub use review::{Review, review};
 use run::{Analyser, Run};
 use serde::{Deserialize, Serialize};

@@ -71,7 +71,7 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
     }
 
     let addresses: Vec<String> = draft
-        .blocks
+        .about
         .iter()
         .map(|node| program.address_from(owner, *node))
         .collect();

@@ -57,7 +57,7 @@ fn sure_cycle(cx: &Context, members: &[Node]) -> Option<Vec<Node>> {
     starts
         .into_iter()
         .take(MAX_STARTS)
-        .find_map(|start| Graph::shortest_path(start, start, next_of))
+        .find_map(|start| Graph::shortest_route(start, start, next_of))
 }
 
 fn is_sure(cx: &Context, from: Node, to: Node) -> bool {
@@ -148,7 +148,7 @@ fn draft(cx: &Context, cycle: &[Node]) -> Option<Draft> {
         )
         .why(why(cx, cycle, &written))
         .advice("Drop one of these references, or move it into a block or a local of its own.")
-        .blocks(blocks)
+        .about(blocks)
         .related(marks)
         .chain(links.filter(|link| link.from != link.to).take(MAX_LINKS)),
     )

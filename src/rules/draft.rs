@@ -16,9 +16,9 @@ pub struct Draft {
     pub message: String,
     pub why: String,
     pub advice: String,
-    /// The blocks involved, the faulty one first. With `detail` they make the fingerprint.
-    pub blocks: Vec<Node>,
-    /// Tells apart findings about the same blocks. It holds nothing that a later push would change.
+    /// The declarations involved, the faulty one first. With `detail` they make the fingerprint.
+    pub about: Vec<Node>,
+    /// Tells apart findings about the same declarations. It holds nothing that a later push would change.
     pub detail: String,
     /// The details that earlier releases may have given this fault, the likeliest first.
     pub former_details: Vec<String>,
@@ -34,7 +34,7 @@ impl Draft {
     pub fn new(severity: Severity, place: Mark, message: String) -> Self {
         Self {
             severity,
-            blocks: vec![place.node],
+            about: vec![place.node],
             place,
             message,
             why: String::new(),
@@ -58,9 +58,9 @@ impl Draft {
         self
     }
 
-    /// Without this, the only block involved is that of the place.
-    pub fn blocks(mut self, blocks: impl IntoIterator<Item = Node>) -> Self {
-        self.blocks = blocks.into_iter().collect();
+    /// Without this, the only declaration involved is that of the place.
+    pub fn about(mut self, declarations: impl IntoIterator<Item = Node>) -> Self {
+        self.about = declarations.into_iter().collect();
         self
     }
 
@@ -103,7 +103,7 @@ impl Draft {
             .rev()
             .take_while(|other| other.place.node == self.place.node);
         let Some(first) =
-            of_this_block.find(|other| other.blocks == self.blocks && other.detail == self.detail)
+            of_this_block.find(|other| other.about == self.about && other.detail == self.detail)
         else {
             return drafts.push(self);
         };

@@ -69,7 +69,7 @@ fn may_be_key(cx: &Context, target: Node, name: &str) -> bool {
     }
     match cx
         .eval
-        .repeats(target)
+        .repetition_value(target)
         .and_then(|collection| cx.terms.literal_entries(collection))
     {
         Some(entries) => entries.iter().any(|(key, _)| *key == cx.terms.string(name)),
@@ -100,7 +100,7 @@ fn draft(cx: &Context, usage: &Usage, fault: &Fault) -> Draft {
         )
     };
     let draft =
-        Draft::new(severity, Mark::at(&usage.site(), label), message).blocks([usage.node, target]);
+        Draft::new(severity, Mark::at(&usage.site(), label), message).about([usage.node, target]);
 
     let (expr, why) = match repetition {
         Repetition::Single => {
@@ -139,7 +139,7 @@ fn add_key(cx: &Context, usage: &Usage, fault: &Fault) -> Option<Patch> {
 
     let text = if has_at_most_one && is_present {
         format!("{base}[0]{rest}")
-    } else if eval.repeats(site.node) == eval.repeats(target) {
+    } else if eval.repetition_value(site.node) == eval.repetition_value(target) {
         format!(
             "{base}[{}]{rest}",
             if is_counted {

@@ -260,7 +260,7 @@ impl Splat<'_, '_> {
 
     fn start(&self, severity: Severity, label: &str, message: String) -> Draft {
         Draft::new(severity, Mark::at(&self.usage.site(), label), message)
-            .blocks([self.usage.node, self.target])
+            .about([self.usage.node, self.target])
             .detail(format!(
                 "{} {}",
                 Step::path(self.within),

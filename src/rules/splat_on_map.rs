@@ -62,7 +62,7 @@ fn detect<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<Fault<'a>> {
     let as_key = Some(cx.terms.string(attribute));
     let is_key = cx
         .eval
-        .members(cx.eval.repeats(target)?)
+        .members(cx.eval.repetition_value(target)?)
         .iter()
         .any(|member| member.key == as_key);
     if is_key || !cx.terms.can_hold(cx.eval.when_evaluated(&site)) {
@@ -103,7 +103,7 @@ fn draft(cx: &Context, usage: &Usage, fault: &Fault) -> Draft {
             "`for_each` makes a map. The splat wraps it in a list of one and looks for a key named `{attribute}`."
         ))
         .advice(format!("Use `values({base})[*]`, or pick one instance by its key."))
-        .blocks([usage.node, target])
+        .about([usage.node, target])
         .related([Mark::new(target, fault.for_each.span, "makes it a map")])
         .patches(fix(cx, usage, fault))
 }

@@ -81,7 +81,7 @@ fn candidates(cx: &Context) -> impl Iterator<Item = Node> {
 fn detect<'a>(cx: &Context<'a>, node: Node) -> Option<Fault<'a>> {
     let (eval, terms) = (cx.eval, cx.terms);
     let repetition = cx.declaration(node).repetition();
-    let repeats = eval.repeats(node)?;
+    let repeats = eval.repetition_value(node)?;
     let is_unknown = cx
         .first_plan
         .unknown(Aspect::needed_by(repetition), repeats);
@@ -92,7 +92,7 @@ fn detect<'a>(cx: &Context<'a>, node: Node) -> Option<Fault<'a>> {
     // The failure must come from inputs that a user can give, and need at most one of them changed.
     let fails = cases::for_some_element(eval, terms.and(eval.module_exists(node), is_unknown));
     let mut uncontrolled = terms.atoms(fails);
-    uncontrolled.retain(|atom| terms.mentions_block(*atom));
+    uncontrolled.retain(|atom| terms.may_wait_for_apply(*atom));
     uncontrolled.extend(correlation::fixed_atoms(eval, fails));
     let witness = inputs::witness(
         eval,
@@ -152,7 +152,7 @@ fn reads_in_any_case(cx: &Context, value: Value) -> Vec<AttributeRead> {
     let (eval, terms) = (cx.eval, cx.terms);
     let mut reads = eval.reads(value);
     terms.explore(value, |part, term| {
-        if !terms.mentions_block(part) {
+        if !terms.may_wait_for_apply(part) {
             return false;
         }
         if matches!(term, Term::Index(..)) && eval.as_read(part).is_none() {
@@ -210,7 +210,7 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
     Draft::new(Severity::Error, place, message)
         .why(format!("{until}, and a plan must know {what}."))
         .advice(advice)
-        .blocks([outer].into_iter().chain(cause))
+        .about([outer].into_iter().chain(cause))
         .related([Mark::at(site, format!("decides {what}"))])
         .related(cause.map(|cause| cx.header(cause, "the value comes from this")))
         .chain([wording::link(value, format!("decides {what} of"), block)])

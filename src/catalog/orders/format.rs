@@ -69,7 +69,7 @@ pub enum Reversed {
     /// Its author presumably knows something that we do not.
     #[default]
     Trusted,
-    /// The two only must not overlap.
+    /// The API refuses two calls at the same time, so either order will do.
     Fine,
     Fails,
 }

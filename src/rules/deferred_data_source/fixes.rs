@@ -128,7 +128,7 @@ fn take_input_from(cx: &Context, input: &Site, resource: Node) -> Option<Splice>
     let value = eval.value(input);
     // An input that refers to a block carries an order of its own, and a number or a bool may be
     // equal by chance.
-    if terms.mentions_block(value)
+    if terms.may_wait_for_apply(value)
         || terms.as_number(value).is_some()
         || terms.as_bool(value).is_some()
     {

@@ -5,7 +5,7 @@ use crate::catalog::traits::Trait;
 use crate::rules::Context;
 use crate::terraform::module::Declaration;
 use crate::terraform::program::Node;
-use crate::terraform::program::site::{Setting, Site};
+use crate::terraform::program::site::{ProviderArgument, Site, top_level_name};
 use crate::terraform::syntax::Expr;
 use crate::terraform::terms::Condition;
 use crate::terraform::unknowns::{Aspect, LaterPlan};
@@ -76,7 +76,7 @@ fn replacement<'a>(cx: &Context<'a>, plan: &mut LaterPlan, block: Node) -> Optio
     if !resource.is_managed() || cx.has_trait(block, Trait::UpdatedOnlyByReplacement) {
         return None;
     }
-    for Setting { path, site } in cx.program.settings(block) {
+    for ProviderArgument { path, site } in cx.program.provider_arguments(block) {
         if forces_replacement(cx, block, &path)
             && !ignores_changes(resource, &path)
             && let Some(unknown) = plan.unknown(Aspect::Value, &site)
@@ -108,8 +108,4 @@ fn ignores_changes(resource: &Declaration, path: &str) -> bool {
     let is_all = ignored.as_path().is_some();
     let mut entries = ignored.elements().iter().filter_map(Expr::quoted_or_dotted);
     is_all || entries.any(|entry| entry == "*" || top_level_name(&entry) == top_level_name(path))
-}
-
-fn top_level_name(path: &str) -> &str {
-    path.split(['.', '[']).next().unwrap_or_default()
 }

@@ -17,9 +17,9 @@ pub fn explore(cx: &Context, value: Value, mut visit: impl FnMut(Value, &Term)) 
                 if seen.insert(block) && cx.has_trait(block, Trait::PolicyDocument) {
                     pending.extend(
                         cx.program
-                            .settings(block)
+                            .provider_arguments(block)
                             .iter()
-                            .map(|setting| cx.eval.value(&setting.site)),
+                            .map(|argument| cx.eval.value(&argument.site)),
                     );
                 }
             }

@@ -23,9 +23,10 @@ struct Wanted<'a> {
     owner: ModuleInstance,
     dependent: Node,
     prerequisites: Vec<Node>,
-    /// The dependent and the prerequisites as the owner sees them: themselves, or calls.
+    /// What gets the `depends_on`: the dependent, or the owner's call that leads to it.
     waiter: Node,
-    entries: Vec<Node>,
+    /// What the `depends_on` names: the prerequisites, or the owner's calls that lead to them.
+    targets: Vec<Node>,
 }
 
 /// The gaps have one dependent and one owner.
@@ -41,9 +42,9 @@ pub fn remedy(cx: &Context, gaps: &[&Gap]) -> Remedy {
     }
     let wanted = Wanted::of(cx, gaps);
     let awaited: Vec<Node> = wanted
-        .entries
+        .targets
         .iter()
-        .map(|entry| cx.program.whole(*entry))
+        .map(|target| cx.program.whole(*target))
         .collect();
     let mut remedy = if awaited
         .iter()
@@ -83,19 +84,19 @@ impl<'a> Wanted<'a> {
                 .iter()
                 .any(|other| is_behind(*node, other.prerequisite))
         });
-        let mut entries: Vec<Node> = prerequisites
+        let mut targets: Vec<Node> = prerequisites
             .iter()
             .map(|node| cx.program.seen_from(owner, *node))
             .collect();
-        entries.sort();
-        entries.dedup();
+        targets.sort();
+        targets.dedup();
         Self {
             cx,
             owner,
             dependent,
             prerequisites,
             waiter: cx.program.seen_from(owner, dependent),
-            entries,
+            targets,
         }
     }
 
@@ -122,15 +123,15 @@ impl<'a> Wanted<'a> {
     }
 
     fn by_depends_on(&self) -> Remedy {
-        let entries = wording::listed(self.names(&self.entries));
-        let splice = edit::wait_for(self.cx.program, self.waiter, &self.entries);
+        let targets = wording::listed(self.names(&self.targets));
+        let splice = edit::wait_for(self.cx.program, self.waiter, &self.targets);
         Remedy {
             advice: format!(
-                "Add {entries} to the `depends_on` of `{}`.",
+                "Add {targets} to the `depends_on` of `{}`.",
                 self.name(self.waiter)
             ),
             patches: Vec::from_iter(
-                splice.map(|splice| Patch::new(format!("Wait for {entries}"), [splice])),
+                splice.map(|splice| Patch::new(format!("Wait for {targets}"), [splice])),
             ),
             ..Remedy::default()
         }
@@ -138,7 +139,7 @@ impl<'a> Wanted<'a> {
 
     /// The prerequisite's module also holds something that needs the dependent.
     fn through_an_output(&self) -> Remedy {
-        let modules = wording::listed(self.names(&self.entries));
+        let modules = wording::listed(self.names(&self.targets));
         let prerequisites = wording::listed(self.names(&self.prerequisites));
         Remedy {
             obstacle: format!("It cannot wait for all of {modules}, which would be a cycle."),
@@ -151,9 +152,9 @@ impl<'a> Wanted<'a> {
 
     /// The dependent's module cannot wait as a whole, so only the dependent is made to.
     fn through_a_variable(&self, obstacle: &Obstacle) -> Remedy {
-        let entries = wording::listed(self.names(&self.entries));
+        let targets = wording::listed(self.names(&self.targets));
         let dependent = &self.cx.declaration(self.dependent).address;
-        let title = format!("Make `{dependent}` alone wait for {entries}");
+        let title = format!("Make `{dependent}` alone wait for {targets}");
         let candidates = [
             self.add_to_variable().map(|splice| vec![splice]),
             self.add_a_variable(),
@@ -163,7 +164,7 @@ impl<'a> Wanted<'a> {
             obstacle,
             link,
             advice: format!(
-                "Pass {entries} into `{}` through a variable, and name that variable in the `depends_on` of `{dependent}` alone.",
+                "Pass {targets} into `{}` through a variable, and name that variable in the `depends_on` of `{dependent}` alone.",
                 self.name(self.waiter)
             ),
             patches: candidates
@@ -179,7 +180,7 @@ impl<'a> Wanted<'a> {
         let program = self.cx.program;
         for entry in self.cx.declaration(self.dependent).depends_on_entries() {
             let variable = program.awaited(self.dependent, entry);
-            if self.takes_any_order(variable)
+            if self.only_carries_an_order(variable)
                 && let Some(list) = program.passed_value(variable)
                 && list.node == self.waiter
             {
@@ -187,7 +188,7 @@ impl<'a> Wanted<'a> {
                     program,
                     self.waiter,
                     list.expr,
-                    &self.names(&self.entries),
+                    &self.names(&self.targets),
                 );
             }
         }
@@ -195,7 +196,7 @@ impl<'a> Wanted<'a> {
     }
 
     /// Whether a node is a variable of any type whose value is never used.
-    fn takes_any_order(&self, node: Node) -> bool {
+    fn only_carries_an_order(&self, node: Node) -> bool {
         let (program, declaration) = (self.cx.program, self.cx.declaration(node));
         declaration.kind == Kind::Variable
             && matches!(declaration.declared_type(), None | Some(Type::Any))
@@ -231,7 +232,7 @@ impl<'a> Wanted<'a> {
             dependent.address
         );
         Some(vec![
-            edit::add_to_list(program, self.waiter, &name, &self.names(&self.entries))?,
+            edit::add_to_list(program, self.waiter, &name, &self.names(&self.targets))?,
             edit::add_depends_on(program, self.dependent, &[format!("var.{name}")])?,
             Splice::new(
                 neighbour,

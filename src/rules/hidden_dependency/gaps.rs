@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
-use super::ties::{self, Pointer, Thing};
-use super::{instances, requirements};
-use crate::catalog::orders::{self, Level, Needs, Order, Reversed, Side, Tie};
-use crate::catalog::{self, traits};
+use super::instances;
+use super::parties::{Partners, Party};
+use super::ties::{Pointer, Thing};
+use crate::catalog::orders::{self, Level, Needs, Order, Reversed, Side};
+use crate::catalog::traits;
 use crate::finding::Severity;
 use crate::rules::Context;
 use crate::terraform::program::{ModuleInstance, Node, providers};
@@ -127,133 +126,6 @@ fn gaps_of<'o>(
     gaps
 }
 
-/// A resource that can meet the requirements on its side of an order.
-struct Party {
-    node: Node,
-    /// When it exists and meets them.
-    when: Condition,
-    /// For each of the order's ties, what its argument points at.
-    pointers: Vec<Vec<Pointer>>,
-}
-
-impl Party {
-    fn of(cx: &Context, order: &Order, side: Side, node: Node) -> Option<Self> {
-        let mut when = cx.eval.exists(node);
-        for requirement in order.requirements(side) {
-            if when != Condition::NEVER {
-                when = cx
-                    .terms
-                    .and(when, requirements::is_met(cx, node, requirement));
-            }
-        }
-        if when == Condition::NEVER {
-            return None;
-        }
-
-        let mut by_tie = Vec::new();
-        for tie in order.same.values() {
-            let mut pointers = ties::pointers(cx, node, tie, side);
-            match pointers.first() {
-                None if tie.optional && could_set(cx, node, tie, side) => {}
-                None => return None,
-                // A prerequisite that is chained behind the dependent takes the thing from it, as
-                // `bucket = aws_s3_bucket_acl.a.id` does.
-                Some(first) if side == Side::Dependent && order.reversed == Reversed::Fails => {
-                    pointers.push(Pointer::to_itself(node, first.reading));
-                }
-                Some(_) => {}
-            }
-            by_tie.push(pointers);
-        }
-        Some(Self {
-            node,
-            when,
-            pointers: by_tie,
-        })
-    }
-}
-
-/// A type that has no such argument does not leave it out: it gets the thing from somewhere else.
-fn could_set(cx: &Context, resource: Node, tie: &Tie, side: Side) -> bool {
-    let resource = cx.declaration(resource);
-    let Some(schema) = resource
-        .mode()
-        .and_then(|mode| catalog::schema(mode, resource.type_name()))
-    else {
-        return true;
-    };
-    tie.paths(side)
-        .iter()
-        .any(|path| schema.attribute(&path.steps[0]).is_some())
-}
-
-/// The prerequisites by what one of their ties points at. Looking partners up keeps the work in
-/// step with the number of resources.
-struct Partners<'p> {
-    all: &'p [Party],
-    /// The position of that tie. One that is not optional is preferred.
-    tie: Option<usize>,
-    by_thing: FxHashMap<&'p Thing, Vec<&'p Party>>,
-    /// Those that leave the tie's argument out, and so go with any dependent.
-    untied: Vec<&'p Party>,
-}
-
-impl<'p> Partners<'p> {
-    fn new(order: &Order, all: &'p [Party]) -> Self {
-        let tie = order
-            .same
-            .values()
-            .enumerate()
-            .min_by_key(|(_, tie)| tie.optional)
-            .map(|(position, _)| position);
-        let mut partners = Self {
-            all,
-            tie,
-            by_thing: FxHashMap::default(),
-            untied: Vec::new(),
-        };
-        for party in all {
-            let pointers = partners.pointers_of(party);
-            if pointers.is_empty() {
-                partners.untied.push(party);
-            }
-            for thing in pointers.iter().flat_map(Pointer::things) {
-                partners.by_thing.entry(thing).or_default().push(party);
-            }
-        }
-        partners
-    }
-
-    fn pointers_of<'q>(&self, party: &'q Party) -> &'q [Pointer] {
-        self.tie.map_or(&[], |tie| &party.pointers[tie])
-    }
-
-    /// Those of the dependent's own module come first: where one is enough, that is the one to name.
-    fn of(&self, cx: &Context, dependent: &Party) -> Vec<&'p Party> {
-        let pointers = self.pointers_of(dependent);
-        let mut partners: Vec<&Party> = if pointers.is_empty() {
-            self.all.iter().collect()
-        } else {
-            let things = pointers.iter().flat_map(Pointer::things);
-            things
-                .filter_map(|thing| self.by_thing.get(thing))
-                .flatten()
-                .chain(&self.untied)
-                .copied()
-                .collect()
-        };
-        let own_module = cx.program.module_instance(dependent.node);
-        partners.sort_by_key(|party| {
-            (
-                cx.program.module_instance(party.node) != own_module,
-                party.node,
-            )
-        });
-        partners.dedup_by_key(|party| party.node);
-        partners
-    }
-}
-
 /// The gap that two parties would have if nothing ordered them. `None` if they are no pair.
 fn pair_up<'o>(
     cx: &Context,
@@ -318,7 +190,8 @@ fn may_be_in_one_place(cx: &Context, a: Node, b: Node) -> bool {
         && !regions_differ
 }
 
-/// Of one dependent's pairs, those that are out of order.
+/// Of one dependent's pairs, those that are out of order. A pair in the opposite order is a gap
+/// only if the catalog says that this fails: it may be meant, or just as good.
 fn unordered<'o>(
     cx: &Context,
     order: &Order,

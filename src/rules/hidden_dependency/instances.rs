@@ -34,7 +34,7 @@ fn wanted_keys<'o>(cx: &Context, order: &'o Order, prerequisite: Node) -> Option
     }
     let entries = cx
         .terms
-        .literal_entries(cx.eval.repeats(prerequisite)?)
+        .literal_entries(cx.eval.repetition_value(prerequisite)?)
         .unwrap_or_default();
     let keys: Vec<String> = entries
         .into_iter()

@@ -4,8 +4,8 @@
 //! and of a prerequisite, the *ties* by which two of them belong together, and *requirements* on
 //! their arguments. A *gap* is a pair that an order speaks of and that Terraform does not keep.
 //!
-//! `readings` evaluates an order's paths, `requirements` and `ties` judge them, and `gaps` pairs
-//! the resources up.
+//! `readings` evaluates an order's paths, `requirements` and `ties` judge them, `parties` gathers
+//! the resources that pass, and `gaps` pairs those up.
 
 mod documents;
 mod fixes;
@@ -13,6 +13,7 @@ mod gaps;
 #[cfg(test)]
 mod generated_tests;
 mod instances;
+mod parties;
 mod readings;
 mod requirements;
 #[cfg(test)]
@@ -151,7 +152,7 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
         .why(wording::paragraph(why))
         .advice(remedy.advice)
         // The prerequisites are left out: a caller's inputs can add to them, and the fault is the same.
-        .blocks([dependent])
+        .about([dependent])
         .former_details(former_details(first.severity()))
         .related(related(cx, gaps))
         .chain(

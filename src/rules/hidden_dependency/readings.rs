@@ -63,7 +63,7 @@ pub fn split(cx: &Context, whole: Reading) -> Vec<Reading> {
 fn arguments(cx: &Context, resource: Node, steps: &[String]) -> Vec<Reading> {
     let path = steps.join(".");
     let mut sites = cx.program.arguments(resource, &path);
-    for block in cx.program.blocks(resource, &path) {
+    for block in cx.program.nested_blocks(resource, &path) {
         sites.extend(block.all_arguments());
     }
     let readings = sites.iter().map(|site| Reading {

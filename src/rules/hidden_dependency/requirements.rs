@@ -45,7 +45,7 @@ pub fn is_met(cx: &Context, resource: Node, requirement: &Requirement) -> Condit
 fn is_set(cx: &Context, resource: Node, paths: &[Path]) -> Condition {
     let mut ways = Vec::new();
     for path in paths.iter().filter(|path| path.hops.is_empty()) {
-        for block in cx.program.blocks(resource, &path.steps.join(".")) {
+        for block in cx.program.nested_blocks(resource, &path.steps.join(".")) {
             ways.push(cx.eval.guard(resource, &block.scope));
         }
     }
@@ -146,15 +146,15 @@ fn contains(cx: &Context, whole: Case, wanted: &[String], documents_left: usize)
                 && documents_left > 0
                 && cx.has_trait(eval.node(block), Trait::PolicyDocument)
             {
-                for setting in cx.program.settings(eval.node(block)) {
+                for argument in cx.program.provider_arguments(eval.node(block)) {
                     let when = terms.and(
                         case.when,
-                        eval.guard(setting.site.node, &setting.site.scope),
+                        eval.guard(argument.site.node, &argument.site.scope),
                     );
                     ways.push(contains(
                         cx,
                         Case {
-                            value: eval.value(&setting.site),
+                            value: eval.value(&argument.site),
                             when,
                         },
                         wanted,

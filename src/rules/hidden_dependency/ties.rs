@@ -85,12 +85,12 @@ impl Pointer {
             return false;
         }
         // Two resources can share a name, in two regions or under opposite flags.
-        let names_count = !self.points_at_managed(cx) || !other.points_at_managed(cx);
+        let names_matter = !self.points_at_managed(cx) || !other.points_at_managed(cx);
         let picks_one_instance = |key: Value| key != Value::NULL && cx.terms.is_literal(key);
         let may_be_one_instance =
             |a: Value, b: Value| a == b || !picks_one_instance(a) || !picks_one_instance(b);
         self.things.iter().any(|(thing, key)| {
-            (names_count || !matches!(thing, Thing::Name(_)))
+            (names_matter || !matches!(thing, Thing::Name(_)))
                 && other.things.iter().any(|(theirs, their_key)| {
                     thing == theirs && may_be_one_instance(*key, *their_key)
                 })
@@ -123,7 +123,7 @@ impl Pointer {
             }
         } else if let Some(core) = core_of(terms, value) {
             self.add_things(cx, core, handovers_left);
-        } else if terms.mentions_block(value) && !is_one_line_of_text(terms, value) {
+        } else if terms.may_wait_for_apply(value) && !is_one_line_of_text(terms, value) {
             self.is_document = true;
             documents::explore(cx, value, |part, _| {
                 if let Some(read) = eval.as_read(part)

@@ -27,7 +27,7 @@ pub fn find<'a>(cx: &Context<'a>, node: Node, namings: &[Naming]) -> Option<Earl
     // A precondition or a postcondition can defer the read too.
     if !declaration.is_data_source()
         || deferral::has_depends_on(program, node)
-        || !program.blocks(node, "lifecycle").is_empty()
+        || !program.nested_blocks(node, "lifecycle").is_empty()
     {
         return None;
     }
@@ -55,7 +55,9 @@ pub fn find<'a>(cx: &Context<'a>, node: Node, namings: &[Naming]) -> Option<Earl
 fn resource_read_early(cx: &Context, data_source: Node, name: Case) -> Option<Node> {
     let read = cx.eval.as_read(name.value)?;
     let is_early = cx.declaration(read.node).type_name() == cx.declaration(data_source).type_name()
-        && !cx.terms.mentions_block(cx.first_plan.planned_value(&read)?)
+        && !cx
+            .terms
+            .may_wait_for_apply(cx.first_plan.planned_value(&read)?)
         && cx.first_plan.is_deferred(data_source) == Condition::NEVER
         && correlation::surely_meet(cx.eval, name.when, cx.eval.exists(read.node));
     is_early.then_some(read.node)

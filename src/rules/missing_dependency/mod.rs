@@ -125,7 +125,7 @@ fn draft(cx: &Context, fault: &Fault, slow: &[Node]) -> Draft {
             quoted_name(cx, fault)
         ))
         .advice(format!("Take the name from `{}`, or add it to `depends_on`.", cx.declaration(awaited).address))
-        .blocks([waiter, target])
+        .about([waiter, target])
         .related(related)
         .chain([wording::missing_order(user, needed)])
         .missing_edges([(dependent, target)])
@@ -152,7 +152,7 @@ fn draft_for_early_read(cx: &Context, read: &EarlyRead) -> Draft {
     Draft::new(Severity::Error, place, read_too_early(&reader, &needed))
         .why("Its name is known at plan, and a reference through a local, a variable or an output does not put a read off.")
         .advice(format!("Use the attributes of `{needed}` instead of looking it up, or give the data source `depends_on`."))
-        .blocks([waiter, target])
+        .about([waiter, target])
         .related([cx.header(target, "created only at apply"), Mark::at(&read.site, "looked up here")])
         .patches(fixes::depends_on(cx, waiter, awaited))
 }

@@ -96,7 +96,7 @@ pub fn is_in_own_account(cx: &Context, user: Node, arn: Value) -> bool {
     {
         return true;
     }
-    let (base, keys) = terms.split_path(account);
+    let (base, keys) = terms.split_keys(account);
     let is_attribute = |key: &Value| matches!(*terms.term(*key), Term::String(_));
     let is_one_input = matches!(*terms.term(base), Term::Input(_)) && keys.iter().all(is_attribute);
     is_one_input

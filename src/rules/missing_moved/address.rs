@@ -16,7 +16,8 @@ pub enum Keys {
     None,
     ByCount,
     ByForEach,
-    /// A `moved` block speaks of the keys, so they are taken to be right.
+    /// A `moved` block speaks of the keys, so they are taken to be right. The addresses in such
+    /// a block have it too.
     Moved,
 }
 

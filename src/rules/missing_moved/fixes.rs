@@ -1,7 +1,7 @@
 //! The `moved` blocks that keep the objects, where their old and new keys can be told.
 
 use super::address::{self, Keys, Part};
-use super::tracking::{Cause, Recreation};
+use super::tracking::{AddressChange, Recreation};
 use crate::catalog;
 use crate::rules::Patch;
 use crate::terraform::edit::Splice;
@@ -11,9 +11,12 @@ use crate::terraform::module::Feature;
 use crate::terraform::program::{Node, Program};
 
 /// The `from` and the `to` of a `moved` block.
-type Move = (String, String);
+type FromAndTo = (String, String);
 
 /// The blocks go beside `block`, and so name addresses from its module.
+///
+/// Say that `module.a.module.b.aws_vpc.c` is recreated because `module.b` gets `for_each`. Then
+/// `module.b` is the pivot and `block`. One part, `module.a`, is shared, and leads to `block`.
 pub fn moved_blocks(
     base: &Evaluation,
     head: &Evaluation,
@@ -23,19 +26,25 @@ pub fn moved_blocks(
     if !head.program.versions(block).have(Feature::MovedBlocks) {
         return None;
     }
-    let depth = address::of(head.program, block).len() - 1;
+    let calls_around_block = address::of(head.program, block).len() - 1;
     let mut moves = Vec::new();
     for recreation in recreations {
         // A `moved` block cannot reach an object that comes from outside its module.
-        let level = recreation.shared_parts.checked_sub(depth)?;
+        let pivot_position = recreation.shared_parts.checked_sub(calls_around_block)?;
         let new_address = address::of(head.program, recreation.new);
-        let (old, new) = (&recreation.old_address[depth..], &new_address[depth..]);
-        match recreation.cause {
-            Cause::NewKeys => {
-                moves.extend(move_each_instance(base, head, recreation, &new[..=level])?)
-            }
-            Cause::Renamed => moves.push(move_outermost(old, new)?),
-            Cause::Relocated => moves.push(move_whole(old, new)?),
+        let (old, new) = (
+            &recreation.old_address[calls_around_block..],
+            &new_address[calls_around_block..],
+        );
+        match recreation.change {
+            AddressChange::NewKeys => moves.extend(move_each_instance(
+                base,
+                head,
+                recreation,
+                &new[..=pivot_position],
+            )?),
+            AddressChange::Renamed => moves.push(move_outermost(old, new)?),
+            AddressChange::Relocated => moves.push(move_whole(old, new)?),
         }
     }
     moves.dedup();
@@ -50,7 +59,7 @@ pub fn moved_blocks(
 }
 
 /// A renamed module moves as a whole, so the parts that both addresses end in are left off.
-fn move_outermost(old: &[Part], new: &[Part]) -> Option<Move> {
+fn move_outermost(old: &[Part], new: &[Part]) -> Option<FromAndTo> {
     match (old, new) {
         ([old_calls @ .., old_last], [new_calls @ .., new_last])
             if old_last == new_last && !old_calls.is_empty() && !new_calls.is_empty() =>
@@ -62,7 +71,7 @@ fn move_outermost(old: &[Part], new: &[Part]) -> Option<Move> {
 }
 
 /// One move for all instances. It needs the same kind of key on both sides, and none on the way.
-fn move_whole(old: &[Part], new: &[Part]) -> Option<Move> {
+fn move_whole(old: &[Part], new: &[Part]) -> Option<FromAndTo> {
     let ((old_last, old_calls), (new_last, new_calls)) = (old.split_last()?, new.split_last()?);
     if old_last.keys != new_last.keys || has_keys(old_calls) || has_keys(new_calls) {
         return None;
@@ -76,7 +85,7 @@ fn move_each_instance(
     head: &Evaluation,
     recreation: &Recreation,
     pivot: &[Part],
-) -> Option<Vec<Move>> {
+) -> Option<Vec<FromAndTo>> {
     if has_keys(&pivot[..pivot.len() - 1]) {
         return None;
     }

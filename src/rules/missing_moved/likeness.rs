@@ -60,7 +60,7 @@ impl<'a> Object<'a> {
         let entries = self
             .eval
             .terms
-            .literal_entries(self.eval.repeats(self.node)?)?;
+            .literal_entries(self.eval.repetition_value(self.node)?)?;
         entries
             .iter()
             .map(|(key, _)| self.eval.terms.as_text(*key))
@@ -190,10 +190,9 @@ impl ArgumentValues<'_> {
     fn is_fixed(&self) -> bool {
         let terms = self.eval.terms;
         !self.values.is_empty()
-            && self
-                .values
-                .iter()
-                .all(|value| !terms.mentions_block(*value) && terms.free_keys(*value).is_empty())
+            && self.values.iter().all(|value| {
+                !terms.may_wait_for_apply(*value) && terms.free_keys(*value).is_empty()
+            })
     }
 
     fn reads(&self) -> Vec<AttributeRead> {

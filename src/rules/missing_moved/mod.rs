@@ -15,7 +15,7 @@ mod tracking;
 use std::collections::BTreeMap;
 
 use address::Keys;
-use tracking::{Cause, Recreation};
+use tracking::{AddressChange, Recreation};
 
 use super::{Check, Context, Draft, Mark, Rule, wording};
 use crate::catalog::traits::Trait;
@@ -51,11 +51,11 @@ fn check(base: &Evaluation, cx: &Context) -> Vec<Draft> {
 fn draft(base: &Evaluation, cx: &Context, block: Node, recreations: &[Recreation]) -> Draft {
     let first = &recreations[0];
     let is_upgrade = first.pivot != block;
-    let depth = address::of(cx.program, block).len() - 1;
+    let calls_around_block = address::of(cx.program, block).len() - 1;
     // An object that comes from outside the block's module is named from the root.
     let old_name = |recreation: &Recreation| {
-        let skipped = if recreation.shared_parts >= depth {
-            depth
+        let skipped = if recreation.shared_parts >= calls_around_block {
+            calls_around_block
         } else {
             0
         };
@@ -78,7 +78,7 @@ fn draft(base: &Evaluation, cx: &Context, block: Node, recreations: &[Recreation
     let declaration = cx.declaration(block);
     let span = match declaration.repetition().expr() {
         _ if is_upgrade => declaration.version_span(),
-        Some(repetition) if first.cause == Cause::NewKeys => repetition.span,
+        Some(repetition) if first.change == AddressChange::NewKeys => repetition.span,
         _ => declaration.block.header,
     };
 
@@ -103,7 +103,7 @@ fn draft(base: &Evaluation, cx: &Context, block: Node, recreations: &[Recreation
     let what_changes = what_changes(cx, first, &new_name(first));
     let renamed = recreations
         .iter()
-        .filter(|recreation| recreation.cause != Cause::NewKeys)
+        .filter(|recreation| recreation.change != AddressChange::NewKeys)
         .take(MAX_NAMED);
     let links = renamed.map(|lost| Link {
         missing: true,
@@ -119,7 +119,7 @@ fn draft(base: &Evaluation, cx: &Context, block: Node, recreations: &[Recreation
 }
 
 fn what_changes(cx: &Context, recreation: &Recreation, new_name: &str) -> String {
-    if recreation.cause != Cause::NewKeys {
+    if recreation.change != AddressChange::NewKeys {
         return format!("the address becomes `{new_name}`");
     }
     let pivot = cx.declaration(recreation.pivot);

@@ -26,11 +26,11 @@ pub struct Recreation {
     pub pivot: Node,
     /// How many parts the addresses share before the pivot.
     pub shared_parts: usize,
-    pub cause: Cause,
+    pub change: AddressChange,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cause {
+pub enum AddressChange {
     /// The pivot keeps its name, but its instances get other keys.
     NewKeys,
     /// The block at the pivot is new, and the one that stood there is gone. If they are module
@@ -63,7 +63,9 @@ pub fn recreations(base: &Evaluation, head: &Evaluation) -> Vec<Recreation> {
         // The object is safe if it keeps its keys at any one of the places where it arrives.
         let with_new_keys: Option<Vec<Recreation>> = arrivals
             .into_iter()
-            .map(|(address, new)| new_keys(Object::new(base, old), address, Object::new(head, new)))
+            .map(|(address, new)| {
+                recreation_by_new_keys(Object::new(base, old), address, Object::new(head, new))
+            })
             .collect();
         recreations.extend(with_new_keys.into_iter().flatten().next());
     }
@@ -97,7 +99,7 @@ fn objects(program: &Program) -> impl Iterator<Item = Node> {
 }
 
 /// For an object whose block keeps its address: the recreation, if its instances do not.
-fn new_keys(old: Object, old_address: &[Part], new: Object) -> Option<Recreation> {
+fn recreation_by_new_keys(old: Object, old_address: &[Part], new: Object) -> Option<Recreation> {
     let program = new.eval.program;
     let blocks = address::blocks(program, new.node);
     let changes_keys = |(part, &block): (&Part, &Node)| {
@@ -123,7 +125,7 @@ fn new_keys(old: Object, old_address: &[Part], new: Object) -> Option<Recreation
         new: new.node,
         pivot: blocks[shared_parts],
         shared_parts,
-        cause: Cause::NewKeys,
+        change: AddressChange::NewKeys,
     })
 }
 
@@ -179,10 +181,10 @@ fn with_new_name(
     let shared_parts = address::shared_parts(&old_address, &new_address);
     let old_one_is_gone = !address::is_declared(head, &old_address[..=shared_parts]);
     let pivot_is_new = !address::is_declared(base, &new_address[..=shared_parts]);
-    let cause = if old_one_is_gone && pivot_is_new {
-        Cause::Renamed
+    let change = if old_one_is_gone && pivot_is_new {
+        AddressChange::Renamed
     } else {
-        Cause::Relocated
+        AddressChange::Relocated
     };
     Recreation {
         old,
@@ -190,6 +192,6 @@ fn with_new_name(
         new,
         pivot: address::blocks(head, new)[shared_parts],
         shared_parts,
-        cause,
+        change,
     }
 }

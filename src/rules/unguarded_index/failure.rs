@@ -14,17 +14,17 @@ const MAX_FLAG_DEPTH: u8 = 6;
 /// Nobody changes more inputs than this at once and then expects the combination to work.
 const MAX_CHANGES: usize = 2;
 
-pub struct Failure {
+pub struct FailingInputs {
     pub witness: Witness,
     pub severity: Severity,
 }
 
 /// Inputs for which the pick is evaluated while a flag leaves its target without the instance.
-pub fn find(cx: &Context, pick: &Pick) -> Option<Failure> {
+pub fn find(cx: &Context, pick: &Pick) -> Option<FailingInputs> {
     let (eval, terms) = (cx.eval, cx.terms);
-    let is_present = flags_are_on(
+    let flags_allow_it = flags_are_on(
         cx,
-        eval.repeats(pick.target)?,
+        eval.repetition_value(pick.target)?,
         pick.position,
         MAX_FLAG_DEPTH,
     );
@@ -32,20 +32,20 @@ pub fn find(cx: &Context, pick: &Pick) -> Option<Failure> {
         eval.when_evaluated(&pick.site),
         preconditions_hold(cx, pick),
     );
-    if terms.implies(is_reached, is_present) {
+    if terms.implies(is_reached, flags_allow_it) {
         return None;
     }
 
     let is_reached = terms.and(
         is_reached,
-        inputs::are_valid(eval, terms.and(is_reached, is_present)),
+        inputs::are_valid(eval, terms.and(is_reached, flags_allow_it)),
     );
-    let fails = terms.and(is_reached, terms.not(is_present));
-    let mut uncontrolled = correlation::correlated_atoms(eval, is_reached, is_present);
+    let fails = terms.and(is_reached, terms.not(flags_allow_it));
+    let mut uncontrolled = correlation::correlated_atoms(eval, is_reached, flags_allow_it);
     uncontrolled.extend(correlation::fixed_atoms(eval, fails));
     let witness = inputs::witness(eval, fails, &uncontrolled)?;
-    Some(Failure {
-        severity: severity(cx, &witness, is_present)?,
+    Some(FailingInputs {
+        severity: severity(cx, &witness, flags_allow_it)?,
         witness,
     })
 }
@@ -72,7 +72,7 @@ fn flags_are_on(cx: &Context, repeats: Value, position: u64, depth_left: u8) -> 
             of_part(arguments[0])
         }
         Term::Instances(block) => eval
-            .repeats(eval.node(*block))
+            .repetition_value(eval.node(*block))
             .map_or(Condition::ALWAYS, of_part),
         Term::For(each) if !terms.varies_with(each.filter, each.variable) => {
             eval.truth(each.filter)
@@ -103,7 +103,7 @@ fn preconditions_hold(cx: &Context, pick: &Pick) -> Condition {
 }
 
 /// `None` for inputs that nobody gives.
-fn severity(cx: &Context, witness: &Witness, is_present: Condition) -> Option<Severity> {
+fn severity(cx: &Context, witness: &Witness, flags_allow_it: Condition) -> Option<Severity> {
     let changes = witness.changes().count();
     // Two features that are switched on against each other are a combination that nobody uses.
     let switched_on = witness.changes().filter(|change| change.holds).count();
@@ -112,7 +112,7 @@ fn severity(cx: &Context, witness: &Witness, is_present: Condition) -> Option<Se
     }
     // A change to something other than the target's own flags switches a feature on without another
     // that it builds on. That is the caller's mistake, if a poorly reported one.
-    let own_flags = cx.terms.atoms(is_present);
+    let own_flags = cx.terms.atoms(flags_allow_it);
     if witness
         .changes()
         .any(|change| !own_flags.contains(&change.atom))

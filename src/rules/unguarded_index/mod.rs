@@ -9,7 +9,7 @@ mod picks;
 #[cfg(test)]
 mod tests;
 
-use failure::Failure;
+use failure::FailingInputs;
 use picks::Pick;
 
 use super::{Check, Context, Draft, Mark, Rule, wording};
@@ -28,7 +28,7 @@ pub static RULE: Rule = Rule {
 
 struct Fault<'a> {
     pick: Pick<'a>,
-    failure: Failure,
+    failure: FailingInputs,
 }
 
 fn check(cx: &Context) -> Vec<Draft> {
@@ -87,7 +87,7 @@ fn draft(cx: &Context, mut faults: Vec<Fault>) -> Draft {
     .advice(format!(
         "Guard it with the condition of `{block}`, or use `one` or `try`."
     ))
-    .blocks([site.node, *target])
+    .about([site.node, *target])
     .related([Mark::new(
         *target,
         repetition.span,

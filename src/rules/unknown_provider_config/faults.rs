@@ -4,7 +4,7 @@ use crate::catalog::traits::{self, Trait};
 use crate::rules::Context;
 use crate::terraform::module::Kind;
 use crate::terraform::program::Node;
-use crate::terraform::program::site::Setting;
+use crate::terraform::program::site::ProviderArgument;
 use crate::terraform::terms::Condition;
 use crate::terraform::unknowns::{Aspect, LaterPlan, Unknown, deferral};
 
@@ -15,7 +15,7 @@ pub enum Fault<'a> {
 
 /// Something needs the provider during the first plan, when a setting is still unknown.
 pub struct FirstPlanFault<'a> {
-    pub setting: Setting<'a>,
+    pub setting: ProviderArgument<'a>,
     /// The block that calls the provider's API during the plan.
     pub user: Node,
     /// The block that the setting comes from.
@@ -25,7 +25,7 @@ pub struct FirstPlanFault<'a> {
 /// Deferred reads leave settings unknown when the provider has objects to refresh.
 pub struct LaterPlanFault<'a> {
     /// The first of those settings.
-    pub setting: Setting<'a>,
+    pub setting: ProviderArgument<'a>,
     /// There is at least one.
     pub reads: Vec<DeferredRead>,
 }
@@ -39,7 +39,7 @@ pub struct DeferredRead {
 
 /// A setting that says where a provider connects, or as whom, and that comes from a block.
 struct Connection<'a> {
-    setting: Setting<'a>,
+    setting: ProviderArgument<'a>,
     /// Set if a deferred read can leave it unknown.
     deferred: Option<Unknown>,
 }
@@ -77,14 +77,14 @@ pub fn find<'a>(cx: &Context<'a>) -> Vec<Fault<'a>> {
 }
 
 fn connections<'a>(cx: &Context<'a>, plan: &mut LaterPlan, provider: Node) -> Vec<Connection<'a>> {
-    let mut settings = cx.program.settings(provider);
+    let mut settings = cx.program.provider_arguments(provider);
     settings.retain(|setting| {
         traits::is_connection_setting(&setting.path)
-            && cx.terms.mentions_block(cx.eval.value(&setting.site))
+            && cx.terms.may_wait_for_apply(cx.eval.value(&setting.site))
     });
     // The host makes the clearest message, so it comes first.
     settings.sort_by_key(|setting| !setting.path.ends_with("host"));
-    let connection = |setting: Setting<'a>| Connection {
+    let connection = |setting: ProviderArgument<'a>| Connection {
         deferred: plan.unknown(Aspect::Value, &setting.site),
         setting,
     };
@@ -154,9 +154,13 @@ fn calls_api_in_first_plan(cx: &Context, user: Node) -> bool {
     }
     // An argument that comes from another block may defer the read in ways that cannot be seen.
     let comes_from_block =
-        |setting: &Setting| cx.terms.mentions_block(cx.eval.value(&setting.site));
+        |setting: &ProviderArgument| cx.terms.may_wait_for_apply(cx.eval.value(&setting.site));
     deferral::causes(cx.eval, user).is_empty()
-        && !cx.program.settings(user).iter().any(comes_from_block)
+        && !cx
+            .program
+            .provider_arguments(user)
+            .iter()
+            .any(comes_from_block)
 }
 
 fn in_later_plans<'a>(

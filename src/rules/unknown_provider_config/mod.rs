@@ -10,7 +10,7 @@ use faults::{DeferredRead, Fault, FirstPlanFault, LaterPlanFault};
 use super::{Check, Context, Draft, Mark, Rule, wording};
 use crate::catalog::traits;
 use crate::finding::Severity;
-use crate::terraform::program::site::Setting;
+use crate::terraform::program::site::ProviderArgument;
 
 pub static RULE: Rule = Rule {
     id: "unknown-provider-config",
@@ -47,7 +47,7 @@ fn check(cx: &Context) -> Vec<Draft> {
 }
 
 fn first_plan_fails(cx: &Context, fault: &FirstPlanFault) -> Draft {
-    let Setting { path, site } = &fault.setting;
+    let ProviderArgument { path, site } = &fault.setting;
     let name = |node| {
         cx.program
             .address_from(cx.program.module_instance(site.node), node)
@@ -78,7 +78,7 @@ fn first_plan_fails(cx: &Context, fault: &FirstPlanFault) -> Draft {
 }
 
 fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFault]) -> Draft {
-    let Setting { path, site } = &fault.setting;
+    let ProviderArgument { path, site } = &fault.setting;
     let DeferredRead { data_source, cause } = fault.reads[0];
     let name = |node| {
         cx.program

@@ -108,7 +108,7 @@ fn by_element(eval: &Evaluation, case: Case) -> Option<Vec<Case>> {
         .free_keys(case.value)
         .into_iter()
         .find_map(|variable| {
-            let members = eval.known_members(terms.collection_of(variable))?;
+            let members = eval.members_if_told(terms.collection_of(variable))?;
             let cases = members.iter().map(|member| {
                 let value = eval.at_member(case.value, variable, *member);
                 let when =

@@ -225,7 +225,7 @@ impl Evaluation<'_> {
     /// When evaluating a value does not fail.
     pub fn works(&self, value: Value) -> Condition {
         let terms = self.terms;
-        let (base, keys) = terms.split_path(value);
+        let (base, keys) = terms.split_keys(value);
         match *terms.term(base) {
             Term::Failure(_) => Condition::NEVER,
             Term::Instance(block, key) => {

@@ -34,7 +34,7 @@ pub fn fixed_atoms(eval: &Evaluation, condition: Condition) -> Vec<Value> {
                 .iter()
                 .any(|input| is_workspace(terms, input.base))
         } else {
-            atom.inputs.is_empty() && !terms.mentions_block(atom.value)
+            atom.inputs.is_empty() && !terms.may_wait_for_apply(atom.value)
         }
     };
     describe_atoms(terms, condition)
@@ -58,14 +58,14 @@ pub fn surely_meet(eval: &Evaluation, one: Condition, other: Condition) -> bool 
 
 /// A value and literal keys into it, such as `var.network.dns`.
 #[derive(PartialEq)]
-struct Path {
+struct InputPart {
     base: Value,
     keys: Vec<Value>,
 }
 
-impl Path {
+impl InputPart {
     /// Whether one of the two lies within the other.
-    fn overlaps(&self, other: &Path) -> bool {
+    fn overlaps(&self, other: &InputPart) -> bool {
         self.base == other.base
             && self
                 .keys
@@ -80,9 +80,9 @@ struct Atom {
     value: Value,
     is_equality: bool,
     /// Set if it plainly tests one thing that a caller sets, as `var.a.b != null` does.
-    option: Option<Path>,
+    tested_input: Option<InputPart>,
     /// The inputs, or parts of them, that it is computed from.
-    inputs: Vec<Path>,
+    inputs: Vec<InputPart>,
     /// It reads something that we cannot see into, and that may follow from any input.
     is_opaque: bool,
     reads_file: bool,
@@ -93,14 +93,17 @@ impl Atom {
         if self.is_opaque || other.is_opaque {
             return true;
         }
-        match (&self.option, &other.option) {
-            // The solver knows that one value cannot equal two literals.
+        match (&self.tested_input, &other.tested_input) {
+            // `var.a != null` and `length(var.a) > 0` go together. Of `var.a == "x"` and
+            // `var.a == "y"`, the solver knows by itself that only one can hold.
             (Some(ours), Some(theirs)) if ours == theirs => {
                 !(self.is_equality && other.is_equality)
             }
+            // `var.a.on` needs `length(var.a) > 0`, but has nothing to do with `var.a.debug`.
             (Some(ours), Some(theirs)) if ours.base == theirs.base => {
                 ours.overlaps(theirs) && !self.is_equality && !other.is_equality
             }
+            // `lower(var.a) == "x"` may follow from any other test of `var.a`.
             _ => self
                 .inputs
                 .iter()
@@ -120,14 +123,14 @@ fn describe_atoms(terms: &Terms, condition: Condition) -> Vec<Atom> {
 fn describe(terms: &Terms, value: Value) -> Atom {
     let (mut inputs, mut is_opaque, mut reads_file) = (Vec::new(), false, false);
     terms.explore(value, |part, term| {
-        let (base, mut keys) = terms.split_path(part);
+        let (base, mut keys) = terms.split_keys(part);
         if is_input(terms, base) || is_workspace(terms, base) {
             keys.truncate(
                 keys.iter()
                     .take_while(|key| terms.is_literal(**key))
                     .count(),
             );
-            inputs.push(Path { base, keys });
+            inputs.push(InputPart { base, keys });
             return false;
         }
         match term {
@@ -141,35 +144,35 @@ fn describe(terms: &Terms, value: Value) -> Atom {
         true
     });
 
-    let option = tested_option(terms, value);
-    // The caller has the last word on an option, whatever its default is made of.
-    let is_option = option.is_some();
+    let tested_input = tested_input(terms, value);
+    // The caller has the last word on such an input, whatever its default is made of.
+    let is_plain_test = tested_input.is_some();
     Atom {
         value,
         is_equality: matches!(*terms.term(value), Term::Binary(Operator::Eq, ..)),
-        option,
+        tested_input,
         inputs,
-        is_opaque: !is_option && (is_opaque || reads_file),
-        reads_file: !is_option && reads_file,
+        is_opaque: !is_plain_test && (is_opaque || reads_file),
+        reads_file: !is_plain_test && reads_file,
     }
 }
 
-fn tested_option(terms: &Terms, atom: Value) -> Option<Path> {
+fn tested_input(terms: &Terms, atom: Value) -> Option<InputPart> {
     let tested = match *terms.term(atom) {
         Term::Binary(Operator::Eq, tested, literal) if terms.is_literal(literal) => tested,
         _ => terms.tested_by(atom),
     };
-    let (base, keys) = terms.split_path(tested);
+    let (base, keys) = terms.split_keys(tested);
     let is_set_by_caller = match &*terms.term(base) {
         Term::Input(_) => true,
-        // `merge(local.defaults, var.settings).enabled` is an option too.
+        // `merge(local.defaults, var.settings).enabled` is set by the caller too.
         Term::Call(Function::Merge, maps) if !keys.is_empty() => maps
             .last()
-            .is_some_and(|last| is_input(terms, terms.split_path(*last).0)),
+            .is_some_and(|last| is_input(terms, terms.split_keys(*last).0)),
         _ => false,
     };
     (is_set_by_caller && keys.iter().all(|key| terms.is_literal(*key)))
-        .then_some(Path { base, keys })
+        .then_some(InputPart { base, keys })
 }
 
 fn is_input(terms: &Terms, value: Value) -> bool {

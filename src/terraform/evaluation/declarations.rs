@@ -96,19 +96,19 @@ impl Evaluation<'_> {
     }
 
     /// The value of a block's `count` or `for_each`.
-    pub fn repeats(&self, node: Node) -> Option<Value> {
+    pub fn repetition_value(&self, node: Node) -> Option<Value> {
         let node = self.program.declaring_node(node);
         let expr = self.program.declaration(node).repetition().expr()?;
         let value = self
             .answers
-            .repeats
+            .repetition_value
             .answer(node, &self.nesting, || self.value(&Site::new(node, expr)));
         Some(value.unwrap_or_else(|| self.unresolved(node)))
     }
 
     /// The value of `each.key` or `count.index` within a block. It is null if there is neither.
     pub fn instance_key(&self, node: Node) -> Value {
-        let Some(repeats) = self.repeats(node) else {
+        let Some(repeats) = self.repetition_value(node) else {
             return Value::NULL;
         };
         if self.program.declaration(node).repetition().is_for_each() {

@@ -13,7 +13,7 @@ impl Evaluation<'_> {
     /// When a block has an instance, given that its module has one.
     pub fn has_instances(&self, block: Node) -> Condition {
         let declaration = self.program.declaration(block);
-        match self.repeats(block) {
+        match self.repetition_value(block) {
             Some(count) if declaration.repetition().is_count() => self.positive(count),
             Some(collection) => self.non_empty(collection),
             // OpenTofu can switch a single block off.
@@ -83,7 +83,7 @@ impl Evaluation<'_> {
     pub fn has_at_most_one(&self, block: Node) -> bool {
         self.program.declaration(block).repetition().is_count()
             && self
-                .repeats(block)
+                .repetition_value(block)
                 .is_some_and(|count| self.is_at_most_one(count))
     }
 
@@ -103,7 +103,9 @@ fn is_at_most_one(eval: &Evaluation, count: Value, depth_left: u8) -> bool {
         }
         Term::Call(Function::Length, lists) => {
             lists.iter().all(|list| match *eval.terms.term(*list) {
-                Term::Instances(block) => eval.repeats(eval.node(block)).is_some_and(part_is),
+                Term::Instances(block) => {
+                    eval.repetition_value(eval.node(block)).is_some_and(part_is)
+                }
                 _ => false,
             })
         }

@@ -162,7 +162,7 @@ impl Evaluator<'_> {
         let (key, value) = (each.key.as_ref().map(body), body(&each.value));
         self.eval.for_loop(Loop {
             variable,
-            key,
+            result_key: key,
             value,
             filter,
             groups: each.groups,

@@ -24,25 +24,25 @@ pub struct Member {
 impl Evaluation<'_> {
     /// A collection of which nothing is known has one member, which stands for any element.
     pub fn members(&self, collection: Value) -> Vec<Member> {
-        match self.known_members(collection) {
+        match self.members_if_told(collection) {
             Some(members) => members.to_vec(),
             None => vec![any_member(self, collection)],
         }
     }
 
     /// `None` if the collection's construction tells nothing.
-    pub(super) fn known_members(&self, collection: Value) -> Option<Rc<[Member]>> {
-        if let Some(answer) = self.answers.known_members.borrow().get(&collection) {
+    pub(super) fn members_if_told(&self, collection: Value) -> Option<Rc<[Member]>> {
+        if let Some(answer) = self.answers.members_if_told.borrow().get(&collection) {
             return answer.clone();
         }
         let answer = Search {
             eval: self,
             budget: BUDGET,
         }
-        .known_members(collection)
+        .members_if_told(collection)
         .map(Rc::from);
         self.answers
-            .known_members
+            .members_if_told
             .borrow_mut()
             .insert(collection, answer.clone());
         answer
@@ -81,7 +81,7 @@ impl Search<'_> {
     }
 
     fn members(&mut self, collection: Value) -> Vec<Member> {
-        self.known_members(collection)
+        self.members_if_told(collection)
             .unwrap_or_else(|| vec![any_member(self.eval, collection)])
     }
 
@@ -107,7 +107,7 @@ impl Search<'_> {
             .collect()
     }
 
-    fn known_members(&mut self, collection: Value) -> Option<Vec<Member>> {
+    fn members_if_told(&mut self, collection: Value) -> Option<Vec<Member>> {
         let (eval, terms) = (self.eval, self.eval.terms);
         self.spend(1)?;
         if let Some(entries) = terms.literal_entries(collection) {
@@ -163,7 +163,7 @@ impl Search<'_> {
             } else {
                 here(each.value)
             };
-            let key = match each.key {
+            let key = match each.result_key {
                 Some(key) => Some(here(key)),
                 None if keeps_positions => member.key,
                 None => None,

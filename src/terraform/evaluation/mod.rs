@@ -79,14 +79,14 @@ pub struct Evaluation<'a> {
 #[derive(Default)]
 struct Answers {
     value_of: Memo<Node, Value>,
-    repeats: Memo<Node, Value>,
+    repetition_value: Memo<Node, Value>,
     exists: Memo<Node, Condition>,
     truth: Memo<Value, Condition>,
     equals: Memo<(Value, Value), Condition>,
     non_empty: Memo<Value, Condition>,
     positive: Memo<Value, Condition>,
     by_default: Memo<Value, Value>,
-    known_members: RefCell<FxHashMap<Value, Option<Rc<[Member]>>>>,
+    members_if_told: RefCell<FxHashMap<Value, Option<Rc<[Member]>>>>,
     at_element: RefCell<FxHashMap<[Value; 4], Value>>,
 }
 

@@ -92,7 +92,7 @@ impl Evaluation<'_> {
     /// `{ for k, v in m : k => f(v) }[key]` is `f(m[key])`, since that loop keeps the keys of `m`.
     fn index_into_loop(&self, each: &Loop, key: Value) -> Option<Value> {
         let is_over_list = self.is_list(self.terms.collection_of(each.variable));
-        let keeps_keys = match each.key {
+        let keeps_keys = match each.result_key {
             Some(new_key) => new_key == each.variable && !each.groups && !is_over_list,
             None => each.filter == Value::TRUE && is_over_list,
         };
@@ -131,12 +131,14 @@ impl Evaluation<'_> {
         for (key, element) in entries {
             let here = |part| self.at_element(part, each.variable, Some(key), element);
             match here(each.filter) {
-                Value::TRUE => results.push((each.key.map_or(Value::NULL, here), here(each.value))),
+                Value::TRUE => {
+                    results.push((each.result_key.map_or(Value::NULL, here), here(each.value)))
+                }
                 Value::FALSE => {}
                 _ => return None,
             }
         }
-        if each.key.is_none() {
+        if each.result_key.is_none() {
             Some(
                 self.terms
                     .tuple(results.into_iter().map(|(_, value)| value).collect()),
@@ -150,6 +152,16 @@ impl Evaluation<'_> {
 
     /// A value that varies with a loop's variable, at one element of the loop's collection.
     /// `key` is that element's key, if it can be told.
+    ///
+    /// | function | puts in | for |
+    /// |---|---|---|
+    /// | `substitute` | a key | another loop over the same collection |
+    /// | `at_element` | a key and its element | one element that is at hand |
+    /// | `at_member` | the same, from a `Member` | each of `members` |
+    /// | `at_instance` | the same, from an instance's key | `a["x"].name`, where `a` has `for_each` |
+    ///
+    /// The key alone is not always enough. In `concat(var.a, ["x"])` the element `"x"` is at hand,
+    /// but its position is not, so indexing by that would lose it.
     pub fn at_element(
         &self,
         value: Value,
@@ -263,11 +275,14 @@ impl Evaluation<'_> {
                 if !matches!(*terms.term(variable), Term::Key { .. }) {
                     return value;
                 }
-                let (key, body, filter) =
-                    (each.key.map(&mut *map), map(each.value), map(each.filter));
+                let (key, body, filter) = (
+                    each.result_key.map(&mut *map),
+                    map(each.value),
+                    map(each.filter),
+                );
                 self.for_loop(Loop {
                     variable,
-                    key,
+                    result_key: key,
                     value: body,
                     filter,
                     groups: each.groups,

@@ -3,7 +3,7 @@
 use super::Evaluation;
 use super::functions::{self, Gives};
 use crate::terraform::module::Type;
-use crate::terraform::program::Node;
+use crate::terraform::program::{Node, site};
 use crate::terraform::terms::{Loop, Term, Value};
 
 /// An attribute of a resource, or an output of an opaque module, as in `aws_lb.web[0].arn`.
@@ -17,9 +17,8 @@ pub struct AttributeRead {
 }
 
 impl AttributeRead {
-    /// The first name of the path.
     pub fn top_level_name(&self) -> &str {
-        self.path.split('.').next().unwrap_or_default()
+        site::top_level_name(&self.path)
     }
 }
 
@@ -60,7 +59,7 @@ impl<'a> Evaluation<'a> {
     pub fn is_list(&self, value: Value) -> bool {
         match &*self.terms.term(value) {
             Term::Tuple(_) => true,
-            Term::For(each) => each.key.is_none(),
+            Term::For(each) => each.result_key.is_none(),
             Term::Instances(block) => self
                 .program
                 .declaration(self.node(*block))
@@ -76,7 +75,9 @@ impl<'a> Evaluation<'a> {
         let source = self.terms.collection_of(each.variable);
         match *self.terms.term(source) {
             Term::Instances(block)
-                if each.key.is_none() && each.filter == Value::TRUE && self.is_list(source) =>
+                if each.result_key.is_none()
+                    && each.filter == Value::TRUE
+                    && self.is_list(source) =>
             {
                 Some(self.node(block))
             }
@@ -87,7 +88,7 @@ impl<'a> Evaluation<'a> {
     /// The value as one attribute of one block, if that is all it is.
     pub fn as_read(&self, value: Value) -> Option<AttributeRead> {
         let terms = self.terms;
-        let (base, keys) = terms.split_path(value);
+        let (base, keys) = terms.split_keys(value);
         let Term::Instance(block, key) = *terms.term(base) else {
             return None;
         };
@@ -107,7 +108,7 @@ impl<'a> Evaluation<'a> {
     pub fn reads(&self, value: Value) -> Vec<AttributeRead> {
         let mut reads = Vec::new();
         self.terms.explore(value, |part, _| {
-            if !self.terms.mentions_block(part) {
+            if !self.terms.may_wait_for_apply(part) {
                 return false;
             }
             let Some(read) = self.as_read(part) else {

@@ -257,7 +257,7 @@ impl Writer<'_> {
     fn for_loop(&mut self, each: &Loop) -> &mut Self {
         let collection = self.show.eval.terms.collection_of(each.variable);
         self.put("[for … in ").value(collection).put(" : ");
-        if let Some(key) = each.key {
+        if let Some(key) = each.result_key {
             self.value(key).put(" => ");
         }
         self.value(each.value);

@@ -119,13 +119,13 @@ impl Graph {
         false
     }
 
-    /// A shortest path of at least one edge, from its start up to the node before `to`.
-    pub fn path(&self, from: Node, to: Node) -> Option<Vec<Node>> {
-        Self::shortest_path(from, to, |node| self.steps_towards(node, to))
+    /// A shortest route of at least one edge, from its start up to the node before `to`.
+    pub fn route(&self, from: Node, to: Node) -> Option<Vec<Node>> {
+        Self::shortest_route(from, to, |node| self.steps_towards(node, to))
     }
 
-    /// Like [`Self::path`], along the edges that `next_of` gives.
-    pub fn shortest_path<I: IntoIterator<Item = Node>>(
+    /// Like [`Self::route`], along the edges that `next_of` gives.
+    pub fn shortest_route<I: IntoIterator<Item = Node>>(
         from: Node,
         to: Node,
         next_of: impl Fn(Node) -> I,
@@ -137,9 +137,9 @@ impl Graph {
                 if next == to {
                     let back =
                         std::iter::successors(Some(node), |node| reached_from.get(node).copied());
-                    let mut path: Vec<Node> = back.collect();
-                    path.reverse();
-                    return Some(path);
+                    let mut route: Vec<Node> = back.collect();
+                    route.reverse();
+                    return Some(route);
                 }
                 if next != from && !reached_from.contains_key(&next) {
                     reached_from.insert(next, node);

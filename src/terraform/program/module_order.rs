@@ -16,10 +16,10 @@ pub enum Obstacle {
 /// What speaks against making a call wait for some nodes.
 pub fn obstacle(program: &Program, call: Node, awaited: &[Node]) -> Option<Obstacle> {
     for &awaited in awaited {
-        if let Some(path) = program.graph().path(awaited, call) {
+        if let Some(route) = program.graph().route(awaited, call) {
             return Some(Obstacle::Cycle {
                 awaited,
-                reads: path[path.len() - 1],
+                reads: route[route.len() - 1],
             });
         }
     }

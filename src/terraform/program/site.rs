@@ -6,6 +6,11 @@ use super::{ModuleInstance, Node, Program};
 use crate::terraform::module::{Kind, MetaArgument, Role};
 use crate::terraform::syntax::{Body, Expr, ExprKind, Scope, walk_body};
 
+/// The first name of a path. An index may follow it, as in an entry of `ignore_changes`.
+pub fn top_level_name(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or_default()
+}
+
 /// An expression, with all that is needed to evaluate it.
 #[derive(Clone)]
 pub struct Site<'a> {
@@ -122,7 +127,7 @@ fn find_in_literal<'a>(site: Site<'a>, path: &str, found: &mut Vec<Site<'a>>) {
 
 /// An argument that goes to the provider.
 #[derive(Clone)]
-pub struct Setting<'a> {
+pub struct ProviderArgument<'a> {
     pub path: String,
     pub site: Site<'a>,
 }
@@ -144,7 +149,7 @@ impl Program {
     }
 
     /// Each occurrence of a nested block.
-    pub fn blocks(&self, node: Node, path: &str) -> Vec<BlockSite<'_>> {
+    pub fn nested_blocks(&self, node: Node, path: &str) -> Vec<BlockSite<'_>> {
         let mut blocks = vec![self.top_level(node)];
         for name in path.split('.') {
             blocks = blocks
@@ -156,8 +161,8 @@ impl Program {
     }
 
     /// The arguments of a resource or a `provider` block, but for those that speak to Terraform.
-    pub fn settings(&self, node: Node) -> Vec<Setting<'_>> {
-        let mut settings = Vec::new();
+    pub fn provider_arguments(&self, node: Node) -> Vec<ProviderArgument<'_>> {
+        let mut arguments = Vec::new();
         walk_body(self.declaration(node).body(), |visit| {
             if !visit.parents.is_empty() {
                 return;
@@ -173,13 +178,13 @@ impl Program {
                     expr: visit.expr,
                     scope: visit.scope.clone(),
                 };
-                settings.push(Setting {
+                arguments.push(ProviderArgument {
                     path: visit.argument_path(),
                     site,
                 });
             }
         });
-        settings
+        arguments
     }
 
     /// What the caller passes for a variable.

@@ -127,7 +127,7 @@ impl Terms {
             }
             Term::For(each) => [&mut each.value, &mut each.filter]
                 .into_iter()
-                .chain(&mut each.key)
+                .chain(&mut each.result_key)
                 .for_each(forget),
             _ => {}
         }
@@ -160,7 +160,7 @@ impl Terms {
             Term::Failure(_) => test,
             Term::Not(inner) => self.conditional(inner, otherwise, then),
             // A test that a plan does not know makes even equal branches unknown.
-            _ if are_alike && !self.mentions_block(test) => then,
+            _ if are_alike && !self.may_wait_for_apply(test) => then,
             _ => self.intern(Term::Conditional(test, then, otherwise)),
         }
     }

@@ -108,7 +108,7 @@ impl Terms {
     }
 
     /// Splits `a.b[c]` into `a` and the keys `"b"` and `c`.
-    pub fn split_path(&self, mut value: Value) -> (Value, Vec<Value>) {
+    pub fn split_keys(&self, mut value: Value) -> (Value, Vec<Value>) {
         let mut keys = Vec::new();
         while let Term::Index(base, key) = *self.term(value) {
             keys.push(key);

@@ -51,7 +51,7 @@ struct Entry {
     term: Rc<Term>,
     depth: u16,
     weight: u32,
-    mentions_block: bool,
+    may_wait_for_apply: bool,
     /// Sorted. Most terms have none, and save the allocation.
     free_keys: Option<Rc<[Value]>>,
 }
@@ -121,8 +121,8 @@ impl Terms {
 
     /// Whether a resource, a module call or something else that waits for apply occurs in a value.
     /// If none does, every plan knows the value.
-    pub fn mentions_block(&self, value: Value) -> bool {
-        self.entries.borrow()[value.index()].mentions_block
+    pub fn may_wait_for_apply(&self, value: Value) -> bool {
+        self.entries.borrow()[value.index()].may_wait_for_apply
     }
 
     /// Each [`Term::Key`] that a value varies with, which is each that no `for` within it binds.
@@ -141,14 +141,14 @@ impl Terms {
 impl Entry {
     fn new(value: Value, term: Rc<Term>, entries: &[Entry]) -> Self {
         let (mut depth, mut heaviest_part, mut all_parts) = (0, 0, 0u32);
-        let mut mentions_block = term.waits_for_apply();
+        let mut may_wait_for_apply = term.waits_for_apply();
         let mut free_keys = Vec::new();
         for part in term.parts() {
             let part = &entries[part.index()];
             depth = depth.max(part.depth + 1);
             heaviest_part = heaviest_part.max(part.weight);
             all_parts = all_parts.saturating_add(part.weight);
-            mentions_block |= part.mentions_block;
+            may_wait_for_apply |= part.may_wait_for_apply;
             free_keys.extend_from_slice(part.free_keys());
         }
 
@@ -159,7 +159,7 @@ impl Entry {
                 term,
                 depth: 0,
                 weight: 1,
-                mentions_block,
+                may_wait_for_apply,
                 free_keys: None,
             };
         }
@@ -189,7 +189,7 @@ impl Entry {
             term,
             depth,
             weight: weight_of_parts.saturating_add(1),
-            mentions_block,
+            may_wait_for_apply,
             free_keys,
         }
     }

@@ -124,10 +124,10 @@ pub enum Term {
 /// A `for` expression, or a splat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Loop {
-    /// A [`Term::Key`], which holds the collection.
+    /// The [`Term::Key`] that stands for any one key of the collection, and holds that collection.
     pub variable: Value,
-    /// Set if the result is a map.
-    pub key: Option<Value>,
+    /// What stands before `=>`, if the result is a map.
+    pub result_key: Option<Value>,
     pub value: Value,
     pub filter: Value,
     /// The value ends in `...`.
@@ -139,7 +139,7 @@ impl Loop {
     pub fn list(variable: Value, value: Value) -> Self {
         Self {
             variable,
-            key: None,
+            result_key: None,
             value,
             filter: Value::TRUE,
             groups: false,
@@ -220,7 +220,7 @@ impl Term {
             Self::Conditional(test, then, otherwise) => vec![*test, *then, *otherwise],
             Self::For(each) => [each.variable, each.value, each.filter]
                 .into_iter()
-                .chain(each.key)
+                .chain(each.result_key)
                 .collect(),
             Self::Null
             | Self::Bool(_)

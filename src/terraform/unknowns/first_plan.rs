@@ -28,7 +28,7 @@ impl<'a> FirstPlan<'a> {
 
     /// When an aspect of a value is unknown.
     pub fn unknown(&self, aspect: Aspect, value: Value) -> Condition {
-        if !self.eval.terms.mentions_block(value) {
+        if !self.eval.terms.may_wait_for_apply(value) {
             return Condition::NEVER;
         }
         let answer = self
@@ -133,11 +133,11 @@ impl<'a> FirstPlan<'a> {
         let (eval, terms) = (self.eval, self.eval.terms);
         let source = terms.collection_of(each.variable);
         let mut by_member = Vec::new();
-        if each.key.is_some() || each.filter != Value::TRUE {
+        if each.result_key.is_some() || each.filter != Value::TRUE {
             for member in eval.members(source) {
                 let here = |part| eval.at_member(part, each.variable, member);
                 let filter = here(each.filter);
-                let key_is_unknown = match each.key {
+                let key_is_unknown = match each.result_key {
                     Some(key) => {
                         terms.and(eval.truth(filter), self.unknown(Aspect::Value, here(key)))
                     }
@@ -287,7 +287,7 @@ impl<'a> FirstPlan<'a> {
         } else {
             let is_set = !program.arguments(read.node, &read.path).is_empty()
                 || resource.body().argument(read.top_level_name()).is_some()
-                || !program.blocks(read.node, &read.path).is_empty();
+                || !program.nested_blocks(read.node, &read.path).is_empty();
             !is_set
                 && eval
                     .providers
@@ -312,10 +312,10 @@ impl<'a> FirstPlan<'a> {
                 .into_iter()
                 .map(|cause| eval.has_instances(cause))
                 .collect();
-            for setting in eval.program.settings(data_source) {
-                let is_unknown = self.unknown(Aspect::Value, eval.value(&setting.site));
+            for argument in eval.program.provider_arguments(data_source) {
+                let is_unknown = self.unknown(Aspect::Value, eval.value(&argument.site));
                 if is_unknown != Condition::NEVER {
-                    ways.push(terms.and(eval.guard(data_source, &setting.site.scope), is_unknown));
+                    ways.push(terms.and(eval.guard(data_source, &argument.site.scope), is_unknown));
                 }
             }
             terms.any(ways)

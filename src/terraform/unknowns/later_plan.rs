@@ -47,7 +47,7 @@ impl<'a> LaterPlan<'a> {
             if let Term::UnknownAtPlan { deferred_by, .. } = term {
                 data_source.get_or_insert(eval.node(*deferred_by));
             }
-            data_source.is_none() && eval.terms.mentions_block(part)
+            data_source.is_none() && eval.terms.may_wait_for_apply(part)
         });
         let data_source = data_source?;
         let when = eval.terms.and(
@@ -62,7 +62,7 @@ impl<'a> LaterPlan<'a> {
     /// The value with each attribute replaced by what this plan has for it.
     fn as_planned(&mut self, value: Value) -> Value {
         let eval = self.first_plan.eval;
-        if !eval.terms.mentions_block(value) {
+        if !eval.terms.may_wait_for_apply(value) {
             return value;
         }
         if let Some(planned) = self.planned.get(&value) {
@@ -91,7 +91,7 @@ impl<'a> LaterPlan<'a> {
         // A deferred data source still has its arguments, set or not.
         let name = read.top_level_name();
         if resource.body().argument(name).is_some()
-            || !eval.program.blocks(read.node, name).is_empty()
+            || !eval.program.nested_blocks(read.node, name).is_empty()
         {
             return Some(self.as_planned(eval.argument(read.node, &read.path)?));
         }
@@ -119,10 +119,10 @@ impl<'a> LaterPlan<'a> {
         let eval = self.first_plan.eval;
         let answer = match (self.is_deferred)(data_source) {
             Condition::NEVER => {
-                let settings = eval.program.settings(data_source);
-                settings
+                let arguments = eval.program.provider_arguments(data_source);
+                arguments
                     .iter()
-                    .find_map(|setting| self.unknown(Aspect::Value, &setting.site))
+                    .find_map(|argument| self.unknown(Aspect::Value, &argument.site))
             }
             when => Some(Unknown {
                 data_source,

@@ -12,7 +12,7 @@ pub fn try_each(eval: &Evaluation, arguments: &[Value]) -> Option<Value> {
     match arguments {
         [] => Some(eval.terms.failure(Cause::NothingToChoose(Function::Try))),
         // `try` around a partly unknown value is wholly unknown, so it has to stay.
-        [first, ..] if eval.terms.mentions_block(*first) => None,
+        [first, ..] if eval.terms.may_wait_for_apply(*first) => None,
         [only] => Some(*only),
         [first, ..] if eval.plainly_works(*first)? => Some(*first),
         [_, rest @ ..] => Some(eval.call(Function::Try, rest.to_vec())),
