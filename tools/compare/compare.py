@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Shows where two builds of firstapply report differently. It exits 1 if they do.
 
-    compare.py OLD NEW FOLDER...               runs `check` in each folder
-    compare.py OLD NEW --commits 50 CLONE...   runs `review` on the last 50 commits of each git clone
+compare.py OLD NEW FOLDER...               runs `check` in each folder
+compare.py OLD NEW --commits 50 CLONE...   runs `review` on the last 50 commits of each git clone
 """
 
 import argparse
@@ -17,7 +17,9 @@ Json = dict[str, Any]
 
 
 def run(binary: Path, folder: Path, command: list[str]) -> Json:
-    done = subprocess.run([binary, *command, "--format", "json"], cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(
+        [binary, *command, "--format", "json"], cwd=folder, capture_output=True, text=True, check=False
+    )
     if done.returncode not in (0, 1):
         sys.exit(f"{binary} {' '.join(command)} failed in {folder}: {done.stderr.strip()}")
     report: Json = json.loads(done.stdout)
