@@ -186,7 +186,6 @@ impl<'a> Analyser<'a> {
         let eval = Evaluation::new(program, &terms, &Catalog);
         let cx = Context::new(&eval, &settings.orders);
 
-        let t0 = std::time::Instant::now();
         let mut placed = Vec::new();
         for rule in RULES.iter().filter(|rule| settings.is_on(rule.id)) {
             let drafts = match rule.check {
@@ -218,14 +217,6 @@ impl<'a> Analyser<'a> {
             nodes_in_cycles: program.graph().nodes_in_cycles(),
             steps: program.budget.steps_spent(),
         };
-        if std::env::var_os("STEPS").is_some() {
-            eprintln!(
-                "STEPS {} {} {} {folder}",
-                summary.steps,
-                t0.elapsed().as_micros(),
-                program.nodes().count()
-            );
-        }
         let opaque_modules = program
             .opaque_calls
             .iter()

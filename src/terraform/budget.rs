@@ -7,7 +7,8 @@ use std::time::Instant;
 
 pub const OUT_OF_TIME: &str = "the time limit for a review ran out";
 
-/// A step is about as much work as reading one term or following one edge.
+/// A step is about as much work as reading one term or following one edge. This is some fifteen
+/// times what the costliest root of the corpus takes.
 pub const BASE_STEPS: u64 = 100_000_000;
 /// A large root gets more, so that only work which outgrows its input is refused.
 const STEPS_PER_DECLARATION: u64 = 500;
