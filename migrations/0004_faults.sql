@@ -20,6 +20,7 @@ alter table findings
         when pull_number is null and merged_as = 'open' then 'default_branch_merged_open'
         when pull_number is null then 'default_branch'
         when older then 'older'
+        when fault_id is not null and merged_as = 'open' then 'landed_merged_open'
         when fault_id is not null then 'landed'
         when merged_as = 'open' and merged_into_default then 'unscanned_merged_open'
         when merged_as = 'open' then 'elsewhere_merged_open'
@@ -141,7 +142,7 @@ begin
                        'default_branch', 'default_branch_merged_open', 'unscanned', 'unscanned_merged_open', 'open_pull'
                    ))::integer as live,
                    findings * (status = 'fixed' and not withdrawn)::integer as mended) derived
-        where standing not in ('landed', 'older')),
+        where standing not in ('landed', 'landed_merged_open', 'older')),
     taken as (
         delete from finding_totals where ctid = any(array(
             select held.ctid from (select distinct repository_id, rule from change) pair, lateral (
@@ -161,7 +162,7 @@ returns table (day date, opened integer, fixed integer) language sql stable as $
     select (at at time zone 'UTC')::date, opened, fixed
     from (values (opened_at, 1, 0), (case when status = 'fixed' and not withdrawn then closed_at end, 0, 1))
          mark (at, opened, fixed)
-    where standing not in ('landed', 'older') and at > now() - interval '31 days';
+    where standing not in ('landed', 'landed_merged_open', 'older') and at > now() - interval '31 days';
 $$;
 
 create function add_finding_days(changes finding_days[]) returns void language plpgsql as $$

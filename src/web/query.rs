@@ -63,6 +63,7 @@ pub const SOURCES: &[Choice<&[Standing]>] = &[
             Unscanned,
             UnscannedMergedOpen,
             Landed,
+            LandedMergedOpen,
         ],
     ),
     choice("open_pull", "Open pull requests", &[OpenPull]),
@@ -75,6 +76,7 @@ pub const SOURCES: &[Choice<&[Standing]>] = &[
             Unscanned,
             UnscannedMergedOpen,
             Landed,
+            LandedMergedOpen,
         ],
     ),
     choice("closed_pull", "Closed pull requests", &[ClosedPull]),
@@ -179,18 +181,19 @@ impl FindingsQuery {
 
 impl Outcome {
     fn narrow(self, filter: &mut Filter) {
-        let standings = match self {
+        let standings: &[Standing] = match self {
             Self::CaughtBeforeMerge => {
                 let may_be_mended = filter.withdrawn.replace(false) != Some(true);
                 filter
                     .statuses
                     .retain(|status| *status == "fixed" && may_be_mended);
-                [OpenPull, ClosedPull, MergedPull]
+                &[OpenPull, ClosedPull, MergedPull]
             }
-            Self::MergedWhileOpen => [
+            Self::MergedWhileOpen => &[
                 ElsewhereMergedOpen,
                 UnscannedMergedOpen,
                 DefaultBranchMergedOpen,
+                LandedMergedOpen,
             ],
         };
         filter.standings.retain(|each| standings.contains(each));

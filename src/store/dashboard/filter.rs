@@ -26,6 +26,8 @@ pub enum Standing {
     DefaultBranchMergedOpen,
     /// A merged pull request's copy of a fault that the default branch's row now stands for.
     Landed,
+    /// The same, but merged while open.
+    LandedMergedOpen,
     /// A pull request's copy of a fault that its base has.
     Older,
 }
@@ -42,7 +44,7 @@ impl Standing {
         Self::DefaultBranch,
         Self::DefaultBranchMergedOpen,
     ];
-    pub const COPIES: &[Self] = &[Self::Landed, Self::Older];
+    pub const COPIES: &[Self] = &[Self::Landed, Self::LandedMergedOpen, Self::Older];
 
     pub(super) fn as_str(self) -> &'static str {
         match self {
@@ -55,6 +57,7 @@ impl Standing {
             Self::DefaultBranch => "default_branch",
             Self::DefaultBranchMergedOpen => "default_branch_merged_open",
             Self::Landed => "landed",
+            Self::LandedMergedOpen => "landed_merged_open",
             Self::Older => "older",
         }
     }

@@ -29,9 +29,10 @@ pub fn status(entry: &Entry) -> Markup {
         ("open", _) if entry.merged_open => ("warning", "merged while open"),
         ("open", ClosedPull) => ("", "not merged"),
         ("open", Older) => ("", "from before"),
-        ("fixed", Landed | Unscanned | UnscannedMergedOpen | DefaultBranchMergedOpen) => {
-            ("good", "fixed after merge")
-        }
+        (
+            "fixed",
+            Landed | LandedMergedOpen | Unscanned | UnscannedMergedOpen | DefaultBranchMergedOpen,
+        ) => ("good", "fixed after merge"),
         ("fixed", _) => ("good", "fixed"),
         (status, _) => ("", status),
     };

@@ -34,13 +34,13 @@ fn a_merged_fault_is_counted_once_and_ends_when_the_default_branch_is_mended() {
     for list in [
         "source=default_branch",
         "source=merged_pull",
+        "source=pull&q=b.tf",
         "repository=acme/infra&pull_request=1",
     ] {
-        assert_eq!(
-            findings(&admin, &format!("status=open&{list}")).len(),
-            1,
-            "{list}"
-        );
+        for filter in ["status=open", "outcome=merged_while_open"] {
+            let query = format!("{filter}&{list}");
+            assert_eq!(findings(&admin, &query).len(), 1, "{query}");
+        }
     }
 
     repo.commit([("b.tf", sound_binding("b"))]);
