@@ -18,8 +18,9 @@ join (select id, n as position from numbered) numbered
   on position = case when n <= :findings / 50 then 0 else 1 + floor(299 * repository ^ 2) end,
 (select :rules as rules) known;
 
-insert into pull_requests (repository_id, number, title, author, base_ref, state)
-select repository_id, pull_number, 'Change ' || pull_number, 'author', 'main',
+insert into pull_requests (repository_id, number, title, author, base_ref, head_sha, reviewed_sha, review_end, state)
+select repository_id, pull_number, 'Change ' || pull_number, 'author', 'main', md5(''), md5(''),
+       case when max(n) % 50 = 0 then 'failed' else 'done' end,
        case when max(n) > :findings * 0.9 then 'open' when max(n) < :findings * 0.2 then 'closed' else 'merged' end
 from drawn where pull_number is not null group by 1, 2;
 

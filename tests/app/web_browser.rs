@@ -1,12 +1,24 @@
-//! From set-up to ignoring a finding, in Chromium. `tests/browser/journey.js` plays the person, and this plays GitHub.
+//! The dashboard in Chromium. A script in `tests/browser` plays the person, and this plays GitHub.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use serde_json::json;
+
+use crate::dashboard::modules::Kind;
+use crate::dashboard::reading::page_of;
 use crate::samples::*;
+use crate::scene::*;
 use crate::support::*;
 use crate::web_helpers::*;
+
+fn node(script: &str) -> Command {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser");
+    let mut command = Command::new("node");
+    command.arg(folder.join(script));
+    command
+}
 
 #[test]
 fn a_person_gets_from_nothing_to_ignoring_a_finding() {
@@ -23,10 +35,8 @@ fn a_person_gets_from_nothing_to_ignoring_a_finding() {
         ],
     );
 
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser/journey.js");
-    let mut command = Command::new("node");
+    let mut command = node("journey.js");
     command
-        .arg(script)
         .arg(setup_link(&stage.servers[0]))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
@@ -46,4 +56,46 @@ fn a_person_gets_from_nothing_to_ignoring_a_finding() {
     }
     assert!(person.wait().unwrap().success(), "the journey failed");
     assert_eq!(stage.verdict(&pull.unwrap()).conclusion, "success");
+}
+
+#[test]
+fn the_pages_of_what_went_wrong_are_accessible_and_fit_a_phone() {
+    let stage = with_settings(&[("FIRSTAPPLY_RETRY_SECONDS", "0.001")]);
+    let settings = "exclude = [\"legacy/**\"]\n[rules]\nmissing-dependancy = \"off\"\n";
+    let queue = Kind::MissingMoved.sound("pull");
+    let files = [(".firstapply.toml", settings), ("queue/main.tf", &queue)];
+    let repo = stage.repo_with("infra", &files);
+    let merged = repo.open_pull([("queue/main.tf", Kind::MissingMoved.faulty("pull"))]);
+    let excluded = repo.open_pull([("legacy/main.tf", faulty("readers"))]);
+    let unparsed = repo.open_pull([("app/main.tf", "locals {")]);
+    stage.settle();
+    merged.merge();
+    stage.settle();
+
+    let fetch = || Fault::on("POST", "*/git-upload-pack");
+    stage.github.inject(fetch().refuse(502).always());
+    let unscanned = stage.repo("network", [("main.tf", BASE)]);
+    let failed = repo.open_faulty_pull();
+    stage.settle();
+    stage.github.recover();
+    let held = stage.github.hold(fetch());
+    let running = repo.open_pull([("more.tf", binding("writers"))]);
+    held.wait_for_a_call();
+
+    let fault = only(findings(&stage.sign_in("admin"), ""))["id"].clone();
+    let pages = json!({
+        "overview-with-gaps": "/",
+        "findings-merged-open": "/findings?outcome=merged_while_open",
+        "finding-merged-open": format!("/findings/{fault}"),
+        "repository-with-gaps": format!("/repositories/{}", repo.id),
+        "repository-failed": format!("/repositories/{}", unscanned.id),
+        "pull-excluded": page_of(&excluded),
+        "pull-unparsed": page_of(&unparsed),
+        "pull-failed": page_of(&failed),
+        "pull-running": page_of(&running),
+    });
+    let visit = node("visit.js")
+        .args([stage.url(), pages.to_string()])
+        .status();
+    assert!(visit.expect("Node.js is installed").success());
 }

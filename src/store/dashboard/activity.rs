@@ -45,10 +45,8 @@ pub struct Pull {
     pub paused: bool,
     pub base_ref: String,
     pub updated_at: DateTime<Utc>,
-    #[serde(skip)]
-    pub head_sha: Option<String>,
-    #[serde(skip)]
-    pub(super) requests: i32,
+    /// One of [`Repository::SCANS`]. None if it was closed before its last commit was reviewed.
+    pub review_state: Option<String>,
     /// Another pull request with the same commit, whose findings fail this one's check.
     #[serde(skip)]
     pub held_by: Option<i32>,
@@ -62,8 +60,6 @@ pub struct Review {
     pub pull_request: Option<i32>,
     #[sqlx(rename = "head_sha")]
     pub commit: String,
-    #[serde(skip)]
-    pub(super) request: i32,
     pub outcome: String,
     pub problem: Option<String>,
     pub modules: i32,
@@ -114,7 +110,7 @@ impl Store {
         window: Window,
     ) -> sqlx::Result<Paged<Pull>> {
         let query = sqlx::query_as(
-            "select number, title, author, state, draft, paused, base_ref, updated_at, head_sha, requests, held_by
+            "select number, title, author, state, draft, paused, base_ref, updated_at, review_state, held_by
              from pull_requests where repository_id = $1 and number < $2 order by number desc limit $3",
         );
         let pulls = query

@@ -15,7 +15,7 @@ pub use activity::{Pull, Repository, Review};
 pub use filter::{Filter, Search, Standing};
 pub use findings::{Count, Entry};
 pub use history::Event;
-pub use progress::{Pending, Progress};
+pub use progress::{Pending, Progress, Unreviewed};
 pub use sessions::Session;
 use sqlx::{Postgres, Transaction};
 pub use totals::{Counts, Day, Totals};

@@ -1,4 +1,4 @@
-//! How far the review of a pull request, or the scan of a default branch, has got.
+//! How far the reviews of pull requests, and the scans of default branches, have got.
 
 use chrono::{DateTime, Utc};
 
@@ -24,7 +24,41 @@ pub struct Delay {
     pub until: DateTime<Utc>,
 }
 
+/// An open pull request whose present commit has not been reviewed in full.
+#[derive(sqlx::FromRow)]
+pub struct Unreviewed {
+    pub repository_id: i64,
+    pub repository: String,
+    pub number: i32,
+    pub review_state: String,
+    /// How many have that state, with those that were not fetched.
+    pub in_that_state: i64,
+}
+
 impl Store {
+    /// The `most` that were updated last, of each state.
+    pub async fn unreviewed_pulls(
+        &self,
+        repositories: &[i64],
+        number: Option<i32>,
+        most: i64,
+    ) -> sqlx::Result<Vec<Unreviewed>> {
+        sqlx::query_as(
+            "select repository_id, full_name as repository, number, review_state, in_that_state
+             from (select repository_id, number, review_state, count(*) over (partition by review_state) as in_that_state,
+                          row_number() over (partition by review_state order by updated_at desc, number desc) as rank
+                   from pull_requests
+                   where repository_id = any($1) and ($2::integer is null or number = $2)
+                     and state = 'open' and review_state <> 'done') ranked
+             join repositories on id = repository_id where rank <= $3 order by rank",
+        )
+        .bind(repositories)
+        .bind(number)
+        .bind(most)
+        .fetch_all(&mut *self.reading().await?)
+        .await
+    }
+
     pub async fn progress_of_pull(
         &self,
         repository: &Repository,
@@ -42,11 +76,8 @@ impl Store {
             .fetch_optional(&self.pool)
         };
         let (is_running, last) = (newest(true).await?.is_some(), newest(false).await?);
-        let is_answered = last.as_ref().is_some_and(|last| {
-            Some(&last.commit) == pull.head_sha.as_ref() && last.request >= pull.requests
-        });
         let mut pending = None;
-        if is_running || pull.state == "open" && !is_answered {
+        if is_running || pull.review_state.as_deref() == Some("waiting") {
             let delay = self.delay(repository.id, Some(pull.number)).await?;
             pending = Some(Pending::new(delay, is_running));
         }

@@ -114,7 +114,7 @@ fn standing(entry: &Entry) -> Markup {
         }
         _ if entry.withdrawn => {
             "It is no longer reported, but nobody mended it. That happens when its module is deleted or excluded, \
-             or its rule is switched off."
+             its rule is switched off, or another finding takes its place."
         }
         _ => return html! {},
     };
@@ -156,14 +156,16 @@ fn happened(github: &Host, entry: &Entry, event: &Event) -> Markup {
         "ignored" if event.actor.is_none() => "Ignored by a comment in the code",
         "ignored" => "Ignored",
         "unignored" => "Reopened",
-        "merged" => "Pull request merged",
-        "closed" => "Pull request closed",
-        "reopened" => "Pull request reopened",
+        // What happened to its pull request.
         other => other,
     };
+    let pull = event
+        .pull_request
+        .filter(|_| matches!(what, "merged" | "closed" | "reopened"));
     html! {
         .heading {
             p {
+                @if let Some(number) = pull { "Pull request #" (number) " " }
                 (what)
                 @if let Some(actor) = &event.actor { " by " strong { (actor) } }
                 @if let Some(commit) = &event.commit {
@@ -201,8 +203,17 @@ fn decision(viewer: &Viewer, entry: &Entry, draft: &str, needs_reason: bool) -> 
         } @else if entry.status == "ignored" {
             li { (reason_form("New reason", "Change", true)) }
             li { form method="post" action=(action("reopen")) { (form_token(viewer)) button { "Reopen" } } }
+            li.soft { (reach(entry)) }
         } @else {
             li { (reason_form("Reason to ignore it", "Ignore", needs_reason)) }
+            li.soft { (reach(entry)) }
         }
+    }
+}
+
+fn reach(entry: &Entry) -> &'static str {
+    match entry.source.as_str() {
+        "open_pull" | "closed_pull" => "This holds only in its pull request, until that is merged.",
+        _ => "This holds for the fault in the whole repository.",
     }
 }

@@ -7,15 +7,16 @@ use axum::http::Uri;
 use axum::response::IntoResponse;
 use maud::{Markup, html};
 
+use super::gaps::Gaps;
 use super::{Section, fresh_on_return, heading, no_repositories, page};
 use crate::bot::Bot;
 use crate::rules::RULES;
-use crate::store::dashboard::{Count, Filter};
+use crate::store::dashboard::{Count, Filter, Repository};
 use crate::web::links;
 use crate::web::problem::{Problem, Result};
 use crate::web::query::{FindingsQuery, OUTCOMES, Paging, SOURCES, STATUSES};
+use crate::web::view::parts;
 use crate::web::view::text::{counted, number};
-use crate::web::view::{parts, progress};
 use crate::web::viewer::Viewer;
 
 pub async fn list(
@@ -33,12 +34,7 @@ pub async fn list(
         bot.store.list_findings(&filter, window),
         bot.store.count_findings(&filter)
     )?;
-    let listed = viewer
-        .repositories
-        .iter()
-        .filter(|each| filter.repositories.contains(&each.id));
-    let is_scanning = listed.clone().any(|each| each.scan() == "waiting");
-    let is_all_scanned = listed.clone().all(|each| each.scan() == "done");
+    let gaps = Gaps::of(&bot.store, &viewer, &filter).await?;
 
     let export = links::with(
         &format!("/findings.csv?{}", uri.query().unwrap_or_default()),
@@ -66,8 +62,7 @@ pub async fn list(
         @if viewer.repositories.is_empty() {
             (no_repositories())
         } @else {
-            @if is_scanning { p.notice.calm role="status" { "A scan is not done yet, so findings may be missing." } }
-            (progress::of_scans(listed))
+            (gaps.notice(&Repository::SCANS))
             (filters(&viewer, &query))
             .card {
                 @if !found.items.is_empty() {
@@ -79,7 +74,7 @@ pub async fn list(
                         }
                         a href="/findings" { "Clear the filters" }
                     }))
-                } @else if !is_all_scanned {
+                } @else if !gaps.is_empty() {
                     (parts::empty("Not all has been checked", html! { "Nothing was found in the code that has been read so far." }))
                 } @else {
                     (parts::empty("No findings yet", html! {

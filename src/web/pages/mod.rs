@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod finding;
 pub mod findings;
+mod gaps;
 pub mod overview;
 pub mod pull;
 pub mod repositories;

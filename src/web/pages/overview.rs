@@ -7,20 +7,24 @@ use axum::http::header::REFRESH;
 use axum::response::IntoResponse;
 use maud::{Markup, html};
 
+use super::gaps::Gaps;
 use super::{Section, heading, no_repositories, page, worst};
 use crate::bot::Bot;
 use crate::store::dashboard::Totals;
 use crate::web::links;
 use crate::web::problem::Result;
+use crate::web::query::FindingsQuery;
 use crate::web::view::parts::{card, empty};
 use crate::web::view::totals::{Row, Within, ranking, tiles};
-use crate::web::view::{chart, progress, text::counted};
+use crate::web::view::{chart, text::counted};
 use crate::web::viewer::Viewer;
 
 pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl IntoResponse> {
     let ids = viewer.repository_ids();
     let (sums, days) = tokio::try_join!(bot.store.totals(&ids, None), bot.store.days(&ids))?;
-    let worst = worst::card(&bot.store, &viewer, None).await?;
+    let current = FindingsQuery::current().filter(&viewer)?;
+    let gaps = Gaps::of(&bot.store, &viewer, &current).await?;
+    let worst = worst::card(&bot.store, &current, None, &gaps).await?;
     let scans = |state: &str| {
         viewer
             .repositories
@@ -50,7 +54,7 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
                 a href="/" { "Refresh" }
             }
         }
-        (progress::of_scans(viewer.repositories.iter()))
+        (gaps.notice(&["failed", "partial"]))
         @if all == 0 {
             (no_repositories())
         } @else if nothing_found && scanning {
@@ -59,8 +63,8 @@ pub async fn show(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Result<impl In
                     "Findings will appear here as they are found. A scan posts nothing."
                 }))
             }
-        } @else if nothing_found && scans("done") < all {
-            .card { (empty("Not all could be checked", html! { "Nothing was found in the code that could be read." })) }
+        } @else if nothing_found && !gaps.is_empty() {
+            .card { (empty("Not all has been checked", html! { "Nothing was found in the code that has been read so far." })) }
         } @else if nothing_found {
             .card { (empty("No faults found", html! {
                 "Open a pull request that changes Terraform to get a first review, or read "

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 
 use super::{Section, heading, page, retry_form};
 use crate::bot::Bot;
-use crate::store::dashboard::{Progress, Window};
+use crate::store::dashboard::{Progress, Pull, Window};
 use crate::web::extract::Path;
 use crate::web::links;
 use crate::web::problem::{Problem, Result};
@@ -73,7 +73,7 @@ pub async fn show(
         Some(&repository.name),
     );
     let listed = match findings.items.as_slice() {
-        [] => no_findings(&progress),
+        [] => no_findings(&pull, &progress),
         entries => parts::findings(entries),
     };
     let body = html! {
@@ -98,18 +98,15 @@ pub async fn show(
 }
 
 /// "No findings" is said only of a commit that was reviewed whole.
-fn no_findings(progress: &Progress) -> Markup {
+fn no_findings(pull: &Pull, progress: &Progress) -> Markup {
     if progress.pending.is_some() {
         return empty(
             "Not reviewed yet",
             html! { "Its findings will show here once the review is done." },
         );
     }
-    match progress
-        .last
-        .as_ref()
-        .filter(|last| last.outcome != "error")
-    {
+    let is_reviewed = matches!(pull.review_state.as_deref(), Some("done" | "partial"));
+    match progress.last.as_ref().filter(|_| is_reviewed) {
         None => empty(
             "Not reviewed",
             html! { "Nothing is known of the faults in this change." },

@@ -114,7 +114,7 @@ pub fn scan_badge(repository: &Repository) -> Markup {
     match repository.scan() {
         "waiting" => html! { span.badge { "scan waiting" } },
         "failed" => html! { span.badge.error { "scan failed" } },
-        "partial" => html! { span.badge.warning { "scanned in part" } },
+        "partial" => html! { span.badge.warning { "not scanned in full" } },
         _ => html! {},
     }
 }

@@ -6,6 +6,7 @@ use axum::extract::{Query, State};
 use axum::http::Uri;
 use maud::{Markup, html};
 
+use super::gaps::Gaps;
 use super::repositories::scan_badge;
 use super::{Section, heading, page, retry_form, worst};
 use crate::bot::Bot;
@@ -13,7 +14,7 @@ use crate::store::dashboard::{Repository, Window};
 use crate::web::extract::Path;
 use crate::web::links;
 use crate::web::problem::Result;
-use crate::web::query::Paging;
+use crate::web::query::{FindingsQuery, Paging};
 use crate::web::view::parts::{card, pager};
 use crate::web::view::totals::{Within, tiles};
 use crate::web::view::{coverage, progress, reviews, text::ago};
@@ -28,7 +29,10 @@ pub async fn show(
 ) -> Result<Markup> {
     let (repository, store, few) = (viewer.repository(id)?, &bot.store, Window::first(PREVIEW));
     let totals = store.totals(&[id], None).await?;
-    let findings = worst::card(store, &viewer, Some(repository)).await?;
+    let mut current = FindingsQuery::current().filter(&viewer)?;
+    current.repositories = vec![id];
+    let gaps = Gaps::of(store, &viewer, &current).await?;
+    let findings = worst::card(store, &current, Some(repository), &gaps).await?;
     let pulls = store.list_pulls(repository, few).await?;
     let reviews = store.list_reviews(repository, None, few).await?;
     let scan = store.progress_of_scan(repository).await?;
@@ -63,6 +67,7 @@ pub async fn show(
     let body = html! {
         (heading(html! { (repository.name) }, state, on_github))
         (progress::notices("scan", &scan, problem, retry))
+        (gaps.notice(&[]))
         (tiles(&totals.all, within))
         (findings)
         (card("Pull requests", more_pulls, reviews::pulls(repository, &pulls.items)))

@@ -2,27 +2,22 @@
 
 use maud::{Markup, html};
 
+use super::gaps::Gaps;
 use crate::store::Store;
 use crate::store::dashboard::{Filter, Repository, Window};
 use crate::web::links;
 use crate::web::problem::Result;
-use crate::web::query::FindingsQuery;
 use crate::web::view::parts;
-use crate::web::viewer::Viewer;
 
 const SHOWN: usize = 6;
 
-/// Of one repository, or with None of all that the viewer can read.
+/// `current` is what is open in `repository`, or with None in all that the viewer can read.
 pub async fn card(
     store: &Store,
-    viewer: &Viewer,
+    current: &Filter,
     repository: Option<&Repository>,
+    gaps: &Gaps<'_>,
 ) -> Result<Markup> {
-    let name = repository.map(|repository| repository.name.as_str());
-    let mut current = FindingsQuery::current().filter(viewer)?;
-    current
-        .repositories
-        .retain(|id| repository.is_none_or(|only| only.id == *id));
     let mut entries = Vec::new();
     for severity in Filter::SEVERITIES {
         if entries.len() < SHOWN {
@@ -38,11 +33,7 @@ pub async fn card(
             );
         }
     }
-    let mut listed = viewer
-        .repositories
-        .iter()
-        .filter(|each| current.repositories.contains(&each.id));
-    let list = if entries.is_empty() && listed.any(|each| each.scan() != "done") {
+    let list = if entries.is_empty() && !gaps.is_empty() {
         parts::empty(
             "Not all has been checked",
             html! { "Nothing is open in the code that has been read so far." },
@@ -55,6 +46,7 @@ pub async fn card(
     } else {
         parts::findings(&entries)
     };
+    let name = repository.map(|repository| repository.name.as_str());
     let all = links::with(links::CURRENT_FINDINGS, "repository", name);
     Ok(parts::card(
         "Open findings, worst first",

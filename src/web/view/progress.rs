@@ -1,12 +1,11 @@
-//! The notices at the top of a page: what has not been checked yet, could not be, or was checked only in part.
+//! The notices about one review or scan: what has not been checked yet, could not be, or was checked only in part.
 
 use chrono::Utc;
 use maud::{Markup, html};
 
 use super::coverage;
-use super::text::{from_now, number, prose, short_commit};
-use crate::store::dashboard::{Pending, Progress, Repository};
-use crate::web::links;
+use super::text::{from_now, prose, short_commit};
+use crate::store::dashboard::{Pending, Progress};
 
 /// `noun` is "review" or "scan", `problem` is why the last one failed, and `retry` a form that asks for another.
 pub fn notices(noun: &str, progress: &Progress, problem: Option<&str>, retry: Markup) -> Markup {
@@ -60,24 +59,4 @@ fn under_way(noun: &str, pending: &Pending) -> Markup {
 
 fn sentence(text: &str) -> Markup {
     html! { (prose(text.trim_end_matches('.'))) "." }
-}
-
-/// For a page of many repositories' findings. Those whose first scan is yet to come are for the page to tell of.
-pub fn of_scans<'a>(repositories: impl Iterator<Item = &'a Repository> + Clone) -> Markup {
-    html! {
-        @for (state, words) in [("failed", "could not be scanned"), ("partial", "could be scanned only in part")] {
-            @let those: Vec<_> = repositories.clone().filter(|each| each.scan() == state).collect();
-            @match those.as_slice() {
-                [] => {}
-                [only] => .notice role="status" {
-                    p { (only.name) " " (words) ", so findings may be missing." }
-                    a href=(links::repository(only.id)) { "See why" }
-                },
-                _ => .notice role="status" {
-                    p { (number(those.len() as i64)) " repositories " (words) ", so findings may be missing." }
-                    a href={ "/repositories?scan=" (state) } { "See which" }
-                },
-            }
-        }
-    }
 }

@@ -17,6 +17,15 @@ pub fn state(pull: &Pull) -> Markup {
     html! { span.badge.good[words == "open"].note[words == "merged"] { (words) } }
 }
 
+fn review_badge(pull: &Pull) -> Markup {
+    match pull.review_state.as_deref() {
+        Some("waiting") => html! { span.badge { "review to come" } },
+        Some("failed") => html! { span.badge.error { "not reviewed" } },
+        Some("partial") => html! { span.badge.warning { "not reviewed in full" } },
+        _ => html! {},
+    }
+}
+
 pub fn pulls(repository: &Repository, pulls: &[Pull]) -> Markup {
     if pulls.is_empty() {
         return empty(
@@ -37,6 +46,7 @@ pub fn pulls(repository: &Repository, pulls: &[Pull]) -> Markup {
                             a.plain href=(links::pull(repository.id, pull.number)) {
                                 span.soft { "#" (pull.number) } " " (pull.title)
                             }
+                            " " (review_badge(pull))
                         }
                         td.soft.wide-only { (pull.author) }
                         td.number { (state(pull)) }
@@ -76,7 +86,7 @@ fn row(repository: &Repository, review: &Review) -> Markup {
     let timing = |milliseconds: Option<i64>| milliseconds.map_or("–".to_owned(), duration);
     html! {
         tr {
-            th scope="row" {
+            th.commit scope="row" {
                 span.mono { (short_commit(&review.commit)) } " "
                 @match (review.pull_request, review.kind.as_str()) {
                     (Some(pull), _) => { a href=(links::pull(repository.id, pull)) { "#" (pull) } }

@@ -115,8 +115,8 @@ pub fn ranking<'a>(heading: &str, rows: impl Iterator<Item = Row<'a>>, all: &str
     let mut rows: Vec<Row> = rows.filter(|row| row.counts.open() > 0).collect();
     if rows.is_empty() {
         return empty(
-            "Nothing is open",
-            html! { "New findings will be ranked here." },
+            "Nothing to rank",
+            html! { "Open findings will be ranked here." },
         );
     }
     rows.sort_by_key(|Row { name, counts, .. }| {

@@ -104,8 +104,8 @@ fn a_review_or_a_scan_that_failed_says_why_and_can_be_tried_again() {
     for (path, words) in [
         (page_of(&pull).as_str(), "The last review could not finish"),
         (&repository, "The last scan could not finish"),
-        ("/", "acme/infra could not be scanned"),
-        ("/findings", "acme/infra could not be scanned"),
+        ("/", "acme/infra could not be scanned."),
+        ("/findings", "acme/infra could not be scanned."),
     ] {
         assert_mentions(&admin.read(path), &[words]);
         assert_no_clean_bill(&admin.read(path));
@@ -135,6 +135,93 @@ fn a_review_or_a_scan_that_failed_says_why_and_can_be_tried_again() {
 }
 
 #[test]
+fn a_review_that_is_not_whole_shows_wherever_its_findings_would() {
+    let stage = with_settings(&[("FIRSTAPPLY_RETRY_SECONDS", "0.001")]);
+    let repo = stage.sound_repo("infra");
+    stage.sound_repo("apps").grant("reader", "read");
+    let (admin, reader) = (stage.sign_in("admin"), stage.sign_in("reader"));
+    let repository = format!("/repositories/{}", repo.id);
+    let of_the_pull = "/findings?repository=acme/infra&pull_request=1";
+    let pages = ["/", "/findings", of_the_pull, &repository];
+    let assert_all_say = |state: &str, words: &str| {
+        for page in pages.map(|path| admin.read(path)) {
+            let notice = format!("1 open pull request {words}:");
+            assert_mentions(&page, &[&notice, "acme/infra #1"]);
+            let page = page.replace("Nothing is open in the code", "");
+            assert!(
+                !page.contains("No faults") && !page.contains("Nothing is open"),
+                "{page}"
+            );
+        }
+        let pull = admin.get(&format!("/api/v1{repository}/pulls/1")).json();
+        assert_eq!(pull["review_state"], state);
+        for unrelated in [
+            reader.read("/"),
+            admin.read("/findings?source=default_branch"),
+        ] {
+            assert!(!unrelated.contains("may be missing"), "{unrelated}");
+        }
+    };
+
+    let fetch = stage.github.hold(Fault::on(FETCH.0, FETCH.1));
+    let pull = repo.open_pull([("app/main.tf", "locals {")]);
+    fetch.wait_for_a_call();
+    assert_all_say("waiting", "must still be reviewed");
+    fetch.open();
+    stage.settle();
+    assert_all_say("partial", "could not be reviewed in full");
+
+    stage
+        .github
+        .inject(Fault::on(FETCH.0, FETCH.1).refuse(502).always());
+    pull.push([("app/main.tf", BASE)]);
+    stage.settle();
+    assert_all_say("failed", "could not be reviewed");
+    assert_mentions(
+        &admin.read(&format!("{repository}/pulls")),
+        &["not reviewed"],
+    );
+
+    stage.github.recover();
+    admin.submit(&format!("{}/review", page_of(&pull)), "");
+    stage.settle();
+    assert_mentions(&admin.read("/"), &["No faults found"]);
+}
+
+#[test]
+fn a_notice_counts_the_open_pull_requests_that_it_does_not_name() {
+    let stage = Stage::start();
+    let repo = stage.sound_repo("infra");
+    let pulls = [(); 10].map(|()| repo.open_pull([("app/main.tf", "locals {")]));
+    stage.settle();
+    pulls[0].close();
+    stage.settle();
+    assert_mentions(
+        &stage.sign_in("admin").read("/"),
+        &["9 open pull requests", "#10", "and 1 more"],
+    );
+}
+
+#[test]
+fn a_push_that_was_closed_before_its_review_is_not_called_sound() {
+    let stage = Stage::start();
+    let pull = stage
+        .sound_repo("infra")
+        .open_pull([("note.tf", "# Harmless.\n")]);
+    stage.settle();
+    let (_, events) = stage.github.holding_webhooks(|| {
+        pull.push([("iam.tf", binding("readers"))]);
+        pull.close()
+    });
+    for event in &events {
+        stage.github.deliver(event);
+    }
+    stage.settle();
+    let page = stage.sign_in("admin").read(&page_of(&pull));
+    assert_mentions(&page, &["Nothing is known of the faults"]);
+}
+
+#[test]
 fn code_that_does_not_parse_is_not_called_sound() {
     let stage = Stage::start();
     let repo = stage.repo("infra", [("main.tf", "locals {")]);
@@ -150,11 +237,11 @@ fn code_that_does_not_parse_is_not_called_sound() {
         ),
         (
             "/".to_owned(),
-            ["2 repositories could be scanned only in part", "See which"],
+            ["2 repositories could not be scanned in full", "See which"],
         ),
         (
             "/findings?repository=acme/apps".to_owned(),
-            ["acme/apps could be scanned only in part", "See why"],
+            ["acme/apps could not be scanned in full", "See why"],
         ),
     ] {
         assert_mentions(&admin.read(&path), &words);

@@ -210,6 +210,12 @@ fn a_decision_in_a_pull_request_reaches_the_default_branch_only_by_a_merge() {
         [&on_main, &in_closed, &in_open].map(|id| admin.finding(id)["status"].clone())
     };
 
+    let page = |id| admin.read(&format!("/findings/{id}"));
+    assert_mentions(
+        &page(&in_closed),
+        &["Pull request #1 closed", "only in its pull request"],
+    );
+    assert_mentions(&page(&on_main), &["in the whole repository"]);
     admin.ignore(&in_closed, "abandoned");
     assert_eq!(statuses(), ["open", "ignored", "open"]);
     assert_eq!(closed.thread_states(), ["ignored"]);

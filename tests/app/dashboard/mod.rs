@@ -3,8 +3,8 @@
 mod coverage;
 mod faults;
 mod forms;
-mod modules;
-mod reading;
+pub mod modules;
+pub mod reading;
 mod search;
 mod totals;
 mod upgrade;

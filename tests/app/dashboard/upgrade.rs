@@ -90,6 +90,9 @@ fn every_finding_keeps_its_id_its_fields_and_its_history() {
     }
     let page = format!("/repositories/{}", repo.id);
     assert_mentions(&admin.read(&page), &["broken/main.tf:1"]);
+    let pulls = admin.get(&format!("/api/v1{page}/pulls")).json();
+    let pulls = pulls["pulls"].as_array().unwrap();
+    assert_eq!(column(pulls, "review_state"), ["done"; 3]);
     assert_mentions(
         &admin.read(&format!("{page}/pulls/1")),
         &["caught/main.tf", "Analysed 5 modules"],
@@ -119,7 +122,7 @@ fn its_twelve_rows_are_counted_as_eight_faults_that_live_on() {
     assert_eq!(findings(&admin, "q=merged/main.tf:10").len(), 1);
     assert_mentions(
         &admin.read("/"),
-        &["8 opened", "2 fixed", "scanned only in part"],
+        &["8 opened", "2 fixed", "not be scanned in full"],
     );
 
     repo.commit([("merged/main.tf", Kind::Error.sound("id"))]);
