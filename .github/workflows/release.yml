@@ -31,7 +31,7 @@ jobs:
           archive=firstapply-$(uname -s)-$(uname -m).tar.gz
           tar --create --gzip --file "$archive" LICENSE README.md -C target/release firstapply
           shasum --algorithm 256 "$archive" >"$archive.sha256"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.runner }}
           path: firstapply-*.tar.gz*
@@ -55,7 +55,7 @@ jobs:
           docker build --file deploy/Dockerfile --tag "$image" .
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           docker push "$image"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true
