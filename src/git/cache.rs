@@ -32,7 +32,7 @@ pub struct Limits {
     pub cache_bytes: u64,
     /// For one download, and for the Terraform files of one commit.
     pub checkout_bytes: u64,
-    /// For one exchange with a server.
+    /// For one run of git.
     pub timeout: Duration,
 }
 

@@ -59,7 +59,15 @@ impl Repository {
             .args(args)
             .args(ENDINGS.map(|end| format!(":(top)*{end}")))
             .run()
-            .inspect_err(|error| self.suspect(error))?;
+            .inspect_err(|error| self.suspect(error));
+        let output = match output {
+            // No host is asked, so it is the change that takes the time.
+            Err(Error::Timeout(limit)) => {
+                let words = format!("the change is too large to compare: {limit}");
+                return Err(Error::TooLarge(words));
+            }
+            output => output?,
+        };
         Diff::parse(&String::from_utf8_lossy(&output))
             .ok_or_else(|| Error::Failed("git's diff cannot be read".into()))
     }

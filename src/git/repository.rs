@@ -186,7 +186,9 @@ impl Repository {
     pub(super) fn git(&self) -> Git {
         match &self.shared.location {
             Location::Checkout(folder) => Git::in_checkout(folder),
-            Location::Cache(lease, _) => Git::isolated(lease.folder()),
+            Location::Cache(lease, _) => {
+                Git::isolated(lease.folder()).timeout(lease.limits().timeout)
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::blobs::BATCH;
 use super::listing::{Entry, Kind, Listing};
-use super::{Repository, Result};
+use super::{Error, Repository, Result};
 use crate::terraform::tree::{
     FileEntry, FileTree, MAX_FILE_BYTES, file_name, folder_of, is_terraform_file,
 };
@@ -16,6 +16,9 @@ const MAX_LINKS_FOLLOWED: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
 /// Of a path with all its links. Each step costs the length of the path so far.
 const MAX_PARTS: usize = 1024;
+/// Of the paths that are read in following each link of a commit once. The server follows them itself, and a few
+/// nested trees can describe enough long detours to keep it busy for minutes.
+const MAX_DETOUR_BYTES: usize = 256 << 20;
 
 pub struct CommitTree {
     repository: Repository,
@@ -51,7 +54,7 @@ impl CommitTree {
             .entries()
             .iter()
             .filter(|entry| entry.kind == Kind::Link);
-        let ids: Vec<&str> = links.map(|entry| entry.id.as_str()).collect();
+        let ids: Vec<&str> = links.clone().map(|entry| entry.id.as_str()).collect();
         let mut targets = HashMap::new();
         for batch in ids.chunks(BATCH) {
             let blobs = batch
@@ -65,12 +68,21 @@ impl CommitTree {
                 )
             }));
         }
-        Ok(Self {
+        let tree = Self {
             repository,
-            listing,
+            listing: listing.clone(),
             targets,
             read_ahead: Mutex::default(),
-        })
+        };
+        let mut bytes_read = 0;
+        for link in links {
+            tree.walk(&link.path, &mut bytes_read);
+            if bytes_read > MAX_DETOUR_BYTES {
+                let what = "the length of the paths that the commit's links lead through";
+                return Err(Error::too_large(what, MAX_DETOUR_BYTES as u64));
+            }
+        }
+        Ok(tree)
     }
 
     /// The path of a file behind any links.
@@ -91,11 +103,15 @@ impl CommitTree {
 
     /// The path with no link in it. None if it leaves the tree, its links go round, or it is past a limit.
     fn resolve(&self, path: &str) -> Option<String> {
+        self.walk(path, &mut 0)
+    }
+
+    fn walk(&self, path: &str, bytes_read: &mut usize) -> Option<String> {
         if path.starts_with('/') || path.len() > MAX_PATH_BYTES {
             return None;
         }
         let mut pending: Vec<&str> = path.rsplit('/').collect();
-        let mut real: Vec<&str> = Vec::new();
+        let mut real = String::new();
         let (mut followed, mut parts) = (0, 0);
         while let Some(part) = pending.pop() {
             parts += 1;
@@ -104,31 +120,35 @@ impl CommitTree {
             }
             match part {
                 "" | "." => continue,
+                ".." if real.is_empty() => return None,
                 ".." => {
-                    real.pop()?;
+                    real.truncate(folder_of(&real).len());
                     continue;
                 }
-                _ => real.push(part),
+                _ if real.is_empty() => real.push_str(part),
+                _ => real.extend(["/", part]),
             }
-            if !self.targets.is_empty()
-                && let Some(link) = self
-                    .listing
-                    .get(&real.join("/"))
-                    .filter(|entry| entry.kind == Kind::Link)
-            {
+            *bytes_read += real.len();
+            if let Some(link) = self.link_at(&real) {
                 followed += 1;
-                let target = self
-                    .targets
-                    .get(&link.id)
-                    .filter(|target| !target.starts_with('/'))?;
-                if followed > MAX_LINKS_FOLLOWED {
+                let target = self.targets.get(&link.id)?;
+                if target.starts_with('/') || followed > MAX_LINKS_FOLLOWED {
                     return None;
                 }
-                real.pop();
+                *bytes_read += target.len();
+                real.truncate(folder_of(&real).len());
                 pending.extend(target.rsplit('/'));
             }
         }
-        Some(real.join("/"))
+        Some(real)
+    }
+
+    fn link_at(&self, path: &str) -> Option<&Entry> {
+        if self.targets.is_empty() {
+            return None;
+        }
+        let entry = self.listing.get(path);
+        entry.filter(|entry| entry.kind == Kind::Link)
     }
 
     /// Roughly what it holds in memory.
@@ -200,12 +220,14 @@ impl FileTree for CommitTree {
     }
 
     fn list(&self, folder: &str) -> Vec<FileEntry> {
-        let Some(real) = self.resolve(folder) else {
-            return Vec::new();
-        };
-        let files = self
-            .listing
-            .children(&real)
+        // A folder that the listing has files in is reached through no link.
+        let mut children = self.listing.children(folder);
+        if children.is_empty()
+            && let Some(real) = self.resolve(folder)
+        {
+            children = self.listing.children(&real);
+        }
+        let files = children
             .into_iter()
             .filter(|entry| is_terraform_file(&entry.path));
         files

@@ -3,7 +3,6 @@ use std::net::TcpListener;
 use std::time::Duration;
 
 use super::{Fixture, noise};
-use crate::git::process::Git;
 use crate::git::testing::{Host, TOKEN};
 use crate::git::{Error, FetchCache, Limits, Remote, disk_usage};
 use crate::terraform::tree::FileTree;
@@ -175,18 +174,7 @@ fn refuses_a_checkout_past_the_limit() {
 #[test]
 fn refuses_a_few_trees_that_describe_too_many_files() {
     let fixture = Fixture::new();
-    let origin = &fixture.origin;
-    origin.commit(&[("main.tf", "")]);
-    // Each level holds the one before it eight times, so the sixth has 262,144 files.
-    let mut tree = origin.git(&["write-tree"]);
-    for _ in 0..6 {
-        let copies = (0..8).map(|name| format!("040000 tree {tree}\t{name}\n"));
-        let mktree = Git::in_checkout(&origin.0).args(["mktree"]);
-        tree = mktree.input(copies.collect::<String>()).text().unwrap();
-    }
-    let commit = origin.git(&["commit-tree", "-m", "Many", &tree]);
-    origin.git(&["branch", "many", &commit]);
-
+    let commit = fixture.commit_copies(("main.tf", ""), 6);
     let refusal = fixture.cache.fetch(1, 1, &fixture.remote, &[&commit]);
     assert!(matches!(refusal, Err(Error::TooLarge(words)) if words.contains("200000")));
 }

@@ -1,5 +1,7 @@
-use super::Fixture;
-use crate::git::{Repository, Status};
+use std::time::Duration;
+
+use super::{Fixture, noise};
+use crate::git::{Error, FetchCache, Limits, Repository, Status};
 use crate::terraform::tree::{FileTree, MAX_FILE_BYTES};
 
 fn paths(tree: &dyn FileTree, folder: &str) -> Vec<String> {
@@ -157,4 +159,39 @@ fn a_path_past_the_limits_leads_nowhere() {
 
     assert_eq!(tree.real_folder(&detour(1000)), "m");
     assert!(tree.list(&detour(1100)).is_empty());
+}
+
+#[test]
+fn many_links_are_refused_only_if_they_lead_a_long_way() {
+    let fixture = Fixture::new();
+    let tree_of_links = |target: &str| {
+        let commit = fixture.commit_copies(("main.tf", &format!("-> {target}")), 4);
+        fixture.fetch(&[&commit]).tree(&commit)
+    };
+    let near = tree_of_links("../../shared/main.tf").unwrap();
+    assert_eq!(near.module_folders().len(), 4096);
+    let far = tree_of_links(&"far/".repeat(1000));
+    assert!(matches!(far, Err(Error::TooLarge(words)) if words.contains("links")));
+}
+
+#[test]
+fn a_diff_that_runs_out_of_time_is_too_large_and_no_outage() {
+    let fixture = Fixture::new();
+    // Git compares each of the 512 deleted files with each added one.
+    let base = fixture.commit_copies(("old.tf", &noise(100_000)), 3);
+    fixture.origin.git(&["rm", "old.tf"]);
+    let head = fixture.commit_copies(("new.tf", &noise(100_001)), 3);
+    fixture.fetch(&[&base]);
+    fixture.fetch(&[&head]);
+
+    let no_time = Limits {
+        timeout: Duration::ZERO,
+        ..Limits::default()
+    };
+    let cache = FetchCache::open(fixture.folder.path(), no_time).unwrap();
+    let repository = cache.fetch(1, 1, &fixture.remote, &[&base, &head]).unwrap();
+    assert!(matches!(
+        repository.diff(&base, &head),
+        Err(Error::TooLarge(_))
+    ));
 }

@@ -5,6 +5,7 @@ mod commits;
 
 use tempfile::TempDir;
 
+use super::process::Git;
 use super::testing::{Checkout, Host};
 use super::{FetchCache, Limits, Remote, Repository};
 
@@ -38,6 +39,21 @@ impl Fixture {
 
     fn fetch(&self, commits: &[&str]) -> Repository {
         self.cache.fetch(1, 1, &self.remote, commits).unwrap()
+    }
+
+    /// Each level of folders holds the one before it eight times, so the sixth has 262,144 copies of the file.
+    fn commit_copies(&self, file: (&str, &str), levels: u32) -> String {
+        let origin = &self.origin;
+        origin.commit(&[file]);
+        let mut tree = origin.git(&["write-tree"]);
+        for _ in 0..levels {
+            let copies = (0..8).map(|name| format!("040000 tree {tree}\t{name}\n"));
+            let mktree = Git::in_checkout(&origin.0).args(["mktree"]);
+            tree = mktree.input(copies.collect::<String>()).text().unwrap();
+        }
+        let commit = origin.git(&["commit-tree", "-m", "Many", &tree]);
+        origin.git(&["branch", "--force", "many", &commit]);
+        commit
     }
 
     fn bytes_sent(&self) -> usize {
