@@ -58,8 +58,8 @@ impl Repository {
         }
     }
 
-    /// Looks among the branch's last 100 commits for one with this line in its message.
-    pub async fn commit_with_line(&self, branch: &str, line: &str) -> Result<Option<String>> {
+    /// Looks among the last 100 commits up to a branch or a commit for one with this line in its message.
+    pub async fn commit_with_line(&self, tip: &str, line: &str) -> Result<Option<String>> {
         #[derive(Deserialize)]
         struct Listed {
             sha: String,
@@ -69,7 +69,7 @@ impl Repository {
         struct Details {
             message: String,
         }
-        let path = self.path(&format!("commits?sha={}&per_page=100", escape(branch)));
+        let path = self.path(&format!("commits?sha={}&per_page=100", escape(tip)));
         let commits: Vec<Listed> = found(self.installation.read(&path).await)?.unwrap_or_default();
         let mut marked = commits
             .into_iter()

@@ -142,6 +142,31 @@ fn fix_finds_its_commit_under_a_later_push() {
 }
 
 #[test]
+fn fix_finds_its_commit_after_a_close_and_makes_none_then() {
+    let stage = Stage::with(Setup {
+        write_access: true,
+        env: vec![("FIRSTAPPLY_GITHUB_TIMEOUT_SECONDS", "3")],
+        ..Setup::default()
+    });
+    let pull = pull_with_two_faults(&stage, Default::default());
+    let thread = pull.threads().remove(0);
+    let unanswered = Fault::on("POST", "*/graphql").after_doing_it();
+    let commit = stage.github.hold(unanswered);
+    let asked = pull.reply(&thread, LEAD, "/firstapply fix");
+    commit.wait_for_a_call();
+    pull.close();
+    let fixed = pull.head();
+    assert_mentions(
+        &only(stage.answers_to(&pull, &asked)).body,
+        &["Committed", &fixed],
+    );
+
+    let answer = only(stage.say(&pull, LEAD, "/firstapply fix"));
+    assert_mentions(&answer.body, &["closed"]);
+    assert_eq!(pull.repo.state().branches[&pull.state().head_ref], fixed);
+}
+
+#[test]
 fn fix_does_not_deny_a_commit_that_it_cannot_confirm() {
     let stage = Stage::with(Setup {
         write_access: true,

@@ -20,6 +20,9 @@ impl Request<'_> {
         {
             return Ok(reply::committed(&commit));
         }
+        if !self.pull.is_open() {
+            return Ok(reply::CLOSED.into());
+        }
 
         let fixes = self
             .fixes(about.map(|stored| stored.finding.fingerprint))
@@ -83,8 +86,18 @@ impl Request<'_> {
 
     /// The commit of an attempt whose answer was lost.
     async fn earlier_commit(&self) -> Result<Option<String>> {
-        let (repo, branch) = (&self.work.repo, &self.pull.head.name);
-        Ok(repo.commit_with_line(branch, &self.trailer()).await?)
+        // An open pull request can lag behind its branch, and a closed one can outlive it.
+        let head = &self.pull.head;
+        let tip = if self.pull.is_open() {
+            &head.name
+        } else {
+            &head.sha
+        };
+        Ok(self
+            .work
+            .repo
+            .commit_with_line(tip, &self.trailer())
+            .await?)
     }
 
     fn trailer(&self) -> String {

@@ -126,12 +126,12 @@ impl Request<'_> {
             }
             Command::Ignore { rule, reason } => self.ignore(rule, Some(reason)).await,
             Command::Unignore { rule } => self.ignore(rule, None).await,
+            Command::Fix => self.fix().await,
             _ if !self.pull.is_open() => Ok(reply::CLOSED.into()),
             Command::Review { all } => self.review(all).await,
             Command::Pause => self.pause(true).await,
             Command::Resume => self.pause(false).await,
             Command::Graph => self.graph().await,
-            Command::Fix => self.fix().await,
         }
     }
 
