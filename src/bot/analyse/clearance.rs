@@ -16,6 +16,9 @@ use crate::github::{self, Host, Repository};
 const REFUSAL: &str = "a private module is read only if the base branch already calls it, \
                        or if the pull request's author may read its repository";
 
+/// Each costs a call from the installation's rate limit, and a pull request can name thousands.
+const MAX_REPOSITORIES_ASKED_ABOUT: usize = 100;
+
 /// Whose code is analysed.
 #[derive(Clone, Copy)]
 pub enum Origin {
@@ -124,6 +127,9 @@ impl Clearance {
         };
         if let Some(known) = state.author_may_read.get(&name) {
             return Ok(*known);
+        }
+        if state.failure.is_some() || state.author_may_read.len() >= MAX_REPOSITORIES_ASKED_ABOUT {
+            return Ok(false);
         }
         if state.author.is_none() {
             state.author = Some(self.repository.pull(number).await?.author().to_owned());

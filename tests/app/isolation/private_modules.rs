@@ -133,6 +133,66 @@ fn an_outage_of_the_permission_check_delays_the_review_and_decides_nothing() {
 }
 
 #[test]
+fn naming_many_repositories_does_not_use_up_the_rate_limit() {
+    let stage = Stage::start();
+    let (_, source) = private_module(&stage);
+    let call = |n| {
+        let source = source.replace("/modules", &format!("/other-{n}"));
+        format!("module \"m{n}\" {{\n  source = \"{source}\"\n}}\n")
+    };
+    let calls: String = (0..130).map(call).collect();
+    stage.verdict(&stage.repo("infra", NOTHING).open_pull([("main.tf", calls)]));
+    assert_eq!(stage.github.calls("GET", "*/permission").len(), 100);
+}
+
+#[test]
+fn a_module_that_may_be_read_still_shows_none_of_its_values() {
+    let stage = Stage::start();
+    let outputs = "output \"open\" {\n  value = \"open-value\"\n}\n\n\
+                   output \"marked\" {\n  value     = \"marked-value\"\n  sensitive = true\n}\n";
+    let module = stage.repo("payroll", [("topic/main.tf", outputs)]);
+    let twice = |name| {
+        let keys = format!("[module.m.{name}, module.m.{name}]");
+        format!("output \"{name}\" {{\n  value = {{ for key in {keys} : key => 1 }}\n}}\n")
+    };
+    let source = source_of(&module, "main");
+    let call = format!("module \"m\" {{\n  source = \"{source}\"\n}}\n");
+    let caller = call + &twice("open") + &twice("marked");
+    let shown_in = |name| {
+        let pull = stage.repo(name, NOTHING).open_pull([("main.tf", &*caller)]);
+        let check = stage.verdict(&pull);
+        assert_eq!(check.annotations.len(), 2);
+        let stored = serde_json::to_string(&stage.findings_of(&pull)).unwrap();
+        let words = check.words() + &pull.words_of_the_app() + &stored;
+        ["open-value", "marked-value"].map(|value| words.contains(value))
+    };
+
+    assert_eq!(shown_in("while-private"), [false, false]);
+    module.make_public();
+    assert_eq!(shown_in("once-public"), [true, false]);
+}
+
+#[test]
+fn a_private_module_that_does_not_parse_is_not_quoted() {
+    let stage = Stage::start();
+    let repo = stage.repo("infra", NOTHING);
+    for (n, broken) in [
+        "locals {\n  key = \"hunter2\n}\n",
+        "locals {\n  key = \"a\" hunter2\n}\n",
+        "locals {\n  key = <<hunter2\n}\n",
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let module = stage.repo(&format!("broken-{n}"), [("topic/main.tf", broken)]);
+        let pull = repo.open_pull(call(&source_of(&module, "main"), ""));
+        let words = stage.verdict(&pull).words();
+        assert_mentions(&words, &["could not be looked into"]);
+        assert!(!words.contains("hunter2"), "{words}");
+    }
+}
+
+#[test]
 fn a_registrys_token_opens_a_zipped_module_that_the_base_calls() {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     zip.start_file("main.tf", zip::write::SimpleFileOptions::default())

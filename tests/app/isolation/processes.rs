@@ -80,9 +80,10 @@ fn an_analysis_past_its_time_is_killed_while_another_installation_is_served() {
 
 #[test]
 fn an_analysis_past_its_memory_is_refused_by_name() {
-    let stage = with_settings(&[("FIRSTAPPLY_ANALYSIS_MB", "160")]);
+    let stage = with_settings(&[("FIRSTAPPLY_ANALYSIS_MB", "128")]);
     let repo = stage.repo_with("infra", &[FAIL_ON_WARNING]);
-    let list = "1, ".repeat(1_000_000);
+    // Each file is just within the analyser's own limits.
+    let list = "1, ".repeat(450_000);
     let file = |n| {
         (
             format!("m{n}/main.tf"),
@@ -93,7 +94,7 @@ fn an_analysis_past_its_memory_is_refused_by_name() {
 
     let check = stage.verdict(&huge);
     assert_eq!(check.conclusion, "failure");
-    assert_mentions(&check.words(), &["memory", "160 MiB"]);
+    assert_mentions(&check.words(), &["memory", "128 MiB"]);
     stage.assert_reviewed_once(&repo.open_faulty_pull());
 }
 
@@ -158,4 +159,18 @@ fn a_later_review_reads_the_change_and_not_the_repository() {
     };
     let (first, later) = (bytes_read_for_a_review(), bytes_read_for_a_review());
     assert!(later < first / 4, "{later} against {first}");
+}
+
+#[test]
+fn a_pull_request_leaves_no_burden_for_the_next_review() {
+    let stage = Stage::start();
+    let repo = stage.sound_repo("infra");
+    // The analyser remembers each relative path, since it may be the source of a module.
+    let path = |n| format!("# \"./{n}{}\"\n", "-".repeat(3 << 20));
+    stage.verdict(&repo.open_pull((0..8).map(|n| (format!("m{n}/main.tf"), path(n)))));
+
+    let before = stage.servers[0].bytes_read();
+    stage.assert_reviewed_once(&repo.open_faulty_pull());
+    let read = stage.servers[0].bytes_read() - before;
+    assert!(read < 16 << 20, "{read}");
 }

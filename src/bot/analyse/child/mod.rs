@@ -14,6 +14,10 @@ use super::tasks::{AnyTask, Task, Trees};
 use crate::analysis::{Cache, Options};
 use crate::terraform::tree::FileTree;
 
+/// Enough for the files of the largest checkout. Every review of the repository loads the cache, so what one pull
+/// request puts there must not use up the memory of the others.
+const MAX_CACHE_BYTES: usize = 16 << 20;
+
 /// Reads one request from standard input, and answers it on standard output.
 pub fn answer_the_server() -> io::Result<()> {
     let mut line = String::new();
@@ -97,6 +101,9 @@ impl<'a> KeptCache<'a> {
         let saved = serde_json::to_vec(&self.cache)?;
         if saved.len() == self.loaded_bytes {
             return Ok(());
+        }
+        if saved.len() > MAX_CACHE_BYTES {
+            return fs::remove_file(file);
         }
         let draft = tempfile::NamedTempFile::new_in(folder)?;
         fs::write(&draft, saved)?;
