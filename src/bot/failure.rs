@@ -14,7 +14,7 @@ pub enum Failure {
     #[error("the checkout failed: {0}")]
     Git(git::Error),
     #[error("the database could not be used")]
-    Store(#[from] sqlx::Error),
+    Store(sqlx::Error),
     /// It may pass.
     #[error("{0}")]
     Passing(String),
@@ -42,6 +42,18 @@ impl From<git::Error> for Failure {
                 Self::Refused(format!("{limit} (the server's FIRSTAPPLY_CHECKOUT_MB)"))
             }
             other => Self::Git(other),
+        }
+    }
+}
+
+impl From<sqlx::Error> for Failure {
+    fn from(error: sqlx::Error) -> Self {
+        // Postgres's classes "data exception" and "program limit exceeded" are about what it was sent.
+        match error.as_database_error().and_then(|error| error.code()) {
+            Some(code) if code.starts_with("22") || code.starts_with("54") => Self::Refused(
+                format!("the database cannot store what was found in it (SQLSTATE {code})"),
+            ),
+            _ => Self::Store(error),
         }
     }
 }

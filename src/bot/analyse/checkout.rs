@@ -134,7 +134,7 @@ impl Work {
             tokio::task::spawn_blocking(move || work(&cache, installation, repository, &remote));
         match done.await {
             Ok(done) => Ok(done?),
-            Err(_panic) => Err(Failure::Lasting("the checkout failed".into())),
+            Err(_panic) => Err(Failure::Refused("the checkout crashed on it".into())),
         }
     }
 }

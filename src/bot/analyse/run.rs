@@ -116,7 +116,7 @@ impl<'a> Analysis<'a> {
         });
         let answer = match tokio::time::timeout_at((deadline + OVERRUN).into(), talking).await {
             Ok(Ok(answer)) => answer.map_err(|death| self.explain(death))?,
-            Ok(Err(_panic)) => return Err(Failure::Lasting("the analysis failed".into())),
+            Ok(Err(_panic)) => return Err(Failure::Refused("the analysis crashed on it".into())),
             Err(_) => {
                 return Err(Failure::Refused(format!(
                     "it took longer than the limit of {} seconds (the server's FIRSTAPPLY_REVIEW_SECONDS)",

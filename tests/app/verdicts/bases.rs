@@ -45,3 +45,16 @@ fn an_entry_of_the_merge_queue_fails_for_a_fault_ahead_under_its_branchs_setting
         ("failure", 1)
     );
 }
+
+#[test]
+fn mending_a_syntax_error_answers_for_new_faults_and_not_for_old_ones() {
+    let stage = Stage::start();
+    let (old, broken) = (("old.tf", &*binding("old")), ("broken.tf", "locals {\n"));
+    let repo = stage.repo_with("infra", &[FAIL_ON_WARNING, old, broken]);
+    let pull = repo.open_pull([("broken.tf", "locals {}\n")]);
+    assert_eq!(stage.verdict(&pull).conclusion, "success");
+
+    pull.push([("broken.tf", binding("new"))]);
+    stage.assert_reviewed_once(&pull);
+    assert_eq!(stage.verdict(&pull).conclusion, "failure");
+}

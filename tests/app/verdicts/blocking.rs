@@ -84,6 +84,17 @@ fn a_verdict_that_github_will_not_take_does_not_pass() {
 }
 
 #[test]
+fn a_finding_that_the_database_will_not_take_does_not_pass() {
+    let stage = with_settings(&[QUICK_RETRIES]);
+    let repo = stage.repo_with("infra", &[FAIL_ON_WARNING]);
+    // It makes every finding pass one of Postgres's limits.
+    stage.execute("alter table findings add check (repeat(rule, 1 << 30) <> '')");
+    let check = stage.verdict(&repo.open_faulty_pull());
+    assert_eq!(check.conclusion, "failure");
+    assert_mentions(&check.summary, &["the database cannot store"]);
+}
+
+#[test]
 fn refused_comments_leave_the_block_and_the_check_says_where_the_findings_are() {
     let stage = with_settings(&[QUICK_RETRIES]);
     let repo = stage.repo_with("infra", &[FAIL_ON_WARNING]);
