@@ -213,7 +213,9 @@ fn decision(viewer: &Viewer, entry: &Entry, draft: &str, needs_reason: bool) -> 
 
 fn reach(entry: &Entry) -> &'static str {
     match entry.source.as_str() {
-        "open_pull" | "closed_pull" => "This holds only in its pull request, until that is merged.",
-        _ => "This holds for the fault in the whole repository.",
+        "open_pull" | "closed_pull" => {
+            "A decision applies to this pull request. A merge extends it to the repository."
+        }
+        _ => "A decision applies to this fault in the whole repository.",
     }
 }

@@ -213,7 +213,7 @@ fn a_decision_in_a_pull_request_reaches_the_default_branch_only_by_a_merge() {
     let page = |id| admin.read(&format!("/findings/{id}"));
     assert_mentions(
         &page(&in_closed),
-        &["Pull request #1 closed", "only in its pull request"],
+        &["Pull request #1 closed", "applies to this pull request"],
     );
     assert_mentions(&page(&on_main), &["in the whole repository"]);
     admin.ignore(&in_closed, "abandoned");
