@@ -274,15 +274,22 @@ fn opaque_module(
         reason,
     }: &OpaqueCall,
 ) -> Skipped {
-    let file = if is_local_source(source) {
-        join(&program.module_of(*call).folder, source)
+    let (file, reason) = if program.is_private(*call) {
+        // The source is a value of the private module, and the reason may repeat it.
+        let reason = "a private module calls it, and it could not be read";
+        (program.address(*call), reason.to_owned())
+    } else if is_local_source(source) {
+        (
+            join(&program.module_of(*call).folder, source),
+            reason.clone(),
+        )
     } else {
-        without_secrets(source)
+        (without_secrets(source), reason.clone())
     };
     Skipped {
         file,
         line: None,
-        reason: reason.clone(),
+        reason,
         kind: SkipKind::OpaqueModule,
     }
 }
@@ -290,19 +297,17 @@ fn opaque_module(
 /// People do put tokens into sources, and a report travels further than the code. So the user goes,
 /// unless it is `git`, and so does all of the query but `ref`.
 fn without_secrets(source: &str) -> String {
-    let Some((scheme, mut rest)) = source.split_once("://") else {
-        return source.to_owned();
-    };
+    let (scheme, mut rest) = source.split_at(source.find("://").map_or(0, |start| start + 3));
     let authority = rest.split('/').next().unwrap_or_default();
     if let Some((user, _)) = authority.rsplit_once('@')
-        && user != "git"
+        && !matches!(user, "git" | "git::git")
     {
         rest = &rest[user.len() + 1..];
     }
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
     match query.split('&').find(|pair| pair.starts_with("ref=")) {
-        Some(version) => format!("{scheme}://{path}?{version}"),
-        None => format!("{scheme}://{path}"),
+        Some(version) => format!("{scheme}{path}?{version}"),
+        None => format!("{scheme}{path}"),
     }
 }
 
@@ -312,10 +317,17 @@ mod tests {
 
     #[test]
     fn a_source_is_shown_without_its_secrets() {
-        assert_eq!(
-            without_secrets("git::https://me:token@host/a.git?sshkey=k&ref=v1"),
-            "git::https://host/a.git?ref=v1"
-        );
+        for (source, shown) in [
+            (
+                "git::https://me:token@host/a.git?sshkey=k&ref=v1",
+                "git::https://host/a.git?ref=v1",
+            ),
+            ("git::git@host:a/m.git?sshkey=k", "git::git@host:a/m.git"),
+            ("github.com/a/m?ref=v1&sshkey=k", "github.com/a/m?ref=v1"),
+            ("acme/m/aws", "acme/m/aws"),
+        ] {
+            assert_eq!(without_secrets(source), shown);
+        }
     }
 
     #[test]

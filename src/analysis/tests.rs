@@ -65,17 +65,17 @@ fn a_repeated_key_is_not_shown_if_it_comes_from_a_secret() {
     for key in [
         "module.m.token",
         "upper(module.m.token)",
+        "[module.m][0].token",
         "\"a-${module.m.token}\"",
     ] {
         for value in [
             format!("{{ for k in [{key}, {key}] : k => 1 }}"),
             format!("{{ ({key}) = 1, ({key}) = 2 }}"),
         ] {
-            assert_kept_secret(
-                SECRET_OUTPUT,
-                None,
-                &format!("locals {{\n  a = {value}\n}}\n"),
-            );
+            for holder in ["locals {", "module \"other\" {\n  source = \"./other\""] {
+                let main = format!("{holder}\n  a = {value}\n}}\n");
+                assert_kept_secret(SECRET_OUTPUT, None, &main);
+            }
         }
     }
 }
@@ -132,6 +132,42 @@ fn what_is_written_in_the_open_is_shown_beside_a_secret() {
     let main = indexed_if("var.v.tier == \"prod\" && module.m.token != \"\"");
     let message = &report_with(&remote, None, &main).findings[0].message;
     assert!(message.contains("`var.v.tier != \"prod\"`"), "{message}");
+}
+
+#[test]
+fn a_secret_that_cannot_reach_a_value_hides_nothing_and_changes_no_fingerprint() {
+    let queue = "locals {\n  app = \"shop\"\n}\nresource \"aws_sqs_queue\" \"a\" {\n  \
+                 policy = var.from_ci\n  \
+                 tags = { (\"${local.app}-a\") = 1, (\"${local.app}-a\") = 2 }\n}\n\
+                 variable \"from_ci\" {\n  sensitive = true\n}\n";
+    let provider = "variable \"key\" {\n  sensitive = true\n  default = \"hunter2\"\n}\n\
+                    provider \"aws\" {\n  secret_key = var.key\n}\n";
+    let findings = findings_of(&[("main.tf", queue), ("provider.tf", provider)]);
+    assert!(findings[0].message.contains("`shop-a`"), "{findings:#?}");
+}
+
+#[test]
+fn a_fingerprint_stays_when_a_value_becomes_sensitive() {
+    let [open, secret] = ["\"shop\"", "sensitive(\"shop\")"].map(|app| {
+        let key = "(\"${local.app}-${var.v}\")";
+        let main = format!(
+            "variable \"v\" {{}}\nlocals {{\n  app = {app}\n  a = {{ {key} = 1, {key} = 2 }}\n}}\n"
+        );
+        findings_of(&[("main.tf", &main)]).remove(0)
+    });
+    assert!(open.message.contains("shop") && !secret.message.contains("shop"));
+    assert_eq!(open.fingerprint, secret.fingerprint);
+}
+
+#[test]
+fn the_sources_that_a_private_module_calls_are_not_listed() {
+    let says_it = |private| {
+        let main = "module \"inner\" {\n  source = \"./hunter2\"\n}\n".to_owned();
+        let report = report_with(&Remote { main, private }, None, "");
+        assert_eq!(report.skipped.len(), 1);
+        format!("{report:?}").contains("hunter2")
+    };
+    assert!(says_it(false) && !says_it(true));
 }
 
 /// The reason for which the root is skipped, beside a small module that is still analysed.

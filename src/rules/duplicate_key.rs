@@ -30,15 +30,22 @@ const AGAIN: &str = "set again";
 fn check(cx: &Context) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for node in cx.program.nodes_in(ModuleInstance::ROOT) {
+        // These are shared by all findings in the block, since each first looks at all that it uses.
+        let about = [node];
+        let show = Show::new(cx.eval, &about);
+        let for_identity = Show::with_secrets(cx.eval, &about);
         usage::walk(cx.program, node, |usage| match &usage.visit.expr.kind {
             ExprKind::Object(entries) if entries.len() > 1 => {
                 let site = usage.site();
                 for (first, second) in repeated_entries(cx, &site, entries) {
-                    drafts.push(draft_for_object(cx, &site, first, second));
+                    let key = cx.eval.value(&site.with(&second.0));
+                    let draft =
+                        draft_for_object(cx, &site, &spelled(cx, &show, key), first, second);
+                    drafts.push(draft.detail(spelled(cx, &for_identity, key)));
                 }
             }
             ExprKind::For(each) if !usage.is_caught() => {
-                drafts.extend(in_loop(cx, &usage.site(), each))
+                drafts.extend(in_loop(cx, &show, &usage.site(), each))
             }
             _ => {}
         });
@@ -129,27 +136,27 @@ fn repeated_entries<'a>(
     )
 }
 
+/// A literal key goes without its quotes.
+fn spelled(cx: &Context, show: &Show, key: Value) -> String {
+    match cx.terms.as_text(key) {
+        Some(text) => show.literal(&text).to_owned(),
+        None => show.value(key),
+    }
+}
+
 fn draft_for_object<'a>(
     cx: &Context,
     site: &Site<'a>,
+    name: &str,
     first: &'a Entry,
     second: &'a Entry,
 ) -> Draft {
     let value = |expr| cx.eval.value(&site.with(expr));
     let ((first_key, lost), (second_key, kept)) = (first, second);
-    let key = value(second_key);
-    let about = [site.node];
-    let show = Show::new(cx.eval, &about);
-    let identity = cx.terms.as_text(key).unwrap_or_else(|| show.value(key));
-    let name = if cx.terms.is_literal(key) {
-        show.literal(&identity)
-    } else {
-        &identity
-    };
     let first = Mark::new(site.node, first_key.span, FIRST);
     let second = Mark::new(site.node, second_key.span, AGAIN);
     if cx.program.file(site.node, first_key.span).is_json() {
-        return set_twice(cx, first, second, name).detail(&identity);
+        return set_twice(cx, first, second, name);
     }
 
     let block = cx.program.address(site.node);
@@ -168,11 +175,10 @@ fn draft_for_object<'a>(
     Draft::new(severity, second, message)
         .why("Of two equal keys in an object, Terraform keeps the last without a word.")
         .advice("Remove or rename one of the two.")
-        .detail(identity)
         .related([first])
 }
 
-fn in_loop<'a>(cx: &Context, site: &Site<'a>, each: &'a For) -> Option<Draft> {
+fn in_loop<'a>(cx: &Context, show: &Show, site: &Site<'a>, each: &'a For) -> Option<Draft> {
     let key = each.key.as_ref()?;
     if each.groups {
         return None;
@@ -183,7 +189,7 @@ fn in_loop<'a>(cx: &Context, site: &Site<'a>, each: &'a For) -> Option<Draft> {
     }
 
     let block = cx.program.address(site.node);
-    let name = Show::new(cx.eval, &[site.node]).literal(&identity);
+    let name = show.literal(&identity);
     let message = format!(
         "The plan fails with \"Duplicate object key\": two elements give `{name}` in `{block}`."
     );

@@ -187,6 +187,7 @@ fn only_when(cx: &Context, gaps: &[&Gap]) -> String {
         .flat_map(|gap| [gap.dependent, gap.prerequisite])
         .collect();
     let text = wording::describe(cx, &about, &changes);
+    // A call, a hidden value or a text that was cut short would only puzzle the reader.
     let is_plain =
         !text.is_empty() && text.len() <= MAX_CONDITION_BYTES && !text.contains(['(', '…']);
     if is_plain {

@@ -10,7 +10,7 @@ use super::Evaluation;
 use crate::terraform::module::Kind;
 use crate::terraform::program::Node;
 use crate::terraform::syntax::{ExprKind, Step, walk_body};
-use crate::terraform::terms::{Function, Term};
+use crate::terraform::terms::Term;
 
 /// Stands in a message for what may not be shown.
 pub const HIDDEN: &str = "(hidden)";
@@ -24,23 +24,31 @@ pub struct Secrecy {
 }
 
 impl Secrecy {
+    pub const NONE: Self = Self { in_the_open: None };
+
     /// For the values that can reach these blocks.
     pub fn around(eval: &Evaluation, blocks: &[Node]) -> Self {
         let program = eval.program;
-        let sources = program.graph().with_prerequisites(blocks.iter().copied());
-        let sensitive: FxHashSet<Node> = sources
-            .iter()
-            .copied()
-            .filter(|node| is_sensitive(eval, *node))
-            .collect();
-        let is_private = |node: &Node| program.is_private(program.declaring_node(*node));
-        if sensitive.is_empty() && !sources.iter().any(is_private) {
-            return Self { in_the_open: None };
+        let sources = program.with_value_sources(blocks);
+        let mut secrets = Vec::new();
+        let mut has_secret_source = false;
+        for &node in &sources {
+            let declaration = program.declaration(node);
+            if declaration.is_sensitive() {
+                let literals = literals_in_value(eval, node);
+                // Most sensitive variables get their value from outside, so it is in no file.
+                has_secret_source |= declaration.kind != Kind::Variable || !literals.is_empty();
+                secrets.extend(literals);
+            }
+            has_secret_source |= program.is_private(node);
+        }
+        if !has_secret_source {
+            return Self::NONE;
         }
 
         let (mut literals, mut attributes) = (Texts::default(), Texts::default());
-        for node in sources.iter().map(|node| program.declaring_node(*node)) {
-            let is_secret = sensitive.contains(&node) || is_private(&node);
+        for node in sources {
+            let is_secret = program.declaration(node).is_sensitive() || program.is_private(node);
             walk_body(program.declaration(node).body(), |visit| {
                 program.budget.spend(1);
                 match &visit.expr.kind {
@@ -56,10 +64,8 @@ impl Secrecy {
             });
         }
         // What a caller passes to a sensitive variable is written in the open, and is secret too.
-        for node in sensitive {
-            for text in literals_in_value(eval, node) {
-                literals.remove(&text);
-            }
+        for secret in &secrets {
+            literals.remove(secret);
         }
         literals.extend(attributes);
         Self {
@@ -76,35 +82,23 @@ impl Secrecy {
     }
 }
 
-/// Whether a declaration has `sensitive = true`, or calls `sensitive()`.
-fn is_sensitive(eval: &Evaluation, node: Node) -> bool {
-    let declaration = eval.program.declaration(node);
-    let is_marked = matches!(declaration.kind, Kind::Variable | Kind::Output)
-        && declaration
-            .body()
-            .value("sensitive")
-            .is_some_and(|mark| !matches!(mark.kind, ExprKind::Bool(false)));
-    let mut calls_sensitive = false;
-    walk_body(declaration.body(), |visit| {
-        eval.program.budget.spend(1);
-        calls_sensitive |= visit.expr.as_call_of(Function::Sensitive.name()).is_some();
-    });
-    is_marked || calls_sensitive
-}
-
+/// The strings and numbers that a declaration's value is made of. A variable of the root has no
+/// value but its default.
 fn literals_in_value(eval: &Evaluation, node: Node) -> Vec<String> {
     let mut texts = Vec::new();
-    eval.terms.explore(eval.value_of(node), |part, term| {
-        texts.extend(eval.terms.as_text(part));
-        // The store keeps an object's keys apart from its values.
-        if let Term::Object(entries) = term {
-            texts.extend(
-                entries
-                    .iter()
-                    .filter_map(|(key, _)| eval.terms.as_text(*key)),
-            );
-        }
-        true
-    });
+    let is_variable = eval.program.declaration(node).kind == Kind::Variable;
+    let default = is_variable.then(|| eval.default_of(node)).flatten();
+    for value in [eval.value_of(node)].into_iter().chain(default) {
+        eval.terms.explore(value, |part, term| {
+            texts.extend(eval.terms.as_text(part));
+            // The store keeps an object's keys apart from its values.
+            if let Term::Object(entries) = term {
+                let keys = entries.iter().map(|(key, _)| *key);
+                texts.extend(keys.filter_map(|key| eval.terms.as_text(key)));
+            }
+            true
+        });
+    }
+    texts.retain(|text| !text.is_empty());
     texts
 }

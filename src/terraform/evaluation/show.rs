@@ -1,5 +1,5 @@
-//! Values as people would write them. The text is for messages only: it is cut short, and two
-//! values may show alike. What may be secret is left out.
+//! Values as people would write them. The text is cut short, so two values may show alike, and
+//! values are never compared by it. What may be secret is left out.
 
 use std::cell::OnceCell;
 
@@ -31,6 +31,15 @@ impl<'a> Show<'a> {
             about,
             locals: OnceCell::new(),
             secrecy: OnceCell::new(),
+        }
+    }
+
+    /// Hides nothing. Its text goes only into fingerprints, which must not change when somebody
+    /// marks a value as sensitive.
+    pub fn with_secrets(eval: &'a Evaluation<'a>, about: &'a [Node]) -> Self {
+        Self {
+            secrecy: Secrecy::NONE.into(),
+            ..Self::new(eval, about)
         }
     }
 
@@ -78,9 +87,7 @@ impl<'a> Show<'a> {
     fn local_holding(&self, value: Value) -> Option<&String> {
         let program = self.eval.program;
         let locals = self.locals.get_or_init(|| {
-            let used = program
-                .graph()
-                .with_prerequisites(self.about.iter().copied());
+            let used = program.with_value_sources(self.about);
             let locals = used
                 .into_iter()
                 .filter(|node| program.declaration(*node).kind == Kind::Local);

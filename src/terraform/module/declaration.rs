@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::types::Type;
 use crate::terraform::Mode;
-use crate::terraform::syntax::{Argument, Block, Body, Expr, ExprKind, Span};
+use crate::terraform::syntax::{Argument, Block, Body, Expr, ExprKind, Span, walk_body};
 
 #[derive(Debug)]
 pub struct Declaration {
@@ -15,6 +15,7 @@ pub struct Declaration {
     pub block: Arc<Block>,
     pub references: Vec<Reference>,
     declared_type: OnceLock<Option<Type>>,
+    is_sensitive: OnceLock<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -161,6 +162,7 @@ impl Declaration {
             block,
             references: Vec::new(),
             declared_type: OnceLock::new(),
+            is_sensitive: OnceLock::new(),
         })
     }
 
@@ -277,6 +279,19 @@ impl Declaration {
         self.declared_type
             .get_or_init(|| self.body().value("type").map(Type::parse))
             .as_ref()
+    }
+
+    /// Whether it has `sensitive = true`, or calls `sensitive()`.
+    pub fn is_sensitive(&self) -> bool {
+        *self.is_sensitive.get_or_init(|| {
+            let mark = self.body().value("sensitive");
+            let mut is_sensitive = matches!(self.kind, Kind::Variable | Kind::Output)
+                && mark.is_some_and(|mark| !matches!(mark.kind, ExprKind::Bool(false)));
+            walk_body(self.body(), |visit| {
+                is_sensitive |= visit.expr.as_call_of("sensitive").is_some();
+            });
+            is_sensitive
+        })
     }
 
     /// Whether a variable can be null.

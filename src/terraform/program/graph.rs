@@ -171,11 +171,6 @@ impl Graph {
         reachable(nodes, |node| self.dependents(node))
     }
 
-    /// Some nodes, and all that they wait for.
-    pub fn with_prerequisites(&self, nodes: impl IntoIterator<Item = Node>) -> FxHashSet<Node> {
-        reachable(nodes, |node| self.prerequisites(node))
-    }
-
     /// Each set of nodes that all wait for one another.
     pub fn cycles(&self) -> &[Vec<Node>] {
         &self.cycles
@@ -186,14 +181,15 @@ impl Graph {
     }
 }
 
-fn reachable<I: Iterator<Item = Node>>(
+pub(super) fn reachable<I: IntoIterator<Item = Node>>(
     starts: impl IntoIterator<Item = Node>,
     next_of: impl Fn(Node) -> I,
 ) -> FxHashSet<Node> {
     let mut stack: Vec<Node> = starts.into_iter().collect();
     let mut reached: FxHashSet<Node> = stack.iter().copied().collect();
     while let Some(node) = stack.pop() {
-        stack.extend(next_of(node).filter(|next| reached.insert(*next)));
+        let next = next_of(node).into_iter();
+        stack.extend(next.filter(|next| reached.insert(*next)));
     }
     reached
 }

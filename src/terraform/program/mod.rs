@@ -9,6 +9,7 @@ pub mod module_order;
 pub mod providers;
 pub mod site;
 pub mod usage;
+mod value_sources;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
