@@ -7,7 +7,7 @@ use crate::finding::{Edit, Finding, Fix, Place, fingerprint};
 use crate::rules::{Draft, Mark, Patch, Rule};
 use crate::settings::Settings;
 use crate::terraform::edit::Splice;
-use crate::terraform::program::{ModuleInstance, Program};
+use crate::terraform::program::{ModuleInstance, Node, Program};
 use crate::terraform::syntax::SourceFile;
 
 const MAX_EXCERPT_LINES: usize = 60;
@@ -21,6 +21,8 @@ pub struct Placed {
     pub finding: Finding,
     /// The folder of the root whose analysis found it.
     pub root: String,
+    /// The declarations that it is about or points at, in that root's program.
+    pub involved: Vec<Node>,
     /// What the fingerprint is made of, beside the rule and the module.
     identity: Vec<String>,
     /// The fixes that are still to be tried, the best first.
@@ -31,7 +33,7 @@ pub struct Placed {
 
 impl Placed {
     /// Whether it is graver than another sighting of its fault because it has a further cause, as
-    /// when a caller's inputs add a prerequisite.
+    /// when a caller's inputs add a prerequisite. Each cause is a link in the finding's chain.
     pub fn says_more_than(&self, other: &Placed) -> bool {
         let (ours, theirs) = (&self.finding, &other.finding);
         ours.severity > theirs.severity
@@ -50,6 +52,10 @@ impl Placed {
 
 /// `None` if the settings exclude its file.
 pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) -> Option<Placed> {
+    let marks = [&draft.place].into_iter().chain(&draft.related);
+    let mut involved: Vec<Node> = marks.map(|mark| mark.node).collect();
+    involved.extend(&draft.about);
+
     let mark = in_local_code(program, draft.place);
     let owner = program.module_instance(mark.node);
     let module = program.module(owner).folder.clone();
@@ -99,6 +105,7 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
     Some(Placed {
         finding,
         root: program.module(ModuleInstance::ROOT).folder.clone(),
+        involved,
         identity,
         candidates: draft
             .patches

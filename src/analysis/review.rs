@@ -41,7 +41,10 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         let mended = MendedBase::new(&before, head, &folders, &run);
         let in_base = if mended.differs() {
             let analyser = Analyser::new(mended.tree(), &parsed, before.options);
-            findings_in_base(&analyser, &run, &moves)
+            let mut in_base = findings_in_base(&analyser, &run, &moves);
+            let in_doubt = mended.in_doubt(&after, &run);
+            in_base.retain(|fingerprint, _| !in_doubt.contains(fingerprint));
+            in_base
         } else {
             findings_in_base(&before, &run, &moves)
         };
@@ -50,7 +53,6 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             in_base
                 .get(&finding.fingerprint)
                 .is_some_and(|was| *was >= finding.severity)
-                && !mended.may_have_brought(finding)
         };
 
         // Old findings get their fixes too, since `review all` posts them.
