@@ -1,5 +1,7 @@
 //! Finds the resources that a block names and does not wait for.
 
+use std::cmp::Reverse;
+
 use super::names::{self, Named, Names};
 use super::namings::{self, Naming};
 use crate::catalog;
@@ -110,13 +112,21 @@ fn not_waited_for(cx: &Context, node: Node, name: Case, named: Vec<Named>) -> Ve
     let shared_module = |target: &Named| program.common_instance(node, target.node);
     let innermost = others.iter().map(shared_module).max();
     others.retain(|target| Some(shared_module(target)) == innermost);
+    // Next, it means one whose scope is written like its own. The address breaks a tie, so that
+    // moving a block changes no finding.
+    others.sort_by_cached_key(|target| {
+        let scopes = scopes_of_both(cx, node, target.node).into_iter();
+        let alike = scopes.filter(|(ours, theirs)| names::may_be_equal(cx, *ours, *theirs));
+        (Reverse(alike.count()), &cx.declaration(target.node).address)
+    });
     // Waiting for one namesake settles which it means, unless another exists when that one does not.
     terms.keep_those_that_add_a_case(&mut others, |target| terms.and(name.when, target.when));
     others
 }
 
-/// A name is unique only within a scope, such as a project or a resource group.
-fn is_in_same_scope(cx: &Context, node: Node, target: Node) -> bool {
+/// A name is unique only within a scope, such as a project or a resource group. This gives the two
+/// values of each such argument that both blocks set.
+fn scopes_of_both(cx: &Context, node: Node, target: Node) -> Vec<(Value, Value)> {
     let scope = catalog::identity(cx.declaration(target).type_name())
         .map(|identity| identity.scope)
         .unwrap_or_default();
@@ -125,7 +135,11 @@ fn is_in_same_scope(cx: &Context, node: Node, target: Node) -> bool {
             .argument(node, argument)
             .zip(cx.eval.argument(target, argument))
     };
-    let pairs: Vec<(Value, Value)> = scope.iter().filter_map(in_both).collect();
+    scope.iter().filter_map(in_both).collect()
+}
+
+fn is_in_same_scope(cx: &Context, node: Node, target: Node) -> bool {
+    let pairs = scopes_of_both(cx, node, target);
 
     // Two configurations of a provider are two accounts or regions, unless the blocks say otherwise.
     let [ours, theirs] =

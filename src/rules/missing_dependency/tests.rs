@@ -1,4 +1,4 @@
-use crate::analysis::testing::{fixed_line, rules_in};
+use crate::analysis::testing::{findings_in, fixed_line, rules_in};
 
 fn pair(group: &str, stream: &str) -> String {
     let variables = "variable \"on\" {}\nvariable \"name\" {}\nvariable \"all\" {}\n";
@@ -183,4 +183,26 @@ fn of_namesakes_only_those_that_add_a_case_are_reported() {
     let [on, off] =
         ["1 : 0", "0 : 1"].map(|count| format!("count = var.on ? {count}\nname = var.name"));
     assert_eq!(with_twin(&on, &off), 2);
+}
+
+#[test]
+fn the_namesake_that_is_meant_does_not_depend_on_the_order_of_blocks() {
+    let block = |kind: &str, name: &str, argument: &str| {
+        format!(
+            "resource \"google_pubsub_{kind}\" \"{name}\" {{\n\
+             project = \"${{var.org}}-{name}\"\n{argument} = \"orders\"\n}}\n"
+        )
+    };
+    let [dev, prod] = ["dev", "prod"].map(|name| block("topic", name, "name"));
+    for (project, meant) in [("prod", "prod"), ("dev", "dev"), ("other", "dev")] {
+        let user = block("subscription", project, "topic");
+        for topics in [format!("{dev}{prod}"), format!("{prod}{dev}")] {
+            let found = findings_in(&format!("variable \"org\" {{}}\n{topics}{user}"));
+            assert_eq!(found.len(), 1);
+            assert_eq!(
+                found[0].addresses[1],
+                format!("google_pubsub_topic.{meant}")
+            );
+        }
+    }
 }
