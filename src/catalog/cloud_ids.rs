@@ -6,6 +6,8 @@ const SEPARATORS: [char; 3] = ['/', ':', '@'];
 /// A text with more segments is no id.
 const MAX_SEGMENTS: usize = 24;
 const SERVICE_ACCOUNT_DOMAIN: &str = ".iam.gserviceaccount.com";
+/// The argument that puts a Google Cloud resource in a project.
+pub const PROJECT_ARGUMENT: &str = "project";
 
 // The segments of `arn:partition:service:region:account:resource`.
 const ARN_SERVICE: usize = 2;
@@ -66,10 +68,11 @@ impl<'a> CloudId<'a> {
 
     /// The account, if the id is an ARN.
     pub fn account(&self) -> Option<Value> {
-        Some(
-            self.terms
-                .template(self.segments.get(ARN_ACCOUNT)?.parts.iter().copied()),
-        )
+        let account = self.segments.get(ARN_ACCOUNT)?;
+        if self.segments[0].text != "arn" {
+            return None;
+        }
+        Some(self.terms.template(account.parts.iter().copied()))
     }
 
     /// Each run of segments that the text around it marks as the name of an object of this type.
@@ -103,7 +106,8 @@ impl<'a> CloudId<'a> {
             "gs" | "s3" if type_name.ends_with("_bucket") => first == URL_HOST && is_one_segment,
             "gs" | "s3" if type_name.ends_with("_object") => first == URL_PATH && ends_the_id,
             "https" if type_name == "aws_sqs_queue" => {
-                first == URL_PATH && ends_the_id && segments[2].text.starts_with("sqs")
+                // The path is `ACCOUNT/NAME`.
+                first == URL_PATH + 1 && ends_the_id && segments[URL_HOST].text.starts_with("sqs")
             }
             // Buckets, queues and topics follow the account directly.
             "arn" if first == ARN_RESOURCE => {
@@ -194,6 +198,12 @@ mod tests {
         assert_eq!(names("aws_iam_role", "arn:aws:iam::1:role/app"), ["app -"]);
         assert_eq!(names("aws_iam_role", "arn:aws:iam::1:user/app"), [""; 0]);
         assert_eq!(names("aws_s3_bucket", "arn:aws:s3:::logs/*"), ["logs -"]);
+        let queue = "https://sqs.eu-west-1.amazonaws.com/1/jobs";
+        assert_eq!(names("aws_sqs_queue", queue), ["jobs -"]);
+        assert_eq!(
+            names("aws_sqs_queue", &queue.replace("sqs", "sns")),
+            [""; 0]
+        );
         assert_eq!(names("aws_s3_bucket", "s3://logs/today"), ["logs -"]);
         assert_eq!(
             names("google_pubsub_topic", "projects/shop/topics/orders"),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::namings::Naming;
 use crate::catalog;
-use crate::catalog::cloud_ids::CloudId;
+use crate::catalog::cloud_ids::{CloudId, PROJECT_ARGUMENT};
 use crate::catalog::traits::Trait;
 use crate::rules::Context;
 use crate::terraform::evaluation::cases;
@@ -61,11 +61,13 @@ impl<'a> Names<'a> {
         let mut found = Vec::new();
         for embedded in CloudId::parse(cx.terms, value).names_of(naming.target_type) {
             for named in index.get(&embedded.name).into_iter().flatten() {
-                let is_in_another_project =
-                    match (embedded.project, cx.eval.argument(named.node, "project")) {
-                        (Some(in_id), Some(own)) => plainly_differ(cx, in_id, own),
-                        _ => false,
-                    };
+                let is_in_another_project = match (
+                    embedded.project,
+                    cx.eval.argument(named.node, PROJECT_ARGUMENT),
+                ) {
+                    (Some(in_id), Some(own)) => plainly_differ(cx, in_id, own),
+                    _ => false,
+                };
                 if !is_in_another_project {
                     found.push(Named {
                         is_embedded: true,
