@@ -15,7 +15,7 @@ pub struct Carrier<'a> {
     pub emulation: Emulation,
     pub argument: &'a Argument,
     /// What the argument's references wait for directly.
-    pub named: Vec<Node>,
+    pub referred_to: Vec<Node>,
     /// The same, as entries of a real `depends_on`.
     pub entries: Vec<String>,
 }
@@ -45,7 +45,7 @@ impl<'a> Carrier<'a> {
             return None;
         }
 
-        let named = references
+        let referred_to = references
             .iter()
             .map(|reference| program.awaited(call, reference))
             .collect();
@@ -53,7 +53,8 @@ impl<'a> Carrier<'a> {
             .iter()
             .map(|reference| as_entry(cx, call, reference))
             .collect();
-        entries.dedup();
+        let mut seen = FxHashSet::default();
+        entries.retain(|entry| seen.insert(entry.clone()));
         let emulation = Emulation {
             call,
             variable,
@@ -64,7 +65,7 @@ impl<'a> Carrier<'a> {
         Some(Self {
             emulation,
             argument,
-            named,
+            referred_to,
             entries,
         })
     }

@@ -107,7 +107,11 @@ pub fn inline_pass_through(cx: &Context, pass_through: &PassThrough) -> Option<P
         splices.push(Splice::new(read.site.node, read.site.expr.span, text));
     }
     for reader in pass_through.readers() {
-        splices.push(edit::wait_for(program, reader, &pass_through.entries)?);
+        splices.push(edit::wait_for(
+            program,
+            reader,
+            &pass_through.prerequisites,
+        )?);
     }
     splices.push(edit::remove_lines(
         program,

@@ -1,9 +1,10 @@
 //! A home-made `depends_on`, as people wrote it before a module call could take a real one.
 //!
 //! The order travels as a value: in a *carrier*, which is a variable that is used for nothing else,
-//! or through a *gate*, which is a resource that does nothing but wait. It holds back only what
-//! uses that value. Resources that were meant to wait and do not are a warning. If all wait, and
-//! the real thing would do no harm, that is a note.
+//! or through a *gate*, which is a block that exists only to wait. One kind of gate, the
+//! *pass-through*, hands its inputs on once it has waited. Either holds back only what uses its
+//! value. Resources that were meant to wait and do not are a warning. If all wait, and the real
+//! thing would do no harm, that is a note.
 
 mod carriers;
 mod coverage;
@@ -63,7 +64,7 @@ fn by_carrier(cx: &Context, carrier: &Carrier) -> Option<Draft> {
     } = carrier;
     let call = emulation.call;
     let coverage = Coverage::of(cx, emulation);
-    let obstacle = module_order::obstacle(cx.program, call, &carrier.named);
+    let obstacle = module_order::obstacle(cx.program, call, &carrier.referred_to);
     let place = Mark::new(call, argument.span, LABEL);
 
     let mut draft = if !coverage.left_out.is_empty() {
@@ -101,7 +102,7 @@ fn by_pass_through(cx: &Context, pass_through: &PassThrough) -> Option<Draft> {
     let is_replaceable = pass_through.is_replaceable(cx);
 
     let mut draft = if let Some((emulation, coverage)) = first_gap(cx, pass_through) {
-        let entries = wording::listed(pass_through.entries.iter().map(|entry| address(*entry)));
+        let entries = wording::listed(pass_through.prerequisites.iter().map(|node| address(*node)));
         left_unordered(cx, place, &emulation, &coverage, &entries)
     } else if is_replaceable {
         obsolete(place, address(gate), address(pass_through.readers()[0]))

@@ -19,7 +19,7 @@ use crate::terraform::syntax::{Expr, Step, StepKind};
 pub struct PassThrough<'a> {
     pub gate: Node,
     /// The resources and module calls that it waits for without handing anything of them on.
-    pub entries: Vec<Node>,
+    pub prerequisites: Vec<Node>,
     /// There is at least one.
     pub reads: Vec<Read<'a>>,
 }
@@ -45,7 +45,7 @@ impl<'a> PassThrough<'a> {
             .filter(|(name, _)| is_unread(name))
             .map(|(_, value)| value)
             .collect();
-        let mut entries = Vec::new();
+        let mut prerequisites = Vec::new();
         for reference in &declaration.references {
             let only_orders = reference.role == Role::DependsOn
                 || unread
@@ -55,14 +55,14 @@ impl<'a> PassThrough<'a> {
             if only_orders
                 && (cx.declaration(target).is_managed() || cx.declaration(target).is_module_call())
             {
-                entries.push(target);
+                prerequisites.push(target);
             }
         }
-        entries.sort();
-        entries.dedup();
-        (!reads.is_empty() && !entries.is_empty()).then_some(Self {
+        prerequisites.sort();
+        prerequisites.dedup();
+        (!reads.is_empty() && !prerequisites.is_empty()).then_some(Self {
             gate,
-            entries,
+            prerequisites,
             reads,
         })
     }
@@ -74,11 +74,11 @@ impl<'a> PassThrough<'a> {
         readers
     }
 
-    /// What a real `depends_on` with its entries would wait for.
+    /// What a real `depends_on` on its prerequisites would wait for.
     pub fn awaited(&self, cx: &Context) -> Vec<Node> {
-        self.entries
+        self.prerequisites
             .iter()
-            .map(|entry| cx.program.whole(*entry))
+            .map(|node| cx.program.whole(*node))
             .collect()
     }
 

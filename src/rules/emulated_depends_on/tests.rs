@@ -164,3 +164,16 @@ fn a_null_data_source_whose_inputs_are_all_read_is_a_plain_value() {
         []
     );
 }
+
+#[test]
+fn a_resource_that_the_carrier_names_twice_is_listed_once() {
+    let entries = "acme_db.main.id, acme_db.other.id, acme_db.main.arn";
+    let main = call("module_depends_on").replace("acme_db.main.id", entries)
+        + "resource \"acme_db\" \"other\" {}\n";
+    let app = module("module_depends_on", "acme_job.a! acme_bucket.b", "");
+    let fixed = fixed_file(&[("main.tf", &main), ("app/main.tf", &app)], "main.tf");
+    assert!(
+        fixed.contains("  depends_on = [acme_db.main, acme_db.other]\n"),
+        "{fixed}"
+    );
+}
