@@ -141,9 +141,9 @@ pub fn has_links(provider: &str) -> bool {
     lists(&DATA.providers.with_links, provider)
 }
 
-/// Whether a provider without a `host` connects to `localhost`.
-pub fn dials_localhost_by_default(provider: &str) -> bool {
-    lists(&DATA.providers.dial_localhost_by_default, provider)
+/// Whether a provider that lacks this setting connects to `localhost`.
+pub fn dials_localhost_without(provider: &str, setting: &str) -> bool {
+    setting.ends_with("host") && lists(&DATA.providers.dial_localhost_by_default, provider)
 }
 
 /// One name for the providers that people configure alike, such as `google` and `google-beta`.

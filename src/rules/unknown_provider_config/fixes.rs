@@ -62,6 +62,7 @@ fn looks_up(cx: &Context, data_source: Node, resource: Node) -> bool {
     let are_a_pair = cx.program.module_instance(data_source)
         == cx.program.module_instance(resource)
         && looking.type_name() == found.type_name()
+        && looking.requested_provider() == found.requested_provider()
         && looking.repetition().is_single()
         && found.repetition().is_single();
     if are_a_pair

@@ -86,9 +86,7 @@ fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFau
     };
     let (provider, data_source_name, cause_name) =
         (name(site.node), name(data_source), name(cause));
-    let effect = if path.ends_with("host")
-        && traits::dials_localhost_by_default(cx.declaration(site.node).type_name())
-    {
+    let effect = if traits::dials_localhost_without(cx.declaration(site.node).type_name(), path) {
         "dials localhost".to_owned()
     } else {
         format!("runs without its `{path}`")

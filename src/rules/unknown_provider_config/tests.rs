@@ -132,3 +132,15 @@ resource "kubernetes_namespace_v1" "{side}" {{ provider = kubernetes.{side} }}
         [true, false]
     );
 }
+
+#[test]
+fn a_lookup_through_another_provider_configuration_is_not_replaced() {
+    let main = CLUSTER.replace(
+        "{ name = aws_eks_cluster.main.id }",
+        "{\nprovider = aws.other\nname = aws_eks_cluster.main.id\n}",
+    ) + "provider \"aws\" { alias = \"other\" }\n\
+         provider \"kubernetes\" { host = data.aws_eks_cluster.main.endpoint }\n";
+    let findings = findings_in(&main);
+    assert_eq!(findings.len(), 1);
+    assert!(findings[0].fix.is_none());
+}
