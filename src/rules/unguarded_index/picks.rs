@@ -5,7 +5,7 @@ use crate::rules::demand::{self, Demand};
 use crate::terraform::program::Node;
 use crate::terraform::program::site::Site;
 use crate::terraform::program::usage::Usage;
-use crate::terraform::syntax::{Expr, ExprKind, Step, StepKind};
+use crate::terraform::syntax::{Expr, ExprKind, Step, StepKind, lists_addresses};
 use crate::terraform::terms::{Term, Value};
 
 /// An expression that fails unless `target` has an instance at `position`.
@@ -74,10 +74,8 @@ fn by_index(
         return None;
     }
     // These arguments hold addresses, which need not exist.
-    if matches!(
-        &*usage.visit.argument.name,
-        "depends_on" | "replace_triggered_by" | "ignore_changes" | "to"
-    ) {
+    let argument = &*usage.visit.argument.name;
+    if lists_addresses(argument) || argument == "to" {
         return None;
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::terraform::syntax::{Block, Expr, ExprKind, SourceFile, walk_body};
+use crate::terraform::syntax::{Block, Expr, ExprKind, SourceFile, holds_addresses, walk_body};
 use crate::terraform::version::{Clause, Comparison, parse_constraint};
 
 /// The major and the minor number of a Terraform version.
@@ -109,14 +109,10 @@ fn has_new_form(block: &Block) -> bool {
             .parents
             .iter()
             .any(|parent| matches!(parent.kind, ExprKind::Template(_)));
-        let holds_addresses = matches!(
-            &*visit.argument.name,
-            "depends_on" | "ignore_changes" | "provider"
-        );
         found |= match &visit.expr.kind {
             ExprKind::For(_) | ExprKind::Null => true,
             ExprKind::Name(_) | ExprKind::Traversal(..) | ExprKind::Call(_) => {
-                !is_quoted && !holds_addresses
+                !is_quoted && !holds_addresses(&visit.argument.name)
             }
             _ => false,
         };

@@ -3,7 +3,7 @@
 use super::site::Site;
 use super::{ModuleInstance, Node, Program};
 use crate::terraform::module::Kind;
-use crate::terraform::syntax::{Expr, Step, Visit, walk_body};
+use crate::terraform::syntax::{Expr, Step, Visit, lists_addresses, walk_body};
 
 /// An expression that a walk has come to. Unlike a [`Site`], it knows the expressions around it.
 pub struct Usage<'a, 'w> {
@@ -75,11 +75,7 @@ impl<'a> Usage<'a, '_> {
     /// Like [`Self::target`], but only for a resource or a module call whose value is used.
     pub fn block_used(&self) -> Option<(Node, &'a [Step])> {
         let (root, _) = self.visit.expr.as_path()?;
-        let only_names_it = matches!(
-            &*self.visit.argument.name,
-            "depends_on" | "replace_triggered_by"
-        );
-        if only_names_it || matches!(root, "var" | "local") {
+        if lists_addresses(&self.visit.argument.name) || matches!(root, "var" | "local") {
             return None;
         }
         self.target()

@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
 use super::lower::Lowering;
-use super::{Argument, Block, Body, Expr, ExprKind, FileId, ParseError, Span};
+use super::{Argument, Block, Body, Expr, ExprKind, FileId, ParseError, Span, holds_addresses};
 
 const MAX_NESTING: usize = 64;
 
@@ -110,16 +110,8 @@ impl Json<'_> {
                         .unwrap_or(value);
                 }
                 ("locals", ..) => {}
-                (
-                    _,
-                    "depends_on"
-                    | "ignore_changes"
-                    | "replace_triggered_by"
-                    | "provider"
-                    | "iterator",
-                    _,
-                )
-                | ("moved" | "removed" | "import", "from" | "to", _) => {
+                _ if holds_addresses(name) => self.lowering.unquote_addresses(&mut value),
+                (_, "iterator", _) | ("moved" | "removed" | "import", "from" | "to", _) => {
                     self.lowering.unquote_addresses(&mut value)
                 }
                 _ => {}

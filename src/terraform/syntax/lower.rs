@@ -11,10 +11,8 @@ use hcl::edit::template::{Directive, Element};
 use super::wide::{self, Grammar};
 use super::{
     Argument, Block, Body, Call, Expr, ExprKind, FileId, For, Operator, Span, Step, StepKind,
+    holds_addresses,
 };
-
-/// Arguments that hold bare addresses, which Terraform 0.11 and JSON put in quotes.
-const ADDRESS_ARGUMENTS: [&str; 2] = ["depends_on", "ignore_changes"];
 
 pub struct Lowering<'a> {
     file: FileId,
@@ -100,7 +98,7 @@ impl<'a> Lowering<'a> {
                     let key = self.span(attribute.key.span());
                     let name = self.original(key).trim_matches('"');
                     let mut value = self.expr(&attribute.value);
-                    if ADDRESS_ARGUMENTS.contains(&name) || name == "provider" {
+                    if holds_addresses(name) {
                         self.unquote_addresses(&mut value);
                     }
                     lowered.arguments.push(Argument {

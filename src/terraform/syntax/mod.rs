@@ -12,6 +12,19 @@ pub use lexemes::{Lexeme, Lexemes};
 pub use source::{SourceFile, parse_expression};
 pub use walk::{FrameKind, Scope, Visit, walk_body};
 
+/// Whether an argument of this name is a list of addresses, which are never evaluated.
+pub fn lists_addresses(argument: &str) -> bool {
+    matches!(
+        argument,
+        "depends_on" | "ignore_changes" | "replace_triggered_by"
+    )
+}
+
+/// Like [`lists_addresses`], but also for one address. Terraform 0.11 and JSON put all in quotes.
+pub fn holds_addresses(argument: &str) -> bool {
+    lists_addresses(argument) || argument == "provider"
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ParseError {
     pub line: Option<u32>,
