@@ -97,7 +97,8 @@ async fn examine(config: &Config, report: &mut Report) -> anyhow::Result<()> {
             let remedy = match error.status() {
                 Some(401 | 404) => {
                     format!(
-                        "Check GITHUB_APP_ID and this machine's clock, or generate a new key in {APP_SETTINGS}."
+                        "Check GITHUB_APP_ID and this machine's clock, or generate a new key in \
+                         {APP_SETTINGS}."
                     )
                 }
                 _ => format!(
@@ -141,7 +142,8 @@ async fn examine(config: &Config, report: &mut Report) -> anyhow::Result<()> {
 
 fn address(config: &Config) -> Verdict {
     if config.github.cannot_reach(&config.public_url) {
-        let remedy = "Set FIRSTAPPLY_PUBLIC_URL to the server's public address, unless a relay brings the webhooks.";
+        let remedy = "Set FIRSTAPPLY_PUBLIC_URL to the server's public address, unless a relay \
+                      brings the webhooks.";
         return Doubt(
             format!("GitHub cannot reach {}", config.public_url),
             remedy.into(),
@@ -152,14 +154,28 @@ fn address(config: &Config) -> Verdict {
 
 fn database(config: &Config, connection: sqlx::Result<()>) -> Verdict {
     match (connection, config.embedded) {
-        (Ok(()), true) => Sound(format!("the embedded one, in {}", config.data_dir.display())),
-        (Ok(()), false) => Sound(format!("Postgres at {}:{}", config.database.get_host(), config.database.get_port())),
+        (Ok(()), true) => Sound(format!(
+            "the embedded one, in {}",
+            config.data_dir.display()
+        )),
+        (Ok(()), false) => Sound(format!(
+            "Postgres at {}:{}",
+            config.database.get_host(),
+            config.database.get_port()
+        )),
         (Err(error), true) => Fault(
-            format!("the embedded one in {} does not answer: {error}", config.data_dir.display()),
-            "It runs only while `firstapply serve` does. Start that, as this user and with this FIRSTAPPLY_DATA_DIR."
+            format!(
+                "the embedded one in {} does not answer: {error}",
+                config.data_dir.display()
+            ),
+            "It runs only while `firstapply serve` does. Start that, as this user and with this \
+             FIRSTAPPLY_DATA_DIR."
                 .into(),
         ),
-        (Err(error), false) => Fault(error.to_string(), "Check DATABASE_URL, and that Postgres is running.".into()),
+        (Err(error), false) => Fault(
+            error.to_string(),
+            "Check DATABASE_URL, and that Postgres is running.".into(),
+        ),
     }
 }
 
@@ -168,7 +184,8 @@ async fn credentials(config: &Config, store: Option<&Store>) -> Result<Credentia
         return Ok(credentials.clone());
     }
     let unset = || {
-        "Start `firstapply serve` and open the link to /setup that it logs, or set GITHUB_APP_ID and its key."
+        "Start `firstapply serve` and open the link to /setup that it logs, or set GITHUB_APP_ID \
+         and its key."
             .to_owned()
     };
     let store = store.ok_or_else(|| {

@@ -183,7 +183,8 @@ fn why(cx: &Context, cycle: &[Node], written: &[WrittenEdge]) -> &'static str {
             && !cx.program.is_opaque_completion(edge.awaited)
     };
     if written.iter().any(holds_back_a_module) {
-        "`depends_on` holds back everything in a module, even the outputs that the other side needs."
+        "`depends_on` holds back everything in a module, even the outputs that the other side \
+         needs."
     } else if written.iter().any(uses_a_whole_module) {
         "A splat or a computed key on a module waits for the whole module, not for one output."
     } else if cycle

@@ -105,10 +105,16 @@ fn draft(cx: &Context, usage: &Usage, fault: &Fault) -> Draft {
     let (expr, why) = match repetition {
         Repetition::Single => {
             return draft
-                .why("It has neither `count` nor `for_each`, so it is one object and takes no index.")
+                .why(
+                    "It has neither `count` nor `for_each`, so it is one object and takes no \
+                     index.",
+                )
                 .advice("Drop the index.")
                 .related([cx.header(target, "not repeated")])
-                .patches([Patch::new("Drop the index", [Splice::new(usage.node, fault.steps[0].span, "")])]);
+                .patches([Patch::new(
+                    "Drop the index",
+                    [Splice::new(usage.node, fault.steps[0].span, "")],
+                )]);
         }
         Repetition::Count(expr) => (
             expr,

@@ -217,43 +217,62 @@ impl Splat<'_, '_> {
         };
         match fault {
             Fault::KeyAfterReach { attribute } => stops_short().why(format!(
-                "A bracket ends a `.*` splat, so the key is looked up in the list of all instances, not in each `{attribute}`."
+                "A bracket ends a `.*` splat, so the key is looked up in the list of all \
+                 instances, not in each `{attribute}`."
             )),
             Fault::AttributeOfList { list, next } => stops_short().why(format!(
-                "A bracket ends a `.*` splat, so the index picks one instance's whole `{list}`: a list, which has no `{next}`."
+                "A bracket ends a `.*` splat, so the index picks one instance's whole `{list}`: a \
+                 list, which has no `{next}`."
             )),
             Fault::IndexOnString { attribute } => {
                 let message = format!("The plan fails in `{user}` whenever `{base}` exists.");
                 self.start(Severity::Error, "the index applies to each value", message)
                     .why(format!(
-                        "The splat applies the index to each `{attribute}`, which is no list, and not to the list of them."
+                        "The splat applies the index to each `{attribute}`, which is no list, and \
+                         not to the list of them."
                     ))
                     .advice("Put the splat in parentheses before indexing it, or use `one`.")
             }
             Fault::ListsForStrings { function } => list_of_lists(
                 Severity::Error,
-                format!("`{function}` fails in `{user}` whenever `{base}` exists: it needs strings."),
+                format!(
+                    "`{function}` fails in `{user}` whenever `{base}` exists: it needs strings."
+                ),
             ),
             Fault::ListsBesideString => list_of_lists(
                 Severity::Warning,
-                format!("`{user}` gets a list where it expects a string, whenever `{base}` exists."),
+                format!(
+                    "`{user}` gets a list where it expects a string, whenever `{base}` exists."
+                ),
             ),
             Fault::ListsInArgument => {
                 let argument = self.usage.visit.argument_path();
-                let message = format!("The plan fails in `{user}`: `{argument}` needs strings, and gets a list of lists.");
+                let message = format!(
+                    "The plan fails in `{user}`: `{argument}` needs strings, and gets a list of \
+                     lists."
+                );
                 self.start(Severity::Error, "a list within a list", message)
-                    .why("A splat is a list already. Terraform 0.11 flattened such lists; later versions do not.")
+                    .why(
+                        "A splat is a list already. Terraform 0.11 flattened such lists; later \
+                         versions do not.",
+                    )
                     .advice("Drop the brackets around the splat, or wrap the whole in `flatten`.")
             }
             Fault::IntoComputedList { list } => {
                 let steps = self.usage.text_of(self.within).trim_start_matches('.');
-                let message =
-                    format!("On Terraform 0.11 the first plan fails: `{base}` \"does not have attribute\" `{steps}`.");
+                let message = format!(
+                    "On Terraform 0.11 the first plan fails: `{base}` \"does not have attribute\" \
+                     `{steps}`."
+                );
                 self.start(Severity::Error, "reaches into a computed list", message)
                     .why(format!(
-                        "`{list}` is computed, and a 0.11 splat cannot reach into a list that does not exist yet."
+                        "`{list}` is computed, and a 0.11 splat cannot reach into a list that does \
+                         not exist yet."
                     ))
-                    .advice("Dropping the splat fails when the count is 0. From Terraform 0.12 on, the line works as it is.")
+                    .advice(
+                        "Dropping the splat fails when the count is 0. From Terraform 0.12 on, the \
+                         line works as it is.",
+                    )
             }
         }
     }

@@ -89,23 +89,32 @@ fn draft(cx: &Context, usage: &Usage, fault: &Fault) -> Draft {
     let (user, block) = (cx.program.address(usage.node), cx.program.address(target));
     let (severity, message) = if usage.is_caught() {
         let message = format!(
-            "`{user}` never gets the values of `{block}`: the splat fails, and the error is swallowed."
+            "`{user}` never gets the values of `{block}`: the splat fails, and the error is \
+             swallowed."
         );
         (Severity::Warning, message)
     } else {
         let message = format!(
-            "The plan fails with \"Unsupported attribute\": `{user}` splats `{block}`, which is a map."
+            "The plan fails with \"Unsupported attribute\": `{user}` splats `{block}`, which is a \
+             map."
         );
         (Severity::Error, message)
     };
-    Draft::new(severity, Mark::at(&usage.site(), "a splat on a map"), message)
-        .why(format!(
-            "`for_each` makes a map. The splat wraps it in a list of one and looks for a key named `{attribute}`."
-        ))
-        .advice(format!("Use `values({base})[*]`, or pick one instance by its key."))
-        .about([usage.node, target])
-        .related([Mark::new(target, fault.for_each.span, "makes it a map")])
-        .patches(fix(cx, usage, fault))
+    Draft::new(
+        severity,
+        Mark::at(&usage.site(), "a splat on a map"),
+        message,
+    )
+    .why(format!(
+        "`for_each` makes a map. The splat wraps it in a list of one and looks for a key named \
+         `{attribute}`."
+    ))
+    .advice(format!(
+        "Use `values({base})[*]`, or pick one instance by its key."
+    ))
+    .about([usage.node, target])
+    .related([Mark::new(target, fault.for_each.span, "makes it a map")])
+    .patches(fix(cx, usage, fault))
 }
 
 fn fix(cx: &Context, usage: &Usage, fault: &Fault) -> Option<Patch> {

@@ -193,7 +193,8 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
     };
     let when = wording::when_clause(cx, &[site.node], &fault.witness.assumptions);
     let message = format!(
-        "The first plan fails with \"Invalid {argument} argument\"{when}: `{block}` depends on `{value}`."
+        "The first plan fails with \"Invalid {argument} argument\"{when}: `{block}` depends on \
+         `{value}`."
     );
 
     let outer = program.seen_from(*owner, site.node);

@@ -54,7 +54,8 @@ fn draft(cx: &Context, hold: &Hold, harms: &[Harm]) -> Option<Draft> {
         Effect::FailsThePlan => (
             Severity::Error,
             format!(
-                "The first plan fails: this `depends_on` defers `{data_source}`, so the `{argument}` of `{victim}` is unknown."
+                "The first plan fails: this `depends_on` defers `{data_source}`, so the \
+                 `{argument}` of `{victim}` is unknown."
             ),
             "A plan cannot go on without knowing the instances.".to_owned(),
             "leaves unknown",
@@ -62,7 +63,8 @@ fn draft(cx: &Context, hold: &Hold, harms: &[Harm]) -> Option<Draft> {
         Effect::ForcesReplacement => (
             Severity::Warning,
             format!(
-                "{change} `{cause}` replaces `{victim}`{}, because this `depends_on` defers `{data_source}`.",
+                "{change} `{cause}` replaces `{victim}`{}, because this `depends_on` defers \
+                 `{data_source}`.",
                 and_more_resources(harms.len() - 1)
             ),
             format!("`{argument}` is then unknown at plan, and that forces replacement."),
@@ -89,15 +91,20 @@ fn draft(cx: &Context, hold: &Hold, harms: &[Harm]) -> Option<Draft> {
 
     let spare = fixes::spare_entries(cx, hold);
     Some(
-        Draft::new(severity, Mark::new(hold.holder, hold.depends_on.span, "defers the read"), message)
-            .why(format!(
-                "While something that it waits for has a pending change, a data source is read only at apply. {effect}"
-            ))
-            .advice(advice(cx, hold, &spare))
-            .related([cx.header(harm.data_source, "read only at apply")])
-            .related(harms.iter().take(MAX_HARMS_MARKED).map(mark))
-            .chain(chain)
-            .patches(fixes::drop_entries(cx, hold, spare)),
+        Draft::new(
+            severity,
+            Mark::new(hold.holder, hold.depends_on.span, "defers the read"),
+            message,
+        )
+        .why(format!(
+            "While something that it waits for has a pending change, a data source is read only at \
+             apply. {effect}"
+        ))
+        .advice(advice(cx, hold, &spare))
+        .related([cx.header(harm.data_source, "read only at apply")])
+        .related(harms.iter().take(MAX_HARMS_MARKED).map(mark))
+        .chain(chain)
+        .patches(fixes::drop_entries(cx, hold, spare)),
     )
 }
 
@@ -133,8 +140,8 @@ fn advice(cx: &Context, hold: &Hold, spare: &[SpareEntry]) -> String {
         sentences.push(if cx.declaration(hold.holder).is_data_source() {
             "Take the value from the resource that makes it, instead of looking it up.".into()
         } else {
-            "Instead of listing a resource, pass one of its attributes as an input: that orders what uses it and \
-             defers nothing. Or read the value here and pass it in."
+            "Instead of listing a resource, pass one of its attributes as an input: that orders \
+             what uses it and defers nothing. Or read the value here and pass it in."
                 .into()
         });
     }

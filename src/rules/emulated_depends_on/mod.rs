@@ -178,7 +178,8 @@ fn left_unordered(
         )
     } else {
         format!(
-            "No resource of the module uses `{variable}`, and a variable holds back only what uses it."
+            "No resource of the module uses `{variable}`, and a variable holds back only what uses \
+             it."
         )
     };
     let mut edges = Vec::new();
@@ -193,15 +194,35 @@ fn left_unordered(
     Draft::new(Severity::Warning, place, message)
         .why(why)
         .advice(format!(
-            "Put `depends_on` on the call, or name `{variable}` in the `depends_on` of each resource that must wait."
+            "Put `depends_on` on the call, or name `{variable}` in the `depends_on` of each \
+             resource that must wait."
         ))
-        .related(left_out.iter().take(MAX_SHOWN).map(|node| cx.header(*node, "does not wait")))
-        .chain(edges.iter().take(MAX_SHOWN).map(|(from, to)| wording::missing_order(name(*from), name(*to))))
+        .related(
+            left_out
+                .iter()
+                .take(MAX_SHOWN)
+                .map(|node| cx.header(*node, "does not wait")),
+        )
+        .chain(
+            edges
+                .iter()
+                .take(MAX_SHOWN)
+                .map(|(from, to)| wording::missing_order(name(*from), name(*to))),
+        )
         .missing_edges(edges)
 }
 
 fn obsolete(place: Mark, imitation: &str, waiter: &str) -> Draft {
-    Draft::new(Severity::Note, place, format!("`{imitation}` imitates `depends_on`, and the real one would do."))
-        .why("It would close no cycle and put off no read, and it also covers resources that are added later.")
-        .advice(format!("Put `depends_on` on `{waiter}`. On a module call that needs Terraform 0.13."))
+    Draft::new(
+        Severity::Note,
+        place,
+        format!("`{imitation}` imitates `depends_on`, and the real one would do."),
+    )
+    .why(
+        "It would close no cycle and put off no read, and it also covers resources that are added \
+         later.",
+    )
+    .advice(format!(
+        "Put `depends_on` on `{waiter}`. On a module call that needs Terraform 0.13."
+    ))
 }

@@ -65,7 +65,8 @@ fn turn_round(cx: &Context, gap: &Gap) -> Remedy {
         [gap.dependent, gap.prerequisite].map(|node| cx.program.address_from(gap.owner(cx), node));
     Remedy {
         advice: format!(
-            "Turn the order round: make `{theirs}` independent of `{ours}`, then add it to that block's `depends_on`."
+            "Turn the order round: make `{theirs}` independent of `{ours}`, then add it to that \
+             block's `depends_on`."
         ),
         link: Some(wording::link(theirs, "waits for", ours)),
         ..Remedy::default()
@@ -164,7 +165,8 @@ impl<'a> Wanted<'a> {
             obstacle,
             link,
             advice: format!(
-                "Pass {targets} into `{}` through a variable, and name that variable in the `depends_on` of `{dependent}` alone.",
+                "Pass {targets} into `{}` through a variable, and name that variable in the \
+                 `depends_on` of `{dependent}` alone.",
                 self.name(self.waiter)
             ),
             patches: candidates

@@ -539,9 +539,16 @@ fn a_callers_inputs_can_make_a_modules_note_a_warning() {
     let module = [
         "variable \"policy\" {}\n".to_owned(),
         block("aws_iam_role.r", ""),
-        block("aws_iam_role_policy_attachment.a", "role = aws_iam_role.r.name; policy_arn = var.policy"),
+        block(
+            "aws_iam_role_policy_attachment.a",
+            "role = aws_iam_role.r.name; policy_arn = var.policy",
+        ),
         block("aws_cloudwatch_log_group.g", "name = \"/aws/lambda/f\""),
-        block("aws_lambda_function.f", "function_name = \"f\"; role = aws_iam_role.r.arn; vpc_config {; subnet_ids = [\"s\"]; }"),
+        block(
+            "aws_lambda_function.f",
+            "function_name = \"f\"; role = aws_iam_role.r.arn; \
+             vpc_config {; subnet_ids = [\"s\"]; }",
+        ),
     ]
     .concat();
     let call = |name: &str, policy: &str| {

@@ -120,11 +120,15 @@ fn draft(cx: &Context, fault: &Fault, slow: &[Node]) -> Draft {
     }
     Draft::new(severity, place, message)
         .why(format!(
-            "`{}` repeats its name (`{}`) instead of referring to it, and only references make an order.",
+            "`{}` repeats its name (`{}`) instead of referring to it, and only references make an \
+             order.",
             fault.argument,
             quoted_name(cx, fault)
         ))
-        .advice(format!("Take the name from `{}`, or add it to `depends_on`.", cx.declaration(awaited).address))
+        .advice(format!(
+            "Take the name from `{}`, or add it to `depends_on`.",
+            cx.declaration(awaited).address
+        ))
         .about([waiter, target])
         .related(related)
         .chain([wording::missing_order(user, needed)])
@@ -150,10 +154,19 @@ fn draft_for_early_read(cx: &Context, read: &EarlyRead) -> Draft {
         "known at plan, so the read is not put off",
     );
     Draft::new(Severity::Error, place, read_too_early(&reader, &needed))
-        .why("Its name is known at plan, and a reference through a local, a variable or an output does not put a read off.")
-        .advice(format!("Use the attributes of `{needed}` instead of looking it up, or give the data source `depends_on`."))
+        .why(
+            "Its name is known at plan, and a reference through a local, a variable or an output \
+             does not put a read off.",
+        )
+        .advice(format!(
+            "Use the attributes of `{needed}` instead of looking it up, or give the data source \
+             `depends_on`."
+        ))
         .about([waiter, target])
-        .related([cx.header(target, "created only at apply"), Mark::at(&read.site, "looked up here")])
+        .related([
+            cx.header(target, "created only at apply"),
+            Mark::at(&read.site, "looked up here"),
+        ])
         .patches(fixes::depends_on(cx, waiter, awaited))
 }
 

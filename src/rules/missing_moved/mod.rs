@@ -110,12 +110,25 @@ fn draft(base: &Evaluation, cx: &Context, block: Node, recreations: &[Recreation
         ..wording::link(old_name(lost), "is recreated as", new_name(lost))
     });
     let marked = if is_upgrade { &[] } else { recreations };
-    Draft::new(severity, Mark::new(block, span, "changes the address"), message)
-        .why(format!("{lead} {what_changes}, and no `moved` block says that the object is the same."))
-        .advice("Add a `moved` block from each old address to the new one, or move the state before applying.")
-        .related(marked.iter().map(|recreation| cx.header(recreation.new, "created anew")))
-        .chain(links)
-        .patches(fixes::moved_blocks(base, cx.eval, block, recreations))
+    Draft::new(
+        severity,
+        Mark::new(block, span, "changes the address"),
+        message,
+    )
+    .why(format!(
+        "{lead} {what_changes}, and no `moved` block says that the object is the same."
+    ))
+    .advice(
+        "Add a `moved` block from each old address to the new one, or move the state before \
+         applying.",
+    )
+    .related(
+        marked
+            .iter()
+            .map(|recreation| cx.header(recreation.new, "created anew")),
+    )
+    .chain(links)
+    .patches(fixes::moved_blocks(base, cx.eval, block, recreations))
 }
 
 fn what_changes(cx: &Context, recreation: &Recreation, new_name: &str) -> String {

@@ -54,8 +54,8 @@ fn first_plan_fails(cx: &Context, fault: &FirstPlanFault) -> Draft {
     };
     let (provider, user, source) = (name(site.node), name(fault.user), name(fault.source));
     let message = format!(
-        "The first plan fails: `{user}` needs `{provider}` while its `{path}` is still unknown, since that comes \
-         from `{source}`."
+        "The first plan fails: `{user}` needs `{provider}` while its `{path}` is still unknown, \
+         since that comes from `{source}`."
     );
     let user_block = cx.declaration(fault.user);
     let (what, way_out) = if user_block.is_data_source() {
@@ -70,11 +70,26 @@ fn first_plan_fails(cx: &Context, fault: &FirstPlanFault) -> Draft {
         )
     };
     let setting = format!("{provider}.{path}");
-    Draft::new(Severity::Error, Mark::at(site, "unknown in the first plan"), message)
-        .why(format!("{what} calls the API during the plan, and a provider takes an unknown setting for an unset one."))
-        .advice(format!("Move `{user}` into a configuration that is applied after `{source}` exists, or {way_out}."))
-        .related([cx.header(fault.user, "calls the API during the plan"), cx.header(fault.source, "known only after apply")])
-        .chain([wording::link(source, "leaves unknown", &setting), wording::link(&setting, "is needed at plan by", user)])
+    Draft::new(
+        Severity::Error,
+        Mark::at(site, "unknown in the first plan"),
+        message,
+    )
+    .why(format!(
+        "{what} calls the API during the plan, and a provider takes an unknown setting for an \
+         unset one."
+    ))
+    .advice(format!(
+        "Move `{user}` into a configuration that is applied after `{source}` exists, or {way_out}."
+    ))
+    .related([
+        cx.header(fault.user, "calls the API during the plan"),
+        cx.header(fault.source, "known only after apply"),
+    ])
+    .chain([
+        wording::link(source, "leaves unknown", &setting),
+        wording::link(&setting, "is needed at plan by", user),
+    ])
 }
 
 fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFault]) -> Draft {
@@ -92,23 +107,42 @@ fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFau
         format!("runs without its `{path}`")
     };
     let message = format!(
-        "Whenever `{cause_name}` has a pending change, `{data_source_name}` is not read, so `{provider}` {effect}."
+        "Whenever `{cause_name}` has a pending change, `{data_source_name}` is not read, so \
+         `{provider}` {effect}."
     );
-    Draft::new(Severity::Warning, Mark::at(site, "unknown at plan"), message)
-        .why(
-            "A data source that refers to a resource, or waits for one, is deferred until that resource is applied. \
-             The plan still needs the provider, to refresh what it manages.",
-        )
-        .advice(format!(
-            "Configure the provider from values that stay known: attributes of `{cause_name}` itself, or a lookup that gets \
-             its name through a local. Or move what uses the provider into a configuration of its own."
-        ))
-        .related(fault.reads.iter().map(|read| cx.header(read.data_source, "read only at apply")))
-        .related([cx.header(cause, "any change to this defers the read")])
-        .related(others.iter().map(|other| Mark::at(&other.setting.site, "unknown here too")))
-        .chain([
-            wording::link(&cause_name, "defers", &data_source_name),
-            wording::link(&data_source_name, "leaves unknown", format!("{provider}.{path}")),
-        ])
-        .patches(fixes::use_the_resources(cx, &fault.reads))
+    Draft::new(
+        Severity::Warning,
+        Mark::at(site, "unknown at plan"),
+        message,
+    )
+    .why(
+        "A data source that refers to a resource, or waits for one, is deferred until that \
+         resource is applied. The plan still needs the provider, to refresh what it manages.",
+    )
+    .advice(format!(
+        "Configure the provider from values that stay known: attributes of `{cause_name}` itself, \
+         or a lookup that gets its name through a local. Or move what uses the provider into a \
+         configuration of its own."
+    ))
+    .related(
+        fault
+            .reads
+            .iter()
+            .map(|read| cx.header(read.data_source, "read only at apply")),
+    )
+    .related([cx.header(cause, "any change to this defers the read")])
+    .related(
+        others
+            .iter()
+            .map(|other| Mark::at(&other.setting.site, "unknown here too")),
+    )
+    .chain([
+        wording::link(&cause_name, "defers", &data_source_name),
+        wording::link(
+            &data_source_name,
+            "leaves unknown",
+            format!("{provider}.{path}"),
+        ),
+    ])
+    .patches(fixes::use_the_resources(cx, &fault.reads))
 }
