@@ -4,7 +4,7 @@ use super::names::identity;
 use super::schemas::{Attribute, Shape, Source, schema};
 use super::traits;
 use crate::terraform::Mode;
-use crate::terraform::evaluation::Providers;
+use crate::terraform::evaluation::ProviderFacts;
 
 pub struct Catalog;
 
@@ -12,7 +12,7 @@ fn attribute(mode: Mode, type_name: &str, path: &str) -> Option<Attribute> {
     schema(mode, type_name)?.attribute(path)
 }
 
-impl Providers for Catalog {
+impl ProviderFacts for Catalog {
     fn is_computed(&self, mode: Mode, type_name: &str, path: &str) -> bool {
         let Some(schema) = schema(mode, type_name) else {
             return matches!(path, "id" | "arn");

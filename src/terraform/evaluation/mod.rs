@@ -49,7 +49,7 @@ use super::program::{Node, Program};
 use super::terms::{Condition, Symbol, Terms, Value};
 
 /// What the language needs to know of providers. Paths are dotted, and have no indexes.
-pub trait Providers: Sync {
+pub trait ProviderFacts: Sync {
     /// Whether an attribute that no argument sets is surely unknown until the resource is applied.
     fn is_computed(&self, mode: Mode, type_name: &str, path: &str) -> bool;
 
@@ -68,7 +68,7 @@ pub trait Providers: Sync {
 pub struct Evaluation<'a> {
     pub program: &'a Program,
     pub terms: &'a Terms,
-    pub(super) providers: &'static dyn Providers,
+    pub(super) providers: &'static dyn ProviderFacts,
     pub(super) nesting: Nesting,
     symbols: RefCell<FxHashMap<Node, Symbol>>,
     nodes: RefCell<FxHashMap<Symbol, Node>>,
@@ -93,7 +93,11 @@ struct Answers {
 impl<'a> Evaluation<'a> {
     /// Evaluations of a base and a head may share `terms`. Their values can then be compared, but
     /// each value is taken apart only by the evaluation that made it.
-    pub fn new(program: &'a Program, terms: &'a Terms, providers: &'static dyn Providers) -> Self {
+    pub fn new(
+        program: &'a Program,
+        terms: &'a Terms,
+        providers: &'static dyn ProviderFacts,
+    ) -> Self {
         Self {
             program,
             terms,

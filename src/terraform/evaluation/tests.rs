@@ -1,7 +1,7 @@
 //! Expressions in, values and conditions out.
 
 use super::show::Show;
-use super::{Evaluation, Providers, cases, inputs};
+use super::{Evaluation, ProviderFacts, cases, inputs};
 use crate::terraform::Mode;
 use crate::terraform::budget::Budget;
 use crate::terraform::loader::{Loader, ParseCache};
@@ -13,7 +13,7 @@ use crate::terraform::unknowns::{Aspect, FirstPlan};
 /// Every `id` is computed, and nothing else is.
 struct OnlyIds;
 
-impl Providers for OnlyIds {
+impl ProviderFacts for OnlyIds {
     fn is_computed(&self, _: Mode, _: &str, path: &str) -> bool {
         path == "id"
     }
