@@ -1,5 +1,5 @@
-//! What must hold of each parser of ours, on any input. `fuzz/` feeds these under libFuzzer, and the tests here with
-//! seeded mutations of the same samples.
+//! What must hold of each parser of ours, on any input. `fuzz/` feeds these under libFuzzer, and
+//! the tests here with seeded mutations of the same samples.
 
 use std::collections::BTreeMap;
 
@@ -214,7 +214,8 @@ mod tests {
         bytes
     }
 
-    /// Each file in `fuzz/samples/NAME` as it is, and then mutated. An input that once crashed belongs there.
+    /// Each file in `fuzz/samples/NAME` as it is, and then mutated. An input that once crashed
+    /// belongs there.
     fn fuzz(name: &str, target: fn(&[u8]), rounds: usize) {
         for entry in fs::read_dir(
             Path::new(env!("CARGO_MANIFEST_DIR"))

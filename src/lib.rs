@@ -1,8 +1,10 @@
 //! firstapply finds the faults that make Terraform's first apply fail or destroy something.
 //!
-//! The stable interface is the command line and the HTTP routes. `docs/architecture.md` maps the code.
+//! The stable interface is the command line and the HTTP routes. `docs/architecture.md` maps the
+//! code.
 
-// Some of the analyser's interface has only the server as its user. The default build checks for dead code.
+// Some of the analyser's interface has only the server as its user. The default build checks for
+// dead code.
 #![cfg_attr(not(feature = "server"), allow(dead_code, unused_imports))]
 
 // Each module imports only from those above it.

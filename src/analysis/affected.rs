@@ -10,7 +10,8 @@ use crate::terraform::tree::{FileEntry, FileTree, file_name, join};
 
 const MAX_CACHED_FILES: usize = 500_000;
 
-/// What a long-lived process keeps between reviews: the relative paths in each file, by its content.
+/// What a long-lived process keeps between reviews: the relative paths in each file, by its
+/// content.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Cache(Mutex<FxHashMap<String, Arc<[String]>>>);
 
@@ -102,7 +103,8 @@ pub fn affected(base: &dyn FileTree, head: &dyn FileTree, cache: Option<&Cache>)
     }
 }
 
-/// For each folder, those that may call it. Nothing is parsed: any quoted relative path counts as a call.
+/// For each folder, those that may call it. Nothing is parsed: any quoted relative path counts as a
+/// call.
 fn callers<'l>(
     tree: &dyn FileTree,
     listing: &'l Listing,

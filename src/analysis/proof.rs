@@ -1,6 +1,6 @@
-//! Proves fixes: with the edits applied, the files parse, the finding is gone, no other appears, and
-//! no caller gains a cycle. That a value stays the same is shown by the rule, before it proposes the
-//! edit.
+//! Proves fixes: with the edits applied, the files parse, the finding is gone, no other appears,
+//! and no caller gains a cycle. That a value stays the same is shown by the rule, before it
+//! proposes the edit.
 //!
 //! Fixes are tried together, and halved only where that fails, so many findings cost few analyses.
 //! Each is proved in the root that found it, and then all of them at once in the callers.

@@ -20,7 +20,8 @@ impl Anchor<'_> {
     }
 }
 
-/// At the fix, else at the fault, else at the changed line that causes it. An `older` finding has no such line.
+/// At the fix, else at the fault, else at the changed line that causes it. An `older` finding has
+/// no such line.
 pub fn anchor<'a>(finding: &'a Finding, older: bool, diff: &Diff) -> Option<Anchor<'a>> {
     if let Some([edit]) = finding.fix.as_ref().map(|fix| fix.edits.as_slice())
         && diff

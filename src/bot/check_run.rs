@@ -1,4 +1,5 @@
-//! A review's start and end: its row and its check run. No check run is left spinning, and none is made twice.
+//! A review's start and end: its row and its check run. No check run is left spinning, and none is
+//! made twice.
 
 use std::time::Instant;
 
@@ -122,7 +123,8 @@ impl Work {
         self.end(review, outcome, tally).await
     }
 
-    /// A check run belongs to a commit, so it also speaks for any other pull request with that head.
+    /// A check run belongs to a commit, so it also speaks for any other pull request with that
+    /// head.
     pub async fn shared_with_twins(
         &self,
         subject: &Subject,

@@ -1,4 +1,5 @@
-//! What an analysis covered and what it left out. The check run and the dashboard both tell it from here.
+//! What an analysis covered and what it left out. The check run and the dashboard both tell it from
+//! here.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -22,7 +23,8 @@ impl Analysed<Found> {
         self.coverage(&self.result.folders, self.result.folders.iter())
     }
 
-    /// `modules` are the folders that were due for analysis, and `paths` is where `exclude` is looked for.
+    /// `modules` are the folders that were due for analysis, and `paths` is where `exclude` is
+    /// looked for.
     fn coverage<'a>(
         &self,
         modules: &[String],
@@ -45,8 +47,8 @@ impl Analysed<Found> {
         }
     }
 
-    /// Whether the change may be why a module went unreviewed. Only a file that it has not touched clears it:
-    /// a whole module can pass a limit through a change to any module that it calls.
+    /// Whether the change may be why a module went unreviewed. Only a file that it has not touched
+    /// clears it: a whole module can pass a limit through a change to any module that it calls.
     pub fn hinders_its_review(&self) -> bool {
         let untouched = &self.result.untouched;
         unreadable(self.report()).any(|skipped| !untouched.contains(&skipped.file))

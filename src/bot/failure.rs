@@ -21,7 +21,8 @@ pub enum Failure {
     /// Trying again cannot help.
     #[error("{0}")]
     Lasting(String),
-    /// The change itself is past a limit. Trying again cannot help, and it does not pass a check that blocks.
+    /// The change itself is past a limit. Trying again cannot help, and it does not pass a check
+    /// that blocks.
     #[error("{0}")]
     Refused(String),
     /// No fault: the job must run again at this time.
@@ -48,7 +49,8 @@ impl From<git::Error> for Failure {
 
 impl From<sqlx::Error> for Failure {
     fn from(error: sqlx::Error) -> Self {
-        // Postgres's classes "data exception" and "program limit exceeded" are about what it was sent.
+        // Postgres's classes "data exception" and "program limit exceeded" are about what it was
+        // sent.
         match error.as_database_error().and_then(|error| error.code()) {
             Some(code) if code.starts_with("22") || code.starts_with("54") => Self::Refused(
                 format!("the database cannot store what was found in it (SQLSTATE {code})"),
@@ -81,7 +83,8 @@ impl Failure {
         matches!(self, Self::GitHub(error) if error.is_refusal())
     }
 
-    /// Whether the fault lies outside the change. A 422 is GitHub's answer to what was sent, which the change shapes.
+    /// Whether the fault lies outside the change. A 422 is GitHub's answer to what was sent, which
+    /// the change shapes.
     pub fn is_outage(&self) -> bool {
         match self {
             Self::Refused(_) => false,

@@ -1,4 +1,5 @@
-//! Keeps one installation from holding up the others, whether it sends many events or its jobs are slow.
+//! Keeps one installation from holding up the others, whether it sends many events or its jobs are
+//! slow.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -7,7 +8,8 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// Under plain load a place soon comes free, and waiting for it is cheaper than queueing the job again.
+/// Under plain load a place soon comes free, and waiting for it is cheaper than queueing the job
+/// again.
 const PATIENCE: Duration = Duration::from_millis(500);
 /// An installation that asks for more than this in a minute waits behind the others.
 const BUSY: u32 = 30;

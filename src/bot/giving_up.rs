@@ -61,7 +61,8 @@ impl Work {
         Ok(None)
     }
 
-    /// Reading from GitHub may be what keeps failing. The default branch's last known settings then stand in.
+    /// Reading from GitHub may be what keeps failing. The default branch's last known settings then
+    /// stand in.
     async fn strictness_of(&self, branch: &str) -> Result<Strictness> {
         match self.settings_of_branch(branch).await {
             Ok(settings) => Ok(settings.strictness),

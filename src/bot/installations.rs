@@ -10,7 +10,8 @@ use crate::store::Job;
 pub async fn sync(bot: &Bot, app: &App, id: i64) -> Result<()> {
     let started = bot.store.now().await?;
     let Some(info) = app.installation_info(id).await? else {
-        // Anything else that answers 404, such as a wrong GITHUB_URL, must not pass for an uninstall.
+        // Anything else that answers 404, such as a wrong GITHUB_URL, must not pass for an
+        // uninstall.
         if app
             .installations()
             .await?

@@ -7,7 +7,8 @@ use crate::github::{Event, RepositoryEvent};
 use crate::store::{Job, NewCommand, Tx};
 
 impl Bot {
-    /// False if it asks for nothing, comes from an account that is not served, or this delivery has been taken before.
+    /// False if it asks for nothing, comes from an account that is not served, or this delivery has
+    /// been taken before.
     pub async fn accept(&self, guid: Option<&str>, event: &Event) -> sqlx::Result<bool> {
         if let Event::Repository {
             event: RepositoryEvent::Comment { comment, .. },

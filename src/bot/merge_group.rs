@@ -1,4 +1,5 @@
-//! The check of a commit in the merge queue. It posts no comments and stores no findings: the pull request has them.
+//! The check of a commit in the merge queue. It posts no comments and stores no findings: the pull
+//! request has them.
 
 use std::collections::HashSet;
 use std::time::Instant;
@@ -85,8 +86,9 @@ fn subject(
     }
 }
 
-/// GitHub's `base_sha` is the entry ahead, and a queue may merge both on the strength of this one's check. So the
-/// entry is compared with the branch, whose settings are also the only ones that have been accepted.
+/// GitHub's `base_sha` is the entry ahead, and a queue may merge both on the strength of this one's
+/// check. So the entry is compared with the branch, whose settings are also the only ones that have
+/// been accepted.
 async fn commits(work: &Work, entry: &Subject, base_sha: &str) -> Result<Commits> {
     let tip = work.repo.branch_tip(&entry.base_ref).await?;
     let tip = tip.unwrap_or_else(|| base_sha.to_owned());

@@ -1,7 +1,7 @@
 //! What to do about an event or a slash command.
 //!
-//! [`intake`] stores what a webhook asks for. Jobs then compare what is stored with what GitHub holds now, and
-//! close the gap, so any of them can be cut short and run again.
+//! [`intake`] stores what a webhook asks for. Jobs then compare what is stored with what GitHub
+//! holds now, and close the gap, so any of them can be cut short and run again.
 
 pub mod analyse;
 mod anchor;

@@ -57,7 +57,8 @@ impl Command {
     }
 }
 
-/// The lines that start with `/firstapply`, or nearly, in plain paragraphs: not in quotes, lists, code or HTML.
+/// The lines that start with `/firstapply`, or nearly, in plain paragraphs: not in quotes, lists,
+/// code or HTML.
 pub fn lines_in(body: &str) -> Vec<&str> {
     let (mut lines, mut open, mut at_line_start) = (Vec::new(), Vec::new(), false);
     for (event, range) in Parser::new(body).into_offset_iter() {

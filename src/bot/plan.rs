@@ -1,4 +1,5 @@
-//! What to post, keep and resolve: the gap between the stored findings and the threads on GitHub. It does no I/O.
+//! What to post, keep and resolve: the gap between the stored findings and the threads on GitHub.
+//! It does no I/O.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -25,7 +26,8 @@ pub struct Thread<'a> {
 }
 
 impl Thread<'_> {
-    /// The finding that it was begun for. An earlier release may have marked it with a former fingerprint.
+    /// The finding that it was begun for. An earlier release may have marked it with a former
+    /// fingerprint.
     pub fn finding<'f>(&self, findings: &'f [StoredFinding]) -> Option<&'f StoredFinding> {
         let find =
             |is_it: &dyn Fn(&StoredFinding) -> bool| findings.iter().find(|each| is_it(each));
@@ -122,12 +124,14 @@ pub fn plan<'a>(
 
 fn rewrite(stored: &StoredFinding, thread: &Thread, diff: &Diff) -> Option<Rewrite> {
     let turned = thread.status != stored.status;
-    // A finding that has followed a renamed block or a moved module has another fingerprint, and other words.
+    // A finding that has followed a renamed block or a moved module has another fingerprint, and
+    // other words.
     let is_stale = !thread.is_marked_for(&stored.finding)
         || comment::has_stale_suggestion(thread.body, &stored.finding);
     let body = match stored.status {
         Status::Open if turned || is_stale => {
-            // A thread cannot move, so it gets a suggestion only if it stands where a new comment would.
+            // A thread cannot move, so it gets a suggestion only if it stands where a new comment
+            // would.
             let anchor = anchor(&stored.finding, stored.older, diff)
                 .filter(|at| thread.place == Some((at.path, at.lines)));
             comment::open(stored, anchor.as_ref())

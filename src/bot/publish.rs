@@ -1,7 +1,8 @@
 //! Carries a plan out on GitHub, so that each finding is told exactly once whatever fails.
 //!
-//! No write to GitHub can safely be repeated. So the findings of a review are first marked with a key, the review
-//! carries that key, and after any doubt the key is looked for before they are told again.
+//! No write to GitHub can safely be repeated. So the findings of a review are first marked with a
+//! key, the review carries that key, and after any doubt the key is looked for before they are told
+//! again.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +17,8 @@ use crate::git::Diff;
 use crate::github::{self, InlineComment, Pull};
 use crate::store::{StoredFinding, StoredReview};
 
-/// A refusal can be a hiccup. After so many retries it is taken as meant, as in a locked conversation.
+/// A refusal can be a hiccup. After so many retries it is taken as meant, as in a locked
+/// conversation.
 const REFUSAL_RETRIES: u32 = 2;
 
 pub enum Published {
@@ -87,7 +89,8 @@ pub async fn publish(
         .map(|_| Published::All)
 }
 
-/// For a pull request that has ended: its threads still follow an ignore or a reopening, and nothing new is posted.
+/// For a pull request that has ended: its threads still follow an ignore or a reopening, and
+/// nothing new is posted.
 pub async fn update_threads(work: &Work, pull: &Pull) -> Result<()> {
     let mut findings = work
         .store()
@@ -188,7 +191,8 @@ impl Publisher<'_> {
             .as_ref()
             .is_err_and(|error| error.status() == Some(422))
         {
-            // One line that GitHub's diff lacks fails the whole review, and the error does not say which.
+            // One line that GitHub's diff lacks fails the whole review, and the error does not say
+            // which.
             tracing::warn!(error = ?sent, "GitHub refused the review's comments, so its body takes them");
             store
                 .announcing_until(scope, key, Some(self.work.write_deadline()))

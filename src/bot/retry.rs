@@ -11,7 +11,8 @@ const LONGEST_RETRY: Duration = Duration::from_secs(300);
 /// While GitHub takes not even the news of a failure, a job is tried this often: for three days.
 const MAX_FAILURES: u32 = 860;
 
-/// A secondary rate limit is waited out so often. With the usual first delay that spans the hour that it can last.
+/// A secondary rate limit is waited out so often. With the usual first delay that spans the hour
+/// that it can last.
 const PATIENT_THROTTLES: u32 = 6;
 /// The waits after those are hourly, so the news of the failure is tried for three days too.
 const MAX_THROTTLES: u32 = PATIENT_THROTTLES + 72;
@@ -71,7 +72,8 @@ mod tests {
     use super::*;
     use crate::github::Error;
 
-    /// The minutes that a job waits, each time that it meets the error, until it does without comments.
+    /// The minutes that a job waits, each time that it meets the error, until it does without
+    /// comments.
     fn waits(error: fn(DateTime<Utc>) -> Error) -> Vec<i64> {
         let (mut task, mut waits, now) = (Task::from(Job::CatchUp), Vec::new(), Utc::now());
         while !spares_comments(&task) && waits.len() < 10 {

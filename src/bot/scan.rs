@@ -30,7 +30,8 @@ pub async fn run(work: &Work) -> Result<()> {
     Ok(work.store().scan_done(work.id(), tip.as_deref()).await?)
 }
 
-/// A merge may be stored only after the scan of its commit. If that scan did not see its fault, another must say why.
+/// A merge may be stored only after the scan of its commit. If that scan did not see its fault,
+/// another must say why.
 async fn awaits_a_scan(work: &Work) -> Result<bool> {
     let merged = work.store().unscanned(work.id()).await?;
     Ok(merged.iter().any(|each| !needs_a_base(&each.finding)))

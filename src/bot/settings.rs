@@ -1,4 +1,5 @@
-//! Fetches the settings that hold at a commit: the organisation's defaults, and the repository's own file.
+//! Fetches the settings that hold at a commit: the organisation's defaults, and the repository's
+//! own file.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,5 @@
-//! What people ask for on the dashboard: to ignore or reopen a finding, or to try a review or a scan again.
+//! What people ask for on the dashboard: to ignore or reopen a finding, or to try a review or a
+//! scan again.
 //!
 //! The caller has checked that they may write to the repository.
 
@@ -38,7 +39,8 @@ impl Bot {
     }
 }
 
-/// A status changes at once. The checks and the threads that show it follow in the jobs that this queues.
+/// A status changes at once. The checks and the threads that show it follow in the jobs that this
+/// queues.
 pub(super) async fn show_on_github(
     tx: &mut Tx,
     repository: i64,

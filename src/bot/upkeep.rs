@@ -82,7 +82,8 @@ pub async fn tidy(bot: &Bot, app: &App) -> Result<()> {
 
 /// Each replica has its own cache, and only one of them runs the job that deletes an installation.
 pub async fn drop_orphaned_checkouts(bot: &Bot) -> Result<()> {
-    // The cache is listed first, so that all it holds was in the database before the database is read.
+    // The cache is listed first, so that all it holds was in the database before the database is
+    // read.
     let (cache, held) = (bot.checkouts.clone(), bot.checkouts.held());
     let installations: HashSet<i64> = bot.store.installation_ids().await?.into_iter().collect();
     let repositories: HashSet<i64> = bot.store.repository_ids().await?.into_iter().collect();

@@ -13,7 +13,8 @@ use super::{Bot, Failure, Result, Work, installations, merge_group, pull, retry,
 use crate::github::{self, App};
 use crate::store::{Job, StoredInstallation, TASK_NAME, Task};
 
-/// Jobs that are still running after this are cut short, and run again elsewhere or at the next start.
+/// Jobs that are still running after this are cut short, and run again elsewhere or at the next
+/// start.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
 
 impl Bot {

@@ -26,7 +26,8 @@ pub fn identity(type_name: &str) -> Option<Identity> {
     })
 }
 
-/// This argument, or each element of it, names an existing object of `target_type` by `target_attribute`.
+/// This argument, or each element of it, names an existing object of `target_type` by
+/// `target_attribute`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArgumentLink {
     pub argument: &'static str,

@@ -23,7 +23,8 @@ impl ProviderFacts for Catalog {
                 source: Source::Computed,
                 ..
             }) => true,
-            // Any other argument that the provider may fill in often has a default, which a plan knows.
+            // Any other argument that the provider may fill in often has a default, which a plan
+            // knows.
             Some(Attribute {
                 source: Source::OptionalComputed,
                 ..

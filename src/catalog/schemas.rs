@@ -15,7 +15,8 @@ pub fn schema(mode: Mode, type_name: &str) -> Option<Schema> {
 pub struct Schema(Section);
 
 impl Schema {
-    /// An attribute or nested block, by a dotted path with no indexes, such as `metadata.name`, to four levels.
+    /// An attribute or nested block, by a dotted path with no indexes, such as `metadata.name`, to
+    /// four levels.
     pub fn attribute(&self, path: &str) -> Option<Attribute> {
         let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
         let [_, fields] = self.0.rows().find(|[block, _]| *block == parent)?;
@@ -30,10 +31,11 @@ impl Schema {
 pub struct Attribute {
     pub shape: Shape,
     pub source: Source,
-    /// A plan in which this argument is unknown replaces the object. False also where that could not be learnt.
+    /// A plan in which this argument is unknown replaces the object. False also where that could
+    /// not be learnt.
     pub forces_replacement: bool,
-    /// Computed, yet the provider knows it when it plans a create from known arguments. For a collection, its size
-    /// is known, and each of its fields speaks for itself.
+    /// Computed, yet the provider knows it when it plans a create from known arguments. For a
+    /// collection, its size is known, and each of its fields speaks for itself.
     pub known_at_plan: bool,
 }
 

@@ -18,7 +18,8 @@ const NEVER_WALKED: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
 
 pub struct DiskTree {
     root: PathBuf,
-    /// The folders to analyse, each with the names of the files that the walk met there. None stands for all.
+    /// The folders to analyse, each with the names of the files that the walk met there. None
+    /// stands for all.
     folders: BTreeMap<String, Option<HashSet<String>>>,
     /// The folders that the walk could not enter.
     pub unreadable: Vec<Skipped>,

@@ -1,4 +1,5 @@
-//! `firstapply doctor`: checks what `serve` needs, and says how to mend what is wrong. It changes nothing.
+//! `firstapply doctor`: checks what `serve` needs, and says how to mend what is wrong. It changes
+//! nothing.
 
 use std::io::Write;
 use std::process::ExitCode;

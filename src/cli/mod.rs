@@ -80,7 +80,8 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The analyser reports a module that makes it panic as skipped, so the panic itself need say nothing.
+/// The analyser reports a module that makes it panic as skipped, so the panic itself need say
+/// nothing.
 fn without_backtraces(
     command: impl FnOnce() -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {

@@ -1,4 +1,5 @@
-//! Between the analyser's paths, which start at a project's root, and the user's, which start where they stand.
+//! Between the analyser's paths, which start at a project's root, and the user's, which start where
+//! they stand.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -13,7 +14,8 @@ pub fn working_directory() -> Result<PathBuf> {
     real(Path::new("."))
 }
 
-/// Absolute, and through no link. A file's own name is kept, since a linked file belongs to the link's module.
+/// Absolute, and through no link. A file's own name is kept, since a linked file belongs to the
+/// link's module.
 pub fn real(path: &Path) -> Result<PathBuf> {
     let resolved = match (path.parent(), path.file_name()) {
         (Some(folder), Some(name)) if path.is_file() => Path::new(".")
@@ -25,8 +27,8 @@ pub fn real(path: &Path) -> Result<PathBuf> {
     resolved.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// The nearest folder with settings, or the repository's root. A finding then has the same fingerprint wherever
-/// the command is run, and the same as in the App.
+/// The nearest folder with settings, or the repository's root. A finding then has the same
+/// fingerprint wherever the command is run, and the same as in the App.
 pub fn project_root(path: &Path, working_directory: &Path) -> PathBuf {
     let folder = if path.is_dir() {
         path

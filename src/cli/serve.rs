@@ -1,4 +1,5 @@
-//! `firstapply serve`: starts the database, the queue and the routes, and stops them in the opposite order.
+//! `firstapply serve`: starts the database, the queue and the routes, and stops them in the
+//! opposite order.
 
 use std::fs::{self, File};
 use std::io::IsTerminal;

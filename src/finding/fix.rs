@@ -28,7 +28,8 @@ impl Edit {
     }
 }
 
-/// Applies edits to one file, keeping its line ends and byte order mark. None if they overlap or are stale.
+/// Applies edits to one file, keeping its line ends and byte order mark. None if they overlap or
+/// are stale.
 pub fn apply_edits<'a>(file: &[u8], edits: impl IntoIterator<Item = &'a Edit>) -> Option<Vec<u8>> {
     let body = file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file);
     let lines: Vec<&[u8]> = body.split_inclusive(|byte| *byte == b'\n').collect();

@@ -1,6 +1,7 @@
 //! A finding, its fingerprint and its fix. A finding is self-contained: showing it needs no file.
 //!
-//! Its texts are plain, with code between backticks. They quote users' code, so every output escapes them.
+//! Its texts are plain, with code between backticks. They quote users' code, so every output
+//! escapes them.
 
 mod fix;
 
@@ -35,7 +36,8 @@ pub struct Finding {
     pub severity: Severity,
     /// See [`fingerprint`]. Unique within a report.
     pub fingerprint: String,
-    /// The fingerprints that earlier releases may have given this fault. Threads and ignores follow them.
+    /// The fingerprints that earlier releases may have given this fault. Threads and ignores follow
+    /// them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub former_fingerprints: Vec<String>,
     /// What fails and when, in a sentence.
@@ -103,8 +105,8 @@ pub enum SkipKind {
     OpaqueModule,
 }
 
-/// Identifies a fault through pushes. It is made of the rule, the module and addresses, never of lines or
-/// file names. Stored findings and posted comments hold it, so its recipe must not change.
+/// Identifies a fault through pushes. It is made of the rule, the module and addresses, never of
+/// lines or file names. Stored findings and posted comments hold it, so its recipe must not change.
 pub fn fingerprint<'a>(
     rule: &'a str,
     module: &'a str,

@@ -1,7 +1,8 @@
-//! The fetch cache: bare repositories in `OWNER/NAME` folders, of which the least recently used make way.
+//! The fetch cache: bare repositories in `OWNER/NAME` folders, of which the least recently used
+//! make way.
 //!
-//! A job holds a shared lock on each folder that it uses, which the system drops if the job's process dies. Folders
-//! are created and taken away only under the lock of the whole cache.
+//! A job holds a shared lock on each folder that it uses, which the system drops if the job's
+//! process dies. Folders are created and taken away only under the lock of the whole cache.
 
 use std::fs::{self, DirBuilder, File};
 use std::io;
@@ -23,7 +24,8 @@ const TRASH: &str = "trash";
 const COMMITS: &str = "commits";
 const SCRATCH: &str = "scratch";
 const DISTRUSTED: &str = "distrusted";
-/// Each fetch adds packs, and git slows down with their number. Past this many files we start afresh.
+/// Each fetch adds packs, and git slows down with their number. Past this many files we start
+/// afresh.
 const MAX_PACK_FILES: usize = 400;
 
 #[derive(Clone, Copy, Debug)]
@@ -177,7 +179,8 @@ impl FetchCache {
             .collect()
     }
 
-    /// Deletes its repositories, and the modules that were fetched with its tokens, even if they are in use.
+    /// Deletes its repositories, and the modules that were fetched with its tokens, even if they
+    /// are in use.
     pub fn remove_installation(&self, installation: i64) -> Result<()> {
         Ok(self.discard(
             [self.0.root.join(OWNERS).join(installation.to_string())],

@@ -12,7 +12,8 @@ use crate::settings;
 
 /// The files that are fetched, and so can be compared.
 pub(super) const ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
-/// The server is told of so many cached commits, and leaves out the folders that they share with the new ones.
+/// The server is told of so many cached commits, and leaves out the folders that they share with
+/// the new ones.
 const COMMITS_OFFERED: usize = 8;
 /// A few nested trees can describe millions of files that take no room, and each costs memory.
 const MAX_WANTED_FILES: usize = 200_000;

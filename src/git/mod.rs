@@ -1,4 +1,5 @@
-//! Commits as file trees, diffs, the fetch cache and remote modules. All of it is synchronous, and runs `git`.
+//! Commits as file trees, diffs, the fetch cache and remote modules. All of it is synchronous, and
+//! runs `git`.
 
 mod blobs;
 mod cache;

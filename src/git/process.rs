@@ -63,8 +63,8 @@ impl Git {
         }
     }
 
-    /// In a repository of ours. It obeys no configuration but ours, runs no hook, and reaches no network unless a
-    /// [`super::Remote`] lets it.
+    /// In a repository of ours. It obeys no configuration but ours, runs no hook, and reaches no
+    /// network unless a [`super::Remote`] lets it.
     pub fn isolated(git_dir: &Path) -> Self {
         let mut git = Self::new();
         for (name, _) in env::vars_os() {
@@ -88,7 +88,8 @@ impl Git {
             .config("protocol.allow", "never")
     }
 
-    /// In the user's own checkout, whose configuration says where its objects are and whether to trust it.
+    /// In the user's own checkout, whose configuration says where its objects are and whether to
+    /// trust it.
     pub fn in_checkout(folder: &Path) -> Self {
         let mut git = Self::new();
         git.command.current_dir(folder);

@@ -26,7 +26,8 @@ impl Remote {
         }
     }
 
-    /// The commit of `HEAD`, of a full ref name, or of a tag or branch; a tag comes first, as it does for git.
+    /// The commit of `HEAD`, of a full ref name, or of a tag or branch; a tag comes first, as it
+    /// does for git.
     pub fn resolve(&self, name: &str) -> Result<Option<String>> {
         let name = if name.starts_with("tags/") || name.starts_with("heads/") {
             &format!("refs/{name}")

@@ -128,7 +128,8 @@ impl Repository {
         }
     }
 
-    /// For a file that is worked out from the repository, and leaves the cache with it. None for a checkout.
+    /// For a file that is worked out from the repository, and leaves the cache with it. None for a
+    /// checkout.
     #[cfg(feature = "server")]
     pub fn side_file(&self, name: &str) -> Option<PathBuf> {
         Some(self.lease()?.folder().join(name))

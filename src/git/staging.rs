@@ -1,7 +1,7 @@
 //! A throwaway repository that sees a cached one's objects.
 //!
-//! Git writes only here. The cache then gains whole packs by renaming, so jobs need no turns, and a killed one
-//! leaves no lock and no half-written file in the way.
+//! Git writes only here. The cache then gains whole packs by renaming, so jobs need no turns, and a
+//! killed one leaves no lock and no half-written file in the way.
 
 use std::fs;
 use std::io;
@@ -52,7 +52,8 @@ impl<'a> Staging<'a> {
             .disk_limit(self.folder.path(), limits.checkout_bytes)
     }
 
-    /// A `git fetch` that leaves out what `filter` says. It takes the ids or refs to fetch as its input.
+    /// A `git fetch` that leaves out what `filter` says. It takes the ids or refs to fetch as its
+    /// input.
     pub fn fetch(&self, remote: &Remote, filter: &str) -> Git {
         self.connect(remote)
             .config(&format!("remote.{}.promisor", remote::NAME), "true")

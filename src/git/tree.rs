@@ -16,8 +16,8 @@ const MAX_LINKS_FOLLOWED: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
 /// Of a path with all its links. Each step costs the length of the path so far.
 const MAX_PARTS: usize = 1024;
-/// Of the paths that are read in following each link of a commit once. The server follows them itself, and a few
-/// nested trees can describe enough long detours to keep it busy for minutes.
+/// Of the paths that are read in following each link of a commit once. The server follows them
+/// itself, and a few nested trees can describe enough long detours to keep it busy for minutes.
 const MAX_DETOUR_BYTES: usize = 256 << 20;
 
 pub struct CommitTree {
@@ -28,8 +28,8 @@ pub struct CommitTree {
     read_ahead: Mutex<ReadAhead>,
 }
 
-/// Blobs that came in a batch with a neighbour, and have not been asked for yet. They may never be, and the server
-/// holds hundreds of trees for one review, so little is kept.
+/// Blobs that came in a batch with a neighbour, and have not been asked for yet. They may never be,
+/// and the server holds hundreds of trees for one review, so little is kept.
 #[derive(Default)]
 struct ReadAhead {
     blobs: HashMap<String, Vec<u8>>,
@@ -101,7 +101,8 @@ impl CommitTree {
             .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file"))
     }
 
-    /// The path with no link in it. None if it leaves the tree, its links go round, or it is past a limit.
+    /// The path with no link in it. None if it leaves the tree, its links go round, or it is past a
+    /// limit.
     fn resolve(&self, path: &str) -> Option<String> {
         self.walk(path, &mut 0)
     }

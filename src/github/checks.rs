@@ -96,7 +96,8 @@ impl Repository {
             .annotations_count)
     }
 
-    /// Annotations are appended, so those that GitHub has `received` are left out. The last call concludes.
+    /// Annotations are appended, so those that GitHub has `received` are left out. The last call
+    /// concludes.
     pub async fn finish_check_run(
         &self,
         run: i64,

@@ -1,4 +1,5 @@
-//! The App's own commits. GitHub makes and signs them, so a branch that requires signatures takes them.
+//! The App's own commits. GitHub makes and signs them, so a branch that requires signatures takes
+//! them.
 
 use base64::prelude::*;
 use serde::Deserialize;
@@ -58,7 +59,8 @@ impl Repository {
         }
     }
 
-    /// Looks among the last 100 commits up to a branch or a commit for one with this line in its message.
+    /// Looks among the last 100 commits up to a branch or a commit for one with this line in its
+    /// message.
     pub async fn commit_with_line(&self, tip: &str, line: &str) -> Result<Option<String>> {
         #[derive(Deserialize)]
         struct Listed {

@@ -103,7 +103,8 @@ impl Error {
         }
     }
 
-    /// GraphQL answers 200 whatever happens, so its errors are given the statuses that REST would use.
+    /// GraphQL answers 200 whatever happens, so its errors are given the statuses that REST would
+    /// use.
     pub(super) fn of_graphql(error: &serde_json::Value, now: DateTime<Utc>) -> Self {
         let message = error["message"].as_str().unwrap_or_default().to_owned();
         let until = after(now, None);

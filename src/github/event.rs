@@ -8,7 +8,8 @@ use super::{Comment, Pull, RepositoryInfo};
 
 #[derive(Debug)]
 pub enum Event {
-    /// Something about an installation or its repositories changed. Events come in any order, so GitHub is asked what.
+    /// Something about an installation or its repositories changed. Events come in any order, so
+    /// GitHub is asked what.
     Installation { id: i64 },
     Repository {
         installation: i64,

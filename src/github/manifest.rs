@@ -1,4 +1,5 @@
-//! The App's registration: what `app.yml` asks for, creating an App from it, and what GitHub has on record.
+//! The App's registration: what `app.yml` asks for, creating an App from it, and what GitHub has on
+//! record.
 
 use std::collections::BTreeMap;
 

@@ -1,7 +1,7 @@
 //! The only code that speaks to GitHub.
 //!
-//! Every call has a timeout and none is repeated here, but after a 401: whether a write may be sent again is
-//! for the caller to decide.
+//! Every call has a timeout and none is repeated here, but after a 401: whether a write may be sent
+//! again is for the caller to decide.
 
 mod accounts;
 mod app;

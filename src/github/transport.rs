@@ -34,7 +34,8 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    /// None where the limit is off, as it is by default on Enterprise Server. GraphQL is counted apart.
+    /// None where the limit is off, as it is by default on Enterprise Server. GraphQL is counted
+    /// apart.
     fn of_answer(headers: &HeaderMap) -> Option<Self> {
         let resource = headers.get("x-ratelimit-resource");
         if resource.is_some_and(|resource| resource == "graphql") {

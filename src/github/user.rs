@@ -111,7 +111,8 @@ impl App {
             readable: Vec::new(),
             writable: Vec::new(),
         };
-        // Another App's token lists that App's installations, and it may have no right to read code.
+        // Another App's token lists that App's installations, and it may have no right to read
+        // code.
         let ours = |installation: &Installation| {
             installation.app_id == self.credentials.app_id
                 && self.accounts.allow(&installation.account.login)

@@ -1,4 +1,5 @@
-//! The order of a module's resources, as a picture or as data. In a picture, arrows run the way that apply does.
+//! The order of a module's resources, as a picture or as data. In a picture, arrows run the way
+//! that apply does.
 
 use std::collections::HashMap;
 

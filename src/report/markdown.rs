@@ -1,9 +1,11 @@
-//! Pieces of GitHub's Markdown in which users' text stays text: no mention, link, HTML or broken fence.
+//! Pieces of GitHub's Markdown in which users' text stays text: no mention, link, HTML or broken
+//! fence.
 
 use super::{patch, printable};
 use crate::finding::{Edit, Fix};
 
-/// GitHub finds mentions and references after rendering, so no escape stops them. A space without width does.
+/// GitHub finds mentions and references after rendering, so no escape stops them. A space without
+/// width does.
 const NO_WIDTH: char = '\u{200b}';
 
 /// Plain text, on one line.
@@ -157,7 +159,8 @@ mod tests {
         })
     }
 
-    /// The text that is shown, and the part of it that is not code. It panics at any markup but `allowed`.
+    /// The text that is shown, and the part of it that is not code. It panics at any markup but
+    /// `allowed`.
     fn shown(markdown: &str, allowed: fn(&Tag) -> bool) -> (String, String) {
         let (mut all, mut plain) = (String::new(), String::new());
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH;

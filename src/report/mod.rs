@@ -1,4 +1,5 @@
-//! Findings as text, JSON, SARIF and Markdown. Each format keeps users' text from being taken for its own syntax.
+//! Findings as text, JSON, SARIF and Markdown. Each format keeps users' text from being taken for
+//! its own syntax.
 
 pub mod actions;
 pub mod graph;

@@ -1,4 +1,5 @@
-//! Findings as annotated source, for a terminal. It always holds colours: the output stream takes them out.
+//! Findings as annotated source, for a terminal. It always holds colours: the output stream takes
+//! them out.
 
 use std::collections::BTreeMap;
 

@@ -110,7 +110,8 @@ fn draft(cx: &Context, cycle: &[Node]) -> Option<Draft> {
         .min()?;
     let name = |node| program.address_from(owner, node);
 
-    // The finding stands on the edge that is likeliest to go: a `depends_on` in the outermost module.
+    // The finding stands on the edge that is likeliest to go: a `depends_on` in the outermost
+    // module.
     let mut written: Vec<WrittenEdge> = edges(cycle)
         .filter_map(|(from, to)| written_edge(cx, from, to))
         .collect();

@@ -18,7 +18,8 @@ pub struct Draft {
     pub advice: String,
     /// The declarations involved, the faulty one first. With `detail` they make the fingerprint.
     pub about: Vec<Node>,
-    /// Tells apart findings about the same declarations. It holds nothing that a later push would change.
+    /// Tells apart findings about the same declarations. It holds nothing that a later push would
+    /// change.
     pub detail: String,
     /// The details that earlier releases may have given this fault, the likeliest first.
     pub former_details: Vec<String>,

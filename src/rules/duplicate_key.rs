@@ -30,7 +30,8 @@ const AGAIN: &str = "set again";
 fn check(cx: &Context) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for node in cx.program.nodes_in(ModuleInstance::ROOT) {
-        // These are shared by all findings in the block, since each first looks at all that it uses.
+        // These are shared by all findings in the block, since each first looks at all that it
+        // uses.
         let about = [node];
         let show = Show::new(cx.eval, &about);
         let for_identity = Show::with_secrets(cx.eval, &about);

@@ -85,7 +85,8 @@ fn reference_implying<'a>(
         .value_references()
         .find(|reference| waits_for_as_much(reference));
 
-    // In a data source the entry also defers the read, as only a direct reference to a resource does.
+    // In a data source the entry also defers the read, as only a direct reference to a resource
+    // does.
     if declaration.is_data_source() {
         return if cx.declaration(target_of(entry)).is_resource() {
             direct

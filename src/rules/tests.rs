@@ -1,7 +1,7 @@
 //! Runs the fixtures of every rule.
 //!
-//! A fixture is a folder under `fixtures/RULE/`. One with `base/` and `head/` is a change. A comment
-//! `# expect: RULE` marks each fault, and ends in `(no fix)` if the finding has none.
+//! A fixture is a folder under `fixtures/RULE/`. One with `base/` and `head/` is a change. A
+//! comment `# expect: RULE` marks each fault, and ends in `(no fix)` if the finding has none.
 
 use std::fmt::Write;
 use std::fs;

@@ -117,7 +117,8 @@ fn detect<'a>(cx: &Context<'a>, node: Node) -> Option<Fault<'a>> {
     })
 }
 
-/// One computed attribute that a value depends on. It is followed through arguments that hand it on.
+/// One computed attribute that a value depends on. It is followed through arguments that hand it
+/// on.
 fn unknown_attribute(cx: &Context, value: Value) -> Option<AttributeRead> {
     let plan = &cx.first_plan;
     let (mut pending, mut suspects) = (vec![value], Vec::new());
@@ -232,7 +233,8 @@ fn passing_argument(cx: &Context, call: Node, resource: Node) -> Mark {
     cx.header(call, label)
 }
 
-/// `try` makes a value that is partly unknown wholly so. It can go if its first argument always works.
+/// `try` makes a value that is partly unknown wholly so. It can go if its first argument always
+/// works.
 fn drop_try(cx: &Context, site: &Site) -> Option<Patch> {
     let first = site.expr.as_call_of("try")?.arguments.first()?;
     let splice = edit::rewrite(cx.eval, site, cx.program.text(site.node, first.span))?;

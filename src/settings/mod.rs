@@ -30,7 +30,8 @@ pub struct Settings {
     rules: BTreeMap<&'static str, RuleLevel>,
 }
 
-/// What blocks a merge, and what it takes to lift a block. The App stores it as JSON, for when GitHub is down.
+/// What blocks a merge, and what it takes to lift a block. The App stores it as JSON, for when
+/// GitHub is down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Strictness {
@@ -82,7 +83,8 @@ impl fmt::Display for Mistake {
 }
 
 impl Settings {
-    /// Lays each named file over those before it, key by key. A key with a mistake is left out, and the rest holds.
+    /// Lays each named file over those before it, key by key. A key with a mistake is left out, and
+    /// the rest holds.
     pub fn load(files: &[(&str, &[u8])]) -> (Self, Vec<Mistake>) {
         let mut settings = Self::default();
         let mut mistakes = Vec::new();
@@ -134,7 +136,8 @@ impl Settings {
 
 #[cfg(feature = "server")]
 impl Strictness {
-    /// Whether some finding would fail the check. A change that cannot be reviewed then fails it too.
+    /// Whether some finding would fail the check. A change that cannot be reviewed then fails it
+    /// too.
     pub fn has_fail_on(self) -> bool {
         self.fail_on != FailOn::Never
     }

@@ -1,14 +1,17 @@
-//! What a review covered, what it left out, and why it posted no comment. The check run and the dashboard both read it.
+//! What a review covered, what it left out, and why it posted no comment. The check run and the
+//! dashboard both read it.
 
 use serde::{Deserialize, Serialize};
 
 use crate::settings::Mistake;
 
-/// Stored as JSON, so a field that is added later needs a default. What could not be read is in `Tally::skipped`.
+/// Stored as JSON, so a field that is added later needs a default. What could not be read is in
+/// `Tally::skipped`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Coverage {
-    /// The folders of the modules that were analysed. The top of the repository is the empty string.
+    /// The folders of the modules that were analysed. The top of the repository is the empty
+    /// string.
     pub reviewed: Vec<String>,
     /// What `exclude` left out: a change's Terraform files, or a scan's module folders.
     pub excluded: Vec<String>,

@@ -5,7 +5,8 @@ use chrono::{DateTime, Utc};
 use super::{Job, Tx, storable};
 
 impl Tx {
-    /// Notes why `job` is put off, and until when. Only a pull request's job and a scan have a page to say it on.
+    /// Notes why `job` is put off, and until when. Only a pull request's job and a scan have a page
+    /// to say it on.
     pub async fn note_delay(
         &mut self,
         job: &Job,

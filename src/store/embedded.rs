@@ -186,7 +186,8 @@ impl Embedded {
         Ok(server)
     }
 
-    /// After `kill -9` the last server may still run, or may have left lock files that name another process by now.
+    /// After `kill -9` the last server may still run, or may have left lock files that name another
+    /// process by now.
     async fn clear_remains(&self) -> anyhow::Result<()> {
         let pid_file = self.layout.data().join("postmaster.pid");
         let answers = || UnixStream::connect(self.layout.sockets.join(SOCKET)).is_ok();
@@ -234,7 +235,8 @@ impl Embedded {
             std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH"),
         );
         command
-            // On macOS, looking up an unset locale starts a thread, and Postgres then refuses to go on.
+            // On macOS, looking up an unset locale starts a thread, and Postgres then refuses to go
+            // on.
             .env("LC_ALL", "C")
             .current_dir(&self.layout.folder)
             .stdin(Stdio::null());
@@ -245,7 +247,8 @@ impl Embedded {
     }
 }
 
-/// The owner of the database so far, or else a user to give it to, with a way into the data directory.
+/// The owner of the database so far, or else a user to give it to, with a way into the data
+/// directory.
 fn unprivileged_user(data_dir: &Path) -> anyhow::Result<User> {
     let owner = fs::metadata(Layout::of(data_dir).data())
         .ok()
@@ -273,7 +276,8 @@ fn unprivileged_user(data_dir: &Path) -> anyhow::Result<User> {
     Ok(user)
 }
 
-/// The folder with `initdb` and `postgres`: of the database's major version, or for a new one the first found.
+/// The folder with `initdb` and `postgres`: of the database's major version, or for a new one the
+/// first found.
 async fn find_programs(version: Option<&str>) -> anyhow::Result<PathBuf> {
     let mut installed: Vec<PathBuf> = [
         "/usr/lib/postgresql",

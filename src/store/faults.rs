@@ -19,7 +19,8 @@ pub struct Unscanned {
 }
 
 impl Tx {
-    /// Makes each merged finding a copy of the default branch's row of the same fault, where there is one.
+    /// Makes each merged finding a copy of the default branch's row of the same fault, where there
+    /// is one.
     pub async fn link_merged(&mut self, repository: i64) -> sqlx::Result<()> {
         sqlx::query("select link_merged_findings($1)")
             .bind(repository)
@@ -40,11 +41,11 @@ impl Tx {
         .await
     }
 
-    /// Takes pairs of a former fingerprint and the present one, the likeliest first, and moves findings and ignores
-    /// to the latter in all of the repository.
+    /// Takes pairs of a former fingerprint and the present one, the likeliest first, and moves
+    /// findings and ignores to the latter in all of the repository.
     ///
-    /// Where one fault was stored as several findings, the likeliest that is not fixed goes on. If that one is open,
-    /// the ignore of another does not silence it.
+    /// Where one fault was stored as several findings, the likeliest that is not fixed goes on. If
+    /// that one is open, the ignore of another does not silence it.
     pub async fn follow_former_fingerprints(
         &mut self,
         repository: i64,
@@ -86,8 +87,9 @@ impl Tx {
         .map(drop)
     }
 
-    /// The pull requests whose thread or check shows the status of these findings: their own, the merged ones that
-    /// brought their faults, and the open ones that inherit the repository's ignores.
+    /// The pull requests whose thread or check shows the status of these findings: their own, the
+    /// merged ones that brought their faults, and the open ones that inherit the repository's
+    /// ignores.
     pub async fn pulls_showing(&mut self, findings: &[i64]) -> sqlx::Result<Vec<i32>> {
         sqlx::query_scalar(
             "select shown.pull_number from findings given

@@ -1,7 +1,7 @@
 //! What people have ignored. The caller holds the lock on the repository's findings.
 //!
-//! What is decided in a pull request holds there alone until it is merged. From then on it holds for the fault, and
-//! so in the whole repository.
+//! What is decided in a pull request holds there alone until it is merged. From then on it holds
+//! for the fault, and so in the whole repository.
 
 use std::collections::HashMap;
 
@@ -22,8 +22,8 @@ struct Decision {
     lifted: bool,
 }
 
-/// The rows that a decision on the findings `$1` changes, each with the `pull_number` of its row in `ignores`.
-/// A finding that was mended before its merge has no say over the repository.
+/// The rows that a decision on the findings `$1` changes, each with the `pull_number` of its row in
+/// `ignores`. A finding that was mended before its merge has no say over the repository.
 macro_rules! targets {
     () => {
         "target as (
@@ -53,8 +53,8 @@ impl Tx {
             .collect())
     }
 
-    /// Ignores those of `findings` that are open, and gives the ignored ones the new reason, unless that is empty.
-    /// Returns how many it changed.
+    /// Ignores those of `findings` that are open, and gives the ignored ones the new reason, unless
+    /// that is empty. Returns how many it changed.
     pub async fn ignore(&mut self, findings: &[i64], ignore: &Ignore) -> sqlx::Result<u64> {
         let statement = sqlx::query(concat!(
             "with ",
@@ -81,7 +81,8 @@ impl Tx {
         Ok(statement.execute(&mut *self.inner).await?.rows_affected())
     }
 
-    /// Lifts the ignores of `findings`, but not those of comments in the code. Returns how many it opened.
+    /// Lifts the ignores of `findings`, but not those of comments in the code. Returns how many it
+    /// opened.
     pub async fn unignore(&mut self, findings: &[i64], actor: &str) -> sqlx::Result<u64> {
         let statement = sqlx::query(concat!(
             "with ",
@@ -111,9 +112,11 @@ impl Tx {
         Ok(statement.execute(&mut *self.inner).await?.rows_affected())
     }
 
-    /// Passes what was decided in a pull request that is now merged to the repository, for the findings that it still has.
+    /// Passes what was decided in a pull request that is now merged to the repository, for the
+    /// findings that it still has.
     ///
-    /// One that the default branch had and mended counts as fixed until a scan sees that the merge has brought it back.
+    /// One that the default branch had and mended counts as fixed until a scan sees that the merge
+    /// has brought it back.
     pub async fn pass_on_ignores(&mut self, repository: i64, number: i32) -> sqlx::Result<()> {
         let decisions: Vec<(i64, String, String, bool)> = sqlx::query_as(
             "with decision as (
@@ -144,7 +147,8 @@ impl Tx {
 }
 
 impl Store {
-    /// The fingerprints that are ignored in the repository or in any pull request that could be in its merge queue.
+    /// The fingerprints that are ignored in the repository or in any pull request that could be in
+    /// its merge queue.
     pub async fn ignored_for_merging(&self, repository: i64) -> sqlx::Result<Vec<String>> {
         sqlx::query_scalar(
             "select fingerprint from ignores i left join pull_requests p on (p.repository_id, number) = ($1, pull_number)

@@ -120,7 +120,8 @@ impl Store {
             .collect())
     }
 
-    /// A repository at a time: all the findings of a large organisation would outlast the statement timeout.
+    /// A repository at a time: all the findings of a large organisation would outlast the statement
+    /// timeout.
     pub async fn delete_installation(&self, id: i64) -> sqlx::Result<()> {
         let one = "delete from repositories where id = (select min(id) from repositories where installation_id = $1)";
         while sqlx::query(one)

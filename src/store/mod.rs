@@ -106,7 +106,8 @@ impl Store {
         connecting.await.map_err(std::io::Error::from)?
     }
 
-    /// False on a standby, and where a managed service has made the database read-only because its disk is full.
+    /// False on a standby, and where a managed service has made the database read-only because its
+    /// disk is full.
     pub async fn takes_writes(&self) -> sqlx::Result<bool> {
         sqlx::query_scalar("select not current_setting('transaction_read_only')::boolean")
             .fetch_one(&self.pool)

@@ -1,7 +1,7 @@
 //! The job queue, on graphile_worker.
 //!
-//! A job says only what to look at. What is owed there is in the other tables, so a job can replace one that
-//! waits, and can run twice.
+//! A job says only what to look at. What is owed there is in the other tables, so a job can replace
+//! one that waits, and can run twice.
 
 use std::time::Duration;
 
@@ -129,7 +129,8 @@ impl Job {
 }
 
 impl Tx {
-    /// The reviews that it queues from now on wait behind those of installations that are less busy.
+    /// The reviews that it queues from now on wait behind those of installations that are less
+    /// busy.
     pub fn give_way(&mut self) {
         self.gives_way = true;
     }
@@ -143,7 +144,8 @@ impl Tx {
         self.add(job.into(), JobKeyMode::UnsafeDedupe, None).await
     }
 
-    /// For a running job that must run again. One that a new event has queued meanwhile is not delayed.
+    /// For a running job that must run again. One that a new event has queued meanwhile is not
+    /// delayed.
     pub async fn postpone(&mut self, task: Task, until: DateTime<Utc>) -> sqlx::Result<()> {
         self.add(task, JobKeyMode::PreserveRunAt, Some(until)).await
     }
@@ -186,7 +188,8 @@ impl Store {
             .recovery_delay(Duration::ZERO)
     }
 
-    /// How many jobs are due or running, and for how many seconds the oldest that waits has been due.
+    /// How many jobs are due or running, and for how many seconds the oldest that waits has been
+    /// due.
     pub async fn backlog(&self) -> sqlx::Result<(i64, f64)> {
         sqlx::query_as(
             "select count(*), coalesce(extract(epoch from now() - min(run_at) filter (where locked_at is null)), 0)::float8

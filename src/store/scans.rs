@@ -1,4 +1,5 @@
-//! How far a default branch's last scan got, for the dashboard to say without reading each repository's reviews.
+//! How far a default branch's last scan got, for the dashboard to say without reading each
+//! repository's reviews.
 
 use super::{Store, storable};
 

@@ -1,5 +1,5 @@
-//! Open pull requests with the same head. GitHub shows all of them the newest check run of that commit, so one may
-//! pass only if none of them fails.
+//! Open pull requests with the same head. GitHub shows all of them the newest check run of that
+//! commit, so one may pass only if none of them fails.
 
 use super::{Job, Store, Tx};
 
@@ -20,8 +20,9 @@ pub struct Judgement<'a> {
 }
 
 impl Store {
-    /// Stores the verdict, and has the twins whose check it changes reviewed again. Returns the twin that holds this
-    /// pull request back: one that fails, or if `patient` one that has no verdict yet.
+    /// Stores the verdict, and has the twins whose check it changes reviewed again. Returns the
+    /// twin that holds this pull request back: one that fails, or if `patient` one that has no
+    /// verdict yet.
     pub async fn judge(&self, own: &Judgement<'_>, patient: bool) -> sqlx::Result<Option<Twin>> {
         let mut tx = self.begin().await?;
         tx.lock_verdicts(own.repository).await?;
@@ -56,7 +57,8 @@ impl Store {
         Ok(holder)
     }
 
-    /// Has those reviewed again that a pull request held back before it was closed or moved to another commit.
+    /// Has those reviewed again that a pull request held back before it was closed or moved to
+    /// another commit.
     pub async fn release_twins(&self, repository: i64, number: i32) -> sqlx::Result<()> {
         let mut tx = self.begin().await?;
         tx.lock_verdicts(repository).await?;
@@ -74,7 +76,8 @@ impl Store {
         tx.commit().await
     }
 
-    /// Has the other open pull requests at a commit reviewed again, since they show the check run that one has left.
+    /// Has the other open pull requests at a commit reviewed again, since they show the check run
+    /// that one has left.
     pub async fn review_twins_again(
         &self,
         repository: i64,

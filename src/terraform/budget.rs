@@ -17,7 +17,8 @@ const BYTES_PER_STEP: usize = 16;
 /// Reading the clock at each step would be slow.
 const STEPS_BETWEEN_CHECKS: u64 = 1 << 16;
 const MAX_STORED_BYTES: usize = 256 << 20;
-/// The limits on nesting in a file and on chains of declarations multiply, so this bounds the stack.
+/// The limits on nesting in a file and on chains of declarations multiply, so this bounds the
+/// stack.
 const MAX_DEPTH: usize = 20_000;
 
 /// Names the limit. It travels by unwinding, since any operation on any value can be the one that

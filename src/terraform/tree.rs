@@ -1,7 +1,7 @@
 //! Where the analyser's files come from.
 //!
-//! Paths use `/`, have no `.` parts, and are relative to the tree's root, which is `""`. Only a tree on disk
-//! has paths that are absolute or start with `..`.
+//! Paths use `/`, have no `.` parts, and are relative to the tree's root, which is `""`. Only a
+//! tree on disk has paths that are absolute or start with `..`.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -21,7 +21,8 @@ pub trait FileTree: Send + Sync {
     /// The folders to analyse, sorted: each holds a Terraform file.
     fn module_folders(&self) -> Vec<String>;
 
-    /// The Terraform files directly in any folder, sorted. None if it is missing or outside the tree.
+    /// The Terraform files directly in any folder, sorted. None if it is missing or outside the
+    /// tree.
     fn list(&self, folder: &str) -> Vec<FileEntry>;
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
@@ -37,14 +38,16 @@ pub trait FileTree: Send + Sync {
 pub struct RemoteModule {
     pub tree: Arc<dyn FileTree>,
     pub folder: String,
-    /// Names the tree and its version for people, such as `acme/pubsub@v2.0.0`. Equal labels mean equal trees.
+    /// Names the tree and its version for people, such as `acme/pubsub@v2.0.0`. Equal labels mean
+    /// equal trees.
     pub label: String,
     /// Not everybody who reads a finding may read this module, so no value from it is shown.
     pub private: bool,
 }
 
 pub trait ModuleFetcher: Send + Sync {
-    /// Resolves a `source` that is no local path. The error is a reason fit to show, and holds no secret.
+    /// Resolves a `source` that is no local path. The error is a reason fit to show, and holds no
+    /// secret.
     fn fetch(&self, source: &str, version: Option<&str>) -> Result<RemoteModule, String>;
 }
 

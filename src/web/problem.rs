@@ -1,4 +1,5 @@
-//! Why a request cannot be answered. Handlers return a [`Problem`], and [`explain`] makes a page or JSON of it.
+//! Why a request cannot be answered. Handlers return a [`Problem`], and [`explain`] makes a page or
+//! JSON of it.
 
 use axum::Json;
 use axum::extract::Request;

@@ -139,7 +139,8 @@ pub async fn sign_out(
     Form(form): Form<SignOut>,
 ) -> Result<Response> {
     let credential = Credential::of_cookie(&bot, &jar).ok_or_else(Problem::signed_out)?;
-    // A tab from an earlier session has that session's token. The browser then vouches that the form is ours.
+    // A tab from an earlier session has that session's token. The browser then vouches that the
+    // form is ours.
     let own_origin = bot.config.public_url.origin().ascii_serialization();
     let is_ours = headers
         .get(ORIGIN)

@@ -1,4 +1,5 @@
-//! Who is asking, and which repositories they may see. No page or export reads a finding without a [`Viewer`].
+//! Who is asking, and which repositories they may see. No page or export reads a finding without a
+//! [`Viewer`].
 
 use std::sync::Arc;
 use std::time::Duration;

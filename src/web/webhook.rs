@@ -1,4 +1,5 @@
-//! `POST /webhook`: verify, store, answer. A 2xx means that the work is in Postgres, or that there is none.
+//! `POST /webhook`: verify, store, answer. A 2xx means that the work is in Postgres, or that there
+//! is none.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! Finds a file's comments, and the code that each is about. The parser keeps no positions for comments.
+//! Finds a file's comments, and the code that each is about. The parser keeps no positions for
+//! comments.
 
 use std::borrow::Cow;
 use std::collections::HashMap;

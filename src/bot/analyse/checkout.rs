@@ -15,14 +15,16 @@ use crate::terraform::tree::{FileTree, folder_of};
 
 /// GitHub's answer to a comparison that takes it too long.
 const TOO_COSTLY: u16 = 422;
-/// Such a comparison can also end in a server error or no answer. After so many retries, that is no hiccup.
+/// Such a comparison can also end in a server error or no answer. After so many retries, that is no
+/// hiccup.
 const COMPARE_RETRIES: u32 = 2;
 /// Another release may work the analyser's cache out differently.
 const CACHE_FILE: &str = concat!("analysis-", env!("CARGO_PKG_VERSION"), ".json");
 
 #[derive(Clone)]
 pub struct Commits {
-    /// Where the settings are read: the base branch's tip, so that a pull request cannot switch off its own review.
+    /// Where the settings are read: the base branch's tip, so that a pull request cannot switch off
+    /// its own review.
     pub tip: String,
     /// None analyses the whole of `head`.
     pub base: Option<String>,
@@ -81,7 +83,8 @@ impl Checkout {
 
 impl Work {
     pub async fn commits_of(&self, pull: &Pull) -> Result<Commits> {
-        // Once merged, the branch holds the head, and only the pull request still knows where the branch stood.
+        // Once merged, the branch holds the head, and only the pull request still knows where the
+        // branch stood.
         let tip = if pull.is_merged() {
             None
         } else {

@@ -1,7 +1,8 @@
 //! Which private modules an analysis may read.
 //!
-//! The installation's token opens every repository of an organisation, and whoever opens a pull request chooses what
-//! it names. So a pull request gets only the modules that its base already calls, or that its author may read.
+//! The installation's token opens every repository of an organisation, and whoever opens a pull
+//! request chooses what it names. So a pull request gets only the modules that its base already
+//! calls, or that its author may read.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
@@ -51,7 +52,8 @@ struct State {
     failure: Option<github::Error>,
 }
 
-/// A module in any of its versions, so that a bot, which may read nothing, can still have its update reviewed.
+/// A module in any of its versions, so that a bot, which may read nothing, can still have its
+/// update reviewed.
 #[derive(PartialEq, Eq, Hash)]
 struct Identity {
     package: String,
@@ -96,7 +98,8 @@ impl Clearance {
         !self.state().refused.is_empty()
     }
 
-    /// Takes back the refusals of modules that the base has turned out to call. False if there are none.
+    /// Takes back the refusals of modules that the base has turned out to call. False if there are
+    /// none.
     pub fn reconsider(&self) -> bool {
         let state = &mut *self.state();
         let before = state.refused.len();

@@ -1,7 +1,8 @@
 //! Analyses commits for reviews, scans and commands.
 //!
-//! A pull request is untrusted input, so the analyser runs in a child process that is limited and can be killed. The
-//! server checks the commits out, and hands the child the files and modules that it asks for.
+//! A pull request is untrusted input, so the analyser runs in a child process that is limited and
+//! can be killed. The server checks the commits out, and hands the child the files and modules that
+//! it asks for.
 
 mod checkout;
 mod child;

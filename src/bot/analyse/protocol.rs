@@ -1,7 +1,8 @@
 //! What the server and the process of an analysis say to each other, as one line of JSON each.
 //!
-//! The server sends a [`Request`]. The child asks for the files and modules that it needs, from several threads at
-//! once, and ends with [`Message::Done`]. It is given no token, and fetches nothing itself.
+//! The server sends a [`Request`]. The child asks for the files and modules that it needs, from
+//! several threads at once, and ends with [`Message::Done`]. It is given no token, and fetches
+//! nothing itself.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -32,7 +33,8 @@ pub struct Request<T> {
     pub cache_file: Option<PathBuf>,
 }
 
-/// A tree's module folders with their files. A review looks at all of them, so they are sent unasked.
+/// A tree's module folders with their files. A review looks at all of them, so they are sent
+/// unasked.
 #[derive(Serialize, Deserialize)]
 pub struct Outline {
     pub tree: TreeId,

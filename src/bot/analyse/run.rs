@@ -69,8 +69,8 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// What the base calls is looked into only once a private module has been refused, since it can cost as much as a
-    /// scan. The folders that the task has read nearly always settle it.
+    /// What the base calls is looked into only once a private module has been refused, since it can
+    /// cost as much as a scan. The folders that the task has read nearly always settle it.
     async fn run_with_clearance<T: Task>(&self, task: T) -> Result<T::Answer> {
         let clearance = &self.supply.clearance;
         let mut answer = self.run_child(task.clone(), Caller::Anyone).await?;
@@ -156,8 +156,8 @@ impl<'a> Analysis<'a> {
 
     /// Ends once the pull request has another head, or is closed without a merge.
     ///
-    /// Any replica may take the webhook, so the news comes through the database. It holds no close before the job
-    /// has dealt with it, so GitHub is asked whenever the row has changed.
+    /// Any replica may take the webhook, so the news comes through the database. It holds no close
+    /// before the job has dealt with it, so GitHub is asked whenever the row has changed.
     async fn overtaken(&self) {
         let Origin::Pull {
             number,

@@ -1,4 +1,5 @@
-//! The server's replies to a child: the files of the checkout, and the remote modules that it may read.
+//! The server's replies to a child: the files of the checkout, and the remote modules that it may
+//! read.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -64,7 +65,8 @@ impl Supply {
         })
     }
 
-    /// A failure of git fails the analysis: it says nothing about the file, and must not pass for a skipped module.
+    /// A failure of git fails the analysis: it says nothing about the file, and must not pass for a
+    /// skipped module.
     fn read(&self, tree: TreeId, path: &str) -> git::Result<Reply> {
         if !matches!(tree, TreeId::Remote(_)) {
             let mut folders = self.folders_read.lock().expect("no holder panics");

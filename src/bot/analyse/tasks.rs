@@ -145,7 +145,8 @@ impl Task for Draw {
     }
 }
 
-/// Goes through the base for the remote modules that it calls, which the server notes as they are asked for.
+/// Goes through the base for the remote modules that it calls, which the server notes as they are
+/// asked for.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LoadBase {
     /// None means every module.

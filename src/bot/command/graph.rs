@@ -26,7 +26,8 @@ impl Request<'_> {
 
         let mut graphs = analysis.run(Draw { folders }).await?;
         for (_, graph) in &mut graphs {
-            // Where only locals, variables or calls changed, any resource of the module may be affected.
+            // Where only locals, variables or calls changed, any resource of the module may be
+            // affected.
             if let Ok(graph) = graph
                 && graph.nodes.iter().any(|node| is_changed(node, diff))
             {

@@ -1,5 +1,5 @@
-//! Slash commands. Each has its effect once, which is stored together with the text of its answer. The answers to
-//! one comment's commands then go out as one reply.
+//! Slash commands. Each has its effect once, which is stored together with the text of its answer.
+//! The answers to one comment's commands then go out as one reply.
 
 mod fix;
 mod graph;
@@ -14,7 +14,8 @@ use crate::github::Pull;
 use crate::rules;
 use crate::store::{StoredCommand, StoredFinding};
 
-/// Retries start a command at most 8 times. More starts mean that it crashes the server, so it is given up.
+/// Retries start a command at most 8 times. More starts mean that it crashes the server, so it is
+/// given up.
 const MAX_STARTS: i32 = 12;
 
 /// A command that is being carried out.
@@ -175,7 +176,8 @@ impl Request<'_> {
         {
             return Ok(Some(findings.swap_remove(index)));
         }
-        // The thread may be an earlier one of the same finding, or so new that it is not linked yet.
+        // The thread may be an earlier one of the same finding, or so new that it is not linked
+        // yet.
         let comments = self.work.repo.review_comments(self.pull.number).await?;
         let threads = plan::threads(
             &comments,

@@ -1,4 +1,5 @@
-//! Sends one reply for a comment's commands. One whose answer was lost is looked for before it is sent again.
+//! Sends one reply for a comment's commands. One whose answer was lost is looked for before it is
+//! sent again.
 
 use chrono::Utc;
 

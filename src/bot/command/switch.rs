@@ -1,4 +1,5 @@
-//! The commands whose whole effect is in the database: `review`, `pause`, `resume`, `ignore` and `unignore`.
+//! The commands whose whole effect is in the database: `review`, `pause`, `resume`, `ignore` and
+//! `unignore`.
 
 use super::Request;
 use crate::bot::Result;

@@ -1,12 +1,13 @@
-//! Whether a finding that has vanished and one that has appeared are one fault under two fingerprints.
+//! Whether a finding that has vanished and one that has appeared are one fault under two
+//! fingerprints.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::seen::Seen;
 use crate::finding::Finding;
 
-/// A finding is compared with at most so many others of its rule and module. This runs in the server, and a pull
-/// request can replace tens of thousands of findings with as many others.
+/// A finding is compared with at most so many others of its rule and module. This runs in the
+/// server, and a pull request can replace tens of thousands of findings with as many others.
 const MAX_COMPARISONS: usize = 50;
 
 /// Findings that can be searched for the same fault under another fingerprint.
@@ -42,7 +43,8 @@ impl<'a> Candidates<'a> {
         peers.remove(index)
     }
 
-    /// Whether one stands where `old` stood, so that `old` was not mended, even if they are not known to be the same.
+    /// Whether one stands where `old` stood, so that `old` was not mended, even if they are not
+    /// known to be the same.
     pub fn has_successor_of(&self, old: &'a Finding, seen: &Seen) -> bool {
         let peers = self.in_place.get(&(&old.rule, &old.module));
         let mut first = peers.into_iter().flatten().take(MAX_COMPARISONS);
@@ -74,8 +76,8 @@ pub fn former_fingerprints<'a>(seen: &Seen<'a>) -> Vec<(&'a str, &'a str)> {
     pairs
 }
 
-/// The new name of each renamed block, for two findings of one rule and module. None unless the addresses differ only
-/// in blocks that are gone from the module.
+/// The new name of each renamed block, for two findings of one rule and module. None unless the
+/// addresses differ only in blocks that are gone from the module.
 fn new_names<'a>(
     old: &'a Finding,
     new: &'a Finding,
@@ -99,7 +101,8 @@ fn new_names<'a>(
     Some(names)
 }
 
-/// `module.db.aws_db_instance.this` is the `block` `module.db`, whose `kind` is `module`, and what is `inside` it.
+/// `module.db.aws_db_instance.this` is the `block` `module.db`, whose `kind` is `module`, and what
+/// is `inside` it.
 struct Address<'a> {
     block: &'a str,
     kind: &'a str,

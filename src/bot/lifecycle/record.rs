@@ -25,7 +25,8 @@ impl Work {
         Ok(findings)
     }
 
-    /// The same for the default branch, which also answers for what was merged into it before `tip_read_at`.
+    /// The same for the default branch, which also answers for what was merged into it before
+    /// `tip_read_at`.
     pub async fn record_scan(
         &self,
         found: &Analysed<Found>,

@@ -159,8 +159,9 @@ impl<'a> Verdict<'a> {
         }];
         if self.fails_unreviewed() {
             sentences.push(
-                "The check fails because `fail_on` is set, and a module that could not be read may hide a fault. \
-                 Mend what is listed below, or add the module to `exclude` on the base branch."
+                "The check fails because `fail_on` is set, and a module that could not be read may \
+                 hide a fault. Mend what is listed below, or add the module to `exclude` on the \
+                 base branch."
                     .into(),
             );
         }
@@ -173,7 +174,8 @@ impl<'a> Verdict<'a> {
         }
         if self.fails_as_before() {
             sentences.push(
-                "The check fails for a finding of an earlier review, which this one could not look at again."
+                "The check fails for a finding of an earlier review, which this one could not look \
+                 at again."
                     .into(),
             );
         }

@@ -1,4 +1,5 @@
-//! A finding's comment, and the body of a review. A comment says what fails and when, why, and then the fix.
+//! A finding's comment, and the body of a review. A comment says what fails and when, why, and then
+//! the fix.
 
 use super::{
     MAX_BODY, clip, counted, faults, fit, ignored_by, item, label, location, marker, sentence,

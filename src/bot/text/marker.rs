@@ -1,4 +1,5 @@
-//! The hidden first line by which the App knows what it has posted. Old comments hold these, so they must not change.
+//! The hidden first line by which the App knows what it has posted. Old comments hold these, so
+//! they must not change.
 //!
 //! Only the first line counts: further down, a comment quotes users' code.
 

@@ -1,4 +1,5 @@
-//! Everything that the App writes on GitHub. Users' text passes through `report::markdown`, so it stays text.
+//! Everything that the App writes on GitHub. Users' text passes through `report::markdown`, so it
+//! stays text.
 
 pub mod check;
 pub mod comment;
@@ -28,7 +29,8 @@ fn sentence(plain: &str) -> String {
     prose(&clip(plain, MAX_SENTENCE))
 }
 
-/// Joins as many whole parts as fit in `limit` bytes. `rest` says where the others are, given their number.
+/// Joins as many whole parts as fit in `limit` bytes. `rest` says where the others are, given their
+/// number.
 fn fit(
     parts: impl IntoIterator<Item = String>,
     limit: usize,

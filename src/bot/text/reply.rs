@@ -14,7 +14,8 @@ const MAX_DIAGRAM: usize = 20_000;
 const MAX_OBSTACLE: usize = 500;
 /// For a command that is quoted back.
 const MAX_QUOTE: usize = 100;
-/// In a reply to several commands, answers up to this length are always given. Twenty fit beside the long ones.
+/// In a reply to several commands, answers up to this length are always given. Twenty fit beside
+/// the long ones.
 const SHORT_ANSWER: usize = 500;
 const ROOM_FOR_LONG_ANSWERS: usize = 45_000;
 
@@ -31,17 +32,20 @@ pub const HELP: &str = "\
 | `/firstapply pause`, `resume` | Stops and restarts comments on this pull request. | writers |
 | `/firstapply help` | Shows this table. | author, writers |";
 
-pub const PAUSED: &str = "Comments are paused on this pull request. The check still runs. `/firstapply resume` restarts them.";
+pub const PAUSED: &str = "Comments are paused on this pull request. The check still runs. \
+                          `/firstapply resume` restarts them.";
 pub const RESUMED: &str = "Comments are on again.";
 pub const CLOSED: &str = "This pull request is closed, so nothing was done.";
 pub const OVERTAKEN: &str = "A later command has already settled this, so nothing was done.";
 pub const NO_FINDING_HERE: &str = "This thread is not about one of firstapply's findings.";
-pub const REASON_NEEDED: &str = "Nothing was ignored: this repository's settings ask for a reason. Write it after the command, on the same line.";
+pub const REASON_NEEDED: &str = "Nothing was ignored: this repository's settings ask for a reason. \
+                                 Write it after the command, on the same line.";
 pub const NOTHING_TO_FIX: &str = "There is no open finding with a proved fix here.";
 pub const BRANCH_MOVED: &str =
     "The branch moved while the fixes were being made, so nothing was committed. Please ask again.";
 
-/// One reply from pairs of a command and its answer. An answer that several commands share is given once.
+/// One reply from pairs of a command and its answer. An answer that several commands share is given
+/// once.
 pub fn joined(answers: &[(&str, &str)]) -> String {
     let mut distinct: Vec<(Vec<String>, &str)> = Vec::new();
     for (line, answer) in answers {
@@ -105,7 +109,8 @@ pub fn mistake(mistake: &Mistake) -> String {
         }
         Mistake::NoRule { command } => {
             format!(
-                "Reply with that in a finding's thread, or name a rule: `/firstapply {command} RULE`."
+                "Reply with that in a finding's thread, or name a rule: `/firstapply {command} \
+                 RULE`."
             )
         }
     }
@@ -139,7 +144,8 @@ pub fn ignored(count: usize) -> String {
 
 pub fn unignored(count: usize) -> String {
     match count {
-        0 => "No such finding is ignored by a command. A `firstapply:ignore` comment must be removed from the code."
+        0 => "No such finding is ignored by a command. A `firstapply:ignore` comment must be \
+             removed from the code."
             .into(),
         _ => format!("No longer ignoring {}.", counted(count, "finding")),
     }
@@ -203,7 +209,8 @@ pub fn patch(obstacle: &str, patch: &str) -> String {
             "Nothing was committed: {obstacle}. Apply this patch with `git apply`:\n\n{block}"
         ),
         false => format!(
-            "Nothing was committed: {obstacle}. The patch is too long for a comment: run `firstapply check --fix`."
+            "Nothing was committed: {obstacle}. The patch is too long for a comment: run \
+             `firstapply check --fix`."
         ),
     }
 }

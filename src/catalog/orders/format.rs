@@ -19,7 +19,8 @@ pub struct Order {
     /// What must come first.
     #[serde(deserialize_with = "one_or_more")]
     pub prerequisite: Vec<TypePattern>,
-    /// What the two have in common, by a noun for it. With none, being in one configuration is enough.
+    /// What the two have in common, by a noun for it. With none, being in one configuration is
+    /// enough.
     #[serde(default)]
     pub same: BTreeMap<String, Tie>,
     #[serde(default)]

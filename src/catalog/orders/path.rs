@@ -48,8 +48,8 @@ impl TryFrom<String> for TypePattern {
     }
 }
 
-/// An argument or block, as in `vpc_config.subnet_ids`, perhaps followed into the resource that it points at, as
-/// in `subnet_id -> aws_subnet.vpc_id`.
+/// An argument or block, as in `vpc_config.subnet_ids`, perhaps followed into the resource that it
+/// points at, as in `subnet_id -> aws_subnet.vpc_id`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Path {

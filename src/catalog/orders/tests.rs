@@ -65,7 +65,8 @@ fn every_type_and_argument_is_in_the_schemas() {
             }
         }
         for path in paths_of(order, side).flatten() {
-            // The order for Google's APIs uses these to leave out grants, whichever types a prefix matches.
+            // The order for Google's APIs uses these to leave out grants, whichever types a prefix
+            // matches.
             let tells_grants = ["member", "members", "policy_data"].contains(&&*path.steps[0])
                 && side == Side::Dependent;
             if !tells_grants && !types.iter().any(|name| has(name, &path.steps)) {

@@ -1,4 +1,5 @@
-//! Modules in `.tar.gz` and `.zip` archives, which is how private registries serve them. They are unpacked in memory.
+//! Modules in `.tar.gz` and `.zip` archives, which is how private registries serve them. They are
+//! unpacked in memory.
 
 use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read};

@@ -189,7 +189,8 @@ impl Downloader {
     }
 }
 
-/// Goes down to a `//folder`. A first part of `*` stands for the only folder at the top of an archive.
+/// Goes down to a `//folder`. A first part of `*` stands for the only folder at the top of an
+/// archive.
 fn within(module: RemoteModule, folder: &str) -> Result<RemoteModule, String> {
     let folder = match folder.strip_prefix('*') {
         Some(rest) => {

@@ -1,4 +1,5 @@
-//! Modules from registries and other repositories. `docs/modules.md` says what is fetched, and from where.
+//! Modules from registries and other repositories. `docs/modules.md` says what is fetched, and from
+//! where.
 
 mod archive;
 mod download;
@@ -21,7 +22,8 @@ use crate::terraform::tree::{ModuleFetcher, RemoteModule};
 /// For a source with its version. A pull request writes them, and the server reads them.
 const MAX_ADDRESS_BYTES: usize = 8 << 10;
 
-/// Serves one review. It tries each module without a token first, and one that needs a token is private.
+/// Serves one review. It tries each module without a token first, and one that needs a token is
+/// private.
 pub struct Fetcher {
     anonymous: Downloader,
     with_tokens: Downloader,
@@ -44,7 +46,8 @@ impl Fetcher {
         }
     }
 
-    /// Asks `clear` before it uses a token, or anything that a token has fetched. A refusal says why.
+    /// Asks `clear` before it uses a token, or anything that a token has fetched. A refusal says
+    /// why.
     pub fn fetch_if_cleared(
         &self,
         source: &str,

@@ -41,7 +41,8 @@ impl Fixture {
         self.cache.fetch(1, 1, &self.remote, commits).unwrap()
     }
 
-    /// Each level of folders holds the one before it eight times, so the sixth has 262,144 copies of the file.
+    /// Each level of folders holds the one before it eight times, so the sixth has 262,144 copies
+    /// of the file.
     fn commit_copies(&self, file: (&str, &str), levels: u32) -> String {
         let origin = &self.origin;
         origin.commit(&[file]);

@@ -86,7 +86,8 @@ fn read_may_need(cx: &Context, data_source: Node, entry: &Entry) -> bool {
     })
 }
 
-/// Whether an input refers to the entry's resource, so that what uses it in the module waits anyway.
+/// Whether an input refers to the entry's resource, so that what uses it in the module waits
+/// anyway.
 fn is_passed_in(cx: &Context, call: Node, entry: &Entry) -> bool {
     cx.declaration(entry.target).is_managed()
         && cx.declaration(call).references.iter().any(|reference| {

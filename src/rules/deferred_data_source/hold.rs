@@ -91,7 +91,8 @@ pub fn readers(cx: &Context, data_sources: &[Node]) -> Vec<Node> {
     while let Some(source) = pending.pop() {
         for next in cx.graph.dependents(source) {
             let declaration = cx.declaration(next);
-            // These two get their values from a call's arguments, and not by references of their own.
+            // These two get their values from a call's arguments, and not by references of their
+            // own.
             let is_fed_by_call = program.is_completion(next) || declaration.kind == Kind::Variable;
             let uses_value = || {
                 declaration

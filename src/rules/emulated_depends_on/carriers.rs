@@ -36,7 +36,8 @@ impl<'a> Carrier<'a> {
 
         let variable = program.variable_of(call, &argument.name)?;
         let gates = gates_behind(cx, variable)?;
-        // The search stops at the call, since what that waits for does not come through the variable.
+        // The search stops at the call, since what that waits for does not come through the
+        // variable.
         let mut awaited = cx.graph.nearest_prerequisites(variable, |node| {
             node == call || program.is_opaque_completion(node) || cx.declaration(node).is_managed()
         });

@@ -46,7 +46,8 @@ impl Block {
     }
 }
 
-/// A resource that meets one side of an order, with those that its paths lead through. Its block is left open.
+/// A resource that meets one side of an order, with those that its paths lead through. Its block is
+/// left open.
 fn resource(order: &Order, side: Side, type_name: &str, name: &str) -> String {
     let (mut block, mut text) = (Block::default(), String::new());
     let mut set = |paths: &[Path], value: &str| {

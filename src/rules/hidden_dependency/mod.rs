@@ -151,7 +151,8 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
     Draft::new(first.severity(), place, message)
         .why(wording::paragraph(why))
         .advice(remedy.advice)
-        // The prerequisites are left out: a caller's inputs can add to them, and the fault is the same.
+        // The prerequisites are left out: a caller's inputs can add to them, and the fault is the
+        // same.
         .about([dependent])
         .former_details(former_details(first.severity()))
         .related(related(cx, gaps))

@@ -111,7 +111,8 @@ impl<'p> Partners<'p> {
         self.tie.map_or(&[], |tie| &party.pointers[tie])
     }
 
-    /// Those of the dependent's own module come first: where one is enough, that is the one to name.
+    /// Those of the dependent's own module come first: where one is enough, that is the one to
+    /// name.
     pub fn of(&self, cx: &Context, dependent: &Party) -> Vec<&'p Party> {
         let pointers = self.pointers_of(dependent);
         let mut partners: Vec<&Party> = if pointers.is_empty() {

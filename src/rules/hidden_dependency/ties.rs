@@ -22,7 +22,8 @@ const MAX_HANDOVERS: usize = 4;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Thing {
     Resource(Node),
-    /// What an opaque module's outputs with one stem stand for, such as `bucket_id` and `bucket_arn`.
+    /// What an opaque module's outputs with one stem stand for, such as `bucket_id` and
+    /// `bucket_arn`.
     Outputs {
         call: Node,
         stem: String,
@@ -185,7 +186,8 @@ fn names_of(cx: &Context, read: &AttributeRead) -> Vec<Value> {
         .collect()
 }
 
-/// The part that identifies a value: `x` in `"${x}/*"`, in `"role/${x}"` and in `cidrsubnet(x, 4, 1)`.
+/// The part that identifies a value: `x` in `"${x}/*"`, in `"role/${x}"` and in `cidrsubnet(x, 4,
+/// 1)`.
 fn core_of(terms: &Terms, value: Value) -> Option<Value> {
     let text = |part: &Value| terms.as_text(*part).unwrap_or_default();
     match &*terms.term(value) {

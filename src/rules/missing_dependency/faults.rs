@@ -119,7 +119,8 @@ fn not_waited_for(cx: &Context, node: Node, name: Case, named: Vec<Named>) -> Ve
         let alike = scopes.filter(|(ours, theirs)| names::may_be_equal(cx, *ours, *theirs));
         (Reverse(alike.count()), &cx.declaration(target.node).address)
     });
-    // Waiting for one namesake settles which it means, unless another exists when that one does not.
+    // Waiting for one namesake settles which it means, unless another exists when that one does
+    // not.
     terms.keep_those_that_add_a_case(&mut others, |target| terms.and(name.when, target.when));
     others
 }
@@ -141,7 +142,8 @@ fn scopes_of_both(cx: &Context, node: Node, target: Node) -> Vec<(Value, Value)>
 fn is_in_same_scope(cx: &Context, node: Node, target: Node) -> bool {
     let pairs = scopes_of_both(cx, node, target);
 
-    // Two configurations of a provider are two accounts or regions, unless the blocks say otherwise.
+    // Two configurations of a provider are two accounts or regions, unless the blocks say
+    // otherwise.
     let [ours, theirs] =
         [node, target].map(|resource| providers::configuration_of(cx.program, resource));
     let are_configured_apart = cx.declaration(node).provider_name()

@@ -79,7 +79,8 @@ fn move_whole(old: &[Part], new: &[Part]) -> Option<FromAndTo> {
     Some((address::spelled(old), address::spelled(new)))
 }
 
-/// One move for each instance of the pivot. Old and new instances are paired by their object's name.
+/// One move for each instance of the pivot. Old and new instances are paired by their object's
+/// name.
 fn move_each_instance(
     base: &Evaluation,
     head: &Evaluation,

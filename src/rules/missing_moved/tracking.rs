@@ -112,7 +112,8 @@ fn recreation_by_new_keys(old: Object, old_address: &[Part], new: Object) -> Opt
                     && likeness::has_same_names_under_new_keys(old, new)
             }
             (Keys::ByForEach, _) | (_, Keys::ByForEach) => true,
-            // Terraform follows a `count` that comes or goes on a resource. OpenTofu also does on a call.
+            // Terraform follows a `count` that comes or goes on a resource. OpenTofu also does on a
+            // call.
             (was, is) => {
                 was != is && declaration.is_module_call() && program.dialect == Dialect::Terraform
             }

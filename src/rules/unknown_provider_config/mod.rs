@@ -1,4 +1,5 @@
-//! A provider whose address or credentials a plan does not know. It then runs as if they were unset.
+//! A provider whose address or credentials a plan does not know. It then runs as if they were
+//! unset.
 
 mod faults;
 mod fixes;

@@ -14,7 +14,8 @@ const LONGEST_WORD: usize = 40;
 pub enum Standing {
     OpenPull,
     ClosedPull,
-    /// Mended or withdrawn before the merge, or merged as ignored into a branch that is not scanned.
+    /// Mended or withdrawn before the merge, or merged as ignored into a branch that is not
+    /// scanned.
     MergedPull,
     /// Merged while open into a branch that is not scanned.
     ElsewhereMergedOpen,
@@ -94,8 +95,8 @@ impl Filter {
             || self.standings.is_empty()
     }
 
-    /// A `tsquery` with `#` for the number of the block. Words hold no punctuation, so quoting them is safe.
-    /// None if the search has nothing to look for.
+    /// A `tsquery` with `#` for the number of the block. Words hold no punctuation, so quoting them
+    /// is safe. None if the search has nothing to look for.
     pub(super) fn terms(&self, search: &Search) -> Option<String> {
         let pieces = search.words.split_inclusive(is_separator);
         let mut terms: Vec<String> = pieces.filter_map(word_term).take(MOST_WORDS).collect();
@@ -108,7 +109,8 @@ impl Filter {
         if terms.is_empty() {
             return None;
         }
-        // The index is told only of conditions that narrow the search much. The query checks all of them anyway.
+        // The index is told only of conditions that narrow the search much. The query checks all of
+        // them anyway.
         terms.extend(self.rule.map(|rule| any_of([rule])));
         terms.extend(self.pull.map(|number| any_of([format!("p{number}")])));
         if self.severities.len() < Self::SEVERITIES.len() {
@@ -134,8 +136,8 @@ fn is_separator(c: char) -> bool {
     c.is_ascii() && !c.is_ascii_alphanumeric()
 }
 
-/// Only a `*` asks for every word that starts so: the index can skip through a whole word's findings, but must read
-/// all of a prefix's.
+/// Only a `*` asks for every word that starts so: the index can skip through a whole word's
+/// findings, but must read all of a prefix's.
 fn word_term(piece: &str) -> Option<String> {
     let word: String = piece
         .trim_end_matches(is_separator)

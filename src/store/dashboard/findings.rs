@@ -9,7 +9,8 @@ use super::{Filter, Paged, Standing, Store, Window};
 use crate::finding::Finding;
 use crate::store::storable;
 
-/// No total is kept for a search or a pull request, so their findings are counted one by one, up to this many.
+/// No total is kept for a search or a pull request, so their findings are counted one by one, up to
+/// this many.
 const MOST_COUNTED: i64 = 1000;
 
 pub enum Count {

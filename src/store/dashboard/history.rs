@@ -30,7 +30,8 @@ impl Store {
     }
 }
 
-/// The default branch's row finds again what the pull request found, and takes over its ignore. Neither is news.
+/// The default branch's row finds again what the pull request found, and takes over its ignore.
+/// Neither is news.
 fn without_repeats(mut events: Vec<Event>) -> Vec<Event> {
     let (mut is_there, mut ignore) = (false, None);
     events.retain(|event| match event.kind.as_str() {

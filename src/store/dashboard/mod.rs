@@ -1,6 +1,7 @@
 //! What the dashboard reads, and its sessions and set-up.
 //!
-//! Every query about findings takes the repositories that it may see, and none grows with the number of findings.
+//! Every query about findings takes the repositories that it may see, and none grows with the
+//! number of findings.
 
 mod activity;
 mod filter;
@@ -71,8 +72,8 @@ impl Window {
 }
 
 impl Store {
-    /// A generic plan would search the list of repositories anew for each row, and compiling a query takes longer
-    /// than running it.
+    /// A generic plan would search the list of repositories anew for each row, and compiling a
+    /// query takes longer than running it.
     async fn reading(&self) -> sqlx::Result<Transaction<'static, Postgres>> {
         self.pool
             .begin_with("begin read only; set local plan_cache_mode = force_custom_plan; set local jit = off")

@@ -208,7 +208,8 @@ impl Program {
         Some(site)
     }
 
-    /// The variables of its own module that a site uses: directly, through locals or through `each`.
+    /// The variables of its own module that a site uses: directly, through locals or through
+    /// `each`.
     fn variables_behind(&self, site: &Site) -> Vec<Node> {
         let references = &self.declaration(site.node).references;
         let within_site = references

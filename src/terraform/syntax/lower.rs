@@ -129,7 +129,8 @@ impl<'a> Lowering<'a> {
         lowered
     }
 
-    /// Turns `"a.b"`, alone or in a list, into the address that it spells. The span keeps the quotes.
+    /// Turns `"a.b"`, alone or in a list, into the address that it spells. The span keeps the
+    /// quotes.
     pub fn unquote_addresses(&self, expr: &mut Expr) {
         match &mut expr.kind {
             ExprKind::Tuple(elements) => elements

@@ -46,7 +46,8 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
     })
 }
 
-/// Terraform 0.11 allows `"a/b" = 1` in a block. This puts an identifier in the place of such a name.
+/// Terraform 0.11 allows `"a/b" = 1` in a block. This puts an identifier in the place of such a
+/// name.
 fn unquote_name(text: &mut String, start: usize, attempt: usize) -> Option<()> {
     let (name, after) = text[start..].strip_prefix('"')?.split_once('"')?;
     let starts_argument = text[..start]
@@ -80,8 +81,8 @@ fn rename_key(text: &mut String, key: usize, attempt: usize) -> Option<usize> {
     Some(key + at)
 }
 
-/// Blanks the line ends and comments wherever Terraform ignores line ends: in all brackets but those of a block or an
-/// object. hcl-edit minds some of them.
+/// Blanks the line ends and comments wherever Terraform ignores line ends: in all brackets but
+/// those of a block or an object. hcl-edit minds some of them.
 fn join_lines(text: &str) -> String {
     let mut joined = text.as_bytes().to_vec();
     let mut ignores_line_ends = Vec::new();
@@ -110,7 +111,8 @@ fn starts_loop(text: &str) -> bool {
     })
 }
 
-/// hcl-edit runs an empty heredoc on into the next, and ends one at a line that merely starts with its marker.
+/// hcl-edit runs an empty heredoc on into the next, and ends one at a line that merely starts with
+/// its marker.
 fn repair_heredocs(text: &str) -> Cow<'_, str> {
     let mut repaired = Cow::Borrowed(text);
     let mut done = 0;

@@ -1,4 +1,5 @@
-//! Visits expressions together with what surrounds them: the names in scope, and the tests that guard them.
+//! Visits expressions together with what surrounds them: the names in scope, and the tests that
+//! guard them.
 
 use std::rc::Rc;
 
@@ -160,7 +161,8 @@ impl<'a, F: FnMut(&Visit<'a, '_>)> Walker<'a, F> {
             }
             ExprKind::Call(call) if matches!(&*call.name, "try" | "can") => {
                 let caught = scope.with(FrameKind::Caught);
-                // When every argument of `try` fails, so does the call; a lone one leaves no way out.
+                // When every argument of `try` fails, so does the call; a lone one leaves no way
+                // out.
                 let is_hopeless = &*call.name == "try" && call.arguments.len() == 1;
                 call.arguments
                     .iter()

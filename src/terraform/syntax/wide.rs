@@ -1,5 +1,5 @@
-//! hcl-edit compares each key of an object with all before it, so its time grows with their square. A wide object is
-//! therefore given to it as a list of keys and values, at the same offsets.
+//! hcl-edit compares each key of an object with all before it, so its time grows with their square.
+//! A wide object is therefore given to it as a list of keys and values, at the same offsets.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -35,7 +35,8 @@ struct Level {
 
 /// Returns where the lists start that stand for objects, sorted.
 pub fn objects_to_lists(text: &mut Cow<str>, grammar: Grammar) -> Vec<usize> {
-    // One file can hold many fragments, so those are searched as soon as they can hold such an object.
+    // One file can hold many fragments, so those are searched as soon as they can hold such an
+    // object.
     let min_bytes = match grammar {
         Grammar::File => MIN_FILE_BYTES,
         Grammar::Expression | Grammar::Template => MIN_KEYS * "k=1,".len(),

@@ -193,7 +193,8 @@ impl<'a> FirstPlan<'a> {
         }
     }
 
-    /// When `subject == null` is unknown. Only a value that is unknown as a whole may turn out null.
+    /// When `subject == null` is unknown. Only a value that is unknown as a whole may turn out
+    /// null.
     fn of_null_test(&self, subject: Value) -> Condition {
         let (eval, terms) = (self.eval, self.eval.terms);
         let of_part =

@@ -87,7 +87,8 @@ pub async fn scan_again(
     Ok(Redirect::to(&links::repository(id)))
 }
 
-/// The finding's page, saying that a form was not saved. It has the reason back in its field, if a sign-in can carry it.
+/// The finding's page, saying that a form was not saved. It has the reason back in its field, if a
+/// sign-in can carry it.
 fn unsaved(finding: i64, reason: &str) -> String {
     let page = links::with(&links::finding(finding), "unsaved", Some("true"));
     let with_reason = links::with(&page, "reason", Some(reason));

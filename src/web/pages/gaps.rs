@@ -1,4 +1,5 @@
-//! Why a page of many findings may lack some: the scans and reviews that are not done, failed, or read only a part.
+//! Why a page of many findings may lack some: the scans and reviews that are not done, failed, or
+//! read only a part.
 
 use maud::{Markup, html};
 

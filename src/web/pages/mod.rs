@@ -51,10 +51,12 @@ fn page(viewer: &Viewer, section: Section, title: &str, body: Markup) -> Markup 
     layout::document(title, navigation, body)
 }
 
-/// For a list with filters. Back must not show it with the filters that were chosen for the next list.
+/// For a list with filters. Back must not show it with the filters that were chosen for the next
+/// list.
 ///
-/// `autocomplete="off"` on the form stops a browser from filling them in again. Chromium also keeps whole pages for
-/// Back, in spite of `no-store`, unless a cookie has changed since. So each list changes one.
+/// `autocomplete="off"` on the form stops a browser from filling them in again. Chromium also keeps
+/// whole pages for Back, in spite of `no-store`, unless a cookie has changed since. So each list
+/// changes one.
 fn fresh_on_return(config: &Config, page: Markup) -> (CookieJar, Markup) {
     let cookie = LIST.holding(config, Secret::random().expose());
     (CookieJar::new().add(cookie), page)

@@ -1,4 +1,5 @@
-//! `/setup`: registers the App through GitHub's manifest flow, for whoever can read the server's log, once.
+//! `/setup`: registers the App through GitHub's manifest flow, for whoever can read the server's
+//! log, once.
 
 mod pages;
 mod vault;
@@ -67,7 +68,8 @@ pub fn routes() -> Router<Arc<Bot>> {
         .route(REGISTERED, get(finish))
 }
 
-/// For a server whose environment names no App: takes the one in the database, or offers to register one.
+/// For a server whose environment names no App: takes the one in the database, or offers to
+/// register one.
 pub async fn adopt_or_offer(bot: &Arc<Bot>) -> anyhow::Result<()> {
     let mut vault = Vault::of(&bot.config)?;
     if let Some(credentials) = vault.load(&bot.store).await? {

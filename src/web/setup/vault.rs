@@ -54,7 +54,8 @@ impl Vault {
         Ok(Self { keys, key_file })
     }
 
-    /// Makes a key file if there is no key, so that nothing can fail once GitHub has handed the credentials over.
+    /// Makes a key file if there is no key, so that nothing can fail once GitHub has handed the
+    /// credentials over.
     pub fn prepare(&mut self) -> anyhow::Result<()> {
         if self.keys.is_empty() {
             let key = Secret::random();

@@ -1,4 +1,5 @@
-//! Opened against fixed, day by day. Widths are percentages, so that it fits any screen with its text unscaled.
+//! Opened against fixed, day by day. Widths are percentages, so that it fits any screen with its
+//! text unscaled.
 
 use maud::{Markup, html};
 

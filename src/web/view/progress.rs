@@ -1,4 +1,5 @@
-//! The notices about one review or scan: what has not been checked yet, could not be, or was checked only in part.
+//! The notices about one review or scan: what has not been checked yet, could not be, or was
+//! checked only in part.
 
 use chrono::Utc;
 use maud::{Markup, html};
@@ -7,7 +8,8 @@ use super::coverage;
 use super::text::{from_now, prose, short_commit};
 use crate::store::dashboard::{Pending, Progress};
 
-/// `noun` is "review" or "scan", `problem` is why the last one failed, and `retry` a form that asks for another.
+/// `noun` is "review" or "scan", `problem` is why the last one failed, and `retry` a form that asks
+/// for another.
 pub fn notices(noun: &str, progress: &Progress, problem: Option<&str>, retry: Markup) -> Markup {
     let last = progress
         .last

@@ -1,4 +1,5 @@
-//! Keeps the child from crowding out the server and the other reviews. Its time is the server's to watch.
+//! Keeps the child from crowding out the server and the other reviews. Its time is the server's to
+//! watch.
 
 use std::time::{Duration, Instant};
 use std::{fs, process, thread};
@@ -12,8 +13,8 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 const HEAD_START: Duration = Duration::from_secs(5);
 const NICENESS: i32 = 10;
 
-/// The system's own limits count reserved pages, of which thread stacks and the allocator hold gigabytes that they
-/// never touch. So a thread watches what is really in use.
+/// The system's own limits count reserved pages, of which thread stacks and the allocator hold
+/// gigabytes that they never touch. So a thread watches what is really in use.
 pub fn enforce(memory_bytes: u64) {
     // A core dump would put private code on the disk.
     setrlimit(Resource::RLIMIT_CORE, 0, 0).ok();

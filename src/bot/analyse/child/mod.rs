@@ -14,8 +14,8 @@ use super::tasks::{AnyTask, Task, Trees};
 use crate::analysis::{Cache, Options};
 use crate::terraform::tree::FileTree;
 
-/// Enough for the files of the largest checkout. Every review of the repository loads the cache, so what one pull
-/// request puts there must not use up the memory of the others.
+/// Enough for the files of the largest checkout. Every review of the repository loads the cache, so
+/// what one pull request puts there must not use up the memory of the others.
 const MAX_CACHE_BYTES: usize = 16 << 20;
 
 /// Reads one request from standard input, and answers it on standard output.
