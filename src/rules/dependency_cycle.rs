@@ -215,4 +215,12 @@ mod tests {
             ["dependency-cycle"]
         );
     }
+
+    #[test]
+    fn a_string_in_a_local_is_no_address_whatever_the_local_is_called() {
+        for name in ["depends_on", "replace_triggered_by"] {
+            let main = format!("locals {{\n  {name} = [\"local.x\"]\n  x = local.{name}\n}}\n");
+            assert_eq!(rules_in(&main), [""; 0]);
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::terraform::syntax::{Block, Expr, ExprKind, SourceFile, holds_addresses, walk_body};
+use crate::terraform::syntax::{Block, Expr, ExprKind, SourceFile, may_quote_addresses, walk_body};
 use crate::terraform::version::{Clause, Comparison, parse_constraint};
 
 /// The major and the minor number of a Terraform version.
@@ -112,7 +112,7 @@ fn has_new_form(block: &Block) -> bool {
         found |= match &visit.expr.kind {
             ExprKind::For(_) | ExprKind::Null => true,
             ExprKind::Name(_) | ExprKind::Traversal(..) | ExprKind::Call(_) => {
-                !is_quoted && !holds_addresses(&visit.argument.name)
+                !is_quoted && !may_quote_addresses(&visit.argument.name)
             }
             _ => false,
         };

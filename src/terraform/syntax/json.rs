@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
 use super::lower::Lowering;
-use super::{Argument, Block, Body, Expr, ExprKind, FileId, ParseError, Span, holds_addresses};
+use super::{Argument, Block, Body, Expr, ExprKind, FileId, ParseError, Span, may_quote_addresses};
 
 const MAX_NESTING: usize = 64;
 
@@ -110,7 +110,7 @@ impl Json<'_> {
                         .unwrap_or(value);
                 }
                 ("locals", ..) => {}
-                _ if holds_addresses(name) => self.lowering.unquote_addresses(&mut value),
+                _ if may_quote_addresses(name) => self.lowering.unquote_addresses(&mut value),
                 (_, "iterator", _) | ("moved" | "removed" | "import", "from" | "to", _) => {
                     self.lowering.unquote_addresses(&mut value)
                 }

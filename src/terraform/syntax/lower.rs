@@ -11,7 +11,7 @@ use hcl::edit::template::{Directive, Element};
 use super::wide::{self, Grammar};
 use super::{
     Argument, Block, Body, Call, Expr, ExprKind, FileId, For, Operator, Span, Step, StepKind,
-    holds_addresses,
+    may_quote_addresses,
 };
 
 pub struct Lowering<'a> {
@@ -90,7 +90,8 @@ impl<'a> Lowering<'a> {
             .any(|at| (span.start..span.end).contains(&(*at as u32)))
     }
 
-    pub fn body(&self, body: &structure::Body) -> Body {
+    /// `kind` is that of the block that has this body. A file has none.
+    pub fn body(&self, kind: &str, body: &structure::Body) -> Body {
         let mut lowered = Body::default();
         for structure in body {
             match structure {
@@ -98,7 +99,7 @@ impl<'a> Lowering<'a> {
                     let key = self.span(attribute.key.span());
                     let name = self.original(key).trim_matches('"');
                     let mut value = self.expr(&attribute.value);
-                    if holds_addresses(name) {
+                    if kind != "locals" && may_quote_addresses(name) {
                         self.unquote_addresses(&mut value);
                     }
                     lowered.arguments.push(Argument {
@@ -116,7 +117,7 @@ impl<'a> Lowering<'a> {
                             .iter()
                             .map(|label| label.as_str().into())
                             .collect(),
-                        body: self.body(&block.body),
+                        body: self.body(block.ident.as_str(), &block.body),
                         span: self.span(block.span()),
                         header: block
                             .labels

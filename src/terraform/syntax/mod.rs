@@ -20,8 +20,8 @@ pub fn lists_addresses(argument: &str) -> bool {
     )
 }
 
-/// Like [`lists_addresses`], but also for one address. Terraform 0.11 and JSON put all in quotes.
-pub fn holds_addresses(argument: &str) -> bool {
+/// Whether a string in this argument is an address, as Terraform 0.11 and JSON write them.
+pub fn may_quote_addresses(argument: &str) -> bool {
     lists_addresses(argument) || argument == "provider"
 }
 

@@ -20,7 +20,7 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
     let mut is_joined = false;
     for attempt in 0..attempts {
         let error = match hcl::edit::parser::parse_body(&repaired) {
-            Ok(body) => return Ok(lowering.body(&body).blocks),
+            Ok(body) => return Ok(lowering.body("", &body).blocks),
             Err(error) => error,
         };
         let offset = repaired.floor_char_boundary(error.location().offset());
