@@ -99,6 +99,23 @@ fn a_condition_does_not_show_a_secret() {
 }
 
 #[test]
+fn a_validation_does_not_show_a_secret() {
+    let other = "variable \"w\" {\n  validation {\n    \
+                 condition = var.v || var.w == module.m.token\n  }\n}\n";
+    assert_kept_secret(SECRET_OUTPUT, None, &(indexed_if("var.v") + other));
+}
+
+#[test]
+fn sensitive_in_a_resource_hides_its_argument_and_no_other() {
+    let main = "locals {\n  key = \"hunter2\"\n}\nresource \"acme_a\" \"a\" {\n  \
+                keys = { (sensitive(local.key)) = 1, (sensitive(local.key)) = 2 }\n  \
+                tags = { Name = 1, Name = 2 }\n}\n";
+    let findings = findings_of(&[("main.tf", main)]);
+    assert!(findings[0].message.starts_with("The first `(hidden)`"));
+    assert!(findings[1].message.starts_with("The first `Name`"));
+}
+
+#[test]
 fn a_moved_block_is_not_offered_with_a_secret_key() {
     let single = "resource \"aws_sqs_queue\" \"a\" {\n}\n";
     let keyed = single.replace('}', "  for_each = toset([module.m.token])\n}");

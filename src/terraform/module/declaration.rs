@@ -7,6 +7,9 @@ use super::types::Type;
 use crate::terraform::Mode;
 use crate::terraform::syntax::{Argument, Block, Body, Expr, ExprKind, Span, walk_body};
 
+/// The name of both the argument and the function that mark a value.
+pub const SENSITIVE: &str = "sensitive";
+
 #[derive(Debug)]
 pub struct Declaration {
     pub kind: Kind,
@@ -15,7 +18,7 @@ pub struct Declaration {
     pub block: Arc<Block>,
     pub references: Vec<Reference>,
     declared_type: OnceLock<Option<Type>>,
-    is_sensitive: OnceLock<bool>,
+    calls_sensitive: OnceLock<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -162,7 +165,7 @@ impl Declaration {
             block,
             references: Vec::new(),
             declared_type: OnceLock::new(),
-            is_sensitive: OnceLock::new(),
+            calls_sensitive: OnceLock::new(),
         })
     }
 
@@ -281,16 +284,22 @@ impl Declaration {
             .as_ref()
     }
 
-    /// Whether it has `sensitive = true`, or calls `sensitive()`.
-    pub fn is_sensitive(&self) -> bool {
-        *self.is_sensitive.get_or_init(|| {
-            let mark = self.body().value("sensitive");
-            let mut is_sensitive = matches!(self.kind, Kind::Variable | Kind::Output)
-                && mark.is_some_and(|mark| !matches!(mark.kind, ExprKind::Bool(false)));
+    /// Whether it is a variable or an output with `sensitive = true`.
+    pub fn is_marked_sensitive(&self) -> bool {
+        matches!(self.kind, Kind::Variable | Kind::Output)
+            && self
+                .body()
+                .value(SENSITIVE)
+                .is_some_and(|mark| !matches!(mark.kind, ExprKind::Bool(false)))
+    }
+
+    pub fn calls_sensitive(&self) -> bool {
+        *self.calls_sensitive.get_or_init(|| {
+            let mut calls = false;
             walk_body(self.body(), |visit| {
-                is_sensitive |= visit.expr.as_call_of("sensitive").is_some();
+                calls |= visit.expr.as_call_of(SENSITIVE).is_some()
             });
-            is_sensitive
+            calls
         })
     }
 

@@ -7,7 +7,7 @@ mod versions;
 
 use std::sync::Arc;
 
-pub use declaration::{Declaration, Kind, MetaArgument, Reference, Repetition, Role};
+pub use declaration::{Declaration, Kind, MetaArgument, Reference, Repetition, Role, SENSITIVE};
 use rustc_hash::FxHashMap;
 pub use types::{Field, Type};
 pub use versions::{Feature, Versions};
