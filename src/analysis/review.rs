@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::affected::{Affected, affected};
 use super::mended_base::MendedBase;
+use super::placing::Placed;
 use super::run::{Analyser, Run, on_large_stacks};
 use super::{Options, Report, proof};
 use crate::finding::{Finding, Severity};
@@ -26,28 +27,27 @@ pub struct Review {
 /// Analyses what a change can affect. Changes are told by content, and a moved folder is followed.
 pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Review {
     on_large_stacks(|| {
-        let Affected { folders, moves } = affected(base, head, options.cache);
+        let affected = affected(base, head, options.cache);
         let parsed = ParseCache::default();
-        let before = Analyser::new(
-            base,
-            &parsed,
-            Options {
-                progress: None,
-                ..options
-            },
-        );
+        let quiet = Options {
+            progress: None,
+            ..options
+        };
+        let as_committed = Analyser::new(base, &parsed, quiet);
+        let mended = MendedBase::new(&as_committed, head, &affected);
+        let before = match &mended {
+            Some(mended) => Analyser::new(&mended.tree, &parsed, quiet),
+            None => as_committed,
+        };
+        let Affected { folders, moves } = affected;
         let after = Analyser::new(head, &parsed, options);
         let mut run = after.run(&folders, Some(&before));
-        let mended = MendedBase::new(&before, head, &folders, &run);
-        let in_base = if mended.differs() {
-            let analyser = Analyser::new(mended.tree(), &parsed, before.options);
-            let mut in_base = findings_in_base(&analyser, &run, &moves);
-            let in_doubt = mended.in_doubt(&after, &run);
-            in_base.retain(|fingerprint, _| !in_doubt.contains(fingerprint));
-            in_base
-        } else {
-            findings_in_base(&before, &run, &moves)
-        };
+
+        let mut old = before.run(&roots_to_compare(&run, &moves), None).placed;
+        if let Some(mended) = &mended {
+            old = mended.surely_old(&before, old);
+        }
+        let in_base = severities(old, &moves);
         // A change that makes a fault graver answers for it.
         let is_old = |finding: &Finding| {
             in_base
@@ -75,13 +75,8 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
     })
 }
 
-/// The severity of each finding of base, by the fingerprint that it would have in head's folders.
-/// Only the roots that could show one of head's findings are analysed.
-fn findings_in_base(
-    base: &Analyser,
-    head: &Run,
-    moves: &BTreeMap<String, String>,
-) -> FxHashMap<String, Severity> {
+/// The roots of base that could show one of head's findings.
+fn roots_to_compare(head: &Run, moves: &BTreeMap<String, String>) -> Vec<String> {
     // A new call of an unchanged module shows that module's old faults, so it is asked about too.
     let with_findings: BTreeSet<&String> = head
         .placed
@@ -105,9 +100,13 @@ fn findings_in_base(
         }
     }
 
-    let roots: Vec<String> = roots.into_iter().cloned().collect();
+    roots.into_iter().cloned().collect()
+}
+
+/// The severity of each finding of base, by the fingerprint that it would have in head's folders.
+fn severities(old: Vec<Placed>, moves: &BTreeMap<String, String>) -> FxHashMap<String, Severity> {
     let mut severities = FxHashMap::default();
-    for placed in base.run(&roots, None).placed {
+    for placed in old {
         let module = &placed.finding.module;
         let fingerprint = placed.fingerprint_in(moves.get(module).unwrap_or(module));
         severities.insert(fingerprint, placed.finding.severity);

@@ -141,7 +141,7 @@ impl<'a> Analyser<'a> {
         Run::of(folders.into_iter().zip(analyses))
     }
 
-    fn is_late(&self) -> bool {
+    pub fn is_late(&self) -> bool {
         budget::is_past(self.options.deadline)
     }
 
