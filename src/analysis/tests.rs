@@ -106,6 +106,14 @@ fn a_validation_does_not_show_a_secret() {
 }
 
 #[test]
+fn the_values_that_a_sensitive_variable_allows_are_not_shown() {
+    let variable = "variable \"k\" {\n  sensitive = true\n  validation {\n    \
+                    condition = contains([\"hunter2\", \"x\"], var.k)\n  }\n}\n";
+    let findings = findings_of(&[("main.tf", &(indexed_if("var.k == \"x\"") + variable))]);
+    assert!(findings[0].message.contains("(hidden)"), "{findings:#?}");
+}
+
+#[test]
 fn sensitive_in_a_resource_hides_its_argument_and_no_other() {
     let main = "locals {\n  key = \"hunter2\"\n}\nresource \"acme_a\" \"a\" {\n  \
                 keys = { (sensitive(local.key)) = 1, (sensitive(local.key)) = 2 }\n  \

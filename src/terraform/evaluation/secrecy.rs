@@ -36,7 +36,12 @@ impl Secrecy {
             .flat_map(|value| literals_in(eval, value))
             .collect();
         // Most sensitive values come from outside, and so are in no file.
-        if secrets.is_empty() && !sources.iter().any(|node| program.is_private(*node)) {
+        let may_spell_one = |node: &Node| {
+            let declaration = program.declaration(*node);
+            let is_validated = declaration.body().blocks_of("validation").next().is_some();
+            program.is_private(*node) || (declaration.is_marked_sensitive() && is_validated)
+        };
+        if secrets.is_empty() && !sources.iter().any(may_spell_one) {
             return Self::NONE;
         }
 
@@ -82,13 +87,14 @@ impl Secrecy {
     }
 }
 
-/// A message names the inputs that it takes, and so can show what a variable's validation compares
-/// them with, although the blocks do not use that variable.
+/// The declarations whose values a message about the blocks can show. It names the inputs that it
+/// takes, and so also what another variable's validation compares them with.
 fn sources_of(program: &Program, blocks: &[Node]) -> FxHashSet<Node> {
     let is_input = |node: &Node| {
         program.call_around(*node).is_none() && program.declaration(*node).kind == Kind::Variable
     };
     let mut sources = program.with_value_sources(blocks);
+    // One input can wait for another only through a validation.
     let inputs = sources.iter().copied().filter(is_input);
     let validators: Vec<Node> = inputs
         .flat_map(|input| program.graph().dependents(input).filter(is_input))
