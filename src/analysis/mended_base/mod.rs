@@ -4,13 +4,13 @@
 //! the change that makes it readable. Here each such file gets the part of the change that it needs
 //! to parse. That part may bring faults of its own, so the findings that it reaches are in doubt.
 
-mod repair;
+mod hunks;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
-use repair::{Allowance, Edit};
+use hunks::{Allowance, WordChange};
 use rustc_hash::FxHashSet;
 
 use super::affected::Affected;
@@ -22,7 +22,7 @@ use crate::terraform::tree::{FileTree, Overlay, file_name, folder_of, is_terrafo
 pub struct MendedBase<'a> {
     pub tree: Overlay<'a>,
     /// By the path of each repaired file.
-    edits: BTreeMap<String, Vec<Edit>>,
+    changes: BTreeMap<String, Vec<WordChange>>,
 }
 
 impl<'a> MendedBase<'a> {
@@ -37,9 +37,9 @@ impl<'a> MendedBase<'a> {
             .filter_map(|folder| base.loader.module(folder).err())
             .flatten();
 
-        let (mut files, mut edits) = (BTreeMap::new(), BTreeMap::new());
+        let (mut files, mut changes) = (BTreeMap::new(), BTreeMap::new());
         let mut allowance = Allowance::default();
-        // A whole module that is past a limit is named by its folder.
+        // A whole module that is past a limit is named by its folder, and cannot be repaired.
         for path in unreadable
             .map(|file| file.path)
             .filter(|path| is_terraform_file(path))
@@ -48,9 +48,9 @@ impl<'a> MendedBase<'a> {
             let folder_in_head = moves.get(folder).map_or(folder, String::as_str);
             let old = base.loader.tree.read(&path).unwrap_or_default();
             let new = version_in_head(base.loader.tree, head, &path, folder_in_head);
-            if let Some(repaired) = repair::repair(&path, &old, &new, &mut allowance) {
+            if let Some(repaired) = hunks::repair(&path, &old, &new, &mut allowance) {
                 files.insert(path.clone(), repaired.text.into_bytes());
-                edits.insert(path, repaired.edits);
+                changes.insert(path, repaired.changes);
             }
         }
         if files.is_empty() {
@@ -59,7 +59,7 @@ impl<'a> MendedBase<'a> {
         let under = Some(base.loader.tree);
         Some(Self {
             tree: Overlay { under, files },
-            edits,
+            changes,
         })
     }
 
@@ -84,6 +84,7 @@ impl<'a> MendedBase<'a> {
                 }
                 Ok(of_root)
             });
+            // Where nothing can be told, a blocking check must not pass.
             old.extend(judged.unwrap_or_default());
         }
         old
@@ -96,15 +97,15 @@ impl<'a> MendedBase<'a> {
                 continue;
             }
             for file in &program.module(instance).files {
-                let Some(edits) = self.edits.get(&file.path) else {
+                let Some(changes) = self.changes.get(&file.path) else {
                     continue;
                 };
                 edited.extend(program.nodes_in(instance).filter(|node| {
                     let span = program.declaration(*node).block.span;
                     // An override is merged into a block of another file, which may be any.
-                    edits.iter().any(|edit| {
+                    changes.iter().any(|change| {
                         file.is_override()
-                            || (span.file == file.id && edit.is_within(file.lines_of(span)))
+                            || (span.file == file.id && change.is_within(file.lines_of(span)))
                     })
                 }));
             }
@@ -113,19 +114,22 @@ impl<'a> MendedBase<'a> {
     }
 }
 
-/// A file that is gone counts as renamed if its folder gains just one, and else as emptied.
+/// A file that is gone counts as renamed if its folder loses no other and gains just one. Else it
+/// counts as emptied.
 fn version_in_head(base: &dyn FileTree, head: &dyn FileTree, path: &str, folder: &str) -> Vec<u8> {
-    if let Ok(bytes) = head.read(&join(folder, file_name(path))) {
-        return bytes;
-    }
-    let before = base.list(folder_of(path));
-    let old_names: FxHashSet<&str> = before.iter().map(|old| file_name(&old.path)).collect();
-    let mut added = head.list(folder);
-    added.retain(|new| !old_names.contains(file_name(&new.path)));
-    if let [renamed] = added.as_slice()
-        && let Ok(bytes) = head.read(&renamed.path)
-    {
-        return bytes;
-    }
-    if path.ends_with(".json") { "{}" } else { "" }.into()
+    let read = |name: &str| head.read(&join(folder, name)).ok();
+    let renamed = || {
+        let [before, after] = [base.list(folder_of(path)), head.list(folder)].map(|files| {
+            let names = files.iter().map(|file| file_name(&file.path).to_owned());
+            FxHashSet::from_iter(names)
+        });
+        match Vec::from_iter(after.difference(&before))[..] {
+            [added] if before.len() == after.len() => read(added),
+            _ => None,
+        }
+    };
+    let empty = if path.ends_with(".json") { "{}" } else { "" };
+    read(file_name(path))
+        .or_else(renamed)
+        .unwrap_or(empty.into())
 }

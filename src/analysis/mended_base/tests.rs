@@ -1,4 +1,3 @@
-
 use crate::analysis::testing::{Files, introduced};
 
 const ROLE: &str = "resource \"aws_iam_role\" \"app\" {\n  name = \"app\"\n}\n";
@@ -151,4 +150,23 @@ fn an_edit_of_a_broken_override_may_bring_any_fault() {
     let edited = [("main.tf", &*main), ("override.tf", POLICY)];
     assert_eq!(rules(&base, &edited), ["missing-dependency"]);
     assert_eq!(rules(&base, &[("main.tf", &main)]), ["missing-dependency"]);
+}
+
+#[test]
+fn a_comment_is_no_change_but_what_it_takes_away_is() {
+    let with =
+        |lines: &str| format!("{ROLE}resource \"aws_iam_role_policy\" \"app\" {{\n{lines}\n}}\n");
+    let mend = |old, new| rules(&[("x.tf", &with(old))], &[("x.tf", &with(new))]);
+    assert_eq!(mend("role = \"app", "role = \"app\" # quoted"), [""; 0]);
+    let waiting = "role = \"app\"\ndepends_on = [aws_iam_role.app";
+    let silenced = waiting.replace("depends_on", "# depends_on");
+    assert_eq!(mend(waiting, &silenced), ["missing-dependency"]);
+}
+
+#[test]
+fn a_deleted_broken_file_is_not_taken_for_another_that_is_renamed() {
+    let old = "resource \"aws_db_instance\" \"a\" {\n  identifier = \"shop\"\n}\n";
+    let new = old.replace("\"a\"", "\"b\"");
+    let base = [("db.tf", old), ("junk.tf", BROKEN)];
+    assert_eq!(rules(&base, &[("renamed.tf", &new)]), ["missing-moved"]);
 }

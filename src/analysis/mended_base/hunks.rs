@@ -6,11 +6,13 @@ use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
 use crate::terraform::syntax::SourceFile;
 
-/// Beside letters and digits, these give an expression its meaning. The rest is punctuation, which
-/// is what people forget or misplace in a syntax error.
+/// Beside letters and digits, these count as parts of words. The rest counts as punctuation, which
+/// is what people forget or misplace in a syntax error: brackets, quotes, `=`, `.`, and the signs
+/// that start a comment in other languages.
 const MEANINGFUL: &str = "_!<>&|?+*";
 
-/// What is left for the repairs of one review. A diff can cost the square of its lines.
+/// What is left for the repairs of one review. A diff can cost the square of its lines. Past this,
+/// more of the change is applied than is needed, which puts more findings in doubt.
 pub struct Allowance {
     lines_to_compare: usize,
     bytes_to_parse: usize,
@@ -35,17 +37,17 @@ fn take_from(left: &mut usize, cost: usize) -> bool {
 
 pub struct Repaired {
     pub text: String,
-    pub edits: Vec<Edit>,
+    pub changes: Vec<WordChange>,
 }
 
 /// A place in the repaired text at which more than punctuation has changed.
-pub enum Edit {
+pub enum WordChange {
     OnLine(u32),
     /// Words are gone from between two lines.
     Between(u32, u32),
 }
 
-impl Edit {
+impl WordChange {
     pub fn is_within(&self, (first, last): (u32, u32)) -> bool {
         match *self {
             Self::OnLine(line) => (first..=last).contains(&line),
@@ -56,7 +58,7 @@ impl Edit {
 
 /// Some lines that the change replaces, and those that it puts in their place.
 struct Hunk<'a> {
-    position: Range<usize>,
+    old_lines: Range<usize>,
     new_lines: &'a [&'a str],
 }
 
@@ -87,7 +89,7 @@ pub fn repair(path: &str, old: &[u8], new: &[u8], allowance: &mut Allowance) -> 
 fn hunks<'a>(old: &[&str], new: &'a [&'a str], allowance: &mut Allowance) -> Vec<Hunk<'a>> {
     if !take_from(&mut allowance.lines_to_compare, old.len() + new.len()) {
         return vec![Hunk {
-            position: 0..old.len(),
+            old_lines: 0..old.len(),
             new_lines: new,
         }];
     }
@@ -96,7 +98,7 @@ fn hunks<'a>(old: &[&str], new: &'a [&'a str], allowance: &mut Allowance) -> Vec
         run.retain(|step| step.tag() != DiffTag::Equal);
         let (first, last) = (run.first()?, run.last()?);
         Some(Hunk {
-            position: first.old_range().start..last.old_range().end,
+            old_lines: first.old_range().start..last.old_range().end,
             new_lines: &new[first.new_range().start..last.new_range().end],
         })
     });
@@ -104,29 +106,36 @@ fn hunks<'a>(old: &[&str], new: &'a [&'a str], allowance: &mut Allowance) -> Vec
 }
 
 fn apply(old: &[&str], hunks: &[Hunk]) -> Repaired {
-    let (mut lines, mut edits, mut copied) = (Vec::<&str>::new(), Vec::new(), 0);
+    let (mut lines, mut changes, mut copied) = (Vec::<&str>::new(), Vec::new(), 0);
     for hunk in hunks {
-        lines.extend(&old[copied..hunk.position.start]);
-        let replaced = &old[hunk.position.clone()];
-        edits.extend(edits_of(replaced, hunk.new_lines, lines.len() as u32 + 1));
+        lines.extend(&old[copied..hunk.old_lines.start]);
+        let replaced = &old[hunk.old_lines.clone()];
+        changes.extend(word_changes(
+            replaced,
+            hunk.new_lines,
+            lines.len() as u32 + 1,
+        ));
         lines.extend(hunk.new_lines);
-        copied = hunk.position.end;
+        copied = hunk.old_lines.end;
     }
     lines.extend(&old[copied..]);
     Repaired {
         text: lines.join("\n") + "\n",
-        edits,
+        changes,
     }
 }
 
 /// All from the first word that differs to the last counts as edited.
-fn edits_of(old: &[&str], new: &[&str], first_line: u32) -> Vec<Edit> {
+fn word_changes(old: &[&str], new: &[&str], first_line: u32) -> Vec<WordChange> {
     let ((old_words, _), (new_words, lines)) = (words(old, first_line), words(new, first_line));
     if old_words == new_words {
         return Vec::new();
     }
     if new_words.is_empty() {
-        return vec![Edit::Between(first_line - 1, first_line + new.len() as u32)];
+        return vec![WordChange::Between(
+            first_line - 1,
+            first_line + new.len() as u32,
+        )];
     }
     let pairs = old_words.iter().zip(&new_words);
     let start = pairs.take_while(|(old, new)| old == new).count();
@@ -143,14 +152,15 @@ fn edits_of(old: &[&str], new: &[&str], first_line: u32) -> Vec<Edit> {
         &lines[start..end]
     };
     let by_line = edited.chunk_by(|a, b| a == b);
-    by_line.map(|same| Edit::OnLine(same[0])).collect()
+    by_line.map(|same| WordChange::OnLine(same[0])).collect()
 }
 
-/// What stands between spaces and punctuation, and the line of each.
+/// What stands between spaces and punctuation, outside `#` comments, and the line of each.
 fn words<'a>(lines: &[&'a str], first_line: u32) -> (Vec<&'a str>, Vec<u32>) {
     let separates = |letter: char| !letter.is_alphanumeric() && !MEANINGFUL.contains(letter);
     let numbered = lines.iter().zip(first_line..).flat_map(|(line, number)| {
-        let words = line.split(separates).filter(|word| !word.is_empty());
+        let code = line.split('#').next().unwrap_or_default();
+        let words = code.split(separates).filter(|word| !word.is_empty());
         words.map(move |word| (word, number))
     });
     numbered.unzip()
