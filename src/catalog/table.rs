@@ -1,5 +1,20 @@
 //! Look-ups in sorted, tab-separated text, straight from the bytes embedded in the binary.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+/// The keys are users' text, so there is no end to them.
+const MAX_REMEMBERED_KEYS: usize = 4096;
+
+/// The sections that one table has given, by their keys.
+type Remembered = FxHashMap<Box<str>, Section>;
+
+thread_local! {
+    /// Rules ask about the same few types again and again. A table is known by its address.
+    static REMEMBERED: RefCell<FxHashMap<*const str, Remembered>> = RefCell::default();
+}
+
 /// Lines sorted by their bytes, each ending in a line feed.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Table(pub(super) &'static str);
@@ -7,6 +22,19 @@ pub(super) struct Table(pub(super) &'static str);
 impl Table {
     /// The lines whose first column is `key`.
     pub(super) fn section(self, key: &str) -> Section {
+        REMEMBERED.with_borrow_mut(|tables| {
+            let sections = tables.entry(self.0).or_default();
+            if let Some(section) = sections.get(key) {
+                return *section;
+            }
+            if sections.len() == MAX_REMEMBERED_KEYS {
+                sections.clear();
+            }
+            *sections.entry(key.into()).or_insert(self.search(key))
+        })
+    }
+
+    fn search(self, key: &str) -> Section {
         let start = self.partition_point(|column| column < key);
         let rest = Table(&self.0[start..]);
         Section(&rest.0[..rest.partition_point(|column| column == key)])
@@ -51,6 +79,15 @@ impl Section {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_table_remembers_its_own_sections() {
+        let tables = [Table("a\t1\n"), Table("a\t2\n")];
+        for _ in 0..2 {
+            let rows = tables.map(|table| table.section("a").rows().next());
+            assert_eq!(rows, [Some(["1"]), Some(["2"])]);
+        }
+    }
 
     #[test]
     fn finds_exactly_the_lines_of_a_key() {
