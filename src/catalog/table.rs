@@ -69,7 +69,11 @@ impl Section {
 
     /// Each line's `N` columns after the first.
     pub(super) fn rows<const N: usize>(self) -> impl Iterator<Item = [&'static str; N]> {
-        self.0.lines().map(|line| {
+        // Lines are long, and this finds their ends faster than `str::lines` does.
+        let mut start = 0;
+        memchr::memchr_iter(b'\n', self.0.as_bytes()).map(move |end| {
+            let line = &self.0[start..end];
+            start = end + 1;
             let mut columns = line.splitn(N + 1, '\t').skip(1);
             std::array::from_fn(|_| columns.next().unwrap_or_default())
         })

@@ -60,6 +60,7 @@ impl Budget {
     }
 
     /// Pays for going through a text or a list.
+    #[inline]
     pub fn spend_on_bytes(&self, bytes: usize) {
         self.spend(1 + bytes / BYTES_PER_STEP);
     }

@@ -49,6 +49,7 @@ pub struct Terms {
 /// A term, with what is asked of it too often to work out each time.
 struct Entry {
     term: Rc<Term>,
+    content_bytes: u32,
     depth: u16,
     weight: u32,
     may_wait_for_apply: bool,
@@ -72,10 +73,11 @@ impl Terms {
         terms
     }
 
+    #[inline]
     pub fn term(&self, value: Value) -> Rc<Term> {
         let entry = &self.entries.borrow()[value.index()];
         // Whoever asks for a long text or list is likely to go through it.
-        self.budget.spend_on_bytes(entry.term.content_bytes());
+        self.budget.spend_on_bytes(entry.content_bytes as usize);
         entry.term.clone()
     }
 
@@ -157,6 +159,7 @@ impl Entry {
             let term = Rc::new(Term::Opaque(Opaque::TooDeep));
             return Self {
                 term,
+                content_bytes: 0,
                 depth: 0,
                 weight: 1,
                 may_wait_for_apply,
@@ -186,6 +189,7 @@ impl Entry {
             Some(free_keys.into())
         };
         Self {
+            content_bytes: term.content_bytes() as u32,
             term,
             depth,
             weight: weight_of_parts.saturating_add(1),
