@@ -266,6 +266,14 @@ impl Lease {
     }
 }
 
+impl Drop for Lease {
+    /// Closing the file is not enough: a process that another thread is just starting has a copy of
+    /// it, and with that the lock.
+    fn drop(&mut self) {
+        self.lock.unlock().ok();
+    }
+}
+
 fn make_folders(root: &Path) -> io::Result<()> {
     for part in [OWNERS, TRASH] {
         DirBuilder::new()
@@ -296,4 +304,20 @@ fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         .flatten()
         .flatten()
         .map(|entry| entry.path())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lease_ends_although_a_copy_of_its_file_is_still_open() {
+        let root = TempDir::new().unwrap();
+        let cache = FetchCache::open(root.path(), Limits::default()).unwrap();
+        let lease = cache.lease("owner", "name").unwrap();
+        let (folder, _copy) = (lease.folder.clone(), lease.lock.try_clone().unwrap());
+        assert!(!is_idle(&folder));
+        drop(lease);
+        assert!(is_idle(&folder));
+    }
 }
