@@ -1,7 +1,6 @@
 //! Reads each module of a tree once, and finds the modules that it calls.
 
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -10,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Dialect;
 use super::budget::is_past;
 use super::module::{Module, is_local_source};
+use super::once_map::OnceMap;
 use super::syntax::{ParseError, SourceFile};
 use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, join};
 use super::version::{Comparison, Version, parse_constraint};
@@ -26,28 +26,6 @@ pub struct Unreadable {
 
 pub type Loaded = Result<Arc<Module>, Vec<Unreadable>>;
 type Parsed = Result<Arc<SourceFile>, Unreadable>;
-
-/// Computes the value of each key once, without holding up the other keys.
-struct OnceMap<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
-
-impl<K, V> Default for OnceMap<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Hash + Eq, V: Clone> OnceMap<K, V> {
-    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let cell = self
-            .0
-            .lock()
-            .expect("nothing panics under this lock")
-            .entry(key)
-            .or_default()
-            .clone();
-        cell.get_or_init(compute).clone()
-    }
-}
 
 /// What the loaders of a base and a head share.
 #[derive(Default)]

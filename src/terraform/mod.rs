@@ -3,6 +3,8 @@
 //! `docs/architecture.md` has a glossary, and follows one expression through these modules.
 
 // Each module imports only from those above it.
+pub mod once_map;
+
 pub mod tree;
 
 pub mod version;
