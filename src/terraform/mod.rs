@@ -15,6 +15,12 @@ pub mod syntax;
 
 pub mod module;
 
+pub mod values;
+
+pub mod builtins;
+
+pub mod interpreter;
+
 pub mod loader;
 
 pub mod program;

@@ -66,7 +66,10 @@ impl<'a> Evaluation<'a> {
                 .repetition()
                 .is_count(),
             Term::Call(function, _) => functions::row(function).gives == Gives::List,
-            _ => matches!(self.declared_type(value), Some(Type::List(_) | Type::Tuple)),
+            _ => matches!(
+                self.declared_type(value),
+                Some(Type::List(_) | Type::Tuple(_))
+            ),
         }
     }
 

@@ -4,15 +4,16 @@ use crate::terraform::syntax::{Expr, ExprKind};
 
 #[derive(Debug)]
 pub enum Type {
-    /// `any`, and whatever is not understood.
     Any,
+    /// A type that is not understood. Any value may or may not fit it.
+    Unclear,
     String,
     Number,
     Bool,
     List(Box<Type>),
     Set(Box<Type>),
     Map(Box<Type>),
-    Tuple,
+    Tuple(Vec<Type>),
     Object(Vec<Field>),
 }
 
@@ -21,46 +22,48 @@ pub enum Type {
 pub struct Field {
     pub name: Box<str>,
     pub declared: Type,
+    pub is_optional: bool,
     /// The second argument of `optional`.
     pub default: Option<Expr>,
 }
 
 impl Type {
-    pub(super) fn parse(expr: &Expr) -> Self {
-        let (name, argument) = match &expr.unwrapped().kind {
-            // Terraform 0.11 puts a type in quotes, and gives a collection no element type.
-            ExprKind::Name(name) | ExprKind::String(name) => (&**name, None),
-            ExprKind::Call(call) => (&*call.name, call.arguments.first()),
-            _ => return Self::Any,
+    pub fn parse(expr: &Expr) -> Self {
+        // Terraform 0.11 puts a type in quotes, and lets a collection hold anything.
+        let (name, argument, bare) = match &expr.unwrapped().kind {
+            ExprKind::Name(name) => (&**name, None, Self::Any),
+            ExprKind::String(name) => (&**name, None, Self::Unclear),
+            ExprKind::Call(call) => (&*call.name, call.arguments.first(), Self::Unclear),
+            _ => return Self::Unclear,
         };
-        let inner = || argument.map_or(Self::Any, Self::parse);
-        match name {
-            "string" => Self::String,
-            "number" => Self::Number,
-            "bool" => Self::Bool,
-            "list" => Self::List(Box::new(inner())),
-            "set" => Self::Set(Box::new(inner())),
-            "map" => Self::Map(Box::new(inner())),
-            "tuple" => Self::Tuple,
-            "object" => Self::Object(argument.map(fields).unwrap_or_default()),
-            "optional" => inner(),
-            _ => Self::Any,
+        let inner = || argument.map_or(bare, Self::parse);
+        match (name, argument.map(|argument| &argument.unwrapped().kind)) {
+            ("any", None) => Self::Any,
+            ("string", None) => Self::String,
+            ("number", None) => Self::Number,
+            ("bool", None) => Self::Bool,
+            ("list", _) => Self::List(Box::new(inner())),
+            ("set", _) => Self::Set(Box::new(inner())),
+            ("map", _) => Self::Map(Box::new(inner())),
+            ("tuple", Some(ExprKind::Tuple(elements))) => {
+                Self::Tuple(elements.iter().map(Self::parse).collect())
+            }
+            ("object", Some(ExprKind::Object(entries))) => {
+                let fields: Option<Vec<Field>> = entries.iter().map(field).collect();
+                fields.map_or(Self::Unclear, Self::Object)
+            }
+            ("optional", Some(_)) => inner(),
+            _ => Self::Unclear,
         }
     }
 }
 
-fn fields(object: &Expr) -> Vec<Field> {
-    let mut fields = Vec::new();
-    for (name, declared) in object.entries() {
-        let Some(name) = name.as_str() else { continue };
-        let default = declared
-            .as_call_of("optional")
-            .and_then(|call| call.arguments.get(1));
-        fields.push(Field {
-            name: name.into(),
-            declared: Type::parse(declared),
-            default: default.cloned(),
-        });
-    }
-    fields
+fn field((name, declared): &(Expr, Expr)) -> Option<Field> {
+    let optional = declared.unwrapped().as_call_of("optional");
+    Some(Field {
+        name: name.as_str()?.into(),
+        declared: Type::parse(declared),
+        is_optional: optional.is_some(),
+        default: optional.and_then(|call| call.arguments.get(1)).cloned(),
+    })
 }

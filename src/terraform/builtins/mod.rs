@@ -1,0 +1,5 @@
+//! Terraform's built-in functions.
+
+mod host;
+
+pub use host::{Files, NoFiles};

@@ -1,0 +1,141 @@
+//! Conditionals, `try` and `can`.
+
+use super::{Bound, Interpreter};
+use crate::terraform::syntax::{Expr, ExprKind, Step};
+use crate::terraform::values::{
+    Data, Failure, FailureKind, Marks, Outcome, Ty, Val, convert, unify,
+};
+
+const INCONSISTENT: &str = "Inconsistent conditional result types";
+
+impl Interpreter<'_> {
+    pub(super) fn conditional(&self, [test, yes, no]: &[Expr; 3], bound: Bound) -> Outcome {
+        let test = self.primitive(test, &Ty::Bool, "Incorrect condition type", bound)?;
+        let Some(is_true) = test.as_bool() else {
+            return Ok(self.either([yes, no], bound)?.marked(test.marks));
+        };
+        let (taken, other) = if is_true { (yes, no) } else { (no, yes) };
+        let value = self.expr(taken, bound)?;
+        // The other branch still has a say in the type.
+        let (other_value, other_may_fail) = self.caught(|| self.expr(other, bound));
+        let other_value = match other_value {
+            Ok(other) if other_may_fail && !other.is_unsure() => other.marked(Marks::LOOSE),
+            Ok(other) if other_may_fail => Val::unsure().marked(other.marks.hiding()),
+            Ok(other) => other,
+            Err(_) if has_no_type_on_failure(other) => return Ok(value.marked(test.marks)),
+            Err(_) => Val::unsure(),
+        };
+        let marks = test.marks | other_value.marks.secrecy();
+        let branches = if is_true {
+            [&value, &other_value]
+        } else {
+            [&other_value, &value]
+        };
+        let converted = match self.common_type(branches)? {
+            Some(ty) if ty == value.ty() => value,
+            Some(ty) => {
+                self.budget.spend(value.weight());
+                convert(&value, &ty).map_err(|failure| failure.titled(INCONSISTENT))?
+            }
+            None if is_bare_null(&other_value) => value,
+            None => value.marked(Marks::LOOSE),
+        };
+        Ok(converted.marked(marks))
+    }
+
+    /// The result under an unsure test.
+    fn either(&self, branches: [&Expr; 2], bound: Bound) -> Outcome {
+        let [yes, no] = branches.map(|branch| {
+            self.expr(branch, bound).unwrap_or_else(|failure| {
+                self.doubt(failure);
+                Val::unsure()
+            })
+        });
+        let marks =
+            (yes.marks | no.marks).secrecy() | (yes.deep_marks() | no.deep_marks()).hiding();
+        let ty = self.common_type([&yes, &no]).unwrap_or_else(|failure| {
+            self.doubt(failure);
+            None
+        });
+        Ok(Val::unsure_of(ty.unwrap_or(Ty::Any)).marked(marks))
+    }
+
+    /// None if it is in doubt.
+    fn common_type(&self, [yes, no]: [&Val; 2]) -> Result<Option<Ty>, Box<Failure>> {
+        if yes.is_loose() || no.is_loose() {
+            let has_null = is_bare_null(yes) || is_bare_null(no);
+            self.may_have_failed.update(|may| may || !has_null);
+            return Ok(None);
+        }
+        let types = [yes.ty(), no.ty()];
+        match &types {
+            [Ty::Any, ty] | [ty, Ty::Any] => return Ok(Some(ty.clone())),
+            _ => self.budget.spend(yes.weight() + no.weight()),
+        }
+        let Some(ty) = unify(&types) else {
+            let (yes, no) = (types[0].noun(), types[1].noun());
+            let detail = if yes == no {
+                format!("each branch is {yes}, but their parts have no type in common")
+            } else {
+                format!("one branch is {yes} and the other {no}")
+            };
+            return Err(Failure::new(
+                FailureKind::InconsistentBranches,
+                INCONSISTENT,
+                detail,
+            ));
+        };
+        Ok(Some(ty))
+    }
+
+    pub(super) fn first_success(&self, attempts: &[Expr], bound: Bound) -> Outcome {
+        let mut hiding = Marks::NONE;
+        let mut is_unsure = false;
+        for attempt in attempts {
+            match self.caught(|| self.expr(attempt, bound)) {
+                (Ok(value), false) if !is_unsure => return Ok(value),
+                (Ok(value), false) => {
+                    return Ok(Val::unsure().marked(hiding | value.deep_marks().hiding()));
+                }
+                (Ok(value), true) => {
+                    is_unsure = true;
+                    hiding |= value.deep_marks().hiding();
+                }
+                (Err(_), _) => {}
+            }
+        }
+        if is_unsure {
+            self.may_have_failed.set(true);
+            return Ok(Val::unsure().marked(hiding));
+        }
+        let detail = "every argument of `try` fails";
+        Err(Failure::new(
+            FailureKind::BadArgument,
+            "Error in function call",
+            detail,
+        ))
+    }
+
+    pub(super) fn succeeds(&self, attempt: &Expr, bound: Bound) -> Val {
+        match self.caught(|| self.expr(attempt, bound)) {
+            (Ok(_), true) => Val::unsure_of(Ty::Bool),
+            (outcome, _) => Val::bool(outcome.is_ok()),
+        }
+    }
+}
+
+fn is_bare_null(value: &Val) -> bool {
+    value.data == Data::Null(Ty::Any) && !value.is_loose()
+}
+
+/// Terraform gives a failed `a.b` or `f(a)` no type, but a failed `[a.b]` is still a tuple.
+fn has_no_type_on_failure(expr: &Expr) -> bool {
+    match &expr.unwrapped().kind {
+        ExprKind::Call(call) => call.arguments.iter().all(|part| part.span != expr.span),
+        ExprKind::Traversal(base, steps) => {
+            !steps.iter().any(Step::is_splat)
+                && (matches!(base.kind, ExprKind::Name(_)) || has_no_type_on_failure(base))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,119 @@
+//! Fits a value to the `type` of a variable.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::constant;
+use crate::terraform::budget::Budget;
+use crate::terraform::module::{Field, Type};
+use crate::terraform::values::{Data, Marks, Outcome, Ty, Val, convert};
+
+pub fn type_of(declared: &Type) -> Ty {
+    match declared {
+        Type::Any | Type::Unclear => Ty::Any,
+        Type::String => Ty::String,
+        Type::Number => Ty::Number,
+        Type::Bool => Ty::Bool,
+        Type::List(element) => Ty::list(type_of(element)),
+        Type::Set(element) => Ty::set(type_of(element)),
+        Type::Map(element) => Ty::map(type_of(element)),
+        Type::Tuple(elements) => Ty::Tuple(elements.iter().map(type_of).collect()),
+        Type::Object(fields) => Ty::object(
+            fields
+                .iter()
+                .map(|field| (&*field.name, type_of(&field.declared))),
+        ),
+    }
+}
+
+/// Applies `optional()` defaults and converts, as Terraform does for a variable.
+pub fn conform(value: &Val, declared: &Type, budget: &Budget) -> Outcome {
+    if matches!(declared, Type::Any) {
+        return Ok(value.clone());
+    }
+    let completed = completed(value, declared, budget);
+    budget.spend(completed.weight());
+    convert(&completed, &type_of(declared))
+}
+
+/// Whether it has an optional attribute or a type that is not understood.
+fn needs_completing(declared: &Type) -> bool {
+    match declared {
+        Type::Unclear => true,
+        Type::List(element) | Type::Set(element) | Type::Map(element) => needs_completing(element),
+        Type::Tuple(elements) => elements.iter().any(needs_completing),
+        Type::Object(fields) => {
+            (fields.iter()).any(|field| field.is_optional || needs_completing(&field.declared))
+        }
+        Type::Any | Type::String | Type::Number | Type::Bool => false,
+    }
+}
+
+/// Gives the value every optional attribute. What does not fit is left for the conversion to find.
+fn completed(value: &Val, declared: &Type, budget: &Budget) -> Val {
+    budget.spend(1);
+    if !needs_completing(declared) {
+        return value.clone();
+    }
+    let within = |part: &Val, declared: &Type| completed(part, declared, budget);
+    let result = match (&value.data, declared) {
+        (_, Type::Unclear) => Val::unsure().marked(value.deep_marks().hiding()),
+        (Data::Null(own) | Data::Unsure(own), _) => {
+            let ty = type_of(declared);
+            if own.is_sequence() != ty.is_sequence() || own.is_mapping() != ty.is_mapping() {
+                return value.clone();
+            }
+            if value.is_null() {
+                Val::null_of(ty)
+            } else {
+                Val::unsure_of(ty)
+            }
+        }
+        (
+            Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all),
+            Type::List(element) | Type::Set(element),
+        ) => Val::tuple(all.iter().map(|part| within(part, element))),
+        (Data::Tuple(all), Type::Tuple(types)) if all.len() == types.len() => Val::tuple(
+            all.iter()
+                .zip(types)
+                .map(|(part, declared)| within(part, declared)),
+        ),
+        (Data::Object(all) | Data::Map(_, all), Type::Map(element)) => Val::object(
+            all.iter()
+                .map(|(key, part)| (key.clone(), within(part, element))),
+        ),
+        (Data::Object(all) | Data::Map(_, all), Type::Object(fields)) => {
+            let mut attributes: BTreeMap<Arc<str>, Val> = (**all).clone();
+            budget.spend(attributes.len());
+            for field in fields {
+                if let Some(part) = attribute(all.get(&*field.name), field, budget) {
+                    attributes.insert((*field.name).into(), part);
+                }
+            }
+            // Terraform first tries to keep a map one, which can turn its numbers into strings.
+            let is_map = matches!(value.data, Data::Map(..));
+            Val::object(attributes).marked(if is_map { Marks::LOOSE } else { Marks::NONE })
+        }
+        // Whether it has an optional attribute is not known.
+        (Data::Open(_), Type::Object(_)) => {
+            Val::unsure_of(type_of(declared)).marked(value.deep_marks().hiding())
+        }
+        _ => return value.clone(),
+    };
+    result.marked(value.marks)
+}
+
+fn attribute(given: Option<&Val>, field: &Field, budget: &Budget) -> Option<Val> {
+    match (given, &field.default) {
+        (Some(given), default) if !given.is_null() || default.is_none() => {
+            Some(completed(given, &field.declared, budget))
+        }
+        (_, Some(default)) => {
+            let default = constant(default, budget);
+            let default = default.and_then(|value| conform(&value, &field.declared, budget));
+            Some(default.unwrap_or_else(|_| Val::unsure()))
+        }
+        _ if field.is_optional => Some(Val::null_of(type_of(&field.declared))),
+        _ => None,
+    }
+}

@@ -1,0 +1,275 @@
+//! The contents of collections. Each knows what lies within it, so that asking costs no walk.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use super::{CHECKOUT, Data, Marks, Ty, Val};
+
+/// A heavier value is unsure. This bounds every walk, however often a value repeats a shared part.
+pub const MAX_WEIGHT: usize = 4_000_000;
+/// A value that nests deeper is unsure.
+pub const MAX_DEPTH: usize = 128;
+const BYTES_PER_WEIGHT: usize = 16;
+
+/// An object, never null, of which only some attributes are told: a resource instance, or a module
+/// that was not read. Reading any attribute works.
+pub struct Open {
+    pub told: BTreeMap<Arc<str>, Val>,
+    pub rest: Box<dyn Fn(&str) -> Val + Send + Sync>,
+}
+
+impl fmt::Debug for Open {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_map().entries(&self.told).finish_non_exhaustive()
+    }
+}
+
+impl PartialEq for Open {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    weight: usize,
+    depth: usize,
+    marks: Marks,
+    has_unsure: bool,
+    has_unsure_type: bool,
+    names_checkout: bool,
+}
+
+impl Summary {
+    fn around<'v>(parts: impl Iterator<Item = &'v Val>) -> Self {
+        let mut whole = Self {
+            weight: 1,
+            depth: 1,
+            ..Self::default()
+        };
+        for value in parts {
+            let part = value.summary();
+            whole.weight = whole.weight.saturating_add(part.weight);
+            whole.depth = whole.depth.max(part.depth + 1);
+            whole.marks |= part.marks;
+            whole.has_unsure |= part.has_unsure;
+            whole.has_unsure_type |= part.has_unsure_type;
+            whole.names_checkout |= value.names_checkout();
+        }
+        whole
+    }
+
+    /// Types can be built up from one another as values can, so they have a weight too.
+    fn of_type(ty: &Ty) -> Self {
+        let mut whole = Self {
+            weight: 1,
+            has_unsure_type: *ty == Ty::Any,
+            ..Self::default()
+        };
+        for part in ty.parts().map(Self::of_type) {
+            whole.weight += part.weight;
+            whole.depth = whole.depth.max(part.depth + 1);
+            whole.has_unsure_type |= part.has_unsure_type;
+        }
+        whole
+    }
+}
+
+struct Contents<T> {
+    all: T,
+    summary: Summary,
+    ty: OnceLock<Ty>,
+}
+
+#[derive(Clone)]
+pub struct Elements(Arc<Contents<Box<[Val]>>>);
+
+#[derive(Clone)]
+pub struct Attributes(Arc<Contents<BTreeMap<Arc<str>, Val>>>);
+
+impl Elements {
+    pub(super) fn tuple_type(&self) -> Ty {
+        let build = || Ty::Tuple(self.iter().map(Val::ty).collect());
+        self.0.ty.get_or_init(build).clone()
+    }
+}
+
+impl Attributes {
+    pub(super) fn object_type(&self) -> Ty {
+        let build = || Ty::object(self.iter().map(|(name, value)| (name.clone(), value.ty())));
+        self.0.ty.get_or_init(build).clone()
+    }
+}
+
+impl FromIterator<Val> for Elements {
+    fn from_iter<I: IntoIterator<Item = Val>>(elements: I) -> Self {
+        let all: Box<[Val]> = elements.into_iter().collect();
+        Self(Arc::new(Contents {
+            summary: Summary::around(all.iter()),
+            all,
+            ty: OnceLock::new(),
+        }))
+    }
+}
+
+impl<K: Into<Arc<str>>> FromIterator<(K, Val)> for Attributes {
+    fn from_iter<I: IntoIterator<Item = (K, Val)>>(entries: I) -> Self {
+        let entries = entries.into_iter().map(|(key, value)| (key.into(), value));
+        let all: BTreeMap<Arc<str>, Val> = entries.collect();
+        let mut summary = Summary::around(all.values());
+        for key in all.keys() {
+            summary.weight += key.len() / BYTES_PER_WEIGHT;
+            summary.names_checkout |= key.starts_with(CHECKOUT);
+        }
+        Self(Arc::new(Contents {
+            summary,
+            all,
+            ty: OnceLock::new(),
+        }))
+    }
+}
+
+impl Deref for Elements {
+    type Target = [Val];
+
+    fn deref(&self) -> &[Val] {
+        &self.0.all
+    }
+}
+
+impl Deref for Attributes {
+    type Target = BTreeMap<Arc<str>, Val>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0.all
+    }
+}
+
+impl PartialEq for Elements {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.all == other.0.all
+    }
+}
+
+impl PartialEq for Attributes {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.all == other.0.all
+    }
+}
+
+impl fmt::Debug for Elements {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.all.fmt(out)
+    }
+}
+
+impl fmt::Debug for Attributes {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.all.fmt(out)
+    }
+}
+
+impl Val {
+    pub(super) fn within_limits(data: Data) -> Self {
+        let value = Self::from(data);
+        let summary = value.summary();
+        if summary.weight > MAX_WEIGHT || summary.depth > MAX_DEPTH {
+            return Self::unsure().marked(summary.marks.hiding());
+        }
+        value
+    }
+
+    fn summary(&self) -> Summary {
+        let leaf = |weight: usize| Summary {
+            weight,
+            ..Summary::default()
+        };
+        let sure_type = |ty: &Ty| Summary {
+            has_unsure_type: false,
+            ..Summary::of_type(ty)
+        };
+        let mut summary = match &self.data {
+            Data::Bool(_) | Data::Number(_) => leaf(1),
+            Data::String(text) => leaf(1 + text.len() / BYTES_PER_WEIGHT),
+            Data::Null(ty) => sure_type(ty),
+            Data::List(ty, all) | Data::Set(ty, all) if all.is_empty() => sure_type(ty),
+            Data::Map(ty, all) if all.is_empty() => sure_type(ty),
+            Data::Unsure(ty) => Summary {
+                has_unsure: true,
+                ..Summary::of_type(ty)
+            },
+            Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all) => all.0.summary,
+            Data::Object(all) | Data::Map(_, all) => all.0.summary,
+            Data::Open(open) => Summary {
+                has_unsure: true,
+                has_unsure_type: true,
+                ..Summary::around(open.told.values())
+            },
+        };
+        summary.marks |= self.marks;
+        summary
+    }
+
+    /// The steps that it takes to go through all of it.
+    pub fn weight(&self) -> usize {
+        self.summary().weight
+    }
+
+    /// The marks on it and on anything within it.
+    pub fn deep_marks(&self) -> Marks {
+        self.summary().marks
+    }
+
+    /// Whether any part of it must not be shown.
+    pub fn is_secret(&self) -> bool {
+        self.deep_marks().contains(Marks::SECRET)
+    }
+
+    pub fn is_wholly_sure(&self) -> bool {
+        !self.summary().has_unsure
+    }
+
+    /// Whether the type of any part of it is in doubt.
+    pub fn is_loose(&self) -> bool {
+        let summary = self.summary();
+        summary.has_unsure_type || summary.marks.contains(Marks::LOOSE)
+    }
+
+    /// Whether it holds an absolute path in the checkout, of which the start is made up.
+    pub fn names_checkout(&self) -> bool {
+        match &self.data {
+            Data::String(text) => text.len() >= CHECKOUT.len() && text.contains(CHECKOUT),
+            Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all) => {
+                all.0.summary.names_checkout
+            }
+            Data::Object(all) | Data::Map(_, all) => all.0.summary.names_checkout,
+            _ => false,
+        }
+    }
+
+    /// The same value with other parts, which must have the types of those that they replace.
+    pub fn with_parts(&self, mut replace: impl FnMut(&Val) -> Val) -> Val {
+        let mut entry = |(key, value): (&Arc<str>, &Val)| (key.clone(), replace(value));
+        let rebuilt = match &self.data {
+            Data::Object(all) => Val::object(all.iter().map(&mut entry)),
+            Data::Map(ty, all) => Val::map(ty.clone(), all.iter().map(&mut entry)),
+            Data::Tuple(all) => Val::tuple(all.iter().map(replace)),
+            Data::List(ty, all) => Val::list(ty.clone(), all.iter().map(replace)),
+            Data::Set(ty, all) => Val::set(ty.clone(), all.iter().map(replace)),
+            _ => return self.clone(),
+        };
+        rebuilt.marked(self.marks)
+    }
+
+    /// Without the `SENSITIVE` mark at any depth. What was so is still `SECRET`.
+    pub fn declassified(&self) -> Val {
+        if !self.deep_marks().contains(Marks::SENSITIVE) {
+            return self.clone();
+        }
+        let mut value = self.with_parts(Self::declassified);
+        value.marks = value.marks.without(Marks::SENSITIVE);
+        value
+    }
+}
