@@ -9,7 +9,15 @@ use super::{Argument, Block, Body, Expr, ExprKind, FileId, ParseError, Span, may
 
 const MAX_NESTING: usize = 64;
 
-pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
+/// What a JSON file holds, which only its name tells.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Blocks,
+    /// Values for variables, whose strings are no templates.
+    Values,
+}
+
+pub fn parse(file: FileId, text: &str, content: Content) -> Result<Body, ParseError> {
     let parsed =
         jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default());
     let value = parsed.map_err(|error| ParseError {
@@ -21,13 +29,17 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
             line: None,
             reason: format!("it is past the limit of {MAX_NESTING} levels of nesting"),
         }),
-        Some(root @ (Value::Object(_) | Value::Array(_))) => Ok(Json {
-            file,
-            text,
-            lowering: Lowering::new(file, text),
+        Some(root @ (Value::Object(_) | Value::Array(_))) => {
+            let json = Json {
+                file,
+                text,
+                lowering: Lowering::new(file, text),
+            };
+            Ok(match content {
+                Content::Blocks => json.body("", root),
+                Content::Values => json.values(root),
+            })
         }
-        .body("", root)
-        .blocks),
         _ => Err(ParseError {
             line: Some(1),
             reason: "it does not parse: expected a JSON object".into(),
@@ -89,6 +101,18 @@ impl Json<'_> {
             file: self.file,
             start: node.start() as u32,
             end: node.end() as u32,
+        }
+    }
+
+    fn values(&self, root: &Value) -> Body {
+        let argument = |property: &ObjectProp| Argument {
+            name: property.name.as_str().into(),
+            value: self.expr(&property.value, false),
+            span: self.span(property),
+        };
+        Body {
+            arguments: properties(root).into_iter().map(argument).collect(),
+            blocks: Vec::new(),
         }
     }
 

@@ -99,7 +99,7 @@ impl<'a> Lowering<'a> {
                     let key = self.span(attribute.key.span());
                     let name = self.original(key).trim_matches('"');
                     let mut value = self.expr(&attribute.value);
-                    if kind != "locals" && may_quote_addresses(name) {
+                    if !matches!(kind, "" | "locals") && may_quote_addresses(name) {
                         self.unquote_addresses(&mut value);
                     }
                     lowered.arguments.push(Argument {

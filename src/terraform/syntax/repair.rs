@@ -6,13 +6,13 @@ use std::borrow::Cow;
 
 use super::lower::Lowering;
 use super::wide::Grammar;
-use super::{Block, FileId, Lexeme, Lexemes, ParseError, wide};
+use super::{Body, FileId, Lexeme, Lexemes, ParseError, wide};
 
 const MAX_ATTEMPTS: usize = 256;
 /// Each repair parses the file again, so a large file gets fewer.
 const MAX_BYTES_PARSED: usize = 64 << 20;
 
-pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
+pub fn parse(file: FileId, text: &str) -> Result<Body, ParseError> {
     let attempts = (MAX_BYTES_PARSED / text.len().max(1)).clamp(2, MAX_ATTEMPTS);
     let mut repaired = repair_heredocs(text);
     let mut lowering = Lowering::new(file, text);
@@ -20,7 +20,7 @@ pub fn parse(file: FileId, text: &str) -> Result<Vec<Block>, ParseError> {
     let mut is_joined = false;
     for attempt in 0..attempts {
         let error = match hcl::edit::parser::parse_body(&repaired) {
-            Ok(body) => return Ok(lowering.body("", &body).blocks),
+            Ok(body) => return Ok(lowering.body("", &body)),
             Err(error) => error,
         };
         let offset = repaired.floor_char_boundary(error.location().offset());

@@ -17,6 +17,8 @@ pub struct SourceFile {
     /// Without a byte order mark.
     pub text: String,
     pub blocks: Vec<Arc<Block>>,
+    /// What stands outside any block, as in a `.tfvars` or a `terragrunt.hcl`. Repeats are kept.
+    pub arguments: Vec<Argument>,
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -49,13 +51,15 @@ impl SourceFile {
             ));
         }
         let id = next_id();
-        let parsed = if path.ends_with(".json") {
-            json::parse(id, &text)
+        let parsed = if path.ends_with(".tfvars.json") {
+            json::parse(id, &text, json::Content::Values)
+        } else if path.ends_with(".json") {
+            json::parse(id, &text, json::Content::Blocks)
         } else {
             repair::parse(id, &text)
         };
-        let blocks = match parsed {
-            Ok(blocks) => blocks,
+        let Body { arguments, blocks } = match parsed {
+            Ok(body) => body,
             Err(_) if str::from_utf8(bytes).is_err() && text.contains('\0') => {
                 return refuse("it is not saved as UTF-8, which Terraform needs".into());
             }
@@ -71,8 +75,28 @@ impl SourceFile {
             path: path.to_owned(),
             text,
             blocks,
+            arguments,
             line_starts: OnceLock::new(),
         })
+    }
+
+    /// Any text, unparsed, so that a finding can point into it.
+    pub fn plain(path: &str, text: &str) -> Self {
+        Self {
+            id: next_id(),
+            path: path.to_owned(),
+            text: text.strip_prefix('\u{feff}').unwrap_or(text).to_owned(),
+            blocks: Vec::new(),
+            arguments: Vec::new(),
+            line_starts: OnceLock::new(),
+        }
+    }
+
+    /// The last top-level argument of a name.
+    pub fn argument(&self, name: &str) -> Option<&Argument> {
+        self.arguments
+            .iter()
+            .rfind(|argument| &*argument.name == name)
     }
 
     pub fn is_json(&self) -> bool {
@@ -192,4 +216,24 @@ fn split_locals(block: Block) -> Vec<Block> {
         span,
     };
     block.body.arguments.into_iter().map(local).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn string_of(path: &str, text: &str) -> Option<String> {
+        let file = SourceFile::parse(path, text.as_bytes()).unwrap();
+        let value = &file.argument("provider")?.value;
+        value.as_str().map(str::to_owned)
+    }
+
+    #[test]
+    fn top_level_arguments_are_plain_values() {
+        for path in ["prod.tfvars", "terragrunt.hcl"] {
+            assert_eq!(string_of(path, "provider = \"a.b\"").unwrap(), "a.b");
+        }
+        let json = r#"{"//": "why", "provider": "${a}"}"#;
+        assert_eq!(string_of("prod.tfvars.json", json).unwrap(), "${a}");
+    }
 }
