@@ -14,6 +14,8 @@ mod catalog;
 
 mod finding;
 
+mod environments;
+
 mod rules;
 
 mod settings;

@@ -4,11 +4,11 @@
 use rustc_hash::FxHashMap;
 
 use crate::finding::{Edit, Finding, Fix, Place, fingerprint};
-use crate::rules::{Draft, Mark, Patch, Rule};
+use crate::rules::{Draft, FileDraft, FileMark, FilePatch, Mark, Patch, Rule};
 use crate::settings::Settings;
 use crate::terraform::edit::Splice;
 use crate::terraform::program::{ModuleInstance, Node, Program};
-use crate::terraform::syntax::SourceFile;
+use crate::terraform::syntax::{SourceFile, Span};
 
 const MAX_EXCERPT_LINES: usize = 60;
 const MAX_EXCERPT_LINE_BYTES: usize = 2_000;
@@ -23,6 +23,8 @@ pub struct Placed {
     pub root: String,
     /// The declarations that it is about or points at, in that root's program.
     pub involved: Vec<Node>,
+    /// The other places whose change can bring it about, the likeliest first.
+    pub causes: Vec<Place>,
     /// What the fingerprint is made of, beside the rule and the module.
     identity: Vec<String>,
     /// The fixes that are still to be tried, the best first.
@@ -96,6 +98,7 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
         advice: draft.advice,
         module,
         addresses,
+        environments: Vec::new(),
         place,
         related,
         chain: draft.chain,
@@ -106,6 +109,7 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
         finding,
         root: program.module(ModuleInstance::ROOT).folder.clone(),
         involved,
+        causes: Vec::new(),
         identity,
         candidates: draft
             .patches
@@ -117,6 +121,56 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
             .iter()
             .map(|(from, to)| (program.address(*from), program.address(*to)))
             .collect(),
+    })
+}
+
+/// `root` is the folder whose analysis found it. `None` if the settings exclude its file.
+pub fn place_in_files(
+    root: &str,
+    rule: &Rule,
+    draft: FileDraft,
+    settings: &Settings,
+) -> Option<Placed> {
+    if settings.excludes(&draft.place.file.path) {
+        return None;
+    }
+    let located = |mark: FileMark| locate_in(&mark.file, mark.span, mark.label);
+    let as_fix = |patch: FilePatch| {
+        let is_editable = !patch.file.is_json() && !settings.excludes(&patch.file.path);
+        let edit = as_edit(&patch.file, &[(patch.span, &patch.text)]).filter(|_| is_editable)?;
+        Some(Fix {
+            title: patch.title,
+            edits: vec![edit],
+        })
+    };
+    let mut identity = draft.addresses.clone();
+    identity.push(draft.detail);
+    let related = draft.related.into_iter().take(MAX_RELATED);
+    let finding = Finding {
+        rule: rule.id.to_owned(),
+        severity: settings.severity(rule.id, draft.severity)?,
+        fingerprint: fingerprint(rule.id, &draft.module, identity.iter().map(String::as_str)),
+        former_fingerprints: Vec::new(),
+        message: draft.message,
+        why: draft.why,
+        advice: draft.advice,
+        module: draft.module,
+        addresses: draft.addresses,
+        environments: draft.environments,
+        place: located(draft.place),
+        related: related.map(located).collect(),
+        chain: Vec::new(),
+        fix: None,
+        ignored: None,
+    };
+    Some(Placed {
+        finding,
+        root: root.to_owned(),
+        involved: Vec::new(),
+        causes: draft.causes.into_iter().map(located).collect(),
+        identity,
+        candidates: draft.patches.into_iter().filter_map(as_fix).collect(),
+        missing_edges: Vec::new(),
     })
 }
 
@@ -169,7 +223,10 @@ fn in_local_code(program: &Program, mark: Mark) -> Mark {
 }
 
 fn locate(program: &Program, Mark { node, span, label }: Mark) -> Place {
-    let file = program.file(node, span);
+    locate_in(program.file(node, span), span, label)
+}
+
+fn locate_in(file: &SourceFile, span: Span, label: String) -> Place {
     let (line, end_line) = file.lines_of(span);
     let column = |offset| file.line_before(offset).chars().count() as u32 + 1;
     let shortened =
@@ -219,7 +276,10 @@ fn as_fix(
     };
     let edits: Option<Vec<Edit>> = splices
         .chunk_by(are_near)
-        .map(|near| as_edit(file_of(&near[0]), near))
+        .map(|near| {
+            let texts: Vec<_> = near.iter().map(|one| (one.span, &*one.text)).collect();
+            as_edit(file_of(&near[0]), &texts)
+        })
         .collect();
     Some(Fix {
         title,
@@ -228,17 +288,17 @@ fn as_fix(
 }
 
 /// The fewest whole lines that hold some sorted splices. `None` if they overlap or change nothing.
-fn as_edit(file: &SourceFile, splices: &[Splice]) -> Option<Edit> {
-    let (mut line, last_line) = file.lines_of(splices.first()?.span.to(splices.last()?.span));
+fn as_edit(file: &SourceFile, splices: &[(Span, &str)]) -> Option<Edit> {
+    let (mut line, last_line) = file.lines_of(splices.first()?.0.to(splices.last()?.0));
     let (start, end) = (
         file.line_start(line) as usize,
         file.line_start(last_line + 1) as usize,
     );
     let (mut edited, mut copied) = (String::new(), start);
-    for splice in splices {
-        edited.push_str(file.text.get(copied..splice.span.start as usize)?);
-        edited.push_str(&splice.text);
-        copied = splice.span.end as usize;
+    for (span, text) in splices {
+        edited.push_str(file.text.get(copied..span.start as usize)?);
+        edited.push_str(text);
+        copied = span.end as usize;
     }
     edited.push_str(file.text.get(copied..end)?);
 

@@ -108,7 +108,8 @@ fn unreadable(path: &str, line: Option<u32>, reason: String) -> Skipped {
 
 impl<'a> Analyser<'a> {
     pub fn new(tree: &'a dyn FileTree, parsed: &'a ParseCache, options: Options<'a>) -> Self {
-        let loader = Loader::new(tree, options.settings.dialect, options.fetcher, parsed);
+        let mut loader = Loader::new(tree, options.settings.dialect, options.fetcher, parsed);
+        loader.deadline = options.deadline;
         Self {
             loader,
             options,
@@ -120,7 +121,7 @@ impl<'a> Analyser<'a> {
     pub fn run(&self, folders: &[String], base: Option<&Analyser>) -> Run {
         let mut folders = folders.to_vec();
         folders.retain(|folder| !self.options.settings.excludes(folder));
-        self.loader.preload(&folders, self.options.deadline);
+        self.loader.preload(&folders);
         let called = folders
             .par_iter()
             .flat_map_iter(|folder| self.calls_of(folder))

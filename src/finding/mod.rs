@@ -50,6 +50,9 @@ pub struct Finding {
     pub module: String,
     /// The blocks involved, the faulty one first.
     pub addresses: Vec<String>,
+    /// The names of the environments in which it holds. There are none if we know of none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub environments: Vec<String>,
     /// Where the fault is mended.
     pub place: Place,
     /// The other places, the likeliest cause first. Never in a remote module.

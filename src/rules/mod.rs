@@ -6,6 +6,7 @@
 mod context;
 mod demand;
 mod draft;
+mod file_draft;
 mod wording;
 
 mod deferred_data_source;
@@ -28,6 +29,7 @@ mod tests;
 
 pub use context::Context;
 pub use draft::{Draft, Mark, Patch};
+pub use file_draft::{FileDraft, FileMark, FilePatch};
 
 use crate::finding::Severity;
 use crate::terraform::evaluation::Evaluation;

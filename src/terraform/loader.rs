@@ -25,7 +25,7 @@ pub struct Unreadable {
 }
 
 pub type Loaded = Result<Arc<Module>, Vec<Unreadable>>;
-type Parsed = Result<Arc<SourceFile>, Unreadable>;
+pub type Parsed = Result<Arc<SourceFile>, Unreadable>;
 
 /// What the loaders of a base and a head share.
 #[derive(Default)]
@@ -59,6 +59,8 @@ pub struct ModuleRequest<'a> {
 pub struct Loader<'a> {
     pub tree: &'a dyn FileTree,
     pub dialect: Option<Dialect>,
+    /// When the review must be done.
+    pub deadline: Option<Instant>,
     fetcher: Option<&'a dyn ModuleFetcher>,
     shared: &'a ParseCache,
     /// The loader that this one differs from, and the files in which it does.
@@ -94,6 +96,7 @@ impl<'a> Loader<'a> {
         Self {
             tree,
             dialect,
+            deadline: None,
             fetcher,
             shared,
             edited: None,
@@ -110,12 +113,13 @@ impl<'a> Loader<'a> {
             .map(|file| (file.path.clone(), file))
             .collect();
         let mut loader = Self::new(self.tree, self.dialect, self.fetcher, self.shared);
+        loader.deadline = self.deadline;
         loader.edited = Some((self, files));
         loader
     }
 
     /// Parses the files of these folders on every core.
-    pub fn preload(&self, folders: &[String], deadline: Option<Instant>) {
+    pub fn preload(&self, folders: &[String]) {
         let lists: Vec<_> = folders
             .par_iter()
             .map(|folder| self.entries(self.tree, folder))
@@ -123,7 +127,7 @@ impl<'a> Loader<'a> {
         let within_limit = lists
             .par_iter()
             .filter(|entries| entries.len() <= MAX_FILES_PER_MODULE);
-        let is_in_time = |_: &&FileEntry| !is_past(deadline);
+        let is_in_time = |_: &&FileEntry| !is_past(self.deadline);
         within_limit
             .flatten()
             .filter(is_in_time)
@@ -151,6 +155,15 @@ impl<'a> Loader<'a> {
                 Ok(Arc::new(Module::new(folder, files.collect())))
             }
         })
+    }
+
+    /// A file that belongs to no module, such as a tfvars file or one of Terragrunt's.
+    pub fn file_at(&self, path: &str) -> Parsed {
+        match &self.edited {
+            None => self.files.get(path.to_owned(), || parse(self.tree, path)),
+            Some((_, edited)) if edited.contains_key(path) => Ok(edited[path].clone()),
+            Some((original, _)) => original.file_at(path),
+        }
     }
 
     fn file(&self, entry: &FileEntry) -> Parsed {

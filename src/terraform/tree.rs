@@ -17,6 +17,16 @@ pub struct FileEntry {
     pub content_id: Option<String>,
 }
 
+/// What stands at a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Presence {
+    File,
+    Folder,
+    Absent,
+    /// It is outside the repository or in a submodule, or git ignores it, so a build may make it.
+    Unsure,
+}
+
 pub trait FileTree: Send + Sync {
     /// The folders to analyse, sorted: each holds a Terraform file.
     fn module_folders(&self) -> Vec<String>;
@@ -30,6 +40,20 @@ pub trait FileTree: Send + Sync {
     /// The path of a folder with no link in it. One that leads nowhere is returned as it is.
     fn real_folder(&self, folder: &str) -> String {
         folder.to_owned()
+    }
+
+    /// Every file of any kind, sorted.
+    fn files(&self) -> Arc<[FileEntry]> {
+        Arc::default()
+    }
+
+    fn presence(&self, _path: &str) -> Presence {
+        Presence::Unsure
+    }
+
+    /// The path of the repository's top.
+    fn top(&self) -> String {
+        String::new()
     }
 }
 

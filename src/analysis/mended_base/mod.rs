@@ -30,7 +30,7 @@ impl<'a> MendedBase<'a> {
     pub fn new(base: &Analyser<'a>, head: &dyn FileTree, affected: &Affected) -> Option<Self> {
         let Affected { folders, moves } = affected;
         let folders: Vec<String> = folders.iter().chain(moves.keys()).cloned().collect();
-        base.loader.preload(&folders, base.options.deadline);
+        base.loader.preload(&folders);
         let unreadable = folders
             .iter()
             .take_while(|_| !base.is_late())

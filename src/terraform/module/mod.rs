@@ -117,7 +117,7 @@ impl Module {
             .map(|source| join(&self.folder, source))
     }
 
-    pub fn file(&self, span: Span) -> &SourceFile {
+    pub fn file(&self, span: Span) -> &Arc<SourceFile> {
         let file = self.files.iter().find(|file| file.id == span.file);
         file.expect("a span is used with its own module")
     }

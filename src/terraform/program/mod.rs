@@ -302,7 +302,7 @@ impl Program {
     }
 
     /// The file that holds a span within a node.
-    pub fn file(&self, node: Node, span: Span) -> &SourceFile {
+    pub fn file(&self, node: Node, span: Span) -> &Arc<SourceFile> {
         self.module_of(node).file(span)
     }
 

@@ -1,0 +1,5 @@
+//! The environments that people deploy: each a root, its real inputs, and how we know.
+
+mod inputs;
+
+pub use inputs::{Given, Inputs, Outside};
