@@ -195,6 +195,7 @@ impl<'a> Analyser<'a> {
                     Some(Ok(before)) => check(&Evaluation::new(&before, &terms, &Catalog), &cx),
                     _ => Vec::new(),
                 },
+                Check::ChangedFile | Check::Environment => Vec::new(),
             };
             placed.extend(
                 drafts

@@ -9,10 +9,13 @@ mod draft;
 mod file_draft;
 mod wording;
 
+pub mod broken_contract;
+pub mod broken_reference;
 mod deferred_data_source;
 mod dependency_cycle;
 mod duplicate_key;
 mod emulated_depends_on;
+pub mod failing_expression;
 mod hidden_dependency;
 mod missing_dependency;
 mod missing_instance_key;
@@ -20,6 +23,7 @@ mod missing_moved;
 mod nested_splat;
 mod redundant_depends_on;
 mod splat_on_map;
+pub mod syntax_error;
 mod unguarded_index;
 mod unknown_count;
 mod unknown_provider_config;
@@ -49,12 +53,16 @@ pub enum Check {
     Program(fn(&Context) -> Vec<Draft>),
     /// Runs in a review, on a root as it was and as it is. Its drafts speak of the latter.
     Change(fn(base: &Evaluation, head: &Context) -> Vec<Draft>),
+    /// Runs in a review, on each file that the change touches.
+    ChangedFile,
+    /// Its drafts come from working out a root in each of its environments.
+    Environment,
 }
 
 impl Rule {
     /// Whether only a review can report it, since it compares two versions.
     pub fn needs_a_base(&self) -> bool {
-        matches!(self.check, Check::Change(_))
+        matches!(self.check, Check::Change(_) | Check::ChangedFile)
     }
 }
 
@@ -73,6 +81,10 @@ pub static RULES: &[&Rule] = &[
     &unknown_count::RULE,
     &missing_moved::RULE,
     &duplicate_key::RULE,
+    &syntax_error::RULE,
+    &broken_reference::RULE,
+    &broken_contract::RULE,
+    &failing_expression::RULE,
 ];
 
 pub fn find(id: &str) -> Option<&'static Rule> {
