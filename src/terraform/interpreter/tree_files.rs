@@ -35,7 +35,7 @@ impl<'a> TreeFiles<'a> {
     }
 
     /// None for a path that depends on the machine.
-    fn in_tree(&self, path: &str) -> Option<String> {
+    pub fn locate(&self, path: &str) -> Option<String> {
         if let Some(rest) = path.strip_prefix(CHECKOUT) {
             return (rest.is_empty() || rest.starts_with('/'))
                 .then(|| join(&self.tree.top(), rest));
@@ -45,7 +45,7 @@ impl<'a> TreeFiles<'a> {
     }
 
     fn ask(&self, path: &str) -> Option<String> {
-        let path = self.in_tree(path)?;
+        let path = self.locate(path)?;
         self.asked.lock().unwrap().insert(path.clone());
         Some(path)
     }
@@ -103,7 +103,7 @@ impl Files for TreeFiles<'_> {
     }
 
     fn absolute(&self, path: &str) -> Option<String> {
-        let path = self.in_tree(path)?;
+        let path = self.locate(path)?;
         let rest = below(&self.tree.top(), &path)?;
         (!rest.split('/').any(|part| part == "..")).then(|| join(CHECKOUT, rest))
     }
