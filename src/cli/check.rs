@@ -15,7 +15,7 @@ use crate::analysis::{self, Report};
 use crate::finding::{Finding, Severity};
 use crate::report::{counted, patch, printable, text};
 use crate::settings::{self, Settings};
-use crate::terraform::tree::{FileTree, is_terraform_file};
+use crate::terraform::tree::{FileTree, file_name, marks_module};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         match path.parent() {
             Some(folder) if !path.is_dir() => {
                 ensure!(
-                    is_terraform_file(&path.to_string_lossy()),
+                    marks_module(file_name(&path.to_string_lossy())),
                     "{} is not a Terraform file",
                     given.display()
                 );

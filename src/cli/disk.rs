@@ -1,20 +1,16 @@
 //! The files on disk as a file tree.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::{fs, io};
 
-use ignore::WalkBuilder;
-
+use super::inventory::{Inventory, read_file, walk};
 use super::paths::relative;
 use crate::finding::{SkipKind, Skipped};
 use crate::terraform::tree::{
-    FileEntry, FileTree, MAX_FILE_BYTES, file_name, folder_of, is_terraform_file, join,
+    FileEntry, FileTree, Presence, file_name, folder_of, is_terraform_file, join, marks_module,
 };
-
-/// They hold copies of other people's modules, or no Terraform at all.
-const NEVER_WALKED: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
 
 pub struct DiskTree {
     root: PathBuf,
@@ -23,6 +19,10 @@ pub struct DiskTree {
     folders: BTreeMap<String, Option<HashSet<String>>>,
     /// The folders that the walk could not enter.
     pub unreadable: Vec<Skipped>,
+    /// The paths that the user named.
+    given: Vec<PathBuf>,
+    obeys_gitignore: bool,
+    inventory: OnceLock<Inventory>,
 }
 
 impl DiskTree {
@@ -32,27 +32,24 @@ impl DiskTree {
             root: root.to_owned(),
             folders: BTreeMap::new(),
             unreadable: Vec::new(),
+            given: Vec::new(),
+            obeys_gitignore: true,
+            inventory: OnceLock::new(),
         }
     }
 
     pub fn add_module(&mut self, folder: &Path) {
+        self.given.push(folder.to_owned());
         self.folders.insert(relative(folder, &self.root), None);
     }
 
     pub fn add_modules_under(&mut self, top: &Path, obey_gitignore: bool) {
-        let in_repository = top.ancestors().any(|folder| folder.join(".git").exists());
-        let walk = WalkBuilder::new(top)
-            .standard_filters(false)
-            .git_ignore(obey_gitignore)
-            .git_exclude(obey_gitignore)
-            .parents(obey_gitignore && in_repository)
-            .require_git(in_repository)
-            .filter_entry(|entry| !NEVER_WALKED.iter().any(|name| entry.file_name() == *name))
-            .build();
-        for entry in walk {
+        self.given.push(top.to_owned());
+        self.obeys_gitignore = obey_gitignore;
+        for entry in walk(top, obey_gitignore) {
             match entry {
                 Ok(entry)
-                    if is_terraform_file(&entry.file_name().to_string_lossy())
+                    if marks_module(&entry.file_name().to_string_lossy())
                         && !entry.path().is_dir() =>
                 {
                     let path = relative(entry.path(), &self.root);
@@ -80,6 +77,11 @@ impl DiskTree {
                 Ok(_) | Err(_) => {}
             }
         }
+    }
+
+    fn inventory(&self) -> &Inventory {
+        let take = || Inventory::take(&self.root, &self.given, self.obeys_gitignore);
+        self.inventory.get_or_init(take)
     }
 
     /// Terraform loads such a file with its module, so we do too. But nothing in it is reported.
@@ -122,17 +124,16 @@ impl FileTree for DiskTree {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         read_file(&self.root.join(path))
     }
-}
 
-/// Reads up to one byte past [`MAX_FILE_BYTES`].
-pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let metadata = path.metadata()?;
-    // Opening a pipe would wait for ever.
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+    fn files(&self) -> Arc<[FileEntry]> {
+        self.inventory().files.clone()
     }
-    let limit = MAX_FILE_BYTES as u64 + 1;
-    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize);
-    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes)
+
+    fn presence(&self, path: &str) -> Presence {
+        self.inventory().presence(path)
+    }
+
+    fn top(&self) -> String {
+        relative(&self.inventory().top, &self.root)
+    }
 }

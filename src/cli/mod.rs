@@ -6,6 +6,7 @@ mod disk;
 mod doctor;
 mod explain;
 mod graph;
+mod inventory;
 mod modules;
 mod options;
 mod output;

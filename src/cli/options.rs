@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::disk::read_file;
+use super::inventory::read_file;
 use super::modules::ModuleArgs;
 use super::output::{self, Progress};
 use crate::analysis::Options;

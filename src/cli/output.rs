@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::disk::read_file;
+use super::inventory::read_file;
 use crate::analysis::Report;
 use crate::finding::Severity;
 use crate::report::{actions, json, printable, sarif, text};

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
@@ -12,7 +13,7 @@ use super::paths::{self, Viewpoint};
 use crate::analysis;
 use crate::git::{CommitTree, Repository};
 use crate::settings;
-use crate::terraform::tree::{FileEntry, FileTree};
+use crate::terraform::tree::{FileEntry, FileTree, Presence};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -121,5 +122,13 @@ impl FileTree for WithInstalledModules<'_> {
 
     fn real_folder(&self, folder: &str) -> String {
         self.commit.real_folder(folder)
+    }
+
+    fn files(&self) -> Arc<[FileEntry]> {
+        self.commit.files()
+    }
+
+    fn presence(&self, path: &str) -> Presence {
+        self.commit.presence(path)
     }
 }

@@ -9,9 +9,20 @@ use super::listing::{Entry, Kind, Listing};
 use super::staging::Staging;
 use super::{Error, Remote, Result, require_object_id};
 use crate::settings;
+use crate::terraform::tree::{file_name, folder_of};
 
-/// The files that are fetched, and so can be compared.
-pub(super) const ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
+/// The files that come with a commit. Any other is fetched once it is read.
+pub(super) const ENDINGS: [&str; 7] = [
+    ".tf",
+    ".tf.json",
+    ".tofu",
+    ".tofu.json",
+    ".tfvars",
+    ".tfvars.json",
+    ".hcl",
+];
+/// So many files of its kind come with one that is read.
+const MAX_KIN: usize = 512;
 /// The server is told of so many cached commits, and leaves out the folders that they share with
 /// the new ones.
 const COMMITS_OFFERED: usize = 8;
@@ -24,6 +35,32 @@ pub(super) fn is_wanted(entry: &Entry) -> bool {
     entry.kind == Kind::Link
         || entry.path == settings::FILE_NAME
         || ENDINGS.iter().any(|end| entry.path.ends_with(end))
+}
+
+/// A file and those that are likely to be read next: of the same kind, and near it. Roots that are
+/// driven by data read hundreds, and each fetch takes a round trip.
+pub(super) fn kin<'l>(listing: &'l Listing, file: &'l Entry) -> Vec<&'l str> {
+    let name = file_name(&file.path);
+    let ending = &name[name.rfind('.').unwrap_or(0)..];
+    let entries = listing.entries();
+    let under = |folder: &str| {
+        let prefix = if folder.is_empty() {
+            String::new()
+        } else {
+            format!("{folder}/")
+        };
+        let rest = &entries[entries.partition_point(|entry| entry.path < prefix)..];
+        &rest[..rest.partition_point(|entry| entry.path.starts_with(&prefix))]
+    };
+    let folder = folder_of(&file.path);
+    let beside = under(folder).iter().filter(|entry| {
+        entry.path >= file.path && entry.path.ends_with(ending) && folder_of(&entry.path) == folder
+    });
+    let namesakes = under(folder_of(folder))
+        .iter()
+        .filter(|entry| entry.path > file.path && file_name(&entry.path) == name);
+    let kin = beside.chain(namesakes).take(MAX_KIN);
+    kin.map(|entry| entry.id.as_str()).collect()
 }
 
 /// Fetches those that the cache lacks, and returns their listings.

@@ -13,10 +13,14 @@ pub(super) struct Entry {
 pub(super) enum Kind {
     File,
     Link,
+    Submodule,
 }
 
-/// Sorted by path. Submodules are left out.
-pub(super) struct Listing(Vec<Entry>);
+/// Each list is sorted by path.
+pub(super) struct Listing {
+    entries: Vec<Entry>,
+    pub submodules: Vec<Entry>,
+}
 
 impl Listing {
     pub fn read(git: Git, commit: &str) -> Result<Self> {
@@ -28,18 +32,23 @@ impl Listing {
             .filter_map(entry)
             .collect();
         entries.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Self(entries))
+        let is_submodule = |entry: &mut Entry| entry.kind == Kind::Submodule;
+        let submodules = entries.extract_if(.., is_submodule).collect();
+        Ok(Self {
+            entries,
+            submodules,
+        })
     }
 
     pub fn entries(&self) -> &[Entry] {
-        &self.0
+        &self.entries
     }
 
     pub fn get(&self, path: &str) -> Option<&Entry> {
-        self.0
+        self.entries
             .binary_search_by(|entry| entry.path.as_str().cmp(path))
             .ok()
-            .map(|index| &self.0[index])
+            .map(|index| &self.entries[index])
     }
 
     /// The files directly in a folder.
@@ -49,7 +58,7 @@ impl Listing {
         } else {
             format!("{folder}/")
         };
-        let mut rest = &self.0[self.0.partition_point(|entry| entry.path < prefix)..];
+        let mut rest = &self.entries[self.entries.partition_point(|entry| entry.path < prefix)..];
         let mut children = Vec::new();
         while let Some(entry) = rest.first()
             && let Some(name) = entry.path.strip_prefix(&prefix)
@@ -72,9 +81,10 @@ impl Listing {
 /// Reads `MODE TYPE ID<tab>PATH`.
 fn entry(record: &str) -> Option<Entry> {
     let (details, path) = record.split_once('\t')?;
-    let (mode, id) = details.split_once(" blob ")?;
+    let (mode, id) = (details.split(' ').next()?, details.rsplit(' ').next()?);
     let kind = match mode {
         "120000" => Kind::Link,
+        "160000" => Kind::Submodule,
         _ => Kind::File,
     };
     // Git's own commands never write such names, but a tree can be made by other means.

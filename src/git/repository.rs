@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use super::blobs::BlobReader;
 use super::cache::Lease;
-use super::listing::{Kind, Listing};
+use super::listing::{Entry, Kind, Listing};
 use super::process::Git;
 use super::{CommitTree, Error, Remote, Result, fetch, require_object_id};
 use crate::terraform::tree::{FileTree, is_terraform_file};
@@ -133,6 +133,16 @@ impl Repository {
     #[cfg(feature = "server")]
     pub fn side_file(&self, name: &str) -> Option<PathBuf> {
         Some(self.lease()?.folder().join(name))
+    }
+
+    /// If this fails, reading the file fetches it alone, and tells why not.
+    pub(super) fn fetch_with_kin(&self, listing: &Listing, file: &Entry) {
+        if let Location::Cache(lease, remote) = &self.shared.location
+            && !fetch::is_wanted(file)
+            && matches!(self.local_blobs(&[&file.id], 0), Ok(None))
+        {
+            fetch::blobs(lease, remote, &fetch::kin(listing, file)).ok();
+        }
     }
 
     /// Each is cut one byte past `longest`.

@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::blobs::BATCH;
 use super::listing::{Entry, Kind, Listing};
 use super::{Error, Repository, Result};
 use crate::terraform::tree::{
-    FileEntry, FileTree, MAX_FILE_BYTES, file_name, folder_of, is_terraform_file,
+    FileEntry, FileTree, GitIgnores, MAX_FILE_BYTES, Presence, file_name, folder_of,
+    is_terraform_file, marks_module, presence_in_commit,
 };
 
 /// As on Linux.
@@ -26,6 +27,8 @@ pub struct CommitTree {
     /// The target of each link, by the id of its blob.
     targets: HashMap<String, String>,
     read_ahead: Mutex<ReadAhead>,
+    files: OnceLock<Arc<[FileEntry]>>,
+    ignores: GitIgnores,
 }
 
 /// Blobs that came in a batch with a neighbour, and have not been asked for yet. They may never be,
@@ -73,6 +76,8 @@ impl CommitTree {
             listing: listing.clone(),
             targets,
             read_ahead: Mutex::default(),
+            files: OnceLock::new(),
+            ignores: GitIgnores::default(),
         };
         let mut bytes_read = 0;
         for link in links {
@@ -161,7 +166,24 @@ impl CommitTree {
             .sum::<usize>() as u64
     }
 
+    /// A broken link stays listed, so that reading it can say what is wrong.
+    fn listed(&self, entry: &Entry, path: String) -> FileEntry {
+        let file = match entry.kind {
+            Kind::File => Some(entry),
+            Kind::Link => self.file(&entry.path).ok(),
+            Kind::Submodule => None,
+        };
+        match file {
+            Some(file) => FileEntry {
+                path,
+                content_id: Some(file.id.clone()),
+            },
+            None => FileEntry::unfollowed(path, &entry.id),
+        }
+    }
+
     fn blob(&self, file: &Entry) -> Result<Vec<u8>> {
+        self.repository.fetch_with_kin(&self.listing, file);
         let mut ahead = self.read_ahead.lock().expect("no holder panics");
         if !ahead.blobs.contains_key(&file.id)
             && !ahead.too_long.contains(&file.id)
@@ -212,11 +234,10 @@ impl FileTree for CommitTree {
             .listing
             .entries()
             .iter()
-            .filter(|entry| is_terraform_file(&entry.path));
+            .filter(|entry| marks_module(&entry.path));
         let mut folders: Vec<&str> = files.map(|entry| folder_of(&entry.path)).collect();
         folders.sort_unstable();
         folders.dedup();
-        folders.retain(|folder| !folder.split('/').any(|part| part == ".terraform"));
         folders.into_iter().map(str::to_owned).collect()
     }
 
@@ -239,27 +260,37 @@ impl FileTree for CommitTree {
                 } else {
                     format!("{folder}/{name}")
                 };
-                let content_id = match entry.kind {
-                    // A broken link stays listed, so that reading it can say what is wrong.
-                    Kind::Link => self
-                        .file(&entry.path)
-                        .map_or_else(|_| format!("link:{}", entry.id), |file| file.id.clone()),
-                    Kind::File => entry.id.clone(),
-                };
-                FileEntry {
-                    path,
-                    content_id: Some(content_id),
-                }
+                self.listed(entry, path)
             })
             .collect()
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let file = self.file(path)?;
-        self.blob(file).map_err(io::Error::other)
+        self.blob(file).map_err(|error| match error {
+            // It is this file that is too large, and the others can still be read.
+            Error::TooLarge(reason) => io::Error::other(reason),
+            error => io::Error::other(error),
+        })
     }
 
     fn real_folder(&self, folder: &str) -> String {
         self.resolve(folder).unwrap_or_else(|| folder.to_owned())
+    }
+
+    fn files(&self) -> Arc<[FileEntry]> {
+        let list = || {
+            let entries = self.listing.entries().iter();
+            let mut files: Vec<FileEntry> = (entries.chain(&self.listing.submodules))
+                .map(|entry| self.listed(entry, entry.path.clone()))
+                .collect();
+            files.sort_by(|a, b| a.path.cmp(&b.path));
+            files.into()
+        };
+        self.files.get_or_init(list).clone()
+    }
+
+    fn presence(&self, path: &str) -> Presence {
+        presence_in_commit(self, &self.ignores, path)
     }
 }

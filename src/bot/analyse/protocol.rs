@@ -86,6 +86,7 @@ pub enum Message<T> {
 #[derive(Serialize, Deserialize)]
 pub enum Question {
     Folders(TreeId),
+    Files(TreeId),
     List(TreeId, String),
     Read(TreeId, String),
     RealFolder(TreeId, String),

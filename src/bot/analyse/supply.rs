@@ -51,6 +51,10 @@ impl Supply {
     pub fn reply(&self, question: Question, caller: Caller) -> git::Result<Reply> {
         Ok(match question {
             Question::Folders(tree) => Reply::Folders(self.tree(tree).module_folders()),
+            Question::Files(tree) => {
+                let files = self.tree(tree).files();
+                Reply::List(files.iter().cloned().map(Entry::from).collect())
+            }
             Question::List(tree, folder) => {
                 let entries = self.tree(tree).list(&folder);
                 Reply::List(entries.into_iter().map(Entry::from).collect())

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use crate::analysis::{self, Options, OrderGraph};
 use crate::finding::{Finding, Skipped};
 use crate::report::patch;
 use crate::settings::{FILE_NAME, Mistake, Settings};
-use crate::terraform::tree::{FileEntry, FileTree};
+use crate::terraform::tree::{FileEntry, FileTree, Presence};
 
 #[derive(Clone, Copy)]
 pub struct Trees<'a> {
@@ -190,5 +191,13 @@ impl FileTree for SomeModules<'_> {
 
     fn real_folder(&self, folder: &str) -> String {
         self.base.real_folder(folder)
+    }
+
+    fn files(&self) -> Arc<[FileEntry]> {
+        self.base.files()
+    }
+
+    fn presence(&self, path: &str) -> Presence {
+        self.base.presence(path)
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use rustc_hash::FxBuildHasher;
 
 use super::Files;
-use crate::terraform::tree::{FileTree, MAX_FILE_BYTES, Presence, join};
+use crate::terraform::tree::{FileEntry, FileTree, MAX_FILE_BYTES, Presence, files_under, join};
 use crate::terraform::values::{CHECKOUT, Marks};
 
 /// Relative paths start from a working folder, and absolute ones under [`CHECKOUT`].
@@ -89,11 +89,12 @@ impl Files for TreeFiles<'_> {
         }
         let folder = self.tree.real_folder(&folder);
         let files = self.tree.files();
-        let first = files.partition_point(|file| file.path < folder);
-        let near = files[first..]
-            .iter()
-            .take_while(|file| file.path.starts_with(&folder));
-        let paths = near.filter_map(|file| below(&folder, &file.path));
+        let within = files_under(&files, &folder);
+        // Above the project's root, paths lead down again by another spelling.
+        if folder.ends_with("..") || within.iter().any(FileEntry::is_unfollowed) {
+            return None;
+        }
+        let paths = within.iter().filter_map(|file| below(&folder, &file.path));
         Some(
             paths
                 .filter(|path| !path.starts_with("../"))

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::{io, process, thread};
 
 use serde::Serialize;
 
 use crate::bot::analyse::protocol::{Entry, Message, Outline, Question, Reply, TreeId, send};
-use crate::terraform::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule};
+use crate::terraform::tree::{
+    FileEntry, FileTree, GitIgnores, ModuleFetcher, Presence, RemoteModule, presence_in_commit,
+};
 
 #[derive(Default)]
 pub struct Server {
@@ -61,14 +63,25 @@ pub struct ServerTree {
     id: TreeId,
     /// None for a remote package, of which little is read.
     folders: Option<BTreeMap<String, Vec<Entry>>>,
+    files: OnceLock<Arc<[FileEntry]>>,
+    ignores: GitIgnores,
 }
 
 impl ServerTree {
     pub fn outlined(server: Arc<Server>, outline: Outline) -> Self {
         Self {
-            server,
-            id: outline.tree,
             folders: Some(outline.folders),
+            ..Self::new(server, outline.tree)
+        }
+    }
+
+    fn new(server: Arc<Server>, id: TreeId) -> Self {
+        Self {
+            server,
+            id,
+            folders: None,
+            files: OnceLock::new(),
+            ignores: GitIgnores::default(),
         }
     }
 }
@@ -114,6 +127,18 @@ impl FileTree for ServerTree {
             _ => unreachable!("{MISMATCH}"),
         }
     }
+
+    fn files(&self) -> Arc<[FileEntry]> {
+        let ask = || match self.server.ask(Question::Files(self.id)) {
+            Reply::List(entries) => entries.into_iter().map(FileEntry::from).collect(),
+            _ => unreachable!("{MISMATCH}"),
+        };
+        self.files.get_or_init(ask).clone()
+    }
+
+    fn presence(&self, path: &str) -> Presence {
+        presence_in_commit(self, &self.ignores, path)
+    }
 }
 
 pub struct ServerModules(pub Arc<Server>);
@@ -128,11 +153,7 @@ impl ModuleFetcher for ServerModules {
             unreachable!("{MISMATCH}")
         };
         let module = module?;
-        let tree = ServerTree {
-            server: self.0.clone(),
-            id: module.tree,
-            folders: None,
-        };
+        let tree = ServerTree::new(self.0.clone(), module.tree);
         Ok(RemoteModule {
             tree: Arc::new(tree),
             folder: module.folder,

@@ -3,12 +3,20 @@
 //! Paths use `/`, have no `.` parts, and are relative to the tree's root, which is `""`. Only a
 //! tree on disk has paths that are absolute or start with `..`.
 
-use std::collections::BTreeMap;
+mod overlay;
+mod presence;
+
 use std::io;
 use std::sync::Arc;
 
+pub use overlay::Overlay;
+pub use presence::{GitIgnores, Presence, presence_in_commit};
+
 /// Larger files are refused. A tree need not return more than one byte past this.
 pub const MAX_FILE_BYTES: usize = 4 << 20;
+/// It makes its folder a unit of Terragrunt.
+pub const UNIT_FILE: &str = "terragrunt.hcl";
+const UNFOLLOWED: &str = "link:";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileEntry {
@@ -17,18 +25,20 @@ pub struct FileEntry {
     pub content_id: Option<String>,
 }
 
-/// What stands at a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Presence {
-    File,
-    Folder,
-    Absent,
-    /// It is outside the repository or in a submodule, or git ignores it, so a build may make it.
-    Unsure,
+impl FileEntry {
+    /// A submodule, or a link that leads to no file of the tree. `id` is git's for the entry itself.
+    pub fn unfollowed(path: String, id: &str) -> Self {
+        let content_id = Some(format!("{UNFOLLOWED}{id}"));
+        Self { path, content_id }
+    }
+
+    pub fn is_unfollowed(&self) -> bool {
+        (self.content_id.as_ref()).is_some_and(|id| id.starts_with(UNFOLLOWED))
+    }
 }
 
 pub trait FileTree: Send + Sync {
-    /// The folders to analyse, sorted: each holds a Terraform file.
+    /// The folders to analyse, sorted: each holds a Terraform file or a [`UNIT_FILE`].
     fn module_folders(&self) -> Vec<String>;
 
     /// The Terraform files directly in any folder, sorted. None if it is missing or outside the
@@ -43,13 +53,9 @@ pub trait FileTree: Send + Sync {
     }
 
     /// Every file of any kind, sorted.
-    fn files(&self) -> Arc<[FileEntry]> {
-        Arc::default()
-    }
+    fn files(&self) -> Arc<[FileEntry]>;
 
-    fn presence(&self, _path: &str) -> Presence {
-        Presence::Unsure
-    }
+    fn presence(&self, path: &str) -> Presence;
 
     /// The path of the repository's top.
     fn top(&self) -> String {
@@ -84,6 +90,43 @@ pub fn is_terraform_file(path: &str) -> bool {
             .any(|end| name.ends_with(end))
 }
 
+/// Whether its folder is one to analyse.
+pub fn marks_module(path: &str) -> bool {
+    let is_copy = |part| matches!(part, ".terraform" | ".terragrunt-cache");
+    (is_terraform_file(path) || file_name(path) == UNIT_FILE) && !path.split('/').any(is_copy)
+}
+
+/// Whether the name alone shows that a file sets variables or configures Terragrunt.
+pub fn is_input_file(path: &str) -> bool {
+    let name = file_name(path);
+    !name.starts_with('.')
+        && [".tfvars", ".tfvars.json", ".hcl"]
+            .iter()
+            .any(|end| name.ends_with(end))
+}
+
+/// Those of a sorted list that are in a folder, at any depth.
+pub fn files_under<'f>(files: &'f [FileEntry], folder: &str) -> &'f [FileEntry] {
+    if folder.is_empty() {
+        return files;
+    }
+    let prefix = format!("{}/", folder.trim_end_matches('/'));
+    let rest = &files[files.partition_point(|file| file.path < prefix)..];
+    &rest[..rest.partition_point(|file| file.path.starts_with(&prefix))]
+}
+
+pub fn entry_at<'f>(files: &'f [FileEntry], path: &str) -> Option<&'f FileEntry> {
+    let found = files.binary_search_by(|file| file.path.as_str().cmp(path));
+    found.ok().map(|index| &files[index])
+}
+
+/// The folders around a path, from the nearest to the tree's root.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    let outer = |path: &&str| !matches!(*path, "" | "/");
+    let paths = std::iter::successors(Some(path), move |path| outer(path).then(|| folder_of(path)));
+    paths.skip(1)
+}
+
 pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(
         "",
@@ -110,76 +153,4 @@ pub fn join(folder: &str, relative: &str) -> String {
         if folder.starts_with('/') { "/" } else { "" },
         parts.join("/")
     )
-}
-
-/// Files held in memory, over another tree if there is one.
-#[derive(Default)]
-pub struct Overlay<'a> {
-    pub under: Option<&'a dyn FileTree>,
-    pub files: BTreeMap<String, Vec<u8>>,
-}
-
-impl Overlay<'_> {
-    #[cfg(test)]
-    pub fn of(files: &[(&str, &str)]) -> Self {
-        Self {
-            under: None,
-            files: files
-                .iter()
-                .map(|(path, text)| (path.to_string(), text.as_bytes().into()))
-                .collect(),
-        }
-    }
-
-    fn terraform_files(&self) -> impl Iterator<Item = &String> {
-        self.files.keys().filter(|path| is_terraform_file(path))
-    }
-}
-
-impl FileTree for Overlay<'_> {
-    fn module_folders(&self) -> Vec<String> {
-        if let Some(under) = self.under {
-            return under.module_folders();
-        }
-        let mut folders: Vec<String> = self
-            .terraform_files()
-            .map(|path| folder_of(path).to_owned())
-            .collect();
-        folders.retain(|folder| !folder.split('/').any(|part| part == ".terraform"));
-        folders.sort();
-        folders.dedup();
-        folders
-    }
-
-    fn list(&self, folder: &str) -> Vec<FileEntry> {
-        let mut entries = self
-            .under
-            .map(|under| under.list(folder))
-            .unwrap_or_default();
-        entries.retain(|entry| !self.files.contains_key(&entry.path));
-        let own = self
-            .terraform_files()
-            .filter(|path| folder_of(path) == folder);
-        entries.extend(own.map(|path| FileEntry {
-            path: path.clone(),
-            content_id: None,
-        }));
-        entries.sort_by(|a, b| a.path.cmp(&b.path));
-        entries
-    }
-
-    fn real_folder(&self, folder: &str) -> String {
-        match self.under {
-            Some(under) => under.real_folder(folder),
-            None => folder.to_owned(),
-        }
-    }
-
-    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        match (self.files.get(path), self.under) {
-            (Some(bytes), _) => Ok(bytes.clone()),
-            (None, Some(under)) => under.read(path),
-            (None, None) => Err(io::ErrorKind::NotFound.into()),
-        }
-    }
 }

@@ -1,0 +1,139 @@
+//! All the files of a project on disk, for what modules read beside their own Terraform files.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::{Walk, WalkBuilder};
+
+use super::paths::relative;
+use crate::settings;
+use crate::terraform::tree::{FileEntry, GitIgnores, MAX_FILE_BYTES, Presence, join};
+
+/// They hold copies of other people's modules, or no Terraform at all.
+const NEVER_WALKED: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
+
+pub fn walk(top: &Path, obey_gitignore: bool) -> Walk {
+    let in_repository = top.ancestors().any(|folder| folder.join(".git").exists());
+    WalkBuilder::new(top)
+        .standard_filters(false)
+        .git_ignore(obey_gitignore)
+        .git_exclude(obey_gitignore)
+        .parents(obey_gitignore && in_repository)
+        .require_git(in_repository)
+        .filter_entry(|entry| !NEVER_WALKED.iter().any(|name| entry.file_name() == *name))
+        .build()
+}
+
+pub struct Inventory {
+    root: PathBuf,
+    /// The repository's top, or else the project's root.
+    pub top: PathBuf,
+    /// Those that git ignores are among them, since Terraform loads a tfvars file all the same.
+    pub files: Arc<[FileEntry]>,
+    /// The files and folders that git does not ignore.
+    walked: HashSet<PathBuf>,
+    ignores: GitIgnores,
+}
+
+impl Inventory {
+    /// Where nothing marks a project, its root is just the working directory, which may be a home
+    /// folder. Then only the `given` folders are searched.
+    pub fn take(root: &Path, given: &[PathBuf], obey_gitignore: bool) -> Self {
+        let repository = root.ancestors().find(|folder| folder.join(".git").exists());
+        let top = repository.unwrap_or(root).to_owned();
+        let is_marked = repository.is_some() || root.join(settings::FILE_NAME).exists();
+        let mut starts = given.to_vec();
+        if is_marked {
+            starts.insert(0, top.clone());
+        }
+
+        let (mut files, mut walked) = (Vec::new(), HashSet::new());
+        for start in starts {
+            if walked.contains(&start) {
+                continue;
+            }
+            for entry in walk(&start, obey_gitignore).flatten() {
+                if entry.file_type().is_some_and(|kind| kind.is_dir()) {
+                    files.extend(files_in(entry.path(), root));
+                }
+                walked.insert(entry.into_path());
+            }
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        files.dedup();
+        Self {
+            root: root.to_owned(),
+            top,
+            files: files.into(),
+            walked,
+            ignores: GitIgnores::default(),
+        }
+    }
+
+    pub fn presence(&self, path: &str) -> Presence {
+        let absolute = self.root.join(path);
+        let existing = absolute
+            .ancestors()
+            .find(|path| path.symlink_metadata().is_ok());
+        let real = existing.and_then(|path| path.canonicalize().ok());
+        let Some(real) = real.filter(|real| self.walked.contains(real)) else {
+            return Presence::Unsure;
+        };
+        // A submodule that was never checked out is an empty folder, which git cannot hold.
+        let is_empty = || fs::read_dir(&real).is_ok_and(|mut entries| entries.next().is_none());
+        if is_empty() {
+            Presence::Unsure
+        } else if existing == Some(&absolute) {
+            match real.is_dir() {
+                true => Presence::Folder,
+                false => Presence::File,
+            }
+        } else {
+            let from_top = relative(
+                Path::new(&join(&self.root.to_string_lossy(), path)),
+                &self.top,
+            );
+            let read = |file: &str| {
+                let file = self.top.join(file);
+                file.exists().then(|| read_file(&file))
+            };
+            match self.ignores.cover(&from_top, read) {
+                true => Presence::Unsure,
+                false => Presence::Absent,
+            }
+        }
+    }
+}
+
+fn files_in(folder: &Path, root: &Path) -> impl Iterator<Item = FileEntry> {
+    let within = relative(folder, root);
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(move |entry| {
+        let kind = entry.file_type().ok().filter(|kind| !kind.is_dir())?;
+        let path = join(&within, &entry.file_name().to_string_lossy());
+        Some(if kind.is_file() || entry.path().is_file() {
+            FileEntry {
+                path,
+                content_id: None,
+            }
+        } else {
+            FileEntry::unfollowed(path, "")
+        })
+    })
+}
+
+/// Reads up to one byte past [`MAX_FILE_BYTES`].
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let metadata = path.metadata()?;
+    // Opening a pipe would wait for ever.
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let limit = MAX_FILE_BYTES as u64 + 1;
+    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize);
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
