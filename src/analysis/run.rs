@@ -16,7 +16,7 @@ use crate::finding::{SkipKind, Skipped};
 use crate::rules::{Check, Context, RULES};
 use crate::terraform::budget::{self, Budget, OUT_OF_TIME, PastLimit};
 use crate::terraform::evaluation::Evaluation;
-use crate::terraform::loader::{Loader, ParseCache};
+use crate::terraform::loader::{Loader, Origin, ParseCache};
 use crate::terraform::module::is_local_source;
 use crate::terraform::program::{self, ModuleInstance, OpaqueCall, Program};
 use crate::terraform::terms::Terms;
@@ -176,7 +176,7 @@ impl<'a> Analyser<'a> {
             .is_some_and(|called| called.contains(folder));
         let depth = is_called.then_some(DEPTH_OF_CALLED_ROOTS);
         let budget = Budget::until(self.options.deadline);
-        program::load(root, loader, depth, budget)
+        program::load((root, Origin::Local), loader, depth, budget)
             .map_err(|limit| vec![unreadable(folder, None, limit)])
     }
 

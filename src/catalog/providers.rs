@@ -57,4 +57,21 @@ impl ProviderFacts for Catalog {
         let attribute = attribute(Mode::Managed, type_name, path);
         attribute.is_some_and(|attribute| !matches!(attribute.shape, Shape::Primitive | Shape::Any))
     }
+
+    fn is_text(&self, mode: Mode, type_name: &str, name: &str) -> bool {
+        // The schemas do not tell a string from a number or a bool, so the name must.
+        traits::is_named_like_text(name)
+            && attribute(mode, type_name, name).is_some_and(|found| found.shape == Shape::Primitive)
+    }
+
+    fn lists_blocks_as_written(&self, type_name: &str, kind: &str) -> bool {
+        attribute(Mode::Managed, type_name, kind).is_some_and(|found| {
+            found.shape == Shape::List
+                && matches!(found.source, Source::Required | Source::Optional)
+        })
+    }
+
+    fn written_file(&self, type_name: &str) -> Option<&'static str> {
+        traits::written_file(type_name)
+    }
 }

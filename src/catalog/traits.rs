@@ -47,10 +47,12 @@ pub enum Trait {
 struct Data {
     never_null: Vec<String>,
     output_endings: Vec<String>,
+    always_text: Vec<String>,
     connection_words: Vec<String>,
     providers: ProviderFacts,
     types: BTreeMap<Trait, Vec<String>>,
     principals_of_policy_document: BTreeMap<String, String>,
+    written_file: BTreeMap<String, String>,
     checked_document: Vec<CheckedDocument>,
 }
 
@@ -118,6 +120,16 @@ pub(super) fn is_never_null(type_name: &str, path: &str) -> bool {
     DATA.never_null
         .iter()
         .any(|attribute| attribute.split_once('.') == Some((type_name, path)))
+}
+
+/// Whether an attribute is named as only strings are, such as `arn`.
+pub(super) fn is_named_like_text(attribute: &str) -> bool {
+    lists(&DATA.always_text, attribute)
+}
+
+/// The argument that names the file which a resource of this type writes.
+pub(super) fn written_file(type_name: &str) -> Option<&'static str> {
+    DATA.written_file.get(type_name).map(String::as_str)
 }
 
 /// What a module's outputs such as `bucket_id` and `bucket_arn` have in common.

@@ -29,6 +29,8 @@ pub mod terms;
 
 pub mod evaluation;
 
+pub mod rehearsal;
+
 pub mod unknowns;
 
 pub mod edit;

@@ -63,6 +63,15 @@ pub trait ProviderFacts: Sync {
     fn echoed_argument(&self, type_name: &str, attribute: &str) -> Option<&'static str>;
 
     fn is_collection(&self, type_name: &str, path: &str) -> bool;
+
+    /// Whether a top-level attribute is a string in every version of its provider.
+    fn is_text(&self, mode: Mode, type_name: &str, attribute: &str) -> bool;
+
+    /// Whether an attribute of a managed resource lists just the nested blocks that are written.
+    fn lists_blocks_as_written(&self, type_name: &str, kind: &str) -> bool;
+
+    /// The argument that names a file which a resource of this type writes.
+    fn written_file(&self, type_name: &str) -> Option<&'static str>;
 }
 
 pub struct Evaluation<'a> {

@@ -14,6 +14,18 @@ use crate::terraform::unknowns::{Aspect, FirstPlan};
 struct OnlyIds;
 
 impl ProviderFacts for OnlyIds {
+    fn is_text(&self, _: Mode, _: &str, attribute: &str) -> bool {
+        attribute == "id"
+    }
+
+    fn lists_blocks_as_written(&self, _: &str, _: &str) -> bool {
+        false
+    }
+
+    fn written_file(&self, _: &str) -> Option<&'static str> {
+        None
+    }
+
     fn is_computed(&self, _: Mode, _: &str, path: &str) -> bool {
         path == "id"
     }
@@ -63,7 +75,11 @@ fn program_with(expressions: &[&str]) -> Program {
     let tree = Overlay::of(&[("main.tf", &root), ("greet/main.tf", GREET)]);
     let parsed = ParseCache::default();
     let loader = Loader::new(&tree, None, None, &parsed);
-    program::load(loader.module("").unwrap(), &loader, None, Budget::default()).unwrap()
+    let root = (
+        loader.module("").unwrap(),
+        crate::terraform::loader::Origin::Local,
+    );
+    program::load(root, &loader, None, Budget::default()).unwrap()
 }
 
 fn output(eval: &Evaluation, position: usize) -> Value {

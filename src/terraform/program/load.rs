@@ -29,12 +29,15 @@ pub struct OpaqueCall {
 ///
 /// The error names the limit that the program is past.
 pub fn load(
-    root: Arc<Module>,
+    (root, origin): (Arc<Module>, Origin),
     loader: &Loader,
     depth: Option<usize>,
     budget: Budget,
 ) -> Result<Program, String> {
-    if depth.is_none() && count_local_nodes(&root, loader, &mut FxHashMap::default()) > MAX_NODES {
+    if depth.is_none()
+        && matches!(origin, Origin::Local)
+        && count_local_nodes(&root, loader, &mut FxHashMap::default()) > MAX_NODES
+    {
         return Err(too_many_nodes());
     }
     let program = Program {
@@ -53,7 +56,7 @@ pub fn load(
         depth,
         call_names: Vec::new(),
     };
-    builder.add_instance(Some(root.clone()), Origin::Local, None);
+    builder.add_instance(Some(root.clone()), origin, None);
     builder.follow_calls(ModuleInstance::ROOT, &root)?;
     Ok(builder.program)
 }

@@ -24,6 +24,7 @@ use super::budget::Budget;
 use super::loader::Origin;
 use super::module::{Declaration, Module, Reference, Versions};
 use super::syntax::{SourceFile, Span};
+use super::tree::RemoteModule;
 
 /// A vertex of the graph: a declaration in one module instance, or a module call's completion.
 ///
@@ -95,10 +96,18 @@ impl Program {
         matches!(self.data(instance).origin, Origin::Local)
     }
 
+    /// Where an instance's module has been fetched from, if it has.
+    pub fn remote(&self, instance: ModuleInstance) -> Option<&RemoteModule> {
+        match &self.data(instance).origin {
+            Origin::Remote(module) => Some(module),
+            Origin::Local | Origin::Installed => None,
+        }
+    }
+
     /// Whether a node stands in a module that not every reader of a finding may read.
     pub fn is_private(&self, node: Node) -> bool {
-        let origin = &self.data(self.module_instance(node)).origin;
-        matches!(origin, Origin::Remote(module) if module.private)
+        self.remote(self.module_instance(node))
+            .is_some_and(|module| module.private)
     }
 
     /// The call that makes an instance. The root has none.
@@ -150,7 +159,8 @@ impl Program {
         let local = self
             .with_calls_around(node)
             .find(|outer| self.is_local(self.module_instance(*outer)));
-        local.expect("the root is local")
+        // Only a unit's root can be remote.
+        local.unwrap_or(node)
     }
 
     /// Every declaration inside a call, at any depth.

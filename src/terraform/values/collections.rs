@@ -97,6 +97,11 @@ impl Elements {
 }
 
 impl Attributes {
+    /// Whether the two are copies of one value, and not merely equal.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(super) fn object_type(&self) -> Ty {
         let build = || Ty::object(self.iter().map(|(name, value)| (name.clone(), value.ty())));
         self.0.ty.get_or_init(build).clone()

@@ -1,0 +1,210 @@
+//! Goes through a program as a plan would, for one set of inputs, instance by instance.
+//!
+//! `evaluation` asks for which inputs something is so. A *rehearsal* asks what happens with these
+//! inputs. What only a provider or the state could tell is unsure, and nothing fails on account of
+//! an unsure value. A declaration that fails is unsure to its users, so one cause is one fault.
+//!
+//! | file | works out |
+//! |---|---|
+//! | `names` | what a name in an expression stands for |
+//! | `variables` | a variable's value, from the premises or the caller, and its validations |
+//! | `instances` | the instances that `count` and `for_each` give |
+//! | `census` | which blocks have any instance |
+//! | `resources` | a resource's arguments, and what others may read of it |
+//! | `calls` | the instances of a called module, and their outputs |
+//! | `states` | the outputs of another root |
+//! | `files` | the files that functions read |
+
+mod calls;
+mod census;
+mod fault;
+mod files;
+mod instances;
+mod names;
+mod premises;
+mod resources;
+mod states;
+#[cfg(test)]
+mod tests;
+mod variables;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use census::{Census, Existence};
+pub use fault::{Fault, Problem};
+use instances::{Instance, Instances};
+pub use premises::{Input, Premises, Published, States};
+use rustc_hash::FxHashMap;
+
+use super::loader::Unreadable;
+use super::module::Kind;
+use super::program::{ModuleInstance, Node, Program};
+use super::syntax::Span;
+use super::values::Val;
+
+/// Declarations that each need the next are followed this far, which bounds the stack.
+const MAX_NESTING: usize = 600;
+/// What it costs to keep the value of a declaration.
+const BYTES_PER_VALUE: usize = 96;
+
+/// What a rehearsal shows.
+pub struct Rehearsed {
+    /// At most one for each expression, however many instances meet it.
+    pub faults: Vec<Fault>,
+    pub census: Census,
+    /// The files and folders that each declaration asked for, also in vain.
+    pub asked: FxHashMap<Node, BTreeSet<String>>,
+    /// The data files that could not be decoded with certainty.
+    pub unreadable: Vec<Unreadable>,
+    /// The names of the files that resources write at apply. `None` stands for any.
+    pub written: Vec<Option<String>>,
+}
+
+/// Works out every declaration of every instance.
+pub fn rehearse(program: &Program, premises: &Premises) -> Rehearsed {
+    let rehearsal = Rehearsal::new(program, premises);
+    let mut pending = vec![rehearsal.root()];
+    while let Some(frame) = pending.pop() {
+        for node in program.nodes_in(frame.module) {
+            if program.declaration(node).is_module_call() {
+                pending.extend(rehearsal.rehearse_call(&frame, node).into_iter().rev());
+            } else {
+                rehearsal.value(&frame, node);
+            }
+        }
+    }
+    let mut faults: Vec<Fault> = rehearsal.faults.take().into_values().collect();
+    faults.sort_by_key(|fault| (fault.node, fault.span.start, fault.span.end));
+    Rehearsed {
+        faults,
+        census: rehearsal.census.take(),
+        asked: rehearsal.asked.take(),
+        unreadable: rehearsal.unreadable.take(),
+        written: rehearsal.written.take(),
+    }
+}
+
+/// The root's outputs as an object, and the files that they were made of. Only what they need is
+/// worked out.
+pub fn outputs(program: &Program, premises: &Premises) -> (Val, BTreeSet<String>) {
+    let rehearsal = Rehearsal::new(program, premises);
+    let outputs = rehearsal.outputs(&rehearsal.root(), None);
+    let asked = rehearsal.asked.take().into_values().flatten().collect();
+    (outputs, asked)
+}
+
+struct Rehearsal<'a> {
+    program: &'a Program,
+    premises: &'a Premises<'a>,
+    frames_made: Cell<u32>,
+    nesting: Cell<usize>,
+    /// A value is `None` while it is being worked out.
+    values: RefCell<FxHashMap<(FrameId, Node), Option<Val>>>,
+    /// The instances of each module call.
+    called: RefCell<FxHashMap<(FrameId, Node), Option<Rc<calls::Called>>>>,
+    faults: RefCell<FxHashMap<(Node, Span), Fault>>,
+    asked: RefCell<FxHashMap<Node, BTreeSet<String>>>,
+    unreadable: RefCell<Vec<Unreadable>>,
+    written: RefCell<Vec<Option<String>>>,
+    census: RefCell<Census>,
+    folders: files::Folders<'a>,
+    /// The outputs of other roots that have been read.
+    published: RefCell<Vec<Arc<Published>>>,
+}
+
+type FrameId = u32;
+
+/// One instance of a module. Unlike a [`ModuleInstance`], there is one for each key of its call.
+struct Frame {
+    id: FrameId,
+    module: ModuleInstance,
+    /// The frame in which the call stands, and the call's instance.
+    caller: Option<(Rc<Frame>, Instance)>,
+    /// Some call around it may have no instance.
+    is_in_doubt: bool,
+    /// The value of `path.module`.
+    path: Val,
+}
+
+impl<'a> Rehearsal<'a> {
+    fn new(program: &'a Program, premises: &'a Premises<'a>) -> Self {
+        Self {
+            program,
+            premises,
+            frames_made: Cell::new(0),
+            nesting: Cell::new(0),
+            values: RefCell::default(),
+            called: RefCell::default(),
+            faults: RefCell::default(),
+            asked: RefCell::default(),
+            unreadable: RefCell::default(),
+            written: RefCell::default(),
+            census: RefCell::default(),
+            folders: files::Folders::new(program, premises),
+            published: RefCell::default(),
+        }
+    }
+
+    fn root(&self) -> Rc<Frame> {
+        Rc::new(Frame {
+            id: self.frames_made.replace(1),
+            module: ModuleInstance::ROOT,
+            caller: None,
+            is_in_doubt: false,
+            path: self.path_of_root(),
+        })
+    }
+
+    /// What a reference to a declaration gives. It is unsure if it depends on itself.
+    fn value(&self, frame: &Rc<Frame>, node: Node) -> Val {
+        if let Some(known) = self.values.borrow().get(&(frame.id, node)) {
+            return known.clone().unwrap_or_else(Val::unsure);
+        }
+        let work_out = || {
+            self.program.budget.store(BYTES_PER_VALUE);
+            self.values.borrow_mut().insert((frame.id, node), None);
+            let value = self.work_out(frame, node);
+            self.remember(frame, node, &value);
+            value
+        };
+        self.nested(work_out).unwrap_or_else(Val::unsure)
+    }
+
+    fn remember(&self, frame: &Frame, node: Node, value: &Val) {
+        let mut values = self.values.borrow_mut();
+        values.insert((frame.id, node), Some(value.clone()));
+    }
+
+    /// `None` if too many declarations are being worked out already.
+    fn nested<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let depth = self.nesting.get();
+        if depth == MAX_NESTING {
+            return None;
+        }
+        self.nesting.set(depth + 1);
+        let result = work();
+        self.nesting.set(depth);
+        Some(result)
+    }
+
+    fn work_out(&self, frame: &Rc<Frame>, node: Node) -> Val {
+        let declaration = self.program.declaration(node);
+        let place = self.place(frame, node, &Instance::ONLY);
+        match declaration.kind {
+            Kind::Variable => self.variable(frame, node),
+            Kind::Local => place.argument(declaration.body(), "value"),
+            Kind::Output => self.output(place),
+            Kind::Resource(_) => self.resource(frame, node),
+            Kind::ModuleCall => self.call_value(frame, node, None),
+            Kind::Provider => {
+                resources::configure(place, declaration.body());
+                Val::unsure()
+            }
+            // A failed check only warns, and an import ends once its object is in the state.
+            Kind::Check | Kind::Import => Val::unsure(),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! What a rehearsal takes as given.
+
+use std::sync::Arc;
+
+use crate::terraform::evaluation::ProviderFacts;
+use crate::terraform::module::Declaration;
+use crate::terraform::tree::FileTree;
+use crate::terraform::values::Val;
+
+pub struct Premises<'a> {
+    pub tree: &'a dyn FileTree,
+    pub providers: &'static dyn ProviderFacts,
+    /// What each variable of the root is given.
+    pub input: &'a dyn Fn(&Declaration) -> Input,
+    pub workspace: Option<&'a str>,
+    /// Terraform runs in the root's folder. If not, somebody calls it, from a folder that we do not
+    /// know.
+    pub runs_in_root: bool,
+    /// A folder whose files are copied over the root's before Terraform runs, as a unit's are.
+    pub copied_in: Option<&'a str>,
+    /// Without this, only the arguments of a call are held against its module's variables.
+    pub enters_calls: bool,
+    pub states: &'a dyn States,
+}
+
+pub enum Input {
+    /// It is still to be converted to the variable's type.
+    Given(Val),
+    /// The default. Without one, a value that leaves out every optional attribute.
+    Least,
+    /// Any value of the variable's type.
+    Unsure,
+}
+
+/// Finds the root that has written a state.
+pub trait States {
+    fn in_backend(
+        &self,
+        backend: &str,
+        config: &Val,
+        workspace: Option<&Val>,
+    ) -> Option<Arc<Published>>;
+
+    /// In HCP Terraform.
+    fn in_workspace(&self, organization: Option<&Val>, workspace: &Val) -> Option<Arc<Published>>;
+}
+
+/// What another root's state offers.
+pub struct Published {
+    /// The folder of the module that declares the outputs.
+    pub owner: String,
+    /// An object with each of them.
+    pub outputs: Val,
+}

@@ -1,0 +1,110 @@
+//! The value of a variable: what it is given, converted to its type and validated.
+
+use std::rc::Rc;
+
+use super::names::Place;
+use super::{Frame, Input, Instance, Problem, Rehearsal};
+use crate::terraform::interpreter::{conform, constant, type_of};
+use crate::terraform::module::{Declaration, Type};
+use crate::terraform::program::Node;
+use crate::terraform::values::{Marks, Ty, Val};
+
+impl Rehearsal<'_> {
+    pub(super) fn variable(&self, frame: &Rc<Frame>, node: Node) -> Val {
+        let declaration = self.program.declaration(node);
+        let place = self.place(frame, node, &Instance::ONLY);
+        let marks = if declaration.is_marked_sensitive() {
+            Marks::SENSITIVE
+        } else {
+            Marks::NONE
+        };
+        let any_value = || Val::unsure_of(declared_type(declaration)).marked(marks);
+        let value = match self.input(frame, node) {
+            Input::Given(given) => self.conformed(place, given.marked(marks)),
+            Input::Least => self.least(declaration),
+            Input::Unsure => None,
+        };
+        let value = value.map_or_else(any_value, |value| value.marked(marks));
+
+        // A validation names its own variable.
+        self.remember(frame, node, &value);
+        if may_be_valid(place, declaration, &value) {
+            value
+        } else {
+            any_value()
+        }
+    }
+
+    fn input(&self, frame: &Frame, variable: Node) -> Input {
+        let declaration = self.program.declaration(variable);
+        let Some((caller, instance)) = &frame.caller else {
+            return (self.premises.input)(declaration);
+        };
+        match self.program.passed_value(variable) {
+            Some(passed) => {
+                let call = self.place(caller, passed.node, instance);
+                Input::Given(call.evaluate(passed.expr))
+            }
+            None if declaration.body().value("default").is_some() => Input::Least,
+            // `broken-contract` reports that it is missing.
+            None => Input::Unsure,
+        }
+    }
+
+    /// `None` if it does not fit, which is reported.
+    fn conformed(&self, variable: Place, given: Val) -> Option<Val> {
+        let declaration = self.program.declaration(variable.node);
+        let refuse =
+            |detail| variable.report(declaration.block.header, Problem::Mistyped { detail });
+        if given.is_null() && !declaration.is_nullable() {
+            if declaration.body().value("default").is_some() {
+                return self.least(declaration);
+            }
+            refuse("it is null, and the variable has `nullable = false` and no default".into());
+            return None;
+        }
+        let Some(declared) = declaration.declared_type() else {
+            return Some(given);
+        };
+        conform(&given, declared, &self.program.budget)
+            .map_err(|failure| refuse(failure.detail))
+            .ok()
+    }
+
+    fn least(&self, variable: &Declaration) -> Option<Val> {
+        let budget = &self.program.budget;
+        let value = match variable.body().value("default") {
+            Some(default) => constant(default, budget).ok()?,
+            None => without_optional_attributes(variable.declared_type()?),
+        };
+        match variable.declared_type() {
+            Some(declared) => conform(&value, declared, budget).ok(),
+            None => Some(value),
+        }
+    }
+}
+
+fn declared_type(variable: &Declaration) -> Ty {
+    variable.declared_type().map_or(Ty::Any, type_of)
+}
+
+fn without_optional_attributes(declared: &Type) -> Val {
+    let Type::Object(fields) = declared else {
+        return Val::unsure_of(type_of(declared));
+    };
+    let required = fields.iter().filter(|field| !field.is_optional);
+    Val::object(required.map(|field| (&*field.name, without_optional_attributes(&field.declared))))
+}
+
+fn may_be_valid(variable: Place, declaration: &Declaration, value: &Val) -> bool {
+    let validations = declaration.body().blocks_of("validation");
+    let mut conditions = validations.filter_map(|validation| validation.body.value("condition"));
+    conditions.all(|condition| {
+        let holds = variable.attempt(condition).map(|holds| holds.as_bool());
+        if holds == Some(Some(false)) {
+            let value = value.shown();
+            variable.report(condition.span, Problem::Invalid { value });
+        }
+        !matches!(holds, None | Some(Some(false)))
+    })
+}
