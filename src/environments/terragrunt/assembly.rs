@@ -16,11 +16,16 @@ use crate::terraform::values::Val;
 
 pub fn unit<'r>(reading: &'r Reading<'r>, file: Arc<SourceFile>) -> Unit {
     reading.presence(&file.path);
+    let inputs_at = file.argument("inputs").map(|inputs| {
+        let start = inputs.span.start;
+        (file.clone(), file.span(start, start + inputs.name.len() as u32))
+    });
     let (config, _) = reading.config(file);
     let mut unit = Unit {
         folder: reading.folder.to_owned(),
         source: source_of(reading, &config),
         source_at: config.source.as_ref().map(|(_, at)| at.clone()),
+        inputs_at,
         runs_commands: config.has_preparing_hook || reading.runs_commands.get(),
         generates_unsure: config.is_partial,
         may_add_outputs: config.is_partial,
@@ -174,6 +179,7 @@ fn locate_var_files(reading: &Reading, unit: &mut Unit) {
                         at,
                         holder: "extra_arguments".to_owned(),
                         failure: absent(&path).titled("Failed to read variables file"),
+ uses: Vec::new(),
                     });
                 }
             }

@@ -2,7 +2,7 @@
 
 use super::reading::as_json;
 use super::scope::{FileScope, plain_text};
-use super::unit::UNIT_FILE;
+use super::unit::{STACK_FILE, UNIT_FILE};
 use crate::terraform::interpreter::constant;
 use crate::terraform::tree::{Presence, file_name, folder_of, join};
 use crate::terraform::values::{CHECKOUT, Failure, FailureKind, Marks, Outcome, Ty, Val};
@@ -160,7 +160,7 @@ impl FileScope<'_> {
 /// Terragrunt reads these by other rules than a unit's file.
 pub fn is_of_another_kind(path: &str) -> bool {
     let name = file_name(path);
-    name.ends_with(".json") || matches!(name, "terragrunt.stack.hcl" | "terragrunt.values.hcl")
+    name.ends_with(".json") || matches!(name, STACK_FILE | "terragrunt.values.hcl")
 }
 
 pub fn absent(path: &str) -> Box<Failure> {

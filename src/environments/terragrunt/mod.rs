@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 pub use generate::is_generated;
 pub use reading::Outputs;
-pub use unit::{Dependency, Fault, Mocks, OutputRead, Place, Source, UNIT_FILE, Unit};
+pub use unit::{Dependency, Fault, Mocks, OutputRead, Place, STACK_FILE, Source, UNIT_FILE, Unit};
 
 use super::inputs::Inputs;
 use crate::terraform::budget::PastLimit;
@@ -64,11 +64,7 @@ impl Units {
         let Some(unit) = self.unit(loader, folder) else {
             return Inputs::default();
         };
-        let mut folders = (unit.dependencies.iter())
-            .filter(|dependency| dependency.name.is_some())
-            .filter_map(|dependency| dependency.folder.as_deref());
-        let knows_outputs = folders.any(|folder| outputs(folder).is_some());
-        let informed = knows_outputs.then(|| read(loader, folder, outputs));
+        let informed = read_again(loader, &unit, outputs);
         let module = self.module(loader, &unit);
         let sources = Sources::new(loader, informed.as_ref().unwrap_or(&unit), module.as_ref());
         within_limits(&unit.file(), || sources.inputs()).unwrap_or_else(|limit| {
@@ -79,8 +75,8 @@ impl Units {
     }
 
     /// The expressions of a unit that surely fail, given the outputs of its dependencies.
-    pub fn faults(&self, loader: &Loader, folder: &str, outputs: Outputs) -> Vec<Fault> {
-        read(loader, folder, outputs).faults
+    pub fn faults(&self, loader: &Loader, unit: &Unit, outputs: Outputs) -> Vec<Fault> {
+        read_again(loader, unit, outputs).map_or_else(|| unit.faults.clone(), |unit| unit.faults)
     }
 
     /// The unit's source, with the files that Terragrunt adds to it.
@@ -117,6 +113,15 @@ fn read(loader: &Loader, folder: &str, outputs: Outputs) -> Unit {
         })
     });
     unit.unwrap_or_else(|unreadable| Unit::unreadable(folder, unreadable))
+}
+
+/// `None` if no dependency's outputs are known, so that nothing would change.
+fn read_again(loader: &Loader, unit: &Unit, outputs: Outputs) -> Option<Unit> {
+    let mut folders = (unit.dependencies.iter())
+        .filter(|dependency| dependency.name.is_some())
+        .filter_map(|dependency| dependency.folder.as_deref());
+    let knows_outputs = folders.any(|folder| outputs(folder).is_some());
+    knows_outputs.then(|| read(loader, &unit.folder, outputs))
 }
 
 fn within_limits<T>(path: &str, work: impl FnOnce() -> T) -> Result<T, Unreadable> {

@@ -14,6 +14,10 @@ use crate::terraform::syntax::{Argument, Block, Body, Expr, SourceFile, Span, St
 use crate::terraform::tree::folder_of;
 use crate::terraform::values::{Failure, FailureKind, Open, Outcome, Val};
 
+const UNSUPPORTED: &str = "Unsupported attribute";
+/// How many locals are named as the possible causes of one fault.
+const MAX_LOCALS_BEHIND: usize = 32;
+
 pub struct FileScope<'r> {
     pub reading: &'r Reading<'r>,
     pub file: Arc<SourceFile>,
@@ -90,8 +94,29 @@ impl<'r> FileScope<'r> {
                 at: inner.unwrap_or_else(|| self.place(span)),
                 holder: holder.to_owned(),
                 failure,
+                uses: self.locals_behind(span),
             });
         }
+    }
+
+    /// The locals that some code names, and those that they name in turn.
+    fn locals_behind(&self, span: Span) -> Vec<Place> {
+        let mut spans = vec![span];
+        for position in 0..MAX_LOCALS_BEHIND {
+            let Some(code) = spans.get(position).map(|span| self.file.slice(*span)) else {
+                break;
+            };
+            self.reading.budget.spend(code.len());
+            for rest in code.split("local.").skip(1) {
+                let mut words = rest.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+                let local = words.next().and_then(|name| self.local_argument(name));
+                let span = local.map(|local| local.span);
+                if spans.len() < MAX_LOCALS_BEHIND {
+                    spans.extend(span.filter(|span| !spans.contains(span)));
+                }
+            }
+        }
+        spans[1..].iter().map(|span| self.place(*span)).collect()
     }
 
     /// Terragrunt evaluates every local, whether it is used or not.
@@ -136,7 +161,6 @@ impl<'r> FileScope<'r> {
     }
 }
 
-const UNSUPPORTED: &str = "Unsupported attribute";
 
 impl Scope for FileScope<'_> {
     fn lookup<'s>(&self, name: &str, steps: &'s [Step]) -> Result<(Val, &'s [Step]), Box<Failure>> {

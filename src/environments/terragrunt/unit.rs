@@ -9,6 +9,7 @@ use crate::terraform::tree::join;
 use crate::terraform::values::{Failure, Val};
 
 pub const UNIT_FILE: &str = "terragrunt.hcl";
+pub const STACK_FILE: &str = "terragrunt.stack.hcl";
 
 /// A span in one of Terragrunt's files.
 pub type Place = (Arc<SourceFile>, Span);
@@ -20,6 +21,8 @@ pub struct Unit {
     pub source: Source,
     /// The `source` argument, if there is one.
     pub source_at: Option<Place>,
+    /// The word `inputs` in its own file, if it is there.
+    pub inputs_at: Option<Place>,
     /// The backend's name and settings, from `remote_state` or from a generated file.
     pub state: Option<(String, Val)>,
     /// The Terraform files that `generate` writes, or that the unit's folder adds to its source.
@@ -88,6 +91,29 @@ pub enum Source {
     Unsure,
 }
 
+impl Source {
+    /// Whether it is local, or names a version or a commit rather than a branch.
+    pub fn is_fixed(&self) -> bool {
+        let Self::Remote { source, version } = self else {
+            return true;
+        };
+        let query = source.split_once('?').map_or("", |(_, query)| query);
+        let revision = query.split('&').find_map(|pair| pair.strip_prefix("ref="));
+        version.is_some() || revision.is_some_and(|name| name.contains(char::is_numeric))
+    }
+
+    /// Whether both name one module, in any version.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Local(one), Self::Local(other)) => one == other,
+            (Self::Remote { source: one, .. }, Self::Remote { source: other, .. }) => {
+                one.split('?').next() == other.split('?').next()
+            }
+            _ => false,
+        }
+    }
+}
+
 /// A `dependency` block, or one path of `dependencies`.
 #[derive(Clone)]
 pub struct Dependency {
@@ -131,6 +157,8 @@ pub struct Fault {
     /// What holds the expression, such as `local.region` or `inputs.name`.
     pub holder: String,
     pub failure: Box<Failure>,
+    /// The locals that it is made of, the nearest first.
+    pub uses: Vec<Place>,
 }
 
 /// The entries of `inputs`.

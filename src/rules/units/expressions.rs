@@ -1,0 +1,98 @@
+//! An expression in Terragrunt's files that surely fails.
+
+use std::sync::Arc;
+
+use super::estate::{Estate, mark, renaming};
+use crate::environments::terragrunt::{Fault, Unit};
+use crate::finding::Severity;
+use crate::rules::broken_contract::near_name;
+use crate::rules::{FileDraft, FileMark};
+use crate::terraform::syntax::SourceFile;
+use crate::terraform::tree::{Presence, file_name, folder_of};
+use crate::terraform::values::{Failure, FailureKind};
+
+/// How many of the files that a unit reads are offered as the cause of a fault.
+const MAX_FILES_BLAMED: usize = 50;
+
+pub fn check(estate: &Estate, unit: &Unit) -> Vec<FileDraft> {
+    let mut faults = estate.units.faults(estate.loader, unit, estate.outputs);
+    // A command may write the file first.
+    faults.retain(|fault| match &fault.failure.kind {
+        FailureKind::MissingFile { .. } => !unit.runs_commands || fault.holder == "include",
+        _ => true,
+    });
+    if faults.is_empty() {
+        return Vec::new();
+    }
+    let files = files_read(estate, unit);
+    faults.iter().map(|fault| draft(fault, &files)).collect()
+}
+
+fn draft(fault: &Fault, files: &[FileMark]) -> FileDraft {
+    let Fault {
+        at: at @ (file, span),
+        holder,
+        failure,
+        uses,
+    } = fault;
+    let message = format!("`{holder}` fails: {}", failure.detail);
+    let place = mark(at, failure.title);
+    let mut draft = FileDraft::new(Severity::Error, folder_of(&file.path), place, message);
+    let code: String = file.slice(*span).split_whitespace().collect();
+    draft.addresses = vec![holder.clone()];
+    draft.detail = format!("{}:{code}", file_name(&file.path));
+    draft.why = format!(
+        "Terragrunt stops with \"{}\" before it runs Terraform.",
+        failure.title
+    );
+    draft.advice = advice(&failure.kind).to_owned();
+    if let Some((old, near)) = near_key(failure) {
+        draft.advice = format!("Did you mean `{near}`?");
+        draft.patches.extend(renaming(at, old, near));
+    }
+    draft.causes = uses.iter().map(|at| mark(at, "used there")).collect();
+    draft.causes.extend_from_slice(files);
+    draft
+}
+
+fn advice(kind: &FailureKind) -> &'static str {
+    match kind {
+        FailureKind::MissingFile { .. } => "Add the file, or correct the path.",
+        FailureKind::NoSuchKey | FailureKind::NoSuchAttribute => {
+            "Correct the name, set it where it is missing, or allow for its absence with `try`."
+        }
+        FailureKind::TemplateVariable { .. } => "Pass the variable to the template.",
+        _ => "Correct the expression, or the value that it is given.",
+    }
+}
+
+/// The key that is not there, and the one that was plainly meant.
+fn near_key(failure: &Failure) -> Option<(&str, &str)> {
+    let (subject, key) = (failure.subject.as_ref()?, failure.key.as_ref()?);
+    if subject.is_secret() || key.is_secret() {
+        return None;
+    }
+    let names = subject.as_attributes()?.keys().map(|name| &**name);
+    let plain = names.filter(|name| !name.contains(|c: char| c == '`' || c.is_control()));
+    Some((key.as_str()?, near_name(key.as_str()?, plain)?))
+}
+
+/// Each as a whole, with the unit's own last.
+fn files_read(estate: &Estate, unit: &Unit) -> Vec<FileMark> {
+    let (tree, own) = (estate.loader.tree, unit.file());
+    let is_other_unit = |path: &str| {
+        let mut folders = unit.dependencies.iter().flat_map(|other| &other.folder);
+        folders.any(|folder| folder == folder_of(path))
+    };
+    let others = (unit.read.iter())
+        .filter(|path| **path != own && !is_other_unit(path))
+        .filter(|path| tree.presence(path) == Presence::File);
+    let paths = others.take(MAX_FILES_BLAMED).chain([&own]);
+    let marks = paths.filter_map(|path| {
+        let text = String::from_utf8(tree.read(path).ok()?).ok()?;
+        let file = Arc::new(SourceFile::plain(path, &text));
+        let whole = file.span(0, file.text.trim_end().len() as u32);
+        Some(FileMark::new(&file, whole, "the unit reads this"))
+    });
+    marks.collect()
+}
