@@ -114,6 +114,15 @@ ensure_terraform() {
   export TERRAFORM
 }
 
+# The tests compare Terragrunt's units with the real ones. conda-forge's build tells no version.
+ensure_terragrunt() {
+  if [ -z "${TERRAGRUNT:-}" ]; then
+    # Its package may bring a Terraform of its own, which must stay off PATH.
+    TERRAGRUNT=$(from_conda_forge terragrunt 'terragrunt>=1.0' && command -v terragrunt) || exit
+  fi
+  export TERRAGRUNT
+}
+
 ensure_browser() {
   ensure Chromium find_chromium chromium chromium google-chrome
   find_node || from_conda_forge node 'nodejs>=20'

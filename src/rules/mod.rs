@@ -25,6 +25,7 @@ mod redundant_depends_on;
 mod splat_on_map;
 pub mod syntax_error;
 mod unguarded_index;
+pub mod units;
 mod unknown_count;
 mod unknown_provider_config;
 

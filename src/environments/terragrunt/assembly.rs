@@ -8,10 +8,10 @@ use super::generate::Generate;
 use super::reading::Reading;
 use super::scope::plain_text;
 use super::source;
-use super::unit::{Extra, Fault, Source, UNIT_FILE, Unit};
+use super::unit::{Extra, Fault, Source, Unit};
 use crate::terraform::interpreter::constant;
 use crate::terraform::syntax::SourceFile;
-use crate::terraform::tree::{Presence, file_name, is_terraform_file, join};
+use crate::terraform::tree::{Presence, UNIT_FILE, file_name, is_terraform_file, join};
 use crate::terraform::values::Val;
 
 pub fn unit<'r>(reading: &'r Reading<'r>, file: Arc<SourceFile>) -> Unit {

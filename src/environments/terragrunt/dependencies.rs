@@ -3,11 +3,11 @@
 use super::entries::merge_deeply;
 use super::reading::Reading;
 use super::scope::{FileScope, key_of, open_object};
-use super::unit::{Dependency, Mocks, OutputRead, Place, UNIT_FILE};
+use super::unit::{Dependency, Mocks, OutputRead, Place};
 use crate::terraform::budget::Budget;
 use crate::terraform::interpreter::evaluate;
 use crate::terraform::syntax::{Block, Body, FrameKind, Visit, walk_body};
-use crate::terraform::tree::{Presence, file_name, folder_of};
+use crate::terraform::tree::{Presence, UNIT_FILE, file_name, folder_of};
 use crate::terraform::values::{Data, Val};
 
 /// A `dependency` block as it is written, since a deep merge goes argument by argument.

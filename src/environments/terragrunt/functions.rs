@@ -2,9 +2,9 @@
 
 use super::reading::as_json;
 use super::scope::{FileScope, plain_text};
-use super::unit::{STACK_FILE, UNIT_FILE};
+use super::unit::STACK_FILE;
 use crate::terraform::interpreter::constant;
-use crate::terraform::tree::{Presence, file_name, folder_of, join};
+use crate::terraform::tree::{Presence, UNIT_FILE, file_name, folder_of, join};
 use crate::terraform::values::{CHECKOUT, Failure, FailureKind, Marks, Outcome, Ty, Val};
 
 const NEED_VARS: [&str; 7] = [

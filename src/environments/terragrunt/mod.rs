@@ -14,6 +14,8 @@ mod unit;
 mod variables;
 
 #[cfg(test)]
+mod oracle_tests;
+#[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
@@ -22,7 +24,7 @@ use std::sync::Arc;
 
 pub use generate::is_generated;
 pub use reading::Outputs;
-pub use unit::{Dependency, Fault, Mocks, OutputRead, Place, STACK_FILE, Source, UNIT_FILE, Unit};
+pub use unit::{Dependency, Fault, Mocks, OutputRead, Place, STACK_FILE, Source, Unit};
 
 use super::inputs::Inputs;
 use crate::terraform::budget::PastLimit;
@@ -30,7 +32,7 @@ use crate::terraform::loader::{Loader, ModuleRequest, Origin, Unreadable};
 use crate::terraform::module::Module;
 use crate::terraform::once_map::OnceMap;
 use crate::terraform::syntax::ParseError;
-use crate::terraform::tree::{Presence, file_name, folder_of, join};
+use crate::terraform::tree::{Presence, UNIT_FILE, files_under, file_name, folder_of, join};
 use reading::Reading;
 use variables::Sources;
 
@@ -92,10 +94,8 @@ impl Units {
     fn is_included_below(&self, loader: &Loader, unit: &Unit) -> bool {
         let (files, own) = (loader.tree.files(), unit.file());
         let prefix = own.strip_suffix(UNIT_FILE).unwrap_or_default();
-        let first = files.partition_point(|file| file.path.as_str() < prefix);
-        let paths = files[first..].iter().map(|file| &file.path);
-        let below = paths
-            .take_while(|path| path.starts_with(prefix))
+        let below = (files_under(&files, &unit.folder).iter())
+            .map(|file| &file.path)
             .filter(|path| file_name(path) == UNIT_FILE && **path != own)
             .filter(|path| !path[prefix.len()..].starts_with(['.', '/']));
         below

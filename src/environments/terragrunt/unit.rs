@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use crate::terraform::loader::Unreadable;
 use crate::terraform::syntax::{SourceFile, Span};
-use crate::terraform::tree::join;
+use crate::terraform::tree::{UNIT_FILE, join};
 use crate::terraform::values::{Failure, Val};
 
-pub const UNIT_FILE: &str = "terragrunt.hcl";
 pub const STACK_FILE: &str = "terragrunt.stack.hcl";
 
 /// A span in one of Terragrunt's files.

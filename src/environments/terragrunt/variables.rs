@@ -12,7 +12,7 @@ use crate::terraform::interpreter::constant;
 use crate::terraform::loader::{Loader, Origin, Unreadable};
 use crate::terraform::module::{Declaration, Module, Type};
 use crate::terraform::syntax::{SourceFile, parse_expression};
-use crate::terraform::tree::{FileTree, file_name, folder_of, join};
+use crate::terraform::tree::{FileTree, file_name, files_under, folder_of, join};
 use crate::terraform::values::{Data, Ty, Val, convert};
 
 /// A file of values that Terraform loads by itself. `None` if we cannot see what it holds.
@@ -152,10 +152,8 @@ fn is_automatic(name: &str) -> bool {
 
 fn automatic_names(tree: &dyn FileTree, folder: &str) -> Vec<String> {
     let files = tree.files();
-    let first = files.partition_point(|file| file.path.as_str() < folder);
-    let paths = files[first..].iter().map(|file| &file.path);
-    paths
-        .take_while(|path| path.starts_with(folder))
+    (files_under(&files, folder).iter())
+        .map(|file| &file.path)
         .filter(|path| folder_of(path) == folder && is_automatic(file_name(path)))
         .map(|path| file_name(path).to_owned())
         .collect()

@@ -1,11 +1,11 @@
 //! A source or a dependency that is not where the unit says.
 
 use super::estate::{Estate, mark, shown};
-use crate::environments::terragrunt::{Dependency, STACK_FILE, Source, UNIT_FILE, Unit};
+use crate::environments::terragrunt::{Dependency, STACK_FILE, Source, Unit};
 use crate::finding::Severity;
 use crate::rules::FileDraft;
 use crate::terraform::loader::Loader;
-use crate::terraform::tree::{Presence, folder_of, join};
+use crate::terraform::tree::{Presence, UNIT_FILE, folder_of, join};
 
 /// `terragrunt stack generate` makes this folder.
 const STACK_FOLDER: &str = ".terragrunt-stack";
