@@ -27,7 +27,7 @@ pub struct Given {
 }
 
 /// The variables that CI, HCP Terraform or a file that we cannot read may set.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Outside {
     pub names: BTreeSet<String>,
     /// It may set variables of any name.

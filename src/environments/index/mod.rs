@@ -1,0 +1,223 @@
+//! What a cheap scan tells of a whole repository, so that a review need load only what a change
+//! can affect.
+
+mod cache;
+mod code;
+pub(super) mod scripts;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+pub use cache::Cache;
+use code::{Code, UnitSource};
+use rustc_hash::FxHashMap;
+use scripts::{Script, is_readme, is_script};
+
+use super::backend::Backend;
+use super::naming::{ancestors, below, words};
+use super::terragrunt::UNIT_FILE;
+use super::value_files::is_value_file;
+use crate::terraform::tree::{FileEntry, FileTree, file_name, folder_of, is_terraform_file, join};
+
+const COPIES: [&str; 3] = [".terraform", ".terragrunt-cache", "node_modules"];
+const TEMPLATE_ENDINGS: [&str; 7] = ["tpl", "tmpl", "template", "j2", "jinja", "erb", "in"];
+
+#[derive(Default)]
+pub struct Index {
+    /// The folders that hold Terraform files.
+    pub(super) modules: BTreeMap<String, Folder>,
+    callers: FxHashMap<String, Vec<String>>,
+    units: BTreeMap<String, Option<Arc<UnitSource>>>,
+    /// Sorted, as are the next three.
+    pub(super) value_files: Vec<String>,
+    /// Such as `prod.tfbackend` or `backends/prod.hcl`.
+    pub(super) backend_files: Vec<String>,
+    pub(super) atlantis_files: Vec<String>,
+    /// Only those that say something of Terraform's inputs.
+    pub(super) scripts: Vec<(String, Arc<Script>)>,
+    /// The `TF_VAR_`s that Terraform files name.
+    pub(super) variables: BTreeSet<String>,
+}
+
+/// What is known of a folder with Terraform files.
+#[derive(Default)]
+pub(super) struct Folder {
+    pub backend: Option<Backend>,
+    pub has_provider: bool,
+    pub reads_state: bool,
+    pub has_readme: bool,
+    /// It holds a `terraform.tfstate`.
+    pub has_state: bool,
+    /// It holds a file such as `main.tf.j2`.
+    pub has_code_template: bool,
+    /// It holds a file such as `terraform.tfvars.example` or `prod.tfvars.gpg`.
+    pub has_unseen_values: bool,
+}
+
+impl Index {
+    pub fn new(tree: &dyn FileTree, cache: Option<&Cache>) -> Self {
+        let own_cache = Cache::default();
+        let cache = cache.unwrap_or(&own_cache);
+        let all = tree.files();
+        let is_own = |file: &&FileEntry| !file.path.split('/').any(|part| COPIES.contains(&part));
+        let files: Vec<&FileEntry> = all.iter().filter(is_own).collect();
+
+        let mut folders: BTreeSet<String> = tree.module_folders().into_iter().collect();
+        let code = files.iter().filter(|file| is_terraform_file(&file.path));
+        folders.extend(code.map(|file| folder_of(&file.path).to_owned()));
+        let mut index = Self::default();
+        for folder in folders {
+            index.add_module(tree, cache, folder);
+        }
+        index.follow_links(tree);
+        for file in files {
+            index.add_file(tree, cache, file);
+        }
+        index
+    }
+
+    /// Whether the scan reads a file, or discovery may.
+    pub fn reads(path: &str) -> bool {
+        is_terraform_file(path)
+            || file_name(path) == UNIT_FILE
+            || is_value_file(path)
+            || is_backend_file(path)
+            || is_atlantis_file(path)
+            || is_script(path)
+    }
+
+    fn add_module(&mut self, tree: &dyn FileTree, cache: &Cache, folder: String) {
+        let mut facts = Folder::default();
+        let mut called = BTreeSet::new();
+        for file in tree.list(&folder) {
+            let scan = |bytes: &[u8]| Code::scan(&file.path, bytes);
+            let Some(code) = cache.code.of(tree, &file, scan) else {
+                continue;
+            };
+            called.extend(code.paths.iter().map(|path| join(&folder, path)));
+            if code.backend.is_some() && (facts.backend.is_none() || file.path.contains("override."))
+            {
+                facts.backend.clone_from(&code.backend);
+            }
+            facts.has_provider |= code.has_provider;
+            facts.reads_state |= code.reads_state;
+            self.variables.extend(code.variables.iter().cloned());
+        }
+        for called in called {
+            self.callers.entry(called).or_default().push(folder.clone());
+        }
+        self.modules.insert(folder, facts);
+    }
+
+    /// A folder that is called and is not listed may be a module's, reached through a link.
+    fn follow_links(&mut self, tree: &dyn FileTree) {
+        let unlisted = (self.callers).extract_if(|called, _| !self.modules.contains_key(called));
+        for (called, callers) in unlisted.collect::<Vec<_>>() {
+            let known = self.callers.entry(tree.real_folder(&called)).or_default();
+            known.extend(callers);
+            known.sort();
+            known.dedup();
+        }
+    }
+
+    fn add_file(&mut self, tree: &dyn FileTree, cache: &Cache, file: &FileEntry) {
+        let (path, folder, name) = (&file.path, folder_of(&file.path), file_name(&file.path));
+        if is_terraform_file(path) {
+            return;
+        }
+        if let Some(facts) = self.modules.get_mut(folder) {
+            facts.has_readme |= is_readme(path);
+            facts.has_state |= name == "terraform.tfstate";
+            facts.has_code_template |= (name.rsplit_once(".tf."))
+                .is_some_and(|(_, ending)| TEMPLATE_ENDINGS.contains(&ending));
+            facts.has_unseen_values |= name.contains("tfvars") && !is_value_file(name);
+        }
+        if name == UNIT_FILE {
+            let source = cache.units.of(tree, file, |bytes| UnitSource::scan(path, bytes));
+            self.units.insert(folder.to_owned(), source);
+        } else if is_value_file(path) {
+            self.value_files.push(path.clone());
+        } else if is_backend_file(path) {
+            self.backend_files.push(path.clone());
+        } else if is_atlantis_file(path) {
+            self.atlantis_files.push(path.clone());
+        } else if is_script(path)
+            && let Some(script) = cache.scripts.of(tree, file, Script::scan)
+        {
+            self.scripts.push((path.clone(), script));
+        }
+    }
+
+    /// The modules that may call a folder: any quoted relative path counts as a call.
+    pub fn callers_of(&self, folder: &str) -> &[String] {
+        self.callers.get(folder).map_or(&[], Vec::as_slice)
+    }
+
+    /// The folders that hold a `terragrunt.hcl`. Some of those files are only there to be included.
+    pub fn units(&self) -> impl Iterator<Item = &String> {
+        self.units.keys()
+    }
+
+    /// The units whose `source` may be this folder. The others plainly name another.
+    pub fn units_that_may_use<'i>(&'i self, folder: &'i str) -> impl Iterator<Item = &'i String> {
+        let units = self.units.iter().filter(move |(unit, source)| match source.as_deref() {
+            Some(UnitSource::Local(path)) => join(unit, path) == folder,
+            Some(UnitSource::Remote) => false,
+            Some(UnitSource::Unsure) | None => true,
+        });
+        units.map(|(unit, _)| unit)
+    }
+
+    /// The modules that have a `backend` or a `cloud` block.
+    pub fn with_backend(&self) -> impl Iterator<Item = &String> {
+        let modules = self.modules.iter();
+        modules.filter_map(|(folder, facts)| facts.backend.as_ref().map(|_| folder))
+    }
+
+    /// The modules that name `terraform_remote_state` or `tfe_outputs`.
+    pub fn state_readers(&self) -> impl Iterator<Item = &String> {
+        let readers = self.modules.iter().filter(|(_, facts)| facts.reads_state);
+        readers.map(|(folder, _)| folder)
+    }
+
+    pub(super) fn has_unit_file(&self, folder: &str) -> bool {
+        self.units.contains_key(folder)
+    }
+
+    /// The innermost folder with Terraform files that holds a file.
+    pub(super) fn module_around<'p>(&self, path: &'p str) -> Option<&'p str> {
+        ancestors(folder_of(path)).find(|folder| self.modules.contains_key(*folder))
+    }
+
+    pub(super) fn modules_under<'i>(&'i self, folder: &'i str) -> impl Iterator<Item = &'i String> {
+        let from = self.modules.range(folder.to_owned()..).map(|(path, _)| path);
+        let near = from.take_while(move |path| path.starts_with(folder));
+        near.filter(move |path| below(folder, path).is_some())
+    }
+}
+
+/// Those of some sorted paths that are in a folder, at any depth.
+pub(super) fn under<'p>(folder: &'p str, paths: &'p [String]) -> impl Iterator<Item = &'p String> {
+    let first = paths.partition_point(|path| path.as_str() < folder);
+    let near = (paths[first..].iter()).take_while(move |path| path.starts_with(folder));
+    near.filter(move |path| below(folder, path).is_some())
+}
+
+pub(super) fn is_atlantis_file(path: &str) -> bool {
+    matches!(file_name(path).trim_start_matches('.'), "atlantis.yaml" | "atlantis.yml")
+}
+
+pub(super) fn is_backend_file(path: &str) -> bool {
+    let Some((_, ending)) = file_name(path).rsplit_once('.') else {
+        return false;
+    };
+    let is_named_so = || {
+        let near = format!("{} {}", file_name(folder_of(path)), file_name(path));
+        words(&near).iter().any(|word| word == "backend" || word == "backends")
+    };
+    match ending {
+        "tfbackend" | "backend" => true,
+        "hcl" | "conf" | "config" | "cfg" => !path.ends_with(".lock.hcl") && is_named_so(),
+        _ => false,
+    }
+}

@@ -1,0 +1,174 @@
+//! What people mean by the names that they give to files and folders.
+
+use std::collections::BTreeSet;
+
+use crate::terraform::tree::{file_name, folder_of};
+
+/// Each row has the spellings of one stage.
+const STAGES: [&str; 21] = [
+    "prod production prd",
+    "dev development develop devel",
+    "staging stage stg stag",
+    "test testing tst",
+    "preprod preproduction",
+    "nonprod nonproduction nprd",
+    "integration int",
+    "sandbox sbx sbox",
+    "acceptance acc",
+    "perf performance perftest",
+    "live",
+    "qa",
+    "uat",
+    "sit",
+    "demo",
+    "preview",
+    "review",
+    "beta",
+    "alpha",
+    "training",
+    "local",
+];
+const SHARED: &str = "common commons global globals shared base all secret secrets tags";
+const EXAMPLE_FILES: &str = "example examples sample samples template tpl tmpl dist skeleton";
+const EXAMPLE_FOLDERS: &str = "example examples sample samples tests fixture fixtures testdata \
+                               testfixtures e2e";
+/// These say what a file or a folder holds, and not for which environment.
+const CONTAINERS: &str = "env envs environment environments var vars variable variables tfvars \
+                          config configs configuration conf params parameters values inputs \
+                          terraform tf main workspace workspaces stages settings auto backend \
+                          backends tfbackend";
+const STAGE_VARIABLES: &str = "env environment stage env_name environment_name stage_name";
+const SECRETS: &str = "password passwd secret secrets token key credentials pat apikey";
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
+/// The words of a name or a path, in lower case.
+pub fn words(text: &str) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    let parts = text.split(|letter: char| !letter.is_alphanumeric());
+    for word in parts.filter(|word| !word.is_empty()).map(str::to_lowercase) {
+        match words.last_mut() {
+            Some(last) if is_among("non pre", last) && word.starts_with("prod") => *last += &word,
+            _ => words.push(word),
+        }
+    }
+    words
+}
+
+/// The stages that a name speaks of, each in one spelling. `dev1` is not `dev2`.
+pub fn stages(text: &str) -> BTreeSet<String> {
+    let stage = |word: String| {
+        let bare = word.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let row = STAGES.iter().find(|row| is_among(row, bare))?;
+        Some(format!("{}{}", row.split(' ').next()?, &word[bare.len()..]))
+    };
+    words(text).into_iter().filter_map(stage).collect()
+}
+
+/// Whether two labels surely or probably name one environment, as `prod` and `production` do.
+pub fn is_same_label(one: &str, other: &str) -> bool {
+    let spelled_alike = |label: &str| -> BTreeSet<String> {
+        let words = words(label).into_iter();
+        words.map(|word| stages(&word).pop_first().unwrap_or(word)).collect()
+    };
+    spelled_alike(one) == spelled_alike(other)
+}
+
+pub fn is_shared_word(word: &str) -> bool {
+    is_among(SHARED, word)
+}
+
+pub fn is_container_word(word: &str) -> bool {
+    is_among(CONTAINERS, word)
+}
+
+pub fn is_stage_variable(name: &str) -> bool {
+    is_among(STAGE_VARIABLES, &name.to_lowercase())
+}
+
+pub fn sounds_secret(name: &str) -> bool {
+    words(name).iter().any(|word| is_among(SECRETS, word))
+}
+
+pub fn is_example_file(name: &str) -> bool {
+    words(name).iter().any(|word| is_among(EXAMPLE_FILES, word))
+}
+
+/// `test` is not among these, since it is also a stage.
+pub fn is_example_folder(name: &str) -> bool {
+    let words = words(name);
+    let mut ends = words.first().into_iter().chain(words.last());
+    ends.any(|word| is_among(EXAMPLE_FOLDERS, word))
+}
+
+/// A path without the ending of its file's name. `prod.eu.tfvars.json` gives `prod.eu`.
+pub fn without_ending(path: &str) -> &str {
+    let path = path.strip_suffix(".json").unwrap_or(path);
+    match file_name(path).rsplit_once('.') {
+        Some((_, ending)) => &path[..path.len() - ending.len() - 1],
+        None => path,
+    }
+}
+
+/// What a file's path says of its environment: `env/prod/terraform.tfvars` gives `prod`.
+pub fn label(path: &str, root: &str) -> String {
+    let stem = without_ending(from_shared_folder(path, root));
+    let is_telling = |part: &&str| {
+        *part != file_name(root) && !words(part).iter().all(|word| is_container_word(word))
+    };
+    let parts = stem.split('/').filter(is_telling).map(|part| {
+        let pieces: Vec<&str> = part.split('.').filter(is_telling).collect();
+        pieces.join(".")
+    });
+    parts.collect::<Vec<_>>().join("/")
+}
+
+/// A path from the innermost folder that holds both it and a root.
+pub fn from_shared_folder<'p>(path: &'p str, root: &str) -> &'p str {
+    let rest = ancestors(root).find_map(|folder| below(folder, path));
+    rest.unwrap_or(path)
+}
+
+/// The part of a path below a folder.
+pub fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
+    match path.strip_prefix(folder)? {
+        rest if folder.is_empty() || rest.is_empty() => Some(rest),
+        rest => rest.strip_prefix('/'),
+    }
+}
+
+/// A folder, and then each that holds it.
+pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| {
+        Some(folder_of(folder)).filter(|outer| outer != folder)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_is_what_tells_a_file_from_its_like() {
+        for (path, root, expected) in [
+            ("app/env/prod.tfvars", "app", "prod"),
+            ("prod.tfvars.json", "", "prod"),
+            ("app/environments/prod/terraform.tfvars", "app", "prod"),
+            ("app/terraform.prod.tfvars", "app", "prod"),
+            ("app/config/prod/eu-west-1.tfvars", "app", "prod/eu-west-1"),
+            ("tf/variables/prod/rds.tfvars", "tf/deployments/rds", "prod"),
+            ("app/backend.hcl", "app", ""),
+        ] {
+            assert_eq!(label(path, root), expected);
+        }
+    }
+
+    #[test]
+    fn a_stage_has_many_spellings() {
+        assert!(is_same_label("Production/eu", "eu-prd"));
+        assert!(!is_same_label("non-prod", "prod") && !is_same_label("dev1", "dev2"));
+        assert!(stages("product").is_empty());
+    }
+}

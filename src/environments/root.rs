@@ -1,0 +1,119 @@
+//! What is known of a root and of each place that it is deployed to.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::backend::Backend;
+use super::inputs::{Inputs, Outside};
+use super::terragrunt::Unit;
+use crate::terraform::loader::Unreadable;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// It is deployed once.
+    Once,
+    /// It is deployed many times.
+    Many,
+    /// Other modules or units of the repository call it, and it is not published.
+    Called,
+    #[default]
+    Library,
+    /// An example or a test.
+    Example,
+}
+
+/// A folder with Terraform files, or a Terragrunt unit.
+#[derive(Default)]
+pub struct Root {
+    pub folder: String,
+    pub kind: Kind,
+    /// The reason for its kind, as a clause.
+    pub why: String,
+    /// A library and a called module have none, and an example only if it has files of values.
+    pub environments: Vec<Arc<Environment>>,
+    /// The folders of the modules and units that call it, examples too.
+    pub callers: Vec<String>,
+    /// Terragrunt or a script may add Terraform files to it before it is planned.
+    pub gets_declarations: bool,
+    /// The files that its environments come from.
+    pub read: BTreeSet<String>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+#[derive(Clone, Default)]
+pub struct Environment {
+    /// Such as `app:prod`, or just `app`.
+    pub name: String,
+    pub root: String,
+    /// The files that Terraform does not load by itself, in the order in which they are given.
+    pub var_files: Vec<String>,
+    /// `None` if we cannot tell what `terraform.workspace` is.
+    pub workspace: Option<String>,
+    /// How we know of it, as a clause.
+    pub why: String,
+    /// For a unit, the outputs of its dependencies are unsure here. See `Survey::unit_inputs`.
+    pub inputs: Inputs,
+    pub unit: Option<Arc<Unit>>,
+    /// The required variables that its siblings are given and it is not. Empty for a unit.
+    pub missing_inputs: Vec<String>,
+    /// What tells it from its siblings, such as `prod`.
+    pub(super) label: String,
+    pub(super) backend: Option<Backend>,
+    pub(super) unseen: Unseen,
+}
+
+impl Environment {
+    /// A deployment of a root with any inputs, in any workspace.
+    pub fn any(root: &str) -> Self {
+        let mut inputs = Inputs::default();
+        inputs.from_outside.anything = true;
+        Self {
+            name: name_of(root, ""),
+            root: root.to_owned(),
+            why: "it stands for any deployment".into(),
+            inputs,
+            ..Self::default()
+        }
+    }
+}
+
+/// Sources of values that we know of, and cannot look into.
+#[derive(Clone, Default)]
+pub(super) struct Unseen {
+    /// These yield to every file, as `TF_VAR_` does.
+    pub under: Outside,
+    /// These win over every file, as `-var` does.
+    pub over: Outside,
+}
+
+impl Unseen {
+    pub fn add(&mut self, other: &Self) {
+        self.under.add(&other.under);
+        self.over.add(&other.over);
+    }
+
+    pub fn apply_to(&self, inputs: &mut Inputs) {
+        inputs.from_outside.add(&self.under);
+        inputs.override_by(&self.over);
+    }
+}
+
+/// An `[[environment]]` of the settings. Its paths start at the top of the tree.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Declared {
+    pub name: String,
+    pub root: String,
+    pub var_files: Vec<String>,
+    pub workspace: Option<String>,
+}
+
+pub(super) fn name_of(root: &str, label: &str) -> String {
+    match (root, label) {
+        ("", "") => ".".to_owned(),
+        (name, "") | ("", name) => name.to_owned(),
+        _ => format!("{root}:{label}"),
+    }
+}
