@@ -3,7 +3,7 @@
   description: Finds the faults that make Terraform's first apply fail
   entry: firstapply check
   language: rust
-  files: &terraform (^|/)[^./][^/]*\.(tf|tofu)(\.json)?$
+  files: &terraform (^|/)([^./][^/]*\.(tf|tofu)(\.json)?|terragrunt\.hcl)$
   require_serial: true
 
 - id: firstapply-system

@@ -11,21 +11,65 @@ use crate::terraform::tree::Overlay;
 use crate::terraform::version;
 
 pub fn hcl(bytes: &[u8]) {
-    analyse("main.tf", bytes);
+    analyse(&[], "main.tf", bytes);
 }
 
 pub fn json(bytes: &[u8]) {
-    analyse("main.tf.json", bytes);
+    analyse(&[], "main.tf.json", bytes);
+}
+
+/// The same bytes as each kind of file that a root's values come from.
+pub fn values(bytes: &[u8]) {
+    const ROOT: &str = r#"
+        terraform {
+          backend "s3" {}
+        }
+        variable "a" { default = "a" }
+        output "all" {
+          value = [var.a, try(yamldecode(file("data")), 1), try(jsondecode(file("data")), 1),
+            try(csvdecode(file("data")), 1), try(format(file("data"), 1), 1),
+            try(regexall(file("data"), "ab"), 1), try(formatdate(file("data"), "2020-01-01T00:00:00Z"), 1),
+            try(fileset(".", file("data")), 1), templatefile("data", { a = var.a })]
+        }"#;
+    for name in [
+        "data",
+        "prod.tfvars",
+        "atlantis.yaml",
+        "deploy.sh",
+        "prod.tfbackend",
+    ] {
+        analyse(&[("main.tf", ROOT), ("data", "")], name, bytes);
+    }
+}
+
+pub fn terragrunt(bytes: &[u8]) {
+    let others = [
+        (
+            "root.hcl",
+            "locals {\n  stage = \"prod\"\n}\ninputs = { a = 1 }\n",
+        ),
+        (
+            "db/terragrunt.hcl",
+            "terraform {\n  source = \"../module\"\n}\n",
+        ),
+        (
+            "module/main.tf",
+            "variable \"a\" {}\noutput \"id\" {\n  value = var.a\n}\n",
+        ),
+    ];
+    analyse(&others, "app/terragrunt.hcl", bytes);
 }
 
 /// Through the repairs, the rules, the fixes and the reports.
-fn analyse(name: &str, bytes: &[u8]) {
+fn analyse(others: &[(&str, &str)], name: &str, bytes: &[u8]) {
     let settings = Settings::default();
     let options = Options::new(&settings);
-    let tree = Overlay {
-        under: None,
-        files: BTreeMap::from([(name.to_owned(), bytes.to_vec())]),
-    };
+    let mut files: BTreeMap<_, _> = others
+        .iter()
+        .map(|(path, text)| (path.to_string(), text.as_bytes().to_vec()))
+        .collect();
+    files.insert(name.to_owned(), bytes.to_vec());
+    let tree = Overlay { under: None, files };
     let report = analysis::check(&tree, options);
     assert!(
         !report
@@ -43,6 +87,7 @@ fn analyse(name: &str, bytes: &[u8]) {
         .findings
         .iter()
         .flat_map(|finding| finding.related.iter().chain([&finding.place]))
+        .filter(|place| place.file == name)
     {
         assert!(
             1 <= place.line
@@ -243,6 +288,12 @@ mod tests {
     fn terraform_files() {
         fuzz("hcl", super::hcl, 150);
         fuzz("json", super::json, 150);
+    }
+
+    #[test]
+    fn values_and_units() {
+        fuzz("values", super::values, 40);
+        fuzz("terragrunt", super::terragrunt, 300);
     }
 
     #[test]

@@ -1,34 +1,34 @@
-//! Which modules a change can affect: those whose files differ, and all their callers.
+//! Which modules a change can affect: those whose files differ, and all that use or read them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-
-use crate::terraform::tree::{FileEntry, FileTree, file_name, join};
-
-const MAX_CACHED_FILES: usize = 500_000;
-
-/// What a long-lived process keeps between reviews: the relative paths in each file, by its
-/// content.
-#[derive(Default, serde::Serialize, serde::Deserialize)]
-pub struct Cache(Mutex<FxHashMap<String, Arc<[String]>>>);
+use super::analyser::Analyser;
+use super::readers;
+use crate::terraform::tree::{
+    FileEntry, FileTree, UNIT_FILE, entry_at, file_name, is_terraform_file, join,
+};
 
 pub struct Affected {
     /// In head.
     pub folders: Vec<String>,
     /// From a folder that base has and head lacks, to the new folder with the same files.
     pub moves: BTreeMap<String, String>,
+    /// The files of any kind that are changed, added or gone.
+    pub files: Vec<String>,
 }
 
 type Listing = BTreeMap<String, Vec<FileEntry>>;
 
-pub fn affected(base: &dyn FileTree, head: &dyn FileTree, cache: Option<&Cache>) -> Affected {
+pub fn affected(old_side: &Analyser, new_side: &Analyser) -> Affected {
+    let (base, head) = (old_side.loader.tree, new_side.loader.tree);
     let list = |tree: &dyn FileTree| -> Listing {
         tree.module_folders()
             .into_iter()
-            .map(|folder| (folder.clone(), tree.list(&folder)))
+            .map(|folder| {
+                let mut files = tree.list(&folder);
+                files.extend(entry_at(&tree.files(), &join(&folder, UNIT_FILE)).cloned());
+                (folder, files)
+            })
             .collect()
     };
     let (before, after) = (list(base), list(head));
@@ -48,25 +48,32 @@ pub fn affected(base: &dyn FileTree, head: &dyn FileTree, cache: Option<&Cache>)
         }
         _ => true,
     };
-    let mut folders: BTreeSet<&String> = before
+    let (old_files, new_files) = (base.files(), head.files());
+    let differs =
+        |new: &&FileEntry| entry_at(&old_files, &new.path).is_none_or(|old| !is_same(old, new));
+    let gone = old_files
+        .iter()
+        .filter(|old| entry_at(&new_files, &old.path).is_none());
+    let files: Vec<String> = (new_files.iter().filter(differs).chain(gone))
+        .map(|file| file.path.clone())
+        .collect();
+
+    let changed: Vec<&String> = before
         .keys()
         .chain(after.keys())
         .filter(is_changed)
         .collect();
-    let mut pending: Vec<&String> = folders.iter().copied().collect();
-    let callers = if pending.is_empty() {
-        FxHashMap::default()
-    } else {
-        callers(head, &after, cache)
-    };
-    while let Some(folder) = pending.pop() {
-        pending.extend(
-            callers
-                .get(folder)
-                .into_iter()
-                .flatten()
-                .filter(|caller| folders.insert(caller)),
-        );
+    let mut folders = BTreeSet::new();
+    if !changed.is_empty() {
+        folders = new_side.with_users(changed.into_iter().cloned());
+    }
+    let others: Vec<&String> = files
+        .iter()
+        .filter(|path| !is_terraform_file(path))
+        .collect();
+    folders.extend(readers::of_files(old_side, new_side, &others));
+    if !folders.is_empty() {
+        folders.extend(readers::of_outputs(old_side, new_side, &folders));
     }
 
     let added: Vec<_> = after
@@ -75,7 +82,7 @@ pub fn affected(base: &dyn FileTree, head: &dyn FileTree, cache: Option<&Cache>)
         .collect();
     let removed = before
         .iter()
-        .filter(|(folder, _)| !after.contains_key(*folder));
+        .filter(|(folder, files)| !after.contains_key(*folder) && !files.is_empty());
     let moves = removed.filter_map(|(from, old)| {
         // A file that was edited on the way still counts for something, by its name.
         let likeness = |new: &[FileEntry]| -> usize {
@@ -97,67 +104,8 @@ pub fn affected(base: &dyn FileTree, head: &dyn FileTree, cache: Option<&Cache>)
         moves: moves.collect(),
         folders: folders
             .into_iter()
-            .filter(|folder| after.contains_key(*folder))
-            .cloned()
+            .filter(|folder| after.contains_key(folder))
             .collect(),
-    }
-}
-
-/// For each folder, those that may call it. Nothing is parsed: any quoted relative path counts as a
-/// call.
-fn callers<'l>(
-    tree: &dyn FileTree,
-    listing: &'l Listing,
-    cache: Option<&Cache>,
-) -> FxHashMap<String, Vec<&'l String>> {
-    let paths_in = |entry: &FileEntry| {
-        let scan = || relative_paths(&tree.read(&entry.path).unwrap_or_default());
-        cache
-            .zip(entry.content_id.as_ref())
-            .map_or_else(scan, |(cache, id)| cache.get(id, scan))
-    };
-    let calls = listing.par_iter().flat_map_iter(|(folder, entries)| {
-        entries
-            .iter()
-            .flat_map(|entry| paths_in(entry).to_vec())
-            .map(move |path| (join(folder, &path), folder))
-    });
-    let mut callers = FxHashMap::<String, Vec<&String>>::default();
-    for (called, caller) in calls.collect::<Vec<_>>() {
-        callers.entry(called).or_default().push(caller);
-    }
-    // A folder that is called and is not listed may be a module's, reached through a link.
-    let unlisted = callers.extract_if(|called, _| !listing.contains_key(called));
-    for (called, its_callers) in unlisted.collect::<Vec<_>>() {
-        let real = tree.real_folder(&called);
-        callers.entry(real).or_default().extend(its_callers);
-    }
-    callers
-}
-
-fn relative_paths(file: &[u8]) -> Arc<[String]> {
-    let quoted = memchr::memmem::find_iter(file, b"\".").filter_map(|open| {
-        let rest = &file[open + 1..];
-        str::from_utf8(&rest[..memchr::memchr2(b'"', b'\n', rest)?]).ok()
-    });
-    let paths: BTreeSet<&str> = quoted
-        .filter(|text| crate::terraform::module::is_local_source(text))
-        .collect();
-    paths.into_iter().map(str::to_owned).collect()
-}
-
-impl Cache {
-    fn get(&self, content_id: &str, scan: impl FnOnce() -> Arc<[String]>) -> Arc<[String]> {
-        let lock = || self.0.lock().expect("nothing panics under this lock");
-        let known = lock().get(content_id).cloned();
-        known.unwrap_or_else(|| {
-            let paths = scan();
-            let mut files = lock();
-            if files.len() >= MAX_CACHED_FILES {
-                files.clear();
-            }
-            files.insert(content_id.to_owned(), paths.clone());
-            paths
-        })
+        files,
     }
 }

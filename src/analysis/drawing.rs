@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::run::{Analyser, contained, on_large_stacks};
+use super::analyser::Analyser;
+use super::containment::{contained, on_large_stacks};
 use super::{Options, ignores};
 use crate::finding::{Finding, Skipped};
 use crate::terraform::loader::ParseCache;

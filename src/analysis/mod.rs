@@ -3,14 +3,23 @@
 //! All of it is synchronous and uses every core.
 
 mod affected;
+mod analyser;
+mod anchoring;
+mod breaking;
+mod changes;
+mod containment;
 mod drawing;
 mod fixing;
 pub mod ignores;
+mod masking;
 mod mended_base;
 mod placing;
 mod proof;
+mod readers;
+mod rehearsing;
 mod review;
 mod run;
+mod surveying;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
@@ -19,12 +28,15 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-pub use affected::Cache;
+pub use crate::environments::Cache;
+use analyser::Analyser;
+pub use breaking::BreakingChange;
 pub use drawing::{OrderGraph, OrderNode, graph};
 pub use fixing::fix;
 pub use review::{Review, review};
-use run::{Analyser, Run};
+use run::Run;
 use serde::{Deserialize, Serialize};
+pub use surveying::{FoundRoot, Surveyed, environments};
 
 use crate::finding::{Finding, Skipped};
 use crate::settings::Settings;
@@ -71,7 +83,7 @@ pub struct Report {
 
 /// Analyses every module of a tree.
 pub fn check(tree: &dyn FileTree, options: Options) -> Report {
-    run::on_large_stacks(|| {
+    containment::on_large_stacks(|| {
         let parsed = ParseCache::default();
         let analyser = Analyser::new(tree, &parsed, options);
         let mut run = analyser.run(&tree.module_folders(), None);

@@ -1,10 +1,13 @@
 //! From a rule's draft, which speaks of nodes and spans, to a finding, which speaks of files and
 //! lines.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
-use crate::finding::{Edit, Finding, Fix, Place, fingerprint};
-use crate::rules::{Draft, FileDraft, FileMark, FilePatch, Mark, Patch, Rule};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::masking::without_values;
+use crate::finding::{Edit, Finding, Fix, Place, Severity, fingerprint};
+use crate::rules::{Draft, FileDraft, FileMark, FilePatch, Lack, Mark, Patch, Rule};
 use crate::settings::Settings;
 use crate::terraform::edit::Splice;
 use crate::terraform::program::{ModuleInstance, Node, Program};
@@ -12,7 +15,7 @@ use crate::terraform::syntax::{SourceFile, Span};
 
 const MAX_EXCERPT_LINES: usize = 60;
 const MAX_EXCERPT_LINE_BYTES: usize = 2_000;
-const MAX_RELATED: usize = 12;
+pub const MAX_RELATED: usize = 12;
 /// Splices this close become one edit, and so one suggestion.
 const MAX_GAP_LINES: u32 = 10;
 
@@ -24,7 +27,12 @@ pub struct Placed {
     /// The declarations that it is about or points at, in that root's program.
     pub involved: Vec<Node>,
     /// The other places whose change can bring it about, the likeliest first.
-    pub causes: Vec<Place>,
+    pub causes: Vec<FileMark>,
+    pub lacks: Option<Lack>,
+    /// Each root and variable with whose default it fails, where strangers may rely on that.
+    pub failing_defaults: BTreeSet<(String, String)>,
+    /// The environments in which a rehearsal surely meets it.
+    pub fails_in: BTreeSet<String>,
     /// What the fingerprint is made of, beside the rule and the module.
     identity: Vec<String>,
     /// The fixes that are still to be tried, the best first.
@@ -110,6 +118,9 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
         root: program.module(ModuleInstance::ROOT).folder.clone(),
         involved,
         causes: Vec::new(),
+        lacks: None,
+        failing_defaults: BTreeSet::new(),
+        fails_in: BTreeSet::new(),
         identity,
         candidates: draft
             .patches
@@ -135,17 +146,21 @@ pub fn place_in_files(
         return None;
     }
     let located = |mark: FileMark| locate_in(&mark.file, mark.span, mark.label);
-    let as_fix = |patch: FilePatch| {
-        let is_editable = !patch.file.is_json() && !settings.excludes(&patch.file.path);
-        let edit = as_edit(&patch.file, &[(patch.span, &patch.text)]).filter(|_| is_editable)?;
-        Some(Fix {
-            title: patch.title,
-            edits: vec![edit],
-        })
-    };
+    let is_sure = draft.severity == Severity::Error;
+    let fails_in = draft
+        .environments
+        .iter()
+        .filter(|_| is_sure)
+        .cloned()
+        .collect();
     let mut identity = draft.addresses.clone();
     identity.push(draft.detail);
-    let related = draft.related.into_iter().take(MAX_RELATED);
+    let mut seen = FxHashSet::from_iter([draft.place.span]);
+    let related = draft
+        .related
+        .into_iter()
+        .filter(|mark| seen.insert(mark.span));
+    let related = related.take(MAX_RELATED);
     let finding = Finding {
         rule: rule.id.to_owned(),
         severity: settings.severity(rule.id, draft.severity)?,
@@ -167,10 +182,35 @@ pub fn place_in_files(
         finding,
         root: root.to_owned(),
         involved: Vec::new(),
-        causes: draft.causes.into_iter().map(located).collect(),
+        causes: draft.causes,
+        lacks: draft.lacks,
+        failing_defaults: draft
+            .failing_defaults
+            .into_iter()
+            .map(|name| (root.to_owned(), name))
+            .collect(),
+        fails_in,
         identity,
-        candidates: draft.patches.into_iter().filter_map(as_fix).collect(),
+        candidates: Vec::from_iter(as_one_fix(draft.patches, settings)),
         missing_edges: Vec::new(),
+    })
+}
+
+/// `None` if there is no patch, or one would edit a JSON file or an excluded one.
+fn as_one_fix(mut patches: Vec<FilePatch>, settings: &Settings) -> Option<Fix> {
+    patches.sort_by(|a, b| (&a.file.path, a.span.start).cmp(&(&b.file.path, b.span.start)));
+    // The lines between two patches may hold a secret, so only neighbours make one edit.
+    let are_near = |a: &FilePatch, b: &FilePatch| {
+        a.file.path == b.file.path && a.file.line_of(b.span.start) <= a.file.line_of(a.span.end) + 1
+    };
+    let edits = patches.chunk_by(are_near).map(|near| {
+        let file = &near[0].file;
+        let texts: Vec<_> = near.iter().map(|one| (one.span, &*one.text)).collect();
+        as_edit(file, &texts).filter(|_| !file.is_json() && !settings.excludes(&file.path))
+    });
+    Some(Fix {
+        edits: edits.collect::<Option<_>>()?,
+        title: patches.first()?.title.clone(),
     })
 }
 
@@ -226,11 +266,23 @@ fn locate(program: &Program, Mark { node, span, label }: Mark) -> Place {
     locate_in(program.file(node, span), span, label)
 }
 
+pub fn locate_line(file: &SourceFile, line: u32, label: String) -> Place {
+    let (start, text) = (file.line_start(line), file.line(line));
+    let indent = (text.len() - text.trim_start().len()) as u32;
+    locate_in(
+        file,
+        file.span(start + indent, start + text.len() as u32),
+        label,
+    )
+}
+
 fn locate_in(file: &SourceFile, span: Span, label: String) -> Place {
     let (line, end_line) = file.lines_of(span);
     let column = |offset| file.line_before(offset).chars().count() as u32 + 1;
-    let shortened =
-        |line: &str| line[..line.floor_char_boundary(MAX_EXCERPT_LINE_BYTES)].to_owned();
+    let shortened = |line: &str| {
+        let line = &line[..line.floor_char_boundary(MAX_EXCERPT_LINE_BYTES)];
+        without_values(&file.path, line)
+    };
     let blocks_before = &file.blocks[..file
         .blocks
         .partition_point(|block| block.span.start <= span.start)];

@@ -11,8 +11,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::analyser::{Analyser, RootSummary};
+use super::containment::contained;
 use super::placing::Placed;
-use super::run::{Analyser, RootSummary, contained};
+use super::rehearsing::{Questions, Stage};
+use crate::environments::terragrunt::Units;
 use crate::finding::{Edit, Fix, apply_edits};
 use crate::terraform::budget::BASE_STEPS;
 use crate::terraform::loader::Loader;
@@ -197,11 +200,22 @@ impl<'a> Prover<'a> {
             if program.graph().nodes_in_cycles() > before.nodes_in_cycles {
                 return Ok(Trial::ClosesCycle);
             }
-            let after = self
+            let mut after = self
                 .analyser
                 .apply_rules(&program, self.base)
                 .summary
                 .fingerprints;
+            let stage = Stage {
+                loader: &loader,
+                units: &Units::default(),
+                ..Stage::of(self.analyser, self.base)
+            };
+            let failures = stage.rehearse(folder, &Questions::default()).placed;
+            after.extend(
+                failures
+                    .into_iter()
+                    .map(|placed| placed.finding.fingerprint),
+            );
             let are_mended = batch
                 .iter()
                 .all(|placed| !after.contains(&placed.finding.fingerprint));

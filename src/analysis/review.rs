@@ -2,17 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::affected::{Affected, affected};
+use super::analyser::Analyser;
+use super::anchoring::anchor;
+use super::breaking::{BreakingChange, breaking_changes};
+use super::containment::on_large_stacks;
 use super::mended_base::MendedBase;
-use super::placing::Placed;
-use super::run::{Analyser, Run, on_large_stacks};
-use super::{Options, Report, proof};
+use super::placing::{Placed, place_in_files};
+use super::run::Run;
+use super::{Cache, Options, Report, proof};
+use crate::environments::{Kind, Root};
 use crate::finding::{Finding, Severity};
+use crate::rules::syntax_error;
 use crate::terraform::loader::ParseCache;
-use crate::terraform::tree::FileTree;
+use crate::terraform::tree::{
+    FileTree, file_name, folder_of, is_input_file, is_terraform_file, join,
+};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Review {
@@ -20,46 +30,95 @@ pub struct Review {
     pub introduced: Report,
     /// The findings that the affected modules had before, as they stand in head.
     pub older: Vec<Finding>,
-    /// The folders of the changed modules and of their callers, in head.
+    /// The folders of the changed modules and of all that use or read them, in head.
     pub affected: Vec<String>,
+    /// What the change breaks for the callers of libraries, who are not in the repository.
+    pub breaking: Vec<BreakingChange>,
 }
 
 /// Analyses what a change can affect. Changes are told by content, and a moved folder is followed.
 pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Review {
     on_large_stacks(|| {
-        let affected = affected(base, head, options.cache);
-        let parsed = ParseCache::default();
+        let (parsed, scans) = (ParseCache::default(), Cache::default());
+        let cache = options.cache.or(Some(&scans));
+        let options = Options { cache, ..options };
         let quiet = Options {
             progress: None,
             ..options
         };
         let as_committed = Analyser::new(base, &parsed, quiet);
+        let after = Analyser::new(head, &parsed, options);
+        let affected = affected(&as_committed, &after);
+        let mut unparsed = syntax_errors(&as_committed, &after, &affected);
         let mended = MendedBase::new(&as_committed, head, &affected);
         let before = match &mended {
             Some(mended) => Analyser::new(&mended.tree, &parsed, quiet),
             None => as_committed,
         };
-        let Affected { folders, moves } = affected;
-        let after = Analyser::new(head, &parsed, options);
+        let Affected { folders, moves, .. } = affected;
         let mut run = after.run(&folders, Some(&before));
 
-        let mut old = before.run(&roots_to_compare(&run, &moves), None).placed;
+        let compared = roots_to_compare(&run, &moves);
+        let mut old = before.run(&compared, None).placed;
+        let old_roots = compared.iter().filter_map(|folder| before.root(folder));
+        let names_in =
+            |root: Arc<Root>| Vec::from_iter(root.environments.iter().map(|it| it.name.clone()));
+        let old_environments: BTreeSet<String> = old_roots.flat_map(names_in).collect();
         if let Some(mended) = &mended {
             old = mended.surely_old(&before, old);
         }
-        let in_base = severities(old, &moves);
-        // A change that makes a fault graver answers for it.
-        let is_old = |finding: &Finding| {
-            in_base
-                .get(&finding.fingerprint)
-                .is_some_and(|was| *was >= finding.severity)
+        let were_required: BTreeSet<_> = old
+            .iter()
+            .flat_map(|it| it.failing_defaults.clone())
+            .collect();
+        let in_base = extents(old, &moves);
+        // A change that makes a fault graver, or brings it to another environment, answers for it.
+        // An environment with a new name may be an old one, so those are only counted.
+        let is_old = |placed: &Placed| {
+            let Some((severity, failing)) = in_base.get(&placed.finding.fingerprint) else {
+                return false;
+            };
+            let mut spread = placed.fails_in.difference(failing);
+            *severity >= placed.finding.severity
+                && failing.len() >= placed.fails_in.len()
+                && !spread.any(|name| old_environments.contains(name))
         };
 
         // Old findings get their fixes too, since `review all` posts them.
         run.placed.retain(|placed| {
-            !is_old(&placed.finding) || folders.binary_search(&placed.finding.module).is_ok()
+            !is_old(placed) || folders.binary_search(&placed.finding.module).is_ok()
         });
         proof::attach_fixes(&after, Some(&before), &mut run.placed, &run.roots);
+
+        let (old, mut new): (Vec<_>, Vec<_>) = run.placed.into_iter().partition(is_old);
+        let old_fingerprints: FxHashSet<String> = old
+            .iter()
+            .map(|it| it.finding.fingerprint.clone())
+            .collect();
+        let is_old = |finding: &Finding| old_fingerprints.contains(&finding.fingerprint);
+        // A library's users leave out the inputs that they never needed. A root's pipeline may set
+        // any variable but a new one.
+        let is_left_out = |(root, variable): &(String, String)| {
+            let old = before
+                .loader
+                .module(root)
+                .ok()
+                .filter(|old| !old.files.is_empty());
+            let is_library = || after.root(root).is_some_and(|it| it.kind == Kind::Library);
+            old.is_some_and(|old| old.find(&format!("var.{variable}")).is_none() || is_library())
+        };
+        let breaks_users = |placed: &&mut Placed| {
+            placed.failing_defaults.is_disjoint(&were_required)
+                && placed.failing_defaults.iter().any(is_left_out)
+        };
+        for placed in new.iter_mut().filter(breaks_users) {
+            let finding = &mut placed.finding;
+            let raised = options.settings.severity(&finding.rule, Severity::Warning);
+            finding.severity = finding.severity.max(raised.unwrap_or(Severity::Note));
+        }
+        new.append(&mut unparsed);
+        run.placed = anchor(&before, &after, new);
+        run.placed.extend(old);
 
         let mut introduced = Report::new(&after, run);
         let older = introduced
@@ -70,6 +129,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         Review {
             introduced,
             older,
+            breaking: breaking_changes(&before, &after, &folders),
             affected: folders,
         }
     })
@@ -84,32 +144,70 @@ fn roots_to_compare(head: &Run, moves: &BTreeMap<String, String>) -> Vec<String>
         .flat_map(|placed| [&placed.root, &placed.finding.module])
         .collect();
     let mut roots = with_findings.clone();
-    roots.extend(
-        moves
-            .iter()
-            .filter(|(_, to)| with_findings.contains(to))
-            .map(|(from, _)| from),
-    );
     for (folder, root) in &head.roots {
-        if root
-            .folders
-            .iter()
-            .any(|inner| with_findings.contains(inner))
-        {
+        let mut inner = root.folders.iter();
+        if !root.fingerprints.is_empty() || inner.any(|inner| with_findings.contains(inner)) {
             roots.insert(folder);
         }
     }
+    let moved = moves.iter().filter(|(_, to)| roots.contains(to));
+    roots.extend(moved.map(|(from, _)| from).collect::<Vec<_>>());
 
     roots.into_iter().cloned().collect()
 }
 
-/// The severity of each finding of base, by the fingerprint that it would have in head's folders.
-fn severities(old: Vec<Placed>, moves: &BTreeMap<String, String>) -> FxHashMap<String, Severity> {
-    let mut severities = FxHashMap::default();
+/// The changed files that Terraform or Terragrunt would read, and cannot parse.
+fn syntax_errors(base: &Analyser, head: &Analyser, affected: &Affected) -> Vec<Placed> {
+    let is_run = |path: &&String| {
+        let is_given = || {
+            let mut roots = affected
+                .folders
+                .iter()
+                .filter_map(|folder| head.root(folder));
+            roots.any(|root| {
+                root.environments
+                    .iter()
+                    .any(|it| it.inputs.read.contains(*path))
+            })
+        };
+        let is_in_module = affected
+            .folders
+            .binary_search_by(|it| it.as_str().cmp(folder_of(path)))
+            .is_ok();
+        (is_terraform_file(path) && is_in_module) || (is_input_file(path) && is_given())
+    };
+    let check = |path: &String| {
+        let moved = affected.moves.iter().find(|(_, to)| *to == folder_of(path));
+        let before = moved.map_or_else(|| path.clone(), |(from, _)| join(from, file_name(path)));
+        let draft = syntax_error::check(&head.loader, path, &base.loader, &before)?;
+        place_in_files(
+            folder_of(path),
+            &syntax_error::RULE,
+            draft,
+            head.options.settings,
+        )
+    };
+    head.loader.preload(&affected.folders);
+    affected
+        .files
+        .iter()
+        .take_while(|_| !head.is_late())
+        .filter(is_run)
+        .filter_map(check)
+        .collect()
+}
+
+/// How grave each finding of base is, and in which environments it fails, by the fingerprint
+/// that it would have in head's folders.
+fn extents(
+    old: Vec<Placed>,
+    moves: &BTreeMap<String, String>,
+) -> FxHashMap<String, (Severity, BTreeSet<String>)> {
+    let mut extents = FxHashMap::default();
     for placed in old {
         let module = &placed.finding.module;
         let fingerprint = placed.fingerprint_in(moves.get(module).unwrap_or(module));
-        severities.insert(fingerprint, placed.finding.severity);
+        extents.insert(fingerprint, (placed.finding.severity, placed.fails_in));
     }
-    severities
+    extents
 }

@@ -1,49 +1,18 @@
-//! Runs the rules on each module as a root.
+//! Analyses many roots: each for any inputs, and then in its environments.
 
-use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, OnceLock};
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::Options;
-use super::placing::{self, Placed};
-use crate::catalog::Catalog;
-use crate::finding::{SkipKind, Skipped};
-use crate::rules::{Check, Context, RULES};
-use crate::terraform::budget::{self, Budget, OUT_OF_TIME, PastLimit};
-use crate::terraform::evaluation::Evaluation;
-use crate::terraform::loader::{Loader, Origin, ParseCache};
-use crate::terraform::module::is_local_source;
-use crate::terraform::program::{self, ModuleInstance, OpaqueCall, Program};
-use crate::terraform::terms::Terms;
-use crate::terraform::tree::{FileTree, join};
-
-/// A module that others call is analysed under them to any depth, so on its own a few levels are
-/// enough. That keeps a long chain of calls from costing its square.
-const DEPTH_OF_CALLED_ROOTS: usize = 3;
-
-/// Chains of locals and nested expressions recurse. A stack takes memory only as far as it is used.
-pub fn on_large_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
-        rayon::ThreadPoolBuilder::new()
-            .stack_size(256 << 20)
-            .build()
-            .expect("threads can be started")
-    });
-    POOL.install(work)
-}
-
-/// Analyses the modules of one tree.
-pub struct Analyser<'a> {
-    pub loader: Loader<'a>,
-    pub options: Options<'a>,
-    /// The folders that an analysed module calls.
-    called: OnceLock<FxHashSet<String>>,
-}
+use super::analyser::{Analyser, RootAnalysis, RootSummary};
+use super::containment::{as_unknown_values, contained};
+use super::placing::Placed;
+use super::rehearsing::{Questions, RootRehearsal, Stage, absorb, join, judge};
+use crate::environments::terragrunt::Source;
+use crate::finding::{Severity, Skipped};
 
 /// What the analysis of several roots gives.
 #[derive(Default)]
@@ -55,180 +24,94 @@ pub struct Run {
     pub roots: BTreeMap<String, RootSummary>,
 }
 
-/// What the analysis of one root gives.
-pub struct RootAnalysis {
-    pub placed: Vec<Placed>,
-    pub opaque_modules: Vec<Skipped>,
-    pub summary: RootSummary,
-}
-
-/// What proving a fix needs to remember of a root.
-pub struct RootSummary {
-    pub fingerprints: FxHashSet<String>,
-    /// The folders of the local modules in it, its own included.
-    pub folders: FxHashSet<String>,
-    pub nodes_in_cycles: usize,
-    /// What its analysis cost.
-    pub steps: u64,
-}
-
-/// Turns a limit or a panic within one root into a reason to skip it.
-pub fn contained<T>(
-    folder: &str,
-    work: impl FnOnce() -> Result<T, Vec<Skipped>>,
-) -> Result<T, Vec<Skipped>> {
-    let panic = match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(result) => return result,
-        Err(panic) => panic,
-    };
-    let reason = if let Some(PastLimit(limit)) = panic.downcast_ref() {
-        limit.clone()
-    } else {
-        let text = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        format!(
-            "the analyser failed on it: {}",
-            text.unwrap_or("no reason given")
-        )
-    };
-    Err(vec![unreadable(folder, None, reason)])
-}
-
-fn unreadable(path: &str, line: Option<u32>, reason: String) -> Skipped {
-    let file = if path.is_empty() { "." } else { path };
-    Skipped {
-        file: file.to_owned(),
-        line,
-        reason,
-        kind: SkipKind::Unreadable,
-    }
-}
-
-impl<'a> Analyser<'a> {
-    pub fn new(tree: &'a dyn FileTree, parsed: &'a ParseCache, options: Options<'a>) -> Self {
-        let mut loader = Loader::new(tree, options.settings.dialect, options.fetcher, parsed);
-        loader.deadline = options.deadline;
-        Self {
-            loader,
-            options,
-            called: OnceLock::new(),
-        }
-    }
-
+impl Analyser<'_> {
     /// With a `base`, the rules about changes run too.
     pub fn run(&self, folders: &[String], base: Option<&Analyser>) -> Run {
-        let mut folders = folders.to_vec();
-        folders.retain(|folder| !self.options.settings.excludes(folder));
-        self.loader.preload(&folders);
-        let called = folders
-            .par_iter()
-            .flat_map_iter(|folder| self.calls_of(folder))
-            .collect();
-        self.called.get_or_init(|| called);
-
+        let folders = self.with_sources(folders);
+        self.prepare(&folders);
         let done = AtomicUsize::new(0);
+        // Each root is gone through twice.
+        let advance = || {
+            if let Some(progress) = self.options.progress {
+                progress(
+                    done.fetch_add(1, Ordering::Relaxed).div_ceil(2),
+                    folders.len(),
+                );
+            }
+        };
+        let mut run = self.for_any_inputs(&folders, base, &advance);
+
+        let (stage, questions) = (Stage::of(self, base), Questions::about(&run.placed));
+        let readable: Vec<&String> = run.roots.keys().collect();
+        let rehearse = |folder: &&String| {
+            let rehearsal = stage.rehearse(folder, &questions);
+            advance();
+            (folder.to_string(), rehearsal)
+        };
+        let rehearsals = readable.par_iter().with_max_len(1).map(rehearse).collect();
+        judge(stage, &mut run.placed, &questions, &rehearsals);
+        let failures = run.take_in(rehearsals);
+        let (failures, _) = absorb(&mut run.placed, failures);
+        self.add_with_fixes(&mut run, failures, base);
+        run
+    }
+
+    /// The folders that are not excluded and hold something to run, with their units' sources.
+    fn with_sources(&self, folders: &[String]) -> Vec<String> {
+        let with_source = |folder: &String| {
+            let unit = self.survey.units.unit(&self.loader, folder);
+            let source = unit.as_ref().and_then(|unit| match &unit.source {
+                Source::Local(source) => Some(source.clone()),
+                _ => None,
+            });
+            let has_code = |folder: &String| !self.loader.tree.list(folder).is_empty();
+            let own = (unit.is_some() || has_code(folder)).then(|| folder.clone());
+            own.into_iter().chain(source.filter(has_code))
+        };
+        let is_wanted = |folder: &String| !self.options.settings.excludes(folder);
+        let wanted = folders.par_iter().filter(|folder| is_wanted(folder));
+        let all: BTreeSet<String> = wanted
+            .flat_map_iter(with_source)
+            .filter(is_wanted)
+            .collect();
+        Vec::from_iter(all)
+    }
+
+    fn for_any_inputs(
+        &self,
+        folders: &[String],
+        base: Option<&Analyser>,
+        advance: &(dyn Fn() + Sync),
+    ) -> Run {
         let analyse = |folder: &String| {
             let analysis = contained(folder, || {
                 Ok(self.apply_rules(&self.program(&self.loader, folder)?, base))
             });
-            if let Some(progress) = self.options.progress {
-                progress(done.fetch_add(1, Ordering::Relaxed) + 1, folders.len());
-            }
+            advance();
             analysis
         };
         let analyses: Vec<_> = folders.par_iter().with_max_len(1).map(analyse).collect();
-        Run::of(folders.into_iter().zip(analyses))
+        Run::of(folders.iter().cloned().zip(analyses))
     }
 
-    pub fn is_late(&self) -> bool {
-        budget::is_past(self.options.deadline)
-    }
-
-    fn calls_of(&self, folder: &str) -> Vec<String> {
-        if !self.is_late()
-            && let Ok(module) = self.loader.module(folder)
-        {
-            return module
-                .local_calls()
-                .filter(|called| called != folder)
-                .collect();
-        }
-        Vec::new()
-    }
-
-    /// The program with its root in `folder`. `loader` is this analyser's own, or that one with
-    /// some files edited.
-    pub fn program(&self, loader: &Loader, folder: &str) -> Result<Program, Vec<Skipped>> {
-        if self.is_late() {
-            return Err(vec![unreadable(folder, None, OUT_OF_TIME.into())]);
-        }
-        let root = loader.module(folder).map_err(|files| {
-            files
-                .into_iter()
-                .map(|file| unreadable(&file.path, file.error.line, file.error.reason))
-                .collect::<Vec<_>>()
-        })?;
-        let is_called = self
-            .called
-            .get()
-            .is_some_and(|called| called.contains(folder));
-        let depth = is_called.then_some(DEPTH_OF_CALLED_ROOTS);
-        let budget = Budget::until(self.options.deadline);
-        program::load((root, Origin::Local), loader, depth, budget)
-            .map_err(|limit| vec![unreadable(folder, None, limit)])
-    }
-
-    pub fn apply_rules(&self, program: &Program, base: Option<&Analyser>) -> RootAnalysis {
-        let settings = self.options.settings;
-        let folder = &program.module(ModuleInstance::ROOT).folder;
-        let terms = Terms::new(program.budget.clone());
-        let eval = Evaluation::new(program, &terms, &Catalog);
-        let cx = Context::new(&eval, &settings.orders);
-
-        let mut placed = Vec::new();
-        for rule in RULES.iter().filter(|rule| settings.is_on(rule.id)) {
-            let drafts = match rule.check {
-                Check::Program(check) => check(&cx),
-                Check::Change(check) => match base.map(|base| base.program(&base.loader, folder)) {
-                    Some(Ok(before)) => check(&Evaluation::new(&before, &terms, &Catalog), &cx),
-                    _ => Vec::new(),
-                },
-                Check::ChangedFile | Check::Environment => Vec::new(),
-            };
-            placed.extend(
-                drafts
-                    .into_iter()
-                    .filter_map(|draft| placing::place(program, rule, draft, settings)),
-            );
-        }
-        let placed = placing::tell_twins_apart(placed);
-
-        let local = program
-            .module_instances()
-            .filter(|instance| program.is_local(*instance));
-        let summary = RootSummary {
-            fingerprints: placed
-                .iter()
-                .map(|placed| placed.finding.fingerprint.clone())
-                .collect(),
-            folders: local
-                .map(|instance| program.module(instance).folder.clone())
-                .collect(),
-            nodes_in_cycles: program.graph().nodes_in_cycles(),
-            steps: program.budget.steps_spent(),
-        };
-        let opaque_modules = program
-            .opaque_calls
+    /// A failure may stand in a module that was not analysed. Its own analysis may know the fix.
+    fn add_with_fixes(&self, run: &mut Run, failures: Vec<Placed>, base: Option<&Analyser>) {
+        let sure = failures
             .iter()
-            .map(|call| opaque_module(program, call))
-            .collect();
-        RootAnalysis {
-            placed,
-            opaque_modules,
-            summary,
+            .filter(|it| it.finding.severity == Severity::Error);
+        let mut owners: BTreeSet<String> = sure.map(|it| it.finding.module.clone()).collect();
+        owners.retain(|folder| {
+            !run.roots.contains_key(folder) && !self.loader.tree.list(folder).is_empty()
+        });
+        let mut further = self.for_any_inputs(&Vec::from_iter(owners), base, &|| {});
+        let (failures, speaking) = absorb(&mut further.placed, failures);
+        for (position, placed) in further.placed.into_iter().enumerate() {
+            if speaking.contains(&position) {
+                run.roots.extend(further.roots.remove_entry(&placed.root));
+                run.placed.push(placed);
+            }
         }
+        run.placed.extend(failures);
     }
 }
 
@@ -266,78 +149,26 @@ impl Run {
         }
         run
     }
-}
 
-fn opaque_module(
-    program: &Program,
-    OpaqueCall {
-        call,
-        source,
-        reason,
-    }: &OpaqueCall,
-) -> Skipped {
-    let (file, reason) = if program.is_private(*call) {
-        // The source is a value of the private module, and the reason may repeat it.
-        let reason = "a private module calls it, and it could not be read";
-        (program.address(*call), reason.to_owned())
-    } else if is_local_source(source) {
-        (
-            join(&program.module_of(*call).folder, source),
-            reason.clone(),
-        )
-    } else {
-        (without_secrets(source), reason.clone())
-    };
-    Skipped {
-        file,
-        line: None,
-        reason,
-        kind: SkipKind::OpaqueModule,
-    }
-}
-
-/// People do put tokens into sources, and a report travels further than the code. So the user goes,
-/// unless it is `git`, and so does all of the query but `ref`.
-fn without_secrets(source: &str) -> String {
-    let (scheme, mut rest) = source.split_at(source.find("://").map_or(0, |start| start + 3));
-    let authority = rest.split('/').next().unwrap_or_default();
-    if let Some((user, _)) = authority.rsplit_once('@')
-        && !matches!(user, "git" | "git::git")
-    {
-        rest = &rest[user.len() + 1..];
-    }
-    let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
-    match query.split('&').find(|pair| pair.starts_with("ref=")) {
-        Some(version) => format!("{scheme}{path}?{version}"),
-        None => format!("{scheme}{path}"),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_source_is_shown_without_its_secrets() {
-        for (source, shown) in [
-            (
-                "git::https://me:token@host/a.git?sshkey=k&ref=v1",
-                "git::https://host/a.git?ref=v1",
-            ),
-            ("git::git@host:a/m.git?sshkey=k", "git::git@host:a/m.git"),
-            ("github.com/a/m?ref=v1&sshkey=k", "github.com/a/m?ref=v1"),
-            ("acme/m/aws", "acme/m/aws"),
-        ] {
-            assert_eq!(without_secrets(source), shown);
+    /// Takes note of what the rehearsals saw, and returns their findings.
+    fn take_in(&mut self, rehearsals: BTreeMap<String, RootRehearsal>) -> Vec<Placed> {
+        let mut failures = Vec::new();
+        for (folder, rehearsal) in rehearsals {
+            let root = self
+                .roots
+                .get_mut(&folder)
+                .expect("only analysed roots are rehearsed");
+            let found = rehearsal
+                .placed
+                .iter()
+                .map(|it| it.finding.fingerprint.clone());
+            root.fingerprints.extend(found);
+            root.folders.extend(rehearsal.folders);
+            root.steps += rehearsal.steps;
+            self.skipped
+                .extend(rehearsal.skipped.into_iter().map(as_unknown_values));
+            failures.extend(rehearsal.placed);
         }
-    }
-
-    #[test]
-    fn a_panic_skips_only_its_module() {
-        let skipped = contained::<()>("prod", || panic!("out of range")).unwrap_err();
-        assert_eq!(
-            (&*skipped[0].file, &*skipped[0].reason),
-            ("prod", "the analyser failed on it: out of range")
-        );
+        join(failures)
     }
 }

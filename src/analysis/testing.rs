@@ -1,7 +1,7 @@
 //! Source in, findings or fixed source out: what the tests of rules are written with.
 
 pub use super::fixing::Fixed;
-use super::{Options, Report, check, fix, review};
+use super::{Options, Report, Review, check, fix, review};
 use crate::finding::Finding;
 use crate::settings::Settings;
 use crate::terraform::tree::Overlay;
@@ -36,6 +36,33 @@ pub fn rules_in(main: &str) -> Vec<String> {
         .into_iter()
         .map(|finding| finding.rule)
         .collect()
+}
+
+/// Each as `severity rule file:line`, and then its environments.
+pub fn brief(findings: &[Finding]) -> Vec<String> {
+    let brief = |it: &Finding| {
+        let (severity, place) = (it.severity.as_str(), &it.place);
+        let words = format!(
+            "{severity} {} {}:{} {}",
+            it.rule,
+            place.file,
+            place.line,
+            it.environments.join(" ")
+        );
+        words.trim_end().to_owned()
+    };
+    findings.iter().map(brief).collect()
+}
+
+/// The review of a change that writes some files, and deletes those that it leaves empty.
+pub fn review_of(base: Files, changes: Files) -> Review {
+    let mut head = Overlay::of(&[base, changes].concat());
+    head.files.retain(|_, bytes| !bytes.is_empty());
+    review(
+        &Overlay::of(base),
+        &head,
+        Options::new(&Settings::default()),
+    )
 }
 
 pub fn introduced(base: Files, head: Files) -> Vec<Finding> {

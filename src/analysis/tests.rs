@@ -46,7 +46,12 @@ fn report_with(remote: &Remote, base: Option<&str>, head: &str) -> Report {
 fn assert_kept_secret(module: &str, base: Option<&str>, head: &str) {
     let says_it = |main: String, private| {
         let report = report_with(&Remote { main, private }, base, head);
-        assert_eq!(report.findings.len(), 1, "{report:#?}");
+        // A sensitive value may make an expression fail as well.
+        let asked_for = report
+            .findings
+            .iter()
+            .filter(|it| it.rule != "failing-expression");
+        assert_eq!(asked_for.count(), 1, "{report:#?}");
         let all = serde_json::to_string(&report).unwrap();
         all.to_lowercase().contains("hunter")
     };

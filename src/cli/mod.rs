@@ -4,6 +4,7 @@ mod check;
 mod disk;
 #[cfg(feature = "server")]
 mod doctor;
+mod environments;
 mod explain;
 mod graph;
 mod inventory;
@@ -31,6 +32,8 @@ enum Command {
     Check(check::Args),
     /// Report what one commit introduces against another, as the App would
     Review(review::Args),
+    /// List the roots and the environments that were found, and why
+    Environments(environments::Args),
     /// Draw the order of a module's resources, and mark the edges that are missing
     Graph(graph::Args),
     /// Show a rule's manual page, or list the rules
@@ -55,6 +58,7 @@ pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Check(args) => without_backtraces(|| check::run(&args)),
         Command::Review(args) => without_backtraces(|| review::run(&args)),
+        Command::Environments(args) => without_backtraces(|| environments::run(&args)),
         Command::Graph(args) => without_backtraces(|| graph::run(&args)),
         Command::Explain(args) => explain::run(&args),
         #[cfg(feature = "server")]

@@ -99,7 +99,7 @@ impl Viewpoint<'_> {
         for skipped in report
             .skipped
             .iter_mut()
-            .filter(|skipped| skipped.kind == SkipKind::Unreadable)
+            .filter(|skipped| skipped.kind != SkipKind::OpaqueModule)
         {
             skipped.file = self.path(&skipped.file);
         }

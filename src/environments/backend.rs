@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::terraform::syntax::{Body, Expr, SourceFile};
-use crate::terraform::tree::{join, FileTree};
+use crate::terraform::tree::{FileTree, join};
 use crate::terraform::values::{CHECKOUT, Val};
 
 /// The settings that say where a state is. No other is kept, since they can be credentials.
@@ -68,7 +68,10 @@ impl Backend {
     }
 
     fn in_blocks(terraform: &Body) -> Option<Self> {
-        let block = (terraform.blocks_of("backend").chain(terraform.blocks_of("cloud"))).next()?;
+        let block = (terraform
+            .blocks_of("backend")
+            .chain(terraform.blocks_of("cloud")))
+        .next()?;
         let mut backend = Self::of_kind(block.labels.first().unwrap_or(&block.kind));
         for argument in &block.body.arguments {
             backend.set_written(&argument.name, &argument.value);
@@ -103,7 +106,10 @@ impl Backend {
             backend.set(ANY_OTHER, None);
         }
         for (name, value) in config.as_attributes().into_iter().flatten() {
-            let nested = value.as_elements().and_then(<[Val]>::first).unwrap_or(value);
+            let nested = value
+                .as_elements()
+                .and_then(<[Val]>::first)
+                .unwrap_or(value);
             match nested.as_attributes() {
                 Some(nested) => nested.iter().for_each(|(inner, value)| {
                     backend.set_value(&format!("{name}.{inner}"), value);
@@ -127,7 +133,8 @@ impl Backend {
 
     pub fn set(&mut self, name: &str, value: Option<&str>) {
         if is_place_setting(name) {
-            self.settings.insert(name.to_owned(), value.map(str::to_owned));
+            self.settings
+                .insert(name.to_owned(), value.map(str::to_owned));
         }
     }
 
@@ -167,7 +174,12 @@ impl Backend {
 
     /// Whether its settings are there only for the sake of workspaces.
     pub fn expects_workspaces(&self) -> bool {
-        let names = ["workspace_key_prefix", "workspace_dir", "workspaces.prefix", "workspaces.tags"];
+        let names = [
+            "workspace_key_prefix",
+            "workspace_dir",
+            "workspaces.prefix",
+            "workspaces.tags",
+        ];
         names.iter().any(|name| self.settings.contains_key(*name))
     }
 
@@ -177,19 +189,13 @@ impl Backend {
         !self.kind.is_empty() && !self.location("").is_some_and(is_whole)
     }
 
-    /// Whether it can still come to name the same place as another, once it is configured.
-    pub fn may_share_store(&self, other: &Self) -> bool {
-        let stores = ["bucket", "storage_account_name", "container_name", "organization"];
-        self.kind == other.kind
-            && stores.iter().all(|name| match (self.get(name), other.get(name)) {
-                (Some(own), Some(other)) => own == other,
-                _ => true,
-            })
-    }
-
     /// Makes a path under Terragrunt's idea of the checkout relative to a root's folder.
     pub fn relative_to(mut self, folder: &str, tree: &dyn FileTree) -> Self {
-        if let Some(rest) = self.get("path").as_deref().and_then(|p| p.strip_prefix(CHECKOUT)) {
+        if let Some(rest) = self
+            .get("path")
+            .as_deref()
+            .and_then(|p| p.strip_prefix(CHECKOUT))
+        {
             let up = "../".repeat(folder.split('/').filter(|part| !part.is_empty()).count());
             self.set("path", Some(&format!("{up}{}", join(&tree.top(), rest))));
         }
@@ -204,14 +210,27 @@ impl Backend {
             prefix => format!("{prefix}/"),
         };
         let at = |store, default: Option<String>, before: String, after: &str| {
-            Some(Location { store, default, named: Some((before, after.to_owned())) })
+            Some(Location {
+                store,
+                default,
+                named: Some((before, after.to_owned())),
+            })
         };
         match self.kind.as_str() {
             "s3" | "oci" => {
                 let key = self.get("key")?;
-                let usual = if self.kind == "s3" { "env:" } else { "tf-state-env" };
+                let usual = if self.kind == "s3" {
+                    "env:"
+                } else {
+                    "tf-state-env"
+                };
                 let prefix = within(self.get_or("workspace_key_prefix", usual)?);
-                at(store(&["bucket"]), Some(key.clone()), prefix, &format!("/{key}"))
+                at(
+                    store(&["bucket"]),
+                    Some(key.clone()),
+                    prefix,
+                    &format!("/{key}"),
+                )
             }
             "gcs" => {
                 self.get("bucket").or(self.get("prefix"))?;
@@ -220,26 +239,45 @@ impl Backend {
                 at(store(&["bucket"]), Some(default), prefix, ".tfstate")
             }
             "azurerm" => {
-                let (key, store) = (self.get("key")?, store(&["storage_account_name", "container_name"]));
+                let (key, store) = (
+                    self.get("key")?,
+                    store(&["storage_account_name", "container_name"]),
+                );
                 at(store, Some(key.clone()), format!("{key}env:"), "")
             }
             "oss" | "cos" => {
                 let usual = if self.kind == "oss" { "env:" } else { "" };
                 let prefix = within(self.get_or("prefix", usual)?);
                 let key = self.get_or("key", "terraform.tfstate")?;
-                at(store(&["bucket"]), Some(format!("{prefix}{key}")), prefix, &format!("/{key}"))
+                at(
+                    store(&["bucket"]),
+                    Some(format!("{prefix}{key}")),
+                    prefix,
+                    &format!("/{key}"),
+                )
             }
             "local" => {
                 let path = self.get_or("path", "terraform.tfstate")?;
-                let others = join(folder, &self.get_or("workspace_dir", "terraform.tfstate.d")?);
-                let path = if path.starts_with('/') { path } else { join(folder, &path) };
+                let others = join(
+                    folder,
+                    &self.get_or("workspace_dir", "terraform.tfstate.d")?,
+                );
+                let path = if path.starts_with('/') {
+                    path
+                } else {
+                    join(folder, &path)
+                };
                 at(Vec::new(), Some(path), within(others), "/terraform.tfstate")
             }
             "remote" => {
                 let host = self.get_or("hostname", "app.terraform.io");
                 let store = vec![host, self.get("organization")];
                 match self.get("workspaces.name") {
-                    Some(name) => Some(Location { store, default: Some(name), named: None }),
+                    Some(name) => Some(Location {
+                        store,
+                        default: Some(name),
+                        named: None,
+                    }),
                     None if self.settings.contains_key("workspaces.tags") => {
                         at(store, None, String::new(), "")
                     }
@@ -248,12 +286,22 @@ impl Backend {
             }
             "consul" => {
                 let path = self.get("path")?;
-                at(vec![self.get_or("address", "")], Some(path.clone()), format!("{path}-env:"), "")
+                at(
+                    vec![self.get_or("address", "")],
+                    Some(path.clone()),
+                    format!("{path}-env:"),
+                    "",
+                )
             }
             "kubernetes" => {
                 let suffix = format!("-{}", self.get("secret_suffix")?);
                 let default = format!("{DEFAULT_WORKSPACE}{suffix}");
-                at(vec![self.get_or("namespace", "default")], Some(default), String::new(), &suffix)
+                at(
+                    vec![self.get_or("namespace", "default")],
+                    Some(default),
+                    String::new(),
+                    &suffix,
+                )
             }
             "pg" => {
                 let schema = self.get("schema_name")?;
@@ -263,7 +311,11 @@ impl Backend {
             }
             "http" => {
                 let default = Some(self.get("address")?);
-                Some(Location { store: Vec::new(), default, named: None })
+                Some(Location {
+                    store: Vec::new(),
+                    default,
+                    named: None,
+                })
             }
             _ => None,
         }
@@ -299,7 +351,10 @@ impl Location {
     /// Whether the paths say nothing of whose state it is, as with `terraform.tfstate`.
     pub fn is_generic(&self) -> bool {
         let (before, after) = self.named.clone().unwrap_or_default();
-        let all = format!("{} {before} {after}", self.default.as_deref().unwrap_or_default());
+        let all = format!(
+            "{} {before} {after}",
+            self.default.as_deref().unwrap_or_default()
+        );
         let is_generic = |word: &String| {
             ["terraform", "tfstate", "state", "tf", "env", "default"].contains(&word.as_str())
         };

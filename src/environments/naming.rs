@@ -32,6 +32,8 @@ const SHARED: &str = "common commons global globals shared base all secret secre
 const EXAMPLE_FILES: &str = "example examples sample samples template tpl tmpl dist skeleton";
 const EXAMPLE_FOLDERS: &str = "example examples sample samples tests fixture fixtures testdata \
                                testfixtures e2e";
+const FRAGMENT_FOLDERS: &str = "mixin mixins snippet snippets fragment fragments skeleton \
+                                boilerplate testdata invalid";
 /// These say what a file or a folder holds, and not for which environment.
 const CONTAINERS: &str = "env envs environment environments var vars variable variables tfvars \
                           config configs configuration conf params parameters values inputs \
@@ -71,7 +73,9 @@ pub fn stages(text: &str) -> BTreeSet<String> {
 pub fn is_same_label(one: &str, other: &str) -> bool {
     let spelled_alike = |label: &str| -> BTreeSet<String> {
         let words = words(label).into_iter();
-        words.map(|word| stages(&word).pop_first().unwrap_or(word)).collect()
+        words
+            .map(|word| stages(&word).pop_first().unwrap_or(word))
+            .collect()
     };
     spelled_alike(one) == spelled_alike(other)
 }
@@ -84,8 +88,9 @@ pub fn is_container_word(word: &str) -> bool {
     is_among(CONTAINERS, word)
 }
 
-pub fn is_stage_variable(name: &str) -> bool {
-    is_among(STAGE_VARIABLES, &name.to_lowercase())
+/// Whether a variable says which deployment it is.
+pub fn names_a_stage(variable: &str) -> bool {
+    is_among(STAGE_VARIABLES, &variable.to_lowercase())
 }
 
 pub fn sounds_secret(name: &str) -> bool {
@@ -101,6 +106,28 @@ pub fn is_example_folder(name: &str) -> bool {
     let words = words(name);
     let mut ends = words.first().into_iter().chain(words.last());
     ends.any(|word| is_among(EXAMPLE_FOLDERS, word))
+}
+
+/// Whether a folder is, or is within, one of examples or tests.
+pub fn is_example_path(folder: &str) -> bool {
+    let parts: Vec<&str> = folder.split('/').collect();
+    // `envs/test` is a stage, and `test/setup` a test.
+    parts.iter().any(|part| is_example_folder(part))
+        || parts[0] == "test"
+        || is_only_validated(folder)
+}
+
+/// Whether a folder is there for `terraform validate`, with values that nobody plans.
+pub fn is_only_validated(folder: &str) -> bool {
+    matches!(folder.split('/').next(), Some("validate" | "validation"))
+}
+
+/// Whether a folder holds pieces that are copied elsewhere, or that are broken on purpose.
+pub fn is_fragment_path(folder: &str) -> bool {
+    file_name(folder) == "fixtures"
+        || folder
+            .split('/')
+            .any(|part| is_among(FRAGMENT_FOLDERS, part))
 }
 
 /// A path without the ending of its file's name. `prod.eu.tfvars.json` gives `prod.eu`.
@@ -122,7 +149,9 @@ pub fn label(path: &str, root: &str) -> String {
         let pieces: Vec<&str> = part.split('.').filter(is_telling).collect();
         pieces.join(".")
     });
-    parts.collect::<Vec<_>>().join("/")
+    let mut parts: Vec<String> = parts.collect();
+    parts.dedup();
+    parts.join("/")
 }
 
 /// A path from the innermost folder that holds both it and a root.
@@ -160,6 +189,7 @@ mod tests {
             ("app/config/prod/eu-west-1.tfvars", "app", "prod/eu-west-1"),
             ("tf/variables/prod/rds.tfvars", "tf/deployments/rds", "prod"),
             ("app/backend.hcl", "app", ""),
+            ("environments/dev/dev.tfvars", "app", "dev"),
         ] {
             assert_eq!(label(path, root), expected);
         }

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::backend::Backend;
 use super::inputs::{Inputs, Outside};
-use super::terragrunt::Unit;
-use crate::terraform::loader::Unreadable;
+use super::terragrunt::{Outputs, Unit, Units};
+use crate::terraform::loader::{Loader, Unreadable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,8 +35,14 @@ pub struct Root {
     pub environments: Vec<Arc<Environment>>,
     /// The folders of the modules and units that call it, examples too.
     pub callers: Vec<String>,
-    /// Terragrunt or a script may add Terraform files to it before it is planned.
-    pub gets_declarations: bool,
+    /// Terragrunt or a script may add Terraform files that we cannot see before it is planned.
+    pub gets_unseen_code: bool,
+    /// It holds a template of a Terraform file, so its own files are surely not all.
+    pub has_code_template: bool,
+    /// The addresses that Terragrunt's generated files declare in it.
+    pub generated: BTreeSet<String>,
+    /// It has environments beyond the limit.
+    pub has_more: bool,
     /// The files that its environments come from.
     pub read: BTreeSet<String>,
     pub unreadable: Vec<Unreadable>,
@@ -54,18 +59,32 @@ pub struct Environment {
     pub workspace: Option<String>,
     /// How we know of it, as a clause.
     pub why: String,
-    /// For a unit, the outputs of its dependencies are unsure here. See `Survey::unit_inputs`.
+    /// For a unit, the outputs of its dependencies are unsure here. See `inputs_with`.
     pub inputs: Inputs,
     pub unit: Option<Arc<Unit>>,
-    /// The required variables that its siblings are given and it is not. Empty for a unit.
-    pub missing_inputs: Vec<String>,
+    /// The required variables, but for secrets, that nothing in sight sets. Empty for a unit.
+    pub lacking: Vec<String>,
     /// What tells it from its siblings, such as `prod`.
     pub(super) label: String,
-    pub(super) backend: Option<Backend>,
     pub(super) unseen: Unseen,
 }
 
 impl Environment {
+    /// Its inputs, given the outputs of the units that it depends on.
+    pub fn inputs_with(&self, loader: &Loader, units: &Units, outputs: Outputs) -> Inputs {
+        if self.unit.is_none() {
+            return self.inputs.clone();
+        }
+        let mut inputs = units.inputs(loader, &self.root, outputs);
+        // Terragrunt passes its inputs as `TF_VAR_`s, and keeps those that are set already.
+        inputs.override_by(&Outside {
+            anything: false,
+            ..self.unseen.under.clone()
+        });
+        self.unseen.apply_to(&mut inputs);
+        inputs
+    }
+
     /// A deployment of a root with any inputs, in any workspace.
     pub fn any(root: &str) -> Self {
         let mut inputs = Inputs::default();
@@ -102,10 +121,12 @@ impl Unseen {
 }
 
 /// An `[[environment]]` of the settings. Its paths start at the top of the tree.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Declared {
     pub name: String,
     pub root: String,
+    #[serde(default)]
     pub var_files: Vec<String>,
     pub workspace: Option<String>,
 }

@@ -53,9 +53,13 @@ pub fn give(inputs: &mut Inputs, file: &Arc<SourceFile>, budget: &Budget) {
     }
 }
 
+pub fn has_placeholder(text: &str) -> bool {
+    PLACEHOLDER.is_match(text)
+}
+
 fn without_placeholders(value: &Val) -> Val {
     match value.as_str() {
-        Some(text) if PLACEHOLDER.is_match(text) => Val::unsure(),
+        Some(text) if has_placeholder(text) => Val::unsure(),
         _ => value.with_parts(without_placeholders),
     }
 }

@@ -46,7 +46,7 @@ pub struct Finding {
     pub why: String,
     /// What to do, for when there is no fix.
     pub advice: String,
-    /// The folder of the module that holds `place`.
+    /// The folder of the module that has the fault. A review may place it at its cause in another.
     pub module: String,
     /// The blocks involved, the faulty one first.
     pub addresses: Vec<String>,
@@ -106,6 +106,9 @@ pub enum SkipKind {
     Unreadable,
     /// A called module that cannot be had. Its caller is still analysed.
     OpaqueModule,
+    /// A file of values that cannot be read, or an environment that is past a limit. Its root is
+    /// still analysed, without those values.
+    UnknownValues,
 }
 
 /// Identifies a fault through pushes. It is made of the rule, the module and addresses, never of

@@ -1,4 +1,4 @@
-//! How the Terraform files of two commits differ, in the hunks that GitHub shows.
+//! How the files of two commits differ, in the hunks that GitHub shows.
 
 use super::fetch::ENDINGS;
 use super::{Error, Repository, Result, require_object_id};
@@ -40,7 +40,8 @@ struct Hunk {
 }
 
 impl Repository {
-    pub fn diff(&self, base: &str, head: &str) -> Result<Diff> {
+    /// Of the files that come with a commit, and of some others, whose content must be at hand.
+    pub fn diff(&self, base: &str, head: &str, others: &[String]) -> Result<Diff> {
         require_object_id(base).and(require_object_id(head))?;
         let args = [
             "diff-tree",
@@ -58,6 +59,7 @@ impl Repository {
             .git()
             .args(args)
             .args(ENDINGS.map(|end| format!(":(top)*{end}")))
+            .args(others.iter().map(|path| format!(":(top,literal){path}")))
             .run()
             .inspect_err(|error| self.suspect(error));
         let output = match output {

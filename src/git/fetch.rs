@@ -8,6 +8,7 @@ use super::cache::Lease;
 use super::listing::{Entry, Kind, Listing};
 use super::staging::Staging;
 use super::{Error, Remote, Result, require_object_id};
+use crate::environments::is_script;
 use crate::settings;
 use crate::terraform::tree::{file_name, folder_of};
 
@@ -59,7 +60,12 @@ pub(super) fn kin<'l>(listing: &'l Listing, file: &'l Entry) -> Vec<&'l str> {
     let namesakes = under(folder_of(folder))
         .iter()
         .filter(|entry| entry.path > file.path && file_name(&entry.path) == name);
-    let kin = beside.chain(namesakes).take(MAX_KIN);
+    // Whoever reads one script reads them all, to learn what they give to Terraform.
+    let all = if is_script(&file.path) { entries } else { &[] };
+    let scripts = all
+        .iter()
+        .filter(|entry| entry.path > file.path && is_script(&entry.path));
+    let kin = beside.chain(scripts).chain(namesakes).take(MAX_KIN);
     kin.map(|entry| entry.id.as_str()).collect()
 }
 

@@ -56,7 +56,9 @@ fn skipped(skipped: &Skipped) -> String {
             )
         }
         // A step shows only ten notices, and findings need them.
-        SkipKind::OpaqueModule => format!("{}\n", text.replace("##[", "# #[")),
+        SkipKind::OpaqueModule | SkipKind::UnknownValues => {
+            format!("{}\n", text.replace("##[", "# #["))
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //! its own syntax.
 
 pub mod actions;
+pub mod environments;
 pub mod graph;
 pub mod json;
 #[cfg(feature = "server")]
@@ -11,6 +12,7 @@ pub mod sarif;
 pub mod text;
 
 use crate::finding::{Finding, Skipped};
+use crate::rules::listed;
 
 /// One line, with nothing in it that moves a cursor or turns the direction of writing.
 pub fn printable(text: &str) -> String {
@@ -28,13 +30,30 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// The environments in which a finding holds, unless its module's name says as much.
+pub fn environments_of(finding: &Finding) -> Option<String> {
+    match &finding.environments[..] {
+        [] => None,
+        [only] if *only == finding.module || only == "." => None,
+        names => Some(listed(names)),
+    }
+}
+
+/// The cause, and where it holds.
+pub fn why_and_where(finding: &Finding) -> String {
+    match environments_of(finding) {
+        Some(names) => format!("{} It holds in {names}.", finding.why),
+        None => finding.why.clone(),
+    }
+}
+
 /// The whole of a finding's words, for formats that have one field for them.
 fn story(finding: &Finding) -> String {
     let remedy = finding.fix.as_ref().map_or_else(
         || finding.advice.clone(),
         |fix| format!("Fix: {}.", fix.title),
     );
-    [&finding.message, &finding.why, &remedy]
+    [&finding.message, &why_and_where(finding), &remedy]
         .map(|part| printable(part))
         .join(" ")
         .trim()

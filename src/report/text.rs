@@ -7,7 +7,7 @@ use annotate_snippets::renderer::DecorStyle;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::{counted, location, printable};
+use super::{counted, environments_of, location, printable};
 use crate::analysis::Report;
 use crate::finding::{Edit, Finding, Link, Place, Severity, SkipKind, Skipped};
 
@@ -60,6 +60,9 @@ fn groups(finding: &Finding, width: usize) -> Vec<Group<'_>> {
         .elements(snippets(finding));
     if !finding.why.is_empty() {
         fault = fault.element(labelled("why", prose(&finding.why)));
+    }
+    if let Some(names) = environments_of(finding) {
+        fault = fault.element(labelled("in", prose(&names)));
     }
     if finding.chain.len() > 1 {
         fault = fault.element(labelled(
@@ -206,7 +209,7 @@ fn wrapped(text: &str, width: usize) -> String {
 pub fn skipped(all: &[Skipped]) -> String {
     let (unreadable, opaque): (Vec<_>, Vec<_>) = all
         .iter()
-        .partition(|skipped| skipped.kind == SkipKind::Unreadable);
+        .partition(|skipped| skipped.kind != SkipKind::OpaqueModule);
     let line = |skipped: &Skipped, style: Style| {
         format!(
             "{style}skipped{style:#} {}: {}\n",

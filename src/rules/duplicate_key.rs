@@ -262,6 +262,7 @@ mod tests {
     fn severities(locals: &str) -> Vec<Severity> {
         findings_in(&format!("locals {{\n{locals}\n}}\n"))
             .iter()
+            .filter(|finding| finding.rule == "duplicate-key")
             .map(|finding| finding.severity)
             .collect()
     }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::finding::Severity;
-use crate::terraform::program::{Node, Program};
+use crate::terraform::module::Module;
 use crate::terraform::syntax::{SourceFile, Span};
 
 /// The texts are those of [`crate::finding::Finding`].
@@ -25,8 +25,28 @@ pub struct FileDraft {
     pub causes: Vec<FileMark>,
     /// The names of those in which it holds.
     pub environments: Vec<String>,
-    /// Candidates for the fix, the best first.
+    /// The declaration whose absence is the fault. Deleting it may be what the change did.
+    pub lacks: Option<Lack>,
+    /// The root's variables with whose defaults it fails, if strangers may rely on those.
+    pub failing_defaults: Vec<String>,
+    /// The parts of the one fix.
     pub patches: Vec<FilePatch>,
+}
+
+/// A declaration that a module does not have.
+#[derive(Clone, PartialEq)]
+pub struct Lack {
+    pub folder: String,
+    pub address: String,
+}
+
+impl Lack {
+    pub fn new(folder: &str, address: &str) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            address: address.to_owned(),
+        }
+    }
 }
 
 impl FileDraft {
@@ -43,6 +63,8 @@ impl FileDraft {
             related: Vec::new(),
             causes: Vec::new(),
             environments: Vec::new(),
+            lacks: None,
+            failing_defaults: Vec::new(),
             patches: Vec::new(),
         }
     }
@@ -65,9 +87,18 @@ impl FileMark {
         }
     }
 
-    /// The node must be in a local module.
-    pub fn in_node(program: &Program, node: Node, span: Span, label: impl Into<String>) -> Self {
-        Self::new(program.file(node, span), span, label)
+    pub fn in_module(module: &Module, span: Span, label: impl Into<String>) -> Self {
+        Self::new(module.file(span), span, label)
+    }
+
+    /// A cause anywhere in a file of any kind. It holds no text, since many faults can share it.
+    pub fn whole(path: &str, label: &str) -> Self {
+        let file = Arc::new(SourceFile::plain(path, ""));
+        Self::new(&file, file.span(0, 0), label)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.file.text.is_empty()
     }
 }
 

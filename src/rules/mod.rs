@@ -7,6 +7,10 @@ mod context;
 mod demand;
 mod draft;
 mod file_draft;
+mod near_name;
+mod provider_aliases;
+mod surroundings;
+mod undeclared;
 mod wording;
 
 pub mod broken_contract;
@@ -34,7 +38,9 @@ mod tests;
 
 pub use context::Context;
 pub use draft::{Draft, Mark, Patch};
-pub use file_draft::{FileDraft, FileMark, FilePatch};
+pub use file_draft::{FileDraft, FileMark, FilePatch, Lack};
+pub use surroundings::Surroundings;
+pub use wording::listed;
 
 use crate::finding::Severity;
 use crate::terraform::evaluation::Evaluation;
@@ -54,13 +60,53 @@ pub enum Check {
     Program(fn(&Context) -> Vec<Draft>),
     /// Runs in a review, on a root as it was and as it is. Its drafts speak of the latter.
     Change(fn(base: &Evaluation, head: &Context) -> Vec<Draft>),
+    /// Runs once for each module, on what it and its neighbours declare.
+    Declarations(fn(&Context, &Surroundings) -> Vec<FileDraft>),
     /// Runs in a review, on each file that the change touches.
     ChangedFile,
     /// Its drafts come from working out a root in each of its environments.
     Environment,
 }
 
+/// What an environment must have for a finding to hold in it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Needs {
+    /// The fault is there whatever the inputs are.
+    Nothing,
+    /// An instance of the faulty block.
+    FirstBlock,
+    /// An instance of each block that is involved.
+    AllBlocks,
+    /// An expression of the faulty block that fails.
+    Failure,
+}
+
 impl Rule {
+    pub fn needs(&self) -> Needs {
+        match self.id {
+            "missing-dependency" | "deferred-data-source" => Needs::AllBlocks,
+            "hidden-dependency" | "nested-splat" | "splat-on-map" | "unknown-count" => {
+                Needs::FirstBlock
+            }
+            "unguarded-index" => Needs::Failure,
+            _ => Needs::Nothing,
+        }
+    }
+
+    /// Whether it reports expressions that fail, and so what a rehearsal may find too.
+    pub fn is_about_an_expression(&self) -> bool {
+        matches!(
+            self.id,
+            "unguarded-index"
+                | "nested-splat"
+                | "splat-on-map"
+                | "missing-instance-key"
+                | "duplicate-key"
+                | "broken-reference"
+                | "broken-contract"
+        )
+    }
+
     /// Whether only a review can report it, since it compares two versions.
     pub fn needs_a_base(&self) -> bool {
         matches!(self.check, Check::Change(_) | Check::ChangedFile)

@@ -1,7 +1,8 @@
 //! Runs the fixtures of every rule.
 //!
 //! A fixture is a folder under `fixtures/RULE/`. One with `base/` and `head/` is a change. A
-//! comment `# expect: RULE` marks each fault, and ends in `(no fix)` if the finding has none.
+//! comment `# expect: RULE` marks each fault, and ends in `(no fix)` if the finding has none. In
+//! `base/` it marks what the change deletes or breaks, and the finding may stand anywhere.
 
 use std::fmt::Write;
 use std::fs;
@@ -27,8 +28,8 @@ struct Fixture {
 struct Expectation<'a> {
     rule: &'a str,
     has_fix: bool,
-    file: &'a str,
-    line: u32,
+    /// `None` in the base.
+    place: Option<(&'a str, u32)>,
 }
 
 fn in_project(path: &str) -> PathBuf {
@@ -105,15 +106,25 @@ impl Fixture {
 
     fn expectations(&self) -> Vec<Expectation<'_>> {
         let mut expectations = Vec::new();
-        for (file, bytes) in &self.head.files {
+        let in_base = self
+            .base
+            .iter()
+            .flat_map(|base| &base.files)
+            .map(|file| (false, file));
+        for (is_in_head, (file, bytes)) in self
+            .head
+            .files
+            .iter()
+            .map(|file| (true, file))
+            .chain(in_base)
+        {
             for (line, text) in (1..).zip(str::from_utf8(bytes).unwrap().lines()) {
                 if let Some((_, comment)) = text.split_once("# expect: ") {
                     let rule = comment.trim_end_matches(" (no fix)");
                     expectations.push(Expectation {
                         rule,
                         has_fix: rule == comment,
-                        file,
-                        line,
+                        place: is_in_head.then_some((file, line)),
                     });
                 }
             }
@@ -127,7 +138,8 @@ impl Expectation<'_> {
     fn is_met_by(&self, finding: &Finding) -> bool {
         let is_marked = |place: &Place| {
             let (first, last) = place.block_lines;
-            place.file == self.file && (first..=last).contains(&self.line)
+            self.place
+                .is_none_or(|(file, line)| place.file == file && (first..=last).contains(&line))
         };
         finding.rule == self.rule
             && finding.fix.is_some() == self.has_fix

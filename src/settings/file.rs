@@ -9,13 +9,16 @@ use toml::de::{DeTable, DeValue};
 
 use super::{Mistake, Settings, nearest, rule_named};
 use crate::catalog::orders::Order;
+use crate::environments::Declared;
+use crate::terraform::tree::join;
 
 const MAX_FILE_BYTES: usize = 256 << 10;
 /// A file that is not TOML at all has a mistake on every line.
 const MAX_MISTAKES: usize = 20;
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "check_only",
     "dialect",
+    "environment",
     "exclude",
     "fail_on",
     "fail_on_outage",
@@ -105,6 +108,7 @@ impl Reader {
             match key.get_ref().as_ref() {
                 "check_only" => self.set(&mut settings.check_only, value),
                 "dialect" => self.set(&mut settings.dialect, value),
+                "environment" => self.add_environments(settings, value),
                 "exclude" => self.set_exclude(settings, value),
                 "fail_on" => self.set(&mut strictness.fail_on, value),
                 "fail_on_outage" => self.set(&mut strictness.fail_on_outage, value),
@@ -173,6 +177,40 @@ impl Reader {
                     }
                 }
                 Err(message) => self.note(id.span().start, &message),
+            }
+        }
+    }
+
+    fn add_environments(&mut self, settings: &mut Settings, value: &Value) {
+        let Some(tables) = value.get_ref().as_array() else {
+            return self.note(
+                value.span().start,
+                "an environment is an `[[environment]]` table",
+            );
+        };
+        for table in tables {
+            let Some(mut declared) = self.read::<Declared>(table) else {
+                continue;
+            };
+            let mut is_outside = false;
+            for path in declared.var_files.iter_mut().chain([&mut declared.root]) {
+                is_outside |= path.starts_with('/');
+                *path = join("", path);
+                is_outside |= path.split('/').next() == Some("..");
+            }
+            let mut known = settings.environments.iter();
+            if is_outside {
+                self.note(
+                    table.span().start,
+                    "an environment's paths must be in the repository",
+                );
+            } else if known.any(|it| it.name == declared.name && it.root == declared.root) {
+                self.note(
+                    table.span().start,
+                    "this root has an environment of this name already",
+                );
+            } else {
+                settings.environments.push(declared);
             }
         }
     }

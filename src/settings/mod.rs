@@ -9,6 +9,7 @@ use ignore::gitignore::Gitignore;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::orders::Order;
+use crate::environments::Declared;
 use crate::finding::Severity;
 use crate::rules::{self, RULES, Rule};
 use crate::terraform::Dialect;
@@ -26,6 +27,8 @@ pub struct Settings {
     pub ignore_comments: IgnoreComments,
     /// The user's own hidden orders.
     pub orders: Vec<Order>,
+    /// Those that are not found without being named.
+    pub environments: Vec<Declared>,
     exclude: Option<Gitignore>,
     rules: BTreeMap<&'static str, RuleLevel>,
 }
@@ -94,12 +97,12 @@ impl Settings {
         (settings, mistakes)
     }
 
-    /// Takes a Terraform file or a module's folder.
+    /// Takes a file or a module's folder.
     pub fn excludes(&self, path: &str) -> bool {
         let Some(exclude) = &self.exclude else {
             return false;
         };
-        // A folder is excluded if a file of any name in it would be.
+        // A folder is excluded if a file of any name in it would be. So is any other file.
         let file = if is_terraform_file(path) {
             path.to_owned()
         } else {

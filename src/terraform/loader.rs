@@ -11,9 +11,11 @@ use super::budget::is_past;
 use super::module::{Module, is_local_source};
 use super::once_map::OnceMap;
 use super::syntax::{ParseError, SourceFile};
-use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, join};
+use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, entry_at, join};
 use super::version::{Comparison, Version, parse_constraint};
 
+/// Why a called folder is no module.
+pub const NO_FILES: &str = "no Terraform files are there";
 const MAX_FILES_PER_MODULE: usize = 5_000;
 const MAX_BYTES_PER_MODULE: usize = 64 << 20;
 
@@ -160,7 +162,10 @@ impl<'a> Loader<'a> {
     /// A file that belongs to no module, such as a tfvars file or one of Terragrunt's.
     pub fn file_at(&self, path: &str) -> Parsed {
         match &self.edited {
-            None => self.files.get(path.to_owned(), || parse(self.tree, path)),
+            None => match entry_at(&self.tree.files(), path) {
+                Some(entry) => self.file(entry),
+                None => self.files.get(path.to_owned(), || parse(self.tree, path)),
+            },
             Some((_, edited)) if edited.contains_key(path) => Ok(edited[path].clone()),
             Some((original, _)) => original.file_at(path),
         }
@@ -234,7 +239,7 @@ impl<'a> Loader<'a> {
             }
         };
         match loaded {
-            Ok(module) if module.files.is_empty() => Err("no Terraform files are there".into()),
+            Ok(module) if module.files.is_empty() => Err(NO_FILES.into()),
             Ok(module) => Ok((module, origin)),
             Err(files) => Err(format!(
                 "`{}` cannot be read: {}",

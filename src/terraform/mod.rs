@@ -5,6 +5,8 @@
 // Each module imports only from those above it.
 pub mod once_map;
 
+pub mod recent;
+
 pub mod tree;
 
 pub mod version;

@@ -127,10 +127,12 @@ fn a_finding_is_not_called_fixed_because_its_file_stopped_parsing() {
     let (pull, _) = stage.blocked_pull();
     pull.push([("iam.tf", binding("readers") + "{")]);
     assert_ne!(stage.verdict(&pull).conclusion, "success");
-    assert_eq!(pull.thread_states(), ["open"]);
+    assert_eq!(pull.thread_states(), ["open", "open"]);
 
+    // The second thread is the syntax error's.
     pull.push([("iam.tf", binding("readers"))]);
-    stage.assert_reviewed_once(&pull);
+    stage.settle();
+    assert_eq!(pull.thread_states(), ["open", "fixed"]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ pub mod support;
 
 mod commands;
 mod dashboard;
+mod environments;
 mod fake;
 mod fix;
 mod installations;

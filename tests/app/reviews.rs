@@ -163,7 +163,8 @@ fn a_file_that_does_not_parse_is_named_and_other_modules_are_reviewed() {
 
     pull.push([("iam.tf", binding("readers"))]);
     stage.verdict(&pull);
-    assert_eq!(only(pull.threads()).path(), "iam.tf");
+    let paths = Vec::from_iter(pull.threads().iter().map(|thread| thread.path().to_owned()));
+    assert_eq!(paths, ["broken/main.tf", "iam.tf"]);
 }
 
 #[test]
@@ -177,7 +178,11 @@ fn names_and_source_text_stay_text() {
     ]);
 
     let check = stage.verdict(&pull);
-    assert_mentions(&only(pull.threads()).suggestion().unwrap(), &[remark]);
+    let suggestions = pull
+        .threads()
+        .into_iter()
+        .filter_map(|thread| thread.suggestion());
+    assert_mentions(&only(suggestions.collect()), &[remark]);
     assert_mentions(&check.words(), &["img src=z"]);
     [pull.words_of_the_app(), check.summary, check.text]
         .iter()

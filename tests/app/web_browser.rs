@@ -67,7 +67,7 @@ fn the_pages_of_what_went_wrong_are_accessible_and_fit_a_phone() {
     let repo = stage.repo_with("infra", &files);
     let merged = repo.open_pull([("queue/main.tf", Kind::MissingMoved.faulty("pull"))]);
     let excluded = repo.open_pull([("legacy/main.tf", faulty("readers"))]);
-    let unparsed = repo.open_pull([("app/main.tf", "locals {")]);
+    let unparsed = repo.open_pull([("app/main.tf", "{{ filled_in_later }}")]);
     stage.settle();
     merged.merge();
     stage.settle();

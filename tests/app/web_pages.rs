@@ -68,7 +68,7 @@ fn a_finding_and_its_pull_request_tell_the_whole_story() {
     let repo = stage.repo("infra", [("main.tf", BASE)]);
     let pull = repo.open_pull([
         ("iam.tf", binding("readers").as_str()),
-        ("old/main.tf", "locals {\n  a = \n"),
+        ("old/main.tf", "locals {\n  a = {{ filled_in_later }}\n"),
     ]);
     stage.settle();
     let admin = stage.sign_in("admin");

@@ -2,6 +2,7 @@
 
 mod action;
 mod check;
+mod environments;
 mod files;
 mod formats;
 mod modules;

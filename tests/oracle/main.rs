@@ -3,6 +3,7 @@
 //! `terraform` is found on the path, or through `TERRAFORM`. `ORACLE_SEEDS=500` makes a longer run.
 
 mod deferral;
+mod environments;
 mod faults;
 mod order;
 mod properties;

@@ -17,6 +17,7 @@ pub struct Finding {
     pub message: String,
     pub fingerprint: String,
     pub fixable: bool,
+    pub environments: Vec<String>,
 }
 
 pub struct Workspace {

@@ -14,8 +14,9 @@ use hunks::{Allowance, WordChange};
 use rustc_hash::FxHashSet;
 
 use super::affected::Affected;
+use super::analyser::Analyser;
+use super::containment::contained;
 use super::placing::Placed;
-use super::run::{Analyser, contained};
 use crate::terraform::program::{Node, Program};
 use crate::terraform::tree::{FileTree, Overlay, file_name, folder_of, is_terraform_file, join};
 
@@ -28,7 +29,7 @@ pub struct MendedBase<'a> {
 impl<'a> MendedBase<'a> {
     /// `None` if the change mends no file.
     pub fn new(base: &Analyser<'a>, head: &dyn FileTree, affected: &Affected) -> Option<Self> {
-        let Affected { folders, moves } = affected;
+        let Affected { folders, moves, .. } = affected;
         let folders: Vec<String> = folders.iter().chain(moves.keys()).cloned().collect();
         base.loader.preload(&folders);
         let unreadable = folders

@@ -1,23 +1,25 @@
 //! The commits of an analysis, and their files in the git cache.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use secrecy::ExposeSecret;
 
 use crate::bot::{Failure, Result, Work};
-use crate::finding::Skipped;
+use crate::finding::{Finding, Skipped};
 use crate::git::{self, CommitTree, Diff, Remote};
 use crate::github::Pull;
 use crate::settings::FILE_NAME;
-use crate::terraform::tree::{FileTree, folder_of};
+use crate::terraform::tree::{FileTree, entry_at, folder_of};
 
 /// GitHub's answer to a comparison that takes it too long.
 const TOO_COSTLY: u16 = 422;
 /// Such a comparison can also end in a server error or no answer. After so many retries, that is no
 /// hiccup.
 const COMPARE_RETRIES: u32 = 2;
+/// Findings in further files of other kinds are listed, and get no comment on a line.
+const MAX_OTHER_FILES: usize = 200;
 /// Another release may work the analyser's cache out differently.
 const CACHE_FILE: &str = concat!("analysis-", env!("CARGO_PKG_VERSION"), ".json");
 
@@ -38,6 +40,8 @@ pub struct Checkout {
     /// The settings file, if the change writes one.
     pub new_settings: Option<Vec<u8>>,
     pub cache_file: Option<PathBuf>,
+    repository: git::Repository,
+    commits: Commits,
 }
 
 impl Checkout {
@@ -48,16 +52,50 @@ impl Checkout {
             diff: Diff::default(),
             new_settings: None,
             cache_file: repository.side_file(CACHE_FILE),
+            repository: repository.clone(),
+            commits: commits.clone(),
         };
         if let Some(base) = &commits.base {
             checkout.base = Some(Arc::new(repository.tree(base)?));
-            checkout.diff = repository.diff(base, &commits.head)?;
+            checkout.diff = repository.diff(base, &commits.head, &[])?;
             let settings = repository.read_file(&commits.head, FILE_NAME)?;
             if settings != repository.read_file(base, FILE_NAME)? {
                 checkout.new_settings = settings;
             }
         }
         Ok(checkout)
+    }
+
+    /// The diff with the changed templates and data files in which findings stand.
+    pub fn diff_for(&self, findings: &[Finding]) -> git::Result<Diff> {
+        let (Some(base), Some(base_id)) = (&self.base, &self.commits.base) else {
+            return Ok(self.diff.clone());
+        };
+        let places = findings
+            .iter()
+            .flat_map(|finding| [&finding.place].into_iter().chain(&finding.related));
+        let (before, after) = (base.files(), self.head.files());
+        let mut others: BTreeSet<&String> = places.map(|place| &place.file).collect();
+        others.retain(|path| {
+            self.diff.file(path).is_none() && entry_at(&before, path) != entry_at(&after, path)
+        });
+        // Reading a file fetches it.
+        let is_at_hand = |path: &&String| {
+            let has = |tree: &CommitTree| {
+                entry_at(&tree.files(), path).is_none() || tree.read(path).is_ok()
+            };
+            has(base) && has(&self.head)
+        };
+        let others: Vec<String> = others
+            .into_iter()
+            .take(MAX_OTHER_FILES)
+            .filter(is_at_hand)
+            .cloned()
+            .collect();
+        if others.is_empty() {
+            return Ok(self.diff.clone());
+        }
+        self.repository.diff(base_id, &self.commits.head, &others)
     }
 
     /// The diff cannot tell, since it leaves out a link whose target has changed.

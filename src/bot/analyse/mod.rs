@@ -133,8 +133,8 @@ impl Work {
             result: Found {
                 commit,
                 untouched: checkout.untouched(&review.introduced.skipped),
+                diff: analysis.diff_for(introduced.findings.clone()).await?,
                 review,
-                diff: checkout.diff.clone(),
                 folders: checkout.head.module_folders(),
                 new_mistakes,
                 fingerprints,

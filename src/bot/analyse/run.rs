@@ -14,6 +14,8 @@ use super::supply::{Caller, Supply};
 use super::tasks::{LoadBase, Task};
 use crate::bot::settings::SettingsFiles;
 use crate::bot::{Failure, Result, Work};
+use crate::finding::Finding;
+use crate::git::Diff;
 
 /// The analyser looks at its deadline between modules. This is how long one module may run past it.
 const OVERRUN: Duration = Duration::from_secs(15);
@@ -51,6 +53,14 @@ impl<'a> Analysis<'a> {
 
     pub fn checkout(&self) -> &Checkout {
         &self.supply.checkout
+    }
+
+    pub(super) async fn diff_for(&self, findings: Vec<Finding>) -> Result<Diff> {
+        let supply = self.supply.clone();
+        match tokio::task::spawn_blocking(move || supply.checkout.diff_for(&findings)).await {
+            Ok(diff) => Ok(diff?),
+            Err(_panic) => Err(Failure::Refused("the checkout crashed on it".into())),
+        }
     }
 
     /// Whether a module's host was down, so that a finding that is missing may still be there.

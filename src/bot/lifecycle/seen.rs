@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use crate::analysis::Review;
 use crate::bot::coverage::unreadable_modules;
 use crate::finding::Finding;
-use crate::rules::{self, Rule};
+use crate::rules::{self, Rule, syntax_error};
 use crate::settings::Settings;
-use crate::terraform::tree::folder_of;
+use crate::terraform::tree::{folder_of, is_input_file};
 
 pub struct Seen<'a> {
     pub commit: &'a str,
@@ -77,11 +77,18 @@ impl<'a> Seen<'a> {
         self.former_fingerprints.contains(&*finding.fingerprint)
     }
 
+    fn breaks_a_file_of_values(&self) -> bool {
+        self.introduced().any(|finding| {
+            finding.rule == syntax_error::RULE.id && is_input_file(&finding.place.file)
+        })
+    }
+
     /// A finding is not fixed just because its code could not be read.
     pub fn is_blind_to(&self, finding: &Finding) -> bool {
         let is_unreadable = |folder: &str| self.unreadable_modules.contains(folder);
         let mut related = finding.related.iter();
         self.partial
+            || (!finding.environments.is_empty() && self.breaks_a_file_of_values())
             || is_unreadable(&finding.module)
             || related.any(|place| is_unreadable(folder_of(&place.file)))
     }

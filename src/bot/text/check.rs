@@ -5,10 +5,12 @@ use std::cmp::Reverse;
 use super::{
     MAX_BODY, MAX_SENTENCE, clip, counted, faults, fit, ignored_by, item, location, sentence,
 };
+use crate::analysis::BreakingChange;
 use crate::bot::analyse::{Analysed, Found};
 use crate::finding::{Finding, Severity, SkipKind, Skipped};
 use crate::github::{Annotation, CheckOutput, Conclusion};
 use crate::report::markdown::{code, text};
+use crate::report::why_and_where;
 use crate::settings::{Mistake, Strictness};
 use crate::store::{Coverage, Happening, Kind, Silence, Twin};
 
@@ -27,6 +29,7 @@ pub struct Verdict<'a> {
     pub ignored: Vec<(&'a Finding, Option<&'a Happening>)>,
     pub coverage: Coverage,
     skipped: &'a [Skipped],
+    breaking: &'a [BreakingChange],
     changes_terraform: bool,
     hinders_its_review: bool,
     strictness: Strictness,
@@ -37,6 +40,7 @@ impl<'a> Verdict<'a> {
         Self {
             coverage: found.coverage_of_change(silence),
             skipped: &found.report().skipped,
+            breaking: &found.result.review.breaking,
             changes_terraform: !found.result.diff.files.is_empty(),
             hinders_its_review: found.hinders_its_review(),
             strictness: found.settings.strictness,
@@ -121,6 +125,10 @@ impl<'a> Verdict<'a> {
         let skipped = |kind| self.skipped(kind).map(skipped_item);
         let sections = [
             section(
+                "Breaking changes for callers in other repositories",
+                self.breaking.iter().map(breaking_item),
+            ),
+            section(
                 "Settings that were left out for a mistake",
                 coverage.mistakes.iter().map(mistake_item),
             ),
@@ -139,6 +147,10 @@ impl<'a> Verdict<'a> {
             section(
                 "Modules that could not be looked into",
                 skipped(SkipKind::OpaqueModule),
+            ),
+            section(
+                "Values that could not be worked out",
+                skipped(SkipKind::UnknownValues),
             ),
             section("Reviewed", path_items(&coverage.reviewed)),
         ];
@@ -252,6 +264,19 @@ fn on_the_dashboard(rest: usize) -> String {
     format!("{rest} more do not fit here. The dashboard has all.")
 }
 
+fn breaking_item(change: &BreakingChange) -> String {
+    let module = if change.module.is_empty() {
+        "."
+    } else {
+        &change.module
+    };
+    format!(
+        "- {}: {}\n",
+        code(&clip(module, MAX_SENTENCE)),
+        sentence(&change.text)
+    )
+}
+
 fn mistake_item(mistake: &Mistake) -> String {
     let place = code(&format!("{}:{}", mistake.file, mistake.line));
     format!("- {place}: {}\n", sentence(&mistake.message))
@@ -295,7 +320,7 @@ fn annotation(finding: &Finding) -> Annotation {
             Severity::Note => "notice",
         },
         title: finding.rule.clone(),
-        message: [&finding.message, &finding.why, &finding.advice]
+        message: [&finding.message, &why_and_where(finding), &finding.advice]
             .map(|part| clip(part, MAX_SENTENCE))
             .join("\n\n"),
     }

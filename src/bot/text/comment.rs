@@ -7,6 +7,7 @@ use super::{
 use crate::bot::anchor::Anchor;
 use crate::finding::Finding;
 use crate::report::markdown::{code, fix_diff, suggestion, text};
+use crate::report::why_and_where;
 use crate::store::{Status, StoredFinding, Turn};
 
 const MAX_FIX: usize = 16_000;
@@ -133,7 +134,7 @@ fn account(stored: &StoredFinding, anchor: Option<&Anchor>) -> String {
             label(finding.severity),
             sentence(&finding.message)
         ),
-        sentence(&finding.why),
+        sentence(&why_and_where(finding)),
         chain(finding),
         remedy(finding, anchor.is_some_and(|at| at.suggests)),
     ];

@@ -18,6 +18,11 @@ static BACKEND: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PROVIDER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m-u)^(\xEF\xBB\xBF)?[ \t]*provider[ \t]+"?[\w-]+"?[ \t]*\{"#));
+static WORK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?-u)\b(resource|data|module|output)[ \t]+["\w]"#));
+static FILE_FUNCTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\b(templatefile|file[a-z0-9]*)\s*\("));
+static CLIMB: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)["/](\.\./[\w./-]*)"#));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -29,7 +34,11 @@ pub struct Code {
     pub paths: BTreeSet<String>,
     pub backend: Option<Backend>,
     pub has_provider: bool,
+    pub has_work: bool,
     pub reads_state: bool,
+    pub reads_files: bool,
+    /// The paths that go up with `../`, as far as they are spelled out.
+    pub climbs: BTreeSet<String>,
     /// The `TF_VAR_`s that it names, as the definition of a pipeline does.
     pub variables: BTreeSet<String>,
 }
@@ -43,7 +52,12 @@ impl Code {
         let mut code = Self {
             paths: relative_paths(bytes),
             has_provider: holds("provider") && PROVIDER.is_match(bytes),
+            has_work: path.ends_with(".json") || WORK.is_match(bytes),
             reads_state: holds("terraform_remote_state") || holds("tfe_outputs"),
+            reads_files: holds("file") && FILE_FUNCTION.is_match(bytes),
+            climbs: (CLIMB.captures_iter(bytes))
+                .map(|found| String::from_utf8_lossy(&found[1]).into_owned())
+                .collect(),
             ..Self::default()
         };
         if may_have_backend {

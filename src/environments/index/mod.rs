@@ -15,9 +15,10 @@ use scripts::{Script, is_readme, is_script};
 
 use super::backend::Backend;
 use super::naming::{ancestors, below, words};
-use super::terragrunt::UNIT_FILE;
 use super::value_files::is_value_file;
-use crate::terraform::tree::{FileEntry, FileTree, file_name, folder_of, is_terraform_file, join};
+use crate::terraform::tree::{
+    FileEntry, FileTree, UNIT_FILE, file_name, folder_of, is_terraform_file, join,
+};
 
 const COPIES: [&str; 3] = [".terraform", ".terragrunt-cache", "node_modules"];
 const TEMPLATE_ENDINGS: [&str; 7] = ["tpl", "tmpl", "template", "j2", "jinja", "erb", "in"];
@@ -44,7 +45,12 @@ pub struct Index {
 pub(super) struct Folder {
     pub backend: Option<Backend>,
     pub has_provider: bool,
+    /// It has a resource, a data source, a module call or an output.
+    pub has_work: bool,
     pub reads_state: bool,
+    pub reads_files: bool,
+    /// How the paths start that it spells and that lead out of it.
+    pub reaches: BTreeSet<String>,
     pub has_readme: bool,
     /// It holds a `terraform.tfstate`.
     pub has_state: bool,
@@ -52,6 +58,13 @@ pub(super) struct Folder {
     pub has_code_template: bool,
     /// It holds a file such as `terraform.tfvars.example` or `prod.tfvars.gpg`.
     pub has_unseen_values: bool,
+}
+
+impl Folder {
+    /// One that only declares variables is there for roots to link or copy.
+    pub fn is_runnable(&self) -> bool {
+        self.has_work || self.backend.is_some()
+    }
 }
 
 impl Index {
@@ -76,16 +89,6 @@ impl Index {
         index
     }
 
-    /// Whether the scan reads a file, or discovery may.
-    pub fn reads(path: &str) -> bool {
-        is_terraform_file(path)
-            || file_name(path) == UNIT_FILE
-            || is_value_file(path)
-            || is_backend_file(path)
-            || is_atlantis_file(path)
-            || is_script(path)
-    }
-
     fn add_module(&mut self, tree: &dyn FileTree, cache: &Cache, folder: String) {
         let mut facts = Folder::default();
         let mut called = BTreeSet::new();
@@ -95,12 +98,16 @@ impl Index {
                 continue;
             };
             called.extend(code.paths.iter().map(|path| join(&folder, path)));
-            if code.backend.is_some() && (facts.backend.is_none() || file.path.contains("override."))
+            if code.backend.is_some()
+                && (facts.backend.is_none() || file.path.contains("override."))
             {
                 facts.backend.clone_from(&code.backend);
             }
             facts.has_provider |= code.has_provider;
+            facts.has_work |= code.has_work;
             facts.reads_state |= code.reads_state;
+            facts.reads_files |= code.reads_files;
+            (facts.reaches).extend(code.climbs.iter().map(|path| join(&folder, path)));
             self.variables.extend(code.variables.iter().cloned());
         }
         for called in called {
@@ -133,19 +140,27 @@ impl Index {
             facts.has_unseen_values |= name.contains("tfvars") && !is_value_file(name);
         }
         if name == UNIT_FILE {
-            let source = cache.units.of(tree, file, |bytes| UnitSource::scan(path, bytes));
+            let source = cache
+                .units
+                .of(tree, file, |bytes| UnitSource::scan(path, bytes));
             self.units.insert(folder.to_owned(), source);
-        } else if is_value_file(path) {
-            self.value_files.push(path.clone());
         } else if is_backend_file(path) {
             self.backend_files.push(path.clone());
+        } else if is_value_file(path) {
+            self.value_files.push(path.clone());
         } else if is_atlantis_file(path) {
             self.atlantis_files.push(path.clone());
         } else if is_script(path)
+            && (!is_readme(path) || folder.is_empty() || self.may_be_deployed(folder))
             && let Some(script) = cache.scripts.of(tree, file, Script::scan)
         {
             self.scripts.push((path.clone(), script));
         }
+    }
+
+    fn may_be_deployed(&self, folder: &str) -> bool {
+        (self.modules.get(folder))
+            .is_some_and(|facts| facts.backend.is_some() || facts.has_provider)
     }
 
     /// The modules that may call a folder: any quoted relative path counts as a call.
@@ -158,20 +173,54 @@ impl Index {
         self.units.keys()
     }
 
-    /// The units whose `source` may be this folder. The others plainly name another.
-    pub fn units_that_may_use<'i>(&'i self, folder: &'i str) -> impl Iterator<Item = &'i String> {
-        let units = self.units.iter().filter(move |(unit, source)| match source.as_deref() {
-            Some(UnitSource::Local(path)) => join(unit, path) == folder,
-            Some(UnitSource::Remote) => false,
-            Some(UnitSource::Unsure) | None => true,
-        });
-        units.map(|(unit, _)| unit)
+    /// Each unit with the folder of its source, or `None` if only evaluating it tells. Those that
+    /// plainly have a remote source are left out.
+    pub(super) fn local_sources(&self) -> impl Iterator<Item = (&String, Option<String>)> {
+        self.units
+            .iter()
+            .filter_map(|(unit, source)| match source.as_deref() {
+                Some(UnitSource::Local(path)) => Some((unit, Some(join(unit, path)))),
+                Some(UnitSource::Remote) => None,
+                Some(UnitSource::Unsure) | None => Some((unit, None)),
+            })
     }
 
-    /// The modules that have a `backend` or a `cloud` block.
-    pub fn with_backend(&self) -> impl Iterator<Item = &String> {
-        let modules = self.modules.iter();
-        modules.filter_map(|(folder, facts)| facts.backend.as_ref().map(|_| folder))
+    /// Some folders, and all modules that may call one of them at any depth.
+    pub fn with_callers(&self, folders: impl IntoIterator<Item = String>) -> BTreeSet<String> {
+        let (mut all, mut pending) = (BTreeSet::new(), Vec::from_iter(folders));
+        while let Some(folder) = pending.pop() {
+            if all.insert(folder.clone()) {
+                pending.extend(self.callers_of(&folder).iter().cloned());
+            }
+        }
+        all
+    }
+
+    /// The modules that may spell the path of one of these files for a function to read.
+    pub fn possible_readers(&self, paths: &[&String]) -> Vec<String> {
+        let reading = self.modules.iter().filter(|(_, facts)| facts.reads_files);
+        let mut readers = self.with_callers(reading.map(|(folder, _)| folder.clone()));
+        readers.retain(|folder| {
+            // A path that names a module is a call.
+            let reaches = self.modules[folder].reaches.iter();
+            let reaches = reaches
+                .filter(|start| !self.modules.contains_key(*start) || start.len() < folder.len());
+            let mut starts = [folder].into_iter().chain(reaches);
+            starts.any(|start| paths.iter().any(|path| path.starts_with(start)))
+        });
+        Vec::from_iter(readers)
+    }
+
+    pub(super) fn backend_files_of<'i>(
+        &'i self,
+        folder: &'i str,
+    ) -> impl Iterator<Item = &'i String> {
+        let has_backend = self
+            .modules
+            .get(folder)
+            .is_some_and(|facts| facts.backend.is_some());
+        let files = under(folder, &self.backend_files);
+        files.filter(move |path| has_backend && self.module_around(path) == Some(folder))
     }
 
     /// The modules that name `terraform_remote_state` or `tfe_outputs`.
@@ -184,15 +233,10 @@ impl Index {
         self.units.contains_key(folder)
     }
 
-    /// The innermost folder with Terraform files that holds a file.
+    /// The innermost module that holds a file.
     pub(super) fn module_around<'p>(&self, path: &'p str) -> Option<&'p str> {
-        ancestors(folder_of(path)).find(|folder| self.modules.contains_key(*folder))
-    }
-
-    pub(super) fn modules_under<'i>(&'i self, folder: &'i str) -> impl Iterator<Item = &'i String> {
-        let from = self.modules.range(folder.to_owned()..).map(|(path, _)| path);
-        let near = from.take_while(move |path| path.starts_with(folder));
-        near.filter(move |path| below(folder, path).is_some())
+        ancestors(folder_of(path))
+            .find(|folder| self.modules.get(*folder).is_some_and(Folder::is_runnable))
     }
 }
 
@@ -204,7 +248,10 @@ pub(super) fn under<'p>(folder: &'p str, paths: &'p [String]) -> impl Iterator<I
 }
 
 pub(super) fn is_atlantis_file(path: &str) -> bool {
-    matches!(file_name(path).trim_start_matches('.'), "atlantis.yaml" | "atlantis.yml")
+    matches!(
+        file_name(path).trim_start_matches('.'),
+        "atlantis.yaml" | "atlantis.yml"
+    )
 }
 
 pub(super) fn is_backend_file(path: &str) -> bool {
@@ -213,7 +260,9 @@ pub(super) fn is_backend_file(path: &str) -> bool {
     };
     let is_named_so = || {
         let near = format!("{} {}", file_name(folder_of(path)), file_name(path));
-        words(&near).iter().any(|word| word == "backend" || word == "backends")
+        words(&near)
+            .iter()
+            .any(|word| word == "backend" || word == "backends")
     };
     match ending {
         "tfbackend" | "backend" => true,

@@ -34,8 +34,8 @@ macro_rules! patterns {
 patterns! {
     OF_INTEREST = r"TF_VAR_|-var\b|\.tfvars|\.tf\b";
     RUNS_TERRAFORM = r"(?i-u)terraform|tofu|terragrunt|\btf_|\btf\b";
-    SUBSTITUTION = r"(?x-u) \$?\{\{ [[:ascii:]&&[^}]]* \}\} | \$\{ [[:ascii:]&&[^}]]* \}
-        | \$\( [[:ascii:]&&[^)]]* \) | \$(env:)?[\w@*]+ | %\w+% | <[\w-]+> | \{\w*\} | %s";
+    SUBSTITUTION = r"(?x) \$?\{\{ [^}]* \}\} | \$\{ [^}]* \} | \$\( [^)]* \)
+        | (?-u: \$(env:)?[\w@*]+ | %\w+% | <[\w-]+> | \{\w*\} | %s )";
     ENVIRONMENT_VARIABLE = r"TF_VAR_([\w-]*)(\*?)";
     VARIABLE = r#"(?:^|[\s"'\[=,(])--?var[\s=,"'\\]+([\w-]*)(\*|\s*=)"#;
     FILE_FLAG = r#"--?var-file[\s=,"'\\]*([^\s"',;)\]`]*)"#;
@@ -86,15 +86,22 @@ pub fn is_readme(path: &str) -> bool {
 pub fn is_script(path: &str) -> bool {
     let is_among = |list: &str, word: &str| list.split(' ').any(|known| known == word);
     let name = file_name(path).trim_start_matches('.').to_lowercase();
-    let (start, ending) = (name.split('.').next(), name.rsplit_once('.').map(|parts| parts.1));
+    let (start, ending) = (
+        name.split('.').next(),
+        name.rsplit_once('.').map(|parts| parts.1),
+    );
     if is_readme(path) || ending.is_some_and(|ending| is_among(SCRIPT_ENDINGS, ending)) {
         return true;
     }
     if start.is_some_and(|start| is_among(SCRIPT_NAMES, start)) && !name.contains(".tf") {
         return true;
     }
-    let is_automation = || words(path).iter().any(|word| is_among(AUTOMATION_WORDS, word));
-    ending.is_none_or(|ending| is_among(AUTOMATION_ENDINGS, ending))
+    let is_automation = || {
+        words(path)
+            .iter()
+            .any(|word| is_among(AUTOMATION_WORDS, word))
+    };
+    ending.is_some_and(|ending| is_among(AUTOMATION_ENDINGS, ending))
         && !name.starts_with("atlantis.")
         && (folder_of(path).is_empty() || is_automation())
 }
@@ -136,7 +143,9 @@ impl Script {
                 self.environment.anything |= has_wildcards;
             } else {
                 // Some CI systems turn every name into upper case.
-                self.environment.names.extend([name.to_owned(), name.to_lowercase()]);
+                self.environment
+                    .names
+                    .extend([name.to_owned(), name.to_lowercase()]);
             }
         }
     }
@@ -163,7 +172,10 @@ impl Script {
         }
         let rest = FILE_FLAG.replace_all(line, " ");
         let rest = BACKEND_FLAG.replace_all(&rest, " ");
-        for path in PATH.find_iter(&rest).map(|path| path.as_str().trim_end_matches('.')) {
+        for path in PATH
+            .find_iter(&rest)
+            .map(|path| path.as_str().trim_end_matches('.'))
+        {
             if is_value_file(path) {
                 self.mention(path, Usage::Named);
             }
@@ -213,36 +225,42 @@ pub fn var_files_in(command: &str) -> Vec<String> {
     flags.map(|found| found[1].to_owned()).collect()
 }
 
-/// What follows each `-backend-config` of a command: a path, or `name=value`.
-pub fn backend_configs_in(command: &str) -> Vec<String> {
-    let flags = BACKEND_FLAG.captures_iter(command);
-    flags.map(|found| found[1].to_owned()).collect()
-}
-
 /// A file of backend settings or of overrides declares nothing.
 fn may_declare(path: &str) -> bool {
     let name = file_name(path);
-    !["backend", "override", "version"].iter().any(|word| name.contains(word))
+    !["backend", "override", "version"]
+        .iter()
+        .any(|word| name.contains(word))
 }
 
 /// A pattern without the start that depends on where the script runs.
 fn trimmed(path: &str) -> String {
-    let parts = path.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
+    let parts = path
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "." | ".."));
     let parts: Vec<&str> = parts.collect();
-    let first_known = parts.iter().position(|part| part.chars().any(|letter| letter != '*'));
+    let first_known = parts
+        .iter()
+        .position(|part| part.chars().any(|letter| letter != '*'));
     parts[first_known.unwrap_or(parts.len())..].join("/")
 }
 
 /// Whether a path ends in what a pattern describes.
 pub fn matches(pattern: &str, path: &str) -> bool {
-    let starts = [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at + 1));
+    let starts = [0]
+        .into_iter()
+        .chain(path.match_indices('/').map(|(at, _)| at + 1));
     starts.map(|start| &path[start..]).any(|path| {
         let Some((first, others)) = pattern.split_once('*') else {
             return pattern == path;
         };
         let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
-        let rest = path.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-        let found = middle.split('*').fold(rest, |rest, piece| Some(rest?.split_once(piece)?.1));
+        let rest = path
+            .strip_prefix(first)
+            .and_then(|rest| rest.strip_suffix(last));
+        let found = middle
+            .split('*')
+            .fold(rest, |rest, piece| Some(rest?.split_once(piece)?.1));
         found.is_some()
     })
 }
@@ -263,26 +281,53 @@ mod tests {
               terraform plan -var d=1 -var='e=2' \\\n --var \"f=$F\" -var-file=x.tfvars\n\
               args: [\"-var\", \"g=1\"]",
         );
-        assert_eq!(Vec::from_iter(&script.environment.names), ["B", "a", "b", "c"]);
+        assert_eq!(
+            Vec::from_iter(&script.environment.names),
+            ["B", "a", "b", "c"]
+        );
         assert_eq!(Vec::from_iter(&script.flags.names), ["d", "e", "f", "g"]);
         assert!(!script.environment.anything && !script.flags.anything);
     }
 
     #[test]
     fn a_name_that_is_put_together_may_be_any() {
-        assert!(Script::scan(b"export TF_VAR_${name}=1").environment.anything);
-        assert!(Script::scan(b"terraform plan -var \"$key=$value\"").flags.anything);
-        assert!(!Script::scan(b"packer build -var \"$key=$value\"").flags.anything);
+        assert!(
+            Script::scan(b"export TF_VAR_${name}=1")
+                .environment
+                .anything
+        );
+        assert!(
+            Script::scan(b"terraform plan -var \"$key=$value\"")
+                .flags
+                .anything
+        );
+        assert!(
+            !Script::scan(b"packer build -var \"$key=$value\"")
+                .flags
+                .anything
+        );
     }
 
     #[test]
     fn files_keep_their_order_and_their_gaps() {
         let command = "terraform plan -var-file=../all.tfvars \\\r\n\
                        -var-file=\"${{ env.DIR }}/env/${{ matrix.env }}.tfvars\"";
-        let expected = [("all.tfvars", Usage::PassedUnder), ("env/*.tfvars", Usage::PassedOver)];
-        assert_eq!(mentions(command), expected.map(|(path, usage)| (path.to_owned(), usage)));
-        assert_eq!(mentions("plan -var-file \"$1\""), [("*".to_owned(), Usage::Passed)]);
-        assert_eq!(mentions("init -backend-config=a.tfvars; cat b.tfvars.example"), []);
+        let expected = [
+            ("all.tfvars", Usage::PassedUnder),
+            ("env/*.tfvars", Usage::PassedOver),
+        ];
+        assert_eq!(
+            mentions(command),
+            expected.map(|(path, usage)| (path.to_owned(), usage))
+        );
+        assert_eq!(
+            mentions("plan -var-file \"$1\""),
+            [("*".to_owned(), Usage::Passed)]
+        );
+        assert_eq!(
+            mentions("init -backend-config=a.tfvars; cat b.tfvars.example"),
+            []
+        );
         assert_eq!(mentions("echo a >> ./x.auto.tfvars")[1].1, Usage::Written);
     }
 

@@ -18,7 +18,10 @@ pub fn unit<'r>(reading: &'r Reading<'r>, file: Arc<SourceFile>) -> Unit {
     reading.presence(&file.path);
     let inputs_at = file.argument("inputs").map(|inputs| {
         let start = inputs.span.start;
-        (file.clone(), file.span(start, start + inputs.name.len() as u32))
+        (
+            file.clone(),
+            file.span(start, start + inputs.name.len() as u32),
+        )
     });
     let (config, _) = reading.config(file);
     let mut unit = Unit {
@@ -179,7 +182,7 @@ fn locate_var_files(reading: &Reading, unit: &mut Unit) {
                         at,
                         holder: "extra_arguments".to_owned(),
                         failure: absent(&path).titled("Failed to read variables file"),
- uses: Vec::new(),
+                        uses: Vec::new(),
                     });
                 }
             }

@@ -9,6 +9,7 @@ use super::functions::{absent, is_of_another_kind};
 use super::generate::Generate;
 use super::reading::Reading;
 use super::scope::{FileScope, open_object};
+use super::source;
 use super::unit::{Dependency, Entries, Extra, Fault, Place};
 use crate::terraform::budget::Budget;
 use crate::terraform::syntax::{Block, SourceFile};
@@ -310,7 +311,20 @@ impl<'r> FileScope<'r> {
         if let Some(terraform) = self.blocks_of("terraform").next() {
             let body = &terraform.body;
             let at = body.argument("source").map(|it| self.place(it.span));
-            config.source = self.value_in("terraform.source", body, "source").zip(at);
+            let source = self.value_in("terraform.source", body, "source");
+            let local = || {
+                body.value("source")
+                    .and_then(source::local_branch)
+                    .map(Val::string)
+            };
+            let source = source.map(|it| {
+                if it.is_unsure() {
+                    local().unwrap_or(it)
+                } else {
+                    it
+                }
+            });
+            config.source = source.zip(at);
             config.has_preparing_hook = self.has_preparing_hook(body);
             for block in body.blocks_of("extra_arguments") {
                 let extras = self.extra_arguments(block);

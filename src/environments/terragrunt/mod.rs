@@ -32,7 +32,7 @@ use crate::terraform::loader::{Loader, ModuleRequest, Origin, Unreadable};
 use crate::terraform::module::Module;
 use crate::terraform::once_map::OnceMap;
 use crate::terraform::syntax::ParseError;
-use crate::terraform::tree::{Presence, UNIT_FILE, files_under, file_name, folder_of, join};
+use crate::terraform::tree::{Presence, UNIT_FILE, file_name, files_under, folder_of, join};
 use reading::Reading;
 use variables::Sources;
 

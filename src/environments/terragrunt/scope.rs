@@ -161,7 +161,6 @@ impl<'r> FileScope<'r> {
     }
 }
 
-
 impl Scope for FileScope<'_> {
     fn lookup<'s>(&self, name: &str, steps: &'s [Step]) -> Result<(Val, &'s [Step]), Box<Failure>> {
         let value = match (name, steps.first().and_then(key_of)) {

@@ -1,6 +1,8 @@
 //! What `terraform.source` names. Its spelling differs from that of a module call.
 
 use super::unit::Source;
+use crate::terraform::module::is_local_source;
+use crate::terraform::syntax::{Expr, ExprKind};
 
 /// `in_tree` gives the folder that a local path leads to, if that is in the repository.
 pub fn parse(source: &str, in_tree: impl Fn(&str) -> Option<String>) -> Source {
@@ -25,6 +27,15 @@ pub fn parse(source: &str, in_tree: impl Fn(&str) -> Option<String>) -> Source {
         };
     }
     in_tree(address).map_or(Source::Unsure, Source::Local)
+}
+
+/// The one local path in `is_released ? "git::…" : "../modules/app"`. A release is made of that.
+pub fn local_branch(source: &Expr) -> Option<&str> {
+    let ExprKind::Conditional(parts) = &source.unwrapped().kind else {
+        return None;
+    };
+    let local = |branch: usize| parts[branch].as_str().filter(|path| is_local_source(path));
+    local(1).xor(local(2))
 }
 
 #[cfg(test)]

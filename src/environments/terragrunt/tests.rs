@@ -23,19 +23,24 @@ fn with_units<T>(files: Files, work: impl FnOnce(&Loader, &Units) -> T) -> T {
 }
 
 fn unit(files: Files) -> Arc<Unit> {
-    with_units(files, |loader, units| units.unit(loader, "live/app").unwrap())
+    with_units(files, |loader, units| {
+        units.unit(loader, "live/app").unwrap()
+    })
 }
 
 fn inputs(files: Files) -> Inputs {
-    let outputs = |folder: &str| {
-        (folder == "live/vpc").then(|| Val::object([("id", Val::string("real"))]))
-    };
-    with_units(files, |loader, units| units.inputs(loader, "live/app", &outputs))
+    let outputs =
+        |folder: &str| (folder == "live/vpc").then(|| Val::object([("id", Val::string("real"))]));
+    with_units(files, |loader, units| {
+        units.inputs(loader, "live/app", &outputs)
+    })
 }
 
 fn values(files: Files) -> Value {
     let given = inputs(files).given.into_iter();
-    given.map(|(name, given)| (name, given.value.to_json())).collect()
+    given
+        .map(|(name, given)| (name, given.value.to_json()))
+        .collect()
 }
 
 /// Each as `FILE:LINE HOLDER`.
@@ -43,14 +48,22 @@ fn faults(files: Files) -> Vec<String> {
     let unit = unit(files);
     let described = unit.faults.iter().map(|fault| {
         let (file, span) = &fault.at;
-        format!("{}:{} {}", file.path, file.line_of(span.start), fault.holder)
+        format!(
+            "{}:{} {}",
+            file.path,
+            file.line_of(span.start),
+            fault.holder
+        )
     });
     described.collect()
 }
 
 #[test]
 fn the_source_is_the_units_own_an_included_one_or_its_folder() {
-    let root = (ROOT, "terraform { source = \"${get_parent_terragrunt_dir()}/../m//a\" }");
+    let root = (
+        ROOT,
+        "terraform { source = \"${get_parent_terragrunt_dir()}/../m//a\" }",
+    );
     let own = format!("{INCLUDE}terraform {{ source = \"../../m/b\" }}");
     let local = |folder: &str| Source::Local(folder.to_owned());
     assert_eq!(unit(&[root, (UNIT, INCLUDE)]).source, local("m/a"));
@@ -66,7 +79,10 @@ fn each_merge_strategy_gives_its_inputs() {
     for (strategy, expected) in [
         ("no_merge", json!({"list": [2], "map": {"b": 2}})),
         ("shallow", json!({"only": 1, "list": [2], "map": {"b": 2}})),
-        ("deep", json!({"only": 1, "list": [1, 2], "map": {"a": 1, "b": 2}})),
+        (
+            "deep",
+            json!({"only": 1, "list": [1, 2], "map": {"a": 1, "b": 2}}),
+        ),
     ] {
         let own = format!(
             "include {{\npath = \"../root.hcl\"\nmerge_strategy = \"{strategy}\"\n}}\n\
@@ -95,7 +111,10 @@ fn locals_come_from_exposed_includes_and_from_files_that_are_read() {
     ];
     assert_eq!(values(&files), json!({"name": "prod/app"}));
     let read = &unit(&files).read;
-    assert!(read.contains("live/env.hcl") && read.contains(ROOT), "{read:?}");
+    assert!(
+        read.contains("live/env.hcl") && read.contains(ROOT),
+        "{read:?}"
+    );
 }
 
 #[test]
@@ -127,7 +146,11 @@ fn mocks_are_values_only_where_an_apply_gets_them() {
              mock_outputs = {{ id = \"mock\" }}\n}}\n\
              inputs = {{ id = dependency.vpc.outputs.id }}"
         );
-        assert_eq!(values(&[(UNIT, &own)]), json!({"id": expected}), "{path} {flag}");
+        assert_eq!(
+            values(&[(UNIT, &own)]),
+            json!({"id": expected}),
+            "{path} {flag}"
+        );
     }
 }
 
@@ -149,7 +172,10 @@ EOF
         let (module, _) = units.module(loader, &unit).unwrap();
         assert!(module.find("var.account").is_some() && !unit.generates_unsure);
         let (backend, settings) = unit.state.as_ref().unwrap();
-        assert_eq!((&**backend, settings.to_json()), ("s3", json!({"key": "live/app"})));
+        assert_eq!(
+            (&**backend, settings.to_json()),
+            ("s3", json!({"key": "live/app"}))
+        );
     });
     let unseen = "generate \"x\" {\npath = \"x.tf\"\ncontents = run_cmd(\"make\")\n}";
     assert!(unit(&[(UNIT, unseen)]).may_add_outputs);
@@ -161,7 +187,10 @@ fn the_state_comes_from_an_included_remote_state() {
       backend = "gcs"
       config  = { prefix = path_relative_to_include(), bucket = get_env("BUCKET") }
     }"#;
-    let (backend, settings) = unit(&[(ROOT, root), (UNIT, INCLUDE)]).state.clone().unwrap();
+    let (backend, settings) = unit(&[(ROOT, root), (UNIT, INCLUDE)])
+        .state
+        .clone()
+        .unwrap();
     let expected = json!({"prefix": "app", "bucket": "(unknown)"});
     assert_eq!((&*backend, settings.to_json()), ("gcs", expected));
 }
@@ -180,7 +209,10 @@ fn files_and_flags_override_inputs_in_terraforms_order() {
         inputs = { a = "input", b = "input", c = "input", d = "input" }"#;
     let files = [
         (UNIT, own),
-        ("live/app/terraform.tfvars", "b = \"automatic\"\nc = \"automatic\""),
+        (
+            "live/app/terraform.tfvars",
+            "b = \"automatic\"\nc = \"automatic\"",
+        ),
         ("live/all.tfvars", "d = \"file\""),
     ];
     let expected = json!({"a": "input", "b": "automatic", "c": "flag", "d": "file"});
@@ -217,8 +249,14 @@ fn a_fault_is_told_once_where_it_is_written() {
     }"#;
     let env = |text| [(UNIT, own), ("live/env.hcl", text)];
     assert_eq!(faults(&env("locals { stage = 1 }")), [""; 0]);
-    assert_eq!(faults(&env("locals { name = 1 }")), [format!("{UNIT}:3 local.stage")]);
-    assert_eq!(faults(&env("locals {\nstage = local.x\n}")), ["live/env.hcl:2 local.env"]);
+    assert_eq!(
+        faults(&env("locals { name = 1 }")),
+        [format!("{UNIT}:3 local.stage")]
+    );
+    assert_eq!(
+        faults(&env("locals {\nstage = local.x\n}")),
+        ["live/env.hcl:2 local.env"]
+    );
     assert_eq!(faults(&[(UNIT, INCLUDE)]), [format!("{UNIT}:1 include")]);
 }
 
@@ -236,7 +274,9 @@ fn a_file_that_is_only_there_to_be_included_is_no_unit() {
         ("live/terragrunt.hcl", "terraform { source = \"../m\" }"),
         (UNIT, "include { path = find_in_parent_folders() }"),
     ];
-    assert!(with_units(&files, |loader, units| units.unit(loader, "live").is_none()));
+    assert!(with_units(&files, |loader, units| units
+        .unit(loader, "live")
+        .is_none()));
     assert_eq!(unit(&files).includes, ["live/terragrunt.hcl"]);
 }
 

@@ -7,6 +7,7 @@ use super::generate::is_generated;
 use super::reading::as_json;
 use super::unit::{Extra, Place, Unit};
 use crate::environments::inputs::{Given, Inputs, Outside};
+use crate::environments::value_files::is_automatic;
 use crate::terraform::budget::Budget;
 use crate::terraform::interpreter::constant;
 use crate::terraform::loader::{Loader, Origin, Unreadable};
@@ -143,11 +144,6 @@ impl<'a> Sources<'a> {
         files.sort_by_key(|(name, _)| name.contains(".auto.tfvars"));
         files.into_iter().map(|(_, file)| file).collect()
     }
-}
-
-fn is_automatic(name: &str) -> bool {
-    let name = name.strip_suffix(".json").unwrap_or(name);
-    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
 }
 
 fn automatic_names(tree: &dyn FileTree, folder: &str) -> Vec<String> {

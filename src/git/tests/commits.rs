@@ -116,7 +116,10 @@ fn a_diff_knows_which_lines_take_a_comment() {
         ("huge.tf", &numbered(1..=20_001)),
         ("notes.md", "two"),
     ]);
-    let diff = fixture.fetch(&[&base, &head]).diff(&base, &head).unwrap();
+    let diff = fixture
+        .fetch(&[&base, &head])
+        .diff(&base, &head, &[])
+        .unwrap();
 
     let statuses: Vec<Status> = diff.files.iter().map(|file| file.status).collect();
     assert_eq!(
@@ -191,7 +194,7 @@ fn a_diff_that_runs_out_of_time_is_too_large_and_no_outage() {
     let cache = FetchCache::open(fixture.folder.path(), no_time).unwrap();
     let repository = cache.fetch(1, 1, &fixture.remote, &[&base, &head]).unwrap();
     assert!(matches!(
-        repository.diff(&base, &head),
+        repository.diff(&base, &head, &[]),
         Err(Error::TooLarge(_))
     ));
 }

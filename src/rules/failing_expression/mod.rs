@@ -1,6 +1,20 @@
 //! An expression that fails for the inputs of a real environment.
+//!
+//! A rehearsal finds the faults. `sifting` keeps those that are the author's to mend, `wording`
+//! makes drafts of them, and `causes` finds the lines that feed them. A fault that is plainly of
+//! another rule's kind, as a mistyped input is, goes out under that rule.
 
-use super::{Check, Rule};
+mod causes;
+mod inputs;
+mod scene;
+mod sifting;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+pub use scene::{Basis, Scene};
+
+use super::{Check, FileDraft, Rule};
 use crate::finding::Severity;
 
 pub static RULE: Rule = Rule {
@@ -10,3 +24,31 @@ pub static RULE: Rule = Rule {
     manual: include_str!("../../../docs/rules/failing-expression.md"),
     check: Check::Environment,
 };
+
+/// More than this in one rehearsal come from a few causes, and nobody would read them.
+const MAX_FAULTS: usize = 100;
+
+pub fn check(scene: &Scene) -> Vec<(&'static Rule, FileDraft)> {
+    let faults = sifting::worth_telling(scene).into_iter().take(MAX_FAULTS);
+    faults
+        .filter_map(|fault| {
+            let (rule, mut draft) = match inputs::refused(scene, fault) {
+                Some(refused) => refused,
+                None => wording::draft(scene, fault)?,
+            };
+            let causes = causes::of(scene, fault);
+            draft.related.extend(causes.given.first().cloned());
+            draft.causes.extend(causes.all);
+            if let Basis::Defaults {
+                has_strangers: true,
+            } = scene.basis
+            {
+                draft.failing_defaults = causes.defaults;
+            }
+            if let Basis::Environment { name, .. } = scene.basis {
+                draft.environments.push(name.to_owned());
+            }
+            Some((rule, draft))
+        })
+        .collect()
+}

@@ -28,10 +28,10 @@ pub fn check(estate: &Estate, unit: &Unit) -> Option<FileDraft> {
         .collect();
     let first = &cycle[0].0;
     let message = match &cycle[..] {
-        [_] => format!("The unit `{}` depends on itself", shown(first)),
+        [_] => format!("The unit `{}` depends on itself.", shown(first)),
         _ => {
             let all: Vec<_> = names.clone().chain([shown(first)]).collect();
-            format!("Units wait for each other: `{}`", all.join("` → `"))
+            format!("Units wait for each other: `{}`.", all.join("` → `"))
         }
     };
     let mut draft = FileDraft::new(Severity::Error, first, marks[0].clone(), message);

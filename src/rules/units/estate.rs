@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::environments::terragrunt::{Outputs, Place, STACK_FILE, Unit, Units, is_generated};
 use crate::rules::{FileMark, FilePatch};
 use crate::terraform::loader::{Loader, Origin};
-use crate::terraform::module::{Declaration, Kind, Module};
+use crate::terraform::module::{Declaration, Module};
 use crate::terraform::tree::file_name;
 
 /// How many other units are read to learn something about one.
@@ -58,8 +58,12 @@ impl Estate<'_> {
             String::from_utf8_lossy(&text).contains(&name)
         };
         let files = tree.files();
-        let stacks = files.iter().filter(|file| file_name(&file.path) == STACK_FILE);
-        stacks.take(MAX_UNITS_ASKED).any(|file| names_it(&file.path))
+        let stacks = files
+            .iter()
+            .filter(|file| file_name(&file.path) == STACK_FILE);
+        stacks
+            .take(MAX_UNITS_ASKED)
+            .any(|file| names_it(&file.path))
             || (unit.includes.is_empty()
                 && self.others(unit).any(|other| other.includes.contains(&own)))
     }
@@ -90,10 +94,6 @@ pub fn declared_at(
     let file = module.file(span);
     let is_editable = matches!(origin, Origin::Local) && !is_generated(file);
     is_editable.then(|| FileMark::new(file, span, label))
-}
-
-pub fn declared(module: &Module, kind: Kind) -> impl Iterator<Item = &Declaration> {
-    (module.declarations.iter()).filter(move |declaration| declaration.kind == kind)
 }
 
 /// Replaces the name that a path such as `local.regoin` ends with.

@@ -1,13 +1,12 @@
 //! An expression in Terragrunt's files that surely fails.
 
-use std::sync::Arc;
-
 use super::estate::{Estate, mark, renaming};
+use crate::environments::sounds_secret;
 use crate::environments::terragrunt::{Fault, Unit};
 use crate::finding::Severity;
-use crate::rules::broken_contract::near_name;
+use crate::rules::near_name::nearest;
 use crate::rules::{FileDraft, FileMark};
-use crate::terraform::syntax::SourceFile;
+use crate::terraform::module::Declaration;
 use crate::terraform::tree::{Presence, file_name, folder_of};
 use crate::terraform::values::{Failure, FailureKind};
 
@@ -25,6 +24,23 @@ pub fn check(estate: &Estate, unit: &Unit) -> Vec<FileDraft> {
         return Vec::new();
     }
     let files = files_read(estate, unit);
+    let module = estate.units.module(estate.loader, unit);
+    for fault in &mut faults {
+        let name = fault.holder.rsplit('.').next().unwrap_or_default();
+        let variable = module
+            .as_ref()
+            .and_then(|(module, _)| module.declaration(&format!("var.{name}")));
+        // Terragrunt marks no value, so only its use shows that it is a secret.
+        let is_secret =
+            sounds_secret(name) || variable.is_some_and(Declaration::is_marked_sensitive);
+        let quotes_value = matches!(
+            fault.failure.kind,
+            FailureKind::BadArgument | FailureKind::WrongType
+        );
+        if is_secret && quotes_value {
+            fault.failure.detail = "a value that is not shown here does not fit its use".into();
+        }
+    }
     faults.iter().map(|fault| draft(fault, &files)).collect()
 }
 
@@ -35,7 +51,7 @@ fn draft(fault: &Fault, files: &[FileMark]) -> FileDraft {
         failure,
         uses,
     } = fault;
-    let message = format!("`{holder}` fails: {}", failure.detail);
+    let message = format!("`{holder}` fails: {}.", failure.detail);
     let place = mark(at, failure.title);
     let mut draft = FileDraft::new(Severity::Error, folder_of(&file.path), place, message);
     let code: String = file.slice(*span).split_whitespace().collect();
@@ -74,7 +90,7 @@ fn near_key(failure: &Failure) -> Option<(&str, &str)> {
     }
     let names = subject.as_attributes()?.keys().map(|name| &**name);
     let plain = names.filter(|name| !name.contains(|c: char| c == '`' || c.is_control()));
-    Some((key.as_str()?, near_name(key.as_str()?, plain)?))
+    Some((key.as_str()?, nearest(key.as_str()?, plain)?))
 }
 
 /// Each as a whole, with the unit's own last.
@@ -88,11 +104,7 @@ fn files_read(estate: &Estate, unit: &Unit) -> Vec<FileMark> {
         .filter(|path| **path != own && !is_other_unit(path))
         .filter(|path| tree.presence(path) == Presence::File);
     let paths = others.take(MAX_FILES_BLAMED).chain([&own]);
-    let marks = paths.filter_map(|path| {
-        let text = String::from_utf8(tree.read(path).ok()?).ok()?;
-        let file = Arc::new(SourceFile::plain(path, &text));
-        let whole = file.span(0, file.text.trim_end().len() as u32);
-        Some(FileMark::new(&file, whole, "the unit reads this"))
-    });
-    marks.collect()
+    paths
+        .map(|path| FileMark::whole(path, "the unit reads this"))
+        .collect()
 }

@@ -21,9 +21,7 @@ fn missing_source(estate: &Estate, unit: &Unit) -> Option<FileDraft> {
         return None;
     };
     let tree = estate.loader.tree;
-    let had_code = |(base, _): (&Loader, _)| {
-        !base.tree.list(folder).is_empty()
-    };
+    let had_code = |(base, _): (&Loader, _)| !base.tree.list(folder).is_empty();
     let trouble = match tree.presence(folder) {
         Presence::Absent => "does not exist",
         Presence::Folder
@@ -39,7 +37,7 @@ fn missing_source(estate: &Estate, unit: &Unit) -> Option<FileDraft> {
     if unit.runs_commands && !estate.base.is_some_and(had_code) {
         return None;
     }
-    let message = format!("The unit's source `{}` {trouble}", shown(folder));
+    let message = format!("The unit's source `{}` {trouble}.", shown(folder));
     let place = mark(at, "names this folder");
     let mut draft = FileDraft::new(Severity::Error, folder_of(&at.0.path), place, message);
     draft.addresses = vec!["terraform.source".to_owned()];
@@ -75,7 +73,7 @@ fn missing_dependency(estate: &Estate, dependency: &Dependency) -> Option<FileDr
         }
         _ => return None,
     };
-    let message = format!("`{address}` names `{}`, where no unit is", shown(folder));
+    let message = format!("`{address}` names `{}`, where no unit is.", shown(folder));
     let owner = folder_of(&dependency.at.0.path);
     let place = mark(&dependency.at, "no unit is here");
     let mut draft = FileDraft::new(Severity::Error, owner, place, message);

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::estate::{Estate, declared, declared_at, mark, renaming, shown};
+use super::estate::{Estate, declared_at, mark, renaming, shown};
 use crate::environments::terragrunt::{Dependency, Mocks, OutputRead, Unit};
 use crate::finding::Severity;
-use crate::rules::FileDraft;
-use crate::rules::broken_contract::near_name;
+use crate::rules::near_name::nearest;
 use crate::rules::wording::listed;
+use crate::rules::{FileDraft, Lack};
 use crate::terraform::loader::Origin;
 use crate::terraform::module::{Kind, Module};
 use crate::terraform::tree::folder_of;
@@ -27,23 +27,25 @@ pub fn check(estate: &Estate, unit: &Unit) -> Vec<FileDraft> {
     for link in unit.dependencies.iter().filter_map(|it| link(estate, it)) {
         let mut seen = BTreeSet::new();
         let reads = link.dependency.reads.iter();
-        let reads = reads.filter(|read| read.is_surely_reached && seen.insert(&read.output));
-        let (absent, present): (Vec<_>, Vec<_>) = reads.partition(|read| link.lacks(read));
+        let reads = reads.filter(|read| seen.insert(&read.output));
+        let (absent, mut present): (Vec<_>, Vec<_>) = reads.partition(|read| link.lacks(read));
         drafts.extend(absent.into_iter().filter_map(|read| link.no_output(read)));
+        present.retain(|read| read.is_surely_reached);
         drafts.extend(link.no_mock(estate, present));
     }
     drafts
 }
 
 fn link<'a>(estate: &Estate, dependency: &'a Dependency) -> Option<Link<'a>> {
-    let is_asked = dependency.is_enabled == Some(true) && dependency.skips_outputs == Some(false);
+    // One that is switched by what we cannot see is on somewhere, or it would not be there.
+    let is_asked = dependency.is_enabled != Some(false) && dependency.skips_outputs == Some(false);
     if !is_asked || dependency.reads.is_empty() {
         return None;
     }
     let target = estate.unit(dependency.folder.as_deref()?)?;
     // A unit that is skipped keeps the outputs that it once had. A hook may write the outputs.
     let module = estate.module(&target).filter(|(module, _)| {
-        let may_get_them = target.runs_commands && declared(module, Kind::Output).next().is_none();
+        let may_get_them = target.runs_commands && module.of_kind(Kind::Output).next().is_none();
         !target.may_add_outputs && !target.is_skipped && !may_get_them
     });
     Some(Link {
@@ -69,7 +71,7 @@ impl Link<'_> {
         let mocks = (self.dependency.mocks.as_ref())
             .filter(|mocks| mocks.outputs.is_unsure() || mocks.outputs.get(output).is_some());
         // Mocks also stand in for a state that has no outputs at all.
-        let has_none = declared(module, Kind::Output).next().is_none();
+        let has_none = module.of_kind(Kind::Output).next().is_none();
         let (severity, why) = match mocks {
             Some(mocks) if (mocks.fill_gaps || has_none) && mocks.serve_apply != Some(false) => {
                 if mocks.serve_apply.is_none() || mocks.outputs.as_attributes().is_none() {
@@ -90,8 +92,13 @@ impl Link<'_> {
                  no plan of that unit shows it.",
             ),
         };
-        let message = format!("The dependency `{target}` has no output `{output}`");
+        let message = format!("The dependency `{target}` has no output `{output}`.");
         let place = mark(&read.at, "read here");
+        let severity = if read.is_surely_reached {
+            severity
+        } else {
+            Severity::Warning
+        };
         let mut draft = FileDraft::new(severity, folder_of(&read.at.0.path), place, message);
         draft.addresses = vec![format!("dependency.{}", self.name)];
         draft.detail = output.clone();
@@ -101,13 +108,16 @@ impl Link<'_> {
         let source = self.target.source_at.as_ref();
         draft.related.push(path.clone());
         draft.causes.push(path);
+        if matches!(origin, Origin::Local) {
+            draft.lacks = Some(Lack::new(&module.folder, &format!("output.{output}")));
+        }
         (draft.causes).extend(source.map(|at| mark(at, format!("this has no output `{output}`"))));
 
         let is_private = matches!(origin, Origin::Remote(remote) if remote.private);
-        let names = declared(module, Kind::Output).map(|output| output.name());
-        if let Some(near) = near_name(output, names).filter(|_| !is_private) {
+        let names = module.of_kind(Kind::Output).map(|output| output.name());
+        if let Some(near) = nearest(output, names).filter(|_| !is_private) {
             draft.advice = format!("Did you mean `{near}`? {}", draft.advice);
-            let mut outputs = declared(module, Kind::Output);
+            let mut outputs = module.of_kind(Kind::Output);
             let found = outputs.find(|output| output.name() == near);
             (draft.related).extend(found.and_then(|it| declared_at(loaded, it, "a near name")));
             // A mock under the old name would no longer serve, and other reads would still fail.
@@ -129,7 +139,7 @@ impl Link<'_> {
         reads.retain(|read| !mocked.contains_key(&*read.output));
         let first = reads.first()?;
         let names = listed(reads.iter().map(|read| &read.output));
-        let message = format!("The mocks of `dependency.{}` lack {names}", self.name);
+        let message = format!("The mocks of `dependency.{}` lack {names}.", self.name);
         let severity = if self.is_applied(estate) {
             Severity::Note
         } else {

@@ -4,11 +4,11 @@
 
 use std::sync::Arc;
 
-use super::estate::{Estate, declared, declared_at, mark, shown, start_of};
-use crate::environments::Inputs;
+use super::estate::{Estate, declared_at, mark, shown, start_of};
 use crate::environments::terragrunt::{Place, Unit};
+use crate::environments::{Inputs, sounds_secret};
 use crate::finding::Severity;
-use crate::rules::broken_contract::near_name;
+use crate::rules::near_name::nearest;
 use crate::rules::{FileDraft, FileMark};
 use crate::terraform::loader::Origin;
 use crate::terraform::module::{Declaration, Kind, Module};
@@ -28,6 +28,8 @@ enum Evidence {
     Sibling(String, Place),
     /// The unit gave it before the change.
     Former,
+    /// The change makes it required, and the unit gave all that was required before.
+    New,
 }
 
 pub fn check(estate: &Estate, unit: &Unit, inputs: &Inputs) -> Vec<FileDraft> {
@@ -40,7 +42,10 @@ pub fn check(estate: &Estate, unit: &Unit, inputs: &Inputs) -> Vec<FileDraft> {
         inputs,
         loaded,
     };
-    let (optional, required): (Vec<_>, Vec<_>) = declared(&all.loaded.0, Kind::Variable)
+    let (optional, required): (Vec<_>, Vec<_>) = all
+        .loaded
+        .0
+        .of_kind(Kind::Variable)
         .filter(|variable| inputs.surely_lacks(variable.name()))
         .partition(|variable| variable.body().argument("default").is_some());
     // If one comes from somewhere that we cannot see, so may the others.
@@ -59,7 +64,7 @@ impl Variables<'_> {
             (_, Some(at)) => mark(at, label),
             (_, None) => start_of(self.estate, self.unit, "this unit has no `inputs`")?,
         };
-        let message = format!("The unit `{folder}` gives no value for `var.{name}`");
+        let message = format!("The unit `{folder}` gives no value for `var.{name}`.");
         let mut draft = self.draft(Severity::Error, variable, place, message);
         draft.why = "The variable has no default, so the plan fails with \"No value for required \
                      variable\"."
@@ -75,6 +80,8 @@ impl Variables<'_> {
                 draft.causes.push(mark(&at, label));
             }
             Evidence::Former => {}
+            // The change may come with a setting elsewhere.
+            Evidence::New => draft.severity = Severity::Warning,
         }
         Some(draft)
     }
@@ -88,7 +95,7 @@ impl Variables<'_> {
         let (old, at) = self.stray_near(variable)?;
         before.find(&format!("var.{old}"))?;
         let (name, folder) = (variable.name(), shown(&self.unit.folder));
-        let message = format!("The unit `{folder}` still sets `{old}`, which is now `var.{name}`");
+        let message = format!("The unit `{folder}` still sets `{old}`, which is now `var.{name}`.");
         let place = mark(&at, "no variable has this name");
         let mut draft = self.draft(Severity::Warning, variable, place, message);
         draft.why = format!(
@@ -136,7 +143,16 @@ impl Variables<'_> {
         sibling.or_else(|| {
             let (loader, units) = self.estate.base?;
             let before = units.inputs(loader, &self.unit.folder, &|_| None);
-            (before.given.contains_key(variable.name())).then_some(Evidence::Former)
+            if before.given.contains_key(variable.name()) {
+                return Some(Evidence::Former);
+            }
+            let module = self.estate.module_in_base(&self.unit.folder)?;
+            let mut required = module
+                .of_kind(Kind::Variable)
+                .filter(|it| it.body().argument("default").is_none());
+            let was_whole =
+                !before.given.is_empty() && required.all(|it| before.given.contains_key(it.name()));
+            (was_whole && !sounds_secret(variable.name())).then_some(Evidence::New)
         })
     }
 
@@ -151,7 +167,7 @@ impl Variables<'_> {
             let is_stray = self.loaded.0.find(&address).is_none();
             (is_stray && (was_taken || at.0.path == own_file)).then_some(name.as_str())
         });
-        let name = near_name(variable.name(), strays)?;
+        let name = nearest(variable.name(), strays)?;
         Some((name.to_owned(), self.inputs.given[name].at.clone()?))
     }
 }

@@ -1,7 +1,16 @@
-//! What functions need from outside: files, and the rendering of templates.
+//! What functions need from outside.
 
+use crate::terraform::budget::Budget;
+use crate::terraform::syntax::ParseError;
 use crate::terraform::tree::Presence;
 use crate::terraform::values::Marks;
+
+pub struct Host<'a> {
+    pub files: &'a dyn Files,
+    pub budget: &'a Budget,
+    /// Is told of a file that Terraform may be able to read, though we cannot.
+    pub unreadable: &'a dyn Fn(&str, &ParseError),
+}
 
 /// Paths are exactly as the configuration spelled them.
 pub trait Files {

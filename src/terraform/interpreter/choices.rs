@@ -1,7 +1,7 @@
 //! Conditionals, `try` and `can`.
 
 use super::{Bound, Interpreter};
-use crate::terraform::syntax::{Expr, ExprKind, Step};
+use crate::terraform::syntax::{Expr, ExprKind, Span, Step};
 use crate::terraform::values::{
     Data, Failure, FailureKind, Marks, Outcome, Ty, Val, convert, unify,
 };
@@ -10,9 +10,10 @@ const INCONSISTENT: &str = "Inconsistent conditional result types";
 
 impl Interpreter<'_> {
     pub(super) fn conditional(&self, [test, yes, no]: &[Expr; 3], bound: Bound) -> Outcome {
+        let whole = test.span.to(no.span);
         let test = self.primitive(test, &Ty::Bool, "Incorrect condition type", bound)?;
         let Some(is_true) = test.as_bool() else {
-            return Ok(self.either([yes, no], bound)?.marked(test.marks));
+            return Ok(self.either([yes, no], whole, bound)?.marked(test.marks));
         };
         let (taken, other) = if is_true { (yes, no) } else { (no, yes) };
         let value = self.expr(taken, bound)?;
@@ -25,26 +26,49 @@ impl Interpreter<'_> {
             Err(_) if has_no_type_on_failure(other) => return Ok(value.marked(test.marks)),
             Err(_) => Val::unsure(),
         };
-        let marks = test.marks | other_value.marks.secrecy();
+        let marks = test.marks
+            | if other_may_fail {
+                other_value.marks.hiding()
+            } else {
+                other_value.marks.secrecy()
+            };
         let branches = if is_true {
             [&value, &other_value]
         } else {
             [&other_value, &value]
         };
-        let converted = match self.common_type(branches)? {
+        let common = match self.common_type(branches) {
+            // A branch that fails has no type to disagree with.
+            Err(_) if other_may_fail => {
+                self.may_have_failed.set(true);
+                None
+            }
+            common => common?,
+        };
+        let converted = match common {
             Some(ty) if ty == value.ty() => value,
             Some(ty) => {
                 self.budget.spend(value.weight());
-                convert(&value, &ty).map_err(|failure| failure.titled(INCONSISTENT))?
+                let converted =
+                    convert(&value, &ty).map_err(|failure| failure.titled(INCONSISTENT))?;
+                self.may_have_failed
+                    .update(|may| may || ty.has_any() || converted.is_unsure());
+                converted
             }
             None if is_bare_null(&other_value) => value,
+            // As a set it may have another order, and fewer elements.
+            None if matches!(other_value.ty(), Ty::Set(_))
+                && value.as_elements().is_some_and(|all| all.len() > 1) =>
+            {
+                Val::unsure().marked(value.deep_marks().hiding())
+            }
             None => value.marked(Marks::LOOSE),
         };
         Ok(converted.marked(marks))
     }
 
     /// The result under an unsure test.
-    fn either(&self, branches: [&Expr; 2], bound: Bound) -> Outcome {
+    fn either(&self, branches: [&Expr; 2], whole: Span, bound: Bound) -> Outcome {
         let [yes, no] = branches.map(|branch| {
             self.expr(branch, bound).unwrap_or_else(|failure| {
                 self.doubt(failure);
@@ -54,7 +78,7 @@ impl Interpreter<'_> {
         let marks =
             (yes.marks | no.marks).secrecy() | (yes.deep_marks() | no.deep_marks()).hiding();
         let ty = self.common_type([&yes, &no]).unwrap_or_else(|failure| {
-            self.doubt(failure);
+            self.doubt(failure.at(whole));
             None
         });
         Ok(Val::unsure_of(ty.unwrap_or(Ty::Any)).marked(marks))

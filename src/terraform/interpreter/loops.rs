@@ -19,6 +19,20 @@ struct Results {
     /// What hides the values, should the result be unsure.
     hiding: Marks,
     is_unsure: bool,
+    /// The value of the latest turn.
+    sample: Option<Val>,
+}
+
+impl Results {
+    /// What a loop over an unsure collection gives, from its one turn for any element.
+    fn as_unsure(&self, each: &For) -> Val {
+        let is_typed = |sample: &&Val| !each.groups && !sample.deep_marks().contains(Marks::LOOSE);
+        match self.sample.as_ref().filter(is_typed) {
+            Some(sample) if each.key.is_some() => Val::unsure_like(Ty::map(sample.ty())),
+            Some(sample) => Val::unsure_like(Ty::list(sample.ty())),
+            None => Val::unsure(),
+        }
+    }
 }
 
 impl Interpreter<'_> {
@@ -38,7 +52,7 @@ impl Interpreter<'_> {
                 self.doubt(failure);
             }
             let hiding = results.hiding | (results.marks | collection.deep_marks()).hiding();
-            return Ok(Val::unsure().marked(hiding));
+            return Ok(results.as_unsure(each).marked(hiding));
         };
         self.budget.spend(entries.len());
         // Terraform tries the filter once even if there is no element.
@@ -98,6 +112,7 @@ impl Interpreter<'_> {
                     if let Err(failure) = self.produce(each, &mut unkept, bound) {
                         self.doubt(failure);
                     }
+                    results.sample = unkept.sample;
                     results.hiding |= unkept.hiding | unkept.marks.hiding();
                     results.is_unsure = true;
                 }
@@ -111,6 +126,7 @@ impl Interpreter<'_> {
             .map(|key| self.primitive(key, &Ty::String, "Invalid object key", bound))
             .transpose()?;
         let value = self.expr(&each.value, bound)?;
+        results.sample = Some(value.clone());
         results.weight += value.weight();
         results.hiding |= value.deep_marks().hiding();
         let (Some(key), Some(key_expr)) = (key, &each.key) else {
@@ -160,11 +176,10 @@ fn any_entry(collection: &Val) -> Result<(Val, Val), Box<Failure>> {
         Data::Unsure(Ty::Any | Ty::Tuple(_)) => (&Ty::Any, &Ty::Any),
         Data::Null(_) => {
             let detail = "the value is null, so `for` cannot go through it";
-            return Err(Failure::new(
-                FailureKind::Null,
-                "Iteration over null value",
-                detail,
-            ));
+            return Err(
+                Failure::new(FailureKind::Null, "Iteration over null value", detail)
+                    .about(collection),
+            );
         }
         _ => {
             let detail = format!("`for` cannot go through {}", collection.described());
@@ -172,6 +187,6 @@ fn any_entry(collection: &Val) -> Result<(Val, Val), Box<Failure>> {
             return Err(Failure::new(FailureKind::WrongType, title, detail));
         }
     };
-    let unsure = |ty: &Ty| Val::unsure_of(ty.clone()).marked(collection.marks);
+    let unsure = |ty: &Ty| Val::unsure_of(ty.clone()).marked(collection.marks.secrecy());
     Ok((unsure(key), unsure(value)))
 }

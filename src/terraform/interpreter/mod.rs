@@ -5,6 +5,9 @@ mod choices;
 mod declared;
 mod loops;
 mod operators;
+#[cfg(test)]
+mod oracle_tests;
+mod rendering;
 mod templates;
 mod traversal;
 mod tree_files;
@@ -150,6 +153,10 @@ impl<'a> Interpreter<'a> {
             let value = self.expr(value, bound)?;
             marks |= key.marks;
             hiding |= value.deep_marks().hiding();
+            // Whatever its one key is, it converts to a map only if the value does.
+            if entries.len() == 1 && key.is_unsure() && !value.deep_marks().contains(Marks::LOOSE) {
+                return Ok(Val::unsure_of(Ty::map(value.ty())).marked(marks.hiding() | hiding));
+            }
             if let Data::String(key) = key.data {
                 attributes.push((key, value));
             }

@@ -88,6 +88,14 @@ impl Module {
         self.by_address.get(address).copied()
     }
 
+    pub fn declaration(&self, address: &str) -> Option<&Declaration> {
+        Some(&self.declarations[self.find(address)? as usize])
+    }
+
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Declaration> {
+        (self.declarations.iter()).filter(move |declaration| declaration.kind == kind)
+    }
+
     /// The declaration that a path such as `data.a.b[0].id` starts with, and the steps after it.
     pub fn resolve<'s>(&self, root: &str, steps: &'s [Step]) -> Option<(u32, &'s [Step])> {
         let name_count = match root {

@@ -96,6 +96,11 @@ impl Program {
         matches!(self.data(instance).origin, Origin::Local)
     }
 
+    /// Whether it is what `terraform init` once installed, which may be another version by now.
+    pub fn is_installed(&self, instance: ModuleInstance) -> bool {
+        matches!(self.data(instance).origin, Origin::Installed)
+    }
+
     /// Where an instance's module has been fetched from, if it has.
     pub fn remote(&self, instance: ModuleInstance) -> Option<&RemoteModule> {
         match &self.data(instance).origin {

@@ -1,8 +1,9 @@
 //! What a rehearsal finds wrong.
 
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
-use super::Rehearsal;
+use super::{Published, Rehearsal};
 use crate::terraform::program::Node;
 use crate::terraform::syntax::Span;
 use crate::terraform::values::Failure;
@@ -32,7 +33,7 @@ pub enum Problem {
     /// This `precondition` is false.
     Unmet,
     /// The expression reads an output that another root does not have.
-    NoSuchOutput { owner: String, name: String },
+    NoSuchOutput { state: Arc<Published>, name: String },
 }
 
 impl Rehearsal<'_> {

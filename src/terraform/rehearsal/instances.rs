@@ -32,12 +32,14 @@ impl Instance {
     /// Stands for any element of a collection that is unsure.
     fn any_of(collection: &Val) -> Self {
         let (key, value) = match collection.ty() {
+            _ if collection.is_loose() && !collection.is_unsure() => (Ty::Any, Ty::Any),
             Ty::Map(element) => (Ty::String, (*element).clone()),
             Ty::List(element) => (Ty::Number, (*element).clone()),
             Ty::Set(element) => ((*element).clone(), (*element).clone()),
             _ => (Ty::Any, Ty::Any),
         };
-        let [key, value] = [key, value].map(|ty| Val::unsure_of(ty).marked(collection.marks));
+        let [key, value] =
+            [key, value].map(|ty| Val::unsure_of(ty).marked(collection.marks.secrecy()));
         Self {
             key_and_value: Some((key, value)),
             is_in_doubt: true,

@@ -24,8 +24,7 @@ mod names;
 mod premises;
 mod resources;
 mod states;
-#[cfg(test)]
-mod tests;
+
 mod variables;
 
 use std::cell::{Cell, RefCell};
@@ -87,13 +86,10 @@ pub fn rehearse(program: &Program, premises: &Premises) -> Rehearsed {
     }
 }
 
-/// The root's outputs as an object, and the files that they were made of. Only what they need is
-/// worked out.
-pub fn outputs(program: &Program, premises: &Premises) -> (Val, BTreeSet<String>) {
+/// The root's outputs as an object. Only what they need is worked out.
+pub fn outputs(program: &Program, premises: &Premises) -> Val {
     let rehearsal = Rehearsal::new(program, premises);
-    let outputs = rehearsal.outputs(&rehearsal.root(), None);
-    let asked = rehearsal.asked.take().into_values().flatten().collect();
-    (outputs, asked)
+    rehearsal.outputs(&rehearsal.root(), None)
 }
 
 struct Rehearsal<'a> {

@@ -34,15 +34,11 @@ pub enum Input {
 
 /// Finds the root that has written a state.
 pub trait States {
-    fn in_backend(
-        &self,
-        backend: &str,
-        config: &Val,
-        workspace: Option<&Val>,
-    ) -> Option<Arc<Published>>;
+    /// An argument that is not given is null.
+    fn in_backend(&self, backend: &str, config: &Val, workspace: &Val) -> Option<Arc<Published>>;
 
     /// In HCP Terraform.
-    fn in_workspace(&self, organization: Option<&Val>, workspace: &Val) -> Option<Arc<Published>>;
+    fn in_workspace(&self, organization: &Val, workspace: &Val) -> Option<Arc<Published>>;
 }
 
 /// What another root's state offers.

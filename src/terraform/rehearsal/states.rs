@@ -38,7 +38,7 @@ impl Rehearsal<'_> {
         let mut published = self.premises.states.in_backend(
             argument("backend")?.as_str()?,
             argument("config").unwrap_or(&Val::null()),
-            argument("workspace"),
+            argument("workspace").unwrap_or(&Val::null()),
         )?;
         if let Some(defaults) = argument("defaults").filter(|defaults| !defaults.is_null()) {
             // A default also stands in while the state is still empty, so its value may count.
@@ -58,7 +58,10 @@ impl Rehearsal<'_> {
     fn tfe_outputs(&self, configuration: &Configuration) -> Option<Found> {
         let argument = |name| configuration.arguments.get(name);
         let states = self.premises.states;
-        let published = states.in_workspace(argument("organization"), argument("workspace")?)?;
+        let published = states.in_workspace(
+            argument("organization").unwrap_or(&Val::null()),
+            argument("workspace")?,
+        )?;
         Some((published, &["values", "nonsensitive_values"]))
     }
 
@@ -71,13 +74,7 @@ impl Rehearsal<'_> {
         let is_lacking = |published: &&Arc<Published>| matches!(&published.outputs.data, Data::Object(all) if all.is(lacking));
         let key = failure.key.as_ref().filter(|key| !key.is_secret())?;
         Some(Problem::NoSuchOutput {
-            owner: self
-                .published
-                .borrow()
-                .iter()
-                .find(is_lacking)?
-                .owner
-                .clone(),
+            state: self.published.borrow().iter().find(is_lacking)?.clone(),
             name: key.as_str()?.to_owned(),
         })
     }

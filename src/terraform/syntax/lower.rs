@@ -30,6 +30,7 @@ pub struct Lowering<'a> {
 #[derive(Clone, Copy)]
 enum Quoting {
     Quoted,
+    Bare,
     Heredoc { indent: usize },
 }
 
@@ -67,6 +68,13 @@ impl<'a> Lowering<'a> {
         let (lowering, text) = self.at(offset, text, Grammar::Template);
         let template = hcl::edit::parser::parse_template(&text).ok()?;
         Some(lowering.parts(template.iter(), Quoting::Quoted))
+    }
+
+    /// Parses a whole file that is a template.
+    pub fn bare_template(&self, text: &str) -> Result<Vec<Expr>, hcl::edit::parser::Error> {
+        let (lowering, text) = self.at(0, text, Grammar::Template);
+        let template = hcl::edit::parser::parse_template(&text)?;
+        Ok(lowering.parts(template.iter(), Quoting::Bare))
     }
 
     fn span(&self, range: Option<Range<usize>>) -> Span {
@@ -278,7 +286,12 @@ impl<'a> Lowering<'a> {
         let part = |element: &Element| {
             let span = self.span(element.span());
             let kind = match (element, quoting) {
-                (Element::Literal(text), Quoting::Quoted) => ExprKind::String(text.as_str().into()),
+                (Element::Literal(text), Quoting::Quoted) => {
+                    ExprKind::String(self.stripped(text, span, |text| text.len()).into())
+                }
+                (Element::Literal(text), Quoting::Bare) => {
+                    ExprKind::String(self.stripped(text, span, first_line_length).into())
+                }
                 (Element::Literal(_), Quoting::Heredoc { indent }) => {
                     ExprKind::String(self.heredoc_text(span, indent))
                 }
@@ -344,11 +357,40 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// Without the space that a `~` before or after it strips. `reach` says how far a `~` reaches:
+    /// outside quotes, that is one line.
+    fn stripped<'t>(&self, mut text: &'t str, span: Span, reach: fn(&str) -> usize) -> &'t str {
+        let (before, after) = self.around(span);
+        if before.ends_with(b"~}") {
+            let first = &text[..reach(text)];
+            text = &text[first.len() - first.trim_start().len()..];
+        }
+        if after.starts_with(b"${~") || after.starts_with(b"%{~") {
+            let mut last = text;
+            while reach(last) < last.len() {
+                last = &last[reach(last)..];
+            }
+            text = &text[..text.len() - (last.len() - last.trim_end().len())];
+        }
+        text
+    }
+
+    fn around(&self, span: Span) -> (&[u8], &[u8]) {
+        let bytes = self.text.as_bytes();
+        let (before, after) = (
+            bytes.get(..span.start as usize),
+            bytes.get(span.end as usize..),
+        );
+        (before.unwrap_or_default(), after.unwrap_or_default())
+    }
+
     /// Read from the source, since hcl-edit can cut text when it removes the indent.
     fn heredoc_text(&self, span: Span, indent: usize) -> Box<str> {
-        let mut starts_line = self.text.as_bytes()[..span.start as usize].ends_with(b"\n");
+        let mut starts_line = self.around(span).0.ends_with(b"\n");
         let mut text = String::new();
-        for line in self.original(span).split_inclusive('\n') {
+        for line in
+            (self.stripped(self.original(span), span, first_line_length)).split_inclusive('\n')
+        {
             let spaces = line
                 .bytes()
                 .take(indent)
@@ -362,6 +404,10 @@ impl<'a> Lowering<'a> {
             .replace("%%{", "%{")
             .into()
     }
+}
+
+fn first_line_length(text: &str) -> usize {
+    text.find('\n').map_or(text.len(), |end| end + 1)
 }
 
 fn as_key(expr: Expr) -> Expr {
@@ -401,9 +447,18 @@ fn common_indent(heredoc: &str) -> usize {
         return 0;
     }
     lines.next_back();
+    // A line whose line end before it is stripped is no line of its own.
+    let mut follows_strip = false;
     lines
-        .filter(|line| !line.trim().is_empty())
-        .map(|line| line.len() - line.trim_start().len())
+        .filter(|line| {
+            let is_joined = std::mem::replace(&mut follows_strip, line.trim_end().ends_with("~}"));
+            let strips = line.starts_with("${~") || line.starts_with("%{~");
+            !is_joined && !strips && !line.trim().is_empty()
+        })
+        .map(|line| match line.trim_start() {
+            rest if rest.starts_with("${~") || rest.starts_with("%{~") => 0,
+            rest => line.len() - rest.len(),
+        })
         .min()
         .unwrap_or(0)
 }

@@ -10,7 +10,7 @@ mod wide;
 
 pub use lexemes::{Lexeme, Lexemes};
 pub use source::{SourceFile, parse_expression};
-pub use walk::{FrameKind, Scope, Visit, walk_body};
+pub use walk::{FrameKind, Scope, Visit, names_in, walk_body};
 
 /// Whether an argument of this name is a list of addresses, which are never evaluated.
 pub fn lists_addresses(argument: &str) -> bool {

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use super::lower::Lowering;
 use super::wide::Grammar;
-use super::{Body, FileId, Lexeme, Lexemes, ParseError, wide};
+use super::{Body, Expr, ExprKind, FileId, Lexeme, Lexemes, ParseError, Span, wide};
 
 const MAX_ATTEMPTS: usize = 256;
 /// Each repair parses the file again, so a large file gets fewer.
@@ -31,7 +31,7 @@ pub fn parse(file: FileId, text: &str) -> Result<Body, ParseError> {
         } else if unquote_name(repaired.to_mut(), offset, attempt).is_some() {
             continue;
         } else if !is_joined {
-            (repaired, is_joined) = (join_lines(&repaired).into(), true);
+            (repaired, is_joined) = (join_lines(&repaired, Lexemes::of(&repaired)).into(), true);
         } else {
             let line = 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u32;
             return Err(ParseError {
@@ -43,6 +43,29 @@ pub fn parse(file: FileId, text: &str) -> Result<Body, ParseError> {
     Err(ParseError {
         line: None,
         reason: format!("it is past the limit of {attempts} repeated keys and quoted names"),
+    })
+}
+
+pub fn parse_template(file: FileId, text: &str) -> Result<Vec<Expr>, ParseError> {
+    // People pass plain JSON through `templatefile`, and the parser is slow.
+    if !text.contains("${") && !text.contains("%{") {
+        let span = Span {
+            file,
+            start: 0,
+            end: text.len() as u32,
+        };
+        return Ok(vec![Expr {
+            kind: ExprKind::String(text.into()),
+            span,
+        }]);
+    }
+    let lowering = Lowering::new(file, text);
+    let parsed = lowering
+        .bare_template(text)
+        .or_else(|_| lowering.bare_template(&join_lines(text, Lexemes::of_template(text))));
+    parsed.map_err(|error| ParseError {
+        line: Some(error.location().line() as u32),
+        reason: format!("it does not parse as a template: {}", error.message()),
     })
 }
 
@@ -83,10 +106,10 @@ fn rename_key(text: &mut String, key: usize, attempt: usize) -> Option<usize> {
 
 /// Blanks the line ends and comments wherever Terraform ignores line ends: in all brackets but
 /// those of a block or an object. hcl-edit minds some of them.
-fn join_lines(text: &str) -> String {
+fn join_lines(text: &str, lexemes: Lexemes) -> String {
     let mut joined = text.as_bytes().to_vec();
     let mut ignores_line_ends = Vec::new();
-    for (lexeme, range) in Lexemes::of(text) {
+    for (lexeme, range) in lexemes {
         match lexeme {
             Lexeme::Open => ignores_line_ends
                 .push(&text[range.clone()] != "{" || starts_loop(&text[range.end..])),

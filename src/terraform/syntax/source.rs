@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::lower::Lowering;
-use super::{Argument, Block, Body, Expr, FileId, Lexeme, Lexemes, ParseError, Span, json, repair};
+use super::{
+    Argument, Block, Body, Expr, ExprKind, FileId, Lexeme, Lexemes, ParseError, Span, json, repair,
+};
 use crate::terraform::tree::{MAX_FILE_BYTES, file_name};
 
 /// The parser takes some hundred bytes for each part of an expression, however short its text is.
@@ -60,6 +62,9 @@ impl SourceFile {
         };
         let Body { arguments, blocks } = match parsed {
             Ok(body) => body,
+            Err(_) if bytes.starts_with(b"\0GITCRYPT") => {
+                return refuse("it is encrypted with git-crypt".into());
+            }
             Err(_) if str::from_utf8(bytes).is_err() && text.contains('\0') => {
                 return refuse("it is not saved as UTF-8, which Terraform needs".into());
             }
@@ -90,6 +95,16 @@ impl SourceFile {
             arguments: Vec::new(),
             line_starts: OnceLock::new(),
         }
+    }
+
+    /// A template, such as `templatefile` reads, as the value of an argument with no name.
+    pub fn template(path: &str, text: &str) -> Result<(Self, Argument), ParseError> {
+        let file = Self::plain(path, text);
+        let parts = repair::parse_template(file.id, &file.text)?;
+        let span = file.span(0, file.text.len() as u32);
+        let kind = ExprKind::Template(parts);
+        let (name, value) = ("".into(), Expr { kind, span });
+        Ok((file, Argument { name, value, span }))
     }
 
     /// The last top-level argument of a name.

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::{Argument, Block, Body, Expr, ExprKind, LoopHead, LoopNames, Operator, StepKind};
+use super::{Argument, Block, Body, Expr, ExprKind, LoopHead, LoopNames, Operator, Span, StepKind};
 
 /// What encloses an expression within its top-level block.
 #[derive(Clone, Default)]
@@ -101,6 +101,24 @@ pub fn walk_body<'a>(body: &'a Body, visit: impl FnMut(&Visit<'a, '_>)) {
         blocks: Vec::new(),
     }
     .body(body, &Scope::default());
+}
+
+/// The names that an argument uses and that no loop in it binds, each with its place.
+pub fn names_in(argument: &Argument) -> Vec<(String, Span)> {
+    let mut names = Vec::new();
+    let mut walker = Walker {
+        visit: |visit: &Visit<'_, '_>| {
+            if let Some((name, _)) = visit.expr.as_path()
+                && !visit.scope.binds(name)
+            {
+                names.push((name.to_owned(), visit.expr.span));
+            }
+        },
+        parents: Vec::new(),
+        blocks: Vec::new(),
+    };
+    walker.expr(&argument.value, &Scope::default(), argument);
+    names
 }
 
 impl<'a, F: FnMut(&Visit<'a, '_>)> Walker<'a, F> {

@@ -128,6 +128,13 @@ fn to_object(value: &Val, types: &BTreeMap<Arc<str>, Ty>, path: &mut Vec<String>
     Ok(Val::object(attributes))
 }
 
+/// Whether it holds a set beside a list or a tuple.
+fn mixes_kinds(value: &Val) -> bool {
+    let ty = value.ty();
+    let is_set = |part: &Ty| matches!(part, Ty::Set(_));
+    ty.parts().any(is_set) && ty.parts().any(|part| part.is_sequence() && !is_set(part))
+}
+
 fn to_collection(value: &Val, to: &Ty, path: &mut Vec<String>) -> Outcome {
     let wanted = to.element().unwrap_or(&Ty::Any);
     let whole = within(value, &value.data.clone().into());
@@ -159,6 +166,9 @@ fn to_collection(value: &Val, to: &Ty, path: &mut Vec<String>) -> Outcome {
         for (_, part) in &mut entries {
             *part = part.clone().marked(Marks::LOOSE);
         }
+    } else if element.has_any() && mixes_kinds(value) {
+        // Terraform fails on most of these, and lets a few through.
+        return Ok(Val::unsure_of(to.clone()).marked(value.deep_marks().hiding()));
     } else if element.has_any() && !entries.is_empty() {
         let types: Vec<Ty> = entries.iter().map(|(_, part)| part.ty()).collect();
         element = unify(&types).ok_or_else(no_common_type)?;

@@ -41,7 +41,7 @@ pub struct Failure {
     pub title: &'static str,
     /// Our own clause, in lower case, with code in backticks. It holds no secret.
     pub detail: String,
-    /// The collection or object that lacks the key.
+    /// The collection or object that lacks the key, or the null that is refused.
     pub subject: Option<Val>,
     pub key: Option<Val>,
     /// The innermost failing expression in the evaluated file. For a traversal, it is all of it.
@@ -74,6 +74,11 @@ impl Failure {
 
     pub fn titled(mut self: Box<Self>, title: &'static str) -> Box<Self> {
         self.title = title;
+        self
+    }
+
+    pub fn about(mut self: Box<Self>, subject: &Val) -> Box<Self> {
+        self.subject = Some(subject.clone());
         self
     }
 

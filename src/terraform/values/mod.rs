@@ -23,7 +23,6 @@ pub use collections::{Attributes, Elements, MAX_DEPTH, MAX_WEIGHT, Open};
 pub use conversion::convert;
 pub use failure::{Failure, FailureKind, Outcome};
 pub use marks::Marks;
-pub use sets::go_quoted;
 pub use types::Ty;
 pub use unification::{can_convert, unify};
 
@@ -78,6 +77,15 @@ impl Val {
         Data::Unsure(ty).into()
     }
 
+    /// An unsure tuple or object, which may be empty, whose parts are like those of this list or
+    /// map. Only what goes through the parts can rely on their type.
+    pub fn unsure_like(collection: Ty) -> Self {
+        Self {
+            data: Data::Unsure(collection),
+            marks: Marks::LOOSE,
+        }
+    }
+
     pub fn null() -> Self {
         Self::null_of(Ty::Any)
     }
@@ -107,6 +115,14 @@ impl Val {
             Data::String(text.into()).into()
         } else {
             Data::String(text.nfc().collect::<String>().into()).into()
+        }
+    }
+
+    /// A text as the key of a map.
+    pub fn key(text: &str) -> Arc<str> {
+        match Self::string(text).data {
+            Data::String(composed) => composed,
+            _ => text.into(),
         }
     }
 

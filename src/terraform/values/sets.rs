@@ -89,7 +89,7 @@ fn spell(value: &Val, text: &mut String) -> Option<()> {
 }
 
 /// A string as Go's `%q` writes it. None if it has a character that Go may not count as printable.
-pub fn go_quoted(text: &str) -> Option<String> {
+fn go_quoted(text: &str) -> Option<String> {
     let mut quoted = String::from('"');
     for letter in text.chars() {
         match letter {

@@ -1,6 +1,6 @@
 //! Values for people. Nothing that is secret gets out here.
 
-use super::{CHECKOUT, Data, Marks, Ty, Val};
+use super::{CHECKOUT, Data, Marks, Val};
 
 const HIDDEN: &str = "(hidden)";
 const MAX_LETTERS: usize = 60;
@@ -45,7 +45,7 @@ impl Val {
     /// For a sentence, such as "the string `"a"`" or "a list".
     pub fn described(&self) -> String {
         let kind = match &self.data {
-            Data::Null(Ty::Any) => return "null".to_owned(),
+            Data::Null(_) => return "null".to_owned(),
             Data::Open(_) => return "an object".to_owned(),
             Data::String(_) if !self.is_secret() => "string",
             Data::Number(_) if !self.is_secret() => "number",

@@ -10,6 +10,7 @@ use super::actions::LONGEST_REASON;
 use super::{Section, form_token, heading, page};
 use crate::bot::Bot;
 use crate::github::Host;
+use crate::report::environments_of;
 use crate::rules::{self, Rule};
 use crate::store::dashboard::{Entry, Event, Standing};
 use crate::web::extract::Path;
@@ -126,6 +127,16 @@ fn cause(github: &Host, entry: &Entry) -> Markup {
         |place, faulty| source::excerpt(place, &links::lines(github, entry, place), faulty);
     let body = html! {
         p.pad { (prose(&entry.finding.why)) }
+        @if environments_of(&entry.finding).is_some() {
+            p.pad {
+                "It holds in "
+                @for (position, name) in entry.finding.environments.iter().enumerate() {
+                    @if position > 0 { ", " }
+                    code { (name) }
+                }
+                "."
+            }
+        }
         (excerpt(&entry.finding.place, true))
         @for place in &entry.finding.related { (excerpt(place, false)) }
     };

@@ -128,6 +128,7 @@ fn skipped(skipped: &[Skipped]) -> Markup {
                 p {
                     @match kind {
                         SkipKind::Unreadable => "Could not be read: ",
+                        SkipKind::UnknownValues => "Its values are unknown: ",
                         SkipKind::OpaqueModule => "Could not be looked into: ",
                     }
                     (prose(reason))

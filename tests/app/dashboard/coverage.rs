@@ -164,7 +164,7 @@ fn a_review_that_is_not_whole_shows_wherever_its_findings_would() {
     };
 
     let fetch = stage.github.hold(Fault::on(FETCH.0, FETCH.1));
-    let pull = repo.open_pull([("app/main.tf", "locals {")]);
+    let pull = repo.open_pull([("app/main.tf", "{{ filled_in_later }}")]);
     fetch.wait_for_a_call();
     assert_all_say("waiting", "must still be reviewed");
     fetch.open();

@@ -157,8 +157,8 @@ fn a_later_review_reads_the_change_and_not_the_repository() {
         stage.assert_reviewed_once(&repo.open_faulty_pull());
         stage.servers[0].bytes_read() - before
     };
-    let (first, later) = (bytes_read_for_a_review(), bytes_read_for_a_review());
-    assert!(later < first / 4, "{later} against {first}");
+    let later = [bytes_read_for_a_review(), bytes_read_for_a_review()][1];
+    assert!(later < 100 * 100_000 / 10, "{later} bytes were read");
 }
 
 #[test]

@@ -162,7 +162,11 @@ impl Writer {
 
     fn inputs(&mut self, texts: &[String], sets_text: bool) -> String {
         let mut entries = Vec::new();
-        for name in VARIABLES.map(|(name, ..)| name).into_iter().chain(["stray"]) {
+        for name in VARIABLES
+            .map(|(name, ..)| name)
+            .into_iter()
+            .chain(["stray"])
+        {
             if self.one_in(2) && !(sets_text && name == "text") {
                 continue;
             }
@@ -180,7 +184,11 @@ impl Writer {
         }
         let (first, rest) = entries.split_at(self.rng.usize(..=entries.len()));
         if self.one_in(3) {
-            return format!("inputs = merge({{\n{}}}, {{\n{}}})\n", first.concat(), rest.concat());
+            return format!(
+                "inputs = merge({{\n{}}}, {{\n{}}})\n",
+                first.concat(),
+                rest.concat()
+            );
         }
         format!("inputs = {{\n{}}}\n", entries.concat())
     }
@@ -203,7 +211,9 @@ impl Writer {
             "optional_var_files = [\"${get_terragrunt_dir()}/own.tfvars\"]",
             "env_vars = { TF_VAR_text = \"environment\", OTHER = \"1\" }",
         ]);
-        format!("  extra_arguments \"{label}\" {{\n    commands = {commands}\n    {argument}\n  }}\n")
+        format!(
+            "  extra_arguments \"{label}\" {{\n    commands = {commands}\n    {argument}\n  }}\n"
+        )
     }
 
     fn generate(&mut self, texts: &[String]) -> String {
@@ -234,7 +244,10 @@ impl Writer {
         let (mut text, mut texts, mut has_source) = (String::new(), texts_of_units(), false);
         let root_path = format!("find_in_parent_folders(\"{root}\")");
         let app_path = format!("\"{up}live/_common/app.hcl\"");
-        let includes = [("root", root_path, root), ("app", app_path, "_common/app.hcl")];
+        let includes = [
+            ("root", root_path, root),
+            ("app", app_path, "_common/app.hcl"),
+        ];
         for (label, path, file) in &includes[..self.rng.usize(..=2)] {
             let strategy = self.pick(&["shallow", "deep", "deep", "no_merge"]);
             let is_exposed = self.one_in(2);
@@ -242,10 +255,13 @@ impl Writer {
                 "include \"{label}\" {{\n  path = {path}\n  expose = {is_exposed}\n  \
                  merge_strategy = \"{strategy}\"\n}}\n"
             );
-            has_source |= *strategy != "no_merge" && self.files[&format!("live/{file}")].contains("source");
+            has_source |=
+                *strategy != "no_merge" && self.files[&format!("live/{file}")].contains("source");
             texts.extend(INCLUDE_PATHS.map(|function| format!("{function}(\"{label}\")")));
             if is_exposed {
-                texts.extend(["locals.label", "inputs.text"].map(|it| format!("include.{label}.{it}")));
+                texts.extend(
+                    ["locals.label", "inputs.text"].map(|it| format!("include.{label}.{it}")),
+                );
             }
         }
         text += &self.locals(&mut texts);

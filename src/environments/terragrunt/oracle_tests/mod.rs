@@ -42,7 +42,8 @@ fn apply(top: &Path, unit: &str) -> Result<Value, String> {
     let mut paths = files.map(|entry| entry.unwrap().into_path());
     let state = paths.find(|path| path.ends_with("terraform.tfstate"));
     let state = fs::read_to_string(state.expect("an apply leaves a state")).unwrap();
-    let state: Value = serde_json::from_str(&state.replace(top.to_str().unwrap(), CHECKOUT)).unwrap();
+    let state: Value =
+        serde_json::from_str(&state.replace(top.to_str().unwrap(), CHECKOUT)).unwrap();
     Ok(state["outputs"].clone())
 }
 
@@ -53,18 +54,22 @@ fn variables(loader: &Loader, units: &Units, folder: &str, outputs: super::Outpu
     let unit = units.unit(loader, folder).unwrap();
     let (module, _) = units.module(loader, &unit).unwrap();
     let declared = module.declarations.iter();
-    Val::object(declared.filter(|it| it.kind == Kind::Variable).map(|variable| {
-        let name = variable.name();
-        let value = match inputs.given.get(name) {
-            Some(given) => given.value.clone(),
-            None if inputs.from_outside.may_set(name) => Val::unsure(),
-            None => constant(variable.body().value("default").unwrap(), &budget).unwrap(),
-        };
-        match variable.declared_type() {
-            Some(declared) => (name, conform(&value, declared, &budget).unwrap()),
-            None => (name, value),
-        }
-    }))
+    Val::object(
+        declared
+            .filter(|it| it.kind == Kind::Variable)
+            .map(|variable| {
+                let name = variable.name();
+                let value = match inputs.given.get(name) {
+                    Some(given) => given.value.clone(),
+                    None if inputs.from_outside.may_set(name) => Val::unsure(),
+                    None => constant(variable.body().value("default").unwrap(), &budget).unwrap(),
+                };
+                match variable.declared_type() {
+                    Some(declared) => (name, conform(&value, declared, &budget).unwrap()),
+                    None => (name, value),
+                }
+            }),
+    )
 }
 
 /// How many units were applied, or how we differ.

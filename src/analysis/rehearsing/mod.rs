@@ -1,0 +1,27 @@
+//! Rehearses each root with its real inputs. That finds what fails for them, and tells in which
+//! environments the other rules' findings hold.
+//!
+//! | file | its job |
+//! |---|---|
+//! | `stage` | what a rehearsal starts from |
+//! | `root` | the rehearsals of one root |
+//! | `states` | the outputs that one root reads of another |
+//! | `questions` | whether a finding holds in one rehearsal |
+//! | `verdicts` | what follows from all of them |
+//! | `joining` | one finding for each fault, however many rehearsals and rules see it |
+
+mod joining;
+mod questions;
+mod root;
+mod stage;
+mod states;
+#[cfg(test)]
+mod tests;
+mod verdicts;
+
+pub use joining::{absorb, join};
+pub use questions::Questions;
+pub use root::RootRehearsal;
+pub use stage::Stage;
+pub use states::{MAX_HOPS, published};
+pub use verdicts::judge;

@@ -1,0 +1,270 @@
+//! The rehearsals of one root: with any inputs, in each environment, and with its defaults.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::questions::{Questions, Verdict};
+use super::stage::{Stage, input_from, premises};
+use super::states::{MAX_HOPS, Neighbours};
+use crate::analysis::containment::{contained, skipped_file};
+use crate::analysis::placing::{Placed, place_in_files};
+use crate::environments::terragrunt::Unit;
+use crate::environments::{Environment, Inputs, Kind, Root};
+use crate::finding::Skipped;
+use crate::rules::broken_contract::{self, environments};
+use crate::rules::failing_expression::{self, Basis, Scene};
+use crate::rules::units::{self, Estate};
+use crate::rules::{FileDraft, Rule};
+use crate::terraform::module::{self, Declaration};
+use crate::terraform::program::{ModuleInstance, Program};
+use crate::terraform::rehearsal::{Input, Premises, rehearse};
+
+/// After so many rehearsals that pass a limit, a root's others would most likely pass it too.
+const MAX_STOPS: usize = 2;
+
+#[derive(Default)]
+pub struct RootRehearsal {
+    pub placed: Vec<Placed>,
+    pub skipped: Vec<Skipped>,
+    pub verdicts: Vec<Verdict>,
+    /// Some deployment of it could not be rehearsed, so its verdicts are not all.
+    pub is_partial: bool,
+    /// The files and folders that it asked for, beside its Terraform files.
+    pub read: BTreeSet<String>,
+    /// The folders of the roots whose outputs it reads.
+    pub reads_outputs_of: BTreeSet<String>,
+    /// The folders of the local modules in it.
+    pub folders: BTreeSet<String>,
+    pub steps: u64,
+}
+
+impl Stage<'_> {
+    pub fn rehearse(self, folder: &str, questions: &Questions) -> RootRehearsal {
+        let mut all = RootRehearsal::default();
+        let survey = || Ok(self.analyser.survey.root(&self.analyser.loader, folder));
+        let root = match contained(folder, survey) {
+            Ok(root) => root,
+            Err(skipped) => {
+                (all.skipped, all.is_partial) = (skipped, true);
+                return all;
+            }
+        };
+        all.read.clone_from(&root.read);
+        all.is_partial = root.has_more;
+        all.skipped.extend(root.unreadable.iter().map(skipped_file));
+        let mut stopped = 0;
+        let mut attempt = |work: &dyn Fn(&mut RootRehearsal) -> Result<(), Vec<Skipped>>| {
+            if stopped == MAX_STOPS {
+                return;
+            }
+            if let Err(skipped) = contained(folder, || work(&mut all)) {
+                stopped += 1;
+                all.skipped.extend(skipped);
+                all.is_partial = true;
+            }
+        };
+        let is_unit = (root.environments.iter()).any(|environment| environment.unit.is_some());
+        if !is_unit {
+            attempt(&|all| self.with_any_inputs(&root, questions, all));
+        }
+        for environment in &root.environments {
+            attempt(&|all| self.in_environment(&root, environment, questions, all));
+        }
+        if !is_unit {
+            attempt(&|all| self.with_defaults(&root, all));
+        }
+        all
+    }
+
+    fn with_any_inputs(
+        self,
+        root: &Root,
+        questions: &Questions,
+        all: &mut RootRehearsal,
+    ) -> Result<(), Vec<Skipped>> {
+        // With no environment, it stands for all the ways in which the root is deployed.
+        let stands_for_all = root.environments.is_empty() && root.kind != Kind::Called;
+        let take = Take {
+            root,
+            environment: &Environment::any(&root.folder),
+            basis: Basis::AnyInputs,
+            input: &|_| Input::Unsure,
+            questions: stands_for_all.then_some(questions),
+        };
+        self.run(
+            &self.analyser.program(self.loader, &root.folder)?,
+            take,
+            all,
+        );
+        Ok(())
+    }
+
+    fn in_environment(
+        self,
+        root: &Root,
+        environment: &Environment,
+        questions: &Questions,
+        all: &mut RootRehearsal,
+    ) -> Result<(), Vec<Skipped>> {
+        let neighbours = Neighbours::new(self.analyser, environment, MAX_HOPS);
+        let mut inputs = neighbours.inputs(self);
+        let before = self.base.and_then(|base| base.root(&root.folder));
+        let mut former = before.iter().flat_map(|root| &root.environments);
+        let former = former
+            .find(|old| old.name == environment.name)
+            .map(Arc::as_ref);
+        // What set its variables out of sight until now still does.
+        inputs.from_outside.anything |= former.is_some_and(|old| !old.lacking.is_empty());
+        all.read.extend(inputs.read.iter().cloned());
+        all.skipped
+            .extend(inputs.unreadable.iter().map(skipped_file));
+        if environment.unit.is_some()
+            && let Some(unit) = self.units.unit(self.loader, &root.folder)
+        {
+            all.read.extend(unit.read.iter().cloned());
+            all.skipped.extend(unit.unreadable.iter().map(skipped_file));
+            let drafts = self.check_unit(&unit, &inputs, &neighbours);
+            self.place(&root.folder, drafts, all);
+            if unit.is_skipped {
+                return Ok(());
+            }
+        }
+        all.reads_outputs_of.extend(neighbours.into_read());
+        let Some(program) = self.program_of(environment)? else {
+            // Its source may be any module.
+            all.is_partial = true;
+            return Ok(());
+        };
+        if environment.unit.is_none() {
+            let module = program.module(ModuleInstance::ROOT);
+            let mut drafts = environments::missing_inputs(module, root, environment, former);
+            if let Some(old) = self
+                .base
+                .and_then(|base| base.loader.module(&root.folder).ok())
+            {
+                drafts.extend(environments::renamed_inputs(&old, module, environment));
+            }
+            let drafts = drafts
+                .into_iter()
+                .map(|draft| (&broken_contract::RULE, draft));
+            self.place(&root.folder, drafts.collect(), all);
+        }
+        let take = Take {
+            root,
+            environment,
+            basis: Basis::Environment {
+                name: &environment.name,
+                inputs: &inputs,
+            },
+            input: &|variable| input_from(&inputs, variable),
+            questions: Some(questions),
+        };
+        self.run(&program, take, all);
+        Ok(())
+    }
+
+    /// The defaults matter where somebody may yet rely on them: not if every input is known.
+    fn with_defaults(self, root: &Root, all: &mut RootRehearsal) -> Result<(), Vec<Skipped>> {
+        let inputs = || root.environments.iter().map(|known| &known.inputs);
+        if inputs().len() > 0 && inputs().all(|inputs| !inputs.from_outside.anything) {
+            return Ok(());
+        }
+        let program = self.analyser.program(self.loader, &root.folder)?;
+        let mut declarations = program.module(ModuleInstance::ROOT).declarations.iter();
+        if declarations.all(|declaration| declaration.kind != module::Kind::Variable) {
+            return Ok(());
+        }
+        let is_set = |name: &str| {
+            inputs().any(|known| {
+                known.given.contains_key(name) || known.from_outside.names.contains(name)
+            })
+        };
+        let take = Take {
+            root,
+            environment: &Environment::any(&root.folder),
+            basis: Basis::Defaults {
+                has_strangers: !matches!(root.kind, Kind::Called | Kind::Example),
+            },
+            input: &|variable| match is_set(variable.name()) {
+                true => Input::Unsure,
+                false => Input::Least,
+            },
+            questions: None,
+        };
+        self.run(&program, take, all);
+        Ok(())
+    }
+
+    fn run(self, program: &Program, take: Take, all: &mut RootRehearsal) {
+        let local = (program.module_instances()).filter(|instance| program.is_local(*instance));
+        (all.folders).extend(local.map(|instance| program.module(instance).folder.clone()));
+        // Terraform 0.11 has another language.
+        if program.module(ModuleInstance::ROOT).versions.is_legacy {
+            all.is_partial = true;
+            return;
+        }
+        let (root, environment) = (take.root, take.environment);
+        let neighbours = Neighbours::new(self.analyser, environment, MAX_HOPS);
+        let is_any = matches!(take.basis, Basis::AnyInputs);
+        let premises = Premises {
+            runs_in_root: !matches!(root.kind, Kind::Called | Kind::Library),
+            // An environment will go through the calls, and knows more.
+            enters_calls: !is_any || root.environments.is_empty(),
+            ..premises(self.loader, environment, take.input, &neighbours)
+        };
+        let rehearsed = rehearse(program, &premises);
+        let scene = Scene {
+            program,
+            rehearsed: &rehearsed,
+            tree: self.loader.tree,
+            basis: take.basis,
+            folder: &root.folder,
+            unit: environment.unit.as_deref(),
+        };
+        self.place(&root.folder, failing_expression::check(&scene), all);
+        if let Some(questions) = take.questions {
+            let name = (!is_any).then_some(&*environment.name);
+            all.verdicts
+                .extend(questions.answer(program, &rehearsed, name));
+        }
+        all.skipped
+            .extend(rehearsed.unreadable.iter().map(skipped_file));
+        all.read.extend(rehearsed.asked.into_values().flatten());
+        all.reads_outputs_of.extend(neighbours.into_read());
+        all.steps += program.budget.steps_spent();
+    }
+
+    fn check_unit(
+        self,
+        unit: &Unit,
+        inputs: &Inputs,
+        neighbours: &Neighbours,
+    ) -> Vec<(&'static Rule, FileDraft)> {
+        let index = self.analyser.survey.index(&self.analyser.loader);
+        let estate = Estate {
+            loader: self.loader,
+            units: self.units,
+            folders: &|| index.units().cloned().collect(),
+            outputs: &|folder| neighbours.outputs_of_unit(folder),
+            base: self.base.map(|base| (&base.loader, &base.survey.units)),
+        };
+        units::check(&estate, unit, inputs)
+    }
+
+    fn place(self, root: &str, drafts: Vec<(&'static Rule, FileDraft)>, all: &mut RootRehearsal) {
+        let settings = self.analyser.options.settings;
+        let placed = drafts
+            .into_iter()
+            .filter_map(|(rule, draft)| place_in_files(root, rule, draft, settings));
+        all.placed.extend(placed);
+    }
+}
+
+/// What one rehearsal is given, and what is asked of it.
+struct Take<'t> {
+    root: &'t Root,
+    environment: &'t Environment,
+    basis: Basis<'t>,
+    input: &'t dyn Fn(&Declaration) -> Input,
+    questions: Option<&'t Questions>,
+}

@@ -1,0 +1,83 @@
+//! The files that are rehearsed, and what an environment's rehearsal starts from.
+
+use crate::analysis::analyser::Analyser;
+use crate::analysis::containment::unreadable;
+use crate::catalog::Catalog;
+use crate::environments::terragrunt::Units;
+use crate::environments::{Environment, Inputs};
+use crate::finding::Skipped;
+use crate::terraform::budget::Budget;
+use crate::terraform::loader::Loader;
+use crate::terraform::module::Declaration;
+use crate::terraform::program::{self, Program};
+use crate::terraform::rehearsal::{Input, Premises, States};
+
+/// The files to rehearse: the analyser's own, or those with some fixes applied.
+#[derive(Clone, Copy)]
+pub struct Stage<'a> {
+    pub analyser: &'a Analyser<'a>,
+    pub loader: &'a Loader<'a>,
+    pub units: &'a Units,
+    pub base: Option<&'a Analyser<'a>>,
+}
+
+impl<'a> Stage<'a> {
+    pub fn of(analyser: &'a Analyser<'a>, base: Option<&'a Analyser<'a>>) -> Self {
+        Self {
+            analyser,
+            loader: &analyser.loader,
+            units: &analyser.survey.units,
+            base,
+        }
+    }
+
+    /// `None` for a unit whose module cannot be had.
+    pub(super) fn program_of(
+        self,
+        environment: &Environment,
+    ) -> Result<Option<Program>, Vec<Skipped>> {
+        let folder = &environment.root;
+        if environment.unit.is_none() {
+            return self.analyser.program(self.loader, folder).map(Some);
+        }
+        let unit = self.units.unit(self.loader, folder);
+        let Some(module) = unit.and_then(|unit| self.units.module(self.loader, &unit)) else {
+            return Ok(None);
+        };
+        let budget = Budget::until(self.analyser.options.deadline);
+        let program = program::load(module, self.loader, None, budget);
+        program
+            .map(Some)
+            .map_err(|limit| vec![unreadable(folder, None, limit)])
+    }
+}
+
+pub(super) fn input_from(inputs: &Inputs, variable: &Declaration) -> Input {
+    let name = variable.name();
+    match inputs.given.get(name) {
+        Some(given) => Input::Given(given.value.clone()),
+        None if inputs.surely_lacks(name) && variable.body().value("default").is_some() => {
+            Input::Least
+        }
+        None => Input::Unsure,
+    }
+}
+
+/// Those of a root that is deployed.
+pub(super) fn premises<'p>(
+    loader: &'p Loader,
+    environment: &'p Environment,
+    input: &'p dyn Fn(&Declaration) -> Input,
+    states: &'p dyn States,
+) -> Premises<'p> {
+    Premises {
+        tree: loader.tree,
+        providers: &Catalog,
+        input,
+        workspace: environment.workspace.as_deref(),
+        runs_in_root: true,
+        copied_in: environment.unit.as_ref().map(|unit| &*unit.folder),
+        enters_calls: true,
+        states,
+    }
+}

@@ -1,0 +1,100 @@
+//! Judges the findings that were made for any inputs in the environments that exist.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::questions::{Questions, Verdict};
+use super::root::RootRehearsal;
+use super::stage::Stage;
+use crate::analysis::containment::contained;
+use crate::analysis::placing::Placed;
+use crate::environments::Kind;
+use crate::finding::Severity;
+use crate::rules::{self, Needs};
+use crate::terraform::rehearsal::Existence;
+
+/// Names the environments in which each finding holds. One that holds for no input that anybody
+/// gives becomes a note.
+pub fn judge(
+    stage: Stage,
+    all: &mut [Placed],
+    questions: &Questions,
+    rehearsals: &BTreeMap<String, RootRehearsal>,
+) {
+    let mut verdicts = FxHashMap::<&str, Vec<&Verdict>>::default();
+    for verdict in rehearsals.values().flat_map(|root| &root.verdicts) {
+        verdicts
+            .entry(&verdict.fingerprint)
+            .or_default()
+            .push(verdict);
+    }
+    let mut never_seen = BTreeMap::<String, Vec<&mut Placed>>::new();
+    for placed in all {
+        let verdicts = verdicts.get(&*placed.finding.fingerprint);
+        let holding = (verdicts.into_iter().flatten())
+            .filter(|verdict| verdict.fault == Existence::Present)
+            .filter_map(|verdict| verdict.environment.clone());
+        placed.finding.environments = Vec::from_iter(BTreeSet::from_iter(holding));
+        let is_never_seen = verdicts.is_none_or(|verdicts| {
+            (verdicts.iter()).all(|verdict| verdict.fault == Existence::Absent)
+        });
+        let rule = rules::find(&placed.finding.rule);
+        if is_never_seen
+            && placed.finding.severity > Severity::Note
+            && rule.is_some_and(|rule| rule.needs() != Needs::Nothing)
+        {
+            let of_module = never_seen.entry(placed.finding.module.clone());
+            of_module.or_default().push(placed);
+        }
+    }
+
+    let users = |module: &String| Some((module.clone(), users_of(stage, module)?));
+    let users: BTreeMap<String, BTreeSet<String>> = never_seen.keys().filter_map(users).collect();
+    let others: BTreeSet<&String> = (users.values().flatten())
+        .filter(|user| !rehearsals.contains_key(*user))
+        .collect();
+    let others: BTreeMap<&String, RootRehearsal> = (others.into_par_iter())
+        .map(|user| (user, stage.rehearse(user, questions)))
+        .collect();
+    for (module, users) in &users {
+        let of_users =
+            || (users.iter()).map(|user| rehearsals.get(user).unwrap_or_else(|| &others[user]));
+        if of_users().any(|user| user.is_partial) {
+            continue;
+        }
+        for placed in never_seen.remove(module).unwrap_or_default() {
+            let mut verdicts = (of_users().flat_map(|user| &user.verdicts))
+                .filter(|verdict| verdict.fingerprint == placed.finding.fingerprint)
+                .peekable();
+            if verdicts.peek().is_some() && verdicts.all(|it| it.fault == Existence::Absent) {
+                make_a_note(stage, placed);
+            }
+        }
+    }
+}
+
+/// The module and all that call it. `None` if it is published, so that strangers may call it too.
+fn users_of(stage: Stage, module: &str) -> Option<BTreeSet<String>> {
+    let (mut users, mut pending) = (BTreeSet::new(), vec![module.to_owned()]);
+    while let Some(folder) = pending.pop() {
+        if users.contains(&folder) {
+            continue;
+        }
+        let survey = || Ok(stage.analyser.survey.root(stage.loader, &folder));
+        let root = contained(&folder, survey).ok()?;
+        if folder == module && matches!(root.kind, Kind::Library | Kind::Example) {
+            return None;
+        }
+        pending.extend(root.callers.iter().cloned());
+        users.insert(folder);
+    }
+    Some(users)
+}
+
+fn make_a_note(stage: Stage, placed: &mut Placed) {
+    let (finding, settings) = (&mut placed.finding, stage.analyser.options.settings);
+    finding.severity = (settings.severity(&finding.rule, Severity::Note)).unwrap_or(Severity::Note);
+    finding.why += " No environment or caller in this repository gives such inputs today.";
+}

@@ -1,0 +1,156 @@
+//! The workspaces that a root's code names.
+
+use std::collections::BTreeSet;
+
+use super::Sketch;
+use crate::environments::backend::DEFAULT_WORKSPACE;
+use crate::environments::naming::is_same_label;
+use crate::environments::root::name_of;
+use crate::terraform::module::{Kind, Module};
+use crate::terraform::syntax::{Expr, ExprKind, Operator, Step, StepKind, walk_body};
+
+/// The label of the environment that stands for all workspaces that the code does not name.
+pub const ANY_WORKSPACE: &str = "*";
+
+#[derive(Default)]
+struct Named {
+    is_read: bool,
+    /// What `terraform.workspace` is compared with, or looked up among with a default.
+    compared: BTreeSet<String>,
+    /// The keys of the maps that it indexes. No other workspace can be planned.
+    keys: BTreeSet<String>,
+}
+
+/// Gives each sketch its workspace. A root's only sketch becomes one for each workspace.
+pub fn apply(module: &Module, sketches: &mut Vec<Sketch>) {
+    let named = named_in(module);
+    let names = if named.keys.is_empty() {
+        &named.compared
+    } else {
+        &named.keys
+    };
+    match &sketches[..] {
+        [only] if only.label.is_empty() && only.workspace.is_none() && named.is_read => {
+            let one = |name: &String| Sketch {
+                label: name.clone(),
+                workspace: Some(name.clone()),
+                why: format!("its code names the workspace `{name}`"),
+                ..only.clone()
+            };
+            let others = Sketch {
+                label: ANY_WORKSPACE.into(),
+                name: names.is_empty().then(|| name_of(&module.folder, "")),
+                why: "its code reads `terraform.workspace`, which may be any".into(),
+                ..only.clone()
+            };
+            *sketches = (names.iter().map(one))
+                .chain(named.keys.is_empty().then_some(others))
+                .collect();
+        }
+        _ => {
+            for sketch in sketches.iter_mut().filter(|it| it.workspace.is_none()) {
+                let mut alike = names
+                    .iter()
+                    .filter(|name| is_same_label(name, &sketch.label));
+                sketch.workspace = alike.next().cloned();
+            }
+        }
+    }
+}
+
+fn named_in(module: &Module) -> Named {
+    let mut named = Named::default();
+    if !module
+        .files
+        .iter()
+        .any(|file| file.text.contains(".workspace"))
+    {
+        return named;
+    }
+    let is_workspace = |expr: &Expr| {
+        let name = written_out(module, expr).dotted();
+        matches!(
+            name.as_deref(),
+            Some("terraform.workspace" | "tofu.workspace")
+        )
+    };
+    for declaration in &module.declarations {
+        walk_body(declaration.body(), |visit| {
+            named.is_read |= is_workspace(visit.expr);
+            // These name the workspaces that must not be used.
+            let is_guard = |kind: &str| {
+                matches!(
+                    kind,
+                    "precondition" | "postcondition" | "validation" | "assert"
+                )
+            };
+            if visit.blocks.iter().any(|block| is_guard(&block.kind)) {
+                return;
+            }
+            match &visit.expr.kind {
+                ExprKind::Binary(Operator::Eq | Operator::NotEq, sides)
+                    if sides.iter().any(is_workspace) =>
+                {
+                    named
+                        .compared
+                        .extend(sides.iter().filter_map(Expr::as_str).map(str::to_owned));
+                }
+                ExprKind::Call(call) if matches!(&*call.name, "contains" | "lookup") => {
+                    if let [collection, key, ..] = &call.arguments[..]
+                        && is_workspace(key)
+                    {
+                        named
+                            .compared
+                            .extend(members(written_out(module, collection)));
+                    }
+                }
+                ExprKind::Traversal(..) => {
+                    if let Some((value, [first, ..])) = declared_value(module, visit.expr)
+                        && matches!(&first.kind, StepKind::Index(key) if is_workspace(key))
+                    {
+                        let is_sure = visit.scope.frames().next().is_none();
+                        let names = if is_sure {
+                            &mut named.keys
+                        } else {
+                            &mut named.compared
+                        };
+                        names.extend(members(value));
+                    }
+                }
+                _ => {}
+            }
+        });
+    }
+    // Code that names it mostly does so to refuse it, or as the key of a fallback.
+    named.compared.remove(DEFAULT_WORKSPACE);
+    named.keys.remove(DEFAULT_WORKSPACE);
+    named
+}
+
+/// The value of the local, or the default of the variable, that a path starts with.
+fn declared_value<'m>(module: &'m Module, path: &'m Expr) -> Option<(&'m Expr, &'m [Step])> {
+    let (root, steps) = path.unwrapped().as_path()?;
+    let (index, rest) = module.resolve(root, steps)?;
+    let declaration = &module.declarations[index as usize];
+    let argument = if declaration.kind == Kind::Local {
+        "value"
+    } else {
+        "default"
+    };
+    Some((declaration.body().value(argument)?.unwrapped(), rest))
+}
+
+fn written_out<'m>(module: &'m Module, expr: &'m Expr) -> &'m Expr {
+    match declared_value(module, expr) {
+        Some((value, [])) => value,
+        _ => expr.unwrapped(),
+    }
+}
+
+/// The literal keys of an object, or elements of a list.
+fn members(collection: &Expr) -> impl Iterator<Item = String> {
+    let keys = collection.entries().iter().map(|(key, _)| key);
+    keys.chain(collection.elements())
+        .filter_map(Expr::as_str)
+        .map(str::to_owned)
+}

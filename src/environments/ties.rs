@@ -1,0 +1,173 @@
+//! Finds the root that writes a state which another one reads.
+
+use std::sync::Arc;
+
+use super::backend::{Backend, DEFAULT_WORKSPACE, Location};
+use super::index::Index;
+use super::naming::{is_example_path, is_same_label, label};
+use super::root::{Environment, Root};
+use super::terragrunt::Units;
+use crate::terraform::loader::Loader;
+use crate::terraform::values::Val;
+
+/// Every place that a root or a unit of the tree keeps its states in.
+pub struct Writers(Vec<Writer>);
+
+struct Writer {
+    folder: String,
+    /// That of the file which configures the backend, if one does.
+    label: String,
+    kind: String,
+    location: Location,
+}
+
+/// The state that a data source reads.
+pub struct Wanted {
+    kind: String,
+    location: Location,
+    /// In its store. `None` if the workspace is unsure.
+    path: Option<String>,
+}
+
+pub struct Tie<'w> {
+    pub folder: &'w str,
+    label: &'w str,
+    workspace: Option<String>,
+}
+
+impl Wanted {
+    pub fn in_backend(reader: &str, kind: &str, config: &Val, workspace: &Val) -> Option<Self> {
+        let backend = Backend::of_value(kind, config);
+        let location = backend.location(reader)?;
+        let workspace = workspace
+            .as_str()
+            .or(workspace.is_null().then_some(DEFAULT_WORKSPACE));
+        Some(Self {
+            kind: backend.kind,
+            path: workspace.and_then(|workspace| location.path(workspace)),
+            location,
+        })
+    }
+
+    pub fn in_workspace(organization: &Val, workspace: &Val) -> Option<Self> {
+        let config = Val::object([
+            // The provider says which host it is.
+            ("hostname", Val::unsure()),
+            ("organization", organization.clone()),
+            ("workspaces", Val::object([("name", workspace.clone())])),
+        ]);
+        Self::in_backend("", "remote", &config, &Val::null())
+    }
+}
+
+impl Writers {
+    pub fn of(loader: &Loader, index: &Index, units: &Units) -> Self {
+        let mut writers = Vec::new();
+        let mut add = |folder: &str, label: String, backend: Backend| {
+            writers.extend(backend.location(folder).map(|location| Writer {
+                folder: folder.to_owned(),
+                label,
+                kind: backend.kind,
+                location,
+            }));
+        };
+        for (folder, facts) in &index.modules {
+            let backend = facts
+                .backend
+                .clone()
+                .unwrap_or_else(|| Backend::of_kind("local"));
+            let mut files = index.backend_files_of(folder).peekable();
+            if files.peek().is_none() && !index.has_unit_file(folder) {
+                add(folder, String::new(), backend.clone());
+            }
+            for file in files.filter_map(|path| loader.file_at(path).ok()) {
+                let mut configured = backend.clone();
+                configured.configure(&file);
+                add(folder, label(&file.path, folder), configured);
+            }
+        }
+        for unit in index
+            .units()
+            .filter_map(|folder| units.unit(loader, folder))
+        {
+            let own = index
+                .modules
+                .get(&unit.folder)
+                .and_then(|facts| facts.backend.clone());
+            let stated =
+                (unit.state.as_ref()).map(|(kind, config)| Backend::of_value(kind, config));
+            if let Some(backend) = stated.or(own) {
+                add(
+                    &unit.folder,
+                    String::new(),
+                    backend.relative_to(&unit.folder, loader.tree),
+                );
+            }
+        }
+        Self(writers)
+    }
+
+    /// `None` if no root writes it, or more than one may.
+    pub fn find(&self, wanted: &Wanted) -> Option<Tie<'_>> {
+        let mut ties: Vec<Tie> = self
+            .0
+            .iter()
+            .filter_map(|writer| writer.tie(wanted))
+            .collect();
+        if ties.iter().any(|tie| !is_example_path(tie.folder)) {
+            ties.retain(|tie| !is_example_path(tie.folder));
+        }
+        let mut tie = ties.pop()?;
+        if ties.iter().any(|other| other.folder != tie.folder) {
+            return None;
+        }
+        if !ties.is_empty() {
+            tie.label = "*";
+        }
+        Some(tie)
+    }
+}
+
+impl Writer {
+    fn tie(&self, wanted: &Wanted) -> Option<Tie<'_>> {
+        let (own, other) = (&self.location, &wanted.location);
+        if self.kind != wanted.kind || own.takes_any_name() {
+            return None;
+        }
+        let workspace = match &wanted.path {
+            Some(path) => Some(own.workspace_at(path)?.to_owned()),
+            None if own.has_paths_of(other) => None,
+            None => return None,
+        };
+        let is_same_store = own.store.iter().zip(&other.store).all(|parts| match parts {
+            (Some(own), Some(other)) => own == other,
+            // A path that names its root is enough, where a script or a variable names the store.
+            _ => !own.is_generic(),
+        });
+        is_same_store.then_some(Tie {
+            folder: &self.folder,
+            label: &self.label,
+            workspace,
+        })
+    }
+}
+
+impl Tie<'_> {
+    /// Where we cannot tell which environment it is, the outputs still have the same names.
+    pub fn environment_in(&self, root: &Root) -> Arc<Environment> {
+        let mut fitting = root.environments.iter().filter(|environment| {
+            let is_alone = root.environments.len() == 1;
+            let has_label = !self.label.is_empty() && is_same_label(self.label, &environment.label);
+            match &environment.workspace {
+                Some(own) => {
+                    self.workspace.as_ref() == Some(own) && (self.label.is_empty() || has_label)
+                }
+                None => is_alone || (has_label && self.label != "*"),
+            }
+        });
+        match (fitting.next(), fitting.next()) {
+            (Some(only), None) => only.clone(),
+            _ => Arc::new(Environment::any(&root.folder)),
+        }
+    }
+}

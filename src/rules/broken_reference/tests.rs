@@ -1,0 +1,77 @@
+use crate::analysis::testing::{brief, findings_in, findings_of, fixed_line, review_of};
+
+const USES_REGION: &str = "output \"o\" {\n  value = var.region\n}\n";
+
+#[test]
+fn a_plain_slip_is_mended_wherever_it_stands() {
+    let main = "variable \"region\" {}\nlocals {\n  a = var.regoin\n  b = \"${var.regoin}a\"\n}\n";
+    assert_eq!(
+        fixed_line(main),
+        "  a = var.region\n  b = \"${var.region}a\""
+    );
+    assert_eq!(
+        fixed_line("variable \"region\" {}\nlocals {\n  a = region\n}\n"),
+        "  a = var.region"
+    );
+}
+
+#[test]
+fn a_sibling_is_not_taken_for_the_name_that_was_meant() {
+    let main = "locals {\n  subnet_a = 1\n  b = local.subnet_b\n}\n";
+    assert_eq!(findings_in(main)[0].fix, None);
+}
+
+#[test]
+fn a_module_that_is_completed_from_elsewhere_is_left_alone() {
+    let generates = "terraform {\n  source = \"../m\"\n}\ngenerate \"v\" {\n  path = \"v.tf\"\n  if_exists = \"overwrite\"\n  \
+                     contents = \"variable \\\"region\\\" {}\"\n}\n";
+    let module = ("m/main.tf", USES_REGION);
+    assert_eq!(
+        brief(&findings_of(&[module])),
+        ["error broken-reference m/main.tf:2"]
+    );
+    for more in [
+        ("live/terragrunt.hcl", generates),
+        ("m/variables.tf.j2", ""),
+        ("ci/run.sh", "cp shared/*.tf m/"),
+    ] {
+        assert_eq!(findings_of(&[module, more]), [], "{more:?}");
+    }
+    assert_eq!(findings_of(&[("mixins/a.tf", USES_REGION)]), []);
+    let other = USES_REGION.replace("region", "zone");
+    assert_eq!(
+        findings_of(&[("m/main.tf", &other), ("live/terragrunt.hcl", generates)]).len(),
+        1
+    );
+}
+
+#[test]
+fn a_name_beside_old_undeclared_ones_is_no_fault_of_the_change() {
+    let more = "locals {\n  a = var.zone\n}\n";
+    assert_eq!(
+        review_of(&[("main.tf", USES_REGION)], &[("more.tf", more)])
+            .introduced
+            .findings,
+        []
+    );
+}
+
+#[test]
+fn a_file_that_roots_link_is_judged_in_them() {
+    let files = [
+        ("envs/shared.tf", USES_REGION),
+        ("envs/prod/shared.tf", USES_REGION),
+        ("envs/prod/main.tf", "variable \"region\" {}"),
+    ];
+    assert_eq!(findings_of(&files), []);
+}
+
+#[test]
+fn an_equal_constant_is_no_proof_of_a_rename() {
+    let main = "locals {\n  protected = true\n}\noutput \"o\" {\n  value = local.protected\n}\n";
+    let head = main.replacen("protected", "public", 1);
+    let findings = review_of(&[("main.tf", main)], &[("main.tf", &head)])
+        .introduced
+        .findings;
+    assert_eq!((findings.len(), &findings[0].fix), (1, &None));
+}

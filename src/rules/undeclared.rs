@@ -1,0 +1,169 @@
+//! Finds the names in a module that stand for nothing. Terraform refuses one wherever it is
+//! written, also inside `try` and in a branch that is not taken.
+
+use rustc_hash::FxHashSet;
+
+use crate::terraform::module::{Declaration, Kind, Module};
+use crate::terraform::syntax::{Expr, Span, Step, Visit, may_quote_addresses, walk_body};
+
+/// Terraform or OpenTofu gives these a meaning that we do not check, or keeps them for later use.
+const RESERVED: &[&str] = &[
+    "terraform",
+    "tofu",
+    "action",
+    "list",
+    "caller",
+    "template",
+    "lazy",
+    "arg",
+    "symbols",
+];
+/// People mistype a name or two. A module that lacks this many is completed from elsewhere.
+const MANY_NAMES: usize = 4;
+
+/// One use of a name that stands for nothing.
+pub struct Stray<'a> {
+    pub holder: &'a Declaration,
+    /// Such as `var.size`, `each.key` or `size`.
+    pub name: String,
+    pub span: Span,
+    pub fault: Fault,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Fault {
+    /// Another file could declare it.
+    Undeclared,
+    /// A word on its own, which no declaration could make valid.
+    Bare,
+    /// `each`, `count` or `self` in a block that does not have it.
+    OutOfPlace,
+    /// Such as `each.name` or `path.modules`.
+    NoSuchAttribute,
+}
+
+pub fn strays(module: &Module) -> Vec<Stray<'_>> {
+    let mut strays = Vec::new();
+    for holder in &module.declarations {
+        walk_body(holder.body(), |visit| {
+            let Some((root, steps)) = visit.expr.as_path() else {
+                return;
+            };
+            if module.resolve(root, steps).is_none()
+                && !is_bound(root, visit)
+                && is_evaluated(holder, visit)
+            {
+                strays.extend(judge(module, holder, visit, root, steps));
+            }
+        });
+    }
+    strays
+}
+
+/// The addresses that a module uses and that another file could declare.
+pub fn undeclared_names(strays: &[Stray]) -> FxHashSet<String> {
+    let undeclared = strays.iter().filter(|it| it.fault == Fault::Undeclared);
+    undeclared.map(|stray| stray.name.clone()).collect()
+}
+
+/// Whether a module's own files show that they are only a part of what Terraform is given.
+pub fn looks_incomplete(module: &Module, undeclared: &FxHashSet<String>) -> bool {
+    let declares_variables = module.of_kind(Kind::Variable).next().is_some();
+    let lacks_variables = undeclared.iter().filter(|name| name.starts_with("var."));
+    undeclared.len() >= MANY_NAMES || (!declares_variables && lacks_variables.count() > 1)
+}
+
+/// The names that `each`, `count` and `path` have.
+pub fn attributes_of(root: &str) -> &'static [&'static str] {
+    match root {
+        "each" => &["key", "value"],
+        "count" => &["index"],
+        "path" => &["module", "root", "cwd"],
+        _ => &[],
+    }
+}
+
+fn judge<'a>(
+    module: &Module,
+    holder: &'a Declaration,
+    visit: &Visit,
+    root: &str,
+    steps: &[Step],
+) -> Option<Stray<'a>> {
+    let name_count = match root {
+        "self" => 0,
+        "data" | "ephemeral" | "resource" => 2,
+        _ => 1,
+    };
+    let is_prefix = matches!(root, "var" | "local" | "module") || name_count == 2;
+    // In JSON we cannot tell a nested block from an object, and so miss what it binds.
+    let is_json = module.file(visit.expr.span).is_json();
+    if RESERVED.contains(&root) || (is_json && !is_prefix) {
+        return None;
+    }
+    let is_built_in = root == "self" || !attributes_of(root).is_empty();
+    let is_modern = !module.versions.is_legacy;
+    let stray = |name: String, rest: &[Step], fault| Stray {
+        holder,
+        name,
+        span: visit.expr.span_before(rest),
+        fault,
+    };
+    if !is_prefix && !is_built_in && steps.first().and_then(Step::attribute).is_none() {
+        return is_modern.then(|| stray(root.to_owned(), steps, Fault::Bare));
+    }
+
+    let (named, rest) = steps.split_at_checked(name_count)?;
+    let names: Vec<&str> = named.iter().map(Step::attribute).collect::<Option<_>>()?;
+    let name = [&[root], &*names].concat().join(".");
+    let fault = if !is_built_in {
+        Fault::Undeclared
+    } else if is_modern && !is_in_place(root, holder, visit) {
+        Fault::OutOfPlace
+    } else if is_modern && names.iter().any(|it| !attributes_of(root).contains(it)) {
+        Fault::NoSuchAttribute
+    } else {
+        return None;
+    };
+    Some(stray(name, rest, fault))
+}
+
+fn is_in_place(root: &str, holder: &Declaration, visit: &Visit) -> bool {
+    let has = |repetition: &str| {
+        let is_in_itself = visit.blocks.is_empty() && &*visit.argument.name == repetition;
+        holder.body().argument(repetition).is_some() && !is_in_itself
+    };
+    match root {
+        "each" => has("for_each"),
+        "count" => has("count"),
+        "self" => visit.blocks.first().is_some_and(|block| {
+            matches!(&*block.kind, "provisioner" | "connection" | "lifecycle")
+        }),
+        _ => true,
+    }
+}
+
+fn is_bound(root: &str, visit: &Visit) -> bool {
+    let mut quoted_iterators = visit
+        .blocks
+        .iter()
+        .filter_map(|block| block.body.value("iterator").and_then(Expr::as_str));
+    visit.scope.binds(root) || quoted_iterators.any(|iterator| iterator == root)
+}
+
+/// Elsewhere a word is a keyword, a type, a provider or an attribute.
+fn is_evaluated(holder: &Declaration, visit: &Visit) -> bool {
+    let argument = &*visit.argument.name;
+    let kinds: Vec<&str> = visit.blocks.iter().map(|block| &*block.kind).collect();
+    match (holder.kind, kinds.as_slice(), argument) {
+        (Kind::Variable, [], _) | (Kind::Import, [], "to") => false,
+        (Kind::Output, [], "type" | "description") => false,
+        (Kind::Provider, [], "alias") | (Kind::ModuleCall, [], "providers") => false,
+        // A check's data source is a declaration of its own.
+        (Kind::Check, ["data", ..], _) => false,
+        (_, ["provisioner"], "when" | "on_failure") => false,
+        (_, ["lifecycle", "action_trigger", ..], _) => false,
+        (_, [], "depends_on") | (_, ["lifecycle"], "replace_triggered_by") => true,
+        _ => !may_quote_addresses(argument),
+    }
+}

@@ -1,0 +1,40 @@
+//! What was lately made of a text. Many roots and instances read the same template or data.
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex};
+
+/// Past this, all is forgotten. What is made of a text can be thirty times its size.
+const MAX_TEXT_BYTES: usize = 2 << 20;
+
+pub struct Recent<V> {
+    /// What an entry counts for beside its text.
+    bytes_per_entry: usize,
+    /// With the bytes that they count for.
+    entries: LazyLock<Mutex<(HashMap<Box<str>, V>, usize)>>,
+}
+
+impl<V: Clone> Recent<V> {
+    pub const fn new(bytes_per_entry: usize) -> Self {
+        Self {
+            bytes_per_entry,
+            entries: LazyLock::new(Mutex::default),
+        }
+    }
+
+    /// `make` must depend on nothing but the text.
+    pub fn get(&self, text: &str, make: impl FnOnce() -> V) -> V {
+        let lock = || self.entries.lock().expect("nothing panics under this lock");
+        if let Some(known) = lock().0.get(text) {
+            return known.clone();
+        }
+        let made = make();
+        let (entries, bytes) = &mut *lock();
+        if *bytes > MAX_TEXT_BYTES {
+            entries.clear();
+            *bytes = 0;
+        }
+        *bytes += text.len() + self.bytes_per_entry;
+        entries.insert(text.into(), made.clone());
+        made
+    }
+}
