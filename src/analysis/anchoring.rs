@@ -9,6 +9,7 @@ use super::proof::TakenLines;
 use crate::finding::{Finding, Fix, Place};
 use crate::rules::{self, Check, FileMark, Lack};
 use crate::terraform::syntax::SourceFile;
+use crate::terraform::tree::shown_folder;
 
 /// Takes the findings that a change introduces.
 pub fn anchor(base: &Analyser, head: &Analyser, all: Vec<Placed>) -> Vec<Placed> {
@@ -156,7 +157,7 @@ fn as_one(cause: Cause, mut members: Vec<Placed>) -> Placed {
             let ending = if who.is_one { "s" } else { "" };
             finding.advice =
                 format!("Keep `{name}` until nobody uses it, or change its users too.");
-            let owner = if folder.is_empty() { "." } else { &folder };
+            let owner = shown_folder(&folder);
             finding.message = format!(
                 "{} {verb}{ending} `{name}`, which `{owner}` no longer has after this change.",
                 who.names
@@ -177,13 +178,7 @@ struct Broken {
 }
 
 fn who_breaks(findings: &[&Finding]) -> Broken {
-    let folders = findings.iter().map(|it| {
-        if it.module.is_empty() {
-            "."
-        } else {
-            &*it.module
-        }
-    });
+    let folders = findings.iter().map(|it| shown_folder(&it.module));
     let folders = Vec::from_iter(BTreeSet::from_iter(folders));
     let are_roots = findings.iter().all(|it| !it.environments.is_empty());
     let kind = if are_roots { "roots" } else { "modules" };

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use crate::finding::{SkipKind, Skipped};
 use crate::terraform::budget::{OUT_OF_TIME, PastLimit};
 use crate::terraform::loader::Unreadable;
+use crate::terraform::tree::shown_folder;
 
 /// Chains of locals and nested expressions recurse. A stack takes memory only as far as it is used.
 pub fn on_large_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -43,7 +44,7 @@ pub fn contained<T>(
 }
 
 pub fn unreadable(path: &str, line: Option<u32>, reason: String) -> Skipped {
-    let file = if path.is_empty() { "." } else { path };
+    let file = shown_folder(path);
     Skipped {
         file: file.to_owned(),
         line,

@@ -1,45 +1,73 @@
-//! Stars out the values on a line that a finding quotes from a file of values or data. Any of them
-//! may be a secret.
+//! Stars out the values on the lines that a finding quotes from any file but Terraform's own. Any
+//! of them may be a secret.
 
+use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
-use crate::environments::is_value_file;
+use crate::terraform::syntax::{Lexeme, Lexemes, SourceFile};
+use crate::terraform::tree::is_terraform_file;
 
-const DATA_ENDINGS: [&str; 5] = [".yaml", ".yml", ".json", ".csv", ".env"];
+const KEYED_ENDINGS: [&str; 6] = [".tfvars", ".yaml", ".yml", ".json", ".env", ".toml"];
+const TEMPLATE_ENDINGS: [&str; 5] = [".tftpl", ".tpl", ".tmpl", ".template", ".sh"];
 
 /// The start of a line up to its value. Base64 ends in `=` too, but no value follows that.
 static KEY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^[\s{-]*("[^"]*"|[\w.-]+)\s*(:\s|=\s*[^\s=])"#));
-static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(\\.|[^"\\])*"?"#));
+static BLOCK_HEADER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^\s*(dependency|include|generate)\s+"[\w.-]*"\s*\{\s*$"#));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
-/// The result has as many characters as the line.
-pub fn without_values(path: &str, line: &str) -> String {
-    let is_code = path.ends_with(".tf.json") || path.ends_with(".tofu.json");
-    let is_data =
-        is_value_file(path) || (!is_code && DATA_ENDINGS.iter().any(|end| path.ends_with(end)));
-    if !is_data && !path.ends_with(".hcl") {
-        return line.to_owned();
+/// Each result has as many characters as its line.
+pub fn without_values(file: &SourceFile, lines: RangeInclusive<u32>) -> Vec<String> {
+    if is_terraform_file(&file.path) {
+        return lines.map(|line| file.line(line).to_owned()).collect();
     }
-    let starred = |text: &str| text.replace(char::is_alphanumeric, "*");
-    let key_length = KEY
-        .captures(line)
-        .and_then(|found| found.get(1))
-        .map_or(0, |key| key.end());
-    let (key, rest) = line.split_at(key_length);
-    // In Terragrunt's files only strings are values, and a line with no key may be a heredoc's.
-    if is_data || (key.is_empty() && !line.trim_end().ends_with('{')) {
-        key.to_owned() + &starred(rest)
-    } else if key.is_empty() {
-        line.to_owned()
+    let has_ending = |endings: &[&str]| endings.iter().any(|end| file.path.ends_with(end));
+    let is_hcl = has_ending(&[".hcl"]);
+    let end = file.line_start(lines.end() + 1) as usize;
+    let code = if is_hcl {
+        code_in(Lexemes::of(&file.text), end)
+    } else if has_ending(&TEMPLATE_ENDINGS) {
+        code_in(Lexemes::of_template(&file.text), end)
     } else {
-        key.to_owned() + &QUOTED.replace_all(rest, |found: &Captures| starred(&found[0]))
-    }
+        Vec::new()
+    };
+    let masked = |line: u32| {
+        let (start, text) = (file.line_start(line) as usize, file.line(line));
+        let shown_length = match KEY.captures(text).and_then(|found| found.get(1)) {
+            Some(key) if has_ending(&KEYED_ENDINGS) => key.end(),
+            _ if is_hcl && BLOCK_HEADER.is_match(text) => text.len(),
+            _ => 0,
+        };
+        let is_shown = |at: usize| {
+            let next = code.partition_point(|range| range.end <= start + at);
+            at < shown_length
+                || code
+                    .get(next)
+                    .is_some_and(|range| range.start <= start + at)
+        };
+        let starred = |(at, letter): (usize, char)| {
+            if letter.is_alphanumeric() && !is_shown(at) {
+                '*'
+            } else {
+                letter
+            }
+        };
+        text.char_indices().map(starred).collect()
+    };
+    lines.map(masked).collect()
+}
+
+/// All before `end` that is neither literal text nor a comment.
+fn code_in(lexemes: Lexemes, end: usize) -> Vec<Range<usize>> {
+    let near = lexemes.take_while(|(_, range)| range.start < end);
+    let code = near.filter(|(lexeme, _)| *lexeme != Lexeme::Comment);
+    code.map(|(_, range)| range).collect()
 }
 
 #[cfg(test)]
@@ -48,7 +76,7 @@ mod tests {
 
     #[test]
     fn keys_and_code_stay() {
-        for (path, line, expected) in [
+        for (path, text, expected) in [
             ("a.tfvars", "token = \"ab1\" # é", "token = \"***\" # *"),
             ("a.tfvars", "  \"aGV=\",", "  \"***=\","),
             ("a.tfvars", "aGV==", "***=="),
@@ -59,14 +87,24 @@ mod tests {
             ),
             ("a.yaml", "- name: a", "- name: *"),
             (
-                "terragrunt.hcl",
-                "  a = f(local.b, \"c\")",
-                "  a = f(local.b, \"*\")",
+                "a.hcl",
+                "  a = f(local.b, \"c\") # d",
+                "  a = f(local.b, \"*\") # *",
             ),
-            ("terragrunt.hcl", "dependency \"a\" {", "dependency \"a\" {"),
+            ("a.hcl", "a = \"${f(\"b\")}-c\"", "a = \"${f(\"*\")}-*\""),
+            (
+                "a.hcl",
+                "a = <<E\nurl: b:c@${d}\nE\n",
+                "a = <<*\n***: *:*@${d}\nE",
+            ),
+            ("a.hcl", "dependency \"a\" {", "dependency \"a\" {"),
+            ("a.tftpl", "é:b@${host}/c", "*:*@${host}/*"),
+            ("token.txt", "a: b1", "*: **"),
             ("main.tf", "a = \"b\"", "a = \"b\""),
         ] {
-            assert_eq!(without_values(path, line), expected);
+            let lines = 1..=text.lines().count() as u32;
+            let masked = without_values(&SourceFile::plain(path, text), lines);
+            assert_eq!(masked.join("\n"), expected);
         }
     }
 }

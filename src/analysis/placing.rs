@@ -13,7 +13,7 @@ use crate::terraform::edit::Splice;
 use crate::terraform::program::{ModuleInstance, Node, Program};
 use crate::terraform::syntax::{SourceFile, Span};
 
-const MAX_EXCERPT_LINES: usize = 60;
+const MAX_EXCERPT_LINES: u32 = 60;
 const MAX_EXCERPT_LINE_BYTES: usize = 2_000;
 pub const MAX_RELATED: usize = 12;
 /// Splices this close become one edit, and so one suggestion.
@@ -196,7 +196,8 @@ pub fn place_in_files(
     })
 }
 
-/// `None` if there is no patch, or one would edit a JSON file or an excluded one.
+/// `None` if there is no patch, or one would edit a JSON file, an excluded one, or a line that may
+/// hold a secret.
 fn as_one_fix(mut patches: Vec<FilePatch>, settings: &Settings) -> Option<Fix> {
     patches.sort_by(|a, b| (&a.file.path, a.span.start).cmp(&(&b.file.path, b.span.start)));
     // The lines between two patches may hold a secret, so only neighbours make one edit.
@@ -206,7 +207,10 @@ fn as_one_fix(mut patches: Vec<FilePatch>, settings: &Settings) -> Option<Fix> {
     let edits = patches.chunk_by(are_near).map(|near| {
         let file = &near[0].file;
         let texts: Vec<_> = near.iter().map(|one| (one.span, &*one.text)).collect();
-        as_edit(file, &texts).filter(|_| !file.is_json() && !settings.excludes(&file.path))
+        let shows_no_value =
+            |edit: &Edit| without_values(file, edit.line..=edit.end_line()) == edit.old;
+        let edit = as_edit(file, &texts).filter(shows_no_value);
+        edit.filter(|_| !file.is_json() && !settings.excludes(&file.path))
     });
     Some(Fix {
         edits: edits.collect::<Option<_>>()?,
@@ -279,10 +283,10 @@ pub fn locate_line(file: &SourceFile, line: u32, label: String) -> Place {
 fn locate_in(file: &SourceFile, span: Span, label: String) -> Place {
     let (line, end_line) = file.lines_of(span);
     let column = |offset| file.line_before(offset).chars().count() as u32 + 1;
-    let shortened = |line: &str| {
-        let line = &line[..line.floor_char_boundary(MAX_EXCERPT_LINE_BYTES)];
-        without_values(&file.path, line)
-    };
+    let mut excerpt = without_values(file, line..=end_line.min(line + MAX_EXCERPT_LINES - 1));
+    for line in &mut excerpt {
+        line.truncate(line.floor_char_boundary(MAX_EXCERPT_LINE_BYTES));
+    }
     let blocks_before = &file.blocks[..file
         .blocks
         .partition_point(|block| block.span.start <= span.start)];
@@ -297,10 +301,7 @@ fn locate_in(file: &SourceFile, span: Span, label: String) -> Place {
         column: column(span.start),
         end_column: column(span.end),
         label,
-        excerpt: (line..=end_line)
-            .take(MAX_EXCERPT_LINES)
-            .map(|line| shortened(file.line(line)))
-            .collect(),
+        excerpt,
         block_lines: file.lines_of(block),
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::analyser::Analyser;
 use super::containment::contained;
 use super::rehearsing::{MAX_HOPS, Questions, RootRehearsal, Stage, published};
-use crate::terraform::tree::{UNIT_FILE, ancestors, file_name, folder_of};
+use crate::terraform::tree::{UNIT_FILE, file_name, folder_of, with_ancestors};
 
 /// Takes the changed files that are not Terraform's own.
 pub fn of_files(base: &Analyser, head: &Analyser, changed: &[&String]) -> BTreeSet<String> {
@@ -31,9 +31,7 @@ pub fn of_files(base: &Analyser, head: &Analyser, changed: &[&String]) -> BTreeS
         }
     }
     // A folder that was listed changes with any file in it.
-    let touched = changed
-        .iter()
-        .flat_map(|path| [path.as_str()].into_iter().chain(ancestors(path)));
+    let touched = changed.iter().flat_map(|path| with_ancestors(path));
     let touched: BTreeSet<&str> = touched.collect();
     let reads_it = |read: &BTreeSet<String>| read.iter().any(|path| touched.contains(&**path));
 

@@ -6,7 +6,7 @@ use super::Options;
 use super::analyser::Analyser;
 use super::containment::{as_unknown_values, contained, on_large_stacks, skipped_file};
 use crate::environments::terragrunt::Source;
-use crate::environments::{Environment, Kind};
+use crate::environments::{Environment, Kind, in_loading_order, is_automatic};
 use crate::finding::Skipped;
 use crate::terraform::loader::ParseCache;
 use crate::terraform::tree::FileTree;
@@ -28,6 +28,8 @@ pub struct FoundRoot {
 /// It holds no value, since one may be a secret.
 pub struct FoundEnvironment {
     pub name: String,
+    /// The files of values that Terraform loads by itself.
+    pub automatic_files: Vec<String>,
     pub var_files: Vec<String>,
     pub workspace: Option<String>,
     /// The folder of a unit's module, if it is in the repository.
@@ -90,8 +92,12 @@ fn survey_one(analyser: &Analyser, folder: &str) -> Surveyed {
 }
 
 fn found(environment: &Environment) -> FoundEnvironment {
+    let mut automatic_files = Vec::from_iter(environment.inputs.read.iter().cloned());
+    automatic_files.retain(|path| is_automatic(path) && !environment.var_files.contains(path));
+    in_loading_order(&mut automatic_files);
     FoundEnvironment {
         name: environment.name.clone(),
+        automatic_files,
         var_files: environment.var_files.clone(),
         workspace: environment.workspace.clone(),
         module: environment

@@ -9,7 +9,8 @@ use super::inventory::{Inventory, read_file, walk};
 use super::paths::relative;
 use crate::finding::{SkipKind, Skipped};
 use crate::terraform::tree::{
-    FileEntry, FileTree, Presence, file_name, folder_of, is_terraform_file, join, marks_module,
+    FileEntry, FileTree, Presence, file_name, folder_of, is_input_file, is_terraform_file, join,
+    marks_module,
 };
 
 pub struct DiskTree {
@@ -122,7 +123,17 @@ impl FileTree for DiskTree {
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        read_file(&self.root.join(path))
+        let absolute = self.root.join(path);
+        // A finding may show a value, so that must be one of the project's own.
+        if is_input_file(path)
+            && absolute.is_symlink()
+            && !absolute.canonicalize()?.starts_with(&self.inventory().top)
+        {
+            return Err(io::Error::other(
+                "it is a link that leads out of the project",
+            ));
+        }
+        read_file(&absolute)
     }
 
     fn files(&self) -> Arc<[FileEntry]> {

@@ -14,10 +14,10 @@ mod value_files;
 #[cfg(test)]
 mod tests;
 
-pub use index::scripts::is_script;
+pub use index::scripts::{is_named_by_a_script, is_script};
 pub use index::{Cache, Index};
 pub use inputs::{Given, Inputs};
 pub use naming::{is_example_path, is_fragment_path, is_only_validated, sounds_secret};
 pub use root::{Declared, Environment, Kind, Root};
 pub use survey::Survey;
-pub use value_files::{has_placeholder, is_value_file};
+pub use value_files::{has_placeholder, in_loading_order, is_automatic, is_value_file};

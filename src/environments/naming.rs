@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::terraform::tree::{file_name, folder_of};
+use crate::terraform::tree::{below, file_name, folder_of, with_ancestors};
 
 /// Each row has the spellings of one stage.
 const STAGES: [&str; 21] = [
@@ -156,23 +156,8 @@ pub fn label(path: &str, root: &str) -> String {
 
 /// A path from the innermost folder that holds both it and a root.
 pub fn from_shared_folder<'p>(path: &'p str, root: &str) -> &'p str {
-    let rest = ancestors(root).find_map(|folder| below(folder, path));
+    let rest = with_ancestors(root).find_map(|folder| below(folder, path));
     rest.unwrap_or(path)
-}
-
-/// The part of a path below a folder.
-pub fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
-    match path.strip_prefix(folder)? {
-        rest if folder.is_empty() || rest.is_empty() => Some(rest),
-        rest => rest.strip_prefix('/'),
-    }
-}
-
-/// A folder, and then each that holds it.
-pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |folder| {
-        Some(folder_of(folder)).filter(|outer| outer != folder)
-    })
 }
 
 #[cfg(test)]

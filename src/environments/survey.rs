@@ -13,7 +13,7 @@ use super::ties::{Wanted, Writers};
 use super::value_files::is_value_file;
 use crate::terraform::loader::Loader;
 use crate::terraform::once_map::OnceMap;
-use crate::terraform::tree::{entry_at, file_name, folder_of};
+use crate::terraform::tree::{ancestors, entry_at, file_name, folder_of, is_terraform_file, join};
 use crate::terraform::values::Val;
 
 /// Stands for the source of the units that may run any module. No folder has this name.
@@ -65,7 +65,20 @@ impl<'a> Survey<'a> {
                 possible_users: &self.possible_users(loader, folder),
                 folder,
             };
-            Arc::new(discovery.root())
+            let mut root = discovery.root();
+            root.gets_unseen_code |= self.is_generated_into(loader, folder);
+            Arc::new(root)
+        })
+    }
+
+    /// Whether a unit that runs a folder further up writes a Terraform file into this one.
+    fn is_generated_into(&self, loader: &Loader, folder: &str) -> bool {
+        ancestors(folder).any(|source| {
+            let users = self.units_using(loader, source).iter();
+            let mut units = users.filter_map(|user| self.units.unit(loader, user));
+            let is_here =
+                |name: &String| is_terraform_file(name) && folder_of(&join(source, name)) == folder;
+            units.any(|unit| unit.written.iter().any(is_here))
         })
     }
 

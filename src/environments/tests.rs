@@ -319,3 +319,41 @@ fn a_file_with_a_slip_stays_with_those_that_are_laid_out_alike() {
         );
     }
 }
+
+#[test]
+fn a_dot_in_a_string_is_no_call() {
+    assert_eq!(
+        found(&[
+            (
+                "app/dots.tf",
+                "locals {\n  parts = split(\".\", var.zone)\n}\n"
+            ),
+            ("environments/app/prod.tfvars", SIZE),
+        ]),
+        ["app:prod environments/app/prod.tfvars"]
+    );
+}
+
+#[test]
+fn a_file_of_values_may_name_the_workspaces() {
+    let code = "variable \"accounts\" { default = { old = 0 } }\n\
+                locals {\n  id = var.accounts[terraform.workspace]\n}\n";
+    assert_eq!(
+        found(&[
+            ("app/accounts.tf", code),
+            ("app/terraform.tfvars", "accounts = { dev = 1, prod = 2 }\n"),
+        ]),
+        ["app:dev", "app:prod"]
+    );
+}
+
+#[test]
+fn terragrunts_file_at_the_top_publishes_nothing() {
+    let files = [
+        ("README.md", "About"),
+        ("terragrunt.hcl", "inputs = {}\n"),
+        ("app/calls.tf", "module \"m\" {\n  source = \"../m\"\n}\n"),
+        ("m/main.tf", CODE),
+    ];
+    assert_eq!(kind_of("m", &files), Kind::Called);
+}

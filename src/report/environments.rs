@@ -7,25 +7,23 @@ use serde_json::json;
 use super::{counted, printable};
 use crate::analysis::{FoundRoot, Surveyed};
 use crate::environments::Kind;
-
-fn shown(folder: &str) -> &str {
-    if folder.is_empty() { "." } else { folder }
-}
+use crate::terraform::tree::shown_folder;
 
 pub fn json(surveyed: &Surveyed) -> String {
     let roots = surveyed.roots.iter().map(|root| {
-        let callers: Vec<&str> = root.callers.iter().map(|folder| shown(folder)).collect();
-        json!({ "root": shown(&root.folder), "kind": root.kind, "why": root.why, "callers": callers })
+        let callers: Vec<&str> = root.callers.iter().map(|folder| shown_folder(folder)).collect();
+        json!({ "root": shown_folder(&root.folder), "kind": root.kind, "why": root.why, "callers": callers })
     });
     let environments = surveyed.roots.iter().flat_map(|root| {
         root.environments.iter().map(|environment| {
             json!({
                 "name": environment.name,
-                "root": shown(&root.folder),
+                "root": shown_folder(&root.folder),
                 "kind": root.kind,
+                "automatic_files": environment.automatic_files,
                 "var_files": environment.var_files,
                 "workspace": environment.workspace,
-                "module": environment.module.as_deref().map(shown),
+                "module": environment.module.as_deref().map(shown_folder),
                 "why": environment.why,
             })
         })
@@ -64,18 +62,25 @@ fn lines_of(root: &FoundRoot) -> Vec<String> {
         Kind::Library => "library",
         Kind::Example => "example or test",
     };
-    let mut lines = vec![format!("{} ({kind}): {}", shown(&root.folder), root.why)];
+    let mut lines = vec![format!(
+        "{} ({kind}): {}",
+        shown_folder(&root.folder),
+        root.why
+    )];
     for environment in &root.environments {
-        if environment.name != shown(&root.folder) {
+        if environment.name != shown_folder(&root.folder) {
             lines.push(format!("  {}: {}", environment.name, environment.why));
         }
-        let files = environment.var_files.iter();
+        let files = environment
+            .automatic_files
+            .iter()
+            .chain(&environment.var_files);
         lines.extend(files.map(|path| format!("    values: {path}")));
         lines.extend(
             environment
                 .module
                 .iter()
-                .map(|it| format!("    module: {}", shown(it))),
+                .map(|it| format!("    module: {}", shown_folder(it))),
         );
     }
     lines

@@ -8,15 +8,15 @@ const MAX_TEXT_BYTES: usize = 2 << 20;
 
 pub struct Recent<V> {
     /// What an entry counts for beside its text.
-    bytes_per_entry: usize,
+    cost: fn(&V) -> usize,
     /// With the bytes that they count for.
     entries: LazyLock<Mutex<(HashMap<Box<str>, V>, usize)>>,
 }
 
 impl<V: Clone> Recent<V> {
-    pub const fn new(bytes_per_entry: usize) -> Self {
+    pub const fn new(cost: fn(&V) -> usize) -> Self {
         Self {
-            bytes_per_entry,
+            cost,
             entries: LazyLock::new(Mutex::default),
         }
     }
@@ -33,7 +33,7 @@ impl<V: Clone> Recent<V> {
             entries.clear();
             *bytes = 0;
         }
-        *bytes += text.len() + self.bytes_per_entry;
+        *bytes += text.len() + (self.cost)(&made);
         entries.insert(text.into(), made.clone());
         made
     }

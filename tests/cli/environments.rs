@@ -36,7 +36,8 @@ fn it_lists_what_was_found_and_why() {
     );
     assert_eq!(
         json_of(&project, "environments live --format json")["environments"],
-        json!([{ "name": "live/logs", "root": "live/logs", "kind": "once", "var_files": [], "workspace": null,
+        json!([{ "name": "live/logs", "root": "live/logs", "kind": "once", "automatic_files": [],
+                 "var_files": [], "workspace": null,
                  "module": "modules/logs", "why": "it is a Terragrunt unit" }])
     );
 }
@@ -83,4 +84,29 @@ fn a_finding_names_its_environments_however_the_files_are_saved() {
             (&json!([]), &json!(3))
         );
     }
+}
+
+#[test]
+fn values_that_terraform_loads_by_itself_are_listed_unless_a_link_leads_out() {
+    let elsewhere = Project::with(&[("a.tfvars", "stage = \"elsewhere\"\n")]);
+    let project = Project::with(&[
+        FILES[0],
+        FILES[1],
+        ("app/terraform.tfvars", "stage = \"qa\"\n"),
+    ]);
+    let run = project.run("environments");
+    assert!(
+        run.stdout.contains("    values: app/terraform.tfvars\n"),
+        "{run:?}"
+    );
+
+    std::os::unix::fs::symlink(
+        elsewhere.root().join("a.tfvars"),
+        project.root().join("app/a.auto.tfvars"),
+    )
+    .unwrap();
+    let report = json_of(&project, "check --format json");
+    assert_eq!(report["findings"], json!([]));
+    let reason = report["skipped"][0]["reason"].as_str().unwrap();
+    assert!(reason.contains("a link that leads out"), "{report}");
 }

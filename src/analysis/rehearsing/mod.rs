@@ -15,6 +15,7 @@ mod questions;
 mod root;
 mod stage;
 mod states;
+mod supplies;
 #[cfg(test)]
 mod tests;
 mod verdicts;

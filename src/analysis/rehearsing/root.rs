@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::questions::{Questions, Verdict};
 use super::stage::{Stage, input_from, premises};
 use super::states::{MAX_HOPS, Neighbours};
+use super::supplies::Supplies;
 use crate::analysis::containment::{contained, skipped_file};
 use crate::analysis::placing::{Placed, place_in_files};
 use crate::environments::terragrunt::Unit;
@@ -206,11 +207,19 @@ impl Stage<'_> {
         let (root, environment) = (take.root, take.environment);
         let neighbours = Neighbours::new(self.analyser, environment, MAX_HOPS);
         let is_any = matches!(take.basis, Basis::AnyInputs);
+        let supplies = Supplies::new(self.analyser, environment);
+        let is_supplied = |path: &str| supplies.reach(path);
         let premises = Premises {
             runs_in_root: !matches!(root.kind, Kind::Called | Kind::Library),
             // An environment will go through the calls, and knows more.
             enters_calls: !is_any || root.environments.is_empty(),
-            ..premises(self.loader, environment, take.input, &neighbours)
+            ..premises(
+                self.loader,
+                environment,
+                take.input,
+                &is_supplied,
+                &neighbours,
+            )
         };
         let rehearsed = rehearse(program, &premises);
         let scene = Scene {

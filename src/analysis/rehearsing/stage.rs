@@ -68,6 +68,7 @@ pub(super) fn premises<'p>(
     loader: &'p Loader,
     environment: &'p Environment,
     input: &'p dyn Fn(&Declaration) -> Input,
+    is_supplied: &'p dyn Fn(&str) -> bool,
     states: &'p dyn States,
 ) -> Premises<'p> {
     Premises {
@@ -77,6 +78,7 @@ pub(super) fn premises<'p>(
         workspace: environment.workspace.as_deref(),
         runs_in_root: true,
         copied_in: environment.unit.as_ref().map(|unit| &*unit.folder),
+        is_supplied,
         enters_calls: true,
         states,
     }

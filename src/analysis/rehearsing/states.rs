@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::stage::{Stage, input_from, premises};
+use super::supplies::Supplies;
 use crate::analysis::analyser::Analyser;
 use crate::analysis::containment::contained;
 use crate::environments::{Environment, Inputs};
@@ -37,7 +38,9 @@ pub fn published(
         let neighbours = Neighbours::new(analyser, environment, hops);
         let inputs = neighbours.inputs(stage);
         let input = |variable: &_| input_from(&inputs, variable);
-        let premises = premises(stage.loader, environment, &input, &neighbours);
+        let supplies = Supplies::new(analyser, environment);
+        let is_supplied = |path: &str| supplies.reach(path);
+        let premises = premises(stage.loader, environment, &input, &is_supplied, &neighbours);
         let outputs = rehearsal::outputs(&program, &premises);
         let is_local = program.is_local(ModuleInstance::ROOT);
         Ok(Some(Arc::new(Published {

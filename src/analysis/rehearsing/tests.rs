@@ -279,3 +279,39 @@ fn environments_of_one_name_keep_their_own_outputs() {
     ]);
     assert_eq!(check(&tree, Options::new(&settings)).findings, []);
 }
+
+#[test]
+fn nothing_is_shown_of_a_file_or_a_value_that_may_be_a_secret() {
+    for (value, path, before, after) in [
+        (
+            "base64decode(sensitive(file(\"a.txt\")))",
+            "a.txt",
+            "YQ==",
+            "hunter2!",
+        ),
+        (
+            "jsondecode(sensitive(file(\"a.key\")))",
+            "a.key",
+            "{}",
+            "{\"a\": \"hunter2\",}",
+        ),
+        (
+            "sensitive(templatefile(\"a.tpl\", {}))",
+            "a.tpl",
+            "a",
+            "a:hunter2@${host}",
+        ),
+        (
+            "yamldecode(file(\"a.yaml\")).password.b",
+            "a.yaml",
+            "password: {b: 1}",
+            "password: hunter2",
+        ),
+    ] {
+        let code = format!("{BACKEND}locals {{\n  a = {value}\n}}\n");
+        let review = review_of(&[("main.tf", &code), (path, before)], &[(path, after)]);
+        let findings = review.introduced.findings;
+        assert_eq!(findings.len(), 1, "{value}");
+        assert!(!format!("{findings:?}").contains("hunter2"), "{findings:?}");
+    }
+}

@@ -13,6 +13,7 @@ use crate::report::markdown::{code, text};
 use crate::report::why_and_where;
 use crate::settings::{Mistake, Strictness};
 use crate::store::{Coverage, Happening, Kind, Silence, Twin};
+use crate::terraform::tree::shown_folder;
 
 /// Twenty calls. The dashboard has any beyond.
 const MAX_ANNOTATIONS: usize = 1000;
@@ -265,11 +266,7 @@ fn on_the_dashboard(rest: usize) -> String {
 }
 
 fn breaking_item(change: &BreakingChange) -> String {
-    let module = if change.module.is_empty() {
-        "."
-    } else {
-        &change.module
-    };
+    let module = shown_folder(&change.module);
     format!(
         "- {}: {}\n",
         code(&clip(module, MAX_SENTENCE)),

@@ -43,7 +43,9 @@ impl Discovery<'_> {
         let modules = &self.index.modules;
         let is_for_others = |folder: &str| {
             let facts = modules.get(folder);
-            facts.is_some_and(|it| it.has_readme && it.backend.is_none() && !it.has_provider)
+            facts.is_some_and(|it| {
+                it.has_work && it.has_readme && it.backend.is_none() && !it.has_provider
+            })
         };
         let deploys = || {
             let mut with_backend = modules.iter().filter(|(_, facts)| facts.backend.is_some());

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Sketch;
 use super::ownership::{ValueFile, is_shared_file};
 use crate::environments::naming::{
-    below, is_same_label, is_shared_word, label, stages, without_ending, words,
+    is_same_label, is_shared_word, label, stages, without_ending, words,
 };
-use crate::terraform::tree::{file_name, folder_of, join};
+use crate::terraform::tree::{below, file_name, folder_of, join};
 
 /// Files that are given together, and the folder that they are in.
 struct Group<'f> {

@@ -168,7 +168,11 @@ impl Discovery<'_> {
                 ..Sketch::default()
             });
         }
-        workspaces::apply(module, &mut sketches);
+        let automatic = files
+            .automatic
+            .iter()
+            .flat_map(|path| self.loader.file_at(path));
+        workspaces::apply(module, &Vec::from_iter(automatic), &mut sketches);
         sketches
     }
 

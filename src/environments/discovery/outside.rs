@@ -3,9 +3,8 @@
 use super::Discovery;
 use crate::environments::backend::Backend;
 use crate::environments::index::scripts::{Script, Usage, matches};
-use crate::environments::naming::below;
 use crate::environments::root::Unseen;
-use crate::terraform::tree::{Presence, join};
+use crate::terraform::tree::{Presence, below, join};
 
 /// Terraform loads these by itself, so one that git ignores may well be there.
 const OFTEN_IGNORED: [&str; 4] = [

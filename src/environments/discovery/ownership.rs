@@ -6,13 +6,13 @@ use super::Discovery;
 use crate::environments::backend::is_place_setting;
 use crate::environments::index::{Folder, Index, under};
 use crate::environments::naming::{
-    ancestors, from_shared_folder, is_container_word, is_example_file, is_example_folder,
-    is_shared_word, label, stages, without_ending, words,
+    from_shared_folder, is_container_word, is_example_file, is_example_folder, is_shared_word,
+    label, stages, without_ending, words,
 };
 use crate::environments::value_files::{in_loading_order, is_automatic, names_in};
 
 use crate::terraform::module::Module;
-use crate::terraform::tree::{file_name, folder_of};
+use crate::terraform::tree::{file_name, folder_of, with_ancestors};
 
 /// A file that is in no module is looked for from so many folders above a root.
 const MAX_CLIMB: usize = 2;
@@ -47,9 +47,8 @@ pub fn may_own(index: &Index, root: &str, path: &str) -> bool {
         None => {
             let facts = &index.modules[root];
             let shared = path[..path.len() - below_shared.len()].trim_end_matches('/');
-            (facts.backend.is_some() || facts.has_provider)
-                && index.callers_of(root).is_empty()
-                && ancestors(root)
+            (facts.backend.is_some() || (facts.has_provider && index.callers_of(root).is_empty()))
+                && with_ancestors(root)
                     .take(1 + MAX_CLIMB)
                     .any(|folder| folder == shared)
         }
@@ -63,7 +62,10 @@ impl Discovery<'_> {
         if !index.modules.get(root).is_some_and(Folder::is_runnable) {
             return own;
         }
-        let near = ancestors(root).take(1 + MAX_CLIMB).last().unwrap_or(root);
+        let near = with_ancestors(root)
+            .take(1 + MAX_CLIMB)
+            .last()
+            .unwrap_or(root);
         let is_loaded = |path: &str| folder_of(path) == root && is_automatic(path);
         let candidates = under(near, &index.value_files);
         let candidates = candidates.filter(|path| is_loaded(path) || may_own(index, root, path));
@@ -109,7 +111,7 @@ impl Discovery<'_> {
             .extend(doubtful.filter(|file| layouts.contains(&layout_of(&file.path))));
         // What many roots share counts where it stands beside or above a file of this one's.
         let folders: BTreeSet<String> = (own.given.iter())
-            .flat_map(|file| ancestors(folder_of(&file.path)).map(str::to_owned))
+            .flat_map(|file| with_ancestors(folder_of(&file.path)).map(str::to_owned))
             .collect();
         shared.retain(|(is_inside, file)| *is_inside || folders.contains(folder_of(&file.path)));
         own.given.extend(shared.into_iter().map(|(_, file)| file));

@@ -1,13 +1,14 @@
 //! The workspaces that a root's code names.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::Sketch;
 use crate::environments::backend::DEFAULT_WORKSPACE;
 use crate::environments::naming::is_same_label;
 use crate::environments::root::name_of;
 use crate::terraform::module::{Kind, Module};
-use crate::terraform::syntax::{Expr, ExprKind, Operator, Step, StepKind, walk_body};
+use crate::terraform::syntax::{Expr, ExprKind, Operator, SourceFile, Step, StepKind, walk_body};
 
 /// The label of the environment that stands for all workspaces that the code does not name.
 pub const ANY_WORKSPACE: &str = "*";
@@ -22,8 +23,12 @@ struct Named {
 }
 
 /// Gives each sketch its workspace. A root's only sketch becomes one for each workspace.
-pub fn apply(module: &Module, sketches: &mut Vec<Sketch>) {
-    let named = named_in(module);
+/// `value_files` are those that Terraform loads by itself, in its order.
+pub fn apply(module: &Module, value_files: &[Arc<SourceFile>], sketches: &mut Vec<Sketch>) {
+    let named = named_in(&Code {
+        module,
+        value_files,
+    });
     let names = if named.keys.is_empty() {
         &named.compared
     } else {
@@ -58,8 +63,8 @@ pub fn apply(module: &Module, sketches: &mut Vec<Sketch>) {
     }
 }
 
-fn named_in(module: &Module) -> Named {
-    let mut named = Named::default();
+fn named_in(code: &Code) -> Named {
+    let (module, mut named) = (code.module, Named::default());
     if !module
         .files
         .iter()
@@ -68,7 +73,7 @@ fn named_in(module: &Module) -> Named {
         return named;
     }
     let is_workspace = |expr: &Expr| {
-        let name = written_out(module, expr).dotted();
+        let name = code.written_out(expr).dotted();
         matches!(
             name.as_deref(),
             Some("terraform.workspace" | "tofu.workspace")
@@ -99,13 +104,11 @@ fn named_in(module: &Module) -> Named {
                     if let [collection, key, ..] = &call.arguments[..]
                         && is_workspace(key)
                     {
-                        named
-                            .compared
-                            .extend(members(written_out(module, collection)));
+                        named.compared.extend(members(code.written_out(collection)));
                     }
                 }
                 ExprKind::Traversal(..) => {
-                    if let Some((value, [first, ..])) = declared_value(module, visit.expr)
+                    if let Some((value, [first, ..])) = code.declared_value(visit.expr)
                         && matches!(&first.kind, StepKind::Index(key) if is_workspace(key))
                     {
                         let is_sure = visit.scope.frames().next().is_none();
@@ -127,23 +130,34 @@ fn named_in(module: &Module) -> Named {
     named
 }
 
-/// The value of the local, or the default of the variable, that a path starts with.
-fn declared_value<'m>(module: &'m Module, path: &'m Expr) -> Option<(&'m Expr, &'m [Step])> {
-    let (root, steps) = path.unwrapped().as_path()?;
-    let (index, rest) = module.resolve(root, steps)?;
-    let declaration = &module.declarations[index as usize];
-    let argument = if declaration.kind == Kind::Local {
-        "value"
-    } else {
-        "default"
-    };
-    Some((declaration.body().value(argument)?.unwrapped(), rest))
+struct Code<'c> {
+    module: &'c Module,
+    value_files: &'c [Arc<SourceFile>],
 }
 
-fn written_out<'m>(module: &'m Module, expr: &'m Expr) -> &'m Expr {
-    match declared_value(module, expr) {
-        Some((value, [])) => value,
-        _ => expr.unwrapped(),
+impl<'c> Code<'c> {
+    /// The value of the local or the variable that a path starts with, and the steps after that.
+    fn declared_value(&self, path: &'c Expr) -> Option<(&'c Expr, &'c [Step])> {
+        let (root, steps) = path.unwrapped().as_path()?;
+        let (index, rest) = self.module.resolve(root, steps)?;
+        let declaration = &self.module.declarations[index as usize];
+        let value = match declaration.kind {
+            Kind::Local => declaration.body().value("value"),
+            Kind::Variable => {
+                let mut files = self.value_files.iter().rev();
+                let given = files.find_map(|file| file.argument(declaration.name()));
+                (given.map(|given| &given.value)).or(declaration.body().value("default"))
+            }
+            _ => None,
+        };
+        Some((value?.unwrapped(), rest))
+    }
+
+    fn written_out(&self, expr: &'c Expr) -> &'c Expr {
+        match self.declared_value(expr) {
+            Some((value, [])) => value,
+            _ => expr.unwrapped(),
+        }
     }
 }
 

@@ -14,10 +14,10 @@ use rustc_hash::FxHashMap;
 use scripts::{Script, is_readme, is_script};
 
 use super::backend::Backend;
-use super::naming::{ancestors, below, words};
+use super::naming::words;
 use super::value_files::is_value_file;
 use crate::terraform::tree::{
-    FileEntry, FileTree, UNIT_FILE, file_name, folder_of, is_terraform_file, join,
+    FileEntry, FileTree, UNIT_FILE, ancestors, below, file_name, folder_of, is_terraform_file, join,
 };
 
 const COPIES: [&str; 3] = [".terraform", ".terragrunt-cache", "node_modules"];
@@ -110,6 +110,8 @@ impl Index {
             (facts.reaches).extend(code.climbs.iter().map(|path| join(&folder, path)));
             self.variables.extend(code.variables.iter().cloned());
         }
+        // Many a string is `"."`.
+        called.remove(&folder);
         for called in called {
             self.callers.entry(called).or_default().push(folder.clone());
         }
@@ -235,8 +237,7 @@ impl Index {
 
     /// The innermost module that holds a file.
     pub(super) fn module_around<'p>(&self, path: &'p str) -> Option<&'p str> {
-        ancestors(folder_of(path))
-            .find(|folder| self.modules.get(*folder).is_some_and(Folder::is_runnable))
+        ancestors(path).find(|folder| self.modules.get(*folder).is_some_and(Folder::is_runnable))
     }
 }
 

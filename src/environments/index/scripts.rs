@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::environments::inputs::Outside;
 use crate::environments::naming::words;
 use crate::environments::value_files::is_value_file;
-use crate::terraform::tree::{file_name, folder_of};
+use crate::terraform::tree::{FileTree, file_name, folder_of};
 
 /// A script that names more files of values may give any variable.
 const MAX_MENTIONS: usize = 200;
@@ -80,6 +80,17 @@ pub enum Usage {
 
 pub fn is_readme(path: &str) -> bool {
     file_name(path).eq_ignore_ascii_case("readme.md")
+}
+
+/// Whether a pipeline may download or write a file of this name.
+pub fn is_named_by_a_script(tree: &dyn FileTree, name: &str) -> bool {
+    let files = tree.files();
+    let mut scripts =
+        (files.iter()).filter(|file| is_script(&file.path) && !file.path.ends_with(".md"));
+    scripts.any(|script| {
+        let text = tree.read(&script.path).unwrap_or_default();
+        memchr::memmem::find(&text, name.as_bytes()).is_some()
+    })
 }
 
 /// Whether a file may tell how Terraform is run.

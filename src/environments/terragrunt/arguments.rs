@@ -2,7 +2,7 @@
 
 use super::dependencies::lists;
 use super::scope::{FileScope, plain_text};
-use super::unit::{Extra, Place};
+use super::unit::{Extra, FileSpan};
 use crate::terraform::syntax::{Block, Body, Expr, ExprKind};
 use crate::terraform::tree::file_name;
 use crate::terraform::values::{Ty, Val};
@@ -24,7 +24,7 @@ const HARMLESS_PROGRAMS: [&str; 9] = [
 struct Word {
     start: String,
     value: Val,
-    at: Place,
+    at: FileSpan,
 }
 
 impl FileScope<'_> {

@@ -10,7 +10,7 @@ use super::generate::Generate;
 use super::reading::Reading;
 use super::scope::{FileScope, open_object};
 use super::source;
-use super::unit::{Dependency, Entries, Extra, Fault, Place};
+use super::unit::{Dependency, Entries, Extra, Fault, FileSpan};
 use crate::terraform::budget::Budget;
 use crate::terraform::syntax::{Block, SourceFile};
 use crate::terraform::tree::{Presence, folder_of, join};
@@ -24,7 +24,7 @@ const AUTO_INCLUDE: &str = "terragrunt.autoinclude.hcl";
 
 #[derive(Default)]
 pub struct Config {
-    pub source: Option<(Val, Place)>,
+    pub source: Option<(Val, FileSpan)>,
     /// By the label of their block.
     pub extra_arguments: Vec<(String, Vec<Extra>)>,
     pub has_preparing_hook: bool,

@@ -3,7 +3,7 @@
 use super::entries::merge_deeply;
 use super::reading::Reading;
 use super::scope::{FileScope, key_of, open_object};
-use super::unit::{Dependency, Mocks, OutputRead, Place};
+use super::unit::{Dependency, FileSpan, Mocks, OutputRead};
 use crate::terraform::budget::Budget;
 use crate::terraform::interpreter::evaluate;
 use crate::terraform::syntax::{Block, Body, FrameKind, Visit, walk_body};
@@ -14,11 +14,11 @@ use crate::terraform::values::{Data, Val};
 #[derive(Clone)]
 pub struct DependencyBlock {
     pub name: String,
-    header: Place,
-    path: Option<(Val, Place)>,
+    header: FileSpan,
+    path: Option<(Val, FileSpan)>,
     enabled: Option<Val>,
     skip_outputs: Option<Val>,
-    mocks: Option<(Val, Place)>,
+    mocks: Option<(Val, FileSpan)>,
     allowed_commands: Option<Val>,
     /// Whether mocks are merged with the state. A deep merge keeps the included block's word.
     fills_gaps: bool,
@@ -26,7 +26,7 @@ pub struct DependencyBlock {
 
 impl DependencyBlock {
     pub fn merge_deeply(&mut self, over: Self, budget: &Budget) {
-        let is_given = |(path, _): &(Val, Place)| path.as_str() != Some("");
+        let is_given = |(path, _): &(Val, FileSpan)| path.as_str() != Some("");
         self.path = over.path.filter(is_given).or(self.path.take());
         self.enabled = over.enabled.or(self.enabled.take());
         self.skip_outputs = over.skip_outputs.or(self.skip_outputs.take());

@@ -3,6 +3,7 @@
 use super::reading::as_json;
 use super::scope::{FileScope, plain_text};
 use super::unit::STACK_FILE;
+use crate::terraform::builtins::unsure_text;
 use crate::terraform::interpreter::constant;
 use crate::terraform::tree::{Presence, UNIT_FILE, file_name, folder_of, join};
 use crate::terraform::values::{CHECKOUT, Failure, FailureKind, Marks, Outcome, Ty, Val};
@@ -15,10 +16,6 @@ const NEED_LOCKING: [&str; 7] = [
 ];
 const NEED_INPUT: [&str; 5] = ["apply", "import", "init", "plan", "refresh"];
 const NEED_PARALLELISM: [&str; 3] = ["apply", "plan", "destroy"];
-
-fn unsure_text() -> Val {
-    Val::unsure_of(Ty::String)
-}
 
 fn text_or_unsure(text: Option<String>) -> Val {
     text.map_or_else(unsure_text, |text| Val::string(&text))

@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 pub use generate::is_generated;
 pub use reading::Outputs;
-pub use unit::{Dependency, Fault, Mocks, OutputRead, Place, STACK_FILE, Source, Unit};
+pub use unit::{Dependency, Fault, FileSpan, Mocks, OutputRead, STACK_FILE, Source, Unit};
 
 use super::inputs::Inputs;
 use crate::terraform::budget::PastLimit;

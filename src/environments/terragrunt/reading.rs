@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::unit::Place;
+use super::unit::FileSpan;
 use crate::terraform::budget::Budget;
 use crate::terraform::interpreter::{Files, NoFiles, Scope, TreeFiles, evaluate};
 use crate::terraform::loader::{Loader, Unreadable};
@@ -17,7 +17,7 @@ use crate::terraform::values::{Failure, Outcome, Ty, Val};
 /// The outputs of the unit in a folder, as an object.
 pub type Outputs<'o> = &'o dyn Fn(&str) -> Option<Val>;
 
-type Written = (Val, Place);
+type Written = (Val, FileSpan);
 
 pub struct Reading<'r> {
     pub loader: &'r Loader<'r>,
@@ -94,14 +94,14 @@ impl<'r> Reading<'r> {
         }
     }
 
-    pub fn note_written(&self, name: &str, value: &Val, at: Place) {
+    pub fn note_written(&self, name: &str, value: &Val, at: FileSpan) {
         let mut written = self.written_values.borrow_mut();
         let places = written.entry(name.into()).or_default();
         places.push((value.clone(), at));
     }
 
     /// The first local or input that has this name and this value.
-    pub fn where_written(&self, name: &str, value: &Val) -> Option<Place> {
+    pub fn where_written(&self, name: &str, value: &Val) -> Option<FileSpan> {
         let written = self.written_values.borrow();
         let (_, at) = written.get(name)?.iter().find(|(old, _)| old == value)?;
         Some(at.clone())

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reading::Reading;
-use super::unit::{Fault, Place};
+use super::unit::{Fault, FileSpan};
 use crate::terraform::budget::Budget;
 use crate::terraform::interpreter::{Files, Scope, TreeFiles, evaluate};
 use crate::terraform::syntax::{Argument, Block, Body, Expr, SourceFile, Span, Step, StepKind};
@@ -69,7 +69,7 @@ impl<'r> FileScope<'r> {
         arguments.rfind(|argument| &*argument.name == name)
     }
 
-    pub fn place(&self, span: Span) -> Place {
+    pub fn place(&self, span: Span) -> FileSpan {
         (self.file.clone(), span)
     }
 
@@ -100,7 +100,7 @@ impl<'r> FileScope<'r> {
     }
 
     /// The locals that some code names, and those that they name in turn.
-    fn locals_behind(&self, span: Span) -> Vec<Place> {
+    fn locals_behind(&self, span: Span) -> Vec<FileSpan> {
         let mut spans = vec![span];
         for position in 0..MAX_LOCALS_BEHIND {
             let Some(code) = spans.get(position).map(|span| self.file.slice(*span)) else {

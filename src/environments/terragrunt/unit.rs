@@ -11,7 +11,7 @@ use crate::terraform::values::{Failure, Val};
 pub const STACK_FILE: &str = "terragrunt.stack.hcl";
 
 /// A span in one of Terragrunt's files.
-pub type Place = (Arc<SourceFile>, Span);
+pub type FileSpan = (Arc<SourceFile>, Span);
 
 /// A folder in which Terragrunt runs Terraform.
 #[derive(Default)]
@@ -19,9 +19,9 @@ pub struct Unit {
     pub folder: String,
     pub source: Source,
     /// The `source` argument, if there is one.
-    pub source_at: Option<Place>,
+    pub source_at: Option<FileSpan>,
     /// The word `inputs` in its own file, if it is there.
-    pub inputs_at: Option<Place>,
+    pub inputs_at: Option<FileSpan>,
     /// The backend's name and settings, from `remote_state` or from a generated file.
     pub state: Option<(String, Val)>,
     /// The Terraform files that `generate` writes, or that the unit's folder adds to its source.
@@ -121,7 +121,7 @@ pub struct Dependency {
     /// `None` if we are unsure. The folder need not exist.
     pub folder: Option<String>,
     /// Where the path is written.
-    pub at: Place,
+    pub at: FileSpan,
     /// `None` if we are unsure. So too for `skips_outputs`.
     pub is_enabled: Option<bool>,
     pub skips_outputs: Option<bool>,
@@ -133,7 +133,7 @@ pub struct Dependency {
 #[derive(Clone)]
 pub struct Mocks {
     pub outputs: Val,
-    pub at: Place,
+    pub at: FileSpan,
     /// Whether `plan` may use them; `None` if we are unsure. So too for `serve_apply`.
     pub serve_plan: Option<bool>,
     pub serve_apply: Option<bool>,
@@ -145,25 +145,25 @@ pub struct Mocks {
 #[derive(Clone)]
 pub struct OutputRead {
     pub output: String,
-    pub at: Place,
+    pub at: FileSpan,
     /// No test or loop that we are unsure of stands around it.
     pub is_surely_reached: bool,
 }
 
 #[derive(Clone)]
 pub struct Fault {
-    pub at: Place,
+    pub at: FileSpan,
     /// What holds the expression, such as `local.region` or `inputs.name`.
     pub holder: String,
     pub failure: Box<Failure>,
     /// The locals that it is made of, the nearest first.
-    pub uses: Vec<Place>,
+    pub uses: Vec<FileSpan>,
 }
 
 /// The entries of `inputs`.
 #[derive(Clone, Default)]
 pub struct Entries {
-    pub known: BTreeMap<String, (Val, Place)>,
+    pub known: BTreeMap<String, (Val, FileSpan)>,
     /// There may be entries of other names too.
     pub is_open: bool,
 }
@@ -172,14 +172,22 @@ pub struct Entries {
 #[derive(Clone)]
 pub enum Extra {
     /// A `TF_VAR_` in `env_vars`.
-    Environment { name: String, text: Val, at: Place },
+    Environment {
+        name: String,
+        text: Val,
+        at: FileSpan,
+    },
     /// `-var`
-    Variable { name: String, text: Val, at: Place },
+    Variable {
+        name: String,
+        text: Val,
+        at: FileSpan,
+    },
     /// `-var-file`, with its path as it is spelled or, in a unit, as it is in the tree.
     File {
         path: String,
         is_optional: bool,
-        at: Place,
+        at: FileSpan,
     },
     /// `-var-file`, with the name of a generated file.
     Generated(String),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::generate::is_generated;
 use super::reading::as_json;
-use super::unit::{Extra, Place, Unit};
+use super::unit::{Extra, FileSpan, Unit};
 use crate::environments::inputs::{Given, Inputs, Outside};
 use crate::environments::value_files::is_automatic;
 use crate::terraform::budget::Budget;
@@ -79,7 +79,7 @@ impl<'a> Sources<'a> {
         self.inputs
     }
 
-    fn give_as_text(&mut self, name: &str, value: &Val, at: &Place) {
+    fn give_as_text(&mut self, name: &str, value: &Val, at: &FileSpan) {
         let value = value.declassified();
         let variable = self.module.and_then(|(module, _)| {
             Some(&module.declarations[module.find(&format!("var.{name}"))? as usize])

@@ -15,7 +15,10 @@ mod wording;
 pub use scene::{Basis, Scene};
 
 use super::{Check, FileDraft, Rule};
+use crate::environments::sounds_secret;
 use crate::finding::Severity;
+use crate::terraform::rehearsal::{Fault, Problem};
+use crate::terraform::values::{FailureKind, with_values_hidden};
 
 pub static RULE: Rule = Rule {
     id: "failing-expression",
@@ -36,6 +39,9 @@ pub fn check(scene: &Scene) -> Vec<(&'static Rule, FileDraft)> {
                 Some(refused) => refused,
                 None => wording::draft(scene, fault)?,
             };
+            if may_quote_a_secret(scene, fault) {
+                draft.message = with_values_hidden(&draft.message);
+            }
             let causes = causes::of(scene, fault);
             draft.related.extend(causes.given.first().cloned());
             draft.causes.extend(causes.all);
@@ -51,4 +57,18 @@ pub fn check(scene: &Scene) -> Vec<(&'static Rule, FileDraft)> {
             Some((rule, draft))
         })
         .collect()
+}
+
+/// Many a password is not marked, or only where it is used, so names count too.
+fn may_quote_a_secret(scene: &Scene, fault: &Fault) -> bool {
+    let program = scene.program;
+    let names_a_place = matches!(
+        &fault.problem,
+        Problem::Fails(failure)
+            if matches!(failure.kind, FailureKind::NoSuchKey | FailureKind::MissingFile { .. })
+    );
+    // In code, a key is mostly a map's.
+    let code = program.text(fault.node, fault.span).replace("key", "");
+    !names_a_place
+        && (sounds_secret(program.declaration(fault.node).name()) || sounds_secret(&code))
 }

@@ -2,7 +2,7 @@
 
 use super::scene::takes_null_for_empty;
 use super::{Basis, Scene};
-use crate::environments::{is_only_validated, is_script};
+use crate::environments::{is_named_by_a_script, is_only_validated};
 use crate::terraform::module::{Declaration, Kind};
 use crate::terraform::program::{Node, providers};
 use crate::terraform::rehearsal::{Fault, Problem};
@@ -127,21 +127,9 @@ fn may_be_made_in_time(scene: &Scene, fault: &Fault) -> bool {
     !HAND_WRITTEN.contains(&words.next_back().unwrap_or_default())
         || words.any(|word| KEPT_OUT.contains(&word))
         || scene.program.declaration(fault.node).kind == Kind::Provider
-        || is_named_by_a_script(scene, name)
+        || is_named_by_a_script(scene.tree, name)
         || scene.rehearsed.written.iter().any(is_written)
         || (scene.unit).is_some_and(|unit| unit.runs_commands || unit.written.contains(name))
-}
-
-/// A pipeline may download or write it.
-fn is_named_by_a_script(scene: &Scene, name: &str) -> bool {
-    let files = scene.tree.files();
-    let mut scripts = files
-        .iter()
-        .filter(|file| is_script(&file.path) && !file.path.ends_with(".md"));
-    scripts.any(|script| {
-        let text = scene.tree.read(&script.path).unwrap_or_default();
-        memchr::memmem::find(&text, name.as_bytes()).is_some()
-    })
 }
 
 /// Terraform configures only the providers that something uses.

@@ -8,6 +8,7 @@ use crate::terraform::program::Node;
 use crate::terraform::program::usage;
 use crate::terraform::rehearsal::{Fault, Problem, Published};
 use crate::terraform::syntax::ExprKind;
+use crate::terraform::tree::shown_folder;
 use crate::terraform::values::{Failure, FailureKind, Ty, Val};
 
 pub fn draft(scene: &Scene, fault: &Fault) -> Option<(&'static Rule, FileDraft)> {
@@ -129,10 +130,6 @@ fn described(scene: &Scene, fault: &Fault) -> (&'static str, String, &'static st
             "Declare the output, or read one that is there.",
         ),
     }
-}
-
-fn shown_folder(folder: &str) -> &str {
-    if folder.is_empty() { "." } else { folder }
 }
 
 fn advice(kind: &FailureKind) -> &'static str {

@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::estate::{Estate, mark, shown};
-use crate::environments::terragrunt::{Place, Unit};
+use super::estate::{Estate, mark};
+use crate::environments::terragrunt::{FileSpan, Unit};
 use crate::finding::Severity;
 use crate::rules::FileDraft;
+use crate::terraform::tree::shown_folder;
 
 /// How many units are followed from one.
 const MAX_UNITS_FOLLOWED: usize = 2_000;
 
 /// A unit, and where it names the next one.
-type Step = (String, Place);
+type Step = (String, FileSpan);
 
 pub fn check(estate: &Estate, unit: &Unit) -> Option<FileDraft> {
     // Every member must tell of the same cycle, so each goes on to the one whose name is first.
@@ -21,16 +22,18 @@ pub fn check(estate: &Estate, unit: &Unit) -> Option<FileDraft> {
     {
         cycle = shortest_cycle(estate, first)?;
     }
-    let names = cycle.iter().map(|(folder, _)| shown(folder));
+    let names = cycle.iter().map(|(folder, _)| shown_folder(folder));
     let next_names = names.clone().cycle().skip(1);
     let marks: Vec<_> = (cycle.iter().zip(next_names))
-        .map(|((folder, at), next)| mark(at, format!("`{}` waits for `{next}`", shown(folder))))
+        .map(|((folder, at), next)| {
+            mark(at, format!("`{}` waits for `{next}`", shown_folder(folder)))
+        })
         .collect();
     let first = &cycle[0].0;
     let message = match &cycle[..] {
-        [_] => format!("The unit `{}` depends on itself.", shown(first)),
+        [_] => format!("The unit `{}` depends on itself.", shown_folder(first)),
         _ => {
-            let all: Vec<_> = names.clone().chain([shown(first)]).collect();
+            let all: Vec<_> = names.clone().chain([shown_folder(first)]).collect();
             format!("Units wait for each other: `{}`.", all.join("` → `"))
         }
     };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::environments::terragrunt::{Outputs, Place, STACK_FILE, Unit, Units, is_generated};
+use crate::environments::terragrunt::{FileSpan, Outputs, STACK_FILE, Unit, Units, is_generated};
 use crate::rules::{FileMark, FilePatch};
 use crate::terraform::loader::{Loader, Origin};
 use crate::terraform::module::{Declaration, Module};
@@ -69,12 +69,7 @@ impl Estate<'_> {
     }
 }
 
-/// A folder as people name it.
-pub fn shown(folder: &str) -> &str {
-    if folder.is_empty() { "." } else { folder }
-}
-
-pub fn mark((file, span): &Place, label: impl Into<String>) -> FileMark {
+pub fn mark((file, span): &FileSpan, label: impl Into<String>) -> FileMark {
     FileMark::new(file, *span, label)
 }
 
@@ -97,7 +92,7 @@ pub fn declared_at(
 }
 
 /// Replaces the name that a path such as `local.regoin` ends with.
-pub fn renaming((file, span): &Place, old: &str, new: &str) -> Option<FilePatch> {
+pub fn renaming((file, span): &FileSpan, old: &str, new: &str) -> Option<FilePatch> {
     let is_name = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);
     let start = file.slice(*span).strip_suffix(old)?;
     if !start.ends_with('.') || !new.chars().all(is_name) {

@@ -1,50 +1,60 @@
 //! An expression in Terragrunt's files that surely fails.
 
 use super::estate::{Estate, mark, renaming};
-use crate::environments::sounds_secret;
 use crate::environments::terragrunt::{Fault, Unit};
+use crate::environments::{is_named_by_a_script, sounds_secret};
 use crate::finding::Severity;
 use crate::rules::near_name::nearest;
 use crate::rules::{FileDraft, FileMark};
 use crate::terraform::module::Declaration;
 use crate::terraform::tree::{Presence, file_name, folder_of};
-use crate::terraform::values::{Failure, FailureKind};
+use crate::terraform::values::{Failure, FailureKind, with_values_hidden};
 
 /// How many of the files that a unit reads are offered as the cause of a fault.
 const MAX_FILES_BLAMED: usize = 50;
 
 pub fn check(estate: &Estate, unit: &Unit) -> Vec<FileDraft> {
     let mut faults = estate.units.faults(estate.loader, unit, estate.outputs);
-    // A command may write the file first.
-    faults.retain(|fault| match &fault.failure.kind {
-        FailureKind::MissingFile { .. } => !unit.runs_commands || fault.holder == "include",
-        _ => true,
-    });
+    faults.retain(|fault| !may_be_made_in_time(estate, unit, fault));
     if faults.is_empty() {
         return Vec::new();
     }
     let files = files_read(estate, unit);
-    let module = estate.units.module(estate.loader, unit);
     for fault in &mut faults {
-        let name = fault.holder.rsplit('.').next().unwrap_or_default();
-        let variable = module
-            .as_ref()
-            .and_then(|(module, _)| module.declaration(&format!("var.{name}")));
-        // Terragrunt marks no value, so only its use shows that it is a secret.
-        let is_secret =
-            sounds_secret(name) || variable.is_some_and(Declaration::is_marked_sensitive);
-        let quotes_value = matches!(
-            fault.failure.kind,
-            FailureKind::BadArgument | FailureKind::WrongType
-        );
-        if is_secret && quotes_value {
-            fault.failure.detail = "a value that is not shown here does not fit its use".into();
+        if !may_show_values(estate, unit, fault) {
+            fault.failure.detail = with_values_hidden(&fault.failure.detail);
         }
     }
-    faults.iter().map(|fault| draft(fault, &files)).collect()
+    faults
+        .iter()
+        .map(|fault| draft(unit, fault, &files))
+        .collect()
 }
 
-fn draft(fault: &Fault, files: &[FileMark]) -> FileDraft {
+fn may_be_made_in_time(estate: &Estate, unit: &Unit, fault: &Fault) -> bool {
+    let FailureKind::MissingFile { path } = &fault.failure.kind else {
+        return false;
+    };
+    // An include is read before any command of the unit runs.
+    (unit.runs_commands && fault.holder != "include")
+        || is_named_by_a_script(estate.loader.tree, file_name(path))
+}
+
+/// Terragrunt marks no value, so any may be on its way to a sensitive variable. Only paths and keys
+/// are shown, and those not where the holder is a secret.
+fn may_show_values(estate: &Estate, unit: &Unit, fault: &Fault) -> bool {
+    let name = fault.holder.rsplit('.').next().unwrap_or_default();
+    let module = estate.units.module(estate.loader, unit);
+    let variable =
+        (module.as_ref()).and_then(|(module, _)| module.declaration(&format!("var.{name}")));
+    matches!(
+        fault.failure.kind,
+        FailureKind::MissingFile { .. } | FailureKind::NoSuchKey
+    ) && !sounds_secret(name)
+        && !variable.is_some_and(Declaration::is_marked_sensitive)
+}
+
+fn draft(unit: &Unit, fault: &Fault, files: &[FileMark]) -> FileDraft {
     let Fault {
         at: at @ (file, span),
         holder,
@@ -64,10 +74,16 @@ fn draft(fault: &Fault, files: &[FileMark]) -> FileDraft {
     draft.advice = advice(&failure.kind).to_owned();
     if let Some((old, near)) = near_key(failure) {
         draft.advice = format!("Did you mean `{near}`?");
-        draft.patches.extend(renaming(at, old, near));
+        // In a file that units share, only its own locals are the same for all of them.
+        if file.path == unit.file() || code == format!("local.{old}") {
+            draft.patches.extend(renaming(at, old, near));
+        }
     }
     draft.causes = uses.iter().map(|at| mark(at, "used there")).collect();
-    draft.causes.extend_from_slice(files);
+    // No other file bears on a path that is spelled out.
+    let is_spelled_out = uses.is_empty() && matches!(failure.kind, FailureKind::MissingFile { .. });
+    let blamed = (files.iter()).filter(|mark| !is_spelled_out || mark.file.path == unit.file());
+    draft.causes.extend(blamed.cloned());
     draft
 }
 

@@ -1,11 +1,11 @@
 //! A source or a dependency that is not where the unit says.
 
-use super::estate::{Estate, mark, shown};
+use super::estate::{Estate, mark};
 use crate::environments::terragrunt::{Dependency, STACK_FILE, Source, Unit};
 use crate::finding::Severity;
 use crate::rules::FileDraft;
 use crate::terraform::loader::Loader;
-use crate::terraform::tree::{Presence, UNIT_FILE, folder_of, join};
+use crate::terraform::tree::{Presence, UNIT_FILE, folder_of, join, shown_folder};
 
 /// `terragrunt stack generate` makes this folder.
 const STACK_FOLDER: &str = ".terragrunt-stack";
@@ -37,7 +37,7 @@ fn missing_source(estate: &Estate, unit: &Unit) -> Option<FileDraft> {
     if unit.runs_commands && !estate.base.is_some_and(had_code) {
         return None;
     }
-    let message = format!("The unit's source `{}` {trouble}.", shown(folder));
+    let message = format!("The unit's source `{}` {trouble}.", shown_folder(folder));
     let place = mark(at, "names this folder");
     let mut draft = FileDraft::new(Severity::Error, folder_of(&at.0.path), place, message);
     draft.addresses = vec!["terraform.source".to_owned()];
@@ -73,7 +73,10 @@ fn missing_dependency(estate: &Estate, dependency: &Dependency) -> Option<FileDr
         }
         _ => return None,
     };
-    let message = format!("`{address}` names `{}`, where no unit is.", shown(folder));
+    let message = format!(
+        "`{address}` names `{}`, where no unit is.",
+        shown_folder(folder)
+    );
     let owner = folder_of(&dependency.at.0.path);
     let place = mark(&dependency.at, "no unit is here");
     let mut draft = FileDraft::new(Severity::Error, owner, place, message);

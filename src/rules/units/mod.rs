@@ -17,6 +17,7 @@ pub use estate::Estate;
 use super::{FileDraft, Rule, broken_contract, failing_expression};
 use crate::environments::Inputs;
 use crate::environments::terragrunt::Unit;
+use crate::terraform::tree::shown_folder;
 
 /// `inputs` are those of the unit's environment, with all that may come from outside Terragrunt.
 pub fn check(estate: &Estate, unit: &Unit, inputs: &Inputs) -> Vec<(&'static Rule, FileDraft)> {
@@ -35,7 +36,7 @@ pub fn check(estate: &Estate, unit: &Unit, inputs: &Inputs) -> Vec<(&'static Rul
         return Vec::new();
     }
     for (_, draft) in &mut drafts {
-        draft.environments = vec![estate::shown(&unit.folder).to_owned()];
+        draft.environments = vec![shown_folder(&unit.folder).to_owned()];
     }
     drafts
 }

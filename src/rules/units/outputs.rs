@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::estate::{Estate, declared_at, mark, renaming, shown};
+use super::estate::{Estate, declared_at, mark, renaming};
 use crate::environments::terragrunt::{Dependency, Mocks, OutputRead, Unit};
 use crate::finding::Severity;
 use crate::rules::near_name::nearest;
@@ -11,7 +11,7 @@ use crate::rules::wording::listed;
 use crate::rules::{FileDraft, Lack};
 use crate::terraform::loader::Origin;
 use crate::terraform::module::{Kind, Module};
-use crate::terraform::tree::folder_of;
+use crate::terraform::tree::{folder_of, shown_folder};
 
 /// A `dependency` block whose outputs come from a state.
 struct Link<'a> {
@@ -29,7 +29,11 @@ pub fn check(estate: &Estate, unit: &Unit) -> Vec<FileDraft> {
         let reads = link.dependency.reads.iter();
         let reads = reads.filter(|read| seen.insert(&read.output));
         let (absent, mut present): (Vec<_>, Vec<_>) = reads.partition(|read| link.lacks(read));
-        drafts.extend(absent.into_iter().filter_map(|read| link.no_output(read)));
+        drafts.extend(
+            absent
+                .into_iter()
+                .filter_map(|read| link.no_output(unit, read)),
+        );
         present.retain(|read| read.is_surely_reached);
         drafts.extend(link.no_mock(estate, present));
     }
@@ -65,9 +69,9 @@ impl Link<'_> {
         (self.module.as_ref()).is_some_and(|(module, _)| !has_output(module, read))
     }
 
-    fn no_output(&self, read: &OutputRead) -> Option<FileDraft> {
+    fn no_output(&self, unit: &Unit, read: &OutputRead) -> Option<FileDraft> {
         let loaded @ (module, origin) = self.module.as_ref()?;
-        let (output, target) = (&read.output, shown(&self.target.folder));
+        let (output, target) = (&read.output, shown_folder(&self.target.folder));
         let mocks = (self.dependency.mocks.as_ref())
             .filter(|mocks| mocks.outputs.is_unsure() || mocks.outputs.get(output).is_some());
         // Mocks also stand in for a state that has no outputs at all.
@@ -124,7 +128,9 @@ impl Link<'_> {
             let mut reads = self.dependency.reads.iter();
             let is_alone = reads.all(|other| other.output != *output || other.at.1 == read.at.1);
             let mut mocks = self.dependency.mocks.iter();
-            if is_alone && mocks.all(|mocks| mocks.outputs.get(near).is_some()) {
+            // Through a shared file, other units may read other dependencies.
+            let is_own = read.at.0.path == unit.file();
+            if is_alone && is_own && mocks.all(|mocks| mocks.outputs.get(near).is_some()) {
                 draft.patches.extend(renaming(&read.at, output, near));
             }
         }
@@ -151,7 +157,7 @@ impl Link<'_> {
         draft.why = format!(
             "The mocks are there so that a plan works before `{}` is applied. Until then, it \
              fails with \"Unsupported attribute\".",
-            shown(&self.target.folder)
+            shown_folder(&self.target.folder)
         );
         draft.advice = format!("Add {names} to `mock_outputs`.");
         draft.related.push(mark(at, "the mocks"));

@@ -105,3 +105,107 @@ fn a_failure_shows_nothing_of_a_sensitive_input() {
     assert_eq!(findings.len(), 1);
     assert!(!format!("{findings:?}").contains("hunter2"), "{findings:?}");
 }
+
+const SOURCE: &str = "terraform {\n  source = \"../m\"\n}\n";
+
+#[test]
+fn no_value_of_a_unit_is_shown_on_its_way_to_a_variable() {
+    for code in [
+        "locals {\n  a = \"hunter2!\"\n  b = base64decode(local.a)\n}\n",
+        "locals {\n  a = \"hunter2\"\n}\ninputs = {\n  b = local.a.value\n}\n",
+        "locals {\n  a = \"hunter2\"\n}\ninputs = {\n  pw = {}[local.a]\n}\n",
+        "locals {\n  region = 1\n}\ninputs = { pw = \"hunter2\", b = local.regoin }\n",
+        "locals {}\ninputs = {\n  pw = \"${local.a}${get_env(\"A\", \"hunter2\")}\"\n}\n",
+        "locals {}\ninputs = {\n  pw = <<E\nurl: a:hunter2@${local.a}\nE\n}\n",
+    ] {
+        let findings = findings_of(&[
+            ("live/terragrunt.hcl", &format!("{SOURCE}{code}")),
+            (
+                "m/main.tf",
+                "variable \"pw\" {\n  sensitive = true\n  default = 1\n}\n",
+            ),
+        ]);
+        assert_eq!(findings.len(), 1, "{code}");
+        assert!(!format!("{findings:?}").contains("hunter2"), "{findings:?}");
+    }
+}
+
+#[test]
+fn a_shared_file_is_not_mended_to_suit_one_unit() {
+    let unit = "include {\n  path = \"../root.hcl\"\n}\n";
+    let fix_for = |value: &str| {
+        let shared = format!(
+            "{SOURCE}locals {{\n  stage = read_terragrunt_config(\"${{get_terragrunt_dir()}}/a.hcl\")\n}}\n\
+             inputs = {{\n  stage = {value}\n}}\n"
+        );
+        let findings = findings_of(&[
+            ("m/main.tf", "variable \"stage\" {}\n"),
+            ("root.hcl", &shared),
+            ("prod/terragrunt.hcl", unit),
+            ("prod/a.hcl", "locals {\n  region = 1\n}\n"),
+            ("qa/terragrunt.hcl", unit),
+            ("qa/a.hcl", "locals {\n  regoin = 1\n}\n"),
+        ]);
+        assert_eq!(findings.len(), 1, "{findings:?}");
+        findings[0].fix.as_ref().map(|fix| fix.title.clone())
+    };
+    assert_eq!(fix_for("local.stage.locals.region"), None);
+    assert_eq!(fix_for("local.stgae").as_deref(), Some("Read `stage`"));
+}
+
+#[test]
+fn a_module_has_the_files_that_terragrunt_adds() {
+    let generate = |path: &str, contents: &str| {
+        format!(
+            "generate \"{path}\" {{\n  path = \"{path}\"\n  if_exists = \"overwrite\"\n  \
+             contents = {contents:?}\n}}\n"
+        )
+    };
+    let unit = [
+        SOURCE,
+        &generate("made.json", "{\"name\": 1}"),
+        &generate("new.txt", "a"),
+        &generate("inner/extra.tf", "locals { extra = 1 }"),
+    ];
+    let findings = findings_of(&[
+        ("live/terragrunt.hcl", &unit.concat()),
+        ("live/copied.yaml", "a: 1\n"),
+        ("m/made.json", "{}"),
+        (
+            "m/main.tf",
+            "module \"inner\" {\n  source = \"./inner\"\n}\n\
+             locals {\n  a = file(\"${path.module}/copied.yaml\")\n  \
+             b = jsondecode(file(\"${path.module}/made.json\")).name\n  \
+             c = tolist(fileset(path.module, \"new*\"))[0]\n  \
+             d = file(\"${path.module}/absent.yaml\")\n}\n",
+        ),
+        (
+            "m/inner/main.tf",
+            "locals {\n  a = file(\"${path.module}/../copied.yaml\")\n  b = local.extra\n}\n",
+        ),
+    ]);
+    assert_eq!(
+        brief(&findings),
+        ["error failing-expression m/main.tf:8 live"]
+    );
+}
+
+#[test]
+fn a_missing_include_stands_at_its_line_unless_a_pipeline_makes_it() {
+    let unit = format!("include {{\n  path = find_in_parent_folders(\"root.hcl\")\n}}\n{UNIT}");
+    let base = [
+        &ESTATE[..],
+        &[("qa/app/terragrunt.hcl", &unit), ("root.hcl", "\n")],
+    ]
+    .concat();
+    let change = [
+        ("root.hcl", ""),
+        ("qa/stage.hcl", "locals {\n  stage = \"prod\"\n}\n"),
+    ];
+    assert_eq!(
+        brief(&review_of(&base, &change).introduced.findings),
+        ["error failing-expression qa/app/terragrunt.hcl:2 qa/app"]
+    );
+    let with_script = [&change[..], &[("deploy.sh", "mv root.aws.hcl root.hcl\n")]].concat();
+    assert_eq!(review_of(&base, &with_script).introduced.findings, []);
+}

@@ -4,14 +4,15 @@
 
 use std::sync::Arc;
 
-use super::estate::{Estate, declared_at, mark, shown, start_of};
-use crate::environments::terragrunt::{Place, Unit};
+use super::estate::{Estate, declared_at, mark, start_of};
+use crate::environments::terragrunt::{FileSpan, Unit};
 use crate::environments::{Inputs, sounds_secret};
 use crate::finding::Severity;
 use crate::rules::near_name::nearest;
 use crate::rules::{FileDraft, FileMark};
 use crate::terraform::loader::Origin;
 use crate::terraform::module::{Declaration, Kind, Module};
+use crate::terraform::tree::shown_folder;
 
 struct Variables<'a> {
     estate: &'a Estate<'a>,
@@ -23,9 +24,9 @@ struct Variables<'a> {
 /// What shows that a variable is meant to come from the unit's inputs.
 enum Evidence {
     /// The unit has an input of a near name, which no variable takes.
-    Stray(String, Place),
+    Stray(String, FileSpan),
     /// Another unit of the same module gives it.
-    Sibling(String, Place),
+    Sibling(String, FileSpan),
     /// The unit gave it before the change.
     Former,
     /// The change makes it required, and the unit gave all that was required before.
@@ -56,7 +57,7 @@ pub fn check(estate: &Estate, unit: &Unit, inputs: &Inputs) -> Vec<FileDraft> {
 
 impl Variables<'_> {
     fn missing(&self, variable: &Declaration) -> Option<FileDraft> {
-        let (name, folder) = (variable.name(), shown(&self.unit.folder));
+        let (name, folder) = (variable.name(), shown_folder(&self.unit.folder));
         let evidence = self.evidence(variable)?;
         let label = format!("`{name}` is not among these");
         let place = match (&evidence, &self.unit.inputs_at) {
@@ -75,7 +76,7 @@ impl Variables<'_> {
                 draft.advice = format!("Did you mean `{name}` for the input `{old}`?");
             }
             Evidence::Sibling(other, at) => {
-                let label = format!("`{}` gives it", shown(&other));
+                let label = format!("`{}` gives it", shown_folder(&other));
                 draft.related.push(mark(&at, label.clone()));
                 draft.causes.push(mark(&at, label));
             }
@@ -94,7 +95,7 @@ impl Variables<'_> {
         }
         let (old, at) = self.stray_near(variable)?;
         before.find(&format!("var.{old}"))?;
-        let (name, folder) = (variable.name(), shown(&self.unit.folder));
+        let (name, folder) = (variable.name(), shown_folder(&self.unit.folder));
         let message = format!("The unit `{folder}` still sets `{old}`, which is now `var.{name}`.");
         let place = mark(&at, "no variable has this name");
         let mut draft = self.draft(Severity::Warning, variable, place, message);
@@ -158,7 +159,7 @@ impl Variables<'_> {
 
     /// Files that many units share hold many inputs that a module does not take, so only the
     /// unit's own count, and those that the module took before the change.
-    fn stray_near(&self, variable: &Declaration) -> Option<(String, Place)> {
+    fn stray_near(&self, variable: &Declaration) -> Option<(String, FileSpan)> {
         let before = self.estate.module_in_base(&self.unit.folder);
         let own_file = self.unit.file();
         let strays = self.inputs.given.iter().filter_map(|(name, given)| {

@@ -60,7 +60,7 @@ fn write_string(string: &str, text: &mut String) {
 }
 
 pub fn decode(call: &Call) -> Outcome {
-    static DECODED: Recent<Result<Val, Arc<serde_json::Error>>> = Recent::new(256);
+    static DECODED: Recent<Result<Val, Arc<serde_json::Error>>> = Recent::new(|_| 256);
     let text = call.text(0);
     let decoded = DECODED.get(text, || read(text).map_err(Arc::new));
     call.built(decoded.map_err(|error| invalid(call, &error))?)

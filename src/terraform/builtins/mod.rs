@@ -19,12 +19,15 @@ mod table;
 mod text;
 mod yaml;
 
+pub use call::{INVALID_ARGUMENT, unsure_text};
 pub use files::read_text;
 pub use host::{Files, Host, NoFiles};
 pub use yaml::read_yaml;
 
-use super::values::{CHECKOUT, Data, Failure, FailureKind, Marks, Outcome, Ty, Val, convert};
-use call::{Call, INVALID_ARGUMENT};
+use super::values::{
+    CHECKOUT, Data, Failure, FailureKind, MAX_WEIGHT, Marks, Outcome, Ty, Val, convert,
+};
+use call::Call;
 use table::{Needs, Parameter, Row};
 
 /// What a call gives, and whether it may fail for something that an unsure argument can be.
@@ -43,6 +46,10 @@ pub fn call(name: &str, given: &[Val], host: &Host) -> Result<Answer, Box<Failur
     let Some(row) = table::row(name) else {
         return Ok(unsure(Ty::Any));
     };
+    // A function may join its arguments before the limit on one value is looked at.
+    if given.iter().map(Val::weight).sum::<usize>() > 2 * MAX_WEIGHT {
+        return Ok(unsure(row.gives.ty()));
+    }
     let arguments = prepare(name, &row, given, host)?;
     if !arguments.iter().all(|argument| row.can_use(argument)) {
         return Ok(unsure(row.gives.ty()));

@@ -13,7 +13,7 @@ const MAX_COMPILED_BYTES: usize = 1 << 20;
 const MAX_WORK: usize = 20_000_000;
 const STEPS_TO_COMPILE: usize = 200;
 
-static COMPILED: Recent<Result<Arc<Regex>, regex::Error>> = Recent::new(16 << 10);
+static COMPILED: Recent<Result<Arc<Regex>, regex::Error>> = Recent::new(|_| 16 << 10);
 
 /// None if Go may read the pattern in another way, for this text.
 fn compile(
@@ -30,13 +30,14 @@ fn compile(
     }
     budget.spend_on_bytes(work / 8);
     let is_unicode = !text.is_ascii() || !pattern.is_ascii() || pattern.contains(r"\p");
-    // Go's classes hold only ASCII.
+    // Go's classes hold only ASCII, and its spaces no vertical tab.
     let has_class = || {
         "dDwWsSbB"
             .chars()
             .any(|class| pattern.contains(&format!("\\{class}")))
     };
-    if is_read_differently(pattern) || (!text.is_ascii() && has_class()) {
+    let is_classed_differently = !text.is_ascii() || text.contains('\u{b}');
+    if is_read_differently(pattern) || (is_classed_differently && has_class()) {
         return Ok(None);
     }
     let compiled = COMPILED.get(&format!("{is_unicode} {pattern}"), || {
@@ -66,7 +67,7 @@ fn size(pattern: &str) -> usize {
     counts.fold(pattern.len(), usize::saturating_add)
 }
 
-/// The crate has operations on classes, classes within classes, and more escapes.
+/// The crate has operations on classes, classes within classes, more escapes, and counts with spaces.
 fn is_read_differently(pattern: &str) -> bool {
     let marks = ["&&", "--", "~~", r"\<", r"\>", r"\Q", r"\u", r"\U", "(?x"];
     let (mut is_in_class, mut is_escaped) = (false, false);
@@ -75,12 +76,21 @@ fn is_read_differently(pattern: &str) -> bool {
             _ if is_escaped => {}
             '[' if is_in_class && !pattern[at..].starts_with("[:") => return true,
             '[' => is_in_class = true,
+            '{' if !is_in_class && is_spaced_count(&pattern[at + 1..]) => return true,
             ']' if !pattern[..at].ends_with(':') => is_in_class = false,
             _ => {}
         }
         is_escaped = letter == '\\' && !is_escaped;
     }
     marks.iter().any(|mark| pattern.contains(mark))
+}
+
+fn is_spaced_count(after_brace: &str) -> bool {
+    let is_in_count = |letter: &char| letter.is_ascii_digit() || ", ".contains(*letter);
+    after_brace
+        .chars()
+        .take_while(is_in_count)
+        .any(|letter| letter == ' ')
 }
 
 /// A string for a pattern without groups, and otherwise a tuple or an object of its groups.
@@ -149,7 +159,17 @@ pub fn replace(call: &Call) -> Outcome {
         return call.built(Val::string(&text.replace(old, new)));
     };
     let regex = compile(call, 1, pattern, text)?;
-    let Some(regex) = regex.filter(|_| !call.arguments[0].names_checkout()) else {
+    // Go leaves `${a-b}` as it is, and the crate takes it for a group.
+    let is_name = |name: &str| {
+        name.chars()
+            .all(|letter| letter.is_alphanumeric() || letter == '_')
+    };
+    let mut braced = new
+        .split("${")
+        .skip(1)
+        .filter_map(|rest| rest.split_once('}'));
+    let is_alike = braced.all(|(name, _)| !name.is_empty() && is_name(name));
+    let Some(regex) = regex.filter(|_| is_alike && !call.arguments[0].names_checkout()) else {
         return Ok(unsure_text());
     };
     let groups_named = new.matches('$').count();

@@ -10,13 +10,19 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 use super::call::{Call, unsure_text};
 use crate::terraform::recent::Recent;
 use crate::terraform::syntax::ParseError;
-use crate::terraform::values::{Data, MAX_DEPTH, MAX_WEIGHT, Outcome, Ty, Val, numbers};
+use crate::terraform::values::{
+    Data, MAX_DEPTH, MAX_STRING_BYTES, MAX_WEIGHT, Outcome, Ty, Val, numbers,
+};
 
 /// Terraform breaks a quoted string at the first space after this column.
 const FOLDING_COLUMN: usize = 80;
+/// An alias shares its value, but `<<` copies entries.
+const MAX_MERGED_ENTRIES: usize = 200_000;
 
 pub fn decode(call: &Call) -> Outcome {
-    static DECODED: Recent<Result<Val, ParseError>> = Recent::new(256);
+    // Merges make a value much larger than its text.
+    static DECODED: Recent<Result<Val, ParseError>> =
+        Recent::new(|decoded| 256 + decoded.as_ref().map_or(0, Val::weight));
     let text = call.text(0);
     call.host.budget.spend(text.len() / 4);
     Ok(DECODED
@@ -71,6 +77,7 @@ struct Reader {
     anchored: FxHashMap<usize, Val>,
     /// That of all values so far, with each alias expanded.
     weight: usize,
+    merged_entries: usize,
     line: usize,
     /// The text of a block that holds a closing bracket may have been altered.
     has_moved_brackets: bool,
@@ -78,7 +85,10 @@ struct Reader {
 
 impl Reader {
     fn read(&mut self, text: &str) -> Result<Val, String> {
-        let mut document = None;
+        if text.contains(['\u{85}', '\u{2028}', '\u{2029}']) {
+            return Err("it has a line break that is neither CR nor LF".into());
+        }
+        let (mut document, letters) = (None, text.chars().count());
         for event in Parser::new_from_str(text) {
             let (event, span) = event.map_err(|error| {
                 self.line = error.marker().line();
@@ -88,6 +98,19 @@ impl Reader {
             if matches!(event, Event::DocumentStart(_)) && document.is_some() {
                 return Err("it has a second document, and `yamldecode` reads only one".into());
             }
+            let event = match event {
+                // Our parser ends the last block with a line break that the text does not have.
+                Event::Scalar(
+                    block,
+                    style @ (ScalarStyle::Literal | ScalarStyle::Folded),
+                    anchor,
+                    tag,
+                ) if !text.ends_with(['\n', ' ']) && span.end.index() >= letters => {
+                    let block = block.strip_suffix('\n').unwrap_or(&block).to_owned();
+                    Event::Scalar(block.into(), style, anchor, tag)
+                }
+                other => other,
+            };
             if let Some(value) = self.take(event)? {
                 document = self.place(value)?.or(document);
             }
@@ -100,8 +123,9 @@ impl Reader {
     fn take(&mut self, event: Event) -> Result<Option<Val>, String> {
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
-                if let (Some((Open::Mapping(_, key @ None), _)), "<<", ScalarStyle::Plain) =
-                    (self.open.last_mut(), &*text, style)
+                // Terraform merges also where the key is quoted.
+                if let (Some((Open::Mapping(_, key @ None), _)), "<<") =
+                    (self.open.last_mut(), &*text)
                 {
                     *key = Some(Key::Merge);
                     return Ok(None);
@@ -180,6 +204,12 @@ impl Reader {
                     let merged = value
                         .as_attributes()
                         .ok_or("it merges what is not one mapping")?;
+                    self.merged_entries += merged.len();
+                    if self.merged_entries > MAX_MERGED_ENTRIES {
+                        return Err(format!(
+                            "it is past the limit of {MAX_MERGED_ENTRIES} merged entries"
+                        ));
+                    }
                     entries.extend(merged.clone());
                 }
             },
@@ -249,8 +279,12 @@ pub fn encode(call: &Call) -> Outcome {
     call.built(Val::string(&text))
 }
 
-/// Writes from where the text ends, and indents further lines. None where the layout is in doubt.
+/// Writes from where the text ends, and indents further lines. None where the layout is in doubt,
+/// and for a text that is too long.
 fn write_value(value: &Val, indent: usize, text: &mut String) -> Option<()> {
+    if text.len() > MAX_STRING_BYTES {
+        return None;
+    }
     let new_line = |text: &mut String, indent: usize| text.push_str(&format!("\n{:indent$}", ""));
     match &value.data {
         Data::String(string) => write_string(string, text)?,
@@ -293,4 +327,22 @@ fn write_string(string: &str, text: &mut String) -> Option<()> {
     let may_fold = (quoted.rfind(' ')).is_some_and(|space| column + space >= FOLDING_COLUMN);
     let is_plain = string.bytes().all(|byte| (b' '..=b'~').contains(&byte));
     (is_plain && !may_fold).then(|| text.push_str(&quoted))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merges_have_a_limit() {
+        let keys: String = (0..1_000).map(|key| format!("k{key}: 1, ")).collect();
+        let with_merges = |count| format!("- &a {{{keys}}}\n{}", "- <<: *a\n".repeat(count));
+        assert!(read_yaml(&with_merges(200)).is_ok());
+        let error = read_yaml(&with_merges(201)).unwrap_err();
+        assert_eq!(error.line, Some(202));
+        assert_eq!(
+            error.reason,
+            "it is past the limit of 200000 merged entries"
+        );
+    }
 }

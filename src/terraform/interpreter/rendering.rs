@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use super::{Files, Interpreter, Scope};
 use crate::terraform::budget::Budget;
-use crate::terraform::builtins::{Host, read_text};
+use crate::terraform::builtins::{Host, INVALID_ARGUMENT, read_text};
 use crate::terraform::recent::Recent;
 use crate::terraform::syntax::{Argument, ParseError, SourceFile, Step, names_in};
 use crate::terraform::values::{Failure, FailureKind, Outcome, Ty, Val};
 
-const INVALID_ARGUMENT: &str = "Invalid function argument";
 /// A template that is rendered within more others is unsure.
 const MAX_TEMPLATE_DEPTH: usize = 8;
 
-static PARSED: Recent<Result<(Arc<SourceFile>, Arc<Argument>), ParseError>> = Recent::new(256);
+static PARSED: Recent<Result<(Arc<SourceFile>, Arc<Argument>), ParseError>> = Recent::new(|_| 256);
 
 /// A template sees only the variables that it is given.
 struct TemplateScope<'a> {

@@ -7,7 +7,9 @@ use std::sync::Mutex;
 use rustc_hash::FxBuildHasher;
 
 use super::Files;
-use crate::terraform::tree::{FileEntry, FileTree, MAX_FILE_BYTES, Presence, files_under, join};
+use crate::terraform::tree::{
+    FileEntry, FileTree, MAX_FILE_BYTES, Presence, below, files_under, join,
+};
 use crate::terraform::values::{CHECKOUT, Marks};
 
 /// Relative paths start from a working folder, and absolute ones under [`CHECKOUT`].
@@ -48,14 +50,6 @@ impl<'a> TreeFiles<'a> {
         let path = self.locate(path)?;
         self.asked.lock().unwrap().insert(path.clone());
         Some(path)
-    }
-}
-
-/// The part of a path below a folder.
-fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
-    match path.strip_prefix(folder)? {
-        rest if folder.is_empty() || folder == "/" || rest.is_empty() => Some(rest),
-        rest => rest.strip_prefix('/'),
     }
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::names::Place;
+use super::names::Spot;
 use super::{Frame, Instance, Instances, Rehearsal};
 use crate::terraform::interpreter::conform;
 use crate::terraform::module::{Kind, MetaArgument};
@@ -141,7 +141,7 @@ impl Rehearsal<'_> {
         all.marked(self.secrecy_of(frame.module))
     }
 
-    pub(super) fn output(&self, output: Place) -> Val {
+    pub(super) fn output(&self, output: Spot) -> Val {
         let declaration = self.program.declaration(output.node);
         let Some(expr) = declaration.body().value("value") else {
             return Val::unsure();

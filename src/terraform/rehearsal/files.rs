@@ -2,11 +2,11 @@
 //!
 //! The files of a remote module are not read: its `path.module` is unsure.
 
-use super::names::Place;
+use super::names::Spot;
 use super::{Frame, Premises, Rehearsal};
 use crate::terraform::interpreter::{Files, TreeFiles};
 use crate::terraform::program::{ModuleInstance, Node, Program};
-use crate::terraform::tree::{Presence, join};
+use crate::terraform::tree::{Presence, join, shown_folder};
 use crate::terraform::values::{CHECKOUT, Marks, Ty, Val};
 
 /// Where relative paths start.
@@ -14,6 +14,7 @@ pub struct Folders<'a> {
     root: TreeFiles<'a>,
     /// It lies over the root's folder.
     copied_in: Option<TreeFiles<'a>>,
+    is_supplied: &'a dyn Fn(&str) -> bool,
     knows_working_folder: bool,
 }
 
@@ -24,6 +25,7 @@ impl<'a> Folders<'a> {
         Self {
             root: TreeFiles::new(premises.tree, root),
             copied_in: copied_in.map(|folder| TreeFiles::new(premises.tree, folder)),
+            is_supplied: premises.is_supplied,
             knows_working_folder: premises.runs_in_root && program.is_local(ModuleInstance::ROOT),
         }
     }
@@ -46,7 +48,7 @@ impl Rehearsal<'_> {
             (Some(from), Some(source)) if self.program.is_local(called) => Some(join(from, source)),
             _ => None,
         };
-        as_value(path.map(|path| if path.is_empty() { ".".into() } else { path }))
+        as_value(path.map(|path| shown_folder(&path).to_owned()))
     }
 }
 
@@ -54,7 +56,12 @@ fn as_value(path: Option<String>) -> Val {
     path.map_or_else(|| Val::unsure_of(Ty::String), |path| Val::string(&path))
 }
 
-impl Place<'_> {
+/// A path that leads out of the working folder does not lead to the copied folder's neighbours.
+fn stays_inside(path: &str) -> bool {
+    !join("", path).starts_with("..")
+}
+
+impl Spot<'_> {
     /// The files in which a path is to be looked up, if we know where it starts.
     fn holder(&self, path: &str) -> Option<&TreeFiles<'_>> {
         let folders = &self.rehearsal.folders;
@@ -65,9 +72,15 @@ impl Place<'_> {
         let layers = folders.copied_in.iter().chain([&folders.root]);
         let paths = layers.filter_map(|files| files.locate(path));
         asked.entry(self.node).or_default().extend(paths);
-        // Paths that lead out of the working folder do not lead into the copied one's neighbours.
+        if folders
+            .root
+            .locate(path)
+            .is_some_and(|path| (folders.is_supplied)(&path))
+        {
+            return None;
+        }
         let is_copied =
-            |files: &&TreeFiles| !path.contains("..") && files.presence(path) == Presence::File;
+            |files: &&TreeFiles| stays_inside(path) && files.presence(path) == Presence::File;
         Some(
             folders
                 .copied_in
@@ -78,7 +91,7 @@ impl Place<'_> {
     }
 }
 
-impl Files for Place<'_> {
+impl Files for Spot<'_> {
     fn read(&self, path: &str) -> Result<(String, Vec<u8>, Marks), Presence> {
         self.holder(path).ok_or(Presence::Unsure)?.read(path)
     }
@@ -91,7 +104,7 @@ impl Files for Place<'_> {
     fn list(&self, folder: &str) -> Option<Vec<String>> {
         let mut names = self.holder(folder)?.list(folder)?;
         if let Some(copied_in) = &self.rehearsal.folders.copied_in
-            && !folder.contains("..")
+            && stays_inside(folder)
         {
             names.extend(copied_in.list(folder)?);
             names.sort();

@@ -1,6 +1,6 @@
 //! The instances that `count`, `for_each` or a `dynamic` block gives.
 
-use super::names::Place;
+use super::names::Spot;
 use crate::terraform::module::Repetition;
 use crate::terraform::syntax::Expr;
 use crate::terraform::values::{Data, Marks, Ty, Val, convert};
@@ -73,7 +73,7 @@ enum Shape {
 }
 
 impl Instances {
-    pub fn of(block: Place) -> Self {
+    pub fn of(block: Spot) -> Self {
         let declaration = block.rehearsal.program.declaration(block.node);
         let (shape, all) = match (declaration.repetition(), declaration.lifecycle("enabled")) {
             (Repetition::Count(count), _) => (Shape::List, counted(block, count)),
@@ -111,7 +111,7 @@ impl Instances {
     }
 }
 
-fn switched(block: Place, enabled: &Expr) -> Option<Vec<Instance>> {
+fn switched(block: Spot, enabled: &Expr) -> Option<Vec<Instance>> {
     Some(match block.attempt(enabled)?.as_bool() {
         Some(true) => vec![Instance::ONLY],
         Some(false) => Vec::new(),
@@ -119,7 +119,7 @@ fn switched(block: Place, enabled: &Expr) -> Option<Vec<Instance>> {
     })
 }
 
-fn counted(block: Place, expr: &Expr) -> Option<Vec<Instance>> {
+fn counted(block: Spot, expr: &Expr) -> Option<Vec<Instance>> {
     let count = block.attempt(expr)?;
     let refuse = |what: String| {
         let detail = format!("`count` is {what}, and must be a whole number from zero up");
@@ -141,7 +141,7 @@ fn counted(block: Place, expr: &Expr) -> Option<Vec<Instance>> {
     }
 }
 
-fn keyed(block: Place, expr: &Expr) -> Option<Vec<Instance>> {
+fn keyed(block: Spot, expr: &Expr) -> Option<Vec<Instance>> {
     let collection = block.attempt(expr)?;
     let refuse = |detail: String| {
         block.refuse(expr.span, "Invalid for_each argument", detail);
@@ -185,7 +185,7 @@ fn keyed(block: Place, expr: &Expr) -> Option<Vec<Instance>> {
 }
 
 /// The blocks that a `dynamic` block generates. `None` if its `for_each` fails.
-pub fn generated(block: Place, expr: &Expr) -> Option<Vec<Instance>> {
+pub fn generated(block: Spot, expr: &Expr) -> Option<Vec<Instance>> {
     let collection = block.attempt(expr)?;
     if let Some(entries) = collection.entries() {
         block.rehearsal.program.budget.spend(entries.len());
@@ -203,7 +203,7 @@ pub fn generated(block: Place, expr: &Expr) -> Option<Vec<Instance>> {
     Some(vec![Instance::any_of(&collection)])
 }
 
-fn pay_for(block: Place, instances: usize) {
+fn pay_for(block: Spot, instances: usize) {
     let bytes = instances.min(u32::MAX as usize) * BYTES_PER_INSTANCE;
     block.rehearsal.program.budget.store(bytes);
 }

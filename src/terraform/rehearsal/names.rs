@@ -13,7 +13,7 @@ use crate::terraform::values::{Failure, Val};
 
 /// Where an expression stands: in one instance of one declaration, within some `dynamic` blocks.
 #[derive(Clone, Copy)]
-pub struct Place<'p> {
+pub struct Spot<'p> {
     pub rehearsal: &'p Rehearsal<'p>,
     pub frame: &'p Rc<Frame>,
     pub node: Node,
@@ -37,8 +37,8 @@ impl Rehearsal<'_> {
         frame: &'p Rc<Frame>,
         node: Node,
         instance: &'p Instance,
-    ) -> Place<'p> {
-        Place {
+    ) -> Spot<'p> {
+        Spot {
             rehearsal: self,
             frame,
             node,
@@ -49,7 +49,7 @@ impl Rehearsal<'_> {
     }
 }
 
-impl Place<'_> {
+impl Spot<'_> {
     /// `None` if it fails, which is reported.
     pub fn attempt(self, expr: &Expr) -> Option<Val> {
         let outcome = interpreter::evaluate(expr, &self);
@@ -137,7 +137,7 @@ impl Place<'_> {
     }
 }
 
-impl Scope for Place<'_> {
+impl Scope for Spot<'_> {
     /// A name that nothing declares is unsure: `broken-reference` reports it.
     fn lookup<'s>(&self, name: &str, steps: &'s [Step]) -> Result<(Val, &'s [Step]), Box<Failure>> {
         let mut iterators = std::iter::successors(self.iterator, |iterator| iterator.outer);

@@ -18,6 +18,8 @@ pub struct Premises<'a> {
     pub runs_in_root: bool,
     /// A folder whose files are copied over the root's before Terraform runs, as a unit's are.
     pub copied_in: Option<&'a str>,
+    /// Whether something may put a file at or under this path before Terraform runs.
+    pub is_supplied: &'a dyn Fn(&str) -> bool,
     /// Without this, only the arguments of a call are held against its module's variables.
     pub enters_calls: bool,
     pub states: &'a dyn States,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::instances::generated;
-use super::names::{Iterator, Place};
+use super::names::{Iterator, Spot};
 use super::{Frame, Instance, Instances, Rehearsal};
 use crate::terraform::module::{Declaration, MetaArgument};
 use crate::terraform::program::Node;
@@ -91,7 +91,7 @@ impl Rehearsal<'_> {
 }
 
 /// Evaluates all that goes to the provider from a top-level block.
-pub fn configure<'a>(place: Place, body: &'a Body) -> Configuration<'a> {
+pub fn configure<'a>(place: Spot, body: &'a Body) -> Configuration<'a> {
     let mut configuration = Configuration::default();
     for argument in &body.arguments {
         if MetaArgument::named(&argument.name).is_none_or(MetaArgument::is_only_for_module_calls) {
@@ -113,7 +113,7 @@ pub fn configure<'a>(place: Place, body: &'a Body) -> Configuration<'a> {
 }
 
 /// Evaluates a nested block, and returns how many blocks it makes.
-fn nested(place: Place, block: &Block) -> Option<usize> {
+fn nested(place: Spot, block: &Block) -> Option<usize> {
     if &*block.kind != "dynamic" {
         contents(place, &block.body);
         return Some(1);
@@ -128,7 +128,7 @@ fn nested(place: Place, block: &Block) -> Option<usize> {
             value: Val::object([("key", instance.key()), ("value", instance.value())]),
             outer: place.iterator,
         };
-        let inside = Place {
+        let inside = Spot {
             iterator: Some(&iterator),
             is_in_doubt: place.is_in_doubt || instance.is_in_doubt,
             ..place
@@ -139,7 +139,7 @@ fn nested(place: Place, block: &Block) -> Option<usize> {
     are_sure.then_some(instances.len())
 }
 
-fn contents(place: Place, body: &Body) {
+fn contents(place: Spot, body: &Body) {
     for argument in &body.arguments {
         place.evaluate(&argument.value);
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::names::Place;
+use super::names::Spot;
 use super::{Frame, Input, Instance, Problem, Rehearsal};
 use crate::terraform::interpreter::{conform, constant, type_of};
 use crate::terraform::module::{Declaration, Type};
@@ -52,7 +52,7 @@ impl Rehearsal<'_> {
     }
 
     /// `None` if it does not fit, which is reported.
-    fn conformed(&self, variable: Place, given: Val) -> Option<Val> {
+    fn conformed(&self, variable: Spot, given: Val) -> Option<Val> {
         let declaration = self.program.declaration(variable.node);
         let refuse =
             |detail| variable.report(declaration.block.header, Problem::Mistyped { detail });
@@ -96,7 +96,7 @@ fn without_optional_attributes(declared: &Type) -> Val {
     Val::object(required.map(|field| (&*field.name, without_optional_attributes(&field.declared))))
 }
 
-fn may_be_valid(variable: Place, declaration: &Declaration, value: &Val) -> bool {
+fn may_be_valid(variable: Spot, declaration: &Declaration, value: &Val) -> bool {
     let validations = declaration.body().blocks_of("validation");
     let mut conditions = validations.filter_map(|validation| validation.body.value("condition"));
     conditions.all(|condition| {

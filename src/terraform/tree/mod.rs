@@ -127,6 +127,23 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     paths.skip(1)
 }
 
+pub fn with_ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::once(path).chain(ancestors(path))
+}
+
+/// The part of a path below a folder.
+pub fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
+    match path.strip_prefix(folder)? {
+        rest if folder.is_empty() || folder == "/" || rest.is_empty() => Some(rest),
+        rest => rest.strip_prefix('/'),
+    }
+}
+
+/// A folder as people name it, which for the tree's root is `.`.
+pub fn shown_folder(folder: &str) -> &str {
+    if folder.is_empty() { "." } else { folder }
+}
+
 pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(
         "",

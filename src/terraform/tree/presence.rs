@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{FileTree, ancestors, entry_at, files_under, join};
+use super::{FileTree, ancestors, entry_at, files_under, join, with_ancestors};
 use crate::terraform::once_map::OnceMap;
 
 /// A larger `.gitignore` is taken to cover everything.
@@ -35,7 +35,7 @@ pub fn presence_in_commit(tree: &dyn FileTree, ignores: &GitIgnores, path: &str)
         return presence;
     }
     let passes_entry = |path: &str| {
-        let mut parts = [path].into_iter().chain(ancestors(path));
+        let mut parts = with_ancestors(path);
         parts.any(|part| entry_at(&files, part).is_some())
     };
     let real = if passes_entry(path) {

@@ -23,6 +23,7 @@ pub use collections::{Attributes, Elements, MAX_DEPTH, MAX_WEIGHT, Open};
 pub use conversion::convert;
 pub use failure::{Failure, FailureKind, Outcome};
 pub use marks::Marks;
+pub use showing::with_values_hidden;
 pub use types::Ty;
 pub use unification::{can_convert, unify};
 

@@ -76,6 +76,22 @@ impl Val {
     }
 }
 
+/// Takes a sentence whose values are as [`Val::shown`] gives them, each in backticks.
+pub fn with_values_hidden(sentence: &str) -> String {
+    let is_value = |code: &str| {
+        code.starts_with(|first: char| first.is_ascii_digit() || "\"[{-".contains(first))
+    };
+    let parts = sentence.split('`').enumerate();
+    let parts = parts.map(|(position, part)| {
+        if position % 2 == 1 && is_value(part) {
+            HIDDEN
+        } else {
+            part
+        }
+    });
+    parts.collect::<Vec<_>>().join("`")
+}
+
 fn quoted(text: &str) -> String {
     let text = text
         .strip_prefix(CHECKOUT)

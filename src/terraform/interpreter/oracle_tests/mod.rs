@@ -246,3 +246,28 @@ fn expressions_give_what_real_terraform_gives() {
         assert!(computed.contains(*name), "`{name}` never gave a value");
     }
 }
+
+/// Where our libraries and Go's part ways, and random expressions do not come.
+#[test]
+fn odd_texts_give_what_real_terraform_gives() {
+    let cases = [
+        r#"yamldecode("a: |\n  x")"#,
+        r#"yamldecode("a: |\n  x\n")"#,
+        r#"yamldecode("é: |\n  x\nb: 1")"#,
+        r#"yamldecode("é: |+\n  é")"#,
+        r#"yamldecode("a: |\n  x\n# b")"#,
+        r#"yamldecode("a: >\n  x\n\n  y")"#,
+        r#"yamldecode("a: &a {x: 1}\nb:\n  \"<<\": *a")"#,
+        r#"yamldecode("a: \"x\u0085y\"")"#,
+        r#"regexall("a{1, 2}", "aa")"#,
+        r#"regexall("\\s", "\u000b")"#,
+        r#"replace("a", "/(a)/", "$${a-b}")"#,
+    ]
+    .map(str::to_owned);
+    let (tree, reals) = (Overlay::of(FILES), terraforms(&cases));
+    assert_eq!(reals.len(), cases.len());
+    for (position, real) in reals {
+        let code = &cases[position];
+        assert_eq!(difference(&tree, code, real.as_ref()), None, "{code}");
+    }
+}
