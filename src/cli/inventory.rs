@@ -10,7 +10,7 @@ use ignore::{Walk, WalkBuilder};
 
 use super::paths::relative;
 use crate::settings;
-use crate::terraform::tree::{FileEntry, GitIgnores, MAX_FILE_BYTES, Presence, join};
+use crate::terraform::tree::{FileEntry, GitIgnores, MAX_FILE_BYTES, Presence, below, join};
 
 /// They hold copies of other people's modules, or no Terraform at all.
 const NEVER_WALKED: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
@@ -36,6 +36,8 @@ pub struct Inventory {
     /// The files and folders that git does not ignore.
     walked: HashSet<PathBuf>,
     ignores: GitIgnores,
+    /// Their folders, from the top. An exported commit may not have those at all.
+    submodules: Vec<String>,
 }
 
 impl Inventory {
@@ -66,6 +68,7 @@ impl Inventory {
         files.dedup();
         Self {
             root: root.to_owned(),
+            submodules: submodules_of(&top),
             top,
             files: files.into(),
             walked,
@@ -100,12 +103,25 @@ impl Inventory {
                 let file = self.top.join(file);
                 file.exists().then(|| read_file(&file))
             };
-            match self.ignores.cover(&from_top, read) {
+            let is_in_submodule = (self.submodules.iter()).any(|it| below(it, &from_top).is_some());
+            match is_in_submodule || self.ignores.cover(&from_top, read) {
                 true => Presence::Unsure,
                 false => Presence::Absent,
             }
         }
     }
+}
+
+fn submodules_of(top: &Path) -> Vec<String> {
+    let listing = read_file(&top.join(".gitmodules")).unwrap_or_default();
+    let path_in = |line: &str| {
+        let (key, value) = line.split_once('=')?;
+        (key.trim() == "path").then(|| value.trim().to_owned())
+    };
+    String::from_utf8_lossy(&listing)
+        .lines()
+        .filter_map(path_in)
+        .collect()
 }
 
 fn files_in(folder: &Path, root: &Path) -> impl Iterator<Item = FileEntry> {

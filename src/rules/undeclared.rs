@@ -1,10 +1,13 @@
 //! Finds the names in a module that stand for nothing. Terraform refuses one wherever it is
-//! written, also inside `try` and in a branch that is not taken.
+//! written, also inside `try` and in a branch that is not taken. But it looks at a few places only
+//! once they are used, such as the content of a `dynamic` block.
 
 use rustc_hash::FxHashSet;
 
 use crate::terraform::module::{Declaration, Kind, Module};
-use crate::terraform::syntax::{Expr, Span, Step, Visit, may_quote_addresses, walk_body};
+use crate::terraform::syntax::{
+    Expr, FrameKind, LoopNames, Span, Step, Visit, may_quote_addresses, walk_body,
+};
 
 /// Terraform or OpenTofu gives these a meaning that we do not check, or keeps them for later use.
 const RESERVED: &[&str] = &[
@@ -28,6 +31,8 @@ pub struct Stray<'a> {
     pub name: String,
     pub span: Span,
     pub fault: Fault,
+    /// The plan passes as long as its place is not used.
+    pub may_go_unchecked: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -108,6 +113,7 @@ fn judge<'a>(
         name,
         span: visit.expr.span_before(rest),
         fault,
+        may_go_unchecked: may_go_unchecked(holder, visit),
     };
     if !is_prefix && !is_built_in && steps.first().and_then(Step::attribute).is_none() {
         return is_modern.then(|| stray(root.to_owned(), steps, Fault::Bare));
@@ -126,6 +132,18 @@ fn judge<'a>(
         return None;
     };
     Some(stray(name, rest, fault))
+}
+
+fn may_go_unchecked(holder: &Declaration, visit: &Visit) -> bool {
+    let is_in_dynamic_block = visit.scope.frames().any(|frame| {
+        matches!(frame.kind, FrameKind::Loop(head) if matches!(head.names, LoopNames::Dynamic { .. }))
+    });
+    let argument = &*visit.argument.name;
+    let is_for_each_instance = match holder.kind {
+        Kind::Import => argument != "for_each" && holder.body().argument("for_each").is_some(),
+        _ => argument == "replace_triggered_by" && holder.repetition().expr().is_some(),
+    };
+    is_in_dynamic_block || is_for_each_instance
 }
 
 fn is_in_place(root: &str, holder: &Declaration, visit: &Visit) -> bool {
@@ -161,6 +179,7 @@ fn is_evaluated(holder: &Declaration, visit: &Visit) -> bool {
         (Kind::Provider, [], "alias") | (Kind::ModuleCall, [], "providers") => false,
         // A check's data source is a declaration of its own.
         (Kind::Check, ["data", ..], _) => false,
+        (_, ["connection"], _) => holder.body().blocks_of("provisioner").next().is_some(),
         (_, ["provisioner"], "when" | "on_failure") => false,
         (_, ["lifecycle", "action_trigger", ..], _) => false,
         (_, [], "depends_on") | (_, ["lifecycle"], "replace_triggered_by") => true,

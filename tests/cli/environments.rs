@@ -110,3 +110,19 @@ fn values_that_terraform_loads_by_itself_are_listed_unless_a_link_leads_out() {
     let reason = report["skipped"][0]["reason"].as_str().unwrap();
     assert!(reason.contains("a link that leads out"), "{report}");
 }
+
+#[test]
+fn a_file_in_a_submodule_that_is_not_there_is_not_missing() {
+    let code = "terraform {\n  backend \"s3\" {}\n}\nlocals {\n  a = file(\"tools/a.tpl\")\n  b = file(\"other/a.tpl\")\n}\n";
+    let project = Project::with(&[
+        ("main.tf", code),
+        (".gitmodules", "[submodule \"tools\"]\n\tpath = tools\n"),
+    ]);
+    let report = json_of(&project, "check --format json");
+    let lines = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["line"]);
+    assert_eq!(Vec::from_iter(lines), [&json!(6)]);
+}

@@ -6,7 +6,8 @@ use crate::finding::Severity;
 use crate::rules::near_name::{self, Guess};
 use crate::rules::undeclared::{self, Fault, Stray};
 use crate::rules::{Context, FileDraft, FileMark, FilePatch, Lack, Surroundings};
-use crate::terraform::module::{Kind, Module};
+use crate::terraform::module::{Declaration, Kind, Module};
+use crate::terraform::program::{Program, providers};
 
 /// Comparing two names costs about as much as this many steps.
 const STEPS_TO_COMPARE: usize = 20;
@@ -19,6 +20,12 @@ pub fn check(cx: &Context, module: &Module, around: &Surroundings) -> Vec<FileDr
     let before = (around.before)(&module.folder);
     let before = before.as_deref();
     keep_faults(&mut strays, module, before, around);
+    for stray in strays
+        .iter_mut()
+        .filter(|it| it.holder.kind == Kind::Provider)
+    {
+        stray.may_go_unchecked |= !is_used(cx.program, stray.holder);
+    }
 
     // A name is one fault wherever it is used, but `each` and its like depend on the block.
     let mut by_name = BTreeMap::<(&str, &str), Vec<&Stray>>::new();
@@ -34,12 +41,21 @@ pub fn check(cx: &Context, module: &Module, around: &Surroundings) -> Vec<FileDr
         by_name.entry((name, holder)).or_default().push(stray);
     }
     let mut drafts = Vec::new();
-    for ((name, _), uses) in by_name {
+    for ((name, _), mut uses) in by_name {
+        uses.sort_by_key(|stray| stray.may_go_unchecked);
         let comparisons = module.declarations.len();
         cx.program.budget.spend(comparisons * STEPS_TO_COMPARE);
         drafts.push(draft(module, name, &uses, meant(module, before, uses[0])));
     }
     drafts
+}
+
+/// Terraform configures only the providers that something uses.
+fn is_used(program: &Program, provider: &Declaration) -> bool {
+    let mut used = program
+        .resources()
+        .filter_map(|user| providers::block_of(program, user));
+    used.any(|node| std::ptr::eq(program.declaration(node), provider))
 }
 
 /// Drops the undeclared names that files which we do not see may declare.
@@ -77,12 +93,17 @@ fn draft(module: &Module, name: &str, uses: &[&Stray], guess: Option<Guess>) -> 
     let holder = &*first.holder.address;
     let mark = |span, label| FileMark::in_module(module, span, label);
     let (label, problem, why, advice) = wording(first);
+    let (severity, opening) = if first.may_go_unchecked {
+        (Severity::Warning, "Once this is used, the plan fails")
+    } else {
+        (Severity::Error, "Nothing can be planned")
+    };
     let message = format!(
-        "Nothing can be planned: `{holder}` refers to `{}`, {problem}.",
+        "{opening}: `{holder}` refers to `{}`, {problem}.",
         first.name
     );
     let place = mark(first.span, label);
-    let mut draft = FileDraft::new(Severity::Error, &module.folder, place, message);
+    let mut draft = FileDraft::new(severity, &module.folder, place, message);
     draft.addresses = vec![name.to_owned()];
     draft.why = why.to_owned();
     draft.advice = advice.to_owned();
@@ -126,8 +147,8 @@ fn wording(stray: &Stray) -> (&'static str, &'static str, &'static str, &'static
         (Fault::Undeclared, _) => (
             "not declared",
             "which is not declared",
-            "A module sees only what its own files declare, and Terraform checks every reference, \
-             also one that it would not evaluate.",
+            "A module sees only what its own files declare, and `try` or a condition around a \
+             reference does not help.",
             "Declare it, or remove the reference.",
         ),
         (Fault::Bare, _) => (

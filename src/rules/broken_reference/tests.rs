@@ -75,3 +75,43 @@ fn an_equal_constant_is_no_proof_of_a_rename() {
         .findings;
     assert_eq!((findings.len(), &findings[0].fix), (1, &None));
 }
+
+#[test]
+fn the_content_of_a_dynamic_block_fails_only_once_it_has_an_element() {
+    let with = |collection: &str, rest: &str| {
+        brief(&findings_in(&format!(
+            "variable \"all\" {{}}\nresource \"a_b\" \"c\" {{\n  dynamic \"d\" {{\n    \
+             for_each = {collection}\n    content {{\n      e = var.lost\n    }}\n  }}\n{rest}}}\n"
+        )))
+    };
+    assert_eq!(with("var.all", ""), ["warning broken-reference main.tf:6"]);
+    assert_eq!(with("var.lost", ""), ["error broken-reference main.tf:4"]);
+    assert_eq!(
+        with("var.all", "  f = var.lost\n"),
+        ["error broken-reference main.tf:9"]
+    );
+}
+
+#[test]
+fn other_places_that_terraform_may_not_look_at_are_no_errors() {
+    let provider = "provider \"a\" {\n  b = var.lost\n}\n";
+    for (main, expected) in [
+        (provider, "warning"),
+        (&format!("{provider}resource \"a_b\" \"c\" {{}}\n"), "error"),
+        (
+            "resource \"a_b\" \"c\" {\n  connection {\n    host = var.lost\n  }\n}\n",
+            "",
+        ),
+        (
+            "resource \"a_b\" \"c\" {}\nimport {\n  for_each = {}\n  to = a_b.c\n  id = var.lost\n}\n",
+            "warning",
+        ),
+        (
+            "resource \"a_b\" \"c\" {\n  count = 0\n  lifecycle {\n    replace_triggered_by = [a_b.lost]\n  }\n}\n",
+            "warning",
+        ),
+    ] {
+        let severities = findings_in(main).into_iter().map(|it| it.severity.as_str());
+        assert_eq!(String::from_iter(severities), expected, "{main}");
+    }
+}
