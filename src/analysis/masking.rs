@@ -11,6 +11,8 @@ use crate::terraform::tree::is_terraform_file;
 
 const KEYED_ENDINGS: [&str; 6] = [".tfvars", ".yaml", ".yml", ".json", ".env", ".toml"];
 const TEMPLATE_ENDINGS: [&str; 5] = [".tftpl", ".tpl", ".tmpl", ".template", ".sh"];
+/// An index or a count is short, and a PIN is not.
+const MAX_DIGITS_SHOWN: usize = 3;
 
 /// The start of a line up to its value. Base64 ends in `=` too, but no value follows that.
 static KEY: LazyLock<Regex> =
@@ -31,9 +33,9 @@ pub fn without_values(file: &SourceFile, lines: RangeInclusive<u32>) -> Vec<Stri
     let is_hcl = has_ending(&[".hcl"]);
     let end = file.line_start(lines.end() + 1) as usize;
     let code = if is_hcl {
-        code_in(Lexemes::of(&file.text), end)
+        code_in(&file.text, Lexemes::of(&file.text), end)
     } else if has_ending(&TEMPLATE_ENDINGS) {
-        code_in(Lexemes::of_template(&file.text), end)
+        code_in(&file.text, Lexemes::of_template(&file.text), end)
     } else {
         Vec::new()
     };
@@ -63,10 +65,13 @@ pub fn without_values(file: &SourceFile, lines: RangeInclusive<u32>) -> Vec<Stri
     lines.map(masked).collect()
 }
 
-/// All before `end` that is neither literal text nor a comment.
-fn code_in(lexemes: Lexemes, end: usize) -> Vec<Range<usize>> {
+/// All before `end` that is neither literal text, a long number nor a comment.
+fn code_in(text: &str, lexemes: Lexemes, end: usize) -> Vec<Range<usize>> {
+    let is_long_number = |range: &Range<usize>| {
+        range.len() > MAX_DIGITS_SHOWN && text.as_bytes()[range.start].is_ascii_digit()
+    };
     let near = lexemes.take_while(|(_, range)| range.start < end);
-    let code = near.filter(|(lexeme, _)| *lexeme != Lexeme::Comment);
+    let code = near.filter(|(lexeme, range)| *lexeme != Lexeme::Comment && !is_long_number(range));
     code.map(|(_, range)| range).collect()
 }
 
@@ -97,6 +102,7 @@ mod tests {
                 "a = <<E\nurl: b:c@${d}\nE\n",
                 "a = <<*\n***: *:*@${d}\nE",
             ),
+            ("a.hcl", "a = [b[0], 4711]", "a = [b[0], ****]"),
             ("a.hcl", "dependency \"a\" {", "dependency \"a\" {"),
             ("a.tftpl", "é:b@${host}/c", "*:*@${host}/*"),
             ("token.txt", "a: b1", "*: **"),

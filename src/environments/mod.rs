@@ -14,10 +14,12 @@ mod value_files;
 #[cfg(test)]
 mod tests;
 
-pub use index::scripts::{is_named_by_a_script, is_script};
+pub use index::scripts::{is_named_by_a_script, is_script, is_written_by_a_script};
 pub use index::{Cache, Index};
 pub use inputs::{Given, Inputs};
-pub use naming::{is_example_path, is_fragment_path, is_only_validated, sounds_secret};
+pub use naming::{
+    is_example_path, is_fragment_path, is_only_validated, names_a_secret, sounds_secret,
+};
 pub use root::{Declared, Environment, Kind, Root};
 pub use survey::Survey;
 pub use value_files::{has_placeholder, in_loading_order, is_automatic, is_value_file};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::terraform::tree::{below, file_name, folder_of, with_ancestors};
+use crate::terraform::tree::{below, file_name, with_ancestors};
 
 /// Each row has the spellings of one stage.
 const STAGES: [&str; 21] = [
@@ -95,6 +95,15 @@ pub fn names_a_stage(variable: &str) -> bool {
 
 pub fn sounds_secret(name: &str) -> bool {
     words(name).iter().any(|word| is_among(SECRETS, word))
+}
+
+/// Whether some code names a secret. The `key` of `each` or of an iterator is none.
+pub fn names_a_secret(code: &str) -> bool {
+    let mut paths = code.split(|letter: char| !letter.is_alphanumeric() && !"._-".contains(letter));
+    paths.any(|path| match path.strip_suffix(".key") {
+        Some(owner) if !is_among("var local", owner) => sounds_secret(owner),
+        _ => sounds_secret(path),
+    })
 }
 
 pub fn is_example_file(name: &str) -> bool {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::terraform::module::{Declaration, Kind, Module};
 use crate::terraform::syntax::{
-    Expr, FrameKind, LoopNames, Span, Step, Visit, may_quote_addresses, walk_body,
+    Expr, FrameKind, LoopHead, LoopNames, Span, Step, Visit, may_quote_addresses, walk_body,
 };
 
 /// Terraform or OpenTofu gives these a meaning that we do not check, or keeps them for later use.
@@ -135,9 +135,13 @@ fn judge<'a>(
 }
 
 fn may_go_unchecked(holder: &Declaration, visit: &Visit) -> bool {
-    let is_in_dynamic_block = visit.scope.frames().any(|frame| {
-        matches!(frame.kind, FrameKind::Loop(head) if matches!(head.names, LoopNames::Dynamic { .. }))
-    });
+    let may_be_empty = |head: LoopHead| {
+        matches!(head.names, LoopNames::Dynamic { .. })
+            && head.collection.elements().is_empty()
+            && head.collection.entries().is_empty()
+    };
+    let is_in_dynamic_block = (visit.scope.frames())
+        .any(|frame| matches!(frame.kind, FrameKind::Loop(head) if may_be_empty(head)));
     let argument = &*visit.argument.name;
     let is_for_each_instance = match holder.kind {
         Kind::Import => argument != "for_each" && holder.body().argument("for_each").is_some(),
@@ -179,7 +183,8 @@ fn is_evaluated(holder: &Declaration, visit: &Visit) -> bool {
         (Kind::Provider, [], "alias") | (Kind::ModuleCall, [], "providers") => false,
         // A check's data source is a declaration of its own.
         (Kind::Check, ["data", ..], _) => false,
-        (_, ["connection"], _) => holder.body().blocks_of("provisioner").next().is_some(),
+        (_, ["connection"], _) => (holder.body().blocks_of("provisioner"))
+            .any(|provisioner| provisioner.body.blocks_of("connection").next().is_none()),
         (_, ["provisioner"], "when" | "on_failure") => false,
         (_, ["lifecycle", "action_trigger", ..], _) => false,
         (_, [], "depends_on") | (_, ["lifecycle"], "replace_triggered_by") => true,

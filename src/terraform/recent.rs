@@ -9,9 +9,11 @@ const MAX_TEXT_BYTES: usize = 2 << 20;
 pub struct Recent<V> {
     /// What an entry counts for beside its text.
     cost: fn(&V) -> usize,
-    /// With the bytes that they count for.
-    entries: LazyLock<Mutex<(HashMap<Box<str>, V>, usize)>>,
+    entries: LazyLock<Mutex<Entries<V>>>,
 }
+
+/// By their text, and the bytes that they count for.
+type Entries<V> = (HashMap<Box<str>, V>, usize);
 
 impl<V: Clone> Recent<V> {
     pub const fn new(cost: fn(&V) -> usize) -> Self {

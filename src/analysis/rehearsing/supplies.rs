@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use crate::analysis::analyser::Analyser;
 use crate::environments::Environment;
 use crate::environments::terragrunt::{Source, Unit};
-use crate::terraform::tree::{below, files_under, is_input_file, is_terraform_file, join};
+use crate::terraform::tree::{UNIT_FILE, below, file_name, files_under, is_terraform_file, join};
 
 /// Most rehearsals read no file, so the units are asked only once one does.
 pub struct Supplies<'a> {
@@ -50,7 +50,10 @@ impl<'a> Supplies<'a> {
             }
         }
         // Every unit adds such files, and no function reads them.
-        paths.retain(|path| !is_terraform_file(path) && !is_input_file(path));
+        paths.retain(|path| {
+            !is_terraform_file(path)
+                && ![UNIT_FILE, ".terraform.lock.hcl"].contains(&file_name(path))
+        });
         paths
     }
 }

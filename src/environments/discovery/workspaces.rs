@@ -143,7 +143,7 @@ impl<'c> Code<'c> {
         let declaration = &self.module.declarations[index as usize];
         let value = match declaration.kind {
             Kind::Local => declaration.body().value("value"),
-            Kind::Variable => {
+            Kind::Variable if !declaration.is_marked_sensitive() => {
                 let mut files = self.value_files.iter().rev();
                 let given = files.find_map(|file| file.argument(declaration.name()));
                 (given.map(|given| &given.value)).or(declaration.body().value("default"))

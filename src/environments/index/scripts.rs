@@ -84,12 +84,26 @@ pub fn is_readme(path: &str) -> bool {
 
 /// Whether a pipeline may download or write a file of this name.
 pub fn is_named_by_a_script(tree: &dyn FileTree, name: &str) -> bool {
+    has_script_line(tree, name, |_| true)
+}
+
+/// The same for Terragrunt's own files, which scripts often name only to find or to watch them.
+pub fn is_written_by_a_script(tree: &dyn FileTree, name: &str) -> bool {
+    static WRITES: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i)\b(cp|mv|ln|tee|touch|curl|wget|rsync|copy|write\w*|open|dest\w*|out\w*)\b|>|\s-o\b|=";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    has_script_line(tree, name, |line| WRITES.is_match(line))
+}
+
+fn has_script_line(tree: &dyn FileTree, name: &str, counts: impl Fn(&str) -> bool) -> bool {
     let files = tree.files();
     let mut scripts =
         (files.iter()).filter(|file| is_script(&file.path) && !file.path.ends_with(".md"));
     scripts.any(|script| {
-        let text = tree.read(&script.path).unwrap_or_default();
-        memchr::memmem::find(&text, name.as_bytes()).is_some()
+        let bytes = tree.read(&script.path).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        text.contains(name) && text.lines().any(|line| line.contains(name) && counts(line))
     })
 }
 

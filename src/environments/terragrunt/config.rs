@@ -81,6 +81,24 @@ impl Config {
         }
     }
 
+    /// Only a deep merge lets a `generate` block replace one of an included file.
+    fn generated_twice(&self, over: &Self, budget: &Budget) -> Vec<Fault> {
+        budget.spend(self.generates.len() * over.generates.len());
+        let fault = |new: &Generate| {
+            let old = self.generates.iter().find(|old| old.label == new.label)?;
+            let detail = "an included file has a block of this name, and only \
+                          `merge_strategy = \"deep\"` replaces it";
+            let title = "Detected generate blocks with the same name";
+            Some(Fault {
+                at: new.header.clone()?,
+                holder: format!("generate.{}", new.label),
+                failure: Failure::new(FailureKind::DuplicateKey, title, detail),
+                uses: vec![old.header.clone()?],
+            })
+        };
+        over.generates.iter().filter_map(fault).collect()
+    }
+
     /// What `expose` and `read_terragrunt_config` give.
     fn as_value(&self, dependencies: Val) -> Val {
         let mut told = vec![("dependency", dependencies)];
@@ -132,6 +150,9 @@ impl<'r> Reading<'r> {
             let mut included = include.scope.own_config();
             include.scope.add_reads(&mut dependencies);
             faults.extend(include.scope.faults.take());
+            if include.strategy == Strategy::Shallow {
+                faults.extend(included.generated_twice(&config, &self.budget));
+            }
             if include.strategy != Strategy::NoMerge {
                 included.merge(config, include.strategy, &self.budget);
                 config = included;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::scope::{FileScope, open_object, plain_text};
+use super::unit::FileSpan;
 use crate::terraform::interpreter::{Files, evaluate};
 use crate::terraform::loader::Loader;
 use crate::terraform::syntax::{Block, Expr, ExprKind, Lexeme, Lexemes, SourceFile};
@@ -23,6 +24,8 @@ pub fn is_generated(file: &SourceFile) -> bool {
 #[derive(Clone)]
 pub struct Generate {
     pub label: String,
+    /// `None` if it is taken over from a file that was read.
+    pub header: Option<FileSpan>,
     /// The file's path in the working folder. `None` if we are unsure.
     pub name: Option<String>,
     /// With gaps.
@@ -42,6 +45,7 @@ impl Generate {
     pub fn unsure() -> Self {
         Self {
             label: String::new(),
+            header: None,
             name: None,
             text: GAP.to_owned(),
             folder: String::new(),
@@ -153,9 +157,11 @@ impl FileScope<'_> {
             Some(contents) => text_of(&self.value(&holder, contents))
                 .unwrap_or_else(|| self.text_with_gaps(contents)),
         };
-        self.generate(label, text, |name| {
-            self.value_in(&holder, &block.body, name)
-        })
+        let setting = |name: &str| self.value_in(&holder, &block.body, name);
+        Generate {
+            header: Some(self.place(block.header)),
+            ..self.generate(label, text, setting)
+        }
     }
 
     fn generate(
@@ -169,6 +175,7 @@ impl FileScope<'_> {
         let name = path.as_ref().and_then(plain_text);
         Generate {
             label: label.to_owned(),
+            header: None,
             name: name
                 .filter(|name| !name.starts_with('/'))
                 .map(|name| join("", name)),

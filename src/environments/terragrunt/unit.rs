@@ -58,6 +58,12 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// The names and values of those inputs that are known strings.
+    pub fn text_inputs(&self) -> impl Iterator<Item = (&str, &str)> {
+        let known = self.inputs.known.iter();
+        known.filter_map(|(name, (value, _))| Some((&**name, value.as_str()?)))
+    }
+
     /// A unit of which nothing is known.
     pub(super) fn unreadable(folder: &str, file: Unreadable) -> Self {
         Self {

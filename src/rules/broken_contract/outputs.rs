@@ -25,7 +25,7 @@ pub fn check(cx: &Context, around: &Surroundings) -> Vec<FileDraft> {
             && !usage.is_caught()
             && !is_probed(cx.program, usage, call)
         {
-            let when = cx.eval.guard(usage.node, &usage.visit.scope);
+            let when = cx.eval.guard(usage.node, usage.visit.scope);
             if when != Condition::NEVER && cx.eval.has_instances(call) != Condition::NEVER {
                 let is_certain = when == Condition::ALWAYS;
                 let read = Read { span, is_certain };

@@ -45,7 +45,11 @@ pub fn check(cx: &Context, module: &Module, around: &Surroundings) -> Vec<FileDr
         uses.sort_by_key(|stray| stray.may_go_unchecked);
         let comparisons = module.declarations.len();
         cx.program.budget.spend(comparisons * STEPS_TO_COMPARE);
-        drafts.push(draft(module, name, &uses, meant(module, before, uses[0])));
+        let mut draft = draft(module, name, &uses, meant(module, before, uses[0]));
+        if uses.iter().all(|stray| is_in_idle_provider(module, stray)) {
+            draft.severity = Severity::Note;
+        }
+        drafts.push(draft);
     }
     drafts
 }
@@ -56,6 +60,19 @@ fn is_used(program: &Program, provider: &Declaration) -> bool {
         .resources()
         .filter_map(|user| providers::block_of(program, user));
     used.any(|node| std::ptr::eq(program.declaration(node), provider))
+}
+
+/// A module that we have not read may use a provider, but an alias only if it is passed.
+fn is_in_idle_provider(module: &Module, stray: &Stray) -> bool {
+    let Some(name) = stray.holder.address.strip_prefix("provider.") else {
+        return false;
+    };
+    let may_get_it = |call: &Declaration| match call.body().value("providers") {
+        Some(passed) => (passed.entries().iter())
+            .any(|(_, outer)| outer.quoted_or_dotted().as_deref() == Some(name)),
+        None => !name.contains('.'),
+    };
+    stray.may_go_unchecked && !module.of_kind(Kind::ModuleCall).any(may_get_it)
 }
 
 /// Drops the undeclared names that files which we do not see may declare.

@@ -85,6 +85,7 @@ fn the_content_of_a_dynamic_block_fails_only_once_it_has_an_element() {
         )))
     };
     assert_eq!(with("var.all", ""), ["warning broken-reference main.tf:6"]);
+    assert_eq!(with("[1]", ""), ["error broken-reference main.tf:6"]);
     assert_eq!(with("var.lost", ""), ["error broken-reference main.tf:4"]);
     assert_eq!(
         with("var.all", "  f = var.lost\n"),
@@ -96,7 +97,20 @@ fn the_content_of_a_dynamic_block_fails_only_once_it_has_an_element() {
 fn other_places_that_terraform_may_not_look_at_are_no_errors() {
     let provider = "provider \"a\" {\n  b = var.lost\n}\n";
     for (main, expected) in [
-        (provider, "warning"),
+        (provider, "note"),
+        (
+            &format!("{provider}module \"m\" {{\n  source = \"a/b/c\"\n}}\n"),
+            "warning",
+        ),
+        (
+            "provider \"a\" {\n  alias = \"x\"\n  b = var.lost\n}\nmodule \"m\" {\n  source = \"a/b/c\"\n}\n",
+            "note",
+        ),
+        (
+            "resource \"a_b\" \"c\" {\n  connection {\n    host = var.lost\n  }\n  \
+             provisioner \"file\" {\n    connection {\n      host = 1\n    }\n  }\n}\n",
+            "",
+        ),
         (&format!("{provider}resource \"a_b\" \"c\" {{}}\n"), "error"),
         (
             "resource \"a_b\" \"c\" {\n  connection {\n    host = var.lost\n  }\n}\n",

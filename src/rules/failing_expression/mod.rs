@@ -14,8 +14,10 @@ mod wording;
 
 pub use scene::{Basis, Scene};
 
+use causes::Causes;
+
 use super::{Check, FileDraft, Rule};
-use crate::environments::sounds_secret;
+use crate::environments::{names_a_secret, sounds_secret};
 use crate::finding::Severity;
 use crate::terraform::rehearsal::{Fault, Problem};
 use crate::terraform::values::{FailureKind, with_values_hidden};
@@ -39,10 +41,10 @@ pub fn check(scene: &Scene) -> Vec<(&'static Rule, FileDraft)> {
                 Some(refused) => refused,
                 None => wording::draft(scene, fault)?,
             };
-            if may_quote_a_secret(scene, fault) {
+            let causes = causes::of(scene, fault);
+            if may_quote_a_secret(scene, fault, &causes) {
                 draft.message = with_values_hidden(&draft.message);
             }
-            let causes = causes::of(scene, fault);
             draft.related.extend(causes.given.first().cloned());
             draft.causes.extend(causes.all);
             if let Basis::Defaults {
@@ -59,16 +61,17 @@ pub fn check(scene: &Scene) -> Vec<(&'static Rule, FileDraft)> {
         .collect()
 }
 
-/// Many a password is not marked, or only where it is used, so names count too.
-fn may_quote_a_secret(scene: &Scene, fault: &Fault) -> bool {
+/// Many a password is not marked, or only where it is used, so names count too. Terragrunt marks
+/// nothing, so of a unit's values only keys and paths are shown.
+fn may_quote_a_secret(scene: &Scene, fault: &Fault, causes: &Causes) -> bool {
     let program = scene.program;
     let names_a_place = matches!(
         &fault.problem,
         Problem::Fails(failure)
             if matches!(failure.kind, FailureKind::NoSuchKey | FailureKind::MissingFile { .. })
     );
-    // In code, a key is mostly a map's.
-    let code = program.text(fault.node, fault.span).replace("key", "");
-    !names_a_place
-        && (sounds_secret(program.declaration(fault.node).name()) || sounds_secret(&code))
+    let comes_from_a_unit = (causes.given.iter()).any(|mark| mark.file.path.ends_with(".hcl"));
+    let holder = program.declaration(fault.node).name();
+    names_a_secret(program.text(fault.node, fault.span))
+        || (!names_a_place && (comes_from_a_unit || sounds_secret(holder)))
 }

@@ -52,11 +52,12 @@ pub fn worth_telling<'s>(scene: &Scene<'s>) -> Vec<&'s Fault> {
             && !takes_null_for_empty(scene, fault);
         let lacks_key =
             matches!(&fault.problem, Problem::Fails(it) if it.kind == FailureKind::NoSuchKey);
-        !is_required
-            && !(lacks_key && is_only_validated(scene.folder))
-            && (!fault.is_in_doubt || fails_wherever_reached(scene, fault))
-            && !may_be_made_in_time(scene, fault)
-            && !is_in_unused_provider(scene, fault.node)
+        let is_excused = is_required
+            || (lacks_key && is_only_validated(scene.folder))
+            || (fault.is_in_doubt && !fails_wherever_reached(scene, fault))
+            || may_be_made_in_time(scene, fault)
+            || is_in_unused_provider(scene, fault.node);
+        !is_excused
     };
     faults.iter().filter(is_worth_telling).collect()
 }

@@ -81,3 +81,23 @@ fn what_an_unknown_test_may_guard_is_left_alone() {
         + &output("var.on ? local.none[0] : 1");
     assert_eq!(findings_of(&[BACKEND, ("main.tf", &main)]), []);
 }
+
+#[test]
+fn a_value_that_is_named_like_a_secret_is_hidden() {
+    for (name, code, is_shown) in [
+        ("api_key", "base64decode(var.api_key)", false),
+        ("key", "base64decode(var.key)", false),
+        ("db_password", "{}[var.db_password]", false),
+        ("stage", "{}[var.stage]", true),
+        (
+            "stage",
+            "[for each in [{ key = var.stage }] : {}[each.key]]",
+            true,
+        ),
+    ] {
+        let main = format!("variable \"{name}\" {{}}\n{}", output(code));
+        let values = format!("{name} = \"hunter2!\"\n");
+        let findings = findings_of(&[BACKEND, ("main.tf", &main), ("terraform.tfvars", &values)]);
+        assert_eq!(findings[0].message.contains("hunter2"), is_shown, "{code}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::estate::{Estate, mark, renaming};
 use crate::environments::terragrunt::{Fault, Unit};
-use crate::environments::{is_named_by_a_script, sounds_secret};
+use crate::environments::{is_written_by_a_script, names_a_secret, sounds_secret};
 use crate::finding::Severity;
 use crate::rules::near_name::nearest;
 use crate::rules::{FileDraft, FileMark};
@@ -37,21 +37,28 @@ fn may_be_made_in_time(estate: &Estate, unit: &Unit, fault: &Fault) -> bool {
     };
     // An include is read before any command of the unit runs.
     (unit.runs_commands && fault.holder != "include")
-        || is_named_by_a_script(estate.loader.tree, file_name(path))
+        || is_written_by_a_script(estate.loader.tree, file_name(path))
 }
 
 /// Terragrunt marks no value, so any may be on its way to a sensitive variable. Only paths and keys
-/// are shown, and those not where the holder is a secret.
+/// are shown, and those not where they are named like a secret or are also given as one.
 fn may_show_values(estate: &Estate, unit: &Unit, fault: &Fault) -> bool {
-    let name = fault.holder.rsplit('.').next().unwrap_or_default();
     let module = estate.units.module(estate.loader, unit);
-    let variable =
-        (module.as_ref()).and_then(|(module, _)| module.declaration(&format!("var.{name}")));
+    let is_secret = |name: &str| {
+        let variable =
+            (module.as_ref()).and_then(|(module, _)| module.declaration(&format!("var.{name}")));
+        sounds_secret(name) || variable.is_some_and(Declaration::is_marked_sensitive)
+    };
+    let (file, span) = &fault.at;
+    let is_given_as_secret = |(name, text): (&str, &str)| {
+        !text.is_empty() && fault.failure.detail.contains(text) && is_secret(name)
+    };
     matches!(
         fault.failure.kind,
         FailureKind::MissingFile { .. } | FailureKind::NoSuchKey
-    ) && !sounds_secret(name)
-        && !variable.is_some_and(Declaration::is_marked_sensitive)
+    ) && !is_secret(fault.holder.rsplit('.').next().unwrap_or_default())
+        && !names_a_secret(file.slice(*span))
+        && !unit.text_inputs().any(is_given_as_secret)
 }
 
 fn draft(unit: &Unit, fault: &Fault, files: &[FileMark]) -> FileDraft {
@@ -94,6 +101,7 @@ fn advice(kind: &FailureKind) -> &'static str {
             "Correct the name, set it where it is missing, or allow for its absence with `try`."
         }
         FailureKind::TemplateVariable { .. } => "Pass the variable to the template.",
+        FailureKind::DuplicateKey => "Give each a name of its own.",
         _ => "Correct the expression, or the value that it is given.",
     }
 }

@@ -116,13 +116,17 @@ fn no_value_of_a_unit_is_shown_on_its_way_to_a_variable() {
         "locals {\n  a = \"hunter2\"\n}\ninputs = {\n  pw = {}[local.a]\n}\n",
         "locals {\n  region = 1\n}\ninputs = { pw = \"hunter2\", b = local.regoin }\n",
         "locals {}\ninputs = {\n  pw = \"${local.a}${get_env(\"A\", \"hunter2\")}\"\n}\n",
+        "locals {\n  password = \"hunter2\"\n  b = file(local.password)\n}\n",
+        "locals {\n  a = \"hunter2\"\n}\ninputs = {\n  pw = local.a\n  b = {}[local.a]\n}\n",
+        "inputs = {\n  port = \"a:hunter2\"\n}\n",
         "locals {}\ninputs = {\n  pw = <<E\nurl: a:hunter2@${local.a}\nE\n}\n",
     ] {
         let findings = findings_of(&[
             ("live/terragrunt.hcl", &format!("{SOURCE}{code}")),
             (
                 "m/main.tf",
-                "variable \"pw\" {\n  sensitive = true\n  default = 1\n}\n",
+                "variable \"pw\" {\n  sensitive = true\n  default = 1\n}\n\
+                 variable \"port\" {\n  default = 1\n}\nlocals {\n  a = tonumber(var.port)\n}\n",
             ),
         ]);
         assert_eq!(findings.len(), 1, "{code}");
@@ -170,6 +174,7 @@ fn a_module_has_the_files_that_terragrunt_adds() {
     let findings = findings_of(&[
         ("live/terragrunt.hcl", &unit.concat()),
         ("live/copied.yaml", "a: 1\n"),
+        ("live/policy.hcl", "\n"),
         ("m/made.json", "{}"),
         (
             "m/main.tf",
@@ -181,7 +186,8 @@ fn a_module_has_the_files_that_terragrunt_adds() {
         ),
         (
             "m/inner/main.tf",
-            "locals {\n  a = file(\"${path.module}/../copied.yaml\")\n  b = local.extra\n}\n",
+            "locals {\n  a = file(\"${path.module}/../copied.yaml\")\n  b = local.extra\n  \
+             c = file(\"${path.module}/../policy.hcl\")\n}\n",
         ),
     ]);
     assert_eq!(
@@ -208,4 +214,37 @@ fn a_missing_include_stands_at_its_line_unless_a_pipeline_makes_it() {
     );
     let with_script = [&change[..], &[("deploy.sh", "mv root.aws.hcl root.hcl\n")]].concat();
     assert_eq!(review_of(&base, &with_script).introduced.findings, []);
+}
+
+#[test]
+fn a_script_that_only_looks_for_a_file_does_not_make_it() {
+    let findings = findings_of(&[
+        (
+            "live/terragrunt.hcl",
+            "include {\n  path = \"../root.hcl\"\n}\n",
+        ),
+        ("plan.sh", "find . -name root.hcl\n"),
+    ]);
+    assert_eq!(findings.len(), 1);
+}
+
+#[test]
+fn only_a_deep_merge_replaces_a_generate_block() {
+    let generate =
+        "generate \"a\" {\n  path = \"a.txt\"\n  if_exists = \"skip\"\n  contents = 1\n}\n";
+    let with = |strategy: &str| {
+        let include = format!(
+            "include {{\n  path = \"../root.hcl\"\n  merge_strategy = \"{strategy}\"\n}}\n"
+        );
+        brief(&findings_of(&[
+            ("root.hcl", generate),
+            ("live/terragrunt.hcl", &format!("{include}{generate}")),
+            ("live/main.tf", "locals {}\n"),
+        ]))
+    };
+    assert_eq!(
+        with("shallow"),
+        ["error failing-expression live/terragrunt.hcl:5 live"]
+    );
+    assert!(with("deep").is_empty() && with("no_merge").is_empty());
 }

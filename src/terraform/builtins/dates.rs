@@ -25,7 +25,7 @@ pub fn compare(call: &Call) -> Outcome {
 
 pub fn add(call: &Call) -> Outcome {
     let seconds = seconds_in(call.text(1));
-    let seconds = seconds.ok_or_else(|| call.bad(1, "is not a duration such as `\"1h30m\"`"))?;
+    let seconds = seconds.ok_or_else(|| call.bad(1, "is not a duration such as 1h30m"))?;
     let is_exact = seconds.fract() == 0.0 && seconds.abs() < 9e9;
     let sum = (time(call, 0)?.filter(|_| is_exact))
         .and_then(|time| time.checked_add_signed(TimeDelta::seconds(seconds as i64)))

@@ -29,7 +29,7 @@ impl Range {
             _ if has_leading_zero => return Ok(None),
             Ok(range) => range,
             Err(_) if text.contains(':') && text.contains('/') => return Ok(None),
-            Err(_) => return Err(call.bad(0, "is not an address range such as `\"10.0.0.0/16\"`")),
+            Err(_) => return Err(call.bad(0, "is not an address range such as 10.0.0.0/16")),
         };
         let first = match range.network() {
             IpAddr::V4(address) => address.to_bits().into(),

@@ -105,7 +105,15 @@ impl Reader {
                     style @ (ScalarStyle::Literal | ScalarStyle::Folded),
                     anchor,
                     tag,
-                ) if !text.ends_with(['\n', ' ']) && span.end.index() >= letters => {
+                ) if !text.ends_with(['\n', '\r'])
+                    && !text
+                        .rsplit('\n')
+                        .next()
+                        .unwrap_or_default()
+                        .trim()
+                        .is_empty()
+                    && span.end.index() >= letters =>
+                {
                     let block = block.strip_suffix('\n').unwrap_or(&block).to_owned();
                     Event::Scalar(block.into(), style, anchor, tag)
                 }

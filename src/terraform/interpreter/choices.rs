@@ -56,15 +56,28 @@ impl Interpreter<'_> {
                 converted
             }
             None if is_bare_null(&other_value) => value,
-            // As a set it may have another order, and fewer elements.
-            None if matches!(other_value.ty(), Ty::Set(_))
-                && value.as_elements().is_some_and(|all| all.len() > 1) =>
-            {
+            None if self.may_change_as_a_set(&value, &other_value.ty()) => {
                 Val::unsure().marked(value.deep_marks().hiding())
             }
             None => value.marked(Marks::LOOSE),
         };
         Ok(converted.marked(marks))
+    }
+
+    /// Beside a set, a tuple becomes one, with another order and perhaps fewer elements.
+    fn may_change_as_a_set(&self, value: &Val, other: &Ty) -> bool {
+        let Some(elements @ [_, _, ..]) = value.as_elements() else {
+            return false;
+        };
+        match other {
+            Ty::Set(_) => true,
+            Ty::Any if matches!(value.data, Data::Tuple(_)) => {
+                self.budget.spend(value.weight());
+                let as_set = convert(value, &Ty::set(Ty::Any));
+                as_set.is_ok_and(|set| set.as_elements() != Some(elements))
+            }
+            _ => false,
+        }
     }
 
     /// The result under an unsure test.

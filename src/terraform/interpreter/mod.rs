@@ -155,7 +155,8 @@ impl<'a> Interpreter<'a> {
             hiding |= value.deep_marks().hiding();
             // Whatever its one key is, it converts to a map only if the value does.
             if entries.len() == 1 && key.is_unsure() && !value.deep_marks().contains(Marks::LOOSE) {
-                return Ok(Val::unsure_of(Ty::map(value.ty())).marked(marks.hiding() | hiding));
+                let like_a_map = Val::unsure_of(Ty::map(value.ty())).marked(Marks::LOOSE);
+                return Ok(like_a_map.marked(marks.hiding() | hiding));
             }
             if let Data::String(key) = key.data {
                 attributes.push((key, value));

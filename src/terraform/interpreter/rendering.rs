@@ -12,7 +12,9 @@ use crate::terraform::values::{Failure, FailureKind, Outcome, Ty, Val};
 /// A template that is rendered within more others is unsure.
 const MAX_TEMPLATE_DEPTH: usize = 8;
 
-static PARSED: Recent<Result<(Arc<SourceFile>, Arc<Argument>), ParseError>> = Recent::new(|_| 256);
+type Template = (Arc<SourceFile>, Arc<Argument>);
+
+static PARSED: Recent<Result<Template, ParseError>> = Recent::new(|_| 256);
 
 /// A template sees only the variables that it is given.
 struct TemplateScope<'a> {

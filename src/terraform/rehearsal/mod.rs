@@ -92,15 +92,17 @@ pub fn outputs(program: &Program, premises: &Premises) -> Val {
     rehearsal.outputs(&rehearsal.root(), None)
 }
 
+/// An entry is `None` while it is being worked out.
+type WorkedOut<T> = RefCell<FxHashMap<(FrameId, Node), Option<T>>>;
+
 struct Rehearsal<'a> {
     program: &'a Program,
     premises: &'a Premises<'a>,
     frames_made: Cell<u32>,
     nesting: Cell<usize>,
-    /// A value is `None` while it is being worked out.
-    values: RefCell<FxHashMap<(FrameId, Node), Option<Val>>>,
+    values: WorkedOut<Val>,
     /// The instances of each module call.
-    called: RefCell<FxHashMap<(FrameId, Node), Option<Rc<calls::Called>>>>,
+    called: WorkedOut<Rc<calls::Called>>,
     faults: RefCell<FxHashMap<(Node, Span), Fault>>,
     asked: RefCell<FxHashMap<Node, BTreeSet<String>>>,
     unreadable: RefCell<Vec<Unreadable>>,

@@ -11,7 +11,7 @@ pub enum Lexeme {
     Comment,
     /// Only outside the literal text of a template.
     LineEnd,
-    /// A word, or one byte of anything else but a space.
+    /// A word, a run of digits, or one byte of anything else but a space.
     Code,
 }
 
@@ -64,6 +64,7 @@ impl<'a> Lexemes<'a> {
                 Some(Lexeme::Code),
                 run_of(rest, |byte| matches!(byte, b'a'..=b'z' | b'_' | b'.')),
             ),
+            [b'0'..=b'9', ..] => (Some(Lexeme::Code), run_of(rest, u8::is_ascii_digit)),
             [b'(' | b'[' | b'{', ..] => self.open(Inside::Brackets, 1),
             [b')' | b']' | b'}', ..] => self.close(1),
             [b'"', ..] => self.open(Inside::Quotes, 1),

@@ -95,6 +95,8 @@ fn compare(layout: &Layout) -> Result<usize, String> {
         let real = match (apply(&top, folder), faults.first()) {
             (Ok(real), None) => real,
             (Err(_), Some(_)) => break,
+            // Where Terraform refuses a generated file of values, we only take them for unsure.
+            (Err(error), None) if error.contains("on z.auto.tfvars line") => break,
             (Ok(_), Some(fault)) => return Err(format!("{folder} works: {:?}", fault.failure)),
             (Err(error), None) => return Err(format!("{folder} fails: {error}")),
         };

@@ -247,12 +247,17 @@ fn expressions_give_what_real_terraform_gives() {
     }
 }
 
-/// Where our libraries and Go's part ways, and random expressions do not come.
+/// Corners where random expressions seldom come, such as those where our libraries and Go's differ.
 #[test]
 fn odd_texts_give_what_real_terraform_gives() {
     let cases = [
         r#"yamldecode("a: |\n  x")"#,
         r#"yamldecode("a: |\n  x\n")"#,
+        r#"yamldecode("a: |\n  x ")"#,
+        r#"yamldecode("a: |\n  x\r")"#,
+        r#"yamldecode("a: |\n  x\n  ")"#,
+        r#"true ? ["b", "a", "a"] : hide_value(toset(["c"]))"#,
+        r#"{(hide(2)) = false}"#,
         r#"yamldecode("é: |\n  x\nb: 1")"#,
         r#"yamldecode("é: |+\n  é")"#,
         r#"yamldecode("a: |\n  x\n# b")"#,
