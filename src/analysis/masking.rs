@@ -68,7 +68,10 @@ pub fn without_values(file: &SourceFile, lines: RangeInclusive<u32>) -> Vec<Stri
 /// All before `end` that is neither literal text, a long number nor a comment.
 fn code_in(text: &str, lexemes: Lexemes, end: usize) -> Vec<Range<usize>> {
     let is_long_number = |range: &Range<usize>| {
-        range.len() > MAX_DIGITS_SHOWN && text.as_bytes()[range.start].is_ascii_digit()
+        let (before, number) = text.as_bytes()[..range.end].split_at(range.start);
+        let ends_a_name =
+            (before.last()).is_some_and(|last| last.is_ascii_alphabetic() || *last == b'_');
+        number.len() > MAX_DIGITS_SHOWN && number[0].is_ascii_digit() && !ends_a_name
     };
     let near = lexemes.take_while(|(_, range)| range.start < end);
     let code = near.filter(|(lexeme, range)| *lexeme != Lexeme::Comment && !is_long_number(range));
@@ -103,6 +106,7 @@ mod tests {
                 "a = <<*\n***: *:*@${d}\nE",
             ),
             ("a.hcl", "a = [b[0], 4711]", "a = [b[0], ****]"),
+            ("a.hcl", "a = local.ami_2023", "a = local.ami_2023"),
             ("a.hcl", "dependency \"a\" {", "dependency \"a\" {"),
             ("a.tftpl", "é:b@${host}/c", "*:*@${host}/*"),
             ("token.txt", "a: b1", "*: **"),

@@ -101,7 +101,9 @@ pub fn sounds_secret(name: &str) -> bool {
 pub fn names_a_secret(code: &str) -> bool {
     let mut paths = code.split(|letter: char| !letter.is_alphanumeric() && !"._-".contains(letter));
     paths.any(|path| match path.strip_suffix(".key") {
-        Some(owner) if !is_among("var local", owner) => sounds_secret(owner),
+        Some(owner) if !owner.contains('.') && !is_among("var local", owner) => {
+            sounds_secret(owner)
+        }
         _ => sounds_secret(path),
     })
 }

@@ -47,10 +47,34 @@ pub enum Fault {
     NoSuchAttribute,
 }
 
+/// A block, with what would be slow to look up again for each name in it.
+struct Holder<'a> {
+    declaration: &'a Declaration,
+    has_for_each: bool,
+    has_count: bool,
+    /// Some provisioner has no `connection` of its own, and so uses the block's.
+    uses_connection: bool,
+}
+
+impl<'a> Holder<'a> {
+    fn new(declaration: &'a Declaration) -> Self {
+        let body = declaration.body();
+        Self {
+            declaration,
+            has_for_each: body.argument("for_each").is_some(),
+            has_count: body.argument("count").is_some(),
+            uses_connection: (body.blocks_of("provisioner"))
+                .any(|provisioner| provisioner.body.blocks_of("connection").next().is_none()),
+        }
+    }
+}
+
+/// Those of one block stand together.
 pub fn strays(module: &Module) -> Vec<Stray<'_>> {
     let mut strays = Vec::new();
-    for holder in &module.declarations {
-        walk_body(holder.body(), |visit| {
+    for declaration in &module.declarations {
+        let holder = &Holder::new(declaration);
+        walk_body(declaration.body(), |visit| {
             let Some((root, steps)) = visit.expr.as_path() else {
                 return;
             };
@@ -90,7 +114,7 @@ pub fn attributes_of(root: &str) -> &'static [&'static str] {
 
 fn judge<'a>(
     module: &Module,
-    holder: &'a Declaration,
+    holder: &Holder<'a>,
     visit: &Visit,
     root: &str,
     steps: &[Step],
@@ -109,7 +133,7 @@ fn judge<'a>(
     let is_built_in = root == "self" || !attributes_of(root).is_empty();
     let is_modern = !module.versions.is_legacy;
     let stray = |name: String, rest: &[Step], fault| Stray {
-        holder,
+        holder: holder.declaration,
         name,
         span: visit.expr.span_before(rest),
         fault,
@@ -134,7 +158,7 @@ fn judge<'a>(
     Some(stray(name, rest, fault))
 }
 
-fn may_go_unchecked(holder: &Declaration, visit: &Visit) -> bool {
+fn may_go_unchecked(holder: &Holder, visit: &Visit) -> bool {
     let may_be_empty = |head: LoopHead| {
         matches!(head.names, LoopNames::Dynamic { .. })
             && head.collection.elements().is_empty()
@@ -143,21 +167,18 @@ fn may_go_unchecked(holder: &Declaration, visit: &Visit) -> bool {
     let is_in_dynamic_block = (visit.scope.frames())
         .any(|frame| matches!(frame.kind, FrameKind::Loop(head) if may_be_empty(head)));
     let argument = &*visit.argument.name;
-    let is_for_each_instance = match holder.kind {
-        Kind::Import => argument != "for_each" && holder.body().argument("for_each").is_some(),
-        _ => argument == "replace_triggered_by" && holder.repetition().expr().is_some(),
+    let is_for_each_instance = match holder.declaration.kind {
+        Kind::Import => argument != "for_each" && holder.has_for_each,
+        _ => argument == "replace_triggered_by" && (holder.has_for_each || holder.has_count),
     };
     is_in_dynamic_block || is_for_each_instance
 }
 
-fn is_in_place(root: &str, holder: &Declaration, visit: &Visit) -> bool {
-    let has = |repetition: &str| {
-        let is_in_itself = visit.blocks.is_empty() && &*visit.argument.name == repetition;
-        holder.body().argument(repetition).is_some() && !is_in_itself
-    };
+fn is_in_place(root: &str, holder: &Holder, visit: &Visit) -> bool {
+    let is_in = |argument: &str| visit.blocks.is_empty() && &*visit.argument.name == argument;
     match root {
-        "each" => has("for_each"),
-        "count" => has("count"),
+        "each" => holder.has_for_each && !is_in("for_each"),
+        "count" => holder.has_count && !is_in("count"),
         "self" => visit.blocks.first().is_some_and(|block| {
             matches!(&*block.kind, "provisioner" | "connection" | "lifecycle")
         }),
@@ -169,22 +190,22 @@ fn is_bound(root: &str, visit: &Visit) -> bool {
     let mut quoted_iterators = visit
         .blocks
         .iter()
+        .filter(|block| &*block.kind == "dynamic")
         .filter_map(|block| block.body.value("iterator").and_then(Expr::as_str));
     visit.scope.binds(root) || quoted_iterators.any(|iterator| iterator == root)
 }
 
 /// Elsewhere a word is a keyword, a type, a provider or an attribute.
-fn is_evaluated(holder: &Declaration, visit: &Visit) -> bool {
+fn is_evaluated(holder: &Holder, visit: &Visit) -> bool {
     let argument = &*visit.argument.name;
     let kinds: Vec<&str> = visit.blocks.iter().map(|block| &*block.kind).collect();
-    match (holder.kind, kinds.as_slice(), argument) {
+    match (holder.declaration.kind, kinds.as_slice(), argument) {
         (Kind::Variable, [], _) | (Kind::Import, [], "to") => false,
         (Kind::Output, [], "type" | "description") => false,
         (Kind::Provider, [], "alias") | (Kind::ModuleCall, [], "providers") => false,
         // A check's data source is a declaration of its own.
         (Kind::Check, ["data", ..], _) => false,
-        (_, ["connection"], _) => (holder.body().blocks_of("provisioner"))
-            .any(|provisioner| provisioner.body.blocks_of("connection").next().is_none()),
+        (_, ["connection"], _) => holder.uses_connection,
         (_, ["provisioner"], "when" | "on_failure") => false,
         (_, ["lifecycle", "action_trigger", ..], _) => false,
         (_, [], "depends_on") | (_, ["lifecycle"], "replace_triggered_by") => true,

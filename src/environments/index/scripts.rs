@@ -43,6 +43,8 @@ patterns! {
     PATH = r"[\w.*/-]+";
     REDIRECTION = r#"(?:>|\btee(?:\s+-a)?\s|-out(?:put)?[\s=])\s*["']?([\w.*/"'-]+)"#;
     COPY = r"(?:^|[\s;&|@])(?:cp|mv|ln|rsync|Copy-Item|sed\s+-i)([\s.'\x22][^;&]*)";
+    LOOKS = r"^\s*#|\b(?:find|grep|ls)\s|\bpaths:|^\s*-\s+\S*\*";
+    ALSO_WRITES = r">|\|\||&&|-exec|xargs|tee\s";
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -87,13 +89,11 @@ pub fn is_named_by_a_script(tree: &dyn FileTree, name: &str) -> bool {
     has_script_line(tree, name, |_| true)
 }
 
-/// The same for Terragrunt's own files, which scripts often name only to find or to watch them.
-pub fn is_written_by_a_script(tree: &dyn FileTree, name: &str) -> bool {
-    static WRITES: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i)\b(cp|mv|ln|tee|touch|curl|wget|rsync|copy|write\w*|open|dest\w*|out\w*)\b|>|\s-o\b|=";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    has_script_line(tree, name, |line| WRITES.is_match(line))
+/// The same for a file that a unit reads, which scripts often name only to find or to watch it.
+pub fn may_be_made_by_a_script(tree: &dyn FileTree, name: &str) -> bool {
+    has_script_line(tree, name, |line| {
+        !LOOKS.is_match(line) || ALSO_WRITES.is_match(line)
+    })
 }
 
 fn has_script_line(tree: &dyn FileTree, name: &str, counts: impl Fn(&str) -> bool) -> bool {

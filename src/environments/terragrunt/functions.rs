@@ -106,7 +106,10 @@ impl FileScope<'_> {
                 Presence::Absent => {}
             }
         }
-        let detail = format!("no folder above the unit has `{name}`");
+        let detail = format!(
+            "no folder above the unit has `{}`",
+            Val::string(name).shown()
+        );
         let fallback = arguments.get(1).cloned();
         fallback.ok_or_else(|| missing_file(name, detail))
     }
@@ -161,7 +164,8 @@ pub fn is_of_another_kind(path: &str) -> bool {
 }
 
 pub fn absent(path: &str) -> Box<Failure> {
-    missing_file(path, format!("there is no file `{path}`"))
+    let shown = Val::string(path).shown();
+    missing_file(path, format!("there is no file `{shown}`"))
 }
 
 fn missing_file(path: &str, detail: String) -> Box<Failure> {

@@ -58,10 +58,9 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// The names and values of those inputs that are known strings.
-    pub fn text_inputs(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn known_inputs(&self) -> impl Iterator<Item = (&str, &Val)> {
         let known = self.inputs.known.iter();
-        known.filter_map(|(name, (value, _))| Some((&**name, value.as_str()?)))
+        known.map(|(name, (value, _))| (&**name, value))
     }
 
     /// A unit of which nothing is known.

@@ -1,6 +1,6 @@
 //! Words the names that stand for nothing, and proposes what was meant.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::finding::Severity;
 use crate::rules::near_name::{self, Guess};
@@ -20,11 +20,19 @@ pub fn check(cx: &Context, module: &Module, around: &Surroundings) -> Vec<FileDr
     let before = (around.before)(&module.folder);
     let before = before.as_deref();
     keep_faults(&mut strays, module, before, around);
-    for stray in strays
-        .iter_mut()
-        .filter(|it| it.holder.kind == Kind::Provider)
-    {
-        stray.may_go_unchecked |= !is_used(cx.program, stray.holder);
+    let mut idle_providers = BTreeSet::new();
+    for in_block in strays.chunk_by_mut(|one, next| std::ptr::eq(one.holder, next.holder)) {
+        let holder = in_block[0].holder;
+        if holder.kind != Kind::Provider || is_used(cx.program, holder) {
+            continue;
+        }
+        for stray in in_block {
+            stray.may_go_unchecked = true;
+        }
+        cx.program.budget.spend(module.declarations.len());
+        if !may_reach_a_call(module, holder) {
+            idle_providers.insert(&*holder.address);
+        }
     }
 
     // A name is one fault wherever it is used, but `each` and its like depend on the block.
@@ -46,7 +54,10 @@ pub fn check(cx: &Context, module: &Module, around: &Surroundings) -> Vec<FileDr
         let comparisons = module.declarations.len();
         cx.program.budget.spend(comparisons * STEPS_TO_COMPARE);
         let mut draft = draft(module, name, &uses, meant(module, before, uses[0]));
-        if uses.iter().all(|stray| is_in_idle_provider(module, stray)) {
+        if uses
+            .iter()
+            .all(|stray| idle_providers.contains(&*stray.holder.address))
+        {
             draft.severity = Severity::Note;
         }
         drafts.push(draft);
@@ -63,16 +74,14 @@ fn is_used(program: &Program, provider: &Declaration) -> bool {
 }
 
 /// A module that we have not read may use a provider, but an alias only if it is passed.
-fn is_in_idle_provider(module: &Module, stray: &Stray) -> bool {
-    let Some(name) = stray.holder.address.strip_prefix("provider.") else {
-        return false;
-    };
+fn may_reach_a_call(module: &Module, provider: &Declaration) -> bool {
+    let name = provider.address.trim_start_matches("provider.");
     let may_get_it = |call: &Declaration| match call.body().value("providers") {
         Some(passed) => (passed.entries().iter())
             .any(|(_, outer)| outer.quoted_or_dotted().as_deref() == Some(name)),
         None => !name.contains('.'),
     };
-    stray.may_go_unchecked && !module.of_kind(Kind::ModuleCall).any(may_get_it)
+    module.of_kind(Kind::ModuleCall).any(may_get_it)
 }
 
 /// Drops the undeclared names that files which we do not see may declare.

@@ -99,6 +99,11 @@ fn other_places_that_terraform_may_not_look_at_are_no_errors() {
     for (main, expected) in [
         (provider, "note"),
         (
+            "provider \"a\" {\n  dynamic \"b\" {\n    for_each = {}\n    content {\n      \
+             c = var.lost\n    }\n  }\n}\nresource \"a_b\" \"c\" {}\n",
+            "warning",
+        ),
+        (
             &format!("{provider}module \"m\" {{\n  source = \"a/b/c\"\n}}\n"),
             "warning",
         ),

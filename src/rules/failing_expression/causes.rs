@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::Scene;
 use crate::rules::FileMark;
-use crate::terraform::module::{Kind, Role};
+use crate::terraform::module::{Declaration, Kind, Role};
 use crate::terraform::program::Node;
 use crate::terraform::rehearsal::{Fault, Problem};
-use crate::terraform::syntax::Span;
+use crate::terraform::syntax::{FrameKind, Span, walk_body};
 use crate::terraform::tree::Presence;
 
 const MAX_FOLLOWED: usize = 48;
@@ -53,6 +53,22 @@ pub fn of(scene: &Scene, fault: &Fault) -> Causes {
         search.add_files();
     }
     search.causes
+}
+
+/// What the `for` expressions and `dynamic` blocks around an expression go over.
+pub fn collections_around(holder: &Declaration, span: Span) -> Vec<Span> {
+    let mut collections = Vec::new();
+    walk_body(holder.body(), |visit| {
+        // Parents are visited first, so the innermost expression has the last word.
+        if visit.expr.span.contains(span) {
+            let loops = visit.scope.frames().filter_map(|frame| match frame.kind {
+                FrameKind::Loop(head) => Some(head.collection.span),
+                _ => None,
+            });
+            collections = loops.collect();
+        }
+    });
+    collections
 }
 
 fn involves_a_secret(fault: &Fault) -> bool {

@@ -14,8 +14,6 @@ mod wording;
 
 pub use scene::{Basis, Scene};
 
-use causes::Causes;
-
 use super::{Check, FileDraft, Rule};
 use crate::environments::{names_a_secret, sounds_secret};
 use crate::finding::Severity;
@@ -42,7 +40,7 @@ pub fn check(scene: &Scene) -> Vec<(&'static Rule, FileDraft)> {
                 None => wording::draft(scene, fault)?,
             };
             let causes = causes::of(scene, fault);
-            if may_quote_a_secret(scene, fault, &causes) {
+            if may_quote_a_secret(scene, fault) {
                 draft.message = with_values_hidden(&draft.message);
             }
             draft.related.extend(causes.given.first().cloned());
@@ -63,15 +61,18 @@ pub fn check(scene: &Scene) -> Vec<(&'static Rule, FileDraft)> {
 
 /// Many a password is not marked, or only where it is used, so names count too. Terragrunt marks
 /// nothing, so of a unit's values only keys and paths are shown.
-fn may_quote_a_secret(scene: &Scene, fault: &Fault, causes: &Causes) -> bool {
-    let program = scene.program;
+fn may_quote_a_secret(scene: &Scene, fault: &Fault) -> bool {
     let names_a_place = matches!(
         &fault.problem,
         Problem::Fails(failure)
             if matches!(failure.kind, FailureKind::NoSuchKey | FailureKind::MissingFile { .. })
     );
-    let comes_from_a_unit = (causes.given.iter()).any(|mark| mark.file.path.ends_with(".hcl"));
-    let holder = program.declaration(fault.node).name();
-    names_a_secret(program.text(fault.node, fault.span))
-        || (!names_a_place && (comes_from_a_unit || sounds_secret(holder)))
+    let is_named = |span| names_a_secret(scene.program.text(fault.node, span));
+    let holder = scene.program.declaration(fault.node);
+    let mut looped_over = causes::collections_around(holder, fault.span);
+    looped_over.extend(holder.repetition().expr().map(|expr| expr.span));
+    let may_come_from_one = scene.unit.is_some()
+        || sounds_secret(holder.name())
+        || looped_over.into_iter().any(is_named);
+    is_named(fault.span) || (!names_a_place && may_come_from_one)
 }

@@ -88,6 +88,13 @@ fn a_value_that_is_named_like_a_secret_is_hidden() {
         ("api_key", "base64decode(var.api_key)", false),
         ("key", "base64decode(var.key)", false),
         ("db_password", "{}[var.db_password]", false),
+        ("token", "[for it in [var.token] : tonumber(it)]", false),
+        (
+            "a",
+            "[for b in [{ c = { key = var.a } }] : tonumber(b.c.key)]",
+            false,
+        ),
+        ("stage", "[for it in [var.stage] : tonumber(it)]", true),
         ("stage", "{}[var.stage]", true),
         (
             "stage",

@@ -2,13 +2,13 @@
 
 use super::estate::{Estate, mark, renaming};
 use crate::environments::terragrunt::{Fault, Unit};
-use crate::environments::{is_written_by_a_script, names_a_secret, sounds_secret};
+use crate::environments::{may_be_made_by_a_script, names_a_secret, sounds_secret};
 use crate::finding::Severity;
 use crate::rules::near_name::nearest;
 use crate::rules::{FileDraft, FileMark};
 use crate::terraform::module::Declaration;
 use crate::terraform::tree::{Presence, file_name, folder_of};
-use crate::terraform::values::{Failure, FailureKind, with_values_hidden};
+use crate::terraform::values::{Failure, FailureKind, Val, with_values_hidden};
 
 /// How many of the files that a unit reads are offered as the cause of a fault.
 const MAX_FILES_BLAMED: usize = 50;
@@ -37,7 +37,7 @@ fn may_be_made_in_time(estate: &Estate, unit: &Unit, fault: &Fault) -> bool {
     };
     // An include is read before any command of the unit runs.
     (unit.runs_commands && fault.holder != "include")
-        || is_written_by_a_script(estate.loader.tree, file_name(path))
+        || may_be_made_by_a_script(estate.loader.tree, file_name(path))
 }
 
 /// Terragrunt marks no value, so any may be on its way to a sensitive variable. Only paths and keys
@@ -50,15 +50,34 @@ fn may_show_values(estate: &Estate, unit: &Unit, fault: &Fault) -> bool {
         sounds_secret(name) || variable.is_some_and(Declaration::is_marked_sensitive)
     };
     let (file, span) = &fault.at;
-    let is_given_as_secret = |(name, text): (&str, &str)| {
-        !text.is_empty() && fault.failure.detail.contains(text) && is_secret(name)
-    };
+    let is_given_as_secret =
+        |(name, value): (&str, &Val)| tells_a_secret(&fault.failure, value, is_secret(name));
     matches!(
         fault.failure.kind,
         FailureKind::MissingFile { .. } | FailureKind::NoSuchKey
     ) && !is_secret(fault.holder.rsplit('.').next().unwrap_or_default())
         && !names_a_secret(file.slice(*span))
-        && !unit.text_inputs().any(is_given_as_secret)
+        && !unit.known_inputs().any(is_given_as_secret)
+}
+
+/// Whether a failure speaks of a secret string in a value. Under a name like a secret, all is one.
+fn tells_a_secret(failure: &Failure, value: &Val, is_secret: bool) -> bool {
+    if let Some(attributes) = value.as_attributes() {
+        return (attributes.iter())
+            .any(|(name, inner)| tells_a_secret(failure, inner, is_secret || sounds_secret(name)));
+    }
+    if let Some(elements) = value.as_elements() {
+        return (elements.iter()).any(|inner| tells_a_secret(failure, inner, is_secret));
+    }
+    // The sentence has its values shortened and escaped, so a search of it alone would miss some.
+    let sought = match &failure.kind {
+        FailureKind::MissingFile { path } => Some(path.as_str()),
+        _ => failure.key.as_ref().and_then(Val::as_str),
+    };
+    let secret = value.as_str().filter(|text| is_secret && !text.is_empty());
+    secret.is_some_and(|secret| {
+        failure.detail.contains(secret) || sought.is_some_and(|sought| sought.contains(secret))
+    })
 }
 
 fn draft(unit: &Unit, fault: &Fault, files: &[FileMark]) -> FileDraft {

@@ -118,7 +118,12 @@ fn no_value_of_a_unit_is_shown_on_its_way_to_a_variable() {
         "locals {}\ninputs = {\n  pw = \"${local.a}${get_env(\"A\", \"hunter2\")}\"\n}\n",
         "locals {\n  password = \"hunter2\"\n  b = file(local.password)\n}\n",
         "locals {\n  a = \"hunter2\"\n}\ninputs = {\n  pw = local.a\n  b = {}[local.a]\n}\n",
+        "locals {\n  a = \"hunter2'\"\n}\ninputs = {\n  pw = local.a\n  b = {}[local.a]\n}\n",
+        "locals {\n  a = \"hunter2\"\n}\ninputs = {\n  db = [{ token = local.a }]\n  b = {}[local.a]\n}\n",
+        "locals {\n  token = \"hunter2\"\n  b = read_terragrunt_config(local.token)\n}\n",
+        "locals {\n  token = \"hunter2\"\n  b = find_in_parent_folders(local.token)\n}\n",
         "inputs = {\n  port = \"a:hunter2\"\n}\n",
+        "inputs = {\n  ports = [\"a:hunter2\"]\n}\n",
         "locals {}\ninputs = {\n  pw = <<E\nurl: a:hunter2@${local.a}\nE\n}\n",
     ] {
         let findings = findings_of(&[
@@ -126,7 +131,9 @@ fn no_value_of_a_unit_is_shown_on_its_way_to_a_variable() {
             (
                 "m/main.tf",
                 "variable \"pw\" {\n  sensitive = true\n  default = 1\n}\n\
-                 variable \"port\" {\n  default = 1\n}\nlocals {\n  a = tonumber(var.port)\n}\n",
+                 variable \"port\" {\n  default = 1\n}\nlocals {\n  a = tonumber(var.port)\n}\n\
+                 variable \"ports\" {\n  default = []\n}\n\
+                 locals {\n  b = [for it in var.ports : tonumber(it)]\n}\n",
             ),
         ]);
         assert_eq!(findings.len(), 1, "{code}");
@@ -218,14 +225,21 @@ fn a_missing_include_stands_at_its_line_unless_a_pipeline_makes_it() {
 
 #[test]
 fn a_script_that_only_looks_for_a_file_does_not_make_it() {
-    let findings = findings_of(&[
-        (
-            "live/terragrunt.hcl",
-            "include {\n  path = \"../root.hcl\"\n}\n",
-        ),
-        ("plan.sh", "find . -name root.hcl\n"),
-    ]);
-    assert_eq!(findings.len(), 1);
+    let unit = "include {\n  path = \"../root.hcl\"\n}\n";
+    for (script, is_reported) in [
+        ("find . -name root.hcl\n", true),
+        ("# Every unit includes root.hcl.\n", true),
+        ("paths: [root.hcl]\n", true),
+        ("paths:\n  - '**/root.hcl'\n", true),
+        ("grep -v a template >root.hcl\n", false),
+        ("find /a -name root.hcl -exec cp {} . ';'\n", false),
+        ("aws s3 cp \\\n  s3://a/root.hcl .\n", false),
+        ("scp a:root.hcl .\n", false),
+        ("az storage blob download --file root.hcl\n", false),
+    ] {
+        let findings = findings_of(&[("live/terragrunt.hcl", unit), ("ci.yml", script)]);
+        assert_eq!(findings.len(), usize::from(is_reported), "{script}");
+    }
 }
 
 #[test]
