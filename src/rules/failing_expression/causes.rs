@@ -38,6 +38,10 @@ pub fn of(scene: &Scene, fault: &Fault) -> Causes {
     }
     search.add(fault.node, fault.span, "this fails");
     search.follow();
+    for collection in collections_around(program.declaration(fault.node), fault.span) {
+        search.add(fault.node, collection, "the loop goes over this");
+    }
+    search.follow();
     // What decides whether it is evaluated at all is the less likely cause.
     for block in program.with_calls_around(fault.node) {
         let declaration = program.declaration(block);

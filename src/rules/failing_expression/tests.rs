@@ -108,3 +108,20 @@ fn a_value_that_is_named_like_a_secret_is_hidden() {
         assert_eq!(findings[0].message.contains("hunter2"), is_shown, "{code}");
     }
 }
+
+#[test]
+fn a_loop_that_fails_stands_at_the_value_that_changed() {
+    let in_block = "resource \"a_b\" \"c\" {\n  dynamic \"d\" {\n    for_each = var.ports\n    \
+                    content {\n      e = [for it in [d.value] : tonumber(it)]\n    }\n  }\n}\n";
+    for main in [&output("[for it in var.ports : tonumber(it)]"), in_block] {
+        let base = [
+            BACKEND,
+            ("main.tf", main),
+            ("variables.tf", "variable \"ports\" {}\n"),
+            ("terraform.tfvars", "ports = [\"1\"]\n"),
+        ];
+        let review = review_of(&base, &[("terraform.tfvars", "ports = [\"x\"]\n")]);
+        let places = review.introduced.findings.iter().map(|it| &it.place.file);
+        assert_eq!(Vec::from_iter(places), ["terraform.tfvars"], "{main}");
+    }
+}
