@@ -23,6 +23,8 @@ pub struct Causes {
     pub given: Vec<FileMark>,
     /// The names of the root's variables whose defaults feed it.
     pub defaults: Vec<String>,
+    /// The collections of the loops around it, in its own block.
+    pub looped_over: Vec<Span>,
 }
 
 pub fn of(scene: &Scene, fault: &Fault) -> Causes {
@@ -40,6 +42,7 @@ pub fn of(scene: &Scene, fault: &Fault) -> Causes {
     search.follow();
     for collection in collections_around(program.declaration(fault.node), fault.span) {
         search.add(fault.node, collection, "the loop goes over this");
+        search.causes.looped_over.push(collection);
     }
     search.follow();
     // What decides whether it is evaluated at all is the less likely cause.
@@ -60,7 +63,7 @@ pub fn of(scene: &Scene, fault: &Fault) -> Causes {
 }
 
 /// What the `for` expressions and `dynamic` blocks around an expression go over.
-pub fn collections_around(holder: &Declaration, span: Span) -> Vec<Span> {
+fn collections_around(holder: &Declaration, span: Span) -> Vec<Span> {
     let mut collections = Vec::new();
     walk_body(holder.body(), |visit| {
         // Parents are visited first, so the innermost expression has the last word.

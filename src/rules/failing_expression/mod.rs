@@ -14,6 +14,8 @@ mod wording;
 
 pub use scene::{Basis, Scene};
 
+use causes::Causes;
+
 use super::{Check, FileDraft, Rule};
 use crate::environments::{names_a_secret, sounds_secret};
 use crate::finding::Severity;
@@ -40,7 +42,7 @@ pub fn check(scene: &Scene) -> Vec<(&'static Rule, FileDraft)> {
                 None => wording::draft(scene, fault)?,
             };
             let causes = causes::of(scene, fault);
-            if may_quote_a_secret(scene, fault) {
+            if may_quote_a_secret(scene, fault, &causes) {
                 draft.message = with_values_hidden(&draft.message);
             }
             draft.related.extend(causes.given.first().cloned());
@@ -61,7 +63,7 @@ pub fn check(scene: &Scene) -> Vec<(&'static Rule, FileDraft)> {
 
 /// Many a password is not marked, or only where it is used, so names count too. Terragrunt marks
 /// nothing, so of a unit's values only keys and paths are shown.
-fn may_quote_a_secret(scene: &Scene, fault: &Fault) -> bool {
+fn may_quote_a_secret(scene: &Scene, fault: &Fault, causes: &Causes) -> bool {
     let names_a_place = matches!(
         &fault.problem,
         Problem::Fails(failure)
@@ -69,10 +71,9 @@ fn may_quote_a_secret(scene: &Scene, fault: &Fault) -> bool {
     );
     let is_named = |span| names_a_secret(scene.program.text(fault.node, span));
     let holder = scene.program.declaration(fault.node);
-    let mut looped_over = causes::collections_around(holder, fault.span);
-    looped_over.extend(holder.repetition().expr().map(|expr| expr.span));
     let may_come_from_one = scene.unit.is_some()
         || sounds_secret(holder.name())
-        || looped_over.into_iter().any(is_named);
+        || causes.looped_over.iter().copied().any(is_named)
+        || (holder.repetition().expr()).is_some_and(|expr| is_named(expr.span));
     is_named(fault.span) || (!names_a_place && may_come_from_one)
 }
