@@ -17,6 +17,7 @@ use super::placing::{Placed, place_in_files};
 use super::run::Run;
 use super::{Cache, Options, Report, proof};
 use crate::environments::{Kind, Root};
+use crate::finding::plan::Plan;
 use crate::finding::{Finding, Severity};
 use crate::rules::syntax_error;
 use crate::terraform::loader::ParseCache;
@@ -34,6 +35,8 @@ pub struct Review {
     pub affected: Vec<String>,
     /// What the change breaks for the callers of libraries, who are not in the repository.
     pub breaking: Vec<BreakingChange>,
+    /// What the change does to each instance.
+    pub plan: Plan,
 }
 
 /// Analyses what a change can affect. Changes are told by content, and a moved folder is followed.
@@ -131,6 +134,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             older,
             breaking: breaking_changes(&before, &after, &folders),
             affected: folders,
+            plan: Plan::default(),
         }
     })
 }

@@ -1,6 +1,8 @@
 //! What providers mean, loaded from data files. `docs/catalog.md` says how they are made.
 
+pub mod changes;
 pub mod cloud_ids;
+pub mod lifetimes;
 mod names;
 pub mod orders;
 mod providers;

@@ -4,6 +4,7 @@
 //! escapes them.
 
 mod fix;
+pub mod plan;
 
 pub use fix::{Edit, Fix, apply_edits};
 use serde::{Deserialize, Serialize};
