@@ -1,5 +1,6 @@
 //! The commands. `docs/cli.md` is their manual.
 
+mod change;
 mod check;
 mod disk;
 #[cfg(feature = "server")]
@@ -12,6 +13,7 @@ mod modules;
 mod options;
 mod output;
 mod paths;
+mod plan;
 mod review;
 #[cfg(feature = "server")]
 mod serve;
@@ -32,6 +34,8 @@ enum Command {
     Check(check::Args),
     /// Report what one commit introduces against another, as the App would
     Review(review::Args),
+    /// Say what a change creates, replaces and destroys in each environment, from the files alone
+    Plan(plan::Args),
     /// List the roots and the environments that were found, and why
     Environments(environments::Args),
     /// Draw the order of a module's resources, and mark the edges that are missing
@@ -58,6 +62,7 @@ pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Check(args) => without_backtraces(|| check::run(&args)),
         Command::Review(args) => without_backtraces(|| review::run(&args)),
+        Command::Plan(args) => without_backtraces(|| plan::run(&args)),
         Command::Environments(args) => without_backtraces(|| environments::run(&args)),
         Command::Graph(args) => without_backtraces(|| graph::run(&args)),
         Command::Explain(args) => explain::run(&args),

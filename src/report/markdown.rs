@@ -62,6 +62,24 @@ pub fn code(plain: &str) -> String {
 
 /// A finding's text: what stands between backticks is code, and the rest is plain.
 pub fn prose(plain: &str) -> String {
+    prose_with(plain, code)
+}
+
+/// Code in a table. A `|` would end the cell even inside a span, and parsers disagree on an escaped
+/// one after a backslash, so it stands between two spans.
+pub fn code_in_cell(plain: &str) -> String {
+    let span = |part: &str| match part {
+        "" => String::new(),
+        _ => code(part),
+    };
+    plain.split('|').map(span).collect::<Vec<_>>().join("\\|")
+}
+
+pub fn prose_in_cell(plain: &str) -> String {
+    prose_with(plain, code_in_cell)
+}
+
+fn prose_with(plain: &str, code: fn(&str) -> String) -> String {
     let mut markdown = String::new();
     let mut rest = plain;
     while let Some((before, opened)) = rest.split_once('`')
@@ -192,6 +210,26 @@ mod tests {
             let (_, plain) = shown(&prose(&sample), paragraph);
             assert!(
                 !plain.contains("@team") && !plain.contains("#1"),
+                "{sample:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn nothing_leaves_a_cell() {
+        let table = |tag: &Tag| {
+            matches!(
+                tag,
+                Tag::Table(_) | Tag::TableHead | Tag::TableRow | Tag::TableCell
+            )
+        };
+        let in_table = |cell: String| shown(&format!("| | |\n|-|-|\n| {cell} | end |\n"), table);
+        for sample in samples() {
+            let expected = printable(&sample).replace(' ', "") + "end";
+            assert_eq!(in_table(code_in_cell(&sample)).0.replace(' ', ""), expected);
+            let (_, plain) = in_table(prose_in_cell(&sample));
+            assert!(
+                plain.ends_with("end") && !plain.contains("@team"),
                 "{sample:?}"
             );
         }

@@ -1,13 +1,13 @@
-//! Findings as text, JSON, SARIF and Markdown. Each format keeps users' text from being taken for
+//! Findings and plans as text, JSON, SARIF and Markdown. Each format keeps users' text from being taken for
 //! its own syntax.
 
 pub mod actions;
 pub mod environments;
 pub mod graph;
 pub mod json;
-#[cfg(feature = "server")]
 pub mod markdown;
 pub mod patch;
+pub mod plan;
 pub mod sarif;
 pub mod text;
 
