@@ -31,6 +31,7 @@ pub enum Turn {
 pub struct Happening {
     pub kind: Turn,
     pub actor: Option<String>,
+    /// Why it is ignored or, if it is withdrawn, the rule that still reports its object.
     pub reason: Option<String>,
     pub commit_sha: Option<String>,
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::identity::Candidates;
+use super::losses::Losses;
 use super::seen::Seen;
 use crate::finding::Finding;
 use crate::store::{Change, Happening, Ignore, Status, StoredFinding, Turn};
@@ -60,8 +61,13 @@ pub fn changes(
         }
         changes.extend(update(before, finding, older, seen.commit, ignores));
     }
+    let losses = Losses::among(seen.introduced());
     for StoredFinding { finding, older, .. } in vanished {
         if claimed.contains(&finding.fingerprint) || seen.is_blind_to(finding) {
+            continue;
+        }
+        if let Some(rule) = losses.other_rule_about(finding) {
+            changes.push(give_way(finding, *older, rule, seen.commit));
             continue;
         }
         let is_in_base = seen.is_in_base(finding);
@@ -87,6 +93,18 @@ pub fn close(finding: &Finding, older: bool, turn: Turn, commit: &str) -> Change
         status: Status::Fixed,
         older,
         history: vec![happening(turn, commit)],
+    }
+}
+
+/// Withdraws a finding, with the rule that now reports its object as the reason.
+fn give_way(finding: &Finding, older: bool, rule: &str, commit: &str) -> Change {
+    let withdrawn = Happening {
+        reason: Some(rule.to_owned()),
+        ..happening(Turn::Withdrawn, commit)
+    };
+    Change {
+        history: vec![withdrawn],
+        ..close(finding, older, Turn::Withdrawn, commit)
     }
 }
 

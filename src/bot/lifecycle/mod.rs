@@ -2,6 +2,7 @@
 
 mod changes;
 mod identity;
+mod losses;
 mod record;
 mod seen;
 #[cfg(test)]

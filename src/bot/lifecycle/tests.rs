@@ -2,7 +2,7 @@ use super::changes::changes;
 use super::seen::Seen;
 use crate::analysis::{Report, Review};
 use crate::bot::samples::{finding, stored};
-use crate::finding::{Finding, SkipKind, Skipped};
+use crate::finding::{Finding, Severity, SkipKind, Skipped};
 use crate::settings::Settings;
 use crate::store::{Change, Ignore, Status, StoredFinding, Turn};
 
@@ -226,4 +226,48 @@ fn follows_more_renames_at_once_than_one_finding_is_compared_with() {
     let changes = run(&before, &review, &[], false);
     let followed = changes.into_iter().map(|change| change.moved_from);
     assert!(followed.eq(named("old").map(|old| Some(old.fingerprint))));
+}
+
+fn about(rule: &str, module: &str, address: &str) -> Finding {
+    Finding {
+        rule: rule.into(),
+        fingerprint: format!("{rule} {module} {address}"),
+        addresses: vec![address.into()],
+        ..finding(module, "a", 5)
+    }
+}
+
+/// How `old` ends, and for what reason, in a review that has only `new`.
+fn end_of(old: &Finding, new: Finding) -> (Turn, Option<String>) {
+    let before = [stored(1, old.clone(), Status::Open)];
+    let mut changes = run(&before, &introducing(vec![new]), &[], false);
+    let event = changes.pop().unwrap().history.remove(0);
+    (event.kind, event.reason)
+}
+
+#[test]
+fn an_object_that_another_rule_on_the_plan_reports_is_not_mended() {
+    let old = about("missing-moved", "m", "module.a");
+    for address in ["module.a", "module.a.x.y", "module.a[0].x.y"] {
+        let note = Finding {
+            severity: Severity::Note,
+            ..about("destroys-data", "m", address)
+        };
+        let named = Some("destroys-data".to_owned());
+        assert_eq!(end_of(&old, note), (Turn::Withdrawn, named), "{address}");
+    }
+}
+
+#[test]
+fn another_object_or_another_kind_of_fault_does_not_spoil_a_fix() {
+    let old = about("missing-moved", "m", "module.a");
+    for new in [
+        about("destroys-data", "m", "module.ab.x.y"),
+        about("destroys-data", "n", "module.a"),
+        about("missing-dependency", "m", "module.a"),
+    ] {
+        assert_eq!(end_of(&old, new), (Turn::Fixed, None));
+    }
+    let unordered = about("missing-dependency", "m", "module.a");
+    assert_eq!(end_of(&unordered, old), (Turn::Fixed, None));
 }

@@ -36,9 +36,14 @@ pub fn closed(stored: &StoredFinding) -> String {
         .unwrap_or_default();
     let verdict = match last {
         Some(event) if event.kind == Turn::Ignored => format!("**Ignored** {}", ignored_by(event)),
-        Some(event) if event.kind == Turn::Withdrawn => {
-            "**Withdrawn:** this pull request no longer answers for it.".into()
-        }
+        Some(event) if event.kind == Turn::Withdrawn => match &event.reason {
+            Some(rule) => format!(
+                "**Not mended**{commit}: the object is still destroyed, or its change is refused. \
+                 {} now reports it.",
+                code(rule)
+            ),
+            None => "**Withdrawn:** this pull request no longer answers for it.".into(),
+        },
         _ if stored.status == Status::Ignored => "**Ignored.**".into(),
         _ => format!("**Fixed**{commit}."),
     };

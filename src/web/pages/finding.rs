@@ -186,7 +186,16 @@ fn happened(github: &Host, entry: &Entry, event: &Event) -> Markup {
             }
             span.soft { (ago(event.at)) }
         }
-        @if let Some(reason) = event.reason.as_deref().filter(|reason| !reason.is_empty()) { p.soft { q { (reason) } } }
+        @if let Some(reason) = event.reason.as_deref().filter(|reason| !reason.is_empty()) {
+            @if event.kind == "withdrawn" {
+                p.soft {
+                    "The object is still destroyed, or its change is refused. "
+                    a href=(links::rule(reason)) { (reason) } " now reports it."
+                }
+            } @else {
+                p.soft { q { (reason) } }
+            }
+        }
     }
 }
 
