@@ -119,6 +119,10 @@ impl Work {
             .shared_with_twins(&review.subject, verdict.output(), found.settings.strictness)
             .await?;
         let outcome = self.send_verdict(review, &output).await?;
+        if review.subject.pull.is_some() {
+            let plan = &found.result.plan;
+            self.store().save_plan(review, plan).await?;
+        }
         let tally = found.tally_of(verdict.coverage, &verdict.open, publishing.elapsed());
         self.end(review, outcome, tally).await
     }

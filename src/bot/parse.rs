@@ -5,8 +5,8 @@ use pulldown_cmark::{Event, Parser, Tag};
 use crate::rules::RULES;
 
 const PREFIX: &str = "/firstapply";
-const NAMES: [&str; 9] = [
-    "review", "ignore", "unignore", "explain", "graph", "fix", "pause", "resume", "help",
+const NAMES: [&str; 10] = [
+    "review", "ignore", "unignore", "explain", "plan", "graph", "fix", "pause", "resume", "help",
 ];
 const MAX_PER_COMMENT: usize = 20;
 
@@ -26,6 +26,7 @@ pub enum Command {
     Explain {
         rule: Option<&'static str>,
     },
+    Plan,
     Graph,
     Fix,
     Pause,
@@ -52,7 +53,7 @@ impl Command {
     pub fn needs_write_access(&self) -> bool {
         !matches!(
             self,
-            Self::Review { .. } | Self::Explain { .. } | Self::Graph | Self::Help
+            Self::Review { .. } | Self::Explain { .. } | Self::Plan | Self::Graph | Self::Help
         )
     }
 }
@@ -139,6 +140,7 @@ pub fn parse(line: &str, in_thread: bool) -> Result<Command, Mistake> {
         ("explain", named) => Command::Explain {
             rule: Some(rule_named(named)?),
         },
+        ("plan", _) => Command::Plan,
         ("graph", _) => Command::Graph,
         // "/firstapply fix did not work" must not commit.
         ("fix", "" | "please") => Command::Fix,

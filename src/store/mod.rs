@@ -10,6 +10,7 @@ mod faults;
 mod findings;
 mod ignores;
 mod installations;
+mod plans;
 mod pulls;
 mod queue;
 mod retention;

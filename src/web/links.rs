@@ -70,12 +70,12 @@ pub fn on_github(github: &Host, repository: &str, path: &str) -> String {
     url.into()
 }
 
+pub fn file(github: &Host, repository: &str, commit: &str, path: &str) -> String {
+    on_github(github, repository, &format!("blob/{commit}/{path}"))
+}
+
 pub fn lines(github: &Host, entry: &Entry, place: &Place) -> String {
-    let file = on_github(
-        github,
-        &entry.repository,
-        &format!("blob/{}/{}", entry.commit_sha, place.file),
-    );
+    let file = file(github, &entry.repository, &entry.commit_sha, &place.file);
     let end = if place.end_line > place.line {
         format!("-L{}", place.end_line)
     } else {

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 pub use checkout::Commits;
 pub use child::answer_the_server;
-pub use tasks::{Draw, Wanted};
+pub use tasks::{Draw, MakePlan, PLAN_LIMITS, Wanted};
 
 use self::clearance::Origin;
 use self::protocol::Bytes;
@@ -29,6 +29,7 @@ use crate::analysis::{self, Report};
 use crate::finding::Finding;
 use crate::git::{self, Diff};
 use crate::github::Pull;
+use crate::report::plan::Digest;
 use crate::settings::{Mistake, Settings};
 use crate::store::{Kind, StoredReview};
 use crate::terraform::tree::FileTree;
@@ -48,7 +49,9 @@ pub struct Analysed<T> {
 
 pub struct Found {
     pub commit: String,
+    /// Its own plan is empty.
     pub review: analysis::Review,
+    pub plan: Digest,
     pub diff: Diff,
     /// Of all modules in the head.
     pub folders: Vec<String>,
@@ -119,6 +122,7 @@ impl Work {
         let new_settings = checkout.new_settings.clone().map(Bytes);
         let Examined {
             review,
+            plan,
             new_mistakes,
         } = analysis.run(Examine { new_settings }).await?;
 
@@ -135,6 +139,7 @@ impl Work {
                 untouched: checkout.untouched(&review.introduced.skipped),
                 diff: analysis.diff_for(introduced.findings.clone()).await?,
                 review,
+                plan,
                 folders: checkout.head.module_folders(),
                 new_mistakes,
                 fingerprints,

@@ -11,8 +11,16 @@ use super::protocol::Bytes;
 use crate::analysis::{self, Options, OrderGraph};
 use crate::finding::{Finding, Skipped};
 use crate::report::patch;
+use crate::report::plan::{Digest, Limits};
 use crate::settings::{FILE_NAME, Mistake, Settings};
 use crate::terraform::tree::{FileEntry, FileTree, Presence};
+
+/// How much of a plan the server is given. A change can create any number of instances.
+pub const PLAN_LIMITS: Limits = Limits {
+    tables: 50,
+    rows: 200,
+    minor_rows: 20,
+};
 
 #[derive(Clone, Copy)]
 pub struct Trees<'a> {
@@ -34,6 +42,7 @@ pub enum AnyTask {
     Examine(Examine),
     Fix(Wanted),
     Draw(Draw),
+    Plan(MakePlan),
     LoadBase(LoadBase),
 }
 
@@ -46,7 +55,9 @@ pub struct Examine {
 
 #[derive(Serialize, Deserialize)]
 pub struct Examined {
+    /// Its own plan is empty.
     pub review: analysis::Review,
+    pub plan: Digest,
     /// They would otherwise show only after the merge.
     pub new_mistakes: Vec<Mistake>,
 }
@@ -59,7 +70,7 @@ impl Task for Examine {
     }
 
     fn perform(self, trees: Trees, options: Options) -> Examined {
-        let review = match trees.base {
+        let mut review = match trees.base {
             Some(base) => analysis::review(base, trees.head, options),
             None => analysis::Review {
                 introduced: analysis::check(trees.head, options),
@@ -71,6 +82,7 @@ impl Task for Examine {
             None => Vec::new(),
         };
         Examined {
+            plan: Digest::new(std::mem::take(&mut review.plan), PLAN_LIMITS),
             review,
             new_mistakes,
         }
@@ -143,6 +155,26 @@ impl Task for Draw {
             (folder, graph)
         };
         self.folders.into_iter().map(draw).collect()
+    }
+}
+
+/// The plan alone, with no rules.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MakePlan;
+
+impl Task for MakePlan {
+    type Answer = (Digest, Vec<Skipped>);
+
+    fn into_any(self) -> AnyTask {
+        AnyTask::Plan(self)
+    }
+
+    fn perform(self, trees: Trees, options: Options) -> Self::Answer {
+        let Some(base) = trees.base else {
+            return Default::default();
+        };
+        let planned = analysis::plan(base, trees.head, options);
+        (Digest::new(planned.plan, PLAN_LIMITS), planned.skipped)
     }
 }
 

@@ -6,6 +6,7 @@ mod graph;
 mod sending;
 mod switch;
 
+use super::analyse::MakePlan;
 use super::parse::{Command, Mistake};
 pub use super::parse::{lines_in, parse};
 use super::text::reply;
@@ -68,7 +69,7 @@ async fn carry_out(
 ) -> Result<String> {
     let read = |each: &StoredCommand| parse(&each.line, each.thread_id.is_some());
     let command = read(stored);
-    let analyses = matches!(command, Ok(Command::Graph | Command::Fix));
+    let analyses = matches!(command, Ok(Command::Plan | Command::Graph | Command::Fix));
     if analyses && earlier.iter().any(|each| read(each) == command) {
         return Ok(String::new());
     }
@@ -132,6 +133,7 @@ impl Request<'_> {
             Command::Review { all } => self.review(all).await,
             Command::Pause => self.pause(true).await,
             Command::Resume => self.pause(false).await,
+            Command::Plan => self.plan().await,
             Command::Graph => self.graph().await,
         }
     }
@@ -154,6 +156,12 @@ impl Request<'_> {
             .or(about.as_ref().map(|stored| stored.finding.rule.as_str()))
             .and_then(rules::find);
         Ok(rule.map_or_else(reply::rule_list, |rule| rule.manual.to_owned()))
+    }
+
+    async fn plan(&self) -> Result<String> {
+        let analysis = self.work.analysis_of(&self.pull).await?;
+        let (plan, skipped) = analysis.run(MakePlan).await?;
+        Ok(reply::plan(&self.pull.head.sha, &plan, &skipped))
     }
 
     async fn findings(&self) -> Result<Vec<StoredFinding>> {

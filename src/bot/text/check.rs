@@ -10,6 +10,7 @@ use crate::bot::analyse::{Analysed, Found};
 use crate::finding::{Finding, Severity, SkipKind, Skipped};
 use crate::github::{Annotation, CheckOutput, Conclusion};
 use crate::report::markdown::{code, text};
+use crate::report::plan::{self, Digest, Limits};
 use crate::report::why_and_where;
 use crate::settings::{Mistake, Strictness};
 use crate::store::{Coverage, Happening, Kind, Silence, Twin};
@@ -19,6 +20,13 @@ use crate::terraform::tree::shown_folder;
 const MAX_ANNOTATIONS: usize = 1000;
 /// A longer list of modules or files is cut, so that it leaves room for the others.
 const MAX_LISTED_PATHS: usize = 50;
+/// The summary stands above the findings, so its plan is kept short.
+const SHORT_PLAN: Limits = Limits {
+    tables: 10,
+    rows: 30,
+    minor_rows: 3,
+};
+const MAX_PLAN_BYTES: usize = 16_000;
 
 #[derive(Default)]
 pub struct Verdict<'a> {
@@ -29,6 +37,7 @@ pub struct Verdict<'a> {
     pub older: Vec<&'a Finding>,
     pub ignored: Vec<(&'a Finding, Option<&'a Happening>)>,
     pub coverage: Coverage,
+    plan: Option<&'a Digest>,
     skipped: &'a [Skipped],
     breaking: &'a [BreakingChange],
     changes_terraform: bool,
@@ -40,6 +49,7 @@ impl<'a> Verdict<'a> {
     pub fn new(found: &'a Analysed<Found>, silence: Option<Silence>) -> Self {
         Self {
             coverage: found.coverage_of_change(silence),
+            plan: Some(&found.result.plan),
             skipped: &found.report().skipped,
             breaking: &found.result.review.breaking,
             changes_terraform: !found.result.diff.files.is_empty(),
@@ -155,11 +165,20 @@ impl<'a> Verdict<'a> {
             ),
             section("Reviewed", path_items(&coverage.reviewed)),
         ];
+        let plan = self.plan_section();
         format!(
-            "{}\n{}",
+            "{}\n{plan}{}",
             self.sentences().join(" "),
-            fit(sections.concat(), MAX_BODY, on_the_dashboard)
+            fit(sections.concat(), MAX_BODY - plan.len(), on_the_dashboard)
         )
+    }
+
+    fn plan_section(&self) -> String {
+        let Some(digest) = self.plan.filter(|digest| !digest.is_empty()) else {
+            return String::new();
+        };
+        let tables = plan::markdown::render_within(digest, SHORT_PLAN, MAX_PLAN_BYTES);
+        format!("\n### Plan\n\n{tables}")
     }
 
     fn sentences(&self) -> Vec<String> {
@@ -406,7 +425,10 @@ pub fn held_back(own: CheckOutput, twin: Twin) -> CheckOutput {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bot::analyse::PLAN_LIMITS;
     use crate::bot::samples::finding;
+    use crate::finding::plan::{Action, Plan};
+    use crate::report::plan::testing::{environment, many};
     use crate::settings::Settings;
 
     fn output(open: &[Finding], skipped: &[Skipped], settings: &str) -> CheckOutput {
@@ -463,6 +485,36 @@ mod tests {
             output(&[], &skipped(SkipKind::OpaqueModule), "").conclusion,
             Conclusion::Success
         );
+    }
+
+    #[test]
+    fn a_huge_plan_leaves_room_and_does_not_change_the_conclusion() {
+        let block = format!("aws_db_instance.{}", "|x".repeat(500));
+        let changes = many(100, Action::Destroy, &block);
+        let environments = vec![environment("prod", changes); 100];
+        let plan = Digest::new(Plan { environments }, PLAN_LIMITS);
+        let opaque = Skipped {
+            file: "example.com/a/b/c".into(),
+            line: None,
+            reason: "Its host is not allowed.".into(),
+            kind: SkipKind::OpaqueModule,
+        };
+        let verdict = Verdict {
+            plan: Some(&plan),
+            skipped: &vec![opaque; 3000],
+            ..Verdict::default()
+        };
+        let CheckOutput {
+            conclusion,
+            summary,
+            ..
+        } = verdict.output();
+        assert_eq!(conclusion, Conclusion::Success);
+        assert!(summary.len() <= 65_535 && summary.contains("could not be looked into"));
+        assert!(summary.contains("| **destroy: holds data** |"));
+        let tables = summary.matches("`prod`: 100 to destroy").count();
+        let rest = 100 - tables;
+        assert!(summary.contains(&format!("{rest} environments, with {rest}00 to destroy")));
     }
 
     #[test]

@@ -2,10 +2,12 @@
 
 use super::{MAX_BODY, MAX_SENTENCE, clip, counted, fit};
 use crate::analysis::OrderGraph;
+use crate::bot::analyse::PLAN_LIMITS;
 use crate::bot::parse::Mistake;
 use crate::finding::Skipped;
 use crate::report::graph::mermaid;
 use crate::report::markdown::{code, fence, text};
+use crate::report::plan::{Digest, markdown};
 use crate::rules::RULES;
 
 /// GitHub draws no larger diagram legibly, if at all.
@@ -18,6 +20,9 @@ const MAX_QUOTE: usize = 100;
 /// the long ones.
 const SHORT_ANSWER: usize = 500;
 const ROOM_FOR_LONG_ANSWERS: usize = 45_000;
+/// With these two, a plan also fits in a reply to several commands.
+const ROOM_FOR_PLAN: usize = 40_000;
+const ROOM_FOR_SKIPS: usize = 4000;
 
 pub const HELP: &str = "\
 | Command | What it does | Who may |
@@ -27,6 +32,7 @@ pub const HELP: &str = "\
 | `/firstapply ignore [reason]` | As a reply, ignores that finding. In the conversation, name a rule first. | writers |
 | `/firstapply unignore` | Takes that back. | writers |
 | `/firstapply explain [RULE]` | Shows a rule's manual page. | author, writers |
+| `/firstapply plan` | Says what this change creates, replaces and destroys in each environment. | author, writers |
 | `/firstapply graph` | Draws the order of the changed resources. | author, writers |
 | `/firstapply fix` | Commits every proved fix, or replies with a patch. As a reply, only that finding's. | writers |
 | `/firstapply pause`, `resume` | Stops and restarts comments on this pull request. | writers |
@@ -157,6 +163,14 @@ pub fn rule_list() -> String {
         .map(|rule| format!("- {}: {}\n", code(rule.id), rule.summary))
         .collect();
     format!("`/firstapply explain RULE` shows the page of one of these:\n\n{items}")
+}
+
+pub fn plan(commit: &str, plan: &Digest, skipped: &[Skipped]) -> String {
+    let tables = markdown::render_within(plan, PLAN_LIMITS, ROOM_FOR_PLAN);
+    let skipped = fit(markdown::skipped(skipped), ROOM_FOR_SKIPS, |_| {
+        "`firstapply plan` lists the rest.".to_owned()
+    });
+    format!("The plan of {commit}:\n\n{tables}{skipped}")
 }
 
 pub fn graphs(graphs: &[(String, Result<OrderGraph, Vec<Skipped>>)], left_out: usize) -> String {

@@ -1,4 +1,4 @@
-//! One pull request: its findings and its reviews.
+//! One pull request: its findings, its plan and its reviews.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::web::links;
 use crate::web::problem::{Problem, Result};
 use crate::web::query::{FindingsQuery, Paging};
 use crate::web::view::parts::{self, card, empty, pager};
-use crate::web::view::{coverage, progress, reviews};
+use crate::web::view::{coverage, plan, progress, reviews};
 use crate::web::viewer::Viewer;
 
 const SHOWN_FINDINGS: i64 = 30;
@@ -49,6 +49,10 @@ pub async fn show(
     let progress = bot.store.progress_of_pull(repository, &pull).await?;
     let last = progress.last.as_ref();
     let problem = last.and_then(|last| last.problem.as_deref());
+    let planned = match last {
+        Some(review) => bot.store.plan_of(repository.id, number, review.id).await?,
+        None => None,
+    };
     let retry = html! {
         @if pull.state == "open" { (retry_form(&viewer, id, &format!("{}/review", links::pull(id, number)))) }
     };
@@ -85,6 +89,9 @@ pub async fn show(
             }
         }
         (card("Findings", findings.next.map(|_| ("All its findings", &*all_findings)), listed))
+        @if let Some((digest, review)) = planned.as_ref().zip(last) {
+            (plan::details(&bot.config.github, &repository.name, &review.commit, digest))
+        }
         (coverage::details("What the last review covered", last))
         (card("Reviews", None, reviews::table(repository, &reviews.items)))
         (pager(&uri, window.cursor, &reviews))

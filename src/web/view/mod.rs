@@ -5,6 +5,7 @@ pub mod chart;
 pub mod coverage;
 pub mod layout;
 pub mod parts;
+pub mod plan;
 pub mod progress;
 pub mod reviews;
 pub mod source;

@@ -49,6 +49,7 @@ pub fn answer_the_server() -> io::Result<()> {
         AnyTask::Examine(task) => analysis.answer(task),
         AnyTask::Fix(task) => analysis.answer(task),
         AnyTask::Draw(task) => analysis.answer(task),
+        AnyTask::Plan(task) => analysis.answer(task),
         AnyTask::LoadBase(task) => analysis.answer(task),
     }
 }
