@@ -1,7 +1,60 @@
-//! What is lost with an object, and what stands in the way of its deletion.
+//! What is lost with an object, and what stands in the way of its deletion. The facts stand in
+//! `data/lifetimes.toml`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::patterns::{ByType, expand, matches};
+use super::schemas::{managed_types, schema};
+use super::{Source, identity};
+use crate::terraform::Mode;
+
+#[cfg(test)]
+mod tests;
+
+type Patterns = Vec<String>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    worth: BTreeMap<Worth, Patterns>,
+    protections: BTreeMap<String, BTreeMap<String, Patterns>>,
+    unique_name: BTreeMap<String, Patterns>,
+    import_id: BTreeMap<String, Patterns>,
+    kinship: Kin,
+    held: Vec<Held>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Kin {
+    movable: BTreeMap<String, String>,
+    same_object: Vec<Patterns>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Held {
+    types: Patterns,
+    users: Patterns,
+    #[serde(rename = "source")]
+    _source: String,
+}
+
+static FILE: LazyLock<File> = LazyLock::new(|| {
+    toml::from_str(include_str!("data/lifetimes.toml")).expect("the file is tested")
+});
+
+fn expand_all(patterns: &[String]) -> Vec<String> {
+    patterns.iter().flat_map(|each| expand(each)).collect()
+}
 
 /// What a destroy or a replacement costs. The greatest comes last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Worth {
     /// It holds nothing, grants nothing and carries nothing else, as a task definition or an alarm.
     Nothing,
@@ -15,11 +68,8 @@ pub enum Worth {
 }
 
 pub fn worth(type_name: &str) -> Worth {
-    match type_name {
-        "aws_db_instance" | "aws_s3_bucket" => Worth::Data,
-        "null_resource" | "terraform_data" => Worth::Nothing,
-        _ => Worth::Service,
-    }
+    static WORTH: LazyLock<ByType<Worth>> = LazyLock::new(|| ByType::new(FILE.worth.clone()));
+    WORTH.get(type_name).copied().unwrap_or(Worth::Service)
 }
 
 /// An argument with which the provider or the cloud refuses to delete an object.
@@ -30,18 +80,68 @@ pub struct Protection {
     pub value: String,
 }
 
-pub fn protections(_type_name: &str) -> &'static [Protection] {
-    &[]
+/// Some protect by default, which [`default_of`](super::changes::default_of) tells.
+pub fn protections(type_name: &str) -> &'static [Protection] {
+    static PROTECTIONS: LazyLock<FxHashMap<String, Vec<Protection>>> = LazyLock::new(|| {
+        let mut by_type = FxHashMap::<_, Vec<_>>::default();
+        for (argument, values) in &FILE.protections {
+            for (value, patterns) in values {
+                for type_name in types_with(argument, patterns) {
+                    by_type.entry(type_name).or_default().push(Protection {
+                        argument: argument.clone(),
+                        value: value.clone(),
+                    });
+                }
+            }
+        }
+        by_type
+    });
+    PROTECTIONS.get(type_name).map_or(&[], Vec::as_slice)
+}
+
+/// The types that are named, and those under a `*` that have the argument.
+fn types_with(argument: &str, patterns: &[String]) -> Vec<String> {
+    let (wildcards, mut types): (Vec<_>, Vec<_>) = expand_all(patterns)
+        .into_iter()
+        .partition(|pattern| pattern.contains('*'));
+    for wildcard in wildcards {
+        let found = managed_types().filter(|name| matches(&wildcard, name));
+        let found = found.filter(|name| has_argument(name, argument));
+        types.extend(found.map(str::to_owned));
+    }
+    types
+}
+
+fn has_argument(type_name: &str, path: &str) -> bool {
+    schema(Mode::Managed, type_name)
+        .and_then(|schema| schema.attribute(path))
+        .is_some_and(|attribute| attribute.source != Source::Computed)
 }
 
 /// Whether the cloud refuses to delete an object while this argument of another names it.
-pub fn is_held_by(_type_name: &str, _user_type: &str, _user_path: &str) -> bool {
-    false
+pub fn is_held_by(type_name: &str, user_type: &str, user_path: &str) -> bool {
+    static USERS: LazyLock<ByType<Vec<String>>> = LazyLock::new(|| {
+        let held = FILE.held.iter();
+        ByType::new(held.map(|held| (expand_all(&held.users), held.types.clone())))
+    });
+    let mut users = USERS.get(type_name).into_iter().flatten();
+    users.any(|user| {
+        user.split_once('.').is_some_and(|(holder, path)| {
+            let below = user_path.strip_prefix(path);
+            holder == user_type
+                && below.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        })
+    })
 }
 
 /// The argument whose value the cloud refuses to give to a second object in the same scope.
-pub fn unique_name(_type_name: &str) -> Option<&'static str> {
-    None
+pub fn unique_name(type_name: &str) -> Option<&'static str> {
+    static ARGUMENTS: LazyLock<ByType<String>> =
+        LazyLock::new(|| ByType::new(FILE.unique_name.clone()));
+    let argument = ARGUMENTS.get(type_name)?.as_str();
+    let is_its_name = ARGUMENTS.by_name(type_name).is_some()
+        || identity(type_name).is_some_and(|identity| identity.name_argument == argument);
+    (is_its_name && !argument.is_empty()).then_some(argument)
 }
 
 /// How two different types stand to each other.
@@ -54,11 +154,37 @@ pub enum Kinship {
     Movable,
 }
 
-pub fn kinship(_old_type: &str, _new_type: &str) -> Kinship {
+pub fn kinship(old_type: &str, new_type: &str) -> Kinship {
+    static GROUPS: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
+        let groups = FILE.kinship.same_object.iter();
+        groups.map(|group| expand_all(group)).collect()
+    });
+    if old_type == new_type {
+        return Kinship::None;
+    }
+    if FILE.kinship.movable.get(old_type).map(String::as_str) == Some(new_type) {
+        return Kinship::Movable;
+    }
+    let has_both = |group: &Vec<String>| {
+        group.iter().any(|name| name == old_type) && group.iter().any(|name| name == new_type)
+    };
+    if without_version(old_type) == without_version(new_type) || GROUPS.iter().any(has_both) {
+        return Kinship::SameObject;
+    }
     Kinship::None
 }
 
+/// `kubernetes_secret` for `kubernetes_secret_v1`.
+fn without_version(type_name: &str) -> &str {
+    match type_name.rsplit_once('_') {
+        Some((stem, "v1" | "v2" | "v2beta2")) if stem.starts_with("kubernetes_") => stem,
+        _ => type_name,
+    }
+}
+
 /// The `id` of an `import` block, with each argument's dotted path in braces: `{project}/{name}`.
-pub fn import_id(_type_name: &str) -> Option<&'static str> {
-    None
+pub fn import_id(type_name: &str) -> Option<&'static str> {
+    static FORMATS: LazyLock<ByType<String>> =
+        LazyLock::new(|| ByType::new(FILE.import_id.clone()));
+    FORMATS.get(type_name).map(String::as_str)
 }

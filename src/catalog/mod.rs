@@ -5,6 +5,7 @@ pub mod cloud_ids;
 pub mod lifetimes;
 mod names;
 pub mod orders;
+mod patterns;
 mod providers;
 mod schemas;
 mod table;

@@ -11,6 +11,11 @@ pub fn schema(mode: Mode, type_name: &str) -> Option<Schema> {
     (!section.is_empty()).then_some(Schema(section))
 }
 
+/// The names of all resource types, in order.
+pub(super) fn managed_types() -> impl Iterator<Item = &'static str> {
+    SCHEMAS.keys().filter(|key| !key.contains('.'))
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Schema(Section);
 

@@ -34,6 +34,13 @@ impl Table {
         })
     }
 
+    /// Each first column, once.
+    pub(super) fn keys(self) -> impl Iterator<Item = &'static str> {
+        let keys = self.0.lines().filter_map(|line| line.split('\t').next());
+        let mut last = "";
+        keys.filter(move |key| std::mem::replace(&mut last, key) != *key)
+    }
+
     fn search(self, key: &str) -> Section {
         let start = self.partition_point(|column| column < key);
         let rest = Table(&self.0[start..]);

@@ -83,13 +83,7 @@ fn matches(pattern: &str, resource: &Declaration) -> bool {
     let Some(mode) = resource.mode() else {
         return false;
     };
-    let key = super::key(mode, resource.type_name());
-    match pattern.split_once('*') {
-        Some((start, end)) => key
-            .strip_prefix(start)
-            .is_some_and(|rest| rest.ends_with(end)),
-        None => key == pattern,
-    }
+    super::patterns::matches(pattern, &super::key(mode, resource.type_name()))
 }
 
 fn lists(list: &[String], wanted: &str) -> bool {
