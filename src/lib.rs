@@ -16,6 +16,8 @@ mod finding;
 
 mod environments;
 
+mod plan;
+
 mod rules;
 
 mod settings;

@@ -117,17 +117,26 @@ impl<'a> Analyser<'a> {
     /// The program with its root in `folder`. `loader` is this analyser's own, or that one with
     /// some files edited.
     pub fn program(&self, loader: &Loader, folder: &str) -> Result<Program, Vec<Skipped>> {
+        let is_called = self
+            .called
+            .get()
+            .is_some_and(|called| called.contains(folder));
+        self.program_to_depth(loader, folder, is_called.then_some(DEPTH_OF_CALLED_ROOTS))
+    }
+
+    /// With a `depth`, calls are followed only so far.
+    pub fn program_to_depth(
+        &self,
+        loader: &Loader,
+        folder: &str,
+        depth: Option<usize>,
+    ) -> Result<Program, Vec<Skipped>> {
         if self.is_late() {
             return Err(vec![unreadable(folder, None, OUT_OF_TIME.into())]);
         }
         let root = loader
             .module(folder)
             .map_err(|files| Vec::from_iter(files.iter().map(skipped_file)))?;
-        let is_called = self
-            .called
-            .get()
-            .is_some_and(|called| called.contains(folder));
-        let depth = is_called.then_some(DEPTH_OF_CALLED_ROOTS);
         let budget = Budget::until(self.options.deadline);
         program::load((root, Origin::Local), loader, depth, budget)
             .map_err(|limit| vec![unreadable(folder, None, limit)])
@@ -153,16 +162,12 @@ impl<'a> Analyser<'a> {
         for rule in RULES.iter().filter(|rule| settings.is_on(rule.id)) {
             let drafts = match rule.check {
                 Check::Program(check) => check(&cx),
-                Check::Change(check) => match base.map(|base| base.program(&base.loader, folder)) {
-                    Some(Ok(before)) => check(&Evaluation::new(&before, &terms, &Catalog), &cx),
-                    _ => Vec::new(),
-                },
                 Check::Declarations(check) => {
                     let place = |draft| placing::place_in_files(folder, rule, draft, settings);
                     placed.extend(check(&cx, &around).into_iter().filter_map(place));
                     continue;
                 }
-                Check::ChangedFile | Check::Environment => Vec::new(),
+                Check::Plan(_) | Check::ChangedFile | Check::Environment => Vec::new(),
             };
             placed.extend(
                 drafts
@@ -199,7 +204,7 @@ impl<'a> Analyser<'a> {
     }
 }
 
-fn opaque_module(
+pub fn opaque_module(
     program: &Program,
     OpaqueCall {
         call,

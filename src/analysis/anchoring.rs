@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::analyser::Analyser;
-use super::changes::Changes;
 use super::placing::{MAX_RELATED, Placed, locate_line};
 use super::proof::TakenLines;
 use crate::finding::{Finding, Fix, Place};
 use crate::rules::{self, Check, FileMark, Lack};
 use crate::terraform::syntax::SourceFile;
-use crate::terraform::tree::shown_folder;
+use crate::terraform::tree::{Changes, shown_folder};
 
 /// Takes the findings that a change introduces.
 pub fn anchor(base: &Analyser, head: &Analyser, all: Vec<Placed>) -> Vec<Placed> {
@@ -18,8 +17,8 @@ pub fn anchor(base: &Analyser, head: &Analyser, all: Vec<Placed>) -> Vec<Placed>
     for mut placed in all {
         let finding = &mut placed.finding;
         let own = &finding.place;
-        let is_older_rule = rules::find(&finding.rule)
-            .is_some_and(|rule| matches!(rule.check, Check::Program(_) | Check::Change(_)));
+        let is_older_rule =
+            rules::find(&finding.rule).is_some_and(|rule| matches!(rule.check, Check::Program(_)));
         if (is_older_rule && placed.causes.is_empty())
             || !changes
                 .within(&own.file, (own.line, own.end_line))

@@ -6,7 +6,6 @@ mod affected;
 mod analyser;
 mod anchoring;
 mod breaking;
-mod changes;
 mod containment;
 mod drawing;
 mod fixing;

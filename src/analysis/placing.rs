@@ -271,13 +271,7 @@ fn locate(program: &Program, Mark { node, span, label }: Mark) -> Place {
 }
 
 pub fn locate_line(file: &SourceFile, line: u32, label: String) -> Place {
-    let (start, text) = (file.line_start(line), file.line(line));
-    let indent = (text.len() - text.trim_start().len()) as u32;
-    locate_in(
-        file,
-        file.span(start + indent, start + text.len() as u32),
-        label,
-    )
+    locate_in(file, file.text_of_line(line), label)
 }
 
 fn locate_in(file: &SourceFile, span: Span, label: String) -> Place {

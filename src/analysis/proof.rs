@@ -192,7 +192,10 @@ impl<'a> Prover<'a> {
     }
 
     fn trial(&self, (folder, before): Root, batch: &[&mut Placed]) -> Trial {
-        let Some(loader) = self.edited(batch.iter().map(|placed| &placed.candidates[0])) else {
+        let Some(loader) = edited(
+            &self.analyser.loader,
+            batch.iter().map(|placed| &placed.candidates[0]),
+        ) else {
             return Trial::Fails;
         };
         let judge = || {
@@ -282,7 +285,7 @@ impl<'a> Prover<'a> {
             return all_of_them();
         }
         *trials -= 1;
-        let loader = self.edited(fixes.iter().map(|(_, fix)| *fix));
+        let loader = edited(&self.analyser.loader, fixes.iter().map(|(_, fix)| *fix));
         let gains_a_cycle = |(folder, before): &Root| {
             let Some(loader) = &loader else { return true };
             let after = contained(folder, || {
@@ -306,16 +309,18 @@ impl<'a> Prover<'a> {
                 .collect()
         }
     }
+}
 
-    /// `None` if the fixes do not apply, or a file no longer parses.
-    fn edited<'f>(&self, fixes: impl IntoIterator<Item = &'f Fix>) -> Option<Loader<'a>> {
-        let original = &self.analyser.loader;
-        let parse =
-            |(path, bytes): (String, Vec<u8>)| SourceFile::parse(&path, &bytes).ok().map(Arc::new);
-        let files: Option<Vec<_>> = apply(original.tree, fixes)?
-            .into_par_iter()
-            .map(parse)
-            .collect();
-        Some(original.with_files(files?))
-    }
+/// `None` if the fixes do not apply, or a file no longer parses.
+pub fn edited<'a, 'f>(
+    original: &'a Loader<'a>,
+    fixes: impl IntoIterator<Item = &'f Fix>,
+) -> Option<Loader<'a>> {
+    let parse =
+        |(path, bytes): (String, Vec<u8>)| SourceFile::parse(&path, &bytes).ok().map(Arc::new);
+    let files: Option<Vec<_>> = apply(original.tree, fixes)?
+        .into_par_iter()
+        .map(parse)
+        .collect();
+    Some(original.with_files(files?))
 }

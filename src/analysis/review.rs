@@ -15,7 +15,7 @@ use super::containment::on_large_stacks;
 use super::mended_base::MendedBase;
 use super::placing::{Placed, place_in_files};
 use super::run::Run;
-use super::{Cache, Options, Report, proof};
+use super::{Cache, Options, Report, planning, proof};
 use crate::environments::{Kind, Root};
 use crate::finding::plan::Plan;
 use crate::finding::{Finding, Severity};
@@ -60,6 +60,8 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         };
         let Affected { folders, moves, .. } = affected;
         let mut run = after.run(&folders, Some(&before));
+
+        let (planned, mut on_the_plan) = planning::review(&before, &after, &folders, &moves);
 
         let compared = roots_to_compare(&run, &moves);
         let mut old = before.run(&compared, None).placed;
@@ -121,6 +123,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         }
         new.append(&mut unparsed);
         run.placed = anchor(&before, &after, new);
+        run.placed.append(&mut on_the_plan);
         run.placed.extend(old);
 
         let mut introduced = Report::new(&after, run);
@@ -134,7 +137,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             older,
             breaking: breaking_changes(&before, &after, &folders),
             affected: folders,
-            plan: Plan::default(),
+            plan: planned.plan,
         }
     })
 }

@@ -17,7 +17,7 @@ use std::borrow::Cow;
 
 pub use names::{identity, links};
 pub use providers::Catalog;
-pub use schemas::{Attribute, Shape, Source, schema};
+pub use schemas::{Attribute, Schema, Shape, Source, schema};
 
 use crate::terraform::Mode;
 

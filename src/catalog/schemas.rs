@@ -30,6 +30,11 @@ impl Schema {
             .find_map(|field| field.strip_prefix(name)?.strip_prefix(':'))
             .and_then(Attribute::decode)
     }
+
+    /// Whether a path leads to nested blocks or objects, whose own attributes are described.
+    pub fn is_block(&self, path: &str) -> bool {
+        !path.is_empty() && self.0.rows().any(|[block, _]| block == path)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

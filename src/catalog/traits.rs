@@ -16,8 +16,6 @@ static DATA: LazyLock<Data> =
 pub enum Trait {
     /// Creating one takes minutes.
     SlowToCreate,
-    /// Destroying one loses nothing.
-    HoldsNothing,
     /// A replacement is its only kind of update, and loses nothing.
     UpdatedOnlyByReplacement,
     /// It is created, or read, without a call to any service.
@@ -42,9 +40,22 @@ pub enum Trait {
     TellsOwnAccount,
 }
 
+/// What some settings of a `provider` block do to all of its objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProviderSetting {
+    /// They say in which account or region the objects are.
+    Places,
+    /// They add tags or labels.
+    Tags,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Data {
+    placing_arguments: Vec<String>,
+    unique_to_its_object: Vec<String>,
+    provider_settings: BTreeMap<ProviderSetting, Vec<String>>,
     never_null: Vec<String>,
     output_endings: Vec<String>,
     always_text: Vec<String>,
@@ -94,6 +105,27 @@ pub fn has(resource: &Declaration, wanted: Trait) -> bool {
     DATA.types[&wanted]
         .iter()
         .any(|pattern| matches(pattern, resource))
+}
+
+/// As `has`, for a managed type.
+pub fn type_has(type_name: &str, wanted: Trait) -> bool {
+    let mut patterns = DATA.types[&wanted].iter();
+    patterns.any(|pattern| super::patterns::matches(pattern, type_name))
+}
+
+/// Dotted paths.
+pub fn provider_settings(kind: ProviderSetting) -> &'static [String] {
+    &DATA.provider_settings[&kind]
+}
+
+/// Whether an argument of any type may say where its object is.
+pub fn may_place(path: &str) -> bool {
+    lists(&DATA.placing_arguments, path)
+}
+
+/// Whether two objects of one type never have the same value in an attribute.
+pub fn is_unique_to_its_object(attribute: &str) -> bool {
+    lists(&DATA.unique_to_its_object, attribute)
 }
 
 pub fn checked_documents(resource: &Declaration) -> impl Iterator<Item = &'static CheckedDocument> {

@@ -120,6 +120,17 @@ impl Backend {
         backend
     }
 
+    /// Whether the two surely keep their states in different places.
+    pub fn is_apart_from(&self, other: &Self) -> bool {
+        let differs = |(name, value): (&String, &Option<String>)| {
+            let both = value
+                .as_ref()
+                .zip(other.settings.get(name).and_then(Option::as_ref));
+            both.is_some_and(|(value, other)| value != other)
+        };
+        self.kind == other.kind && self.settings.iter().any(differs)
+    }
+
     /// Lays a file of `-backend-config` over the settings.
     pub fn configure(&mut self, file: &SourceFile) {
         for argument in &file.arguments {

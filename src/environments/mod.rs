@@ -14,6 +14,7 @@ mod value_files;
 #[cfg(test)]
 mod tests;
 
+pub use backend::Backend;
 pub use index::scripts::{is_named_by_a_script, is_script, may_be_made_by_a_script};
 pub use index::{Cache, Index};
 pub use inputs::{Given, Inputs};

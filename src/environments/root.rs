@@ -65,7 +65,7 @@ pub struct Environment {
     /// The required variables, but for secrets, that nothing in sight sets. Empty for a unit.
     pub lacking: Vec<String>,
     /// What tells it from its siblings, such as `prod`.
-    pub(super) label: String,
+    pub label: String,
     pub(super) unseen: Unseen,
 }
 

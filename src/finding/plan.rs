@@ -1,6 +1,10 @@
 //! What a change does to each instance, as people are told. Like a finding it is self-contained,
 //! and its texts are plain, with code between backticks.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +33,16 @@ pub struct EnvironmentPlan {
     pub problem: Option<String>,
 }
 
+impl EnvironmentPlan {
+    /// Takes a library's changes for any inputs, and keeps those of the blocks that its defaults
+    /// leave alone.
+    pub(crate) fn add_for_other_inputs(&mut self, mut changes: Vec<Change>) {
+        let known = HashSet::<String>::from_iter(self.changes.iter().map(Change::block));
+        changes.retain(|change| !known.contains(&change.block()));
+        self.with_other_inputs = changes;
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     /// Such as `module.db.aws_db_instance.this["a"]`. Where the action is unsure, a step with no
@@ -42,6 +56,16 @@ pub struct Change {
     pub cause: String,
     /// The changed line through which it happens, in the head.
     pub line: Option<Line>,
+}
+
+impl Change {
+    /// Its address without the keys.
+    fn block(&self) -> String {
+        static KEY: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"\[(\d+|"(\\.|[^"\\])*")\]"#).expect("the pattern is valid")
+        });
+        KEY.replace_all(&self.address, "").into_owned()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

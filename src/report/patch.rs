@@ -3,7 +3,6 @@
 use similar::TextDiff;
 
 /// For reading: it has no lines of context but those that the edits hold.
-#[cfg(feature = "server")]
 pub fn of_fix(fix: &crate::finding::Fix) -> String {
     let mut patch = String::new();
     for edit in &fix.edits {

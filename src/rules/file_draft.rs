@@ -91,6 +91,11 @@ impl FileMark {
         Self::new(module.file(span), span, label)
     }
 
+    /// A line without its indent.
+    pub fn of_line(file: &Arc<SourceFile>, line: u32, label: impl Into<String>) -> Self {
+        Self::new(file, file.text_of_line(line), label)
+    }
+
     /// A cause anywhere in a file of any kind. It holds no text, since many faults can share it.
     pub fn whole(path: &str, label: &str) -> Self {
         let file = Arc::new(SourceFile::plain(path, ""));

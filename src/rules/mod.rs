@@ -23,8 +23,8 @@ pub mod failing_expression;
 mod hidden_dependency;
 mod missing_dependency;
 mod missing_instance_key;
-mod missing_moved;
 mod nested_splat;
+pub mod planned;
 mod redundant_depends_on;
 mod splat_on_map;
 pub mod syntax_error;
@@ -43,7 +43,6 @@ pub use surroundings::Surroundings;
 pub use wording::listed;
 
 use crate::finding::Severity;
-use crate::terraform::evaluation::Evaluation;
 
 pub struct Rule {
     pub id: &'static str,
@@ -58,8 +57,8 @@ pub struct Rule {
 pub enum Check {
     /// Runs once for each module, as the root of a program.
     Program(fn(&Context) -> Vec<Draft>),
-    /// Runs in a review, on a root as it was and as it is. Its drafts speak of the latter.
-    Change(fn(base: &Evaluation, head: &Context) -> Vec<Draft>),
+    /// Runs in a review, on the plan of each environment.
+    Plan(fn(&planned::Scene) -> Vec<planned::Sighting>),
     /// Runs once for each module, on what it and its neighbours declare.
     Declarations(fn(&Context, &Surroundings) -> Vec<FileDraft>),
     /// Runs in a review, on each file that the change touches.
@@ -109,7 +108,12 @@ impl Rule {
 
     /// Whether only a review can report it, since it compares two versions.
     pub fn needs_a_base(&self) -> bool {
-        matches!(self.check, Check::Change(_) | Check::ChangedFile)
+        matches!(self.check, Check::Plan(_) | Check::ChangedFile)
+    }
+
+    /// Whether it reports an object that the change destroys, or fails to destroy.
+    pub fn stands_on_the_plan(&self) -> bool {
+        matches!(self.check, Check::Plan(_))
     }
 }
 
@@ -126,7 +130,11 @@ pub static RULES: &[&Rule] = &[
     &missing_instance_key::RULE,
     &splat_on_map::RULE,
     &unknown_count::RULE,
-    &missing_moved::RULE,
+    &planned::missing_moved::RULE,
+    &planned::forced_replacement::RULE,
+    &planned::destroys_data::RULE,
+    &planned::shifted_index::RULE,
+    &planned::replacement_conflict::RULE,
     &duplicate_key::RULE,
     &syntax_error::RULE,
     &broken_reference::RULE,

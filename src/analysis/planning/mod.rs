@@ -1,10 +1,38 @@
-//! Plans a change in each environment that it can affect.
+//! Plans a change in each environment that it can affect, and applies the rules on the plan.
+//!
+//! | file | its job |
+//! |---|---|
+//! | `deployments` | which environment of the base each one of the head goes on from |
+//! | `tools` | whether Terraform or OpenTofu runs a root |
+//! | `inputs` | what the variables are on each side |
+//! | `comparing` | the plan of one deployment, and what the rules see in it |
+//! | `gathering` | one finding for each cause |
+//! | `proving` | whether a fix keeps its objects, and harms no others |
 
+mod comparing;
+mod deployments;
+mod gathering;
+mod inputs;
+mod proving;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+use std::collections::BTreeMap;
+
+use comparing::{Compared, Planner};
+use deployments::Deployment;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Options, review};
+use super::affected::affected;
+use super::analyser::Analyser;
+use super::containment::on_large_stacks;
+use super::placing::Placed;
+use super::{Cache, Options};
 use crate::finding::Skipped;
-use crate::finding::plan::Plan;
+use crate::finding::plan::{EnvironmentPlan, Plan};
+use crate::terraform::loader::ParseCache;
 use crate::terraform::tree::FileTree;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -16,9 +44,77 @@ pub struct Planned {
 
 /// The plan alone, with no rules.
 pub fn plan(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Planned {
-    let review = review(base, head, options);
+    on_large_stacks(|| {
+        let (parsed, scans) = (ParseCache::default(), Cache::default());
+        let cache = options.cache.or(Some(&scans));
+        let options = Options { cache, ..options };
+        let [base, head] = [base, head].map(|tree| Analyser::new(tree, &parsed, options));
+        let affected = affected(&base, &head);
+        let planner = Planner {
+            base: &base,
+            head: &head,
+            moves: &affected.moves,
+            applies_rules: false,
+        };
+        let deployments = planner.deployments(&affected.folders);
+        summarise(&deployments, &mut planner.compare_all(&deployments))
+    })
+}
+
+/// The plan, and what the rules on it find. `moves` are the folders that the change moves.
+pub(super) fn review<'a>(
+    base: &'a Analyser<'a>,
+    head: &'a Analyser<'a>,
+    folders: &[String],
+    moves: &'a BTreeMap<String, String>,
+) -> (Planned, Vec<Placed>) {
+    let planner = Planner {
+        base,
+        head,
+        moves,
+        applies_rules: true,
+    };
+    let deployments = planner.deployments(folders);
+    let mut compared = planner.compare_all(&deployments);
+    let planned = summarise(&deployments, &mut compared);
+    let mut faults = gathering::gather(head, &deployments, compared);
+    proving::attach_fixes(planner, &mut faults);
+    (
+        planned,
+        faults.into_iter().map(|fault| fault.placed).collect(),
+    )
+}
+
+impl Planner<'_> {
+    fn compare_all(self, deployments: &[Deployment]) -> Vec<Compared> {
+        let all = deployments.par_iter().with_max_len(1);
+        all.map(|deployment| self.compare(deployment)).collect()
+    }
+}
+
+/// Takes the changes out of `compared`. A library's second deployment follows its first.
+fn summarise(deployments: &[Deployment], compared: &mut [Compared]) -> Planned {
+    let (mut environments, mut skipped) = (Vec::<EnvironmentPlan>::new(), Vec::new());
+    for (deployment, compared) in deployments.iter().zip(compared) {
+        let changes = std::mem::take(&mut compared.changes);
+        skipped.append(&mut compared.skipped);
+        match environments
+            .last_mut()
+            .filter(|_| !deployment.is_ordinary())
+        {
+            Some(library) => library.add_for_other_inputs(changes),
+            None => environments.push(EnvironmentPlan {
+                changes,
+                problem: compared.problem.take(),
+                ..deployment.heading()
+            }),
+        }
+    }
+    environments.sort_by(|a, b| a.name.cmp(&b.name));
+    skipped.sort();
+    skipped.dedup();
     Planned {
-        plan: review.plan,
-        skipped: review.introduced.skipped,
+        plan: Plan { environments },
+        skipped,
     }
 }

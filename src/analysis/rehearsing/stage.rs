@@ -32,10 +32,7 @@ impl<'a> Stage<'a> {
     }
 
     /// `None` for a unit whose module cannot be had.
-    pub(super) fn program_of(
-        self,
-        environment: &Environment,
-    ) -> Result<Option<Program>, Vec<Skipped>> {
+    pub fn program_of(self, environment: &Environment) -> Result<Option<Program>, Vec<Skipped>> {
         let folder = &environment.root;
         if environment.unit.is_none() {
             return self.analyser.program(self.loader, folder).map(Some);
@@ -52,7 +49,7 @@ impl<'a> Stage<'a> {
     }
 }
 
-pub(super) fn input_from(inputs: &Inputs, variable: &Declaration) -> Input {
+pub fn input_from(inputs: &Inputs, variable: &Declaration) -> Input {
     let name = variable.name();
     match inputs.given.get(name) {
         Some(given) => Input::Given(given.value.clone()),
@@ -64,7 +61,7 @@ pub(super) fn input_from(inputs: &Inputs, variable: &Declaration) -> Input {
 }
 
 /// Those of a root that is deployed.
-pub(super) fn premises<'p>(
+pub fn premises<'p>(
     loader: &'p Loader,
     environment: &'p Environment,
     input: &'p dyn Fn(&Declaration) -> Input,
@@ -81,5 +78,6 @@ pub(super) fn premises<'p>(
         is_supplied,
         enters_calls: true,
         states,
+        ledger: None,
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 
 use crate::finding::Finding;
+use crate::rules::{self, Rule};
 
 /// Addresses by module and rule. A pull request can have tens of thousands of findings, so they are
 /// never compared in pairs.
@@ -37,14 +38,7 @@ impl<'a> Losses<'a> {
 }
 
 fn stands_on_the_plan(finding: &Finding) -> bool {
-    let rules = [
-        "missing-moved",
-        "forced-replacement",
-        "destroys-data",
-        "shifted-index",
-        "replacement-conflict",
-    ];
-    rules.contains(&finding.rule.as_str())
+    rules::find(&finding.rule).is_some_and(Rule::stands_on_the_plan)
 }
 
 /// `module.a.x.y` and `module.a[0]` lie within `module.a`, and `module.ab` does not.

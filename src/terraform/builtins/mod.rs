@@ -36,6 +36,25 @@ pub struct Answer {
     pub may_fail: bool,
 }
 
+/// When a function's result is surely unknown in a plan.
+pub enum Unknowns {
+    /// It is a new one each time.
+    Always,
+    FromAnyPart,
+    FromAnyArgument,
+    /// It may pass over the other arguments.
+    FromFirstArgument,
+}
+
+pub fn unknowns(name: &str) -> Unknowns {
+    match (name, table::row(name).map(|row| row.needs)) {
+        ("bcrypt" | "timestamp" | "uuid", _) => Unknowns::Always,
+        ("try" | "can" | "lookup" | "coalesce" | "coalescelist", _) => Unknowns::FromFirstArgument,
+        ("join", _) | (_, Some(Needs::Values | Needs::ValuesOrPaths)) => Unknowns::FromAnyPart,
+        _ => Unknowns::FromAnyArgument,
+    }
+}
+
 /// A function that we do not know gives an unsure value.
 pub fn call(name: &str, given: &[Val], host: &Host) -> Result<Answer, Box<Failure>> {
     let deep_marks = (given.iter()).fold(Marks::NONE, |all, value| all | value.deep_marks());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::constant;
 use crate::terraform::budget::Budget;
 use crate::terraform::module::{Field, Type};
-use crate::terraform::values::{Data, Marks, Outcome, Ty, Val, convert};
+use crate::terraform::values::{Data, Digest, Marks, Outcome, Ty, Val, convert};
 
 pub fn type_of(declared: &Type) -> Ty {
     match declared {
@@ -36,6 +36,26 @@ pub fn conform(value: &Val, declared: &Type, budget: &Budget) -> Outcome {
     convert(&completed, &type_of(declared))
 }
 
+/// Each default that `optional()` gives, by the dotted path of its attribute.
+pub fn optional_defaults(declared: &Type, budget: &Budget) -> BTreeMap<String, Digest> {
+    let within = |element| optional_defaults(element, budget);
+    let fields = match declared {
+        Type::List(element) | Type::Set(element) | Type::Map(element) => return within(element),
+        Type::Tuple(elements) => return elements.iter().flat_map(within).collect(),
+        Type::Object(fields) => &fields[..],
+        _ => &[],
+    };
+    let mut defaults = BTreeMap::new();
+    for field in fields {
+        if let Some(Ok(default)) = field.default.as_ref().map(|it| constant(it, budget)) {
+            defaults.insert(field.name.to_string(), default.digest());
+        }
+        let inner = within(&field.declared).into_iter();
+        defaults.extend(inner.map(|(path, default)| (format!("{}.{path}", field.name), default)));
+    }
+    defaults
+}
+
 /// Whether it has an optional attribute or a type that is not understood.
 fn needs_completing(declared: &Type) -> bool {
     match declared {
@@ -60,7 +80,10 @@ fn completed(value: &Val, declared: &Type, budget: &Budget) -> Val {
         (_, Type::Unclear) => Val::unsure().marked(value.deep_marks().hiding()),
         (Data::Null(own) | Data::Unsure(own), _) => {
             let ty = type_of(declared);
-            if own.is_sequence() != ty.is_sequence() || own.is_mapping() != ty.is_mapping() {
+            if value.is_unknown()
+                || own.is_sequence() != ty.is_sequence()
+                || own.is_mapping() != ty.is_mapping()
+            {
                 return value.clone();
             }
             if value.is_null() {

@@ -45,8 +45,9 @@ impl Interpreter<'_> {
         // Terraform marks the result, and not the elements.
         collection.marks = collection.marks.without(Marks::SENSITIVE);
         let Some(entries) = collection.entries() else {
-            let (key, value) =
+            let entry =
                 any_entry(&collection).map_err(|failure| failure.at(each.collection.span))?;
+            let (key, value) = self.name_entry(&collection, entry, bound);
             self.may_have_failed.set(true);
             if let Err(failure) = self.turn(each, &key, &value, &mut results, bound) {
                 self.doubt(failure);

@@ -4,6 +4,7 @@ mod calls;
 mod choices;
 mod declared;
 mod loops;
+mod naming;
 mod operators;
 #[cfg(test)]
 mod oracle_tests;
@@ -12,10 +13,10 @@ mod templates;
 mod traversal;
 mod tree_files;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 pub use super::builtins::{Files, NoFiles};
-pub use declared::{conform, type_of};
+pub use declared::{conform, optional_defaults, type_of};
 pub use tree_files::TreeFiles;
 
 use super::budget::Budget;
@@ -39,6 +40,11 @@ pub trait Scope {
     fn files(&self) -> &dyn Files;
 
     fn budget(&self) -> &Budget;
+
+    /// Whether unsure results get symbols, as they do in a plan.
+    fn gives_symbols(&self) -> bool {
+        false
+    }
 
     /// A failure in code that may or may not be reached, such as a branch under an unsure test,
     /// and that no `try` or `can` would catch.
@@ -104,6 +110,8 @@ struct Interpreter<'a> {
     may_have_failed: Cell<bool>,
     /// How many templates are being rendered, one within the other.
     template_depth: usize,
+    /// Where symbols are given: the operands so far of each expression that is being evaluated.
+    operands: Option<RefCell<Vec<Val>>>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -114,11 +122,17 @@ impl<'a> Interpreter<'a> {
             is_caught: Cell::new(false),
             may_have_failed: Cell::new(false),
             template_depth: 0,
+            operands: scope.gives_symbols().then(RefCell::default),
         }
     }
 
     fn expr(&self, expr: &Expr, bound: Bound) -> Outcome {
-        let outcome = self.budget.deeper(|| match &expr.kind {
+        let outcome = (self.budget).deeper(|| self.naming(expr, || self.of_kind(expr, bound)));
+        outcome.map_err(|failure| failure.at(expr.span))
+    }
+
+    fn of_kind(&self, expr: &Expr, bound: Bound) -> Outcome {
+        match &expr.kind {
             ExprKind::Null => Ok(Val::null()),
             ExprKind::Bool(value) => Ok(Val::bool(*value)),
             ExprKind::Number(number) => Ok(Val::number(*number)),
@@ -137,8 +151,7 @@ impl<'a> Interpreter<'a> {
             ExprKind::Conditional(parts) => self.conditional(parts, bound),
             ExprKind::For(each) => self.each(each, bound),
             ExprKind::Parenthesis(inner) => self.expr(inner, bound),
-        });
-        outcome.map_err(|failure| failure.at(expr.span))
+        }
     }
 
     fn all(&self, exprs: &[Expr], bound: Bound) -> Result<Vec<Val>, Box<Failure>> {

@@ -39,6 +39,10 @@ impl Scope for TemplateScope<'_> {
         self.outer.budget()
     }
 
+    fn gives_symbols(&self) -> bool {
+        self.outer.gives_symbols()
+    }
+
     fn unreadable(&self, path: &str, error: &ParseError) {
         self.outer.unreadable(path, error);
     }

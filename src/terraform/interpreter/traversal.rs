@@ -2,7 +2,7 @@
 
 use super::{Bound, Interpreter};
 use crate::terraform::syntax::{Expr, ExprKind, Step, StepKind};
-use crate::terraform::values::{Data, Failure, FailureKind, Marks, Outcome, Ty, Val};
+use crate::terraform::values::{Data, Failure, FailureKind, Form, Marks, Outcome, Ty, Val};
 
 const INVALID_INDEX: &str = "Invalid index";
 const UNSUPPORTED_ATTRIBUTE: &str = "Unsupported attribute";
@@ -17,7 +17,8 @@ impl Interpreter<'_> {
             Some(binding) => (binding.value.clone(), steps),
             None => self.scope.lookup(name, steps)?,
         };
-        if value.is_unsure() {
+        // A symbol stands for a value that was had without failure.
+        if value.is_unsure() && value.symbol.is_none() {
             self.may_have_failed.set(true);
         }
         self.steps(value, rest, steps.len() - rest.len(), bound)
@@ -35,12 +36,13 @@ impl Interpreter<'_> {
             }
             let next = match &step.kind {
                 StepKind::Attribute(name) => self.attribute(&value, name),
-                StepKind::Index(key) => self.index(&value, &self.expr(key, bound)?),
-                StepKind::LegacyIndex(key) => self.index(&value, &Val::number(*key as f64)),
+                StepKind::Index(key) => self.named_index(&value, &self.expr(key, bound)?),
+                StepKind::LegacyIndex(key) => self.named_index(&value, &Val::number(*key as f64)),
                 StepKind::Splat | StepKind::LegacySplat => {
                     let (reach, _) = step.split_reach(&steps[position..]);
                     position += reach.len();
-                    self.splat(&value, |each| self.steps(each, reach, here + 1, bound))
+                    let each = |each| self.steps(each, reach, here + 1, bound);
+                    (self.splat(&value, each)).map(|found| self.name_splat(&value, each, found))
                 }
             };
             value = next.map_err(|mut failure| {
@@ -70,6 +72,9 @@ impl Interpreter<'_> {
 
     fn attribute(&self, value: &Val, name: &str) -> Outcome {
         if let Some(found) = self.member(value, name) {
+            if self.is_naming() && found.has_anonymous() {
+                return Ok(self.name_step(value, &Val::string(name), found));
+            }
             return Ok(found);
         }
         let (kind, title) = match &value.data {
@@ -103,12 +108,18 @@ impl Interpreter<'_> {
             Data::Unsure(Ty::Map(element)) => (**element).clone(),
             Data::Unsure(Ty::Object(attributes)) => attributes.get(name)?.clone(),
             Data::Open(open) if !open.told.contains_key(name) => {
-                self.may_have_failed.set(true);
-                return value.get(name);
+                let found = value.get(name)?;
+                let is_there = matches!(found.form(), Form::Attribute { .. } | Form::Unknown(_));
+                self.may_have_failed.update(|may| may || !is_there);
+                return Some(found);
             }
             _ => return value.get(name),
         };
         Some(Val::unsure_of(ty).marked(value.marks))
+    }
+
+    fn named_index(&self, value: &Val, key: &Val) -> Outcome {
+        Ok(self.name_step(value, key, self.index(value, key)?))
     }
 
     fn index(&self, value: &Val, key: &Val) -> Outcome {

@@ -247,6 +247,13 @@ impl Declaration {
             .find_map(|lifecycle| lifecycle.body.value(argument))
     }
 
+    /// Whether the `lifecycle` block sets a flag, such as `prevent_destroy`.
+    pub fn has_on(&self, flag: &str) -> bool {
+        self.lifecycle(flag).is_some_and(|value| {
+            matches!(value.unwrapped().kind, ExprKind::Bool(true)) || value.as_str() == Some("true")
+        })
+    }
+
     /// The provider that a resource's type belongs to, such as `aws`.
     pub fn provider_name(&self) -> &str {
         self.type_name().split('_').next().unwrap_or_default()

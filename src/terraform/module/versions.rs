@@ -28,6 +28,8 @@ pub enum Feature {
     ModuleMetaArguments,
     OneFunction,
     MovedBlocks,
+    /// They came after `import` blocks.
+    RemovedBlocks,
     /// `depends_on = [module.a[0]]` defers a read just as `[module.a]` does.
     KeyedEntriesDeferReads,
 }
@@ -38,6 +40,7 @@ impl Feature {
             Self::TryFunction | Self::ModuleMetaArguments => (0, 13),
             Self::OneFunction => (0, 15),
             Self::MovedBlocks => (1, 1),
+            Self::RemovedBlocks => (1, 7),
             Self::KeyedEntriesDeferReads => (1, 15),
         }
     }

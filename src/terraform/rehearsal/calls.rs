@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::names::Spot;
-use super::{Frame, Instance, Instances, Rehearsal};
+use super::{Frame, Instance, Instances, Location, Rehearsal};
 use crate::terraform::interpreter::conform;
 use crate::terraform::module::{Kind, MetaArgument};
 use crate::terraform::program::{ModuleInstance, Node};
@@ -17,14 +17,34 @@ use crate::terraform::values::{Marks, Val};
 pub struct Called {
     instances: Instances,
     /// One for each instance. There are none if the module cannot be rehearsed.
-    frames: Vec<Rc<Frame>>,
+    pub frames: Vec<Rc<Frame>>,
+    /// What a ledger says of each instance of a module that cannot be rehearsed.
+    entered: Option<Vec<Val>>,
     /// The value of the call with only one output, by that output's name.
     with_one_output: RefCell<FxHashMap<Box<str>, Val>>,
 }
 
+impl Spot<'_> {
+    /// With `source` and `version`, which say what the module is.
+    fn arguments_of_call(self) -> Val {
+        let arguments = self
+            .rehearsal
+            .program
+            .declaration(self.node)
+            .body()
+            .arguments
+            .iter();
+        let arguments = arguments.filter(|argument| {
+            MetaArgument::named(&argument.name)
+                .is_none_or(|meta| matches!(meta, MetaArgument::Source | MetaArgument::Version))
+        });
+        Val::object(arguments.map(|argument| (&*argument.name, self.evaluate(&argument.value))))
+    }
+}
+
 impl Rehearsal<'_> {
     /// `None` if the instances depend on themselves.
-    fn called(&self, frame: &Rc<Frame>, call: Node) -> Option<Rc<Called>> {
+    pub(super) fn called(&self, frame: &Rc<Frame>, call: Node) -> Option<Rc<Called>> {
         if let Some(known) = self.called.borrow().get(&(frame.id, call)) {
             return known.clone();
         }
@@ -41,10 +61,21 @@ impl Rehearsal<'_> {
                         caller: Some((frame.clone(), instance.clone())),
                         is_in_doubt: frame.is_in_doubt || instance.is_in_doubt,
                         path: path.clone(),
+                        location: match self.premises.ledger {
+                            Some(_) => self.place(frame, call, instance).location(),
+                            None => Location::default(),
+                        },
                     })
                 }));
             }
+            let is_opaque = self.module_to_rehearse(call).is_none();
+            let entered = (self.premises.ledger.filter(|_| is_opaque)).map(|ledger| {
+                let places = instances.all.iter().map(|it| self.place(frame, call, it));
+                let enter = |place: Spot| place.enter(ledger, place.arguments_of_call());
+                places.map(enter).collect()
+            });
             let called = Rc::new(Called {
+                entered,
                 instances,
                 frames,
                 with_one_output: RefCell::default(),
@@ -115,6 +146,8 @@ impl Rehearsal<'_> {
         let values = if self.premises.enters_calls && !called.frames.is_empty() {
             let of_frame = |inner| self.outputs(inner, only);
             called.frames.iter().map(of_frame).collect()
+        } else if let Some(entered) = &called.entered {
+            entered.clone()
         } else {
             vec![Val::unsure(); called.instances.all.len()]
         };
@@ -152,7 +185,9 @@ impl Rehearsal<'_> {
         let mut value = output.evaluate(expr);
         if let Some(declared) = declaration.declared_type() {
             let converted = conform(&value, declared, &self.program.budget);
-            value = converted.unwrap_or_else(|_| Val::unsure());
+            value = output.named(converted.unwrap_or_else(|_| Val::unsure()), || {
+                value.digest()
+            });
         }
         if declaration.is_marked_sensitive() {
             return value.marked(Marks::SENSITIVE);

@@ -1,9 +1,11 @@
 //! The instances that `count`, `for_each` or a `dynamic` block gives.
 
+use super::address::Key;
 use super::names::Spot;
+use crate::terraform::interpreter::Scope;
 use crate::terraform::module::Repetition;
 use crate::terraform::syntax::Expr;
-use crate::terraform::values::{Data, Marks, Ty, Val, convert};
+use crate::terraform::values::{Data, Digest, Form, Marks, Ty, Val, convert};
 
 /// What it costs to keep an instance. It is paid first, so a huge count is refused at once.
 const BYTES_PER_INSTANCE: usize = 512;
@@ -14,23 +16,40 @@ pub struct Instance {
     key_and_value: Option<(Val, Val)>,
     /// It stands for any number of instances, none included.
     pub is_in_doubt: bool,
+    pub in_address: Key,
+    /// For a ledger: it is the one instance that this unsure test turns on.
+    pub only_if: Option<Digest>,
 }
 
 impl Instance {
     pub const ONLY: Self = Self {
         key_and_value: None,
         is_in_doubt: false,
+        in_address: Key::None,
+        only_if: None,
     };
 
     fn sure((key, value): (Val, Val)) -> Self {
         Self {
+            in_address: match &key.data {
+                Data::String(name) => Key::Name(name.clone()),
+                _ => Key::Index(key.as_number().unwrap_or_default() as u64),
+            },
             key_and_value: Some((key, value)),
-            is_in_doubt: false,
+            ..Self::ONLY
+        }
+    }
+
+    fn only_if(self, test: Digest) -> Self {
+        Self {
+            is_in_doubt: true,
+            only_if: Some(test),
+            ..self
         }
     }
 
     /// Stands for any element of a collection that is unsure.
-    fn any_of(collection: &Val) -> Self {
+    fn any_of(block: Spot, collection: &Val) -> Self {
         let (key, value) = match collection.ty() {
             _ if collection.is_loose() && !collection.is_unsure() => (Ty::Any, Ty::Any),
             Ty::Map(element) => (Ty::String, (*element).clone()),
@@ -40,10 +59,23 @@ impl Instance {
         };
         let [key, value] =
             [key, value].map(|ty| Val::unsure_of(ty).marked(collection.marks.secrecy()));
-        Self {
-            key_and_value: Some((key, value)),
+        let mut any = Self {
+            key_and_value: Some((key.clone(), value.clone())),
             is_in_doubt: true,
+            ..Self::ONLY
+        };
+        if block.gives_symbols() {
+            let calls = block.frame.location.address.0.iter();
+            let iterators = std::iter::successors(block.iterator, |iterator| iterator.outer);
+            let level = (
+                calls.filter(|call| call.key.is_unsure()).count(),
+                block.instance.in_address.is_unsure(),
+                iterators.count(),
+            );
+            any.key_and_value = Some(collection.name_entry(level, (key, value)));
+            any.in_address = Key::AnyName(collection.source());
         }
+        any
     }
 
     pub fn key(&self) -> Val {
@@ -83,6 +115,10 @@ impl Instances {
         };
         let instances = match all {
             Some(all) if all.iter().all(|instance| !instance.is_in_doubt) => Self { shape, all },
+            None if block.gives_symbols() => Self {
+                shape: Shape::Unsure,
+                all: vec![of_failed_repetition(block)],
+            },
             // Where the repetition itself fails, Terraform does not look into the block.
             all => Self {
                 shape: Shape::Unsure,
@@ -106,16 +142,71 @@ impl Instances {
                 let secrecy = keys.iter().fold(Marks::NONE, |all, key| all | key.marks);
                 Val::object(keys.iter().filter_map(Val::as_str).zip(values)).marked(secrecy)
             }
-            Shape::Unsure => Val::unsure(),
+            Shape::Unsure => match (self.all.first(), values.pop()) {
+                (Some(instance), Some(each)) => instance.name_all(each),
+                _ => Val::unsure(),
+            },
         }
     }
 }
 
+impl Instance {
+    /// What stands for all the instances that this one stands for, given the value of any one.
+    pub fn name_all(&self, each: Val) -> Val {
+        let secrecy = each.deep_marks().hiding();
+        match (&self.in_address, self.only_if) {
+            (Key::AnyIndex(keys) | Key::AnyName(keys), _) => {
+                Val::symbolic(Ty::Any, *keys, Form::Instances(each)).marked(secrecy)
+            }
+            (Key::Index(_), Some(test)) => Val::symbolic(Ty::Any, test, Form::Optional(each)),
+            (_, Some(test)) => Val::symbolic(Ty::Any, test, Form::Instance(each)).marked(secrecy),
+            _ => Val::unsure(),
+        }
+    }
+
+    fn any_position(block: Spot, count: &Val) -> Self {
+        if block.gives_symbols() && is_zero_or_one(count) {
+            return Self::sure((Val::number(0.0), Val::unsure())).only_if(count.source());
+        }
+        let mut any = Self::any_of(block, count);
+        if let Key::AnyName(count) = any.in_address {
+            any.in_address = Key::AnyIndex(count);
+        }
+        any
+    }
+}
+
+fn is_zero_or_one(count: &Val) -> bool {
+    let is_plain = |count: &Val| matches!(count.as_text().as_deref(), Some("0" | "1"));
+    match count.form() {
+        Form::Choice([_, yes, no]) if is_plain(yes) => is_zero_or_one(no),
+        Form::Choice([_, yes, no]) => is_plain(no) && is_zero_or_one(yes),
+        _ => is_plain(count),
+    }
+}
+
+/// A plan must not take the objects of a block that fails for destroyed.
+fn of_failed_repetition(block: Spot) -> Instance {
+    let declaration = block.rehearsal.program.declaration(block.node);
+    match declaration.repetition() {
+        Repetition::Count(count) => {
+            let count = block.evaluate(count).digest();
+            Instance::any_position(block, &Val::unsure().named(count))
+        }
+        Repetition::ForEach(each) => {
+            Instance::any_of(block, &Val::unsure().named(block.evaluate(each).digest()))
+        }
+        Repetition::Single => Instance::ONLY.only_if(Digest::unique()),
+    }
+}
+
 fn switched(block: Spot, enabled: &Expr) -> Option<Vec<Instance>> {
-    Some(match block.attempt(enabled)?.as_bool() {
+    let test = block.attempt(enabled)?;
+    Some(match test.as_bool() {
         Some(true) => vec![Instance::ONLY],
         Some(false) => Vec::new(),
-        None => vec![Instance::any_of(&Val::unsure())],
+        None if block.gives_symbols() => vec![Instance::ONLY.only_if(test.digest())],
+        None => vec![Instance::any_of(block, &Val::unsure())],
     })
 }
 
@@ -126,7 +217,6 @@ fn counted(block: Spot, expr: &Expr) -> Option<Vec<Instance>> {
         block.refuse(expr.span, "Invalid count argument", detail);
         None
     };
-    let any_position = || Some(vec![Instance::any_of(&Val::unsure())]);
     let Ok(converted) = convert(&count, &Ty::Number) else {
         return refuse(count.described());
     };
@@ -136,7 +226,7 @@ fn counted(block: Spot, expr: &Expr) -> Option<Vec<Instance>> {
             let at = |position| Instance::sure((Val::number(position as f64), Val::unsure()));
             Some((0..number as usize).map(at).collect())
         }
-        None if !converted.is_null() => any_position(),
+        None if !converted.is_null() => Some(vec![Instance::any_position(block, &converted)]),
         _ => refuse(count.described()),
     }
 }
@@ -170,13 +260,13 @@ fn keyed(block: Spot, expr: &Expr) -> Option<Vec<Instance>> {
         _ if !is_keyed && is_exact => return refuse_as(collection.described()),
         // Only an empty list says the same whatever kind of collection it has become.
         Some(entries) if is_keyed || entries.is_empty() => entries,
-        _ => return Some(vec![Instance::any_of(&collection)]),
+        _ => return Some(vec![Instance::any_of(block, &collection)]),
     };
     match entries.iter().find(|(key, _)| key.as_str().is_none()) {
         Some((key, _)) if key.is_null() || (is_exact && !key.is_unsure()) => {
             refuse_as(format!("a set that holds {}", key.described()))
         }
-        Some(_) => Some(vec![Instance::any_of(&collection)]),
+        Some(_) => Some(vec![Instance::any_of(block, &collection)]),
         None => {
             pay_for(block, entries.len());
             Some(entries.into_iter().map(Instance::sure).collect())
@@ -200,7 +290,7 @@ pub fn generated(block: Spot, expr: &Expr) -> Option<Vec<Instance>> {
         block.refuse(expr.span, "Invalid dynamic for_each value", detail);
         return None;
     }
-    Some(vec![Instance::any_of(&collection)])
+    Some(vec![Instance::any_of(block, &collection)])
 }
 
 fn pay_for(block: Spot, instances: usize) {

@@ -14,12 +14,15 @@
 //! | `calls` | the instances of a called module, and their outputs |
 //! | `states` | the outputs of another root |
 //! | `files` | the files that functions read |
+//! | `address`, `ledger` | what a plan is told of each instance |
 
+mod address;
 mod calls;
 mod census;
 mod fault;
 mod files;
 mod instances;
+mod ledger;
 mod names;
 mod premises;
 mod resources;
@@ -32,9 +35,11 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use address::{Address, Key, Part};
 pub use census::{Census, Existence};
 pub use fault::{Fault, Problem};
 use instances::{Instance, Instances};
+pub use ledger::{Answer, Entry, Ledger, Location, Trigger};
 pub use premises::{Input, Premises, Published, States};
 use rustc_hash::FxHashMap;
 
@@ -60,6 +65,8 @@ pub struct Rehearsed {
     pub unreadable: Vec<Unreadable>,
     /// The names of the files that resources write at apply. `None` stands for any.
     pub written: Vec<Option<String>>,
+    /// With a ledger: the value of each declaration, in each instance of its module.
+    pub values: FxHashMap<Node, Vec<Val>>,
 }
 
 /// Works out every declaration of every instance.
@@ -77,7 +84,14 @@ pub fn rehearse(program: &Program, premises: &Premises) -> Rehearsed {
     }
     let mut faults: Vec<Fault> = rehearsal.faults.take().into_values().collect();
     faults.sort_by_key(|fault| (fault.node, fault.span.start, fault.span.end));
+    let mut values = FxHashMap::<Node, Vec<Val>>::default();
+    if premises.ledger.is_some() {
+        for ((_, node), value) in rehearsal.values.take() {
+            values.entry(node).or_default().extend(value);
+        }
+    }
     Rehearsed {
+        values,
         faults,
         census: rehearsal.census.take(),
         asked: rehearsal.asked.take(),
@@ -103,6 +117,8 @@ struct Rehearsal<'a> {
     values: WorkedOut<Val>,
     /// The instances of each module call.
     called: WorkedOut<Rc<calls::Called>>,
+    /// Whether what a data source or a call waits for changes.
+    deferring: RefCell<FxHashMap<(FrameId, Node), Answer>>,
     faults: RefCell<FxHashMap<(Node, Span), Fault>>,
     asked: RefCell<FxHashMap<Node, BTreeSet<String>>>,
     unreadable: RefCell<Vec<Unreadable>>,
@@ -125,6 +141,8 @@ struct Frame {
     is_in_doubt: bool,
     /// The value of `path.module`.
     path: Val,
+    /// It is worked out only for a ledger.
+    location: Location,
 }
 
 impl<'a> Rehearsal<'a> {
@@ -136,6 +154,7 @@ impl<'a> Rehearsal<'a> {
             nesting: Cell::new(0),
             values: RefCell::default(),
             called: RefCell::default(),
+            deferring: RefCell::default(),
             faults: RefCell::default(),
             asked: RefCell::default(),
             unreadable: RefCell::default(),
@@ -153,6 +172,7 @@ impl<'a> Rehearsal<'a> {
             caller: None,
             is_in_doubt: false,
             path: self.path_of_root(),
+            location: Location::default(),
         })
     }
 
@@ -197,10 +217,7 @@ impl<'a> Rehearsal<'a> {
             Kind::Output => self.output(place),
             Kind::Resource(_) => self.resource(frame, node),
             Kind::ModuleCall => self.call_value(frame, node, None),
-            Kind::Provider => {
-                resources::configure(place, declaration.body());
-                Val::unsure()
-            }
+            Kind::Provider => resources::configure(place, declaration.body()).into_value(),
             // A failed check only warns, and an import ends once its object is in the state.
             Kind::Check | Kind::Import => Val::unsure(),
         }

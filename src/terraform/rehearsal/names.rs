@@ -9,7 +9,7 @@ use crate::terraform::loader::Unreadable;
 use crate::terraform::module::Repetition;
 use crate::terraform::program::Node;
 use crate::terraform::syntax::{Body, Expr, ParseError, Span, Step};
-use crate::terraform::values::{Failure, Val};
+use crate::terraform::values::{Digest, Failure, Val};
 
 /// Where an expression stands: in one instance of one declaration, within some `dynamic` blocks.
 #[derive(Clone, Copy)]
@@ -59,7 +59,17 @@ impl Spot<'_> {
     }
 
     pub fn evaluate(self, expr: &Expr) -> Val {
-        self.attempt(expr).unwrap_or_else(Val::unsure)
+        // What fails on both sides of a change most likely gets what it lacks from out of sight.
+        let text = || Digest::of(("fails", self.rehearsal.program.text(self.node, expr.span)));
+        (self.attempt(expr)).unwrap_or_else(|| self.named(Val::unsure(), text))
+    }
+
+    /// For a ledger, gives symbols to the anonymous parts of a value.
+    pub fn named(self, value: Val, source: impl FnOnce() -> Digest) -> Val {
+        if self.gives_symbols() && value.has_anonymous() {
+            return value.named(source());
+        }
+        value
     }
 
     pub fn argument(self, body: &Body, name: &str) -> Val {
@@ -112,13 +122,20 @@ impl Spot<'_> {
             (Repetition::Count(_), Some(step)) => step.attribute().is_some(),
             (Repetition::ForEach(_), Some(step)) => !step.is_index(),
         };
-        if is_misused {
+        if is_misused && !self.gives_symbols() {
             Val::unsure()
         } else if declaration.is_module_call() {
             rehearsal.call_as_read(self.frame, node, steps)
         } else {
             rehearsal.value(self.frame, node)
         }
+    }
+
+    /// Another version of a remote module may hold other files.
+    fn source_of_module(self) -> Digest {
+        let (program, module) = (self.rehearsal.program, self.frame.module);
+        let version = program.remote(module).map(|remote| &remote.label);
+        Digest::of((version, &program.module(module).folder))
     }
 
     /// The value of `name.attribute`, where Terraform itself gives the name.
@@ -150,7 +167,16 @@ impl Scope for Spot<'_> {
             return Ok((self.declared(node, rest), rest));
         }
         Ok(match steps.first().and_then(Step::attribute) {
-            Some(attribute) => (self.built_in(name, attribute), &steps[1..]),
+            Some(attribute) => {
+                let source = || match (name, attribute) {
+                    ("path", "module") => self.source_of_module(),
+                    _ => Digest::of((name, attribute)),
+                };
+                (
+                    self.named(self.built_in(name, attribute), source),
+                    &steps[1..],
+                )
+            }
             None => (Val::unsure(), steps),
         })
     }
@@ -161,6 +187,10 @@ impl Scope for Spot<'_> {
 
     fn budget(&self) -> &Budget {
         &self.rehearsal.program.budget
+    }
+
+    fn gives_symbols(&self) -> bool {
+        self.rehearsal.premises.ledger.is_some()
     }
 
     fn unreadable(&self, path: &str, error: &ParseError) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Ledger;
 use crate::terraform::evaluation::ProviderFacts;
 use crate::terraform::module::Declaration;
 use crate::terraform::tree::FileTree;
@@ -23,6 +24,7 @@ pub struct Premises<'a> {
     /// Without this, only the arguments of a call are held against its module's variables.
     pub enters_calls: bool,
     pub states: &'a dyn States,
+    pub ledger: Option<&'a dyn Ledger>,
 }
 
 pub enum Input {

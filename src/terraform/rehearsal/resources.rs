@@ -7,18 +7,27 @@ use std::sync::Arc;
 use super::instances::generated;
 use super::names::{Iterator, Spot};
 use super::{Frame, Instance, Instances, Rehearsal};
+use crate::terraform::interpreter::Scope;
 use crate::terraform::module::{Declaration, MetaArgument};
 use crate::terraform::program::Node;
 use crate::terraform::syntax::{Block, Body, Expr};
 use crate::terraform::tree::file_name;
-use crate::terraform::values::{Data, Marks, Open, Ty, Val};
+use crate::terraform::values::{Data, Digest, Marks, Open, Ty, Val};
 
 /// What a block's body says.
 #[derive(Default)]
 pub struct Configuration<'a> {
     pub arguments: BTreeMap<&'a str, Val>,
-    /// How many nested blocks there are of each kind. `None` if that is unsure.
-    blocks: BTreeMap<&'a str, Option<usize>>,
+    /// The nested blocks of each kind. An unsure one stands for any number of them.
+    blocks: BTreeMap<&'a str, Vec<Val>>,
+}
+
+impl Configuration<'_> {
+    /// An object, in which the nested blocks of one kind are a tuple.
+    pub fn into_value(self) -> Val {
+        let blocks = (self.blocks.into_iter()).map(|(kind, all)| (kind, Val::tuple(all)));
+        Val::object(self.arguments.into_iter().chain(blocks))
+    }
 }
 
 impl Rehearsal<'_> {
@@ -35,12 +44,24 @@ impl Rehearsal<'_> {
         let of_instance = |instance| {
             let place = self.place(frame, node, instance);
             let mut lifecycles = declaration.body().blocks_of("lifecycle");
-            if !lifecycles.all(|lifecycle| place.may_meet_preconditions(&lifecycle.body)) {
+            let may_go_on = lifecycles.all(|it| place.may_meet_preconditions(&it.body));
+            if !may_go_on && self.premises.ledger.is_none() {
                 return Val::unsure();
             }
-            let configuration = configure(place, declaration.body());
+            let mut configuration = configure(place, declaration.body());
             self.note_written_file(declaration, &configuration);
-            self.as_read(declaration, &configuration)
+            let Some(ledger) = self.premises.ledger else {
+                return self.as_read(declaration, &configuration);
+            };
+            let outputs = self.state_attributes(declaration, &configuration);
+            let backend = || Val::object(configuration.arguments.clone()).digest();
+            let outputs = Vec::from_iter(
+                outputs
+                    .iter()
+                    .map(|(name, all)| (&**name, place.named(all.clone(), backend))),
+            );
+            configuration.arguments.extend(outputs);
+            place.enter(ledger, configuration.into_value())
         };
         instances.gather(instances.all.iter().map(of_instance).collect())
     }
@@ -67,11 +88,12 @@ impl Rehearsal<'_> {
                     told.insert((*name).into(), value.clone().marked(Marks::LOOSE));
                 }
             }
-            for (kind, count) in &configuration.blocks {
-                if let Some(count @ 1..) = *count
+            for (kind, blocks) in &configuration.blocks {
+                if !blocks.is_empty()
+                    && !blocks.iter().any(Val::is_unsure)
                     && providers.lists_blocks_as_written(type_name, kind)
                 {
-                    let blocks = Val::tuple(vec![Val::unsure(); count]);
+                    let blocks = Val::tuple(vec![Val::unsure(); blocks.len()]);
                     told.insert((*kind).into(), blocks.marked(Marks::LOOSE));
                 }
             }
@@ -101,28 +123,29 @@ pub fn configure<'a>(place: Spot, body: &'a Body) -> Configuration<'a> {
     }
     for block in &body.blocks {
         if !matches!(&*block.kind, "lifecycle" | "provisioner" | "connection") {
-            let count = nested(place, block);
-            let sum = configuration
-                .blocks
-                .entry(block.generated_kind())
-                .or_insert(Some(0));
-            *sum = sum.zip(count).map(|(sum, count)| sum + count);
+            let of_kind = configuration.blocks.entry(block.generated_kind());
+            of_kind.or_default().extend(nested(place, block));
         }
     }
     configuration
 }
 
-/// Evaluates a nested block, and returns how many blocks it makes.
-fn nested(place: Spot, block: &Block) -> Option<usize> {
+/// Evaluates a nested block, and returns the blocks that it makes.
+fn nested(place: Spot, block: &Block) -> Vec<Val> {
     if &*block.kind != "dynamic" {
-        contents(place, &block.body);
-        return Some(1);
+        return vec![contents(place, &block.body)];
     }
+    let text = || Digest::of(place.rehearsal.program.text(place.node, block.span));
+    dynamic(place, block).unwrap_or_else(|| vec![place.named(Val::unsure(), text)])
+}
+
+/// `None` if its `for_each` fails.
+fn dynamic(place: Spot, block: &Block) -> Option<Vec<Val>> {
     let named = block.body.value("iterator").and_then(Expr::as_path);
     let name = named.map_or(block.generated_kind(), |(name, _)| name);
     let content = block.body.blocks_of("content").next()?;
     let instances = generated(place, block.body.value("for_each")?)?;
-    for instance in &instances {
+    let of_instance = |instance: &Instance| {
         let iterator = Iterator {
             name,
             value: Val::object([("key", instance.key()), ("value", instance.value())]),
@@ -133,17 +156,35 @@ fn nested(place: Spot, block: &Block) -> Option<usize> {
             is_in_doubt: place.is_in_doubt || instance.is_in_doubt,
             ..place
         };
-        contents(inside, &content.body);
-    }
-    let are_sure = instances.iter().all(|instance| !instance.is_in_doubt);
-    are_sure.then_some(instances.len())
+        let made = contents(inside, &content.body);
+        if instance.is_in_doubt {
+            return instance.name_all(made);
+        }
+        made
+    };
+    Some(instances.iter().map(of_instance).collect())
 }
 
-fn contents(place: Spot, body: &Body) {
+/// Only a ledger needs the value of a nested block. For others it is null.
+fn contents(place: Spot, body: &Body) -> Val {
+    let is_kept = place.gives_symbols();
+    let mut configuration = Configuration::default();
     for argument in &body.arguments {
-        place.evaluate(&argument.value);
+        let value = place.evaluate(&argument.value);
+        if is_kept {
+            configuration.arguments.insert(&argument.name, value);
+        }
     }
     for block in &body.blocks {
-        nested(place, block);
+        let made = nested(place, block);
+        if is_kept {
+            let of_kind = configuration.blocks.entry(block.generated_kind());
+            of_kind.or_default().extend(made);
+        }
+    }
+    if is_kept {
+        configuration.into_value()
+    } else {
+        Val::null()
     }
 }

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::names::Spot;
 use super::{Frame, Input, Instance, Problem, Rehearsal};
-use crate::terraform::interpreter::{conform, constant, type_of};
+use crate::terraform::interpreter::{conform, constant, optional_defaults, type_of};
 use crate::terraform::module::{Declaration, Type};
 use crate::terraform::program::Node;
-use crate::terraform::values::{Marks, Ty, Val};
+use crate::terraform::values::{Digest, Marks, Ty, Val};
 
 impl Rehearsal<'_> {
     pub(super) fn variable(&self, frame: &Rc<Frame>, node: Node) -> Val {
@@ -19,20 +19,48 @@ impl Rehearsal<'_> {
             Marks::NONE
         };
         let any_value = || Val::unsure_of(declared_type(declaration)).marked(marks);
-        let value = match self.input(frame, node) {
+        let input = self.input(frame, node);
+        let source = self.source_of_variable(frame, declaration, &input);
+        let value = match input {
             Input::Given(given) => self.conformed(place, given.marked(marks)),
             Input::Least => self.least(declaration),
             Input::Unsure => None,
         };
-        let value = value.map_or_else(any_value, |value| value.marked(marks));
+        let named = |value: Val| match source {
+            Some(source) => value.named(source),
+            None => value,
+        };
+        let value = named(value.map_or_else(any_value, |value| value.marked(marks)));
 
         // A validation names its own variable.
         self.remember(frame, node, &value);
         if may_be_valid(place, declaration, &value) {
             value
         } else {
-            any_value()
+            named(any_value())
         }
+    }
+
+    /// For a ledger: what the unsure parts of a variable are named after.
+    fn source_of_variable(
+        &self,
+        frame: &Frame,
+        variable: &Declaration,
+        input: &Input,
+    ) -> Option<Digest> {
+        let ledger = self.premises.ledger?;
+        Some(match input {
+            Input::Given(given) if frame.caller.is_some() => {
+                let declared = variable.declared_type();
+                let defaults = declared.map(|it| optional_defaults(it, &self.program.budget));
+                match defaults.filter(|defaults| !defaults.is_empty()) {
+                    Some(defaults) => Digest::of((given.source(), defaults)),
+                    None => given.source(),
+                }
+            }
+            Input::Given(given) => Digest::of((ledger.source_of_input(variable), given.digest())),
+            Input::Least | Input::Unsure => ledger.source_of_input(variable),
+        })
     }
 
     fn input(&self, frame: &Frame, variable: Node) -> Input {

@@ -184,6 +184,13 @@ impl SourceFile {
             .unwrap_or_default()
     }
 
+    /// Where a line is, without its indent and its end.
+    pub fn text_of_line(&self, line: u32) -> Span {
+        let (start, text) = (self.line_start(line), self.line(line));
+        let indent = (text.len() - text.trim_start().len()) as u32;
+        self.span(start + indent, start + text.len() as u32)
+    }
+
     /// What stands on the line before an offset.
     pub fn line_before(&self, offset: u32) -> &str {
         self.text

@@ -3,12 +3,14 @@
 //! Paths use `/`, have no `.` parts, and are relative to the tree's root, which is `""`. Only a
 //! tree on disk has paths that are absolute or start with `..`.
 
+mod changes;
 mod overlay;
 mod presence;
 
 use std::io;
 use std::sync::Arc;
 
+pub use changes::Changes;
 pub use overlay::Overlay;
 pub use presence::{GitIgnores, Presence, presence_in_commit};
 

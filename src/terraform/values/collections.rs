@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use super::{CHECKOUT, Data, Marks, Ty, Val};
+use super::{CHECKOUT, Data, Digest, Marks, Ty, Val};
 
 /// A heavier value is unsure. This bounds every walk, however often a value repeats a shared part.
 pub const MAX_WEIGHT: usize = 4_000_000;
@@ -39,6 +39,8 @@ struct Summary {
     marks: Marks,
     has_unsure: bool,
     has_unsure_type: bool,
+    has_anonymous: bool,
+    has_unknown: bool,
     names_checkout: bool,
 }
 
@@ -56,6 +58,8 @@ impl Summary {
             whole.marks |= part.marks;
             whole.has_unsure |= part.has_unsure;
             whole.has_unsure_type |= part.has_unsure_type;
+            whole.has_anonymous |= part.has_anonymous;
+            whole.has_unknown |= part.has_unknown;
             whole.names_checkout |= value.names_checkout();
         }
         whole
@@ -81,6 +85,7 @@ struct Contents<T> {
     all: T,
     summary: Summary,
     ty: OnceLock<Ty>,
+    digest: OnceLock<Digest>,
 }
 
 #[derive(Clone)]
@@ -90,6 +95,11 @@ pub struct Elements(Arc<Contents<Box<[Val]>>>);
 pub struct Attributes(Arc<Contents<BTreeMap<Arc<str>, Val>>>);
 
 impl Elements {
+    pub(super) fn digest(&self) -> Digest {
+        let build = || Digest::of(("list", Vec::from_iter(self.iter().map(Val::digest))));
+        *self.0.digest.get_or_init(build)
+    }
+
     pub(super) fn tuple_type(&self) -> Ty {
         let build = || Ty::Tuple(self.iter().map(Val::ty).collect());
         self.0.ty.get_or_init(build).clone()
@@ -97,6 +107,11 @@ impl Elements {
 }
 
 impl Attributes {
+    pub(super) fn digest(&self) -> Digest {
+        let entries = self.iter().map(|(key, value)| (key, value.digest()));
+        *(self.0.digest).get_or_init(|| Digest::of(("map", Vec::from_iter(entries))))
+    }
+
     /// Whether the two are copies of one value, and not merely equal.
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -115,6 +130,7 @@ impl FromIterator<Val> for Elements {
             summary: Summary::around(all.iter()),
             all,
             ty: OnceLock::new(),
+            digest: OnceLock::new(),
         }))
     }
 }
@@ -132,6 +148,7 @@ impl<K: Into<Arc<str>>> FromIterator<(K, Val)> for Attributes {
             summary,
             all,
             ty: OnceLock::new(),
+            digest: OnceLock::new(),
         }))
     }
 }
@@ -203,6 +220,8 @@ impl Val {
             Data::Map(ty, all) if all.is_empty() => sure_type(ty),
             Data::Unsure(ty) => Summary {
                 has_unsure: true,
+                has_anonymous: self.symbol.is_none(),
+                has_unknown: self.is_unknown(),
                 ..Summary::of_type(ty)
             },
             Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all) => all.0.summary,
@@ -210,6 +229,8 @@ impl Val {
             Data::Open(open) => Summary {
                 has_unsure: true,
                 has_unsure_type: true,
+                has_anonymous: false,
+                has_unknown: false,
                 ..Summary::around(open.told.values())
             },
         };
@@ -234,6 +255,16 @@ impl Val {
 
     pub fn is_wholly_sure(&self) -> bool {
         !self.summary().has_unsure
+    }
+
+    /// Whether an unsure part of it has no symbol.
+    pub fn has_anonymous(&self) -> bool {
+        self.summary().has_anonymous
+    }
+
+    /// Whether Terraform's plan surely does not know some part of it.
+    pub fn has_unknown(&self) -> bool {
+        self.summary().has_unknown
     }
 
     /// Whether the type of any part of it is in doubt.

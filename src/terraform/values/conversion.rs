@@ -27,7 +27,9 @@ fn convert_at(value: &Val, to: &Ty, path: &mut Vec<String>) -> Outcome {
             return Ok(value.clone());
         }
         (Data::Number(_), Ty::Number) | (Data::Bool(_), Ty::Bool) => value.data.clone().into(),
-        (Data::Unsure(from) | Data::Null(from), _) => convert_absent(value, from, to)?,
+        (Data::Unsure(from) | Data::Null(from), _) => {
+            value.name_conversion(convert_absent(value, from, to)?)
+        }
         (Data::Number(_) | Data::Bool(_), Ty::String) => {
             Val::string(&value.as_text().unwrap_or_default())
         }

@@ -11,6 +11,7 @@ mod marks;
 pub mod numbers;
 mod sets;
 mod showing;
+mod symbols;
 mod types;
 mod unification;
 
@@ -24,6 +25,7 @@ pub use conversion::convert;
 pub use failure::{Failure, FailureKind, Outcome};
 pub use marks::Marks;
 pub use showing::with_values_hidden;
+pub use symbols::{Digest, Form, Symbol};
 pub use types::Ty;
 pub use unification::{can_convert, unify};
 
@@ -39,6 +41,8 @@ pub const MAX_STRING_BYTES: usize = 8 << 20;
 pub struct Val {
     pub data: Data,
     pub marks: Marks,
+    /// Where an unsure or open value comes from.
+    pub symbol: Option<Arc<Symbol>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,6 +69,7 @@ impl From<Data> for Val {
         Self {
             data,
             marks: Marks::NONE,
+            symbol: None,
         }
     }
 }
@@ -84,6 +89,7 @@ impl Val {
         Self {
             data: Data::Unsure(collection),
             marks: Marks::LOOSE,
+            symbol: None,
         }
     }
 

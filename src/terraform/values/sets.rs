@@ -18,7 +18,8 @@ impl Val {
     pub fn set(element: Ty, elements: impl IntoIterator<Item = Val>) -> Val {
         let all = Val::tuple(elements);
         let marks = all.deep_marks();
-        let unsure = |element: Ty| Val::unsure_of(Ty::set(element)).marked(marks.secrecy());
+        let unsure =
+            |element: Ty| all.name_set(Val::unsure_of(Ty::set(element)).marked(marks.secrecy()));
         let Some(elements) = all.as_elements().filter(|_| all.is_wholly_sure()) else {
             return unsure(if all.is_loose() { Ty::Any } else { element });
         };

@@ -1,0 +1,289 @@
+//! The plan of one deployment, and what the rules see in it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::deployments::{Deployment, Given, Stand};
+use super::inputs;
+use super::tools::tool_of;
+use crate::analysis::analyser::{Analyser, opaque_module};
+use crate::analysis::containment::{as_unknown_values, contained, skipped_file};
+use crate::analysis::rehearsing::{MAX_HOPS, Neighbours, Stage, Supplies, premises};
+use crate::environments::{Backend, Inputs, Kind};
+use crate::finding::Skipped;
+use crate::finding::plan::Change;
+use crate::plan::{self, Cause, Causes, Comparison, Side, Sources};
+use crate::rules::FileMark;
+use crate::rules::planned::missing_moved::handovers::Traffic;
+use crate::rules::planned::{self, Scene, Sighting};
+use crate::terraform::module::{Declaration, Module};
+use crate::terraform::program::{ModuleInstance, Program};
+use crate::terraform::rehearsal::{Ledger, Premises, Rehearsed, rehearse};
+use crate::terraform::syntax::SourceFile;
+use crate::terraform::tree::{Changes, is_terraform_file};
+use crate::terraform::values::Digest;
+
+#[derive(Clone, Copy)]
+pub struct Planner<'a> {
+    pub base: &'a Analyser<'a>,
+    pub head: &'a Analyser<'a>,
+    /// From a folder of the base to the one that it is in the head.
+    pub moves: &'a BTreeMap<String, String>,
+    pub applies_rules: bool,
+}
+
+#[derive(Default)]
+pub struct Compared {
+    pub changes: Vec<Change>,
+    pub problem: Option<String>,
+    pub skipped: Vec<Skipped>,
+    pub sightings: Vec<Sighting>,
+    pub traffic: Traffic,
+}
+
+/// Why a deployment has no plan.
+pub struct NoPlan {
+    problem: &'static str,
+    skipped: Vec<Skipped>,
+}
+
+impl From<Vec<Skipped>> for NoPlan {
+    fn from(skipped: Vec<Skipped>) -> Self {
+        let problem = "It could not be read or worked out, so there is no plan.";
+        Self { problem, skipped }
+    }
+}
+
+/// One side of a deployment, ready to be rehearsed.
+pub struct Prepared<'a> {
+    stage: Stage<'a>,
+    stand: &'a Stand,
+    program: Program,
+    inputs: Inputs,
+}
+
+impl<'a> Planner<'a> {
+    pub fn compare(self, deployment: &Deployment) -> Compared {
+        let stage = Stage::of(self.head, None);
+        let judge = |comparison: &Comparison, old: Option<&Prepared>, new: &Prepared| {
+            self.judge(deployment, comparison, old, new)
+        };
+        self.with_comparison(deployment, stage, judge)
+            .unwrap_or_else(|no_plan| Compared {
+                problem: Some(no_plan.problem.into()),
+                skipped: no_plan.skipped,
+                ..Compared::default()
+            })
+    }
+
+    /// `head` is the head's own stage, or that with some fixes applied.
+    pub fn with_comparison<T>(
+        self,
+        deployment: &Deployment,
+        head: Stage,
+        work: impl FnOnce(&Comparison, Option<&Prepared>, &Prepared) -> T,
+    ) -> Result<T, NoPlan> {
+        let folder = &deployment.new.root.folder;
+        let attempt = || {
+            let old = deployment
+                .old
+                .as_ref()
+                .map(|old| Prepared::new(Stage::of(self.base, None), old));
+            let (old, mut new) = (old.transpose()?, Prepared::new(head, &deployment.new)?);
+            // What set its variables out of sight until now still does.
+            let was_driven = |old: &Stand| !old.environment.lacking.is_empty();
+            new.inputs.from_outside.anything |= deployment.old.as_ref().is_some_and(was_driven);
+
+            let (old_module, new_module) = (old.as_ref().map(Prepared::module), new.module());
+            let rehearse_old =
+                |ledger: &dyn Ledger| old.as_ref().expect("it has a base").rehearse(None, ledger);
+            let old_source =
+                |it: &Declaration| inputs::source(it, Some(new_module), &new.program.budget);
+            let old_side = old.as_ref().map(|old| Side {
+                program: &old.program,
+                rehearse: &rehearse_old,
+                source_of_input: &old_source,
+            });
+            let new_side = Side {
+                program: &new.program,
+                rehearse: &|ledger| new.rehearse(old_module, ledger),
+                source_of_input: &|it| new.source(it, old_module),
+            };
+            let tool = tool_of(head.loader, folder, &new.program);
+            let comparison = plan::compare(old_side.as_ref(), &new_side, tool, self.applies_rules);
+            Ok(work(&comparison, old.as_ref(), &new))
+        };
+        contained(folder, || Ok(attempt()))?
+    }
+
+    fn judge(
+        self,
+        deployment: &Deployment,
+        comparison: &Comparison,
+        old: Option<&Prepared>,
+        new: &Prepared,
+    ) -> Compared {
+        let Stand {
+            root,
+            environment,
+            given,
+        } = &deployment.new;
+        let sources = Sources {
+            changes: &Changes::new(self.base.loader.tree, self.head.loader.tree),
+            inputs: &new.inputs,
+            old_inputs: old.map(|old| &old.inputs),
+            unit: environment.unit.as_deref(),
+        };
+        let has_other_state = old
+            .and_then(Prepared::backend)
+            .zip(new.backend())
+            .is_some_and(|(old, new)| old.is_apart_from(&new));
+        let migration = "The change points it at another state. This plan holds once the old state is migrated there.";
+        let proviso = deployment
+            .proviso
+            .clone()
+            .or(has_other_state.then(|| migration.into()));
+        let mut compared = Compared {
+            changes: plan::changes(
+                &comparison.steps,
+                &Causes::new(comparison, &comparison.steps, &sources),
+            ),
+            problem: plan::why_refused(comparison).or(proviso.clone()),
+            skipped: new.skipped(&comparison.rehearsed),
+            ..Compared::default()
+        };
+        if self.applies_rules && proviso.is_none() {
+            let scene = Scene {
+                comparison,
+                causes: &Causes::new(comparison, &comparison.steps_if_moved, &sources),
+                root: &root.folder,
+                environment: (*given == Given::ByEnvironment).then_some(&environment.name),
+                is_ordinary: deployment.is_ordinary(),
+                is_deployed_once: root.kind == Kind::Once && environment.unit.is_none(),
+                line_of: &|cause| self.line_of(cause),
+            };
+            let settings = self.head.options.settings;
+            compared.sightings = planned::check(&scene, |rule| settings.is_on(rule.id));
+            if settings.is_on(planned::missing_moved::RULE.id) {
+                compared.traffic = Traffic::of(&scene);
+            }
+        }
+        compared
+    }
+
+    fn line_of(self, cause: &Cause) -> Option<FileMark> {
+        let loader = &if cause.is_in_base {
+            self.base
+        } else {
+            self.head
+        }
+        .loader;
+        let file = if is_terraform_file(&cause.file) {
+            loader.file_at(&cause.file).ok()?
+        } else {
+            let bytes = loader.tree.read(&cause.file).ok()?;
+            Arc::new(SourceFile::plain(
+                &cause.file,
+                &String::from_utf8_lossy(&bytes),
+            ))
+        };
+        Some(FileMark::of_line(&file, cause.line, ""))
+    }
+}
+
+impl<'a> Prepared<'a> {
+    fn new(stage: Stage<'a>, stand: &'a Stand) -> Result<Self, NoPlan> {
+        let no_plan = |problem| NoPlan {
+            problem,
+            skipped: Vec::new(),
+        };
+        let environment = &stand.environment;
+        let program = match environment.unit {
+            Some(_) => stage.program_of(environment)?,
+            None => Some(
+                stage
+                    .analyser
+                    .program_to_depth(stage.loader, &environment.root, None)?,
+            ),
+        };
+        let program = program.ok_or(no_plan(
+            "The unit's module cannot be had, so there is no plan.",
+        ))?;
+        if program.module(ModuleInstance::ROOT).versions.is_legacy {
+            return Err(no_plan(
+                "It is written for Terraform 0.11, so there is no plan.",
+            ));
+        }
+        let mut inputs = Neighbours::new(stage.analyser, environment, MAX_HOPS).inputs(stage);
+        inputs::name_given(&mut inputs, environment.unit.as_deref(), stage.loader);
+        Ok(Self {
+            stage,
+            stand,
+            program,
+            inputs,
+        })
+    }
+
+    fn module(&self) -> &Module {
+        self.program.module(ModuleInstance::ROOT)
+    }
+
+    fn source(&self, variable: &Declaration, other_side: Option<&Module>) -> Digest {
+        inputs::source(variable, other_side, &self.program.budget)
+    }
+
+    fn rehearse(&self, in_base: Option<&Module>, ledger: &dyn Ledger) -> Rehearsed {
+        let Stand {
+            root,
+            environment,
+            given,
+        } = self.stand;
+        let neighbours = Neighbours::new(self.stage.analyser, environment, MAX_HOPS);
+        let supplies = Supplies::new(self.stage.analyser, environment);
+        let is_supplied = |path: &str| supplies.reach(path);
+        let input = |variable: &Declaration| inputs::input(*given, &self.inputs, in_base, variable);
+        let premises = Premises {
+            runs_in_root: !matches!(root.kind, Kind::Called | Kind::Library),
+            ledger: Some(ledger),
+            ..premises(
+                self.stage.loader,
+                environment,
+                &input,
+                &is_supplied,
+                &neighbours,
+            )
+        };
+        rehearse(&self.program, &premises)
+    }
+
+    fn backend(&self) -> Option<Backend> {
+        let of_unit = self
+            .stand
+            .environment
+            .unit
+            .as_ref()
+            .and_then(|unit| unit.state.as_ref());
+        match of_unit {
+            Some((kind, settings)) => Some(Backend::of_value(kind, settings)),
+            None => self
+                .module()
+                .files
+                .iter()
+                .find_map(|file| Backend::in_file(file)),
+        }
+    }
+
+    fn skipped(&self, rehearsed: &Rehearsed) -> Vec<Skipped> {
+        let files = self.inputs.unreadable.iter().chain(&rehearsed.unreadable);
+        let modules = self
+            .program
+            .opaque_calls
+            .iter()
+            .map(|call| opaque_module(&self.program, call));
+        files
+            .map(skipped_file)
+            .map(as_unknown_values)
+            .chain(modules)
+            .collect()
+    }
+}

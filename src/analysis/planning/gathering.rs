@@ -1,0 +1,175 @@
+//! One finding for each cause, however many environments and blocks it reaches.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::comparing::Compared;
+use super::deployments::Deployment;
+use crate::analysis::analyser::Analyser;
+use crate::analysis::containment::contained;
+use crate::analysis::placing::{MAX_RELATED, Placed, place_in_files};
+use crate::finding::Severity;
+use crate::rules::planned::missing_moved::{self, handovers};
+use crate::rules::planned::{IN_ORDER, Sighting};
+use crate::rules::{FileMark, listed};
+use crate::terraform::budget::Budget;
+use crate::terraform::rehearsal::Address;
+
+/// What [`Deployment::key`] gives.
+pub type DeploymentKey = (String, String, bool);
+
+pub struct Fault {
+    pub placed: Placed,
+    /// The objects that its fix has to keep.
+    pub losses: Vec<(DeploymentKey, Address)>,
+}
+
+/// A sighting, with all that have been joined to it.
+struct Seen {
+    lead: Sighting,
+    root: String,
+    losses: Vec<(DeploymentKey, Address)>,
+    /// The further blocks of the lead's module that it is about.
+    addresses: Vec<String>,
+}
+
+pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compared>) -> Vec<Fault> {
+    let settings = head.options.settings;
+    let (mut sightings, traffic): (Vec<_>, Vec<_>) = compared
+        .into_iter()
+        .map(|it| (it.sightings, it.traffic))
+        .unzip();
+    let budget = Budget::until(head.options.deadline);
+    for (position, handover) in
+        contained("", || Ok(handovers::between_roots(traffic, &budget))).unwrap_or_default()
+    {
+        let is_explained = |other: &Sighting| {
+            other
+                .losses
+                .iter()
+                .all(|it| it.identity == handover.losses[0].identity)
+        };
+        sightings[position].retain(|other| other.losses.is_empty() || !is_explained(other));
+        sightings[position].push(handover);
+    }
+    let mut all = Vec::new();
+    for (deployment, sightings) in deployments.iter().zip(sightings) {
+        let wanted = sightings
+            .into_iter()
+            .filter(|it| !settings.excludes(&it.draft.place.file.path));
+        all.extend(wanted.map(|lead| {
+            Seen {
+                losses: lead
+                    .losses
+                    .iter()
+                    .map(|loss| (deployment.key(), loss.address.clone()))
+                    .collect(),
+                root: deployment.new.root.folder.clone(),
+                addresses: Vec::new(),
+                lead,
+            }
+        }));
+    }
+    let by_fingerprint = |it: &Sighting| {
+        let draft = &it.draft;
+        (
+            it.rule.id,
+            draft.module.clone(),
+            draft.addresses.clone(),
+            draft.detail.clone(),
+        )
+    };
+    // A line can call for `moved` blocks and still replace something else, and only the first has a fix.
+    let by_line = |it: &Sighting| {
+        (
+            it.rule.id == missing_moved::RULE.id,
+            line_of(&it.draft.place),
+        )
+    };
+    let place = |seen: Seen| {
+        let Seen {
+            lead,
+            root,
+            losses,
+            addresses,
+        } = seen;
+        let mut placed = place_in_files(&root, lead.rule, lead.draft, settings)?;
+        placed.finding.chain = lead.chain;
+        placed.finding.addresses.extend(addresses);
+        Some(Fault { placed, losses })
+    };
+    joined(joined(all, by_fingerprint), by_line)
+        .into_iter()
+        .filter_map(place)
+        .collect()
+}
+
+fn line_of(mark: &FileMark) -> (String, u32) {
+    (mark.file.path.clone(), mark.file.line_of(mark.span.start))
+}
+
+/// The gravest of each group speaks for it.
+fn joined<K: Eq + Hash>(mut all: Vec<Seen>, key: impl Fn(&Sighting) -> K) -> Vec<Seen> {
+    all.sort_by_key(|Seen { lead, .. }| {
+        let order = IN_ORDER.iter().position(|rule| rule.id == lead.rule.id);
+        (Reverse(lead.draft.severity), order)
+    });
+    let (mut groups, mut positions) = (Vec::<Vec<Seen>>::new(), FxHashMap::default());
+    for seen in all {
+        let position = *positions.entry(key(&seen.lead)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(seen);
+    }
+    groups.into_iter().map(as_one).collect()
+}
+
+fn as_one(mut group: Vec<Seen>) -> Seen {
+    let mut one = group.remove(0);
+    let draft = &mut one.lead.draft;
+    let has_fix =
+        !draft.patches.is_empty() && group.iter().all(|it| !it.lead.draft.patches.is_empty());
+    let mut others = BTreeSet::new();
+    for Seen {
+        lead: other,
+        losses,
+        ..
+    } in group
+    {
+        let is_other_block = other.draft.addresses != draft.addresses;
+        if is_other_block && other.draft.module == draft.module {
+            one.addresses.extend(other.draft.addresses);
+        }
+        // A note adds nothing that a comment has to say.
+        if other.draft.severity > Severity::Note || draft.severity == Severity::Note {
+            others.extend(
+                other
+                    .losses
+                    .into_iter()
+                    .filter(|_| is_other_block)
+                    .map(|loss| loss.shown),
+            );
+            draft.environments.extend(other.draft.environments);
+            draft
+                .related
+                .extend([other.draft.place].into_iter().chain(other.draft.related));
+        }
+        draft.patches.extend(other.draft.patches);
+        one.losses.extend(losses);
+    }
+    draft.environments.sort();
+    draft.environments.dedup();
+    let mut lines = FxHashSet::from_iter([line_of(&draft.place)]);
+    draft.related.retain(|mark| lines.insert(line_of(mark)));
+    draft.related.truncate(MAX_RELATED);
+    let mut patches = FxHashSet::default();
+    draft.patches.retain(|it| {
+        has_fix && patches.insert((it.file.path.clone(), it.span.start, it.text.clone()))
+    });
+    if !others.is_empty() {
+        draft.why += &format!(" The same line also costs {}.", listed(others));
+    }
+    one
+}

@@ -1,0 +1,139 @@
+//! Proves the fixes of the rules on the plan. With the edits applied, the finding's objects are
+//! kept, and no deployment that has an edited module loses another object or refuses a move.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::comparing::Planner;
+use super::deployments::Deployment;
+use super::gathering::{DeploymentKey, Fault};
+use crate::analysis::proof::{TakenLines, edited};
+use crate::analysis::rehearsing::Stage;
+use crate::environments::terragrunt::Units;
+use crate::plan::{Comparison, Fate};
+use crate::terraform::loader::Loader;
+use crate::terraform::rehearsal::Address;
+use crate::terraform::tree::folder_of;
+
+/// Findings that so many trials do not reach go out with no fix.
+const MAX_TRIALS: usize = 16;
+
+/// What goes wrong in one deployment.
+struct Harm {
+    /// The addresses in the base of the objects that are deleted, or may be.
+    lost: FxHashSet<Address>,
+    /// How many `moved` blocks Terraform refuses, or may.
+    doubtful_moves: usize,
+}
+
+struct Prover<'a> {
+    planner: Planner<'a>,
+    /// With no fix. `None` if there is no plan.
+    before: FxHashMap<DeploymentKey, Option<Harm>>,
+    trials: usize,
+}
+
+pub fn attach_fixes(planner: Planner, faults: &mut [Fault]) {
+    let mut prover = Prover {
+        planner: Planner {
+            applies_rules: false,
+            ..planner
+        },
+        before: FxHashMap::default(),
+        trials: MAX_TRIALS,
+    };
+    let mut open = Vec::from_iter(
+        faults
+            .iter_mut()
+            .filter(|it| !it.placed.candidates.is_empty()),
+    );
+    while !open.is_empty() && prover.trials > 0 {
+        let mut taken = TakenLines::default();
+        let together = open.extract_if(.., |fault| taken.take(&fault.placed.candidates[0]));
+        prover.prove(&mut Vec::from_iter(together));
+    }
+}
+
+impl Prover<'_> {
+    /// One object may be kept only if another is, so fixes are tried together first.
+    fn prove(&mut self, batch: &mut [&mut Fault]) {
+        if self.trials == 0 {
+            return;
+        }
+        self.trials -= 1;
+        if self.holds(batch) {
+            for fault in batch {
+                fault.placed.finding.fix = fault.placed.candidates.pop();
+            }
+        } else if batch.len() > 1 {
+            let (first, second) = batch.split_at_mut(batch.len() / 2);
+            self.prove(first);
+            self.prove(second);
+        }
+    }
+
+    fn holds(&mut self, batch: &[&mut Fault]) -> bool {
+        let (planner, head) = (self.planner, self.planner.head);
+        let fixes = || batch.iter().map(|fault| &fault.placed.candidates[0]);
+        let Some(loader) = edited(&head.loader, fixes()) else {
+            return false;
+        };
+        // A file may be in several folders through links, and then all of those have changed.
+        let edited_folders = fixes()
+            .flat_map(|fix| &fix.edits)
+            .map(|edit| folder_of(&edit.file).to_owned());
+        let losing = batch
+            .iter()
+            .flat_map(|fault| &fault.losses)
+            .map(|((root, ..), _)| root.clone());
+        let folders = head.with_users(BTreeSet::from_iter(edited_folders.chain(losing)));
+        let deployments = planner.deployments(&Vec::from_iter(folders));
+
+        let unknown = deployments
+            .par_iter()
+            .filter(|it| !self.before.contains_key(&it.key()));
+        let measured: Vec<_> = unknown
+            .map(|it| (it.key(), harm(planner, it, &head.loader)))
+            .collect();
+        self.before.extend(measured);
+
+        let to_keep = FxHashSet::from_iter(batch.iter().flat_map(|fault| &fault.losses));
+        deployments.par_iter().all(|deployment| {
+            let key = deployment.key();
+            let Some((before, after)) = self.before[&key]
+                .as_ref()
+                .zip(harm(planner, deployment, &loader))
+            else {
+                return false;
+            };
+            let is_tolerated = |lost: &Address| {
+                before.lost.contains(lost) && !to_keep.contains(&(key.clone(), lost.clone()))
+            };
+            after.doubtful_moves <= before.doubtful_moves && after.lost.iter().all(is_tolerated)
+        })
+    }
+}
+
+fn harm(planner: Planner, deployment: &Deployment, loader: &Loader) -> Option<Harm> {
+    let stage = Stage {
+        loader,
+        units: &Units::default(),
+        ..Stage::of(planner.head, None)
+    };
+    planner
+        .with_comparison(deployment, stage, |comparison, _, _| harm_in(comparison))
+        .ok()
+}
+
+fn harm_in(comparison: &Comparison) -> Harm {
+    let steps = comparison.steps.iter();
+    let losing = steps.filter(|step| step.loses_object() || step.fate == Fate::UnsureAddress);
+    Harm {
+        lost: losing
+            .filter_map(|step| Some(step.old.as_ref()?.address().clone()))
+            .collect(),
+        doubtful_moves: comparison.move_faults.len() + comparison.moves_of_what_may_exist(),
+    }
+}

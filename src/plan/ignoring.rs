@@ -1,0 +1,78 @@
+//! `ignore_changes`: what it lists keeps its old value.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::terraform::module::Declaration;
+use crate::terraform::syntax::{Expr, ExprKind, StepKind, parse_expression};
+use crate::terraform::values::Val;
+
+/// The arguments that the provider is given for an object that exists.
+pub fn arguments(resource: &Declaration, old: &Val, new: &Val) -> Val {
+    let Some(listed) = resource.lifecycle("ignore_changes") else {
+        return new.clone();
+    };
+    let is_all = |expr: &Expr| matches!(expr.quoted_or_dotted().as_deref(), Some("all" | "*"));
+    if is_all(listed) || listed.elements().iter().any(is_all) {
+        return old.clone();
+    }
+    let paths = listed.elements().iter().filter_map(path_in);
+    paths.fold(new.clone(), |new, path| with_old(old, &new, &path))
+}
+
+/// Its names, keys and indexes, all as text.
+fn path_in(expr: &Expr) -> Option<Vec<String>> {
+    if let Some(quoted) = expr.as_str() {
+        return path_in(&parse_expression(quoted).filter(|it| it.as_str().is_none())?);
+    }
+    let (name, steps) = expr.as_path()?;
+    let steps = steps.iter().map(|step| match &step.kind {
+        StepKind::Attribute(name) => Some(name.to_string()),
+        StepKind::Index(key) if let ExprKind::String(key) = &key.kind => Some(key.to_string()),
+        _ => Some(step.position()?.to_string()),
+    });
+    [Some(name.to_owned())].into_iter().chain(steps).collect()
+}
+
+fn with_old(old: &Val, new: &Val, path: &[String]) -> Val {
+    let Some((step, rest)) = path.split_first() else {
+        return old.clone();
+    };
+    if let (Some(old_parts), Some(new_parts)) = (old.as_elements(), new.as_elements()) {
+        let mut position = 0;
+        let wanted = step
+            .parse::<usize>()
+            .ok()
+            .filter(|at| *at < new_parts.len());
+        return new.with_parts(|part| {
+            position += 1;
+            match wanted
+                .filter(|at| at + 1 == position)
+                .and_then(|at| old_parts.get(at))
+            {
+                Some(old_part) => with_old(old_part, part, rest),
+                None => part.clone(),
+            }
+        });
+    }
+    let entries_of = |value: &Val| match value.as_attributes() {
+        Some(all) => Some(all.clone()),
+        None => value.is_null().then(BTreeMap::<Arc<str>, Val>::new),
+    };
+    let (Some(old_entries), Some(mut entries)) = (entries_of(old), entries_of(new)) else {
+        return new.clone();
+    };
+    let [old_part, new_part] = [&old_entries, &entries].map(|all| all.get(&**step).cloned());
+    let or_null = |part: Option<Val>| part.unwrap_or_else(Val::null);
+    let kept = with_old(&or_null(old_part), &or_null(new_part), rest);
+    if kept.is_null() && !old_entries.contains_key(&**step) {
+        entries.remove(&**step);
+    } else {
+        entries.insert(step.as_str().into(), kept);
+    }
+    match new.ty().element() {
+        _ if entries.is_empty() && old_entries.is_empty() => old.clone(),
+        Some(element) => Val::map(element.clone(), entries).marked(new.marks),
+        None => Val::object(entries).marked(new.marks),
+    }
+}

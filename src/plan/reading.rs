@@ -1,0 +1,298 @@
+//! What a reference to a resource gives while the plan is made.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::arguments::{default_of, placement};
+use super::step::Object;
+use crate::catalog::changes::{self, InUpdate};
+use crate::catalog::traits::{self, Trait};
+use crate::catalog::{self, Attribute, Catalog, Schema, Shape, Source};
+use crate::terraform::Mode;
+use crate::terraform::evaluation::ProviderFacts;
+use crate::terraform::module::Declaration;
+use crate::terraform::rehearsal::{Answer, Entry};
+use crate::terraform::values::{Digest, Form, Marks, Open, Ty, Val};
+
+/// Where the attributes come from that the configuration does not set.
+#[derive(Clone)]
+pub enum Computed {
+    /// From the cloud, which has the object.
+    Existing,
+    /// From what the base reads of the object, which may be updated.
+    Kept {
+        old: Val,
+        is_updated: Answer,
+    },
+    /// From the apply.
+    Unknown,
+    Unsure,
+}
+
+/// `arguments` are the object's, but for what it ignores.
+pub fn of_object(object: &Object, arguments: &Val, computed: Computed) -> Val {
+    let reader = Reader {
+        mode: Mode::Managed,
+        type_name: object.kind.clone(),
+        schema: catalog::schema(Mode::Managed, &object.kind),
+        identity: object.identity,
+        doubt: Digest::unique(),
+        renders_text: false,
+    };
+    let told = if object.is_module {
+        &Val::null()
+    } else {
+        arguments
+    };
+    let state = match computed {
+        Computed::Existing
+        | Computed::Kept {
+            is_updated: Answer::No,
+            ..
+        } => object.identity,
+        _ => reader.doubt,
+    };
+    let read = Arc::new(reader).block(String::new(), told, computed);
+    read.with_symbol(Digest::of((state, arguments.digest())), Form::Opaque)
+}
+
+/// Data sources with the same arguments give the same answer, wherever they stand.
+pub fn of_data_source(declaration: &Declaration, entry: &Entry) -> Val {
+    let (mode, type_name) = (
+        declaration.mode().unwrap_or(Mode::Data),
+        declaration.type_name(),
+    );
+    let place = placement(&entry.provider).digest();
+    let mut identity = Digest::of((type_name, entry.arguments.digest(), place));
+    let computed = match entry.is_deferred {
+        _ if entry.arguments.has_unknown() => Computed::Unknown,
+        Answer::Yes => Computed::Unknown,
+        Answer::Maybe => Computed::Unsure,
+        Answer::No => Computed::Existing,
+    };
+    if let Some(Form::Unknown(Some(awaited))) = entry.arguments.unknown_part() {
+        identity = *awaited;
+    }
+    let reader = Reader {
+        mode,
+        type_name: type_name.into(),
+        schema: catalog::schema(mode, type_name),
+        identity,
+        doubt: Digest::unique(),
+        renders_text: traits::has(declaration, Trait::RendersText),
+    };
+    let source = if matches!(computed, Computed::Existing) {
+        identity
+    } else {
+        reader.doubt
+    };
+    let read = Arc::new(reader).block(String::new(), &entry.arguments, computed);
+    read.with_symbol(source, Form::Opaque)
+}
+
+struct Reader {
+    mode: Mode,
+    type_name: Arc<str>,
+    schema: Option<Schema>,
+    identity: Digest,
+    /// What the attributes are named after that may have changed.
+    doubt: Digest,
+    renders_text: bool,
+}
+
+/// The top-level block, or a nested one.
+struct Block {
+    /// Such as `metadata.`, or empty.
+    prefix: String,
+    arguments: Val,
+    computed: Computed,
+    /// Tells it from the other blocks of its kind.
+    position: Digest,
+}
+
+impl Reader {
+    fn attribute_at(&self, path: &str) -> Option<Attribute> {
+        self.schema?.attribute(path)
+    }
+
+    fn block(self: &Arc<Self>, prefix: String, arguments: &Val, computed: Computed) -> Val {
+        let position = Digest::of(&prefix);
+        self.open(Block {
+            prefix,
+            arguments: arguments.clone(),
+            computed,
+            position,
+        })
+    }
+
+    fn open(self: &Arc<Self>, block: Block) -> Val {
+        let mut told = BTreeMap::new();
+        for (name, value) in block.arguments.as_attributes().into_iter().flatten() {
+            if !value.is_null() {
+                told.extend(
+                    self.configured(&block, name, value)
+                        .map(|read| (name.clone(), read)),
+                );
+            }
+        }
+        let reader = self.clone();
+        let rest = Box::new(move |name: &str| reader.unset(&block, name));
+        Val::open(Open { told, rest })
+    }
+
+    /// `None` if it is as good as not set.
+    fn configured(self: &Arc<Self>, block: &Block, name: &str, value: &Val) -> Option<Val> {
+        let path = format!("{}{name}", block.prefix);
+        let shape = self.attribute_at(&path).map(|attribute| attribute.shape);
+        let is_block = self.schema.is_some_and(|schema| schema.is_block(&path));
+        let is_plain = value.as_elements().is_none() && value.as_attributes().is_none();
+        // The provider has its own order, and may fill in parts.
+        let opaque = || {
+            let state = match block.computed {
+                Computed::Unknown | Computed::Unsure => self.doubt,
+                _ => self.identity,
+            };
+            let state = (is_block || shape.is_none()).then_some(state);
+            let form = value.unknown_part().cloned().unwrap_or(Form::Opaque);
+            let source = Digest::of((state, &path, value.digest()));
+            Val::symbolic(Ty::Any, source, form).marked(value.deep_marks().hiding())
+        };
+        Some(match (shape, value.as_elements()) {
+            (Some(Shape::Any), _) => value.clone(),
+            (_, Some([])) if is_block => return None,
+            (Some(Shape::List), Some(all)) if is_block && !all.iter().any(Val::is_unsure) => {
+                let nested = |(position, arguments)| self.nested(block, name, position, arguments);
+                Val::tuple(all.iter().enumerate().map(nested)).marked(Marks::LOOSE)
+            }
+            _ if is_block => opaque(),
+            (Some(Shape::Set), _) => opaque(),
+            (None, None) if self.mode == Mode::Data => value.clone(),
+            (None, _) if !is_plain => opaque(),
+            _ => value.clone().marked(Marks::LOOSE),
+        })
+    }
+
+    fn nested(
+        self: &Arc<Self>,
+        outer: &Block,
+        name: &str,
+        position: usize,
+        arguments: &Val,
+    ) -> Val {
+        let computed = match &outer.computed {
+            Computed::Kept { old, is_updated } => {
+                let old = old
+                    .get(name)
+                    .and_then(|all| all.as_elements()?.get(position).cloned());
+                let is_updated = *is_updated;
+                old.map_or(Computed::Unsure, |old| Computed::Kept { old, is_updated })
+            }
+            other => other.clone(),
+        };
+        let state = match computed {
+            Computed::Unknown | Computed::Unsure => self.doubt,
+            _ => self.identity,
+        };
+        let position = Digest::of((outer.position, name, position));
+        let read = self.open(Block {
+            prefix: format!("{}{name}.", outer.prefix),
+            arguments: arguments.clone(),
+            computed,
+            position,
+        });
+        read.with_symbol(
+            Digest::of((state, position, arguments.digest())),
+            Form::Opaque,
+        )
+    }
+
+    fn unset(&self, block: &Block, name: &str) -> Val {
+        let path = format!("{}{name}", block.prefix);
+        let attribute = self.attribute_at(&path);
+        let is_text = Catalog.is_text(self.mode, &self.type_name, &path);
+        let ty = if is_text { Ty::String } else { Ty::Any };
+        let named = |after: Digest, form| {
+            Val::symbolic(ty.clone(), Digest::of((after, block.position, name)), form)
+        };
+        let is_managed = self.mode == Mode::Managed;
+        if is_managed && let Some(default) = default_of(&self.type_name, &path) {
+            return default;
+        }
+        if attribute.is_some_and(|it| it.source == Source::Optional && it.shape == Shape::Primitive)
+        {
+            return named(Digest::of(&self.type_name), Form::Attribute { scope: None });
+        }
+        let unknown = || named(self.doubt, Form::Unknown(Some(self.identity)));
+        let unsure = || named(self.doubt, Form::Opaque);
+        if (&*self.type_name, name) == ("terraform_data", "output") {
+            return output_of_terraform_data(block, unknown, unsure);
+        }
+        match &block.computed {
+            Computed::Unsure => unsure(),
+            Computed::Unknown => match attribute {
+                Some(it) if it.known_at_plan && is_managed => unsure(),
+                Some(it) if it.source != Source::Optional => unknown(),
+                None if self.schema.is_none() && name == "id" => unknown(),
+                _ => unsure(),
+            },
+            Computed::Kept { old, is_updated } => {
+                let top_level = path.split('.').next().unwrap_or_default();
+                match (is_updated, changes::in_update(&self.type_name, top_level)) {
+                    (Answer::No, _) | (_, InUpdate::Stays) => old.get(name).unwrap_or_else(unsure),
+                    (Answer::Yes, InUpdate::TurnsUnknown) if top_level == name => unknown(),
+                    _ => unsure(),
+                }
+            }
+            Computed::Existing if is_managed && let Some(echo) = self.echo(block, &path) => echo,
+            Computed::Existing if attribute.is_none() && name != "id" => {
+                named(self.identity, Form::Opaque)
+            }
+            Computed::Existing if self.renders_text && name != "id" => {
+                let form = Form::Encoding(self.type_name.clone(), block.arguments.clone());
+                named(self.identity, form)
+            }
+            Computed::Existing => {
+                let is_own = is_managed && traits::is_unique_to_its_object(&path);
+                let scope = is_own.then(|| Digest::of((&self.type_name, name)));
+                named(self.identity, Form::Attribute { scope })
+            }
+        }
+    }
+
+    /// The value of an attribute that only repeats the object's name.
+    fn echo(&self, block: &Block, path: &str) -> Option<Val> {
+        let name = block
+            .arguments
+            .get(Catalog.echoed_argument(&self.type_name, path)?)?;
+        let is_text = name.as_str().is_some() || matches!(name.form(), Form::Text(_));
+        (is_text || name.ty() == Ty::String && !name.is_null()).then_some(name)
+    }
+}
+
+/// It is the `input`, once that is applied.
+fn output_of_terraform_data(
+    block: &Block,
+    unknown: impl Fn() -> Val,
+    unsure: impl Fn() -> Val,
+) -> Val {
+    let input = block.arguments.get("input").unwrap_or_else(Val::null);
+    match &block.computed {
+        Computed::Existing
+        | Computed::Kept {
+            is_updated: Answer::No,
+            ..
+        } => input,
+        Computed::Kept { old, .. } if old.get("output").is_some_and(|old| old == input) => input,
+        Computed::Kept {
+            old,
+            is_updated: Answer::Yes,
+        } if old
+            .get("output")
+            .is_some_and(|old| old.digest() != input.digest()) =>
+        {
+            unknown()
+        }
+        Computed::Unknown if !input.is_null() => unknown(),
+        _ => unsure(),
+    }
+}

@@ -1,0 +1,52 @@
+//! A changed argument replaces an object that holds data, or whose address others rely on.
+
+use super::scene::{Scene, Sighting, named};
+use crate::catalog::lifetimes::Worth;
+use crate::finding::Severity;
+use crate::plan::{Difference, Step, why_replaced};
+use crate::rules::{Check, Rule};
+
+pub static RULE: Rule = Rule {
+    id: "forced-replacement",
+    summary: "A changed argument that replaces something which holds data or an address",
+    severity: Severity::Error,
+    manual: include_str!("../../../docs/rules/forced-replacement.md"),
+    check: Check::Plan(check),
+};
+
+fn check(scene: &Scene) -> Vec<Sighting> {
+    let blocks = scene.by_block(|step| {
+        // Whoever writes `replace_triggered_by` means the replacement.
+        let difference = step.forcing().find(|it| it.path != Difference::TRIGGER)?;
+        (step.object().worth() >= Worth::Address).then_some(difference)
+    });
+    let sightings = blocks
+        .iter()
+        .filter_map(|(steps, difference)| sighting(scene, steps, difference));
+    sightings.collect()
+}
+
+fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<Sighting> {
+    let (severity, loss, way_out) = match steps[0].object().worth() {
+        Worth::Data => (Severity::Error, "the data is lost", "copy the data to it"),
+        _ => (
+            Severity::Warning,
+            "others lose the address that they rely on",
+            "move its users over",
+        ),
+    };
+    let message = format!("The next apply replaces {}, and {loss}.", named(steps));
+    let mut sighting = scene.sighting(&RULE, steps, severity, message)?;
+    let draft = &mut sighting.draft;
+    draft.why = format!(
+        "{}, which the provider cannot do in place.",
+        why_replaced(difference, scene.causes)
+    );
+    if scene.comparison.is_paired(steps[0]) {
+        draft.why += " Its address changes too, but a `moved` block would not save it.";
+    }
+    draft.advice = format!(
+        "Keep the old value. Or add the new object beside the old one, {way_out}, and delete the old one later."
+    );
+    Some(sighting)
+}

@@ -1,0 +1,107 @@
+//! The objects that a `moved` block would keep, and the block at which their addresses change.
+
+use rustc_hash::FxHashMap;
+
+use crate::plan::{Fate, Object, Pair, Step};
+use crate::rules::FileMark;
+use crate::rules::planned::Scene;
+use crate::terraform::program::Node;
+use crate::terraform::rehearsal::{Address, Part};
+
+pub struct Recreation<'a> {
+    pub pair: &'a Pair,
+    /// What would happen to the object if it were moved.
+    pub if_moved: &'a Step,
+    /// Those of the new address, from the root inwards.
+    pub blocks: Vec<Node>,
+    /// How many parts both addresses start with.
+    pub shared: usize,
+    /// The position of the first block after those that is new, or has other keys.
+    pivot: usize,
+}
+
+pub fn recreations<'a>(scene: &Scene<'a>) -> Vec<Recreation<'a>> {
+    let Some(base) = scene.base().filter(|_| !scene.comparison.pairs.is_empty()) else {
+        return Vec::new();
+    };
+    let kept = scene
+        .steps()
+        .iter()
+        .filter(|step| step.fate != Fate::Replaced);
+    let kept =
+        FxHashMap::from_iter(kept.filter_map(|step| Some((step.old.as_ref()?.identity, step))));
+    let recreation = |pair: &'a Pair| {
+        let (old, new) = (&pair.lost.address, pair.new.address());
+        let shared = old.0.iter().zip(&new.0).position(|(old, new)| old != new)?;
+        let first_new = new.blocks_in(base).len();
+        let has_new_block = old.0[shared].name != new.0[shared].name && first_new < new.0.len();
+        Some(Recreation {
+            pair,
+            if_moved: kept.get(&pair.lost.object().identity)?,
+            blocks: new.blocks_in(scene.head()),
+            shared,
+            pivot: if has_new_block {
+                first_new.max(shared)
+            } else {
+                shared
+            },
+        })
+    };
+    scene
+        .comparison
+        .pairs
+        .iter()
+        .filter_map(recreation)
+        .collect()
+}
+
+impl<'a> Recreation<'a> {
+    pub fn old(&self) -> &'a Object {
+        self.pair.lost.object()
+    }
+
+    pub fn new_address(&self) -> &'a Address {
+        self.pair.new.address()
+    }
+
+    pub fn new_name(&self) -> String {
+        self.pair.new.shown(self.new_address())
+    }
+
+    pub fn pivot(&self) -> Node {
+        self.blocks[self.pivot]
+    }
+
+    /// The first parts of the old and the new address that differ.
+    pub fn parting(&self) -> [&'a Part; 2] {
+        [&self.pair.lost.address, self.new_address()].map(|address| &address.0[self.shared])
+    }
+
+    pub fn changes_only_keys(&self) -> bool {
+        let [old, new] = self.parting();
+        old.name == new.name
+    }
+
+    pub fn changes_type(&self) -> bool {
+        self.old().kind != self.pair.new.kind
+    }
+
+    /// A wrong `moved` block, or the line that changes the keys. A new block is its own cause.
+    pub fn cause(&self, scene: &Scene) -> Option<FileMark> {
+        if let Some(position) = self.pair.lost.statement {
+            let statement = &scene.comparison.statements[position];
+            let is_touched = scene.causes.of_statement(statement).is_some();
+            return is_touched
+                .then(|| FileMark::new(&statement.file, statement.header, "moves it astray"));
+        }
+        let is_local = scene
+            .head()
+            .is_local(scene.head().module_instance(self.blocks[0]));
+        let cause = (self.changes_only_keys() || !is_local).then(|| {
+            scene
+                .causes
+                .of_address(&Address::of(&self.new_address().0[..=self.shared]))
+        });
+        scene.mark(cause?, "changes the key")
+    }
+}

@@ -1,0 +1,47 @@
+//! The rules that stand on the plan. Each is shown one environment at a time, and `analysis` joins
+//! what they see in all of them.
+
+pub mod destroys_data;
+pub mod forced_replacement;
+pub mod missing_moved;
+pub mod replacement_conflict;
+mod scene;
+pub mod shifted_index;
+#[cfg(test)]
+mod tests;
+
+use rustc_hash::FxHashMap;
+pub use scene::{Loss, Scene, Sighting};
+
+use super::{Check, Rule};
+
+/// Where two rules see one object or one line, the earlier explains more.
+pub static IN_ORDER: [&Rule; 5] = [
+    &missing_moved::RULE,
+    &replacement_conflict::RULE,
+    &shifted_index::RULE,
+    &forced_replacement::RULE,
+    &destroys_data::RULE,
+];
+
+/// What the wanted rules see. No object is reported twice, unless the later rule is the graver.
+pub fn check(scene: &Scene, is_on: impl Fn(&Rule) -> bool) -> Vec<Sighting> {
+    let (mut all, mut reported) = (Vec::new(), FxHashMap::default());
+    for rule in IN_ORDER.into_iter().filter(|rule| is_on(rule)) {
+        let Check::Plan(check) = rule.check else {
+            continue;
+        };
+        let mut sightings = check(scene);
+        sightings.retain(|sighting| {
+            let is_new =
+                |loss: &Loss| reported.get(&loss.identity) < Some(&sighting.draft.severity);
+            sighting.losses.is_empty() || sighting.losses.iter().any(is_new)
+        });
+        for sighting in &sightings {
+            let losses = sighting.losses.iter();
+            reported.extend(losses.map(|loss| (loss.identity, sighting.draft.severity)));
+        }
+        all.extend(sightings);
+    }
+    all
+}
