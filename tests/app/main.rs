@@ -19,6 +19,7 @@ mod model;
 mod modules;
 mod operations;
 mod outages;
+mod plans;
 mod restarts;
 mod retention;
 mod reviews;

@@ -99,3 +99,21 @@ fn the_pages_of_what_went_wrong_are_accessible_and_fit_a_phone() {
         .status();
     assert!(visit.expect("Node.js is installed").success());
 }
+
+#[test]
+fn a_plan_with_every_kind_of_row_is_accessible_and_fits_a_phone() {
+    let stage = Stage::start();
+    let pull = stage.sound_repo("infra").open_faulty_pull();
+    stage.settle();
+    let digest = include_str!("../browser/plan.json");
+    stage.execute(&format!("update plans set digest = '{digest}'"));
+    assert_mentions(
+        &stage.sign_in("admin").read(&page_of(&pull)),
+        &["100000 to create", "This is a library", "cannot see drift"],
+    );
+    let pages = json!({ "pull-with-plan": page_of(&pull) });
+    let visit = node("visit.js")
+        .args([stage.url(), pages.to_string()])
+        .status();
+    assert!(visit.expect("Node.js is installed").success());
+}

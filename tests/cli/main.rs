@@ -6,6 +6,7 @@ mod environments;
 mod files;
 mod formats;
 mod modules;
+mod plan;
 mod review;
 mod settings;
 #[path = "../../src/git/testing.rs"]

@@ -1,0 +1,104 @@
+use serde_json::json;
+
+use crate::{Project, Run};
+
+const MAIN: &str = r#"terraform {
+  backend "s3" {}
+}
+
+variable "encrypted" {
+  type = bool
+}
+
+resource "aws_db_instance" "accounts" {
+  identifier        = "accounts"
+  storage_encrypted = var.encrypted
+}
+"#;
+
+/// Its last commit replaces the database in one of two environments.
+fn encrypting_production() -> Project {
+    let project = Project::with(&[]);
+    project.checkout.commit(&[
+        ("app/main.tf", MAIN),
+        ("app/prod.tfvars", "encrypted = false\n"),
+        ("app/qa.tfvars", "encrypted = false\n"),
+    ]);
+    project.checkout.commit(&[
+        ("app/prod.tfvars", "encrypted = true\n"),
+        ("app/main.tf", &format!("{MAIN}# Touched.\n")),
+    ]);
+    project
+}
+
+#[test]
+fn json_has_each_environment_with_paths_from_the_top() {
+    let project = encrypting_production();
+    let mut command = project.command("plan --base HEAD~1 --format json");
+    let run = Run::of(command.current_dir(project.root().join("app")));
+    assert_eq!(run.status, 0);
+    let plan = run.json();
+    let (prod, qa) = (&plan["environments"][0], &plan["environments"][1]);
+    assert_eq!(
+        json!([
+            plan["version"],
+            prod["name"],
+            prod["root"],
+            prod["var_files"]
+        ]),
+        json!([1, "app:prod", "app", ["app/prod.tfvars"]])
+    );
+    let change = &prod["changes"][0];
+    assert_eq!(
+        json!([change["address"], change["action"], change["holds_data"]]),
+        json!(["aws_db_instance.accounts", "replace", true])
+    );
+    assert_eq!(json!([qa["name"], qa["changes"]]), json!(["app:qa", []]));
+}
+
+#[test]
+fn text_and_markdown_name_the_loss_and_its_cause() {
+    let project = encrypting_production();
+    for format in ["text", "markdown"] {
+        let run = project.run(&format!("plan --base HEAD~1 --format {format}"));
+        assert_eq!(run.status, 0);
+        for words in [
+            "1 to replace (1 holds data)",
+            "`storage_encrypted`",
+            "app/prod.tfvars:1",
+            "No change in `app:qa`.",
+            "cannot see drift",
+        ] {
+            assert!(run.stdout.contains(words), "{words}: {run:?}");
+        }
+    }
+}
+
+#[test]
+fn compares_with_the_merge_base() {
+    let project = encrypting_production();
+    project
+        .checkout
+        .git(&["switch", "--create", "topic", "HEAD~1"]);
+    project.checkout.commit(&[("README.md", "Words.\n")]);
+    let run = project.run("plan --base main --head topic");
+    assert!(
+        run.stdout.starts_with("The change affects no environment."),
+        "{run:?}"
+    );
+    assert_eq!(project.run("plan --base nowhere").status, 2);
+}
+
+#[test]
+fn every_format_names_what_was_skipped() {
+    let project = encrypting_production();
+    project.checkout.commit(&[("app/broken.tf", "locals {")]);
+    for format in ["text", "markdown", "json"] {
+        let run = project.run(&format!("plan --base HEAD~1 --format {format}"));
+        assert!(
+            run.status == 0 && run.stdout.contains("app/broken.tf"),
+            "{run:?}"
+        );
+        assert!(!run.stdout.contains("to destroy"), "{run:?}");
+    }
+}
