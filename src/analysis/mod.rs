@@ -12,6 +12,7 @@ mod fixing;
 pub mod ignores;
 mod masking;
 mod mended_base;
+mod old_faults;
 mod placing;
 mod planning;
 mod proof;

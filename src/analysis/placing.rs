@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::masking::without_values;
 use crate::finding::{Edit, Finding, Fix, Place, Severity, fingerprint};
-use crate::rules::{Draft, FileDraft, FileMark, FilePatch, Lack, Mark, Patch, Rule};
+use crate::rules::{Draft, FileDraft, FileMark, FilePatch, Lack, Mark, Need, Patch, Rule};
 use crate::settings::Settings;
 use crate::terraform::edit::Splice;
 use crate::terraform::program::{ModuleInstance, Node, Program};
@@ -39,6 +39,40 @@ pub struct Placed {
     pub candidates: Vec<Fix>,
     /// Addresses as they are seen from the root.
     pub missing_edges: Vec<(String, String)>,
+    pub dependences: Vec<Dependence>,
+}
+
+/// A [`Need`] in terms that hold in any program with its module.
+#[derive(Clone)]
+pub struct Dependence {
+    /// That of the innermost module which holds both blocks. The addresses are seen from there.
+    pub folder: String,
+    pub user: String,
+    pub needed: String,
+    pub is_race: bool,
+    /// The folder of the user's own module, and its address there.
+    pub user_block: (String, String),
+}
+
+impl Dependence {
+    fn of(
+        program: &Program,
+        Need {
+            user,
+            needed,
+            is_race,
+        }: Need,
+    ) -> Self {
+        let owner =
+            program.common_instance(program.in_local_code(user), program.in_local_code(needed));
+        Self {
+            folder: program.module(owner).folder.clone(),
+            user: program.address_from(owner, user),
+            needed: program.address_from(owner, needed),
+            is_race,
+            user_block: program.folder_and_address(user),
+        }
+    }
 }
 
 impl Placed {
@@ -132,6 +166,11 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
             .iter()
             .map(|(from, to)| (program.address(*from), program.address(*to)))
             .collect(),
+        dependences: draft
+            .needs
+            .iter()
+            .map(|need| Dependence::of(program, *need))
+            .collect(),
     })
 }
 
@@ -193,6 +232,7 @@ pub fn place_in_files(
         identity,
         candidates: Vec::from_iter(as_one_fix(draft.patches, settings)),
         missing_edges: Vec::new(),
+        dependences: Vec::new(),
     })
 }
 

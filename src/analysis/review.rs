@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::affected::{Affected, affected};
@@ -13,7 +12,9 @@ use super::anchoring::anchor;
 use super::breaking::{BreakingChange, breaking_changes};
 use super::containment::on_large_stacks;
 use super::mended_base::MendedBase;
+use super::old_faults::OldFaults;
 use super::placing::{Placed, place_in_files};
+use super::planning::Questions;
 use super::run::Run;
 use super::{Cache, Options, Report, planning, proof};
 use crate::environments::{Kind, Root};
@@ -61,7 +62,8 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         let Affected { folders, moves, .. } = affected;
         let mut run = after.run(&folders, Some(&before));
 
-        let (planned, mut on_the_plan) = planning::review(&before, &after, &folders, &moves);
+        let questions = Questions::about(&run.placed);
+        let mut planned = planning::review(&before, &after, &folders, &moves, &questions);
 
         let compared = roots_to_compare(&run, &moves);
         let mut old = before.run(&compared, None).placed;
@@ -76,18 +78,9 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             .iter()
             .flat_map(|it| it.failing_defaults.clone())
             .collect();
-        let in_base = extents(old, &moves);
-        // A change that makes a fault graver, or brings it to another environment, answers for it.
-        // An environment with a new name may be an old one, so those are only counted.
-        let is_old = |placed: &Placed| {
-            let Some((severity, failing)) = in_base.get(&placed.finding.fingerprint) else {
-                return false;
-            };
-            let mut spread = placed.fails_in.difference(failing);
-            *severity >= placed.finding.severity
-                && failing.len() >= placed.fails_in.len()
-                && !spread.any(|name| old_environments.contains(name))
-        };
+        let old_faults = OldFaults::of(old, &moves, old_environments);
+        let old_fingerprints = old_faults.sort_out(&after, &planned.answers, &mut run.placed);
+        let is_old = |placed: &Placed| old_fingerprints.contains(&placed.finding.fingerprint);
 
         // Old findings get their fixes too, since `review all` posts them.
         run.placed.retain(|placed| {
@@ -96,10 +89,6 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         proof::attach_fixes(&after, Some(&before), &mut run.placed, &run.roots);
 
         let (old, mut new): (Vec<_>, Vec<_>) = run.placed.into_iter().partition(is_old);
-        let old_fingerprints: FxHashSet<String> = old
-            .iter()
-            .map(|it| it.finding.fingerprint.clone())
-            .collect();
         let is_old = |finding: &Finding| old_fingerprints.contains(&finding.fingerprint);
         // A library's users leave out the inputs that they never needed. A root's pipeline may set
         // any variable but a new one.
@@ -123,7 +112,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         }
         new.append(&mut unparsed);
         run.placed = anchor(&before, &after, new);
-        run.placed.append(&mut on_the_plan);
+        run.placed.append(&mut planned.placed);
         run.placed.extend(old);
 
         let mut introduced = Report::new(&after, run);
@@ -202,19 +191,4 @@ fn syntax_errors(base: &Analyser, head: &Analyser, affected: &Affected) -> Vec<P
         .filter(is_run)
         .filter_map(check)
         .collect()
-}
-
-/// How grave each finding of base is, and in which environments it fails, by the fingerprint
-/// that it would have in head's folders.
-fn extents(
-    old: Vec<Placed>,
-    moves: &BTreeMap<String, String>,
-) -> FxHashMap<String, (Severity, BTreeSet<String>)> {
-    let mut extents = FxHashMap::default();
-    for placed in old {
-        let module = &placed.finding.module;
-        let fingerprint = placed.fingerprint_in(moves.get(module).unwrap_or(module));
-        extents.insert(fingerprint, (placed.finding.severity, placed.fails_in));
-    }
-    extents
 }

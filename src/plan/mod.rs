@@ -35,7 +35,7 @@ mod state;
 mod step;
 mod summary;
 
-pub use arguments::{default_of, value_at};
+pub use arguments::{default_of, placement, value_at};
 pub use causes::{Cause, Causes, Sources};
 pub use comparison::{Comparison, Side, compare};
 pub use moves::{MoveFault, Statement, Verb};

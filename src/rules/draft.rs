@@ -27,8 +27,37 @@ pub struct Draft {
     pub chain: Vec<Link>,
     /// Dependent and prerequisite, for `graph` to draw.
     pub missing_edges: Vec<(Node, Node)>,
+    /// The fault is met only while one of these is unmet.
+    pub needs: Vec<Need>,
     /// Candidates for the fix, the best first. The first that is proved goes out.
     pub patches: Vec<Patch>,
+}
+
+/// A block that fails unless another exists already.
+#[derive(Clone, Copy)]
+pub struct Need {
+    pub user: Node,
+    pub needed: Node,
+    /// The user fails when it is created. Otherwise it is the plan that fails.
+    pub is_race: bool,
+}
+
+impl Need {
+    pub fn at_apply((user, needed): (Node, Node)) -> Self {
+        Self {
+            user,
+            needed,
+            is_race: true,
+        }
+    }
+
+    pub fn at_plan(user: Node, needed: Node) -> Self {
+        Self {
+            user,
+            needed,
+            is_race: false,
+        }
+    }
 }
 
 impl Draft {
@@ -45,6 +74,7 @@ impl Draft {
             related: Vec::new(),
             chain: Vec::new(),
             missing_edges: Vec::new(),
+            needs: Vec::new(),
             patches: Vec::new(),
         }
     }
@@ -62,6 +92,11 @@ impl Draft {
     /// Without this, the only declaration involved is that of the place.
     pub fn about(mut self, declarations: impl IntoIterator<Item = Node>) -> Self {
         self.about = declarations.into_iter().collect();
+        self
+    }
+
+    pub fn needs(mut self, needs: impl IntoIterator<Item = Need>) -> Self {
+        self.needs.extend(needs);
         self
     }
 

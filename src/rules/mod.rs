@@ -37,7 +37,7 @@ mod unknown_provider_config;
 mod tests;
 
 pub use context::Context;
-pub use draft::{Draft, Mark, Patch};
+pub use draft::{Draft, Mark, Need, Patch};
 pub use file_draft::{FileDraft, FileMark, FilePatch, Lack};
 pub use surroundings::Surroundings;
 pub use wording::listed;

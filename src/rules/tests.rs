@@ -163,8 +163,9 @@ fn each_marked_fault_is_reported_and_nothing_else() {
             }
         }
         for finding in &findings {
-            // The snapshots hold the notes of other rules.
-            let needs_mark = finding.severity != Severity::Note || finding.rule == fixture.rule.id;
+            // The snapshots hold the notes of other rules, and those on a change.
+            let is_about_own_rule = finding.rule == fixture.rule.id && fixture.base.is_none();
+            let needs_mark = finding.severity != Severity::Note || is_about_own_rule;
             if needs_mark
                 && !expectations
                     .iter()

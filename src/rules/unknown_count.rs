@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Check, Context, Draft, Mark, Patch, Rule, wording};
+use super::{Check, Context, Draft, Mark, Need, Patch, Rule, wording};
 use crate::finding::Severity;
 use crate::terraform::edit;
 use crate::terraform::evaluation::show::Show;
@@ -213,6 +213,7 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
         .why(format!("{until}, and a plan must know {what}."))
         .advice(advice)
         .about([outer].into_iter().chain(cause))
+        .needs(cause.map(|cause| Need::at_plan(site.node, cause)))
         .related([Mark::at(site, format!("decides {what}"))])
         .related(cause.map(|cause| cx.header(cause, "the value comes from this")))
         .chain([wording::link(value, format!("decides {what} of"), block)])

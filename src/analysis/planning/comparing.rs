@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::deployments::{Deployment, Given, Stand};
+use super::existing::{Answer, Questions};
 use super::inputs;
 use super::tools::tool_of;
 use crate::analysis::analyser::{Analyser, opaque_module};
@@ -29,7 +30,8 @@ pub struct Planner<'a> {
     pub head: &'a Analyser<'a>,
     /// From a folder of the base to the one that it is in the head.
     pub moves: &'a BTreeMap<String, String>,
-    pub applies_rules: bool,
+    /// Without these, no rules run.
+    pub questions: Option<&'a Questions>,
 }
 
 #[derive(Default)]
@@ -39,6 +41,8 @@ pub struct Compared {
     pub skipped: Vec<Skipped>,
     pub sightings: Vec<Sighting>,
     pub traffic: Traffic,
+    /// `None` if the rules did not run.
+    pub answers: Option<Vec<Answer>>,
 }
 
 /// Why a deployment has no plan.
@@ -110,7 +114,8 @@ impl<'a> Planner<'a> {
                 source_of_input: &|it| new.source(it, old_module),
             };
             let tool = tool_of(head.loader, folder, &new.program);
-            let comparison = plan::compare(old_side.as_ref(), &new_side, tool, self.applies_rules);
+            let comparison =
+                plan::compare(old_side.as_ref(), &new_side, tool, self.questions.is_some());
             Ok(work(&comparison, old.as_ref(), &new))
         };
         contained(folder, || Ok(attempt()))?
@@ -152,17 +157,18 @@ impl<'a> Planner<'a> {
             skipped: new.skipped(&comparison.rehearsed),
             ..Compared::default()
         };
-        if self.applies_rules && proviso.is_none() {
+        if let Some(questions) = self.questions.filter(|_| proviso.is_none()) {
             let scene = Scene {
                 comparison,
                 causes: &Causes::new(comparison, &comparison.steps_if_moved, &sources),
                 root: &root.folder,
                 environment: (*given == Given::ByEnvironment).then_some(&environment.name),
                 is_ordinary: deployment.is_ordinary(),
-                is_deployed_once: root.kind == Kind::Once && environment.unit.is_none(),
+                is_deployed_once: root.kind == Kind::Once,
                 line_of: &|cause| self.line_of(cause),
             };
             let settings = self.head.options.settings;
+            compared.answers = Some(questions.answer(&scene));
             compared.sightings = planned::check(&scene, |rule| settings.is_on(rule.id));
             if settings.is_on(planned::missing_moved::RULE.id) {
                 compared.traffic = Traffic::of(&scene);

@@ -115,7 +115,10 @@ fn line_of(mark: &FileMark) -> (String, u32) {
 fn joined<K: Eq + Hash>(mut all: Vec<Seen>, key: impl Fn(&Sighting) -> K) -> Vec<Seen> {
     all.sort_by_key(|Seen { lead, .. }| {
         let order = IN_ORDER.iter().position(|rule| rule.id == lead.rule.id);
-        (Reverse(lead.draft.severity), order)
+        (
+            Reverse(lead.draft.severity),
+            order.unwrap_or(IN_ORDER.len()),
+        )
     });
     let (mut groups, mut positions) = (Vec::<Vec<Seen>>::new(), FxHashMap::default());
     for seen in all {

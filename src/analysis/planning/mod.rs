@@ -6,11 +6,13 @@
 //! | `tools` | whether Terraform or OpenTofu runs a root |
 //! | `inputs` | what the variables are on each side |
 //! | `comparing` | the plan of one deployment, and what the rules see in it |
+//! | `existing` | which faults of the other rules this apply meets |
 //! | `gathering` | one finding for each cause |
 //! | `proving` | whether a fix keeps its objects, and harms no others |
 
 mod comparing;
 mod deployments;
+mod existing;
 mod gathering;
 mod inputs;
 mod proving;
@@ -22,6 +24,7 @@ use std::collections::BTreeMap;
 
 use comparing::{Compared, Planner};
 use deployments::Deployment;
+pub(super) use existing::{Answers, Questions};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -54,35 +57,49 @@ pub fn plan(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Plann
             base: &base,
             head: &head,
             moves: &affected.moves,
-            applies_rules: false,
+            questions: None,
         };
         let deployments = planner.deployments(&affected.folders);
         summarise(&deployments, &mut planner.compare_all(&deployments))
     })
 }
 
-/// The plan, and what the rules on it find. `moves` are the folders that the change moves.
+/// What a review takes from the plan.
+pub(super) struct Reviewed {
+    pub plan: Plan,
+    pub placed: Vec<Placed>,
+    pub answers: Answers,
+}
+
+/// `moves` are the folders that the change moves.
 pub(super) fn review<'a>(
     base: &'a Analyser<'a>,
     head: &'a Analyser<'a>,
     folders: &[String],
     moves: &'a BTreeMap<String, String>,
-) -> (Planned, Vec<Placed>) {
+    questions: &'a Questions,
+) -> Reviewed {
     let planner = Planner {
         base,
         head,
         moves,
-        applies_rules: true,
+        questions: Some(questions),
     };
     let deployments = planner.deployments(folders);
     let mut compared = planner.compare_all(&deployments);
-    let planned = summarise(&deployments, &mut compared);
+    let plan = summarise(&deployments, &mut compared).plan;
+    let mut answers = Answers::default();
+    for (deployment, compared) in deployments.iter().zip(&mut compared) {
+        answers.add(&deployment.new.root.folder, compared.answers.take());
+    }
     let mut faults = gathering::gather(head, &deployments, compared);
     proving::attach_fixes(planner, &mut faults);
-    (
-        planned,
-        faults.into_iter().map(|fault| fault.placed).collect(),
-    )
+    let placed = faults.into_iter().map(|fault| fault.placed).collect();
+    Reviewed {
+        plan,
+        placed,
+        answers,
+    }
 }
 
 impl Planner<'_> {

@@ -38,7 +38,7 @@ struct Prover<'a> {
 pub fn attach_fixes(planner: Planner, faults: &mut [Fault]) {
     let mut prover = Prover {
         planner: Planner {
-            applies_rules: false,
+            questions: None,
             ..planner
         },
         before: FxHashMap::default(),

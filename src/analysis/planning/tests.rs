@@ -1,1 +1,249 @@
+use crate::analysis::testing::{Files, brief, review_of};
+use crate::finding::plan::{Change, EnvironmentPlan};
 
+const BACKEND: (&str, &str) = (
+    "backend.tf",
+    "terraform {\n  backend \"s3\" {\n    bucket = \"b\"\n    key = \"a\"\n  }\n}\n",
+);
+
+fn told(change: &Change) -> String {
+    let line = change
+        .line
+        .as_ref()
+        .map(|it| format!(" {}:{}", it.file, it.number));
+    format!(
+        "{} {}{}",
+        change.action.as_str(),
+        change.address,
+        line.unwrap_or_default()
+    )
+}
+
+fn plans(base: Files, changes: Files) -> Vec<EnvironmentPlan> {
+    review_of(base, changes).plan.environments
+}
+
+/// Each change, after the name of its environment.
+fn planned(base: Files, changes: Files) -> Vec<String> {
+    let of_plan = |plan: EnvironmentPlan| {
+        Vec::from_iter(
+            plan.changes
+                .iter()
+                .map(|it| format!("{}: {}", plan.name, told(it))),
+        )
+    };
+    plans(base, changes).into_iter().flat_map(of_plan).collect()
+}
+
+fn trigger(variable: &str, value: &str) -> String {
+    format!("{variable}\nresource \"terraform_data\" \"a\" {{\n  triggers_replace = {value}\n}}\n")
+}
+
+#[test]
+fn an_input_that_nobody_shows_is_held_fixed() {
+    let with = |value| trigger("variable \"stage\" { type = string }", value);
+    let change = |value| {
+        planned(
+            &[("main.tf", &with("\"${var.stage}-db\""))],
+            &[("main.tf", &with(value))],
+        )
+    };
+    assert_eq!(change("format(\"%s-db\", var.stage)"), [""; 0]);
+    assert_eq!(
+        change("\"${var.stage}-data\""),
+        [".: replace terraform_data.a main.tf:3"]
+    );
+    assert_eq!(
+        change("\"${lower(var.stage)}-db\""),
+        [".: unsure terraform_data.a main.tf:3"]
+    );
+}
+
+#[test]
+fn a_required_input_that_gains_a_default_is_still_given() {
+    let with = |variable| trigger(variable, "var.stage");
+    let (base, head) = (
+        with("variable \"stage\" {}"),
+        with("variable \"stage\" { default = \"qa\" }"),
+    );
+    assert_eq!(
+        planned(&[("main.tf", &base)], &[("main.tf", &head)]),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_library_shows_what_only_other_inputs_turn_on() {
+    let with = |value: &str| {
+        format!(
+            "variable \"on\" {{ default = false }}\nresource \"terraform_data\" \"a\" {{\n\
+             count = var.on ? 1 : 0\ntriggers_replace = {value}\n}}\n"
+        )
+    };
+    let plan = plans(&[("main.tf", &with("1"))], &[("main.tf", &with("2"))]).remove(0);
+    assert!(plan.is_library && plan.changes.is_empty());
+    assert_eq!(
+        Vec::from_iter(plan.with_other_inputs.iter().map(told)),
+        ["unsure terraform_data.a[0] main.tf:4"]
+    );
+}
+
+#[test]
+fn a_new_environment_creates_everything_and_a_renamed_one_is_in_doubt() {
+    let main = trigger("variable \"v\" {}", "var.v");
+    let base = [BACKEND, ("main.tf", &main), ("prod.tfvars", "v = 1\n")];
+    assert_eq!(
+        planned(&base, &[("qa.tfvars", "v = 2\n")]),
+        ["qa: create terraform_data.a"]
+    );
+    let renamed = plans(&base, &[("prod.tfvars", ""), ("live.tfvars", "v = 1\n")]).remove(0);
+    assert!(
+        renamed
+            .problem
+            .unwrap()
+            .contains("no environment of this name")
+    );
+    assert_eq!(
+        told(&renamed.changes[0]),
+        "unsure terraform_data.a live.tfvars:1"
+    );
+}
+
+#[test]
+fn a_moved_folder_keeps_its_state_unless_the_backend_names_another() {
+    let main = "resource \"aws_s3_bucket\" \"a\" {\n  bucket = \"a\"\n}\n";
+    let base = [("old/backend.tf", BACKEND.1), ("old/main.tf", main)];
+    let moved_with = |backend| {
+        let changes = [
+            ("old/backend.tf", ""),
+            ("old/main.tf", ""),
+            ("new/backend.tf", backend),
+            ("new/main.tf", main),
+        ];
+        plans(&base, &changes).remove(0)
+    };
+    let kept = moved_with(BACKEND.1);
+    assert_eq!(
+        (&*kept.name, kept.changes.len(), kept.problem),
+        ("new", 0, None)
+    );
+    let other = BACKEND.1.replace("\"a\"", "\"z\"");
+    assert!(
+        moved_with(&other)
+            .problem
+            .unwrap()
+            .contains("another state")
+    );
+}
+
+#[test]
+fn a_unit_keeps_the_values_that_it_takes_from_outside() {
+    let main = trigger("variable \"v\" {}\nvariable \"w\" {}", "var.v");
+    let unit = |inputs: &str| {
+        format!("terraform {{\n  source = \"../m\"\n}}\ninputs = {{\n{inputs}\n}}\n")
+    };
+    let before = unit("v = get_env(\"A\")\nw = 1");
+    let change = |inputs| {
+        planned(
+            &[("m/main.tf", &main), ("live/terragrunt.hcl", &before)],
+            &[("live/terragrunt.hcl", &unit(inputs))],
+        )
+    };
+    assert_eq!(change("v = get_env(\"A\")\nw = 2"), [""; 0]);
+    assert_eq!(
+        change("v = get_env(\"B\")\nw = 1"),
+        ["live: unsure terraform_data.a live/terragrunt.hcl:5"]
+    );
+}
+
+#[test]
+fn a_file_that_does_not_parse_destroys_nothing() {
+    let call = "module \"m\" {\n  source = \"./m\"\n}\n";
+    let base = [
+        BACKEND,
+        ("main.tf", call),
+        ("m/main.tf", "resource \"terraform_data\" \"a\" {}\n"),
+    ];
+    let inner = planned(&base, &[("m/main.tf", "resource {")]);
+    assert!(
+        !inner.is_empty() && inner.iter().all(|it| it.contains("unsure")),
+        "{inner:?}"
+    );
+    let root = plans(&base, &[("main.tf", "module {")]).remove(0);
+    assert!(root.changes.is_empty() && root.problem.is_some());
+}
+
+#[test]
+fn a_key_that_comes_from_a_secret_is_not_shown() {
+    let main = "variable \"v\" { sensitive = true }\nresource \"aws_s3_bucket\" \"a\" {\n\
+                for_each = nonsensitive(var.v)\nbucket = each.value\n}\n";
+    let base = [
+        BACKEND,
+        ("main.tf", main),
+        ("terraform.tfvars", "v = { hunter1 = \"a\" }\n"),
+    ];
+    let review = review_of(&base, &[("terraform.tfvars", "v = { hunter2 = \"a\" }\n")]);
+    assert_eq!(review.introduced.findings[0].rule, "missing-moved");
+    assert!(!serde_json::to_string(&review).unwrap().contains("hunter"));
+}
+
+const SECRET_AND_GRANT: &str = r#"variable "secrets" { type = set(string) }
+variable "grants" { type = set(string) }
+resource "google_secret_manager_secret" "ci" {
+  for_each  = var.secrets
+  secret_id = each.key
+}
+resource "google_secret_manager_secret_iam_member" "ci" {
+  for_each  = var.secrets
+  secret_id = each.key
+  role      = "viewer"
+  member    = "group:${join(",", var.grants)}"
+}
+"#;
+
+#[test]
+fn an_old_race_gets_a_comment_where_a_change_sets_it_off() {
+    let values =
+        |secrets: &str, grants: &str| format!("secrets = [{secrets}]\ngrants = [\"{grants}\"]\n");
+    let before = values("\"a\"", "x");
+    let base = [
+        BACKEND,
+        ("main.tf", SECRET_AND_GRANT),
+        ("prod.tfvars", &before),
+        ("qa.tfvars", &before),
+    ];
+    let found = |after: &str| {
+        review_of(&base, &[("prod.tfvars", after)])
+            .introduced
+            .findings
+    };
+    let set_off = found(&values("\"a\", \"b\"", "x"));
+    assert_eq!(
+        brief(&set_off),
+        ["warning missing-dependency main.tf:9 prod"]
+    );
+    assert_eq!(set_off[0].related[0].file, "prod.tfvars");
+    assert_eq!(brief(&found(&values("\"a\"", "y"))), [""; 0]);
+}
+
+#[test]
+fn a_new_race_with_what_exists_is_a_note_only_in_a_root_that_is_deployed_once() {
+    let secret_alone = SECRET_AND_GRANT
+        .split("resource \"google_secret_manager_secret_iam")
+        .next()
+        .unwrap();
+    let values = "secrets = [\"a\"]\ngrants = [\"x\"]\n";
+    let severity = |files: Files| {
+        let base = [&[BACKEND, ("main.tf", secret_alone)], files].concat();
+        review_of(&base, &[("main.tf", SECRET_AND_GRANT)])
+            .introduced
+            .findings[0]
+            .severity
+            .as_str()
+    };
+    assert_eq!(severity(&[("terraform.tfvars", values)]), "note");
+    assert_eq!(
+        severity(&[("prod.tfvars", values), ("qa.tfvars", values)]),
+        "warning"
+    );
+}

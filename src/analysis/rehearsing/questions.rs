@@ -66,7 +66,7 @@ impl Question {
         rehearsed: &Rehearsed,
     ) -> Existence {
         let census = &rehearsed.census;
-        let nodes = (self.addresses.iter()).map(|address| find(program, instance, address));
+        let nodes = (self.addresses.iter()).map(|address| program.find_within(instance, address));
         let nodes: Vec<Option<Node>> = nodes.collect();
         let existence = |node: &Option<Node>| {
             node.map_or(Existence::Unsure, |node| census.existence(program, node))
@@ -89,15 +89,4 @@ impl Question {
             (Needs::Failure, _) => first.min(Existence::Unsure),
         }
     }
-}
-
-/// Looks up an address such as `module.a.aws_vpc.this`.
-fn find(program: &Program, mut instance: ModuleInstance, mut address: &str) -> Option<Node> {
-    while let Some((name, rest)) =
-        (address.strip_prefix("module.")).and_then(|it| it.split_once('.'))
-    {
-        let call = program.find(instance, &format!("module.{name}"))?;
-        (instance, address) = (program.called_by(call)?, rest);
-    }
-    program.find(instance, address)
 }

@@ -26,7 +26,7 @@ use std::collections::BTreeMap;
 use gaps::Gap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Check, Context, Draft, Mark, Rule, wording};
+use super::{Check, Context, Draft, Mark, Need, Rule, wording};
 use crate::catalog::orders::Reversed;
 use crate::finding::Severity;
 use crate::terraform::evaluation::inputs;
@@ -162,6 +162,7 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
         )
         .chain(remedy.link)
         .missing_edges(gaps.iter().map(|gap| gap.pair()))
+        .needs(gaps.iter().map(|gap| Need::at_apply(gap.pair())))
         .patches(remedy.patches)
 }
 

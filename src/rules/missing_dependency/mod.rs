@@ -4,6 +4,7 @@
 //! and `faults` keeps those that the block does not wait for. `early_read` is the one case in which
 //! there is an order, and it is not enough.
 
+pub(super) mod dangling;
 mod early_read;
 mod faults;
 mod fixes;
@@ -19,7 +20,7 @@ use faults::Fault;
 use names::Names;
 use rustc_hash::FxHashMap;
 
-use super::{Check, Context, Draft, Mark, Rule, wording};
+use super::{Check, Context, Draft, Mark, Need, Rule, wording};
 use crate::catalog::traits::Trait;
 use crate::finding::Severity;
 use crate::terraform::evaluation::show::Show;
@@ -64,9 +65,14 @@ fn check(cx: &Context) -> Vec<Draft> {
             // Several blocks of one called module that name one resource are mended at one place.
             let blocks = [fault.waiter(cx), fault.target.node];
             match position_by_blocks.get(&blocks) {
-                Some(position) => drafts[*position]
-                    .missing_edges
-                    .push((node, fault.target.node)),
+                Some(position) => {
+                    drafts[*position]
+                        .missing_edges
+                        .push((node, fault.target.node));
+                    drafts[*position]
+                        .needs
+                        .push(need(cx, node, fault.target.node));
+                }
                 None => {
                     position_by_blocks.insert(blocks, drafts.len());
                     drafts.push(draft(cx, &fault, &slow));
@@ -133,6 +139,7 @@ fn draft(cx: &Context, fault: &Fault, slow: &[Node]) -> Draft {
         .related(related)
         .chain([wording::missing_order(user, needed)])
         .missing_edges([(dependent, target)])
+        .needs([need(cx, dependent, target)])
         .patches(to_blame.and_then(|site| fixes::refer(cx, &site, fault.target, awaited)))
         .patches(fixes::depends_on(cx, waiter, awaited))
 }
@@ -163,11 +170,20 @@ fn draft_for_early_read(cx: &Context, read: &EarlyRead) -> Draft {
              `depends_on`."
         ))
         .about([waiter, target])
+        .needs([Need::at_plan(data_source, target)])
         .related([
             cx.header(target, "created only at apply"),
             Mark::at(&read.site, "looked up here"),
         ])
         .patches(fixes::depends_on(cx, waiter, awaited))
+}
+
+fn need(cx: &Context, dependent: Node, target: Node) -> Need {
+    if cx.declaration(dependent).is_managed() {
+        Need::at_apply((dependent, target))
+    } else {
+        Need::at_plan(dependent, target)
+    }
 }
 
 fn read_too_early(data_source: &str, resource: &str) -> String {

@@ -13,7 +13,7 @@ mod tests;
 use rustc_hash::FxHashMap;
 pub use scene::{Loss, Scene, Sighting};
 
-use super::{Check, Rule};
+use super::{Check, Rule, missing_dependency};
 
 /// Where two rules see one object or one line, the earlier explains more.
 pub static IN_ORDER: [&Rule; 5] = [
@@ -42,6 +42,9 @@ pub fn check(scene: &Scene, is_on: impl Fn(&Rule) -> bool) -> Vec<Sighting> {
             reported.extend(losses.map(|loss| (loss.identity, sighting.draft.severity)));
         }
         all.extend(sightings);
+    }
+    if is_on(&missing_dependency::RULE) {
+        all.extend(missing_dependency::dangling::check(scene));
     }
     all
 }

@@ -1,1 +1,335 @@
+use crate::analysis::testing::{Files, brief, review_of};
+use crate::finding::Finding;
 
+const BACKEND: &str =
+    "terraform {\n  backend \"s3\" {\n    bucket = \"b\"\n    key = \"a\"\n  }\n}\n";
+const MODULE: (&str, &str) = (
+    "m/main.tf",
+    "resource \"aws_sqs_queue\" \"q\" {\n  name = \"jobs\"\n}\n",
+);
+
+fn found(base: Files, changes: Files) -> Vec<Finding> {
+    review_of(
+        &[&[("backend.tf", BACKEND), MODULE], base].concat(),
+        changes,
+    )
+    .introduced
+    .findings
+}
+
+fn found_in(base: &str, head: &str) -> Vec<Finding> {
+    found(&[("main.tf", base)], &[("main.tf", head)])
+}
+
+/// The addresses and ids that the fix of each finding brings in.
+fn fixes(findings: &[Finding]) -> Vec<String> {
+    let of_finding = |finding: &Finding| {
+        let edits = finding.fix.iter().flat_map(|fix| &fix.edits);
+        let lines = edits.flat_map(|edit| edit.new.iter().filter(|line| !edit.old.contains(line)));
+        let arguments = lines.filter_map(|line| line.split_once(" = "));
+        let ends = arguments.filter(|(name, _)| ["from", "to", "id"].contains(&name.trim()));
+        Vec::from_iter(ends.map(|(_, value)| value)).join(" ")
+    };
+    findings.iter().map(of_finding).collect()
+}
+
+fn moves(base: &str, head: &str) -> Vec<String> {
+    fixes(&found_in(base, head))
+}
+
+fn queue(label: &str, body: &str) -> String {
+    format!("resource \"aws_sqs_queue\" \"{label}\" {{\n{body}\n}}\n")
+}
+
+fn jobs(label: &str) -> String {
+    queue(label, "name = \"jobs\"")
+}
+
+fn call(label: &str, source: &str, body: &str) -> String {
+    format!("module \"{label}\" {{\nsource = \"{source}\"\n{body}\n}}\n")
+}
+
+fn moved(from: &str, to: &str) -> String {
+    format!("moved {{\n  from = aws_sqs_queue.{from}\n  to   = aws_sqs_queue.{to}\n}}\n")
+}
+
+#[test]
+fn each_kind_of_move_gets_its_blocks() {
+    let by_name = |label| queue(label, "for_each = toset([\"x\", \"y\"])\nname = each.key");
+    for (base, head, fix) in [
+        (jobs("a"), jobs("b"), "aws_sqs_queue.a aws_sqs_queue.b"),
+        (
+            by_name("a"),
+            by_name("b"),
+            "aws_sqs_queue.a aws_sqs_queue.b",
+        ),
+        (
+            jobs("a"),
+            call("m", "./m", ""),
+            "aws_sqs_queue.a module.m.aws_sqs_queue.q",
+        ),
+        (
+            call("m", "./m", ""),
+            jobs("a"),
+            "module.m.aws_sqs_queue.q aws_sqs_queue.a",
+        ),
+        (
+            call("m", "./m", ""),
+            call("n", "./m", ""),
+            "module.m module.n",
+        ),
+        (
+            call("m", "a/b/c", "x = 1"),
+            call("n", "a/b/c", "x = 1"),
+            "module.m module.n",
+        ),
+        (
+            call("m", "a/b/c", ""),
+            call("m", "a/b/c", "count = 1"),
+            "module.m module.m[0]",
+        ),
+        (
+            queue("a", "count = 2\nname = [\"y\", \"x\"][count.index]"),
+            by_name("a"),
+            "aws_sqs_queue.a[0] aws_sqs_queue.a[\"y\"] aws_sqs_queue.a[1] aws_sqs_queue.a[\"x\"]",
+        ),
+    ] {
+        assert_eq!(moves(&base, &head), [fix], "{head}");
+    }
+}
+
+#[test]
+fn a_module_that_is_split_up_is_moved_piece_by_piece() {
+    let mail = queue("r", "name = \"mail\"");
+    let base = [("main.tf", &*call("m", "./m", "")), ("m/mail.tf", &mail)];
+    let head = call("a", "./m", "") + &call("b", "./n", "");
+    let findings = found(
+        &base,
+        &[("main.tf", &head), ("m/mail.tf", ""), ("n/mail.tf", &mail)],
+    );
+    assert_eq!(
+        fixes(&findings),
+        [
+            "module.m.aws_sqs_queue.q module.a.aws_sqs_queue.q",
+            "module.m.aws_sqs_queue.r module.b.aws_sqs_queue.r"
+        ]
+    );
+}
+
+#[test]
+fn another_object_or_a_chain_of_moves_is_no_missing_move() {
+    assert_eq!(
+        brief(&found_in(&jobs("a"), &queue("b", "name = \"mail\""))),
+        ["note destroys-data main.tf:1 ."]
+    );
+    assert_eq!(
+        moves(
+            &jobs("a"),
+            &(jobs("c") + &moved("b", "c") + &moved("a", "b"))
+        ),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_wrong_moved_block_is_mended_and_never_answered_with_another() {
+    for (block, fix) in [
+        (moved("b", "a"), "aws_sqs_queue.a aws_sqs_queue.b"),
+        (moved("a", "typo"), "aws_sqs_queue.b"),
+        (moved("typo", "b"), "aws_sqs_queue.a"),
+    ] {
+        assert_eq!(moves(&jobs("a"), &(jobs("b") + &block)), [fix], "{block}");
+    }
+}
+
+#[test]
+fn an_old_moved_block_fails_once_its_address_is_declared_again() {
+    let base = jobs("b") + &moved("a", "b");
+    let findings = found_in(&base, &(base.clone() + &queue("a", "name = \"mail\"")));
+    assert_eq!(brief(&findings), ["error missing-moved main.tf:8 ."]);
+    assert!(findings[0].message.contains("Moved object still exists"));
+}
+
+#[test]
+fn a_key_is_moved_by_its_caller_and_only_if_no_environment_keeps_it() {
+    let queues = format!(
+        "variable \"v\" {{}}\n{}",
+        queue("a", "for_each = var.v\nname = each.value")
+    );
+    let main = format!("variable \"v\" {{}}\n{}", call("k", "./k", "v = var.v"));
+    let (old, new) = ("v = { old = \"jobs\" }\n", "v = { new = \"jobs\" }\n");
+    let base = [
+        ("main.tf", &*main),
+        ("k/main.tf", &queues),
+        ("prod.tfvars", old),
+        ("qa.tfvars", old),
+    ];
+    let in_one = found(&base, &[("prod.tfvars", new)]);
+    assert_eq!(
+        (brief(&in_one), fixes(&in_one)),
+        (
+            vec!["error missing-moved prod.tfvars:1 prod".into()],
+            vec![String::new()]
+        )
+    );
+    let in_both = found(&base, &[("prod.tfvars", new), ("qa.tfvars", new)]);
+    assert_eq!(
+        fixes(&in_both),
+        ["module.k.aws_sqs_queue.a[\"old\"] module.k.aws_sqs_queue.a[\"new\"]"]
+    );
+}
+
+#[test]
+fn a_library_gets_no_move_of_a_key_that_its_users_may_still_have() {
+    let with = |key: &str| {
+        let queues = queue("a", "for_each = var.v\nname = each.value");
+        format!("variable \"v\" {{\n  default = {{ {key} = \"jobs\" }}\n}}\n{queues}")
+    };
+    let findings = review_of(&[("main.tf", &with("old"))], &[("main.tf", &with("new"))])
+        .introduced
+        .findings;
+    assert_eq!(fixes(&findings), [""]);
+}
+
+#[test]
+fn a_renamed_block_is_known_by_what_it_reads_under_its_new_keys() {
+    let with = |label: &str, repetition: &str, key: &str| {
+        format!(
+            "variable \"zones\" {{}}\ndata \"aws_subnet\" \"s\" {{\n{repetition}\n}}\n\
+             resource \"aws_route_table_association\" \"{label}\" {{\n{repetition}\n\
+             subnet_id = data.aws_subnet.s[{key}].id\n}}\n"
+        )
+    };
+    let base = with("a", "count = length(var.zones)", "count.index");
+    assert_eq!(
+        moves(&base, &with("b", "for_each = toset(var.zones)", "each.key")),
+        [""]
+    );
+}
+
+fn bucket(label: &str, name: &str, lifecycle: &str) -> String {
+    format!(
+        "resource \"aws_s3_bucket\" \"{label}\" {{\n  bucket = \"{name}\"\n  lifecycle {{\n{lifecycle}\n  }}\n}}\n"
+    )
+}
+
+#[test]
+fn each_half_of_a_handover_is_asked_for() {
+    let (other, logs) = (BACKEND.replace("\"a\"", "\"z\""), bucket("a", "logs", ""));
+    let base = [("main.tf", &*logs), ("data/backend.tf", &other)];
+    let removed =
+        "removed {\n  from = aws_s3_bucket.a\n  lifecycle {\n    destroy = false\n  }\n}\n";
+    let imported = format!("{logs}import {{\n  to = aws_s3_bucket.a\n  id = \"logs\"\n}}\n");
+    let handover = |here: &str, there: &str| {
+        fixes(&found(&base, &[("main.tf", here), ("data/main.tf", there)]))
+    };
+    assert_eq!(
+        handover("", &logs),
+        ["aws_s3_bucket.a aws_s3_bucket.a \"logs\""]
+    );
+    assert_eq!(handover("", &imported), ["aws_s3_bucket.a"]);
+    assert_eq!(handover(removed, &logs), ["aws_s3_bucket.a \"logs\""]);
+    assert_eq!(handover(removed, &imported), [""; 0]);
+}
+
+#[test]
+fn one_line_that_replaces_several_objects_gets_one_comment() {
+    let main = format!(
+        "variable \"p\" {{}}\n{}{}",
+        bucket("a", "${var.p}-a", ""),
+        bucket("b", "${var.p}-b", "")
+    );
+    let findings = found(
+        &[("main.tf", &main), ("terraform.tfvars", "p = \"x\"\n")],
+        &[("terraform.tfvars", "p = \"y\"\n")],
+    );
+    assert_eq!(
+        brief(&findings),
+        ["error forced-replacement terraform.tfvars:1 ."]
+    );
+    assert_eq!(
+        findings[0].addresses,
+        ["aws_s3_bucket.a", "aws_s3_bucket.b"]
+    );
+    assert!(findings[0].why.contains("also costs `aws_s3_bucket.b`"));
+}
+
+#[test]
+fn a_line_in_a_shared_module_is_one_finding_for_all_its_roots() {
+    let caller = format!("{BACKEND}{}", call("m", "../m", ""));
+    let changed = MODULE.1.replace("jobs", "work");
+    let findings = found(
+        &[("prod/main.tf", &caller), ("qa/main.tf", &caller)],
+        &[(MODULE.0, &changed)],
+    );
+    assert_eq!(
+        brief(&findings),
+        ["error forced-replacement m/main.tf:2 prod qa"]
+    );
+    assert_eq!(findings[0].module, "m");
+}
+
+#[test]
+fn prevent_destroy_does_not_save_what_is_also_renamed() {
+    let database = |label: &str, is_encrypted: bool| {
+        format!(
+            "resource \"aws_db_instance\" \"{label}\" {{\n  identifier = \"db\"\n  storage_encrypted = {is_encrypted}\n\
+             lifecycle {{\n  prevent_destroy = true\n}}\n}}\n"
+        )
+    };
+    let rule = |head: String| found_in(&database("a", false), &head).remove(0).rule;
+    assert_eq!(rule(database("a", true)), "replacement-conflict");
+    assert_eq!(rule(database("b", true)), "forced-replacement");
+}
+
+#[test]
+fn a_deletion_that_is_plainly_meant_is_a_note() {
+    let removed =
+        "removed {\n  from = aws_s3_bucket.a\n  lifecycle {\n    destroy = true\n  }\n}\n";
+    let protected = bucket("a", "logs", "prevent_destroy = true");
+    assert_eq!(
+        brief(&found_in(&protected, removed)),
+        ["note destroys-data main.tf:1 ."]
+    );
+}
+
+#[test]
+fn create_before_destroy_is_inherited_from_a_dependent() {
+    let with = |description: &str| {
+        format!(
+            "resource \"aws_security_group\" \"a\" {{\n  name = \"db\"\n  description = \"{description}\"\n}}\n\
+             resource \"terraform_data\" \"b\" {{\n  input = aws_security_group.a.id\n\
+             lifecycle {{\n  create_before_destroy = true\n}}\n}}\n"
+        )
+    };
+    let findings = found_in(&with("old"), &with("new"));
+    assert_eq!(brief(&findings), ["error replacement-conflict main.tf:3 ."]);
+    assert!(findings[0].why.contains("inherits from `terraform_data.b`"));
+}
+
+#[test]
+fn a_shift_is_seen_in_counted_modules_and_where_names_change_in_place() {
+    let calls = |names: &str| {
+        call(
+            "k",
+            "./k",
+            &format!("count = length({names})\nname = {names}[count.index]"),
+        )
+    };
+    for inner in [
+        "aws_sqs_queue\" \"a\" {\nname",
+        "aws_db_instance\" \"a\" {\nidentifier",
+    ] {
+        let module = format!("variable \"name\" {{}}\nresource \"{inner} = var.name\n}}\n");
+        let base = [
+            ("main.tf", &*calls("[\"a\", \"b\", \"c\"]")),
+            ("k/main.tf", &module),
+        ];
+        let findings = found(&base, &[("main.tf", &calls("[\"a\", \"c\"]"))]);
+        assert_eq!(
+            brief(&findings),
+            ["error shifted-index main.tf:4 ."],
+            "{inner}"
+        );
+    }
+}

@@ -8,7 +8,7 @@ mod tests;
 
 use faults::{DeferredRead, Fault, FirstPlanFault, LaterPlanFault};
 
-use super::{Check, Context, Draft, Mark, Rule, wording};
+use super::{Check, Context, Draft, Mark, Need, Rule, wording};
 use crate::catalog::traits;
 use crate::finding::Severity;
 use crate::terraform::program::site::ProviderArgument;
@@ -83,6 +83,7 @@ fn first_plan_fails(cx: &Context, fault: &FirstPlanFault) -> Draft {
     .advice(format!(
         "Move `{user}` into a configuration that is applied after `{source}` exists, or {way_out}."
     ))
+    .needs([Need::at_plan(fault.user, fault.source)])
     .related([
         cx.header(fault.user, "calls the API during the plan"),
         cx.header(fault.source, "known only after apply"),

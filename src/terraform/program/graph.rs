@@ -171,6 +171,11 @@ impl Graph {
         reachable(nodes, |node| self.dependents(node))
     }
 
+    /// Some nodes, and all that they wait for.
+    pub fn with_prerequisites(&self, nodes: impl IntoIterator<Item = Node>) -> FxHashSet<Node> {
+        reachable(nodes, |node| self.prerequisites(node))
+    }
+
     /// Each set of nodes that all wait for one another.
     pub fn cycles(&self) -> &[Vec<Node>] {
         &self.cycles

@@ -316,6 +316,25 @@ impl Program {
         address
     }
 
+    /// The folder of a node's module, and its address there.
+    pub fn folder_and_address(&self, node: Node) -> (String, String) {
+        (
+            self.module_of(node).folder.clone(),
+            self.declaration(node).address.to_string(),
+        )
+    }
+
+    /// Looks up what `address_from` gives, such as `module.a.aws_vpc.this`.
+    pub fn find_within(&self, mut instance: ModuleInstance, mut address: &str) -> Option<Node> {
+        while let Some((name, rest)) =
+            (address.strip_prefix("module.")).and_then(|it| it.split_once('.'))
+        {
+            let call = self.find(instance, &format!("module.{name}"))?;
+            (instance, address) = (self.called_by(call)?, rest);
+        }
+        self.find(instance, address)
+    }
+
     /// The file that holds a span within a node.
     pub fn file(&self, node: Node, span: Span) -> &Arc<SourceFile> {
         self.module_of(node).file(span)

@@ -172,6 +172,7 @@ fn can_hand_over(scene: &Scene) -> bool {
     let head = scene.head();
     scene.is_deployed_once
         && head.is_local(ModuleInstance::ROOT)
+        && head.module(ModuleInstance::ROOT).folder == scene.root
         && head
             .module(ModuleInstance::ROOT)
             .versions

@@ -1,0 +1,296 @@
+//! The base is what exists. So a fault that needs something to be new is met only where the change
+//! makes that, whether the fault itself is new or old.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::analyser::Analyser;
+use crate::analysis::placing::{Dependence, Placed};
+use crate::finding::Severity;
+use crate::plan::{Fate, Step};
+use crate::rules::FileMark;
+use crate::rules::planned::Scene;
+use crate::terraform::program::{ModuleInstance, Node};
+use crate::terraform::rehearsal::{Address, Key};
+
+/// The findings that a first apply meets, by the folder of their module.
+#[derive(Default)]
+pub struct Questions(FxHashMap<String, Vec<(String, Dependence)>>);
+
+/// How one dependence of a finding fares, in one instance of its module in one deployment.
+pub struct Answer {
+    fingerprint: String,
+    environment: Option<String>,
+    is_deployed_once: bool,
+    exposure: Exposure,
+    /// The folder and address of each block that the user's instances had in the base. `None` if
+    /// one of them is new.
+    former_users: Option<BTreeSet<(String, String)>>,
+}
+
+enum Exposure {
+    /// One of the two does not change.
+    Spared,
+    Unsure,
+    /// This apply makes the user and what it needs at once.
+    Met {
+        user: String,
+        needed: String,
+        cause: Option<FileMark>,
+    },
+}
+
+impl Questions {
+    pub fn about(all: &[Placed]) -> Self {
+        let mut questions = Self::default();
+        for Placed {
+            finding,
+            dependences,
+            ..
+        } in all
+        {
+            for dependence in dependences {
+                let of_module = questions.0.entry(dependence.folder.clone()).or_default();
+                of_module.push((finding.fingerprint.clone(), dependence.clone()));
+            }
+        }
+        questions
+    }
+
+    pub fn answer(&self, scene: &Scene) -> Vec<Answer> {
+        let head = scene.head();
+        let local = head
+            .module_instances()
+            .filter(|instance| head.is_local(*instance));
+        let asked =
+            Vec::from_iter(local.filter_map(|it| Some((it, self.0.get(&head.module(it).folder)?))));
+        let mut steps = Steps {
+            scene,
+            by_block: FxHashMap::default(),
+        };
+        for step in scene.steps().iter().filter(|_| !asked.is_empty()) {
+            let blocks = step
+                .new
+                .iter()
+                .flat_map(|new| head.with_calls_around(new.node));
+            blocks.for_each(|block| steps.by_block.entry(block).or_default().push(step));
+        }
+        let mut answers = Vec::new();
+        for (instance, questions) in asked {
+            answers.extend(
+                questions
+                    .iter()
+                    .filter_map(|(fingerprint, it)| steps.answer(instance, fingerprint, it)),
+            );
+        }
+        answers
+    }
+}
+
+struct Steps<'a> {
+    scene: &'a Scene<'a>,
+    /// A call has those of all that is in it.
+    by_block: FxHashMap<Node, Vec<&'a Step>>,
+}
+
+impl<'a> Steps<'a> {
+    fn of(&self, block: Node) -> &[&'a Step] {
+        self.by_block.get(&block).map_or(&[], Vec::as_slice)
+    }
+
+    fn answer(
+        &self,
+        instance: ModuleInstance,
+        fingerprint: &str,
+        dependence: &Dependence,
+    ) -> Option<Answer> {
+        let head = self.scene.head();
+        let user = head.find_within(instance, &dependence.user)?;
+        let needed = head.find_within(instance, &dependence.needed)?;
+        let former = |step: &&Step| {
+            Some(
+                self.scene
+                    .base()?
+                    .folder_and_address(step.old.as_ref()?.node),
+            )
+        };
+        let is_unchanged = |block| {
+            self.of(block)
+                .iter()
+                .all(|it| it.fate == Fate::Stays && !it.may_come_or_go())
+        };
+        let exposure = if !dependence.is_race {
+            // A data source is read late if anything changes that it waits for.
+            let awaited = match head.declaration(needed).is_data_source() {
+                true => head.graph().with_prerequisites([needed]),
+                false => FxHashSet::from_iter([needed]),
+            };
+            head.budget.spend(awaited.len());
+            let can_change = |node: &Node| {
+                head.declaration(*node).is_managed() || head.is_opaque_completion(*node)
+            };
+            let mut blocks = awaited
+                .into_iter()
+                .filter(can_change)
+                .map(|node| head.declaring_node(node));
+            if blocks.all(is_unchanged) {
+                Exposure::Spared
+            } else {
+                Exposure::Unsure
+            }
+        } else if is_unchanged(user) || is_unchanged(needed) {
+            Exposure::Spared
+        } else {
+            self.race(user, needed).unwrap_or(Exposure::Unsure)
+        };
+        Some(Answer {
+            fingerprint: fingerprint.to_owned(),
+            environment: self.scene.environment.map(str::to_owned),
+            is_deployed_once: self.scene.is_deployed_once && self.scene.base().is_some(),
+            exposure,
+            former_users: self.of(user).iter().map(former).collect(),
+        })
+    }
+
+    fn race(&self, user: Node, needed: Node) -> Option<Exposure> {
+        let is_made = |step: &&&Step| {
+            let is_new = step.fate == Fate::Created || step.forcing().next().is_some();
+            is_new && !step.object().is_in_doubt() && !step.object().is_module
+        };
+        let all_keys = FxHashSet::from_iter(
+            self.of(needed)
+                .iter()
+                .flat_map(|step| names_in(&step.address)),
+        );
+        let made = Vec::from_iter(self.of(needed).iter().filter(is_made));
+        self.of(user).iter().filter(is_made).find_map(|user| {
+            self.scene.head().budget.spend(made.len());
+            // Where both go over the same keys, an instance needs only its namesake.
+            let shared =
+                Vec::from_iter(names_in(&user.address).filter(|key| all_keys.contains(key)));
+            let is_its_own = |it: &&&&Step| {
+                shared
+                    .iter()
+                    .all(|key| names_in(&it.address).any(|other| other == *key))
+            };
+            let needed = made.iter().find(is_its_own)?;
+            let cause = [needed, user]
+                .into_iter()
+                .find_map(|step| self.scene.causes.of(step));
+            Some(Exposure::Met {
+                user: user.object().shown(&user.address),
+                needed: needed.object().shown(&needed.address),
+                cause: self.scene.mark(cause, "sets it off"),
+            })
+        })
+    }
+}
+
+fn names_in(address: &Address) -> impl Iterator<Item = &Key> {
+    address
+        .0
+        .iter()
+        .map(|part| &part.key)
+        .filter(|key| matches!(key, Key::Name(_)))
+}
+
+/// The answers of all deployments, by fingerprint.
+#[derive(Default)]
+pub struct Answers {
+    all: FxHashMap<String, Vec<Answer>>,
+    /// The roots that have no plan, or none that can be relied on.
+    unplanned: FxHashSet<String>,
+}
+
+impl Answers {
+    pub fn add(&mut self, root: &str, answers: Option<Vec<Answer>>) {
+        self.unplanned
+            .extend(answers.is_none().then(|| root.to_owned()));
+        for answer in answers.into_iter().flatten() {
+            self.all
+                .entry(answer.fingerprint.clone())
+                .or_default()
+                .push(answer);
+        }
+    }
+
+    fn of(&self, placed: &Placed) -> &[Answer] {
+        self.all
+            .get(&placed.finding.fingerprint)
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the base has the finding under another address. `old` holds each rule and block.
+    pub fn has_only_moved(
+        &self,
+        placed: &Placed,
+        old: &FxHashSet<(String, (String, String))>,
+    ) -> bool {
+        let own = FxHashSet::from_iter(placed.dependences.iter().map(|it| &it.user_block));
+        let mut former = Vec::new();
+        for answer in self.of(placed) {
+            let Some(users) = &answer.former_users else {
+                return false;
+            };
+            former.extend(users);
+        }
+        let had_it = |block: &&(String, String)| {
+            !own.contains(*block) && old.contains(&(placed.finding.rule.clone(), (*block).clone()))
+        };
+        !former.is_empty() && former.iter().all(had_it)
+    }
+
+    /// Says so in an old finding that this change sets off, and returns whether it does.
+    pub fn tell_if_set_off(&self, placed: &mut Placed) -> bool {
+        let met = self
+            .of(placed)
+            .iter()
+            .filter_map(|answer| match &answer.exposure {
+                Exposure::Met {
+                    user,
+                    needed,
+                    cause,
+                } => Some((answer.environment.as_ref()?, user, needed, cause.as_ref()?)),
+                _ => None,
+            });
+        let met = Vec::from_iter(met.filter(|_| placed.finding.severity > Severity::Note));
+        let Some((_, user, needed, cause)) = met.first() else {
+            return false;
+        };
+        placed.causes.insert(0, (*cause).clone());
+        let finding = &mut placed.finding;
+        finding.why += &format!(
+            " The fault is older than this change, but this apply creates `{user}` and `{needed}` at once."
+        );
+        finding.environments = Vec::from_iter(BTreeSet::from_iter(
+            met.iter().map(|(name, ..)| (*name).clone()),
+        ));
+        true
+    }
+
+    /// Makes a note of a finding that only a rebuild from nothing would meet.
+    pub fn spare(&self, head: &Analyser, placed: &mut Placed) {
+        let answers = self.of(placed);
+        let is_spared = |answer: &Answer| {
+            answer.is_deployed_once && matches!(answer.exposure, Exposure::Spared)
+        };
+        if answers.is_empty()
+            || !answers.iter().all(is_spared)
+            || placed.finding.severity == Severity::Note
+        {
+            return;
+        }
+        let users = head.with_users([placed.finding.module.clone()]);
+        if users.iter().any(|user| self.unplanned.contains(user)) {
+            return;
+        }
+        let finding = &mut placed.finding;
+        finding.severity = (head
+            .options
+            .settings
+            .severity(&finding.rule, Severity::Note))
+        .unwrap_or(Severity::Note);
+        finding.why += " This apply does not meet it, since what it needs exists already. A rebuild from nothing would.";
+    }
+}
