@@ -1,4 +1,4 @@
-//! The type names in curated files: `a_{b,c}` stands for `a_b` and `a_c`, and one `*` for any text.
+//! The names in curated files: `a_{b,c}` stands for `a_b` and `a_c`, and `*` for any text.
 
 use std::cmp::Reverse;
 
@@ -20,12 +20,16 @@ pub(super) fn expand(pattern: &str) -> Vec<String> {
 
 /// Whether a pattern without braces stands for a name.
 pub(super) fn matches(pattern: &str, name: &str) -> bool {
-    match pattern.split_once('*') {
-        Some((start, end)) => name
-            .strip_prefix(start)
-            .is_some_and(|rest| rest.ends_with(end)),
-        None => name == pattern,
+    let Some((start, end)) = pattern.split_once('*') else {
+        return name == pattern;
+    };
+    let Some(rest) = name.strip_prefix(start) else {
+        return false;
+    };
+    if !end.contains('*') {
+        return rest.ends_with(end);
     }
+    (0..=rest.len()).any(|at| rest.get(at..).is_some_and(|tail| matches(end, tail)))
 }
 
 /// A fact for each of some types.

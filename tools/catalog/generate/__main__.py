@@ -9,7 +9,20 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from . import corrections, evidence, identities, links, probe, provider_facts, repositories, schemas, wiring
+from . import (
+    changes,
+    corrections,
+    evidence,
+    identities,
+    links,
+    probe,
+    provider_facts,
+    repositories,
+    schemas,
+    survey,
+    wiring,
+)
+from .experiments import Observations
 from .schemas import Json, Schemas
 
 log = logging.getLogger(__name__)
@@ -38,15 +51,18 @@ def dump_schemas(plugins: Path) -> Json:
         return json.loads(terraform(["terraform", "providers", "schema", "-json"]).stdout)
 
 
-def ask_providers(plugins: Path, cache: Path) -> Schemas:
+def ask_providers(plugins: Path, cache: Path) -> tuple[Schemas, dict[str, Observations]]:
     binaries = [max(plugins.glob(f"*/hashicorp/{name}/*/*/terraform-provider-*")) for name in PROVIDERS]
     versions = "+".join(binary.name.rpartition("_")[2] for binary in binaries)
     dump = cached(cache, f"schemas-{versions}", partial(dump_schemas, plugins))
     types = schemas.read(dump)
+    observations: dict[str, Observations] = {}
     for name, binary in zip(PROVIDERS, binaries, strict=True):
         block = dump["provider_schemas"][f"registry.terraform.io/hashicorp/{name}"]["provider"]["block"]
+        managed = [schema for schema in types.values() if schema.provider == name and schema.is_managed]
+        observations |= survey.survey(binary, block, managed, cache)
         probe.record(cached(cache, binary.name, partial(probe.ask, name, binary, block, types)), types)
-    return types
+    return types, observations
 
 
 def fill_in_replacement(types: Schemas, documented: dict[str, list[str]]) -> None:
@@ -74,7 +90,8 @@ def main() -> None:
     sources = repositories.read(options.clones)
     by_name = {source.name.partition("/")[2]: source for source in sources}
 
-    types = ask_providers(options.plugins.resolve(), options.cache)
+    types, observations = ask_providers(options.plugins.resolve(), options.cache)
+    write("changes.tsv", changes.rows(types, observations))
     fill_in_replacement(types, provider_facts.azure_replacing(by_name["terraform-provider-azurerm"]))
     corrections.correct_schemas(types)
     write("schemas.tsv", schemas.rows(types))

@@ -30,6 +30,8 @@ class Attribute:
     fields: dict[str, "Attribute"] = field(default_factory=dict)
     forces_replacement: bool = False
     known_at_plan: bool = False
+    at_most_one: bool = False
+    is_write_only: bool = False
 
     @property
     def shape(self) -> str:
@@ -40,6 +42,10 @@ class Attribute:
     @property
     def is_argument(self) -> bool:
         return self.source is not Source.COMPUTED
+
+    @property
+    def is_computed(self) -> bool:
+        return self.source in (Source.COMPUTED, Source.OPTIONAL_COMPUTED)
 
     @property
     def holds_text(self) -> bool:
@@ -107,7 +113,8 @@ def read_attribute(raw: Json) -> Attribute:
         return Attribute(source, nest(nested["nesting_mode"], fields), fields=fields)
     # A plain object type says nothing of its fields, so they are taken to be like their parent.
     inherited = Source.OPTIONAL if source is Source.REQUIRED else source
-    return Attribute(source, raw["type"], fields=fields_of_type(raw["type"], inherited))
+    fields = fields_of_type(raw["type"], inherited)
+    return Attribute(source, raw["type"], fields=fields, is_write_only=raw.get("write_only", False))
 
 
 def read_block(raw: Json) -> dict[str, Attribute]:
@@ -116,6 +123,7 @@ def read_block(raw: Json) -> dict[str, Attribute]:
         inner = read_block(block["block"])
         source = Source.REQUIRED if block.get("min_items") else Source.OPTIONAL
         fields[name] = Attribute(source, nest(block["nesting_mode"], inner), is_block=True, fields=inner)
+        fields[name].at_most_one = block.get("max_items") == 1
     return fields
 
 
