@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comparison::Comparison;
 use super::moves::{Statement, address_of};
-use super::step::{Difference, Step};
+use super::step::{Difference, Fate, Step};
 use crate::environments::Inputs;
 use crate::environments::terragrunt::{Unit, is_generated};
 use crate::terraform::module::{Kind, Role};
@@ -50,6 +50,7 @@ pub struct Causes<'a> {
     sources: &'a Sources<'a>,
     /// The steps of the new objects, by their identities.
     steps: FxHashMap<Digest, &'a Step>,
+    deferring: RefCell<FxHashMap<Node, Option<&'a Step>>>,
     searched: RefCell<FxHashMap<Vec<(Node, Span)>, Candidates>>,
 }
 
@@ -62,13 +63,47 @@ impl<'a> Causes<'a> {
             comparison,
             sources,
             steps: new.collect(),
+            deferring: RefCell::default(),
             searched: RefCell::default(),
         }
     }
 
-    /// The step on whose account an argument changes.
-    pub fn behind(&self, difference: &Difference) -> Option<&'a Step> {
-        self.steps.get(&difference.because_of?).copied()
+    /// The step on whose account an argument of another changes.
+    pub fn behind(&self, step: &Step, difference: &Difference) -> Option<&'a Step> {
+        let direct = self.steps.get(&difference.because_of?).copied();
+        direct.or_else(|| self.deferring(step.new.as_ref()?.node))
+    }
+
+    /// A change that is awaited by a data source which a block reads.
+    fn deferring(&self, block: Node) -> Option<&'a Step> {
+        let head = self.comparison.head;
+        let search = || {
+            let sources = head.with_value_sources(&[block]).into_iter();
+            let reads = sources.filter(|node| head.declaration(*node).is_data_source());
+            let awaited = head.graph().with_prerequisites(reads);
+            head.budget.spend(awaited.len() + self.steps.len());
+            let changes =
+                |step: &&Step| matches!(step.fate, Fate::Created | Fate::Updated | Fate::Replaced);
+            let awaited = self
+                .steps
+                .values()
+                .copied()
+                .filter(|step| awaited.contains(&step.object().node));
+            // One that only follows from another explains less.
+            awaited.filter(changes).min_by_key(|step| {
+                (
+                    step.differences
+                        .first()
+                        .is_some_and(|it| it.because_of.is_some()),
+                    &step.address,
+                )
+            })
+        };
+        *self
+            .deferring
+            .borrow_mut()
+            .entry(block)
+            .or_insert_with(search)
     }
 
     pub fn of(&self, step: &Step) -> Option<Cause> {
@@ -82,7 +117,7 @@ impl<'a> Causes<'a> {
         let of_statement = || self.of_statement(statement?);
         match step.differences.first() {
             Some(gravest) if !step.may_come_or_go() => {
-                let behind = self.behind(gravest).filter(|_| hops > 0);
+                let behind = self.behind(step, gravest).filter(|_| hops > 0);
                 (self.in_own_block(step, gravest))
                     .or_else(|| self.within(behind?, hops - 1))
                     .or_else(|| self.of_difference(step, gravest))

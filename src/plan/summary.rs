@@ -23,7 +23,11 @@ pub fn changes(steps: &[Step], causes: &Causes) -> Vec<Change> {
 fn change(step: &Step, causes: &Causes) -> Option<Change> {
     let object = step.object();
     let previous = step.previous_address().zip(step.old.as_ref());
-    let gravest = || step.differences.first().map(|it| why_replaced(it, causes));
+    let gravest = || {
+        step.differences
+            .first()
+            .map(|it| why_replaced(step, it, causes))
+    };
     let (action, cause) = match step.fate {
         Fate::Stays if step.may_come_or_go() => (Action::Unsure, "what turns it on changes".into()),
         Fate::Stays if previous.is_none() => return None,
@@ -111,10 +115,10 @@ pub fn why_refused(comparison: &Comparison) -> Option<String> {
 }
 
 /// A clause, such as "`name` changes".
-pub fn why_replaced(difference: &Difference, causes: &Causes) -> String {
+pub fn why_replaced(step: &Step, difference: &Difference, causes: &Causes) -> String {
     let path = &difference.path;
     let behind = causes
-        .behind(difference)
+        .behind(step, difference)
         .map(|step| step.object().shown(&step.address));
     match behind {
         Some(behind) if path == Difference::TRIGGER => {

@@ -88,13 +88,13 @@ impl Questions {
     }
 }
 
-struct Steps<'a> {
-    scene: &'a Scene<'a>,
+struct Steps<'s, 'a> {
+    scene: &'s Scene<'a>,
     /// A call has those of all that is in it.
     by_block: FxHashMap<Node, Vec<&'a Step>>,
 }
 
-impl<'a> Steps<'a> {
+impl<'a> Steps<'_, 'a> {
     fn of(&self, block: Node) -> &[&'a Step] {
         self.by_block.get(&block).map_or(&[], Vec::as_slice)
     }

@@ -39,8 +39,8 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
     let mut sighting = scene.sighting(&RULE, steps, severity, message)?;
     let draft = &mut sighting.draft;
     draft.why = format!(
-        "{}, which the provider cannot do in place.",
-        why_replaced(difference, scene.causes)
+        "{}, and the provider cannot change it in place.",
+        why_replaced(steps[0], difference, scene.causes)
     );
     if scene.comparison.is_paired(steps[0]) {
         draft.why += " Its address changes too, but a `moved` block would not save it.";

@@ -60,7 +60,9 @@ fn check(scene: &Scene) -> Vec<Sighting> {
             let new = step.new.as_deref().filter(|_| is_one_block)?;
             match creating_first(scene.head(), new.node) {
                 Some(because) => taken_name(step, old, new, because),
-                None => user_of(old, &uses).map(|user| Obstacle::InUse { user }),
+                None => {
+                    user_of(scene.head(), old, new.node, &uses).map(|user| Obstacle::InUse { user })
+                }
             }
         })
     });
@@ -159,7 +161,8 @@ fn uses_in<'s>(scene: &Scene<'s>) -> Uses<'s> {
     uses
 }
 
-fn user_of<'s>(old: &Object, uses: &Uses<'s>) -> Option<&'s Step> {
+/// `block` is the object's in the head.
+fn user_of<'s>(head: &Program, old: &Object, block: Node, uses: &Uses<'s>) -> Option<&'s Step> {
     let handles = HANDLES.iter().filter_map(|name| old.read.get(name));
     let mut users = handles
         .filter_map(|handle: Val| uses.get(&handle.digest()))
@@ -169,6 +172,8 @@ fn user_of<'s>(old: &Object, uses: &Uses<'s>) -> Option<&'s Step> {
         let goes_with_it = |test| old.location.conditions.contains(test);
         user.object().location.conditions.iter().all(goes_with_it)
             && lifetimes::is_held_by(&old.kind, &user.object().kind, path)
+            // A namesake may lie in another region.
+            && head.graph().waits_for(user.object().node, block)
     };
     users.find(holds).map(|(user, _)| *user)
 }
@@ -180,7 +185,7 @@ fn sighting(scene: &Scene, steps: &[&Step], obstacle: &Obstacle) -> Option<Sight
             "replace",
             format!(
                 "{}, which replaces it.",
-                why_replaced(difference, scene.causes)
+                why_replaced(first, difference, scene.causes)
             ),
         ),
         None => ("destroy", "It is no longer declared.".to_owned()),

@@ -113,9 +113,14 @@ impl<'a> Scene<'a> {
         let in_head = first.address.blocks_in(self.head());
         let header =
             (in_head.last()).and_then(|block| self.header(self.head(), *block, "declared here"));
-        let place = self
-            .mark(self.causes.of(first), "changed here")
-            .or(header.clone())?;
+        let is_declared = in_head.len() == first.address.0.len();
+        let is_deleted = !is_declared && first.statement.is_none();
+        let label = if is_deleted {
+            "deleted from here"
+        } else {
+            "changed here"
+        };
+        let place = self.mark(self.causes.of(first), label).or(header.clone())?;
 
         let blocks = object.address().blocks_in(program);
         let owner = owner_of(program, &blocks, &place);
@@ -123,9 +128,7 @@ impl<'a> Scene<'a> {
         let address = Address::of(&object.address().0[owner.unwrap_or(0)..]).without_keys();
         let mut draft = self.draft(severity, folder, place, message);
         draft.addresses = vec![address.to_string()];
-        draft
-            .related
-            .extend(header.filter(|_| in_head.len() == first.address.0.len()));
+        draft.related.extend(header.filter(|_| is_declared));
         let old = steps.iter().filter_map(|step| step.old.as_deref());
         Some(Sighting {
             rule,

@@ -151,6 +151,40 @@ fn an_old_moved_block_fails_once_its_address_is_declared_again() {
 }
 
 #[test]
+fn an_old_moved_block_keeps_terraform_from_following_a_count() {
+    let counted = queue("b", "count = 1\nname = \"jobs\"");
+    assert_eq!(moves(&jobs("b"), &counted), [""; 0]);
+    let findings = found_in(
+        &(jobs("b") + &moved("a", "b")),
+        &(counted + &moved("a", "b")),
+    );
+    assert_eq!(fixes(&findings), ["aws_sqs_queue.b aws_sqs_queue.b[0]"]);
+    assert!(findings[0].why.contains("not while a `moved` block names"));
+}
+
+#[test]
+fn a_replacement_through_a_deferred_read_stands_on_what_defers_it() {
+    let inner = format!(
+        "data \"aws_caller_identity\" \"me\" {{}}\n{}",
+        bucket("a", "${data.aws_caller_identity.me.id}", "")
+    );
+    let main = |input: u8| {
+        let call = call("k", "./k", "depends_on = [terraform_data.a]");
+        format!("resource \"terraform_data\" \"a\" {{\n  input = {input}\n}}\n{call}")
+    };
+    let findings = found(
+        &[("main.tf", &main(1)), ("k/main.tf", &inner)],
+        &[("main.tf", &main(2))],
+    );
+    assert_eq!(brief(&findings), ["error forced-replacement main.tf:2 ."]);
+    assert!(
+        findings[0]
+            .why
+            .contains("until `terraform_data.a` is applied")
+    );
+}
+
+#[test]
 fn a_key_is_moved_by_its_caller_and_only_if_no_environment_keeps_it() {
     let queues = format!(
         "variable \"v\" {{}}\n{}",

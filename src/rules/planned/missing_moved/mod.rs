@@ -21,7 +21,7 @@ use crate::catalog::lifetimes::Worth;
 use crate::finding::{Link, Severity};
 use crate::rules::{Check, FileMark, Rule, wording};
 use crate::terraform::program::Node;
-use crate::terraform::rehearsal::Key;
+use crate::terraform::rehearsal::{Key, Part};
 
 pub static RULE: Rule = Rule {
     id: "missing-moved",
@@ -156,6 +156,16 @@ fn why(scene: &Scene, recreation: &Recreation, is_in_remote_module: bool) -> Str
     if recreation.changes_type() {
         return format!(
             "The type is part of the address, so to Terraform `{new}` is another object."
+        );
+    }
+    let is_single_either_way = |part: &Part| matches!(part.key, Key::None | Key::Index(0));
+    if recreation.changes_only_keys()
+        && recreation.parting().into_iter().all(is_single_either_way)
+        && scene.head().declaration(recreation.pivot()).is_managed()
+    {
+        return format!(
+            "The address becomes `{new}`. Terraform follows a `count` by itself, but not while a \
+             `moved` block names the resource."
         );
     }
     let words = |key: &Key| match key {

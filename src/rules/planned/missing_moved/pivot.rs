@@ -16,14 +16,12 @@ pub struct Recreation<'a> {
     pub blocks: Vec<Node>,
     /// How many parts both addresses start with.
     pub shared: usize,
-    /// The position of the first block after those that is new, or has other keys.
-    pivot: usize,
 }
 
 pub fn recreations<'a>(scene: &Scene<'a>) -> Vec<Recreation<'a>> {
-    let Some(base) = scene.base().filter(|_| !scene.comparison.pairs.is_empty()) else {
+    if scene.comparison.pairs.is_empty() {
         return Vec::new();
-    };
+    }
     let kept = scene
         .steps()
         .iter()
@@ -33,18 +31,11 @@ pub fn recreations<'a>(scene: &Scene<'a>) -> Vec<Recreation<'a>> {
     let recreation = |pair: &'a Pair| {
         let (old, new) = (&pair.lost.address, pair.new.address());
         let shared = old.0.iter().zip(&new.0).position(|(old, new)| old != new)?;
-        let first_new = new.blocks_in(base).len();
-        let has_new_block = old.0[shared].name != new.0[shared].name && first_new < new.0.len();
         Some(Recreation {
             pair,
             if_moved: kept.get(&pair.lost.object().identity)?,
             blocks: new.blocks_in(scene.head()),
             shared,
-            pivot: if has_new_block {
-                first_new.max(shared)
-            } else {
-                shared
-            },
         })
     };
     scene
@@ -68,8 +59,9 @@ impl<'a> Recreation<'a> {
         self.pair.new.shown(self.new_address())
     }
 
+    /// The first block that is not in both.
     pub fn pivot(&self) -> Node {
-        self.blocks[self.pivot]
+        self.blocks[self.shared]
     }
 
     /// The first parts of the old and the new address that differ.
