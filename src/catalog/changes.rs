@@ -36,18 +36,15 @@ pub enum Effect {
     Unsure,
 }
 
-/// `path` is dotted, has no indexes, and may be of any depth. That of a nested block asks about their
-/// number alone, unless it has four names or more: then the answer holds for any change within.
-pub fn effect(type_name: &str, path: &str, old: Setting, new: Setting) -> Effect {
-    effect_beside(type_name, path, old, new, &|_| None)
-}
-
 /// What an argument, by its path, is set to in both the old and the new object: its text, or an empty
 /// one if it is not set. It is `None` if they differ, or if we cannot tell.
 pub type Others<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-/// Like [`effect`], and also decides where that depends on another argument of the object, as the
-/// `data` of a Kubernetes secret does on `immutable`.
+/// `path` is dotted, has no indexes, and may be of any depth. That of a nested block asks about their
+/// number alone, unless it has four names or more: then the answer holds for any change within.
+///
+/// It may depend on another argument of the object, as the `data` of a Kubernetes secret does on
+/// `immutable`.
 pub fn effect_beside(
     type_name: &str,
     path: &str,

@@ -74,4 +74,8 @@ impl ProviderFacts for Catalog {
     fn written_file(&self, type_name: &str) -> Option<&'static str> {
         traits::written_file(type_name)
     }
+
+    fn read_files(&self, type_name: &str) -> &'static [String] {
+        traits::read_files(type_name)
+    }
 }

@@ -64,6 +64,7 @@ struct Data {
     types: BTreeMap<Trait, Vec<String>>,
     principals_of_policy_document: BTreeMap<String, String>,
     written_file: BTreeMap<String, String>,
+    read_files: BTreeMap<String, Vec<String>>,
     checked_document: Vec<CheckedDocument>,
 }
 
@@ -156,6 +157,11 @@ pub(super) fn is_named_like_text(attribute: &str) -> bool {
 /// The argument that names the file which a resource of this type writes.
 pub(super) fn written_file(type_name: &str) -> Option<&'static str> {
     DATA.written_file.get(type_name).map(String::as_str)
+}
+
+/// The arguments that name files or folders which a data source of this type reads.
+pub(super) fn read_files(type_name: &str) -> &'static [String] {
+    DATA.read_files.get(type_name).map_or(&[], Vec::as_slice)
 }
 
 /// What a module's outputs such as `bucket_id` and `bucket_arn` have in common.

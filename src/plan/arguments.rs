@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::likeness::{Comparer, Likeness, Manner, lacking_in};
+use super::outlines::{of_sensitivity, of_types};
 use super::step::{Difference, Extent, Object};
 use crate::catalog::changes::{self, Effect, Setting};
 use crate::catalog::traits::{self, ProviderSetting, Trait};
 use crate::catalog::{self, Attribute, Schema, Shape, Source};
 use crate::terraform::Mode;
 use crate::terraform::budget::Budget;
-use crate::terraform::values::{Data, Digest, Form, Marks, Val};
-
-/// The schemas describe paths of so many names.
-const SCHEMA_DEPTH: usize = 4;
+use crate::terraform::values::{Digest, Form, Marks, Val};
 
 pub fn differences(old: &Object, new: &Object, budget: &Budget) -> Vec<Difference> {
     let calls_api =
@@ -20,6 +18,7 @@ pub fn differences(old: &Object, new: &Object, budget: &Budget) -> Vec<Differenc
     let mut walk = Walk {
         type_name: &new.kind,
         schema: catalog::schema(Mode::Managed, &new.kind),
+        sides: [&old.arguments, &new.arguments],
         is_module: new.is_module,
         calls_api,
         budget,
@@ -63,6 +62,8 @@ fn settings_of(provider: &Val, kind: ProviderSetting) -> Val {
 struct Walk<'a> {
     type_name: &'a str,
     schema: Option<Schema>,
+    /// All the old and the new arguments.
+    sides: [&'a Val; 2],
     is_module: bool,
     calls_api: bool,
     budget: &'a Budget,
@@ -101,7 +102,6 @@ impl Walk<'_> {
     }
 
     fn attribute(&mut self, path: &str, old: Val, new: Val) {
-        let is_sensitive = |value: &Val| value.deep_marks().contains(Marks::SENSITIVE);
         let attribute = self.attribute_at(path);
         let shape = attribute.map(|attribute| attribute.shape);
         // A write-only argument is not stored, so nothing is compared with it.
@@ -109,9 +109,10 @@ impl Walk<'_> {
             return;
         }
         let is_unchanged = old.digest() == new.digest() && !new.has_unknown();
-        if is_sensitive(&old) != is_sensitive(&new) && !self.is_module {
-            // The provider, or an attribute that the value comes from, may have marked it already.
-            let is_sure = shape == Some(Shape::Any) && new.is_wholly_sure();
+        let sensitivity = of_sensitivity(&old, &new);
+        if sensitivity != Likeness::Same && !self.is_module {
+            // The provider may have marked the argument already.
+            let is_sure = shape == Some(Shape::Any) && sensitivity == Likeness::Differs;
             let least = if is_sure {
                 Extent::Update
             } else {
@@ -139,8 +140,10 @@ impl Walk<'_> {
         let is_computed = attribute.is_none_or(|it| it.source == Source::OptionalComputed);
         let likeness = match (old.is_null(), new.is_null()) {
             _ if new.has_unknown() => Likeness::Differs,
-            // The provider keeps what it has.
-            (false, true) if is_computed && attribute.is_some() => Likeness::Same,
+            // The provider keeps what it has, but takes a place from its own settings.
+            (false, true) if is_computed && attribute.is_some() && !traits::may_place(path) => {
+                Likeness::Same
+            }
             (true, false) | (false, true) if is_computed && !self.is_module => Likeness::Unsure,
             (true, false) => self.against_unset(&new),
             (false, true) => self.against_unset(&old),
@@ -178,22 +181,7 @@ impl Walk<'_> {
         if likeness == Likeness::Same {
             return;
         }
-        let texts = [&old, &new].map(Val::as_text);
-        let setting = |value: &Val, side: usize| match &texts[side] {
-            Some(text) => Setting::Text(text),
-            None if value.is_null() => Setting::Unset,
-            None if value.has_unknown() => Setting::Unknown,
-            None => Setting::Other,
-        };
-        let described = path.splitn(SCHEMA_DEPTH + 1, '.').take(SCHEMA_DEPTH);
-        let described = Vec::from_iter(described).join(".");
-        let effect = changes::effect(
-            self.type_name,
-            &described,
-            setting(&old, 0),
-            setting(&new, 1),
-        );
-        let (least, most) = match effect {
+        let (least, most) = match self.effect(path, &old, &new) {
             _ if self.is_module => (Extent::Nothing, Extent::Replace),
             Effect::Updates => (Extent::Update, Extent::Update),
             Effect::Replaces => (Extent::Replace, Extent::Replace),
@@ -211,6 +199,50 @@ impl Walk<'_> {
             new: new.clone(),
             ..Difference::new(path, least, most)
         });
+    }
+
+    fn effect(&self, path: &str, old: &Val, new: &Val) -> Effect {
+        let texts = [old, new].map(Val::as_text);
+        let [old_setting, new_setting] =
+            [(old, 0), (new, 1)].map(|(value, side)| match &texts[side] {
+                Some(text) => Setting::Text(text),
+                None if value.is_null() => Setting::Unset,
+                None if value.has_unknown() => Setting::Unknown,
+                None => Setting::Other,
+            });
+        let others = |path: &str| self.unchanged_text(path);
+        let of = |old, new| changes::effect_beside(self.type_name, path, old, new, &others);
+        let effect = of(old_setting, new_setting);
+
+        // Setting an argument or dropping it may do more than changing it.
+        let is_block = self.schema.is_some_and(|schema| schema.is_block(path));
+        let may_be_null = |value: &Val| !is_block && value.is_unsure() && !value.is_surely_set();
+        let is_computed =
+            (self.attribute_at(path)).is_some_and(|it| it.source == Source::OptionalComputed);
+        let may_be_set = may_be_null(old) && !new.is_null();
+        let may_be_dropped = may_be_null(new) && !old.is_null() && !is_computed;
+        if (may_be_set && of(Setting::Unset, new_setting) != effect)
+            || (may_be_dropped && of(old_setting, Setting::Unset) != effect)
+        {
+            return Effect::Unsure;
+        }
+        effect
+    }
+
+    /// The text that an argument has on both sides, which is empty if it is not set.
+    fn unchanged_text(&self, path: &str) -> Option<String> {
+        let top_level = path.split('.').next()?;
+        let [old, new] = self.sides.map(|arguments| match value_at(arguments, path) {
+            Some(value) => value.as_text().map(|text| text.to_string()),
+            None if arguments
+                .get(top_level)
+                .is_none_or(|it| it.is_wholly_sure()) =>
+            {
+                Some(String::new())
+            }
+            None => None,
+        });
+        old.filter(|old| Some(old) == new.as_ref())
     }
 
     fn add(&mut self, mut difference: Difference) {
@@ -332,40 +364,5 @@ fn as_blocks(value: &Val) -> &[Val] {
         Some(blocks) => blocks,
         None if value.is_null() => &[],
         None => std::slice::from_ref(value),
-    }
-}
-
-/// An argument that takes any type also changes with its type, as from `80` to `"80"`.
-fn of_types(old: &Val, new: &Val) -> Likeness {
-    let is_loose = |value: &Val| value.marks.contains(Marks::LOOSE);
-    let in_doubt = |likeness: Likeness| match is_loose(old) || is_loose(new) {
-        true => likeness.min(Likeness::Unsure),
-        false => likeness,
-    };
-    let of_parts = |old: Vec<(Val, Val)>, new: Vec<(Val, Val)>| {
-        let has_other_size = old.len() != new.len();
-        let parts = old
-            .iter()
-            .zip(&new)
-            .map(|(old, new)| of_types(&old.1, &new.1));
-        parts
-            .chain(has_other_size.then_some(Likeness::Differs))
-            .max()
-    };
-    match (&old.data, &new.data) {
-        (Data::Unsure(_) | Data::Open(_), _) | (_, Data::Unsure(_) | Data::Open(_)) => {
-            Likeness::Same
-        }
-        (Data::Null(a), Data::Null(b)) if a != b => Likeness::Unsure,
-        (a, b) if std::mem::discriminant(a) != std::mem::discriminant(b) => {
-            in_doubt(Likeness::Differs)
-        }
-        _ => match old.entries().zip(new.entries()) {
-            Some((a, b)) => of_parts(a, b).unwrap_or_else(|| match old.ty() == new.ty() {
-                true => Likeness::Same,
-                false => in_doubt(Likeness::Differs),
-            }),
-            None => Likeness::Same,
-        },
     }
 }

@@ -21,6 +21,9 @@ pub struct Arrival {
     pub elsewhere: Vec<Address>,
 }
 
+/// The statements that name each keyless address.
+type Mentions<'a> = FxHashMap<Address, Vec<&'a Statement>>;
+
 pub struct Mover<'a> {
     pub head: &'a Program,
     pub statements: &'a Statements,
@@ -42,17 +45,29 @@ impl Mover<'_> {
                 occupied.insert((prefix, true));
             }
         }
-        let statements = self.statements.all.iter();
-        let moves = statements.filter_map(|it| Some([&it.subject, it.destination()?]));
-        let mentioned = moves.flatten().map(Address::without_keys).collect();
+        let mut mentioned = Mentions::default();
+        for statement in &self.statements.all {
+            for end in [&statement.subject]
+                .into_iter()
+                .chain(statement.destination())
+            {
+                mentioned
+                    .entry(end.without_keys())
+                    .or_default()
+                    .push(statement);
+            }
+        }
         let mut arrivals: Vec<Arrival> = (objects.iter())
             .map(|object| self.follow(object, &occupied, &mentioned))
             .collect();
 
-        // Of two objects that go to one address, the second stays where it is.
-        let mut taken = FxHashMap::default();
+        // Of two objects that go to one address, the order of the moves decides which gets there.
+        let mut claims = FxHashMap::<Address, usize>::default();
+        for arrival in &arrivals {
+            *claims.entry(arrival.address.clone()).or_default() += 1;
+        }
         for (position, arrival) in arrivals.iter_mut().enumerate() {
-            if *taken.entry(arrival.address.clone()).or_insert(position) != position {
+            if claims[&arrival.address] > 1 {
                 arrival.elsewhere.push(arrival.address.clone());
                 arrival.address = objects[position].address().clone();
             }
@@ -64,7 +79,7 @@ impl Mover<'_> {
         &self,
         object: &Object,
         occupied: &FxHashSet<(Address, bool)>,
-        mentioned: &FxHashSet<Address>,
+        mentioned: &Mentions,
     ) -> Arrival {
         let mut arrival = Arrival {
             address: object.address().clone(),
@@ -108,15 +123,22 @@ impl Mover<'_> {
     }
 
     /// Terraform moves `a.b` to `a.b[0]` and back by itself, unless a `moved` block speaks of it.
-    fn follow_count(&self, object: &Object, arrival: &mut Arrival, mentioned: &FxHashSet<Address>) {
+    fn follow_count(&self, object: &Object, arrival: &mut Arrival, mentioned: &Mentions) {
         let keyless = arrival.address.without_keys();
         if keyless != object.address().without_keys() {
             return;
         }
+        let is_mentioned = |position: usize| {
+            let found = mentioned.get(&Address::of(&keyless.0[..=position]));
+            let statements = found.map_or(&[][..], Vec::as_slice);
+            self.head.budget.spend(statements.len());
+            let block = Address::of(&object.address().0[..=position]);
+            statements.iter().any(|it| it.names_block(&block))
+        };
         for (position, block) in keyless.blocks_in(self.head).into_iter().enumerate() {
             let declaration = self.head.declaration(block);
             let is_followed = !declaration.is_module_call() || self.tool == Tool::OpenTofu;
-            if !is_followed || mentioned.contains(&Address::of(&keyless.0[..=position])) {
+            if !is_followed || is_mentioned(position) {
                 continue;
             }
             let key = &mut arrival.address.0[position].key;

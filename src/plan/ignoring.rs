@@ -12,6 +12,8 @@ pub fn arguments(resource: &Declaration, old: &Val, new: &Val) -> Val {
     let Some(listed) = resource.lifecycle("ignore_changes") else {
         return new.clone();
     };
+    // The state holds a time where the base says `timestamp()`.
+    let old = &old.applied();
     let is_all = |expr: &Expr| matches!(expr.quoted_or_dotted().as_deref(), Some("all" | "*"));
     if is_all(listed) || listed.elements().iter().any(is_all) {
         return old.clone();

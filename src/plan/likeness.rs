@@ -195,6 +195,8 @@ impl<'a> Comparer<'a> {
             ..self
         };
         let agreed = |a: Likeness, b: Likeness| if a == b { a } else { Unsure };
+        // A new test may be unknown, and then so is the result, though both branches are the same.
+        let under_another_test = |a, b| agreed(a, b).max(Unsure);
         match (old.form(), new.form()) {
             (Form::Choice(_), _) | (_, Form::Choice(_)) if self.choices == MAX_CHOICES => Unsure,
             (Form::Choice([test, a, b]), Form::Choice([other_test, c, d]))
@@ -202,8 +204,12 @@ impl<'a> Comparer<'a> {
             {
                 agreed(deeper.values(a, c), deeper.values(b, d))
             }
-            (Form::Choice([_, a, b]), _) => agreed(deeper.values(a, new), deeper.values(b, new)),
-            (_, Form::Choice([_, a, b])) => agreed(deeper.values(old, a), deeper.values(old, b)),
+            (Form::Choice([_, a, b]), _) => {
+                under_another_test(deeper.values(a, new), deeper.values(b, new))
+            }
+            (_, Form::Choice([_, a, b])) => {
+                under_another_test(deeper.values(old, a), deeper.values(old, b))
+            }
             (Form::Encoding(name, old), Form::Encoding(other, new)) if name == other => {
                 let manner = match self.manner {
                     Manner::Exact if !name.contains('_') => Manner::Exact,
@@ -224,6 +230,9 @@ impl<'a> Comparer<'a> {
     /// Sets aside what two texts start and end with alike, and looks at the rest.
     fn pieces(self, old: Vec<Piece>, new: Vec<Piece>) -> Likeness {
         self.budget.spend(old.len() + new.len());
+        if self.manner == Manner::Normalising && old != new && are_alike_documents(&old, &new) {
+            return Unsure;
+        }
         let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
         let (old, new) = (&old[start..], &new[start..]);
         let from_end = old.iter().rev().zip(new.iter().rev());
@@ -231,13 +240,6 @@ impl<'a> Comparer<'a> {
         let (old, new) = (&old[..old.len() - end], &new[..new.len() - end]);
 
         let is_letter = |piece: Option<&Piece>| matches!(piece, Some(Piece::Letter(_)));
-        let letters = |pieces: &[Piece]| {
-            let letters = pieces.iter().filter_map(|piece| match piece {
-                Piece::Letter(letter) => Some(*letter),
-                Piece::Unsure(..) => None,
-            });
-            letters.collect::<String>()
-        };
         let (old_letters, new_letters) = (letters(old), letters(new));
         match (old, new) {
             ([], []) => Same,
@@ -281,6 +283,24 @@ impl PartialEq for Piece<'_> {
             _ => false,
         }
     }
+}
+
+fn letters(pieces: &[Piece]) -> String {
+    let letters = pieces.iter().filter_map(|piece| match piece {
+        Piece::Letter(letter) => Some(*letter),
+        Piece::Unsure(..) => None,
+    });
+    letters.collect()
+}
+
+/// JSON with unsure pieces cannot be decoded. With the same words, it may only have another order.
+fn are_alike_documents(old: &[Piece], new: &[Piece]) -> bool {
+    let [old, new] = [old, new].map(letters);
+    let words = |text: &str| {
+        let words = text.split(|it: char| it.is_whitespace() || "{}[],:\"".contains(it));
+        BTreeSet::from_iter(words.map(str::to_owned))
+    };
+    old.trim_start().starts_with(['{', '[']) && words(&old) == words(&new)
 }
 
 fn pieces_of(text: &Val) -> Vec<Piece<'_>> {

@@ -7,6 +7,7 @@
 //! | file | its job |
 //! |---|---|
 //! | `likeness` | whether two values are the same |
+//! | `outlines` | whether their types and sensitive parts are |
 //! | `step` | an object, and what happens to it |
 //! | `arguments` | what a provider makes of two sets of arguments |
 //! | `ignoring` | `ignore_changes` |
@@ -27,6 +28,7 @@ mod comparison;
 mod ignoring;
 mod likeness;
 mod moves;
+mod outlines;
 mod overlaps;
 mod pairing;
 mod planner;

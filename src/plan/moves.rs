@@ -70,7 +70,10 @@ impl Statement {
         };
         let mut parts = end.0.iter().zip(&address.0).enumerate();
         parts.all(|(position, (named, part))| {
-            named.name == part.name && (takes_any_key(position) || fit(&named.key, &part.key))
+            // The key that an `import` works out may be a number too.
+            let is_worked_out = named.key.is_unsure() && part.key != Key::None;
+            named.name == part.name
+                && (takes_any_key(position) || is_worked_out || fit(&named.key, &part.key))
         })
     }
 
@@ -81,6 +84,19 @@ impl Statement {
     /// Whether an address may be what it moves, or lie in that.
     pub fn starts_at(&self, address: &Address) -> bool {
         self.destination().is_some() && self.covers(&self.subject, address)
+    }
+
+    /// Whether it moves from or to a block, with any key, in the module instance that holds it.
+    pub fn names_block(&self, block: &Address) -> bool {
+        let Some((to, (last, calls))) = self.destination().zip(block.0.split_last()) else {
+            return false;
+        };
+        let calls = Address::of(calls);
+        [&self.subject, to].into_iter().any(|end| {
+            end.0.len() == block.0.len()
+                && end.0[calls.0.len()].name == last.name
+                && self.selects(end, &calls, Key::may_equal)
+        })
     }
 
     /// Whether an address may be its destination, or lie in that.

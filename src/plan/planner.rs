@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::arrivals::Arrival;
 use super::likeness::{Comparer, Likeness, Manner};
 use super::moves::{Statements, Verb, address_of};
+use super::outlines::{of_sensitivity, of_types};
 use super::overlaps::Overlaps;
 use super::reading::{self, Computed};
 use super::step::{Difference, Extent, Fate, Object, Step, fate_of};
@@ -160,7 +161,7 @@ impl<'a> Planner<'a> {
         old: &Arc<Object>,
         arrival: &Arrival,
         mut new: Object,
-        triggers: &[Trigger],
+        entry: &Entry,
     ) -> Step {
         let declaration = self.program.declaration(new.node);
         let heeded = Object {
@@ -171,7 +172,20 @@ impl<'a> Planner<'a> {
         if old.kind != new.kind || !arrival.elsewhere.is_empty() {
             differences.push(Difference::new("", Extent::Nothing, Extent::Replace));
         }
-        differences.extend(triggers.iter().flat_map(|trigger| self.triggered(trigger)));
+        if entry.is_deferred != Answer::No {
+            // A module that we cannot read may hold a data source, whose answer is then unknown.
+            differences.push(Difference::new(
+                "depends_on",
+                Extent::Nothing,
+                Extent::Replace,
+            ));
+        }
+        differences.extend(
+            entry
+                .triggers
+                .iter()
+                .flat_map(|trigger| self.triggered(trigger)),
+        );
         let fate = fate_of(&mut differences);
         let may_be_replaced = differences.iter().any(|it| it.most == Extent::Replace);
         let is_updated = match differences.first() {
@@ -227,13 +241,13 @@ impl<'a> Planner<'a> {
                 return changes;
             };
             let [old, new] = [old, new].map(|it| it.read.get(name).unwrap_or_else(Val::unsure));
-            changes.min(
-                match Comparer::new(&self.program.budget, Manner::Exact).values(&old, &new) {
-                    Likeness::Same => Answer::No,
-                    Likeness::Differs if !trigger.goes_deeper || new.is_unknown() => Answer::Yes,
-                    _ => Answer::Maybe,
-                },
-            )
+            let likeness = Comparer::new(&self.program.budget, Manner::Exact).values(&old, &new);
+            let of_outline = of_types(&old, &new).max(of_sensitivity(&old, &new));
+            changes.min(match likeness.max(of_outline.min(Likeness::Unsure)) {
+                Likeness::Same => Answer::No,
+                Likeness::Differs if !trigger.goes_deeper || new.is_unknown() => Answer::Yes,
+                _ => Answer::Maybe,
+            })
         };
         let steps = positions
             .iter()
@@ -275,7 +289,7 @@ impl Ledger for Planner<'_> {
             .get(new.address())
             .map(|position| self.old[*position])
         {
-            Some((old, arrival)) => self.with_old(old, arrival, new, &entry.triggers),
+            Some((old, arrival)) => self.with_old(old, arrival, new, &entry),
             None => self.without_old(new),
         };
         let read = step.object().read.clone();

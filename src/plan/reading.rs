@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::arguments::{default_of, placement};
+use super::likeness::Likeness;
+use super::outlines::of_types;
 use super::step::Object;
 use crate::catalog::changes::{self, InUpdate};
 use crate::catalog::traits::{self, Trait};
@@ -56,14 +58,14 @@ pub fn of_object(object: &Object, arguments: &Val, computed: Computed) -> Val {
     read.with_symbol(Digest::of((state, arguments.digest())), Form::Opaque)
 }
 
-/// Data sources with the same arguments give the same answer, wherever they stand.
+/// Data sources with the same arguments and files give the same answer, wherever they stand.
 pub fn of_data_source(declaration: &Declaration, entry: &Entry) -> Val {
     let (mode, type_name) = (
         declaration.mode().unwrap_or(Mode::Data),
         declaration.type_name(),
     );
     let place = placement(&entry.provider).digest();
-    let mut identity = Digest::of((type_name, entry.arguments.digest(), place));
+    let mut identity = Digest::of((type_name, entry.arguments.digest(), place, &entry.files));
     let computed = match entry.is_deferred {
         _ if entry.arguments.has_unknown() => Computed::Unknown,
         Answer::Yes => Computed::Unknown,
@@ -153,7 +155,10 @@ impl Reader {
                 _ => self.identity,
             };
             let state = (is_block || shape.is_none()).then_some(state);
-            let form = value.unknown_part().cloned().unwrap_or(Form::Opaque);
+            // The other parts of a block or a map can still be read.
+            let is_whole = value.is_unknown() || (shape == Some(Shape::Set) && !is_block);
+            let unknown = value.unknown_part().filter(|_| is_whole);
+            let form = unknown.cloned().unwrap_or(Form::Opaque);
             let source = Digest::of((state, &path, value.digest()));
             Val::symbolic(Ty::Any, source, form).marked(value.deep_marks().hiding())
         };
@@ -252,7 +257,11 @@ impl Reader {
                 named(self.identity, form)
             }
             Computed::Existing => {
-                let is_own = is_managed && traits::is_unique_to_its_object(&path);
+                // Where no service hands it out, an `id` may only repeat a value.
+                let has = |wanted| traits::type_has(&self.type_name, wanted);
+                let is_own = is_managed
+                    && traits::is_unique_to_its_object(&path)
+                    && (!has(Trait::CallsNoApi) || has(Trait::OnlyWaits));
                 let scope = is_own.then(|| Digest::of((&self.type_name, name)));
                 named(self.identity, Form::Attribute { scope })
             }
@@ -276,23 +285,28 @@ fn output_of_terraform_data(
     unsure: impl Fn() -> Val,
 ) -> Val {
     let input = block.arguments.get("input").unwrap_or_else(Val::null);
+    let output = input.declassified();
     match &block.computed {
         Computed::Existing
         | Computed::Kept {
             is_updated: Answer::No,
             ..
-        } => input,
-        Computed::Kept { old, .. } if old.get("output").is_some_and(|old| old == input) => input,
-        Computed::Kept {
-            old,
-            is_updated: Answer::Yes,
-        } if old
-            .get("output")
-            .is_some_and(|old| old.digest() != input.digest()) =>
-        {
-            unknown()
+        } => output,
+        Computed::Kept { old, is_updated } => {
+            let old = old.get("output").unwrap_or_else(Val::unsure);
+            let is_equal = old.digest() == output.digest() && !output.has_unknown();
+            match (is_equal, of_types(&old, &output)) {
+                (true, Likeness::Same) => output,
+                // It is updated for its value, and not only for what is sensitive in it.
+                _ if *is_updated == Answer::Yes && !input.is_secret() && !old.is_secret() => {
+                    unknown()
+                }
+                _ if input.has_unknown() => unknown(),
+                _ => unsure(),
+            }
         }
-        Computed::Unknown if !input.is_null() => unknown(),
+        Computed::Unknown if !input.is_null() && !input.is_unsure() => unknown(),
+        Computed::Unknown if input.is_surely_set() => unknown(),
         _ => unsure(),
     }
 }

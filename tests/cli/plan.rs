@@ -102,3 +102,43 @@ fn every_format_names_what_was_skipped() {
         assert!(!run.stdout.contains("to destroy"), "{run:?}");
     }
 }
+
+#[test]
+fn an_unread_module_that_waits_for_a_change_may_change_too() {
+    let main = |release: u8| {
+        format!(
+            r#"terraform {{
+  backend "s3" {{}}
+}}
+resource "terraform_data" "release" {{
+  input = {release}
+}}
+module "waiting" {{
+  source     = "acme/app/aws"
+  depends_on = [terraform_data.release]
+}}
+module "apart" {{
+  source = "acme/app/aws"
+}}
+"#
+        )
+    };
+    let project = Project::with(&[]);
+    project.checkout.commit(&[("main.tf", &main(1))]);
+    project.checkout.commit(&[("main.tf", &main(2))]);
+    let plan = project.run("plan --base HEAD~1 --format json").json();
+    let changes = plan["environments"][0]["changes"].as_array().unwrap();
+    let mut steps = Vec::from_iter(
+        changes
+            .iter()
+            .map(|it| json!([it["address"], it["action"]])),
+    );
+    steps.sort_by_key(ToString::to_string);
+    assert_eq!(
+        json!(steps),
+        json!([
+            ["module.waiting", "unsure"],
+            ["terraform_data.release", "update"]
+        ])
+    );
+}

@@ -30,6 +30,10 @@ fn setting(text: Option<&str>) -> Setting<'_> {
     }
 }
 
+fn effect(type_name: &str, path: &str, old: Setting, new: Setting) -> Effect {
+    effect_beside(type_name, path, old, new, &|_| None)
+}
+
 #[test]
 fn no_answer_differs_from_a_plan_of_real_terraform() {
     let plans: BTreeMap<String, Vec<Object>> = toml::from_str(include_str!("plans.toml")).unwrap();

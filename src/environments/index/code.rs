@@ -22,6 +22,10 @@ static WORK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?-u)\b(resource|data|module|output)[ \t]+["\w]"#));
 static FILE_FUNCTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)\b(templatefile|file[a-z0-9]*)\s*\("));
+/// It matches every type under `read_files` in the catalog's traits.
+static FILE_DATA_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?-u)\bdata[ \t]+"?(\w+_file|external|helm_template|kubectl_\w+)\b"#)
+});
 static CLIMB: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?-u)["/](\.\./[\w./-]*)"#));
 
 fn pattern(text: &str) -> Regex {
@@ -54,7 +58,8 @@ impl Code {
             has_provider: holds("provider") && PROVIDER.is_match(bytes),
             has_work: path.ends_with(".json") || WORK.is_match(bytes),
             reads_state: holds("terraform_remote_state") || holds("tfe_outputs"),
-            reads_files: holds("file") && FILE_FUNCTION.is_match(bytes),
+            reads_files: (holds("file") && FILE_FUNCTION.is_match(bytes))
+                || FILE_DATA_SOURCE.is_match(bytes),
             climbs: (CLIMB.captures_iter(bytes))
                 .map(|found| String::from_utf8_lossy(&found[1]).into_owned())
                 .collect(),

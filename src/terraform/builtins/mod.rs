@@ -49,7 +49,7 @@ pub enum Unknowns {
 pub fn unknowns(name: &str) -> Unknowns {
     match (name, table::row(name).map(|row| row.needs)) {
         ("bcrypt" | "timestamp" | "uuid", _) => Unknowns::Always,
-        ("try" | "can" | "lookup" | "coalesce" | "coalescelist", _) => Unknowns::FromFirstArgument,
+        ("lookup" | "coalesce" | "coalescelist", _) => Unknowns::FromFirstArgument,
         ("join", _) | (_, Some(Needs::Values | Needs::ValuesOrPaths)) => Unknowns::FromAnyPart,
         _ => Unknowns::FromAnyArgument,
     }

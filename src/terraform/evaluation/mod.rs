@@ -72,6 +72,9 @@ pub trait ProviderFacts: Sync {
 
     /// The argument that names a file which a resource of this type writes.
     fn written_file(&self, type_name: &str) -> Option<&'static str>;
+
+    /// The arguments that name files or folders which a data source of this type reads.
+    fn read_files(&self, type_name: &str) -> &'static [String];
 }
 
 pub struct Evaluation<'a> {

@@ -26,6 +26,10 @@ impl ProviderFacts for OnlyIds {
         None
     }
 
+    fn read_files(&self, _: &str) -> &'static [String] {
+        &[]
+    }
+
     fn is_computed(&self, _: Mode, _: &str, path: &str) -> bool {
         path == "id"
     }

@@ -21,7 +21,7 @@ pub use tree_files::TreeFiles;
 
 use super::budget::Budget;
 use super::syntax::{Expr, ExprKind, ParseError, Step};
-use super::values::{Data, Failure, FailureKind, Marks, Outcome, Ty, Val, convert};
+use super::values::{Data, Digest, Failure, FailureKind, Marks, Outcome, Ty, Val, convert};
 
 /// The memory that one unit of a value's weight takes, roughly.
 const BYTES_PER_WEIGHT: usize = 32;
@@ -112,6 +112,8 @@ struct Interpreter<'a> {
     template_depth: usize,
     /// Where symbols are given: the operands so far of each expression that is being evaluated.
     operands: Option<RefCell<Vec<Val>>>,
+    /// Stands for the instances that have been read and may not exist. `try` and `can` tell that.
+    missable: Cell<Option<Digest>>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -123,6 +125,7 @@ impl<'a> Interpreter<'a> {
             may_have_failed: Cell::new(false),
             template_depth: 0,
             operands: scope.gives_symbols().then(RefCell::default),
+            missable: Cell::new(None),
         }
     }
 

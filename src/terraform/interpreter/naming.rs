@@ -5,7 +5,7 @@ use std::iter::successors;
 use super::{Bound, Interpreter};
 use crate::terraform::builtins::{Unknowns, unknowns};
 use crate::terraform::syntax::{Call, Expr, ExprKind};
-use crate::terraform::values::{Digest, Form, Outcome, Ty, Val};
+use crate::terraform::values::{Data, Digest, Form, Outcome, Ty, Val};
 
 /// A text of more pieces is opaque, so that texts which double cost nothing more.
 const MAX_PIECES: usize = 256;
@@ -19,14 +19,19 @@ impl Interpreter<'_> {
             return work();
         };
         let first = operands.borrow().len();
+        let missable_before = self.missable.take();
         let outcome = work();
+        let missable = self.missable.replace(missable_before);
+        if let Some(missable) = missable {
+            self.note_missable(missable);
+        }
         let mut operands = operands.borrow_mut();
-        let outcome = outcome.map(|value| {
-            if value.has_anonymous() {
-                named(expr, &operands[first..], value)
-            } else {
-                value
+        let outcome = outcome.map(|value| match &expr.kind {
+            ExprKind::Call(call) if matches!(plain_name(call), "try" | "can") => {
+                of_attempts(call, &operands[first..], missable, value)
             }
+            _ if value.has_anonymous() => named(expr, &operands[first..], value),
+            _ => value,
         });
         operands.truncate(first);
         let failed = || Val::symbolic(Ty::Any, Digest::of("fails"), Form::Opaque);
@@ -38,8 +43,16 @@ impl Interpreter<'_> {
         self.operands.is_some()
     }
 
+    fn note_missable(&self, instance: Digest) {
+        let with_it = |earlier| Digest::of((earlier, instance));
+        (self.missable).update(|earlier| Some(earlier.map_or(instance, with_it)));
+    }
+
     /// Names what a key picks from a value, where either is unsure.
     pub(super) fn name_step(&self, whole: &Val, key: &Val, found: Val) -> Val {
+        if let Form::Instances(_) | Form::Instance(_) | Form::Optional(_) = whole.form() {
+            self.note_missable(Digest::of((whole.source(), key.digest())));
+        }
         if !self.is_naming() || !found.has_anonymous() {
             found
         } else if whole.is_unsure() {
@@ -110,6 +123,10 @@ fn named(expr: &Expr, operands: &[Val], value: Val) -> Val {
             let choice = Form::Choice([test.clone(), yes.clone(), no.clone()]);
             with_form(value, of_all("?"), choice)
         }
+        // A plan knows what both branches have in common, such as their length.
+        (ExprKind::Conditional(_), [_, yes, no]) if !are_unlike_primitives(yes, no) => {
+            value.named(of_all("test"))
+        }
         (ExprKind::Conditional(_) | ExprKind::Not(_), _) => {
             with_form(value, of_all("test"), unknown(&operands[..1]))
         }
@@ -134,8 +151,69 @@ fn named(expr: &Expr, operands: &[Val], value: Val) -> Val {
     }
 }
 
+fn are_unlike_primitives(yes: &Val, no: &Val) -> bool {
+    let is_primitive = |value: &Val| matches!(value.ty(), Ty::Bool | Ty::Number | Ty::String);
+    (is_primitive(yes) || is_primitive(no)) && yes.digest() != no.digest()
+}
+
+fn plain_name(call: &Call) -> &str {
+    call.name.strip_prefix("core::").unwrap_or(&call.name)
+}
+
+/// `try` and `can` give up on a whole value if a part of it is unknown.
+fn of_attempts(call: &Call, attempts: &[Val], missable: Option<Digest>, value: Val) -> Val {
+    let digests = Vec::from_iter(attempts.iter().map(Val::digest));
+    let source = Digest::of((plain_name(call), call.spreads, digests, missable));
+    let mut unknowns = attempts.iter().map(unknown_within).enumerate();
+    let Some((position, unknown)) = unknowns.find_map(|(at, form)| Some((at, form?))) else {
+        return value.named(source);
+    };
+    let is_reached = missable.is_none() && (position == 0 || !value.has_anonymous());
+    // What passes through keeps its digest, by which a plan knows a value that changes every time.
+    let source = if value.has_anonymous() {
+        source
+    } else {
+        value.digest()
+    };
+    let form = if is_reached { unknown } else { Form::Opaque };
+    let ty = if value.is_unsure() {
+        value.ty()
+    } else {
+        Ty::Any
+    };
+    Val::symbolic(ty, source, form).marked(value.marks.secrecy() | value.deep_marks().hiding())
+}
+
+/// It also finds an object that is still to be created, alone or among the instances of its block.
+fn unknown_within(value: &Val) -> Option<Form> {
+    let of_object = |object: &Val| {
+        let id = matches!(object.data, Data::Open(_)).then(|| object.get("id"))??;
+        id.unknown_part().cloned()
+    };
+    let by_key = value
+        .as_attributes()
+        .into_iter()
+        .flat_map(|all| all.values());
+    let by_index = value.as_elements().into_iter().flatten();
+    let mut objects = by_key.chain(by_index).take(MAX_PIECES).chain([value]);
+    (value.unknown_part().cloned()).or_else(|| objects.find_map(of_object))
+}
+
+/// An encoding tells `1` from `"1"`, which one symbol can stand for.
+fn unsure_types(value: &Val) -> Digest {
+    match value.entries() {
+        _ if value.is_wholly_sure() => Digest::of("sure"),
+        Some(parts) => Digest::of(Vec::from_iter(parts.iter().map(|(_, it)| unsure_types(it)))),
+        None => Digest::of(value.ty()),
+    }
+}
+
 fn of_call(call: &Call, arguments: &[Val], source: Digest, value: Val) -> Val {
-    let name = call.name.strip_prefix("core::").unwrap_or(&call.name);
+    let name = plain_name(call);
+    let source = match (name, arguments) {
+        ("jsonencode" | "yamlencode", [only]) => Digest::of((source, unsure_types(only))),
+        _ => source,
+    };
     if call.spreads {
         return value.named(Digest::of((source, "...")));
     }
@@ -148,7 +226,8 @@ fn of_call(call: &Call, arguments: &[Val], source: Digest, value: Val) -> Val {
             .filter(|it| it.is_unknown())
             .map(Val::form),
     };
-    if let Some(unknown) = unknown {
+    // The known part may decide a test, as in `startswith("a-${id}", "a")`.
+    if let Some(unknown) = unknown.filter(|_| value.ty() != Ty::Bool) {
         return with_form(value, source, unknown.clone());
     }
     match (name, arguments) {

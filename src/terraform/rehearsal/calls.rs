@@ -71,7 +71,8 @@ impl Rehearsal<'_> {
             let is_opaque = self.module_to_rehearse(call).is_none();
             let entered = (self.premises.ledger.filter(|_| is_opaque)).map(|ledger| {
                 let places = instances.all.iter().map(|it| self.place(frame, call, it));
-                let enter = |place: Spot| place.enter(ledger, place.arguments_of_call());
+                let enter =
+                    |place: Spot| place.enter(ledger, place.arguments_of_call(), Vec::new());
                 places.map(enter).collect()
             });
             let called = Rc::new(Called {

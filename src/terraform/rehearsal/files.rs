@@ -6,8 +6,10 @@ use super::names::Spot;
 use super::{Frame, Premises, Rehearsal};
 use crate::terraform::interpreter::{Files, TreeFiles};
 use crate::terraform::program::{ModuleInstance, Node, Program};
-use crate::terraform::tree::{Presence, join, shown_folder};
-use crate::terraform::values::{CHECKOUT, Marks, Ty, Val};
+use crate::terraform::tree::{
+    Presence, below, entry_at, files_under, folder_of, join, shown_folder,
+};
+use crate::terraform::values::{CHECKOUT, Digest, Marks, Ty, Val};
 
 /// Where relative paths start.
 pub struct Folders<'a> {
@@ -62,6 +64,28 @@ fn stays_inside(path: &str) -> bool {
 }
 
 impl Spot<'_> {
+    /// Notes that a provider reads a file, a folder or a pattern. Only a ledger gets its digest.
+    pub(super) fn contents_at(&self, path: &str) -> Option<Digest> {
+        let path = match path.find(['*', '?']) {
+            Some(wildcard) => folder_of(&path[..wildcard]),
+            None => path,
+        };
+        let path = self.holder(path)?.locate(path)?;
+        self.rehearsal.premises.ledger?;
+        let tree = self.rehearsal.premises.tree;
+        let (all, folder) = (tree.files(), tree.real_folder(&path));
+        let within = files_under(&all, &folder);
+        self.rehearsal.program.budget.spend(within.len());
+        let files = entry_at(&all, &path).into_iter().chain(within);
+        let contents = files.map(|file| {
+            // A working tree may have no ids, so only bytes can be compared across the sides.
+            let bytes = tree.read(&file.path).ok();
+            (self.rehearsal.program.budget).spend_on_bytes(bytes.as_ref().map_or(0, Vec::len));
+            Digest::of((below(&folder, &file.path), bytes))
+        });
+        Some(Digest::of(Vec::from_iter(contents)))
+    }
+
     /// The files in which a path is to be looked up, if we know where it starts.
     fn holder(&self, path: &str) -> Option<&TreeFiles<'_>> {
         let folders = &self.rehearsal.folders;

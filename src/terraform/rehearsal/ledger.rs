@@ -42,8 +42,10 @@ pub struct Entry {
     pub provider: Val,
     /// What its `replace_triggered_by` lists.
     pub triggers: Vec<Trigger>,
-    /// Whether it is a data source that waits for a resource which changes.
+    /// Whether it is a data source, or may hold one, that waits for a resource which changes.
     pub is_deferred: Answer,
+    /// Stands for the contents of the files that a data source reads.
+    pub files: Vec<Digest>,
 }
 
 #[derive(Clone, Default)]
@@ -83,13 +85,15 @@ impl Spot<'_> {
         }
     }
 
-    pub(super) fn enter(self, ledger: &dyn Ledger, arguments: Val) -> Val {
+    pub(super) fn enter(self, ledger: &dyn Ledger, arguments: Val, files: Vec<Digest>) -> Val {
         let (rehearsal, program) = (self.rehearsal, self.rehearsal.program);
         let declaration = program.declaration(self.node);
         let triggers = declaration.lifecycle("replace_triggered_by");
         let triggers = triggers.map(Expr::elements).unwrap_or_default().iter();
         let is_deferred = if declaration.is_data_source() {
             rehearsal.is_deferred(ledger, self.frame, self.node)
+        } else if declaration.is_module_call() {
+            (rehearsal.is_deferred(ledger, self.frame, self.node)).min(Answer::Maybe)
         } else {
             Answer::No
         };
@@ -101,6 +105,7 @@ impl Spot<'_> {
             provider: self.provider().unwrap_or_else(Val::null),
             triggers: triggers.filter_map(|it| self.trigger(it)).collect(),
             is_deferred,
+            files,
         });
         read.marked(if is_private {
             Marks::SECRET

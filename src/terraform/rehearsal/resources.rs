@@ -50,6 +50,7 @@ impl Rehearsal<'_> {
             }
             let mut configuration = configure(place, declaration.body());
             self.note_written_file(declaration, &configuration);
+            let files = self.files_read(place, &configuration);
             let Some(ledger) = self.premises.ledger else {
                 return self.as_read(declaration, &configuration);
             };
@@ -61,7 +62,7 @@ impl Rehearsal<'_> {
                     .map(|(name, all)| (&**name, place.named(all.clone(), backend))),
             );
             configuration.arguments.extend(outputs);
-            place.enter(ledger, configuration.into_value())
+            place.enter(ledger, configuration.into_value(), files)
         };
         instances.gather(instances.all.iter().map(of_instance).collect())
     }
@@ -72,6 +73,22 @@ impl Rehearsal<'_> {
             let name = path.as_str().map(|path| file_name(path).to_owned());
             self.written.borrow_mut().push(name);
         }
+    }
+
+    /// The contents of the files and folders that a data source names for its provider to read.
+    fn files_read(&self, place: Spot, configuration: &Configuration) -> Vec<Digest> {
+        let resource = self.program.declaration(place.node);
+        if !resource.is_data_source() {
+            return Vec::new();
+        }
+        let names = self.premises.providers.read_files(resource.type_name());
+        let values = names
+            .iter()
+            .filter_map(|name| configuration.arguments.get(&**name));
+        let paths = values.flat_map(|it| it.as_elements().unwrap_or(std::slice::from_ref(it)));
+        paths
+            .filter_map(|path| place.contents_at(path.as_str()?))
+            .collect()
     }
 
     /// A provider may fill in, reorder or retype much, so only what it must leave alone is told.

@@ -49,7 +49,7 @@ impl Rehearsal<'_> {
         input: &Input,
     ) -> Option<Digest> {
         let ledger = self.premises.ledger?;
-        Some(match input {
+        let source = match input {
             Input::Given(given) if frame.caller.is_some() => {
                 let declared = variable.declared_type();
                 let defaults = declared.map(|it| optional_defaults(it, &self.program.budget));
@@ -60,6 +60,13 @@ impl Rehearsal<'_> {
             }
             Input::Given(given) => Digest::of((ledger.source_of_input(variable), given.digest())),
             Input::Least | Input::Unsure => ledger.source_of_input(variable),
+        };
+        // One input has another order as a set.
+        let ty = declared_type(variable);
+        Some(if ty.has_set() {
+            Digest::of((source, ty))
+        } else {
+            source
         })
     }
 

@@ -120,6 +120,17 @@ impl Val {
         parts.find_map(Val::unknown_part)
     }
 
+    /// As it is once applied: what the plan did not know keeps its digest, and is only unsure.
+    pub fn applied(&self) -> Val {
+        if self.is_unknown() {
+            self.clone().with_symbol(self.source(), Form::Opaque)
+        } else if self.has_unknown() {
+            self.with_parts(Self::applied)
+        } else {
+            self.clone()
+        }
+    }
+
     /// Two values with the same digest are equal. It ignores marks, and takes a tuple for a list
     /// and an object for a map.
     pub fn digest(&self) -> Digest {
@@ -202,9 +213,10 @@ impl Val {
         let Some(symbol) = &self.symbol else {
             return converted;
         };
-        if has_set(&converted.ty()) && !has_set(&self.ty()) && !self.is_unknown() {
-            // A set has its own order, and may have fewer elements.
-            return converted.with_symbol(Digest::of(("set", symbol.whole)), Form::Opaque);
+        let ty = converted.ty();
+        if ty.has_set() && ty != self.ty() && !self.is_unknown() {
+            // A set may have fewer elements, and the order of their type.
+            return converted.with_symbol(Digest::of(("set", symbol.whole, ty)), Form::Opaque);
         }
         Val {
             symbol: Some(symbol.clone()),
@@ -217,9 +229,12 @@ impl Val {
         if self.is_wholly_sure() || self.has_anonymous() {
             return set;
         }
-        let mut digests = Vec::from_iter(self.as_elements().into_iter().flatten().map(Val::digest));
+        let elements = self.as_elements().unwrap_or_default();
+        let mut digests = Vec::from_iter(elements.iter().map(Val::digest));
         digests.sort();
-        let form = self.unknown_part().cloned().unwrap_or(Form::Opaque);
+        // A loop can still read the known parts of an element.
+        let unknown = elements.iter().find(|element| element.is_unknown());
+        let form = unknown.map_or(Form::Opaque, |element| element.form().clone());
         set.with_symbol(Digest::of(("set", digests)), form)
     }
 }
@@ -228,6 +243,8 @@ fn has_object(ty: &Ty) -> bool {
     matches!(ty, Ty::Object(_)) || ty.parts().any(has_object)
 }
 
-fn has_set(ty: &Ty) -> bool {
-    matches!(ty, Ty::Set(_)) || ty.element().is_some_and(has_set)
+impl Ty {
+    pub fn has_set(&self) -> bool {
+        matches!(self, Ty::Set(_)) || self.parts().any(Ty::has_set)
+    }
 }
