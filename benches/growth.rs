@@ -46,7 +46,8 @@ fn main() -> Result<ExitCode> {
         }
         let input = |size| written(inputs.join(format!("{name}-{size}")), files(size));
         let (small, large) = (input(size)?, input(size * GROWTH)?);
-        let (small, large) = (measure::check(&small)?, measure::check(&large)?);
+        let small = measure::firstapply(&small, &["check"])?;
+        let large = measure::firstapply(&large, &["check"])?;
         let (time, memory) = (
             large.seconds / small.seconds,
             large.megabytes / small.megabytes,

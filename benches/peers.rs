@@ -110,7 +110,7 @@ fn compare(folder: &Path, files: &[PathBuf]) -> Result<Vec<Row>> {
         seconds: run.seconds,
         megabytes: Some(run.megabytes),
     };
-    let ours = measure::check(folder)?;
+    let ours = measure::firstapply(folder, &["check"])?;
     let report: serde_json::Value = serde_json::from_str(&ours.stdout)?;
     ensure!(
         report["modules"].as_u64() > Some(0),

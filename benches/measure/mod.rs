@@ -79,15 +79,16 @@ pub fn run(folder: &Path, program: &Path, arguments: &[&str]) -> Result<Run> {
     })
 }
 
-/// The median of `RUNS` runs of `check`: by the binary that `FIRSTAPPLY` names, or else by this checkout's.
-pub fn check(folder: &Path) -> Result<Run> {
+/// The median of `RUNS` runs of a command: by the binary that `FIRSTAPPLY` names, or else by this checkout's.
+pub fn firstapply(folder: &Path, command: &[&str]) -> Result<Run> {
     let binary = env::var_os("FIRSTAPPLY")
         .map_or(env!("CARGO_BIN_EXE_firstapply").into(), PathBuf::from)
         .canonicalize()?;
     let count = env::var("RUNS")
         .map_or(Ok(DEFAULT_RUNS), |runs| runs.parse())?
         .max(1);
-    let runs = (0..count).map(|_| run(folder, &binary, &["check", "--format", "json"]));
+    let arguments = [command, &["--format", "json"]].concat();
+    let runs = (0..count).map(|_| run(folder, &binary, &arguments));
     let mut runs = runs.collect::<Result<Vec<Run>>>()?;
     runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     Ok(runs.swap_remove(count / 2))
