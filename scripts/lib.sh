@@ -81,17 +81,22 @@ find_chromium() {
   return 1
 }
 
+# conda_create PREFIX SPEC...: makes that folder anew, with those packages.
+conda_create() {
+  local prefix=$1
+  shift
+  find_conda || install_packages micromamba micromamba micromamba || true
+  find_conda || fail "$* is missing. Put it on PATH, or install micromamba, with which this script can fetch it."
+  say "Installing $* into $prefix"
+  rm -rf "$prefix"
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 ||
+    fail "could not install $* from conda-forge. Install it, put it on PATH, and run this again."
+}
+
 # from_conda_forge PROGRAM SPEC: puts that package's programs first on PATH.
 from_conda_forge() {
   local prefix=$cache/$1
-  if [ ! -x "$prefix/bin/$1" ]; then
-    find_conda || install_packages micromamba micromamba micromamba || true
-    find_conda || fail "$2 is missing. Put it on PATH, or install micromamba, with which this script can fetch it."
-    say "Installing $2 into $prefix"
-    rm -rf "$prefix"
-    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$2" >&2 ||
-      fail "could not install $2 from conda-forge. Install it, put it on PATH, and run this again."
-  fi
+  [ -x "$prefix/bin/$1" ] || conda_create "$prefix" "$2"
   PATH=$prefix/bin:$PATH
 }
 
@@ -121,6 +126,29 @@ ensure_terragrunt() {
     TERRAGRUNT=$(from_conda_forge terragrunt 'terragrunt>=1.0' && command -v terragrunt) || exit
   fi
   export TERRAGRUNT
+}
+
+# The tests of `plan` give Terraform this folder in place of a registry. The versions are those of the catalog.
+ensure_providers() {
+  if [ -z "${TERRAFORM_PROVIDERS:-}" ]; then
+    local specs=(terraform-provider-{aws=6.46,local=2.9,null=3.3,random=3.9,time=0.14,tls=4.3})
+    local prefix=$cache/providers
+    if [ "$(cat "$prefix/specs" 2>/dev/null)" != "${specs[*]}" ]; then
+      conda_create "$prefix" "${specs[@]}"
+      echo "${specs[*]}" >"$prefix/specs"
+    fi
+    TERRAFORM_PROVIDERS=$prefix/plugins
+  fi
+  export TERRAFORM_PROVIDERS
+}
+
+# moto stands in for AWS. Its version is fixed, because each reads other arguments back faithfully.
+ensure_moto() {
+  if [ -z "${MOTO_SERVER:-}" ]; then
+    # Its package brings a Python, which must stay off PATH.
+    MOTO_SERVER=$(from_conda_forge moto_server moto=5.1.22 && command -v moto_server) || exit
+  fi
+  export MOTO_SERVER
 }
 
 ensure_browser() {

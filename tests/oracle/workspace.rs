@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::process::{Command, Output};
 
 use serde::Deserialize;
@@ -23,20 +24,36 @@ pub struct Finding {
 pub struct Workspace {
     folder: tempfile::TempDir,
     paths: Vec<String>,
+    /// Environment variables for Terraform.
+    pub variables: Vec<(&'static str, String)>,
 }
 
 impl Workspace {
     pub fn new(files: &Files) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let mut workspace = Self {
+            folder: tempfile::tempdir().unwrap(),
+            paths: Vec::new(),
+            variables: Vec::new(),
+        };
+        workspace.replace(files);
+        workspace
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Swaps the configuration for another. The state stays, and so does whatever an apply wrote.
+    pub fn replace(&mut self, files: &Files) {
+        for path in &self.paths {
+            fs::remove_file(self.path().join(path)).unwrap();
+        }
         for (path, blocks) in files {
-            let file = folder.path().join(path);
+            let file = self.path().join(path);
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             fs::write(file, blocks.join("\n\n") + "\n").unwrap();
         }
-        Self {
-            folder,
-            paths: files.keys().cloned().collect(),
-        }
+        self.paths = files.keys().cloned().collect();
     }
 
     /// All the files as they are now, to compare them or to show a failing case.
@@ -50,12 +67,20 @@ impl Workspace {
 
     /// Standard output, or Terraform's errors on one line.
     pub fn try_terraform(&self, arguments: &[&str]) -> Result<String, String> {
+        let mut command = Command::new(std::env::var("TERRAFORM").unwrap_or("terraform".into()));
+        // The developer's own account and endpoints must never reach a provider.
+        for (name, _) in std::env::vars_os() {
+            if name.to_string_lossy().contains("AWS_") {
+                command.env_remove(name);
+            }
+        }
         let Output {
             status,
             stdout,
             stderr,
-        } = Command::new(std::env::var("TERRAFORM").unwrap_or("terraform".into()))
+        } = command
             .args(arguments)
+            .envs(self.variables.iter().cloned())
             .envs([
                 ("CHECKPOINT_DISABLE", "1"),
                 ("TF_INPUT", "0"),
