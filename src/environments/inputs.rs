@@ -50,7 +50,8 @@ impl Inputs {
     pub fn override_by(&mut self, outside: &Outside) {
         for (name, given) in &mut self.given {
             if outside.may_set(name) {
-                given.value = Val::unsure().marked(given.value.marks);
+                let unsure = Val::unsure().marked(given.value.marks);
+                given.value = unsure.named(given.value.digest());
             }
         }
         self.from_outside.add(outside);

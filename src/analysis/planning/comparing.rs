@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::deployments::{Deployment, Given, Stand};
 use super::existing::{Answer, Questions};
-use super::inputs;
+use super::inputs::{self, OtherSide};
 use super::tools::tool_of;
 use crate::analysis::analyser::{Analyser, opaque_module};
 use crate::analysis::containment::{as_unknown_values, contained, skipped_file};
@@ -99,8 +99,11 @@ impl<'a> Planner<'a> {
             new.inputs.from_outside.anything |= deployment.old.as_ref().is_some_and(was_driven);
 
             let (old_module, new_module) = (old.as_ref().map(Prepared::module), new.module());
-            let rehearse_old =
-                |ledger: &dyn Ledger| old.as_ref().expect("it has a base").rehearse(None, ledger);
+            let rehearse_old = |ledger: &dyn Ledger| {
+                old.as_ref()
+                    .expect("it has a base")
+                    .rehearse(OtherSide::Head(new_module), ledger)
+            };
             let old_source =
                 |it: &Declaration| inputs::source(it, Some(new_module), &new.program.budget);
             let old_side = old.as_ref().map(|old| Side {
@@ -110,7 +113,7 @@ impl<'a> Planner<'a> {
             });
             let new_side = Side {
                 program: &new.program,
-                rehearse: &|ledger| new.rehearse(old_module, ledger),
+                rehearse: &|ledger| new.rehearse(OtherSide::Base(old_module), ledger),
                 source_of_input: &|it| new.source(it, old_module),
             };
             let tool = tool_of(head.loader, folder, &new.program);
@@ -220,8 +223,7 @@ impl<'a> Prepared<'a> {
                 "It is written for Terraform 0.11, so there is no plan.",
             ));
         }
-        let mut inputs = Neighbours::new(stage.analyser, environment, MAX_HOPS).inputs(stage);
-        inputs::name_given(&mut inputs, environment.unit.as_deref(), stage.loader);
+        let inputs = Neighbours::new(stage.analyser, environment, MAX_HOPS).inputs(stage);
         Ok(Self {
             stage,
             stand,
@@ -238,7 +240,7 @@ impl<'a> Prepared<'a> {
         inputs::source(variable, other_side, &self.program.budget)
     }
 
-    fn rehearse(&self, in_base: Option<&Module>, ledger: &dyn Ledger) -> Rehearsed {
+    fn rehearse(&self, other_side: OtherSide, ledger: &dyn Ledger) -> Rehearsed {
         let Stand {
             root,
             environment,
@@ -247,7 +249,8 @@ impl<'a> Prepared<'a> {
         let neighbours = Neighbours::new(self.stage.analyser, environment, MAX_HOPS);
         let supplies = Supplies::new(self.stage.analyser, environment);
         let is_supplied = |path: &str| supplies.reach(path);
-        let input = |variable: &Declaration| inputs::input(*given, &self.inputs, in_base, variable);
+        let input =
+            |variable: &Declaration| inputs::input(*given, &self.inputs, other_side, variable);
         let premises = Premises {
             runs_in_root: !matches!(root.kind, Kind::Called | Kind::Library),
             ledger: Some(ledger),

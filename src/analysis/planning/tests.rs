@@ -247,3 +247,12 @@ fn a_new_race_with_what_exists_is_a_note_only_in_a_root_that_is_deployed_once() 
         "warning"
     );
 }
+
+#[test]
+fn a_nested_argument_named_provider_is_text() {
+    let main = "resource \"aws_codepipeline\" \"a\" {\nstage {\naction {\nprovider = \"CodeBuild\"\n}\n}\n}\n";
+    assert_eq!(
+        planned(&[("main.tf", main)], &[("other.tf", "# Nothing.\n")]),
+        [""; 0]
+    );
+}

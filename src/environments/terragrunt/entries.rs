@@ -6,7 +6,7 @@ use super::scope::{FileScope, open_object, plain_text};
 use super::unit::Entries;
 use crate::terraform::budget::Budget;
 use crate::terraform::syntax::{Expr, ExprKind};
-use crate::terraform::values::{Data, Val};
+use crate::terraform::values::{Data, Digest, Val};
 
 impl Entries {
     pub fn unsure() -> Self {
@@ -21,14 +21,14 @@ impl Entries {
         if over.is_open {
             self.is_open = true;
             for (value, _) in self.known.values_mut() {
-                *value = Val::unsure().marked(value.marks);
+                *value = Val::unsure().marked(value.marks).named(value.digest());
             }
         }
         self.known.extend(over.known);
     }
 
     pub fn merge_deeply(&mut self, mut over: Self, budget: &Budget) {
-        let unseen = Val::unsure();
+        let unseen = Val::unsure().named(Digest::of("unseen"));
         for (name, (value, _)) in &mut over.known {
             let under = self.known.get(name).map(|(under, _)| under);
             if let Some(under) = under.or(self.is_open.then_some(&unseen)) {
@@ -53,7 +53,10 @@ impl Entries {
 pub fn merge_deeply(under: &Val, over: &Val, budget: &Budget) -> Val {
     let is_map = |value: &Val| matches!(value.data, Data::Object(_) | Data::Map(..));
     let is_hidden = |value: &Val| matches!(value.data, Data::Unsure(_) | Data::Open(_));
-    let unsure = || Val::unsure().marked(under.marks).marked(over.marks);
+    let unsure = || {
+        let merged = Val::unsure().marked(under.marks).marked(over.marks);
+        merged.named(Digest::of((under.digest(), over.digest())))
+    };
     if is_hidden(over) {
         return unsure();
     }

@@ -6,7 +6,7 @@ use super::unit::STACK_FILE;
 use crate::terraform::builtins::unsure_text;
 use crate::terraform::interpreter::constant;
 use crate::terraform::tree::{Presence, UNIT_FILE, file_name, folder_of, join};
-use crate::terraform::values::{CHECKOUT, Failure, FailureKind, Marks, Outcome, Ty, Val};
+use crate::terraform::values::{CHECKOUT, Digest, Failure, FailureKind, Marks, Outcome, Ty, Val};
 
 const NEED_VARS: [&str; 7] = [
     "apply", "console", "destroy", "import", "plan", "push", "refresh",
@@ -52,7 +52,12 @@ impl FileScope<'_> {
             "get_terraform_commands_that_need_input" => list_of(&NEED_INPUT),
             "get_terraform_commands_that_need_parallelism" => list_of(&NEED_PARALLELISM),
             "mark_as_read" => arguments.first()?.clone(),
-            "sops_decrypt_file" => unsure_text().marked(Marks::SECRET),
+            "sops_decrypt_file" => {
+                let path = self.path_in(arguments.first());
+                let content = path.map(|path| Digest::of(reading.loader.tree.read(&path).ok()));
+                let text = unsure_text().marked(Marks::SECRET);
+                content.into_iter().fold(text, Val::named)
+            }
             "run_cmd" => {
                 reading.runs_commands.set(true);
                 unsure_text()

@@ -187,6 +187,11 @@ impl Scope for FileScope<'_> {
         self.call_own(name, arguments)
     }
 
+    /// A plan compares a unit's inputs with those of the base.
+    fn gives_symbols(&self) -> bool {
+        true
+    }
+
     fn files(&self) -> &dyn Files {
         &self.files
     }

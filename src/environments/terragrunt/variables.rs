@@ -85,7 +85,7 @@ impl<'a> Sources<'a> {
             Some(&module.declarations[module.find(&format!("var.{name}"))? as usize])
         });
         let value = match variable {
-            Some(variable) => as_received(&value, variable, &self.budget),
+            Some(variable) => as_received(&value, variable, &self.budget).named(value.digest()),
             None => value,
         };
         let at = Some(at.clone());
@@ -192,7 +192,7 @@ fn without_types(value: &Val, budget: &Budget) -> Val {
     } else if value.is_null() {
         Val::null()
     } else if value.is_unsure() {
-        Val::unsure()
+        Val::unsure().named(value.digest())
     } else {
         return value.clone();
     };

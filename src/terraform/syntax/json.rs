@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
 use super::lower::Lowering;
-use super::{Argument, Block, Body, Expr, ExprKind, FileId, ParseError, Span, may_quote_addresses};
+use super::{Argument, Block, Body, Expr, ExprKind, FileId, ParseError, Span, quotes_addresses};
 
 const MAX_NESTING: usize = 64;
 
@@ -134,7 +134,7 @@ impl Json<'_> {
                         .unwrap_or(value);
                 }
                 ("locals", ..) => {}
-                _ if may_quote_addresses(name) => self.lowering.unquote_addresses(&mut value),
+                _ if quotes_addresses(parent, name) => self.lowering.unquote_addresses(&mut value),
                 (_, "iterator", _) | ("moved" | "removed" | "import", "from" | "to", _) => {
                     self.lowering.unquote_addresses(&mut value)
                 }

@@ -11,7 +11,7 @@ use hcl::edit::template::{Directive, Element};
 use super::wide::{self, Grammar};
 use super::{
     Argument, Block, Body, Call, Expr, ExprKind, FileId, For, Operator, Span, Step, StepKind,
-    may_quote_addresses,
+    quotes_addresses,
 };
 
 pub struct Lowering<'a> {
@@ -107,7 +107,7 @@ impl<'a> Lowering<'a> {
                     let key = self.span(attribute.key.span());
                     let name = self.original(key).trim_matches('"');
                     let mut value = self.expr(&attribute.value);
-                    if !matches!(kind, "" | "locals") && may_quote_addresses(name) {
+                    if quotes_addresses(kind, name) {
                         self.unquote_addresses(&mut value);
                     }
                     lowered.arguments.push(Argument {

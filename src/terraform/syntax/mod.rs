@@ -25,6 +25,14 @@ pub fn may_quote_addresses(argument: &str) -> bool {
     lists_addresses(argument) || argument == "provider"
 }
 
+/// As `may_quote_addresses`, in a block of some kind. A nested block's `provider` is plain text.
+fn quotes_addresses(block: &str, argument: &str) -> bool {
+    match argument {
+        "provider" => matches!(block, "resource" | "data" | "ephemeral" | "import"),
+        _ => lists_addresses(argument) && !matches!(block, "" | "locals"),
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ParseError {
     pub line: Option<u32>,
