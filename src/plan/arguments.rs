@@ -168,9 +168,8 @@ impl Walk<'_> {
         let is_empty_collection = value.as_elements().is_some_and(<[Val]>::is_empty)
             || value.as_attributes().is_some_and(|all| all.is_empty());
         let is_zero = matches!(value.as_text().as_deref(), Some("" | "0" | "false"));
-        if value.is_unsure() && !value.is_surely_set() {
-            Likeness::Unsure
-        } else if is_empty_collection || (is_zero && self.calls_api) {
+        let may_be_unset = value.is_unsure() && !value.is_surely_set();
+        if may_be_unset || is_empty_collection || (is_zero && self.calls_api) {
             Likeness::Unsure
         } else {
             Likeness::Differs

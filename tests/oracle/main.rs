@@ -15,6 +15,10 @@ mod workspace;
 
 use std::ops::Range;
 
+fn is_long_run() -> bool {
+    std::env::var_os("ORACLE_SEEDS").is_some()
+}
+
 fn seeds(usually: u64) -> Range<u64> {
     let Ok(seeds) = std::env::var("ORACLE_SEEDS") else {
         return 0..usually;

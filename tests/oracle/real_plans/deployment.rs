@@ -64,8 +64,10 @@ impl Deployment {
     /// A step for every managed instance, changed or not.
     pub fn plan(&mut self, head: &Tree) -> Result<Vec<Step>, String> {
         self.workspace.replace(&files(head));
-        self.init()?;
-        self.run_with_values(&["plan", "-out=head.tfplan"])?;
+        // `init` takes seconds to hash a large provider, and a head seldom needs a new one.
+        let plan = || self.run_with_values(&["plan", "-out=head.tfplan"]);
+        self.run(&["get"])?;
+        plan().or_else(|_| self.init().and_then(|_| plan()))?;
         let plan: Value =
             serde_json::from_str(&self.run(&["show", "-json", "head.tfplan"])?).unwrap();
         let changes = plan["resource_changes"].as_array().into_iter().flatten();

@@ -21,8 +21,8 @@ use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 
-use crate::seeds;
-use batch::Batch;
+use crate::{is_long_run, seeds};
+use batch::{Batch, case_of};
 use change::{Change, read_tree};
 use deployment::{Deployment, Environment};
 use fixes::FixScore;
@@ -59,30 +59,27 @@ fn add_refactorings(batch: &mut Batch, types: refactorings::Types, count: usize,
     }
 }
 
-/// Applies the base and plans the head. Both must work, and on moto the base must not drift.
-fn deploy(batch: &Batch, moto: Option<&Moto>) -> (Deployment, Vec<Step>) {
+/// Applies the base and plans the head. Both must work.
+fn deploy(batch: &Batch, variables: Vec<(&'static str, String)>) -> (Deployment, Vec<Step>) {
     let change = batch.whole();
     let run = || {
         let environment = Environment::all_of(".", &change.head).remove(0);
-        let variables = moto.map(Moto::variables).unwrap_or_default();
         let mut deployment = Deployment::apply(&change, environment, variables)?;
-        if moto.is_some() {
-            let mut drift = deployment.plan(&change.base)?;
-            drift.retain(|step| step.action != Action::Keep);
-            if !drift.is_empty() {
-                return Err(format!("the base drifts: {drift:?}"));
-            }
-        }
         let real = deployment.plan(&change.head)?;
-        Ok((deployment, real))
+        Ok::<_, String>((deployment, real))
     };
     run().unwrap_or_else(|error| panic!("{}: {error}", change.save(&batch.name).display()))
 }
 
-fn compare(score: &mut Score, batch: &Batch, deployment: &Deployment, real: &[Step]) {
+fn our_plan(batch: &Batch, deployment: &Deployment) -> Vec<Step> {
     let environment = &deployment.environment;
-    let ours = Repository::new(&batch.whole()).plan(environment, std::slice::from_ref(environment));
-    score.add(real, &ours, |address| batch.save_case_of(address));
+    Repository::new(&batch.whole()).plan(environment, std::slice::from_ref(environment))
+}
+
+fn compare(score: &mut Score, batch: &Batch) {
+    let (deployment, real) = deploy(batch, Vec::new());
+    let ours = our_plan(batch, &deployment);
+    score.add(&real, &ours, |address| batch.save_case_of(address));
 }
 
 fn score_batches(
@@ -94,8 +91,7 @@ fn score_batches(
     for seed in seeds(1) {
         let mut batch = Batch::new(format!("{name}-{seed}"), shared);
         fill(&mut batch, &mut Rng::with_seed(seed));
-        let (deployment, real) = deploy(&batch, None);
-        compare(&mut score, &batch, &deployment, &real);
+        compare(&mut score, &batch);
     }
     score
 }
@@ -107,7 +103,7 @@ fn changes_spread_through_references() {
             batch.add(rng, references::generate);
         }
     });
-    score.assert_right_and_decided(50);
+    score.assert_right_and_decided(80);
 }
 
 #[test]
@@ -115,7 +111,7 @@ fn objects_are_followed_through_refactorings() {
     let score = score_batches("refactorings", SHARED, |batch, rng| {
         add_refactorings(batch, refactorings::LOCAL_TYPES, 50, rng);
     });
-    score.assert_right_and_decided(50);
+    score.assert_right_and_decided(95);
 }
 
 #[test]
@@ -123,7 +119,7 @@ fn values_and_arguments_are_compared_as_terraform_does() {
     let score = score_batches("templates", SHARED, |batch, rng| {
         add_templates(batch, "templates/local", 4, rng);
     });
-    score.assert_right_and_decided(50);
+    score.assert_right_and_decided(70);
 }
 
 #[test]
@@ -139,9 +135,8 @@ fn inputs_from_outside_are_never_guessed() {
 fn known_pitfalls_are_avoided() {
     let mut batch = Batch::new("pitfalls".into(), &shared_with_inputs());
     add_templates(&mut batch, "templates/pitfalls", 1, &mut Rng::with_seed(0));
-    let (deployment, real) = deploy(&batch, None);
     let mut score = Score::default();
-    compare(&mut score, &batch, &deployment, &real);
+    compare(&mut score, &batch);
     score.assert_right_and_decided(25);
 }
 
@@ -155,7 +150,7 @@ fn a_moved_fix_keeps_its_objects_and_destroys_no_other() {
         for _ in 0..10 {
             batch.add(rng, references::generate);
         }
-        let (mut deployment, real) = deploy(&batch, None);
+        let (mut deployment, real) = deploy(&batch, Vec::new());
         score.add(&batch, &mut deployment, &real);
     }
     score.assert_harmless(10);
@@ -169,14 +164,29 @@ fn on_aws_plans_agree_and_moved_fixes_are_harmless() {
         let shared = [shared_with_inputs(), vec![("provider.tf", moto::PROVIDER)]].concat();
         let mut batch = Batch::new(format!("aws-{seed}"), &shared);
         let rng = &mut Rng::with_seed(seed);
-        add_templates(&mut batch, "templates/aws", 3, rng);
         add_refactorings(&mut batch, refactorings::AWS_TYPES, 10, rng);
+        add_templates(&mut batch, "templates/aws", 1, rng);
+        if is_long_run() {
+            add_templates(&mut batch, "templates/aws", 2, rng);
+            add_templates(&mut batch, "templates/aws-slow", 3, rng);
+        }
         let moto = Moto::start();
-        let (mut deployment, real) = deploy(&batch, Some(&moto));
-        compare(&mut score, &batch, &deployment, &real);
+        let (mut deployment, mut real) = deploy(&batch, moto.variables());
+        let mut ours = our_plan(&batch, &deployment);
         fix_score.add(&batch, &mut deployment, &real);
+        if is_long_run() {
+            // moto reads a few arguments back wrongly, and files cannot show drift.
+            let of_base = deployment.plan(&batch.whole().base).unwrap();
+            for drift in of_base.iter().filter(|step| step.action != Action::Keep) {
+                println!("left out, since it drifts: {drift}");
+                for steps in [&mut real, &mut ours] {
+                    steps.retain(|step| case_of(&step.address) != case_of(&drift.address));
+                }
+            }
+        }
+        score.add(&real, &ours, |address| batch.save_case_of(address));
     }
-    score.assert_right_and_decided(50);
+    score.assert_right_and_decided(70);
     fix_score.assert_harmless(1);
 }
 
