@@ -2,9 +2,10 @@ import subprocess
 
 import pytest
 
-from generate import evidence, identities, links, provider_facts, wiring
+from generate import changes, evidence, identities, links, provider_facts, wiring
+from generate.experiments import Observations
 from generate.repositories import Repository
-from generate.schemas import Attribute, Schema, Source
+from generate.schemas import Attribute, Schema, Source, walk
 
 
 @pytest.mark.parametrize(
@@ -69,3 +70,24 @@ def test_links_follow_pass_through_arguments_and_skip_borrowed_text():
         ("azurerm_unseen", "virtual_network_name", "azurerm_virtual_network.name"),
         ("azurerm_virtual_network", "resource_group_name", "azurerm_resource_group.name"),
     ]
+
+
+def test_an_experiment_that_was_refused_takes_the_answer_of_the_others_only_if_they_agree():
+    argument = Attribute(Source.OPTIONAL, "string")
+    assert changes.letters({"up": "r", "unknown": "r"}, argument, has_default=False) == "rrrrr"
+    assert changes.letters({"up": "u", "remove": "r"}, argument, has_default=False) == "u?r??"
+
+
+def test_a_change_that_the_provider_overlooks_is_unsure():
+    argument = Attribute(Source.OPTIONAL, "string")
+    assert changes.letters({"up": "u", "down": "n", "add": "u", "remove": "n"}, argument, has_default=False) == "?u?uu"
+
+
+def test_a_deep_block_answers_for_what_is_in_it():
+    fields = {"name": Attribute(Source.OPTIONAL, "string"), "image": Attribute(Source.OPTIONAL, "string")}
+    for name in "dcba":
+        fields = {name: Attribute(Source.OPTIONAL, ["list", None], is_block=True, fields=fields)}
+    seen = Observations(effects={path: {"up": "u"} for path, _ in walk(fields, "")})
+    seen.effects["a.b.c.d.name"] = {"up": "r"}
+    found = changes.codes(fields, seen)
+    assert [found[path] for path in ("a.b.c", "a.b.c.d", "a.b.c.d.image")] == ["uuu??", "?????", "uuuuu"]

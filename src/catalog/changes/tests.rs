@@ -141,6 +141,11 @@ fn a_default_is_never_a_setting_of_the_provider() {
             Some("Managed by Terraform"),
         ),
         ("aws_lb_target_group", "health_check.interval", Some("30")),
+        (
+            "google_sql_database_instance",
+            "deletion_protection",
+            Some("true"),
+        ),
         ("helm_release", "timeout", Some("300")),
         ("random_password", "special", Some("true")),
         ("aws_sqs_queue", "region", None),

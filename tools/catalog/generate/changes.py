@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from .experiments import NOT_PROBED, NOTHING, REPLACES, UNSURE, UPDATES, Observations
 from .samples import is_nested
-from .schemas import MAX_DEPTH, Attribute, Json, Schema, Schemas
+from .schemas import MAX_DEPTH, Attribute, Json, Schema, Schemas, Source
 from .survey import curated, entries
 
 DECIDED = {REPLACES, UPDATES}
@@ -47,7 +47,14 @@ def codes(fields: dict[str, Attribute], seen: Observations, prefix: str = "") ->
         path = prefix + name
         if not attribute.is_argument or path in NOT_PROBED:
             continue
-        code = letters(seen.effects.get(path, {}), attribute, path in seen.defaults)
+        observed = seen.effects.get(path, {})
+        if attribute.is_block and depth(path) >= MAX_DEPTH and observed.get("remove") == NOTHING:
+            # One computed block that is kept would leave every change in the blocks around it unsure.
+            observed = {change: effect for change, effect in observed.items() if change != "remove"}
+        elif attribute.is_block and not observed and attribute.at_most_one and attribute.source is Source.REQUIRED:
+            # There is always one, so only its contents can change.
+            observed = {"up": UPDATES}
+        code = letters(observed, attribute, path in seen.defaults)
         if is_nested(attribute):
             inner = codes(attribute.fields, seen, path + ".")
             whole = [code[:3], *inner.values()]

@@ -15,7 +15,7 @@ from .schemas import Attribute, Json, Schema, Source
 REPLACES, UPDATES, NOTHING, UNSURE = "r", "u", "n", "?"
 # A plan of a type with more attributes than this takes seconds, so only its top level is probed.
 MAX_ATTRIBUTES = 1000
-MAX_CRASHES = 4
+MAX_CRASHES = 30
 # Nobody sets the first, and the second only says how long to wait.
 NOT_PROBED = ("id", "timeouts")
 
