@@ -102,7 +102,8 @@ def fates(schema: Schema, seen: Observations) -> Iterator[str]:
     for name, attribute in schema.fields.items():
         # The older SDK keeps whatever a provider does not go out of its way to change.
         fate = seen.in_update.get(name, "stays" if seen.is_legacy or name in seen.defaults else "varies")
-        if (attribute.is_computed or name in seen.in_update) and fate != "stays":
+        is_computed = attribute.is_computed and not attribute.is_block
+        if (is_computed or name in seen.in_update) and fate != "stays":
             yield f"{name}={'unknown' if fate == 'unknown' else UNSURE}"
 
 
