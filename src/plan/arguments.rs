@@ -26,7 +26,14 @@ pub fn differences(old: &Object, new: &Object, budget: &Budget) -> Vec<Differenc
         found: Vec::new(),
     };
     walk.block("", &old.arguments, &new.arguments);
-    walk.provider(&old.provider, &new.provider);
+    if new.is_module {
+        for name in names_in(&old.provider, &new.provider) {
+            let [old, new] = [old, new].map(|it| it.provider.get(name).unwrap_or_else(Val::null));
+            walk.provider(&old, &new);
+        }
+    } else {
+        walk.provider(&old.provider, &new.provider);
+    }
     walk.found
 }
 
@@ -89,9 +96,7 @@ impl Walk<'_> {
 
     /// Either may be null, for a block that is not there.
     fn block(&mut self, path: &str, old: &Val, new: &Val) {
-        let sides = [old, new].into_iter().filter_map(Val::as_attributes);
-        let names: BTreeSet<_> = sides.flat_map(|all| all.keys()).collect();
-        for name in names {
+        for name in names_in(old, new) {
             self.budget.spend(1);
             let [old, new] = [old, new].map(|side| side.get(name).unwrap_or_else(Val::null));
             match path {
@@ -334,7 +339,7 @@ impl Walk<'_> {
 
     fn provider(&mut self, old: &Val, new: &Val) {
         let differ = |kind| -> [Digest; 2] { [old, new].map(|it| settings_of(it, kind).digest()) };
-        if self.is_module || old.digest() == new.digest() {
+        if old.digest() == new.digest() {
             return;
         }
         let [old_place, new_place] = differ(ProviderSetting::Places);
@@ -347,7 +352,7 @@ impl Walk<'_> {
         }
         let [old_tags, new_tags] = differ(ProviderSetting::Tags);
         let has = |name| self.attribute_at(name).is_some();
-        if old_tags != new_tags && (has("tags") || has("labels")) {
+        if old_tags != new_tags && (self.schema.is_none() || has("tags") || has("labels")) {
             self.add(Difference::new(
                 Difference::PROVIDER,
                 Extent::Nothing,
@@ -355,6 +360,14 @@ impl Walk<'_> {
             ));
         }
     }
+}
+
+fn names_in<'v>(old: &'v Val, new: &'v Val) -> BTreeSet<&'v str> {
+    let sides = [old, new].into_iter().filter_map(Val::as_attributes);
+    sides
+        .flat_map(|all| all.keys())
+        .map(|name| &**name)
+        .collect()
 }
 
 /// A nested object counts as one block.

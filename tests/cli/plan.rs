@@ -103,29 +103,15 @@ fn every_format_names_what_was_skipped() {
     }
 }
 
-#[test]
-fn an_unread_module_that_waits_for_a_change_may_change_too() {
-    let main = |release: u8| {
-        format!(
-            r#"terraform {{
-  backend "s3" {{}}
-}}
-resource "terraform_data" "release" {{
-  input = {release}
-}}
-module "waiting" {{
-  source     = "acme/app/aws"
-  depends_on = [terraform_data.release]
-}}
-module "apart" {{
-  source = "acme/app/aws"
-}}
-"#
-        )
-    };
+/// The sorted addresses and actions, where `NUMBER` goes from 1 to 2 in a deployed root.
+fn steps_of(main: &str) -> serde_json::Value {
     let project = Project::with(&[]);
-    project.checkout.commit(&[("main.tf", &main(1))]);
-    project.checkout.commit(&[("main.tf", &main(2))]);
+    for number in ["1", "2"] {
+        project.checkout.commit(&[
+            ("backend.tf", "terraform {\n  backend \"s3\" {}\n}\n"),
+            ("main.tf", &main.replace("NUMBER", number)),
+        ]);
+    }
     let plan = project.run("plan --base HEAD~1 --format json").json();
     let changes = plan["environments"][0]["changes"].as_array().unwrap();
     let mut steps = Vec::from_iter(
@@ -134,11 +120,61 @@ module "apart" {{
             .map(|it| json!([it["address"], it["action"]])),
     );
     steps.sort_by_key(ToString::to_string);
+    json!(steps)
+}
+
+#[test]
+fn an_unread_module_that_waits_for_a_change_may_change_too() {
+    let main = r#"
+resource "terraform_data" "release" {
+  input = NUMBER
+}
+module "waiting" {
+  source     = "acme/app/aws"
+  depends_on = [terraform_data.release]
+}
+module "apart" {
+  source = "acme/app/aws"
+}
+"#;
     assert_eq!(
-        json!(steps),
+        steps_of(main),
         json!([
             ["module.waiting", "unsure"],
             ["terraform_data.release", "update"]
+        ])
+    );
+}
+
+#[test]
+fn an_unread_module_may_change_with_its_provider() {
+    let main = r#"
+provider "aws" {
+  region = "eu-west-NUMBER"
+}
+provider "aws" {
+  alias  = "fixed"
+  region = "us-east-1"
+}
+module "from_registry" {
+  source = "acme/app/aws//modules/queue"
+}
+module "from_git" {
+  source = "git::https://example.invalid/acme/terraform-aws-app.git?ref=v1"
+}
+module "fixed" {
+  source    = "acme/app/aws"
+  providers = { aws = aws.fixed }
+}
+module "elsewhere" {
+  source = "acme/app/google"
+}
+"#;
+    assert_eq!(
+        steps_of(main),
+        json!([
+            ["module.from_git", "unsure"],
+            ["module.from_registry", "unsure"]
         ])
     );
 }

@@ -211,6 +211,8 @@ fn unsure_types(value: &Val) -> Digest {
 fn of_call(call: &Call, arguments: &[Val], source: Digest, value: Val) -> Val {
     let name = plain_name(call);
     let source = match (name, arguments) {
+        // The plan knows it, and it is another in each plan.
+        ("plantimestamp", _) => Digest::unique(),
         ("jsonencode" | "yamlencode", [only]) => Digest::of((source, unsure_types(only))),
         _ => source,
     };

@@ -1,6 +1,7 @@
 //! Which configuration of a provider a resource gets, through inheritance and `providers` maps.
 
 use super::{ModuleInstance, Node, Program};
+use crate::terraform::syntax::Expr;
 
 /// A provider's configuration. It need not have a `provider` block.
 pub struct ProviderConfiguration {
@@ -24,13 +25,16 @@ impl ProviderConfiguration {
 }
 
 pub fn configuration_of(program: &Program, resource: Node) -> ProviderConfiguration {
+    let name = program.declaration(resource).requested_provider();
+    configuration_named(program, resource, name.into_owned())
+}
+
+/// `name` is as the module of `user` spells it.
+fn configuration_named(program: &Program, user: Node, name: String) -> ProviderConfiguration {
     let provider_source = |node| program.data(program.module_instance(node)).provider_source;
     let mut configuration = ProviderConfiguration {
-        instance: provider_source(resource),
-        name: program
-            .declaration(resource)
-            .requested_provider()
-            .into_owned(),
+        instance: provider_source(user),
+        name,
     };
     while let Some(call) = program.call_of(configuration.instance) {
         if configuration
@@ -53,6 +57,42 @@ pub fn block_of(program: &Program, node: Node) -> Option<Node> {
         return None;
     }
     configuration_of(program, node).block(program)
+}
+
+/// The `provider` blocks of a module that cannot be read, by the names that it has for them. Of
+/// those that it inherits, only the one that its source is named after is known to be used.
+pub fn blocks_of_call(program: &Program, call: Node) -> Vec<(String, Node)> {
+    let declaration = program.declaration(call);
+    let passed = declaration.body().value("providers").map(Expr::entries);
+    let passed = passed.unwrap_or_default().iter();
+    let mut names = Vec::from_iter(passed.filter_map(|(inner, _)| inner.quoted_or_dotted()));
+    names.extend(
+        declaration
+            .source()
+            .and_then(provider_in_source)
+            .map(str::to_owned),
+    );
+    let with_block = |inner: String| {
+        let outer = passed_for(program, call, &inner).unwrap_or_else(|| inner.clone());
+        Some((
+            inner,
+            configuration_named(program, call, outer).block(program)?,
+        ))
+    };
+    names.into_iter().filter_map(with_block).collect()
+}
+
+/// It is `aws` for both `acme/vpc/aws` and `github.com/acme/terraform-aws-vpc`.
+fn provider_in_source(source: &str) -> Option<&str> {
+    let package = source.rsplit_once("://").map_or(source, |(_, rest)| rest);
+    let name = package
+        .split("//")
+        .next()?
+        .split('?')
+        .next()?
+        .rsplit('/')
+        .next()?;
+    name.trim_start_matches("terraform-").split('-').next()
 }
 
 /// A `provider` block with no settings only stands in for the caller's.

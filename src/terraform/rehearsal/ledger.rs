@@ -38,7 +38,7 @@ pub struct Entry {
     pub location: Location,
     /// An object. Nested blocks are tuples of objects.
     pub arguments: Val,
-    /// The arguments of its `provider` block, or null.
+    /// The arguments of its `provider` block, or null. A call has those of several, by name.
     pub provider: Val,
     /// What its `replace_triggered_by` lists.
     pub triggers: Vec<Trigger>,
@@ -116,9 +116,18 @@ impl Spot<'_> {
 
     fn provider(self) -> Option<Val> {
         let program = self.rehearsal.program;
-        let block = providers::block_of(program, self.node)?;
-        let frame = around(self.frame).find(|it| it.module == program.module_instance(block))?;
-        Some(self.rehearsal.value(frame, block))
+        let settings_of = |block| {
+            let frame =
+                around(self.frame).find(|it| it.module == program.module_instance(block))?;
+            Some(self.rehearsal.value(frame, block))
+        };
+        if !program.declaration(self.node).is_module_call() {
+            return settings_of(providers::block_of(program, self.node)?);
+        }
+        let blocks = providers::blocks_of_call(program, self.node).into_iter();
+        Some(Val::object(blocks.filter_map(|(name, block)| {
+            Some((name, settings_of(block)?))
+        })))
     }
 
     fn trigger(self, expr: &Expr) -> Option<Trigger> {
