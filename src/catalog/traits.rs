@@ -53,6 +53,8 @@ pub enum ProviderSetting {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Data {
+    replica_arguments: Vec<String>,
+    restoring_arguments: Vec<String>,
     placing_arguments: Vec<String>,
     unique_to_its_object: Vec<String>,
     provider_settings: BTreeMap<ProviderSetting, Vec<String>>,
@@ -117,6 +119,16 @@ pub fn type_has(type_name: &str, wanted: Trait) -> bool {
 /// Dotted paths.
 pub fn provider_settings(kind: ProviderSetting) -> &'static [String] {
     &DATA.provider_settings[&kind]
+}
+
+/// An object with one of these is a copy that another keeps up to date.
+pub fn replica_arguments() -> &'static [String] {
+    &DATA.replica_arguments
+}
+
+/// Whether an argument names the snapshot that a new object is filled from.
+pub fn restores_data(path: &str) -> bool {
+    lists(&DATA.restoring_arguments, path)
 }
 
 /// Whether an argument of any type may say where its object is.

@@ -9,6 +9,7 @@ use super::options::AnalysisArgs;
 use super::output::OutputArgs;
 use super::paths::{self, Viewpoint};
 use crate::analysis;
+use crate::rules::{self, Rule};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,6 +45,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         working_directory: &paths::working_directory()?,
     }
     .report(report);
-    args.output.print(&report, Some("firstapply check --fix"))?;
+    // `check` has no base, and so lacks the fixes of the rules that need one.
+    let mut fixable = report
+        .findings
+        .iter()
+        .filter(|finding| finding.fix.is_some());
+    let has_them_all = !fixable.any(|it| rules::find(&it.rule).is_some_and(Rule::needs_a_base));
+    args.output
+        .print(&report, has_them_all.then_some("firstapply check --fix"))?;
     Ok(args.output.status(&report))
 }

@@ -41,6 +41,8 @@ pub struct Comparison<'a> {
     pub steps_if_moved: Vec<Step>,
     /// The identities of the old objects of the pairs.
     paired: FxHashSet<Digest>,
+    /// What the `moved` blocks of the base start at.
+    moved_before: FxHashSet<Address>,
 }
 
 impl Comparison<'_> {
@@ -49,6 +51,10 @@ impl Comparison<'_> {
         step.old
             .as_ref()
             .is_some_and(|old| self.paired.contains(&old.identity))
+    }
+
+    pub fn was_moved_before(&self, statement: &Statement) -> bool {
+        self.moved_before.contains(&statement.subject)
     }
 
     /// How many `moved` blocks start at an address that the head may still have.
@@ -77,6 +83,14 @@ pub fn compare<'a>(
     let (base, objects) = base.map(state_of).unzip();
     let objects: Vec<Arc<Object>> = objects.unwrap_or_default();
     let statements = Statements::of(head.program, tool);
+    let old_statements = base.as_ref().map(|(base, _)| Statements::of(base, tool));
+    let old_moves = old_statements
+        .iter()
+        .flat_map(|it| &it.all)
+        .filter(|it| it.destination().is_some());
+    let moved_before = old_moves
+        .map(|statement| statement.subject.clone())
+        .collect();
     let mover = Mover {
         head: head.program,
         statements: &statements,
@@ -109,8 +123,9 @@ pub fn compare<'a>(
     }
     let new_objects = steps.iter().filter_map(|step| step.new.as_ref());
     let mut move_faults = faults_of(head.program, &statements, new_objects);
-    if let Some((base, _)) = base.as_ref().filter(|_| !move_faults.is_empty()) {
-        let old_statements = Statements::of(base, tool);
+    if let Some(((base, _), old_statements)) = base.as_ref().zip(old_statements)
+        && !move_faults.is_empty()
+    {
         let key = |all: &Statements, fault: &MoveFault| {
             (fault.title, all.all[fault.statement].subject.clone())
         };
@@ -129,6 +144,7 @@ pub fn compare<'a>(
             .iter()
             .map(|pair| pair.lost.object().identity)
             .collect(),
+        moved_before,
         pairs: all_pairs,
         steps_if_moved,
     }

@@ -19,6 +19,9 @@ const MAX_COMPARED: usize = 100;
 /// Without the same name, at least so many per cent of the arguments must be equal.
 const MIN_EQUAL_SHARE: usize = 60;
 
+/// What AWS shows as the name of an object that has none.
+const NAME_TAG: &str = "tags.Name";
+
 /// An object that is destroyed and created again, only because its address changes.
 #[derive(Clone)]
 pub struct Pair {
@@ -27,6 +30,8 @@ pub struct Pair {
     pub new: Arc<Object>,
     /// Another new object is just as like the old one.
     pub is_ambiguous: bool,
+    /// The cloud knows the new one by another name, so it may well be meant as another object.
+    pub has_other_name: bool,
 }
 
 /// The greater is the more alike.
@@ -36,6 +41,7 @@ struct Resemblance {
     /// The worst that its arguments surely do, and may do, to an object that is moved.
     is_surely_kept: bool,
     may_be_kept: bool,
+    has_other_name: bool,
     /// How many of the arguments are equal, in per cent.
     equal_share: usize,
 }
@@ -58,8 +64,11 @@ pub fn is_same_object(old: &Object, new: &Object, budget: &Budget) -> bool {
 fn resemblance(old: &Object, new: &Object, budget: &Budget) -> Option<Resemblance> {
     let comparer = Comparer::new(budget, Manner::Exact);
     let is_in_same_place = placement(&old.provider).digest() == placement(&new.provider).digest();
-    let names = name_of(old).zip(name_of(new));
-    let names = names.map(|(old, new)| comparer.values(&old, &new));
+    let compare = |(old, new): (Val, Val)| comparer.values(&old, &new);
+    // Many objects may have one tag, so it can only tell them apart.
+    let tags = value_at(&old.arguments, NAME_TAG).zip(value_at(&new.arguments, NAME_TAG));
+    let by_tag = || tags.map(compare).filter(|tags| *tags == Likeness::Differs);
+    let names = name_of(old).zip(name_of(new)).map(compare).or_else(by_tag);
     // A database may be named after its key, and take a new name in place.
     let may_be_renamed = old.address().without_keys() == new.address().without_keys()
         && lifetimes::worth(&old.kind) == Worth::Data;
@@ -77,6 +86,7 @@ fn resemblance(old: &Object, new: &Object, budget: &Budget) -> Option<Resemblanc
     let surely_differs = |it: &Difference| comparer.values(&it.old, &it.new) == Likeness::Differs;
     Some(Resemblance {
         has_same_name: names == Some(Likeness::Same),
+        has_other_name: names == Some(Likeness::Differs),
         is_surely_kept: differences.iter().all(|it| it.most < Extent::Replace),
         may_be_kept: differences.iter().all(|it| it.least < Extent::Replace),
         equal_share: match has_keys_out_of_sight(old, new)
@@ -102,12 +112,28 @@ fn has_keys_out_of_sight(old: &Object, new: &Object) -> bool {
 fn is_one_object(old: &Object, new: &Object, found: Resemblance) -> bool {
     let is_same_block = old.address().without_keys() == new.address().without_keys();
     let is_alike = found.equal_share >= MIN_EQUAL_SHARE;
+    if is_rotation(old, new) {
+        return false;
+    }
     if has_keys_out_of_sight(old, new) {
         // Both must stand for many, or the block must be the same.
         let are_both_many = old.address().has_unsure_key() && new.address().has_unsure_key();
         return found.may_be_kept && is_alike && (is_same_block || are_both_many);
     }
     found.has_same_name || (is_alike && (found.is_surely_kept || (new.is_module && is_same_block)))
+}
+
+/// A secret is renewed by giving its block another number, as from `y2025` to `y2026`.
+fn is_rotation(old: &Object, new: &Object) -> bool {
+    let words = |object: &Object| {
+        let block = object.address().without_keys().to_string();
+        block
+            .replace(|letter: char| letter.is_ascii_digit(), "")
+            .trim_end_matches(['v', '_', '-'])
+            .to_owned()
+    };
+    let is_renamed = old.address().without_keys() != new.address().without_keys();
+    old.worth() == Worth::Secret && is_renamed && words(old) == words(new)
 }
 
 pub fn pairs(steps: &[Step], head: &Program, known: &[Pair]) -> Vec<Pair> {
@@ -154,6 +180,7 @@ pub fn pairs(steps: &[Step], head: &Program, known: &[Pair]) -> Vec<Pair> {
             let pair = Pair {
                 lost: lost.clone(),
                 new: new.clone(),
+                has_other_name: found.has_other_name,
                 is_ambiguous: identities.iter().any(is_tied),
             };
             pairs.push((found.has_same_name, pair));

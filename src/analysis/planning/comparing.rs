@@ -1,22 +1,26 @@
 //! The plan of one deployment, and what the rules see in it.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::deployments::{Deployment, Given, Stand};
 use super::existing::{Answer, Questions};
 use super::inputs::{self, OtherSide};
-use super::tools::tool_of;
+use super::tools::{self, tool_of};
 use crate::analysis::analyser::{Analyser, opaque_module};
 use crate::analysis::containment::{as_unknown_values, contained, skipped_file};
 use crate::analysis::rehearsing::{MAX_HOPS, Neighbours, Stage, Supplies, premises};
-use crate::environments::{Backend, Inputs, Kind};
+use crate::environments::{Backend, Inputs, Kind, stages};
 use crate::finding::Skipped;
 use crate::finding::plan::Change;
 use crate::plan::{self, Cause, Causes, Comparison, Side, Sources};
 use crate::rules::FileMark;
 use crate::rules::planned::missing_moved::handovers::Traffic;
-use crate::rules::planned::{self, Scene, Sighting};
+use crate::rules::planned::{self, Scene, Sighting, Site};
 use crate::terraform::module::{Declaration, Module};
 use crate::terraform::program::{ModuleInstance, Program};
 use crate::terraform::rehearsal::{Ledger, Premises, Rehearsed, rehearse};
@@ -161,14 +165,28 @@ impl<'a> Planner<'a> {
             ..Compared::default()
         };
         if let Some(questions) = self.questions.filter(|_| proviso.is_none()) {
+            let location = new
+                .backend()
+                .filter(|it| it.kind != "local")
+                .and_then(|it| it.location(&root.folder));
+            let site = Site {
+                stages: stages(&environment.name),
+                store: location.map(|location| location.store).unwrap_or_default(),
+            };
+            let files = RefCell::default();
             let scene = Scene {
+                has_no_other_users: root.callers.is_empty()
+                    && !root.has_more
+                    && environment.unit.is_none(),
+                has_removed_blocks: tools::has_removed_blocks(&self.head.loader, &root.folder),
+                site: &site,
                 comparison,
                 causes: &Causes::new(comparison, &comparison.steps_if_moved, &sources),
                 root: &root.folder,
                 environment: (*given == Given::ByEnvironment).then_some(&environment.name),
                 is_ordinary: deployment.is_ordinary(),
                 is_deployed_once: root.kind == Kind::Once,
-                line_of: &|cause| self.line_of(cause),
+                line_of: &|cause| self.line_of(cause, &files),
             };
             let settings = self.head.options.settings;
             compared.answers = Some(questions.answer(&scene));
@@ -180,21 +198,26 @@ impl<'a> Planner<'a> {
         compared
     }
 
-    fn line_of(self, cause: &Cause) -> Option<FileMark> {
-        let loader = &if cause.is_in_base {
+    /// Many causes may lie in one large file, so those that have been read are kept in `files`.
+    fn line_of(
+        self,
+        cause: &Cause,
+        files: &RefCell<FxHashMap<String, Arc<SourceFile>>>,
+    ) -> Option<FileMark> {
+        let side = if cause.is_in_base {
             self.base
         } else {
             self.head
-        }
-        .loader;
-        let file = if is_terraform_file(&cause.file) {
-            loader.file_at(&cause.file).ok()?
-        } else {
-            let bytes = loader.tree.read(&cause.file).ok()?;
-            Arc::new(SourceFile::plain(
-                &cause.file,
-                &String::from_utf8_lossy(&bytes),
-            ))
+        };
+        let path = &cause.file;
+        let file = match files.borrow_mut().entry(path.clone()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(_) if is_terraform_file(path) => side.loader.file_at(path).ok()?,
+            Entry::Vacant(free) => {
+                let bytes = side.loader.tree.read(path).ok()?;
+                let file = SourceFile::plain(path, &String::from_utf8_lossy(&bytes));
+                free.insert(Arc::new(file)).clone()
+            }
         };
         Some(FileMark::of_line(&file, cause.line, ""))
     }
@@ -283,7 +306,13 @@ impl<'a> Prepared<'a> {
     }
 
     fn skipped(&self, rehearsed: &Rehearsed) -> Vec<Skipped> {
-        let files = self.inputs.unreadable.iter().chain(&rehearsed.unreadable);
+        let files = self
+            .stand
+            .root
+            .unreadable
+            .iter()
+            .chain(&self.inputs.unreadable)
+            .chain(&rehearsed.unreadable);
         let modules = self
             .program
             .opaque_calls

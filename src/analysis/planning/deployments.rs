@@ -90,11 +90,15 @@ impl Deployment {
 }
 
 impl Planner<'_> {
-    /// A called module has none, since its callers speak for it, and an example keeps no state.
     pub fn deployments(self, folders: &[String]) -> Vec<Deployment> {
         let wanted = folders
-            .par_iter()
+            .iter()
             .filter(|folder| !self.head.options.settings.excludes(folder));
+        self.deployments_with_excluded(&Vec::from_iter(wanted.cloned()))
+    }
+
+    /// A called module has none, since its callers speak for it, and an example keeps no state.
+    pub fn deployments_with_excluded(self, folders: &[String]) -> Vec<Deployment> {
         let of_folder = |folder: &String| {
             let Some(root) = self
                 .head
@@ -120,7 +124,7 @@ impl Planner<'_> {
                 }
             }
         };
-        wanted.flat_map_iter(of_folder).collect()
+        folders.par_iter().flat_map_iter(of_folder).collect()
     }
 }
 

@@ -291,6 +291,6 @@ impl Answers {
             .settings
             .severity(&finding.rule, Severity::Note))
         .unwrap_or(Severity::Note);
-        finding.why += " This apply does not meet it, since what it needs exists already. A rebuild from nothing would.";
+        finding.why += " This apply does not meet it, but a rebuild from nothing would.";
     }
 }

@@ -1,7 +1,7 @@
 //! One finding for each cause, however many environments and blocks it reaches.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,6 +34,8 @@ struct Seen {
     losses: Vec<(DeploymentKey, Address)>,
     /// The further blocks of the lead's module that it is about.
     addresses: Vec<String>,
+    /// What else is lost, by the environments in which it is.
+    others: BTreeMap<String, BTreeSet<String>>,
 }
 
 pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compared>) -> Vec<Fault> {
@@ -44,7 +46,7 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
         .unzip();
     let budget = Budget::until(head.options.deadline);
     for (position, handover) in
-        contained("", || Ok(handovers::between_roots(traffic, &budget))).unwrap_or_default()
+        contained("", || Ok(handovers::sightings(traffic, &budget))).unwrap_or_default()
     {
         let is_explained = |other: &Sighting| {
             other
@@ -69,6 +71,7 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
                     .collect(),
                 root: deployment.new.root.folder.clone(),
                 addresses: Vec::new(),
+                others: BTreeMap::new(),
                 lead,
             }
         }));
@@ -91,11 +94,13 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
     };
     let place = |seen: Seen| {
         let Seen {
-            lead,
+            mut lead,
             root,
             losses,
             addresses,
+            others,
         } = seen;
+        lead.draft.why += &also_lost(&others);
         let mut placed = place_in_files(&root, lead.rule, lead.draft, settings)?;
         placed.finding.chain = lead.chain;
         placed.finding.addresses.extend(addresses);
@@ -134,27 +139,42 @@ fn as_one(mut group: Vec<Seen>) -> Seen {
     let draft = &mut one.lead.draft;
     let has_fix =
         !draft.patches.is_empty() && group.iter().all(|it| !it.lead.draft.patches.is_empty());
-    let mut others = BTreeSet::new();
+    let named = FxHashSet::from_iter(one.lead.losses.iter().map(|loss| loss.shown.clone()));
+    let is_note = draft.severity == Severity::Note;
+    let own_environments = draft.environments.clone();
     for Seen {
         lead: other,
         losses,
+        others,
         ..
     } in group
     {
-        let is_other_block = other.draft.addresses != draft.addresses;
-        if is_other_block && other.draft.module == draft.module {
+        if other.draft.addresses != draft.addresses && other.draft.module == draft.module {
             one.addresses.extend(other.draft.addresses);
         }
         // A note adds nothing that a comment has to say.
-        if other.draft.severity > Severity::Note || draft.severity == Severity::Note {
-            others.extend(
-                other
-                    .losses
-                    .into_iter()
-                    .filter(|_| is_other_block)
-                    .map(|loss| loss.shown),
-            );
-            draft.environments.extend(other.draft.environments);
+        if other.draft.severity > Severity::Note || is_note {
+            let is_same_rule = other.rule.id == one.lead.rule.id;
+            let environments = other.draft.environments;
+            let is_elsewhere = environments.iter().any(|it| !own_environments.contains(it));
+            let is_unsaid =
+                |name: &String| !named.contains(name) || (!is_same_rule && is_elsewhere);
+            for name in other
+                .losses
+                .into_iter()
+                .map(|loss| loss.shown)
+                .filter(is_unsaid)
+            {
+                let places = environments.iter().filter(|_| is_elsewhere).cloned();
+                one.others.entry(name).or_default().extend(places);
+            }
+            for (name, places) in others {
+                one.others.entry(name).or_default().extend(places);
+            }
+            // The message does not hold where only another rule speaks.
+            draft
+                .environments
+                .extend(environments.into_iter().filter(|_| is_same_rule));
             draft
                 .related
                 .extend([other.draft.place].into_iter().chain(other.draft.related));
@@ -171,8 +191,19 @@ fn as_one(mut group: Vec<Seen>) -> Seen {
     draft.patches.retain(|it| {
         has_fix && patches.insert((it.file.path.clone(), it.span.start, it.text.clone()))
     });
-    if !others.is_empty() {
-        draft.why += &format!(" The same line also costs {}.", listed(others));
-    }
     one
+}
+
+/// A sentence that starts with a blank, or nothing.
+fn also_lost(others: &BTreeMap<String, BTreeSet<String>>) -> String {
+    let environments = BTreeSet::from_iter(others.values().flatten());
+    match (others.is_empty(), environments.is_empty()) {
+        (true, _) => String::new(),
+        (false, true) => format!(" The change also costs {}.", listed(others.keys())),
+        (false, false) => format!(
+            " The change also costs {}, in {}.",
+            listed(others.keys()),
+            listed(environments)
+        ),
+    }
 }

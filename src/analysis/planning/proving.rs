@@ -12,10 +12,11 @@ use super::gathering::{DeploymentKey, Fault};
 use crate::analysis::proof::{TakenLines, edited};
 use crate::analysis::rehearsing::Stage;
 use crate::environments::terragrunt::Units;
+use crate::finding::{Edit, Fix};
 use crate::plan::{Comparison, Fate};
 use crate::terraform::loader::Loader;
 use crate::terraform::rehearsal::Address;
-use crate::terraform::tree::folder_of;
+use crate::terraform::tree::{FileTree, entry_at, folder_of, is_terraform_file};
 
 /// Findings that so many trials do not reach go out with no fix.
 const MAX_TRIALS: usize = 16;
@@ -76,20 +77,21 @@ impl Prover<'_> {
 
     fn holds(&mut self, batch: &[&mut Fault]) -> bool {
         let (planner, head) = (self.planner, self.planner.head);
-        let fixes = || batch.iter().map(|fault| &fault.placed.candidates[0]);
-        let Some(loader) = edited(&head.loader, fixes()) else {
+        let fixes = batch
+            .iter()
+            .map(|fault| with_links(head.loader.tree, &fault.placed.candidates[0]));
+        let fixes = Vec::from_iter(fixes);
+        let Some(loader) = edited(&head.loader, &fixes) else {
             return false;
         };
-        // A file may be in several folders through links, and then all of those have changed.
-        let edited_folders = fixes()
-            .flat_map(|fix| &fix.edits)
-            .map(|edit| folder_of(&edit.file).to_owned());
+        let edits = fixes.iter().flat_map(|fix| &fix.edits);
+        let edited_folders = edits.map(|edit| folder_of(&edit.file).to_owned());
         let losing = batch
             .iter()
             .flat_map(|fault| &fault.losses)
             .map(|((root, ..), _)| root.clone());
         let folders = head.with_users(BTreeSet::from_iter(edited_folders.chain(losing)));
-        let deployments = planner.deployments(&Vec::from_iter(folders));
+        let deployments = planner.deployments_with_excluded(&Vec::from_iter(folders));
 
         let unknown = deployments
             .par_iter()
@@ -114,6 +116,24 @@ impl Prover<'_> {
             after.doubtful_moves <= before.doubtful_moves && after.lost.iter().all(is_tolerated)
         })
     }
+}
+
+/// A tree does not tell a link from a copy, so each file with the same content gets the edit too.
+fn with_links(tree: &dyn FileTree, fix: &Fix) -> Fix {
+    let (files, mut all) = (tree.files(), fix.clone());
+    let is_edited = |path: &str| fix.edits.iter().any(|edit| edit.file == path);
+    for edit in &fix.edits {
+        let content = entry_at(&files, &edit.file).and_then(|file| file.content_id.as_ref());
+        let twins = files
+            .iter()
+            .filter(|it| content.is_some() && it.content_id.as_ref() == content);
+        let twins = twins.filter(|twin| is_terraform_file(&twin.path) && !is_edited(&twin.path));
+        all.edits.extend(twins.map(|twin| Edit {
+            file: twin.path.clone(),
+            ..edit.clone()
+        }));
+    }
+    all
 }
 
 fn harm(planner: Planner, deployment: &Deployment, loader: &Loader) -> Option<Harm> {

@@ -61,7 +61,12 @@ pub fn changes(
         }
         changes.extend(update(before, finding, older, seen.commit, ignores));
     }
-    let losses = Losses::among(seen.introduced());
+    // One that stood beside it before is about other instances.
+    let is_new = |finding: &&Finding| {
+        let before = known.get(finding.fingerprint.as_str());
+        before.is_none_or(|it| it.status == Status::Fixed || it.finding.message != finding.message)
+    };
+    let losses = Losses::among(seen.introduced().filter(is_new));
     for StoredFinding { finding, older, .. } in vanished {
         if claimed.contains(&finding.fingerprint) || seen.is_blind_to(finding) {
             continue;

@@ -117,7 +117,9 @@ impl Discovery<'_> {
 
         let mut sketches = self.sketches(module, &files, root);
         if sketches.len() > MAX_ENVIRONMENTS {
-            sketches.truncate(MAX_ENVIRONMENTS);
+            // A change to the others still affects the root, which then reports the limit.
+            let others = sketches.split_off(MAX_ENVIRONMENTS).into_iter();
+            root.read.extend(others.flat_map(|sketch| sketch.var_files));
             root.has_more = true;
             let reason = format!("it is past the limit of {MAX_ENVIRONMENTS} environments");
             root.unreadable.push(Unreadable {

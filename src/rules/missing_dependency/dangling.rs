@@ -76,7 +76,10 @@ fn deleted_names<'s>(scene: &Scene<'s>) -> FxHashMap<Digest, &'s Step> {
             Some(name) if name.is_wholly_sure() || step.fate == Fate::Stays => {
                 deleted.remove(&key(&object.kind, &name, object));
             }
-            Some(_) => deleted.retain(|_, gone| gone.object().kind != object.kind),
+            Some(_) => {
+                scene.head().budget.spend(deleted.len());
+                deleted.retain(|_, gone| gone.object().kind != object.kind);
+            }
             None => {}
         }
     }

@@ -2,8 +2,9 @@
 
 use super::scene::{Scene, Sighting, named};
 use crate::catalog::lifetimes::Worth;
+use crate::catalog::traits;
 use crate::finding::Severity;
-use crate::plan::{Difference, Step, why_replaced};
+use crate::plan::{Difference, Step, value_at, why_replaced};
 use crate::rules::{Check, Rule};
 
 pub static RULE: Rule = Rule {
@@ -27,7 +28,25 @@ fn check(scene: &Scene) -> Vec<Sighting> {
 }
 
 fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<Sighting> {
-    let (severity, loss, way_out) = match steps[0].object().worth() {
+    let object = steps[0].object();
+    let is_restored = |it: &Difference| traits::restores_data(&it.path) && !it.new.is_null();
+    let (severity, loss, way_out) = match object.worth() {
+        Worth::Data
+            if traits::replica_arguments()
+                .iter()
+                .any(|it| value_at(&object.arguments, it).is_some()) =>
+        {
+            (
+                Severity::Note,
+                "the replica is away until it is filled again",
+                "move its users over",
+            )
+        }
+        Worth::Data if steps[0].differences.iter().any(is_restored) => (
+            Severity::Warning,
+            "what was written since the snapshot is lost",
+            "move its users over",
+        ),
         Worth::Data => (Severity::Error, "the data is lost", "copy the data to it"),
         _ => (
             Severity::Warning,

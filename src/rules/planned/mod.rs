@@ -11,7 +11,7 @@ pub mod shifted_index;
 mod tests;
 
 use rustc_hash::FxHashMap;
-pub use scene::{Loss, Scene, Sighting};
+pub use scene::{Loss, Scene, Sighting, Site};
 
 use super::{Check, Rule, missing_dependency};
 

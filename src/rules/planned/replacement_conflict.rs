@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashMap;
 
 use super::scene::{Scene, Sighting, named};
+use super::shifted_index;
 use crate::catalog::lifetimes::{self, Worth};
 use crate::catalog::{self, traits};
 use crate::finding::Severity;
@@ -224,6 +225,13 @@ fn sighting(scene: &Scene, steps: &[&Step], obstacle: &Obstacle) -> Option<Sight
         Severity::Error
     } else {
         Severity::Warning
+    };
+    let is_mixed = steps.iter().any(|step| step.fate != first.fate);
+    let verb = if is_mixed { "replace or destroy" } else { verb };
+    let advice = if shifted_index::is_shift(steps) {
+        shifted_index::ADVICE.into()
+    } else {
+        advice
     };
     let message = format!("The next {stage} fails, because it cannot {verb} {names}.");
     let mut sighting = scene.sighting(&RULE, steps, severity, message)?;

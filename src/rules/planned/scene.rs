@@ -1,6 +1,6 @@
 //! What a rule on the plan is shown, and what it gives back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::finding::{Link, Severity};
 use crate::plan::{Cause, Causes, Comparison, Object, Step};
@@ -22,8 +22,31 @@ pub struct Scene<'a> {
     pub is_ordinary: bool,
     /// The root has no other state than this one.
     pub is_deployed_once: bool,
+    /// No module or unit calls the root, and all its environments are known.
+    pub has_no_other_users: bool,
+    /// No version manager pins a release that is too old for them.
+    pub has_removed_blocks: bool,
+    pub site: &'a Site,
     /// The whole line of a cause.
     pub line_of: &'a dyn Fn(&Cause) -> Option<FileMark>,
+}
+
+/// What hints at the account that an environment lies in.
+#[derive(Clone, Default)]
+pub struct Site {
+    /// Such as `prod`, from its name.
+    pub stages: BTreeSet<String>,
+    /// The parts of where its state is kept, such as a bucket.
+    pub store: Vec<Option<String>>,
+}
+
+impl Site {
+    pub fn may_be_with(&self, other: &Self) -> bool {
+        let is_same =
+            |(a, b): (&Option<String>, &Option<String>)| a.is_none() || b.is_none() || a == b;
+        (self.stages.is_empty() || other.stages.is_empty() || self.stages == other.stages)
+            && self.store.iter().zip(&other.store).all(is_same)
+    }
 }
 
 /// A fault as one environment shows it.

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::scene::{Loss, Scene, Sighting};
+use super::scene::{Loss, Scene, Sighting, named};
 use crate::catalog::lifetimes::Worth;
 use crate::finding::Severity;
 use crate::plan::{Fate, Object, Step, name_of, value_at};
-use crate::rules::{Check, Rule, wording};
+use crate::rules::{Check, Rule};
 use crate::terraform::rehearsal::{Address, Key};
 use crate::terraform::values::{Digest, Val};
 
@@ -20,7 +20,10 @@ pub static RULE: Rule = Rule {
     check: Check::Plan(check),
 };
 
-/// An object that is destroyed, although its element is still in the list.
+pub(super) const ADVICE: &str = "Keep each element of the list at its position, and add new ones at the end. Or go over to \
+    `for_each` first, with a `moved` block for each instance.";
+
+/// An object that is harmed, although its element is still in the list.
 struct Shift<'s> {
     from: &'s Step,
     /// The instance that has that element now.
@@ -46,6 +49,17 @@ fn check(scene: &Scene) -> Vec<Sighting> {
         .values()
         .filter_map(|steps| sighting(scene, steps, &shifts(steps)));
     sightings.collect()
+}
+
+/// Whether some steps of one block come from a list that shifts.
+pub(super) fn is_shift(steps: &[&Step]) -> bool {
+    let is_counted = |step: &&Step| {
+        step.address
+            .0
+            .iter()
+            .any(|part| matches!(part.key, Key::Index(_)))
+    };
+    steps.iter().all(is_counted) && !shifts(steps).is_empty()
 }
 
 /// An element is known by its object's name, or by a value that forces a replacement.
@@ -82,7 +96,9 @@ fn shifts_of<'s>(steps: &[&'s Step], value_of: &dyn Fn(&Object) -> Option<Val>) 
     }
     let shift = |from: &&'s Step| {
         let [old, new] = sides(from);
-        let to = *gained.get(&old.filter(|_| old != new && from.loses_object())?)?;
+        // Under its neighbour's name, a database is as good as lost.
+        let is_harmed = from.loses_object() || from.object().worth() == Worth::Data;
+        let to = *gained.get(&old.filter(|_| old != new && is_harmed)?)?;
         Some(Shift { from, to })
     };
     steps.iter().filter_map(shift).collect()
@@ -96,10 +112,21 @@ fn sighting(scene: &Scene, siblings: &[&Step], shifts: &[Shift]) -> Option<Sight
         Worth::Nothing => (Severity::Note, ""),
         _ => (Severity::Warning, ""),
     };
-    let message = format!(
-        "The next apply destroys {}, only because the list shifts{loss}.",
-        wording::listed(shifts.iter().map(|shift| shown(shift.from)))
-    );
+    let (lost, renamed): (Vec<_>, Vec<_>) = shifts
+        .iter()
+        .map(|it| it.from)
+        .partition(|it| it.loses_object());
+    let message = if lost.is_empty() {
+        format!(
+            "The next apply gives {} and its data to another element, because the list shifts.",
+            named(&renamed)
+        )
+    } else {
+        format!(
+            "The next apply destroys {}, only because the list shifts{loss}.",
+            named(&lost)
+        )
+    };
     // An argument that changes leads to the list more surely than a `count` does.
     let changed = siblings
         .iter()
@@ -110,10 +137,7 @@ fn sighting(scene: &Scene, siblings: &[&Step], shifts: &[Shift]) -> Option<Sight
         shown(first.from),
         shown(first.to)
     );
-    sighting.draft.advice =
-        "Keep each element at its position, and add new ones at the end. Or go over to \
-        `for_each` first, with a `moved` block for each instance."
-            .into();
+    sighting.draft.advice = ADVICE.into();
     let is_shifted = |step: &&&Step| step.fate == Fate::Replaced;
     let lost = siblings
         .iter()

@@ -367,3 +367,151 @@ fn a_shift_is_seen_in_counted_modules_and_where_names_change_in_place() {
         );
     }
 }
+
+#[test]
+fn a_namesake_in_another_stage_is_no_handover() {
+    let logs = bucket("a", "logs", "");
+    let base = [
+        ("dev/backend.tf", BACKEND),
+        ("dev/main.tf", &logs),
+        ("prod/backend.tf", BACKEND),
+    ];
+    let findings = found(&base, &[("dev/main.tf", ""), ("prod/main.tf", &logs)]);
+    assert_eq!(brief(&findings), ["note destroys-data dev/main.tf:1 dev"]);
+}
+
+#[test]
+fn a_handover_has_no_fix_that_leaves_a_part_behind_or_needs_a_newer_terraform() {
+    let logs = bucket("a", "logs", "");
+    let with_policy = format!(
+        "{logs}resource \"aws_s3_bucket_policy\" \"a\" {{\n  bucket = aws_s3_bucket.a.id\n}}\n"
+    );
+    let handover = |text: &str, pin: &str| {
+        let base = [
+            ("main.tf", text),
+            ("data/backend.tf", BACKEND),
+            (".terraform-version", pin),
+        ];
+        found(&base, &[("main.tf", ""), ("data/main.tf", text)]).remove(0)
+    };
+    assert!(handover(&logs, "1.9.0").fix.is_some() && handover(&logs, "1.5.7").fix.is_none());
+    let partial = handover(&with_policy, "1.9.0");
+    assert!(partial.fix.is_none() && partial.advice.contains("`aws_s3_bucket_policy.a`"));
+}
+
+#[test]
+fn an_import_does_not_keep_the_old_address_from_being_destroyed() {
+    let head = bucket("b", "logs", "") + "import {\n  to = aws_s3_bucket.b\n  id = \"logs\"\n}\n";
+    let findings = found_in(&bucket("a", "logs", ""), &head);
+    assert_eq!(brief(&findings), ["error missing-moved main.tf:1 ."]);
+    assert_eq!(fixes(&findings), ["aws_s3_bucket.a"]);
+}
+
+#[test]
+fn an_earlier_move_stays_as_a_link_in_the_chain() {
+    let findings = found_in(
+        &(jobs("b") + &moved("a", "b")),
+        &(jobs("c") + &moved("a", "c")),
+    );
+    assert_eq!(
+        fixes(&findings),
+        ["aws_sqs_queue.b aws_sqs_queue.c aws_sqs_queue.b"]
+    );
+}
+
+#[test]
+fn a_key_of_one_unit_is_not_moved_in_the_module_that_others_share() {
+    let module = format!(
+        "variable \"v\" {{ type = map(string) }}\n{}",
+        queue("a", "for_each = var.v\nname = each.value")
+    );
+    let unit = |key: &str| {
+        format!(
+            "terraform {{\n  source = \"../k\"\n}}\ninputs = {{ v = {{ {key} = \"jobs\" }} }}\n"
+        )
+    };
+    let findings = found(
+        &[("k/main.tf", &module), ("dev/terragrunt.hcl", &unit("old"))],
+        &[("dev/terragrunt.hcl", &unit("new"))],
+    );
+    assert_eq!(fixes(&findings), [""]);
+}
+
+#[test]
+fn what_may_be_meant_as_another_object_is_not_moved() {
+    let key = |label: &str| {
+        format!("resource \"aws_iam_access_key\" \"{label}\" {{\n  user = \"ci\"\n}}\n")
+    };
+    assert_eq!(moves(&key("y2025"), &key("y2026")), [""; 0]);
+    let server = |name: &str| {
+        format!(
+            "resource \"aws_instance\" \"{name}\" {{\nami = \"a\"\ninstance_type = \"b\"\ntags = {{ Name = \"{name}\" }}\n}}\n"
+        )
+    };
+    assert_eq!(moves(&server("bastion"), &server("runner")), [""; 0]);
+    let database = |key: &str| {
+        format!(
+            "resource \"aws_db_instance\" \"a\" {{\nfor_each = {{ {key} = \"small\" }}\nidentifier = each.key\n\
+             instance_class = each.value\nengine = \"postgres\"\n}}\n"
+        )
+    };
+    let findings = found_in(&database("acme"), &database("globex"));
+    assert_eq!(
+        (brief(&findings), fixes(&findings)),
+        (
+            vec!["warning missing-moved main.tf:2 .".into()],
+            vec![String::new()]
+        )
+    );
+}
+
+#[test]
+fn each_environment_s_loss_is_named() {
+    let main = "variable \"locked\" {}\nresource \"aws_db_instance\" \"a\" {\n\
+                deletion_protection = var.locked\nstorage_encrypted = false\n}\n";
+    let base = [
+        ("main.tf", main),
+        ("prod.tfvars", "locked = true\n"),
+        ("dev.tfvars", "locked = false\n"),
+    ];
+    let findings = found(&base, &[("main.tf", &main.replace("false", "true"))]);
+    assert_eq!(
+        brief(&findings),
+        ["error replacement-conflict main.tf:4 prod"]
+    );
+    assert!(
+        findings[0]
+            .why
+            .ends_with("also costs `aws_db_instance.a`, in `dev`.")
+    );
+}
+
+#[test]
+fn a_replica_or_a_restore_loses_less() {
+    let database = |body: &str| format!("resource \"aws_db_instance\" \"a\" {{\n{body}\n}}\n");
+    let severity = |base: &str, head: &str| {
+        found_in(&database(base), &database(head))[0]
+            .severity
+            .as_str()
+    };
+    let replica = "replicate_source_db = \"main\"\nstorage_encrypted";
+    assert_eq!(
+        severity(&format!("{replica} = false"), &format!("{replica} = true")),
+        "note"
+    );
+    assert_eq!(
+        severity("", "storage_encrypted = true\nsnapshot_identifier = \"s\""),
+        "warning"
+    );
+}
+
+#[test]
+fn an_insertion_that_renames_a_database_is_a_shift() {
+    let with = |names: &str| {
+        format!(
+            "resource \"aws_db_instance\" \"a\" {{\ncount = length({names})\nidentifier = {names}[count.index]\n}}\n"
+        )
+    };
+    let findings = found_in(&with("[\"a\", \"c\"]"), &with("[\"a\", \"b\", \"c\"]"));
+    assert_eq!(brief(&findings), ["error shifted-index main.tf:3 ."]);
+}

@@ -1,6 +1,7 @@
 //! The `moved` blocks that keep the objects, where their old and new keys can be told.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,6 +15,7 @@ use crate::terraform::module::Feature;
 use crate::terraform::program::{Node, Program};
 use crate::terraform::rehearsal::{Address, Key};
 use crate::terraform::syntax::{SourceFile, Span};
+use crate::terraform::tree::is_terraform_file;
 
 /// Nobody reads a suggestion with more.
 const MAX_BLOCKS: usize = 200;
@@ -89,10 +91,10 @@ impl Moves {
             let (old, pair) = (recreation.old(), recreation.pair);
             let may_be_lost = recreation.if_moved.may_be_replaced() && !old.is_module;
             let is_secret = old.location.has_secret_key || pair.new.location.has_secret_key;
-            if pair.is_ambiguous || may_be_lost || is_secret {
+            if pair.is_ambiguous || pair.has_other_name || may_be_lost || is_secret {
                 return None;
             }
-            moves.insert((home(head, recreation, cause)?, &self.0[old.address()]));
+            moves.insert((home(scene, recreation, cause)?, &self.0[old.address()]));
         }
         if moves.len() > MAX_BLOCKS {
             return None;
@@ -107,19 +109,18 @@ impl Moves {
                 return None;
             }
             let ends = [from.to_string(), to.to_string()];
+            let [from, to] = &ends;
+            let text = format!("moved {{\n  from = {from}\n  to   = {to}\n}}");
+            let added = beside_block(head, block, "Tell Terraform of the move", &text);
             match half_right(scene, block, &ends) {
+                // Some states may not have had the earlier move yet, so it stays, as a link in a chain.
+                Some(statement) if scene.comparison.was_moved_before(statement) => {
+                    let earlier = [statement.written(&statement.subject), from.clone()];
+                    patches.extend(rewritten(statement, earlier)?.into_iter().chain([added]));
+                }
                 Some(statement) => patches.extend(rewritten(statement, ends)?),
                 None if recreations[0].pair.lost.statement.is_some() => return None,
-                None => {
-                    let [from, to] = ends;
-                    let text = format!("moved {{\n  from = {from}\n  to   = {to}\n}}");
-                    patches.push(beside_block(
-                        head,
-                        block,
-                        "Tell Terraform of the move",
-                        &text,
-                    ));
-                }
+                None => patches.push(added),
             }
         }
         Some(patches)
@@ -171,7 +172,8 @@ fn without_last_key(address: &Address) -> Address {
 
 /// The block beside which the move is written, and how many calls are around it. Keys that a caller
 /// chooses are moved by that caller.
-fn home(head: &Program, recreation: &Recreation, cause: &FileMark) -> Option<(Node, usize)> {
+fn home(scene: &Scene, recreation: &Recreation, cause: &FileMark) -> Option<(Node, usize)> {
+    let head = scene.head();
     let (old, new) = (recreation.old().address(), recreation.new_address());
     let shared = old
         .0
@@ -183,10 +185,13 @@ fn home(head: &Program, recreation: &Recreation, cause: &FileMark) -> Option<(No
     let innermost = blocks
         .iter()
         .rposition(|block| head.is_local(head.module_instance(*block)))?;
-    let depth = if recreation.changes_only_keys() {
-        owner_of(head, blocks, cause).unwrap_or(0)
-    } else {
-        innermost
+    let [old_key, new_key] = recreation.parting().map(|part| discriminant(&part.key));
+    let depth = match owner_of(head, blocks, cause) {
+        _ if !recreation.changes_only_keys() => innermost,
+        Some(owner) if is_terraform_file(&cause.file.path) => owner,
+        // The key is one environment's, and somebody out of sight may keep it.
+        _ if old_key == new_key && !scene.has_no_other_users => return None,
+        _ => 0,
     };
     Some((blocks[depth], depth))
 }
@@ -198,6 +203,7 @@ fn half_right<'s>(
     [from, to]: &[String; 2],
 ) -> Option<&'s Statement> {
     let module = scene.head().module_instance(block);
+    scene.head().budget.spend(scene.comparison.statements.len());
     scene.comparison.statements.iter().find(|statement| {
         statement.module == module
             && statement.destination().is_some_and(|destination| {

@@ -9,8 +9,8 @@ use super::pivot::Recreation;
 use super::{RULE, severity_of};
 use crate::catalog::lifetimes::{self, Worth};
 use crate::plan::{Fate, Object, Step, is_same_object, name_of, value_at};
-use crate::rules::planned::{Scene, Sighting};
-use crate::rules::{FileMark, FilePatch};
+use crate::rules::planned::{Scene, Sighting, Site};
+use crate::rules::{FileMark, FilePatch, listed};
 use crate::terraform::budget::Budget;
 use crate::terraform::module::Feature;
 use crate::terraform::program::ModuleInstance;
@@ -24,6 +24,7 @@ const TITLE: &str = "Hand the object over";
 /// The objects that one environment loses and gains, as far as they are worth following.
 #[derive(Default)]
 pub struct Traffic {
+    site: Site,
     departures: Vec<Departure>,
     arrivals: Vec<Arrival>,
 }
@@ -34,6 +35,8 @@ struct Departure {
     sighting: Sighting,
     is_forgotten: bool,
     removal: Option<FilePatch>,
+    /// What depends on it, and is destroyed as well.
+    companions: Vec<String>,
 }
 
 struct Arrival {
@@ -46,7 +49,10 @@ struct Arrival {
 
 impl Traffic {
     pub fn of(scene: &Scene) -> Self {
-        let mut traffic = Self::default();
+        let mut traffic = Self {
+            site: scene.site.clone(),
+            ..Self::default()
+        };
         let is_followed = |step: &&Step| {
             scene.environment.is_some()
                 && step.object().worth() >= Worth::Address
@@ -64,6 +70,7 @@ impl Traffic {
                             root: scene.root.to_owned(),
                             is_forgotten: step.fate == Fate::Forgotten,
                             removal: removal(scene, step, &sighting.draft.place),
+                            companions: companions(scene, old),
                             sighting,
                         }));
                 }
@@ -81,74 +88,92 @@ impl Traffic {
     }
 }
 
+/// To keep a bucket while its policy is destroyed does harm too.
+fn companions(scene: &Scene, old: &Object) -> Vec<String> {
+    let Some(base) = scene.base() else {
+        return Vec::new();
+    };
+    let dependents = base.graph().with_dependents([old.node]);
+    base.budget.spend(dependents.len() + scene.steps().len());
+    let destroyed = scene
+        .steps()
+        .iter()
+        .filter(|step| step.fate == Fate::Destroyed)
+        .map(Step::object);
+    let others =
+        destroyed.filter(|other| other.node != old.node && dependents.contains(&other.node));
+    others.map(|other| other.shown(other.address())).collect()
+}
+
 /// Takes the traffic of each environment. A sighting comes with the position of the one that loses
 /// the object.
-pub fn between_roots(all: Vec<Traffic>, budget: &Budget) -> Vec<(usize, Sighting)> {
+pub fn sightings(all: Vec<Traffic>, budget: &Budget) -> Vec<(usize, Sighting)> {
     let key = |object: &Object| Some(Digest::of((&object.kind, name_of(object)?.digest())));
-    let (mut departures, mut arrivals) = (Vec::new(), FxHashMap::<_, Vec<Arrival>>::default());
+    let (mut sites, mut departures) = (Vec::new(), Vec::new());
+    let mut arrivals = FxHashMap::<_, Vec<(usize, Arrival)>>::default();
     for (position, traffic) in all.into_iter().enumerate() {
-        departures.extend(
-            traffic
-                .departures
-                .into_iter()
-                .map(|departure| (position, departure)),
-        );
+        sites.push(traffic.site);
+        departures.extend(traffic.departures.into_iter().map(|it| (position, it)));
         for arrival in traffic.arrivals {
             arrivals
                 .entry(key(&arrival.object))
                 .or_default()
-                .push(arrival);
+                .push((position, arrival));
         }
     }
-    let handover = |(position, departure): (usize, Departure)| {
+    let handover = |(from, departure): (usize, Departure)| {
         let namesakes = arrivals.get(&Some(key(&departure.object)?))?;
         budget.spend(namesakes.len());
-        let is_it = |it: &&Arrival| {
-            it.root != departure.root && is_same_object(&departure.object, &it.object, budget)
+        let is_it = |(to, arrival): &&(usize, Arrival)| {
+            let is_within_reach = if *to == from {
+                // With neither block, it is a pair that a `moved` block joins.
+                departure.is_forgotten || arrival.is_imported
+            } else {
+                arrival.root != departure.root && sites[from].may_be_with(&sites[*to])
+            };
+            is_within_reach && is_same_object(&departure.object, &arrival.object, budget)
         };
         // With several, the name is a common one, and tells nothing.
-        let [arrival] = Vec::from_iter(namesakes.iter().filter(is_it))[..] else {
+        let [(_, arrival)] = Vec::from_iter(namesakes.iter().filter(is_it))[..] else {
             return None;
         };
-        Some((position, sighting(departure, arrival)?))
+        Some((from, sighting(departure, arrival)?))
     };
     departures.into_iter().filter_map(handover).collect()
 }
 
 fn sighting(departure: Departure, arrival: &Arrival) -> Option<Sighting> {
-    let Departure {
-        mut sighting,
-        removal,
-        is_forgotten,
-        ..
-    } = departure;
-    let (name, new_root) = (&sighting.losses[0].shown, shown_folder(&arrival.root));
-    let draft = &mut sighting.draft;
+    let (mut sighting, is_forgotten) = (departure.sighting, departure.is_forgotten);
+    let name = &sighting.losses[0].shown;
+    let destination = if arrival.root == departure.root {
+        format!("`{}`", arrival.object.shown(arrival.object.address()))
+    } else {
+        format!("`{}`", shown_folder(&arrival.root))
+    };
     let (message, lack) = match (is_forgotten, arrival.is_imported) {
         (true, true) => return None,
         (true, false) => (
-            format!("The next apply of `{new_root}` creates `{name}` a second time."),
+            format!("The next apply creates `{name}` a second time, in {destination}."),
             "no `import` block takes it in there",
         ),
         (false, _) => (
-            format!("The next apply destroys `{name}`, which is meant to go to `{new_root}`."),
+            format!("The next apply destroys `{name}`, which is meant to go to {destination}."),
             "no `removed` block with `destroy = false` lets go of it here",
         ),
     };
+    let draft = &mut sighting.draft;
     draft.message = message;
-    draft.why =
-        format!("`{new_root}` declares the same object now, and has another state, but {lack}.");
+    draft.why = format!("{destination} declares the same object now, but {lack}.");
     (draft.advice, draft.detail) = (ADVICE.into(), "handover".into());
     draft.related.extend(arrival.place.clone());
-    let needed = [
-        (!is_forgotten).then_some(removal),
-        (!arrival.is_imported).then(|| arrival.import.clone()),
-    ];
-    draft.patches = needed
-        .into_iter()
-        .flatten()
-        .collect::<Option<_>>()
-        .unwrap_or_default();
+    if departure.companions.is_empty() {
+        let removal = (!is_forgotten).then_some(departure.removal);
+        let import = (!arrival.is_imported).then(|| arrival.import.clone());
+        let patches: Option<_> = removal.into_iter().chain(import).collect();
+        draft.patches = patches.unwrap_or_default();
+    } else {
+        draft.advice += &format!(" Do the same for {}.", listed(departure.companions));
+    }
     Some(sighting)
 }
 
@@ -171,6 +196,7 @@ pub fn within_root(scene: &Scene, recreations: &[&Recreation]) -> Option<Vec<Fil
 fn can_hand_over(scene: &Scene) -> bool {
     let head = scene.head();
     scene.is_deployed_once
+        && scene.has_removed_blocks
         && head.is_local(ModuleInstance::ROOT)
         && head.module(ModuleInstance::ROOT).folder == scene.root
         && head

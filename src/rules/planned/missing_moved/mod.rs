@@ -99,7 +99,10 @@ fn sighting(
         .related
         .extend(created.filter_map(|it| scene.header(head, it.pair.new.node, "created anew")));
     draft.why = why(scene, first, first.pivot() != block);
-    if first.changes_type() {
+    if first.pair.has_other_name {
+        draft.severity = draft.severity.min(Severity::Warning);
+        draft.advice = "If the two are meant to be one object, add a `moved` block. It is then renamed in place.".into();
+    } else if first.changes_type() {
         draft.advice = handovers::ADVICE.into();
         draft.patches = handovers::within_root(scene, recreations).unwrap_or_default();
     } else {

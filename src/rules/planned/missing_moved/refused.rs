@@ -14,6 +14,10 @@ pub fn sightings(scene: &Scene) -> Vec<Sighting> {
 
 /// Whether a refused block speaks of the object, so that a second block would only contradict it.
 pub fn explains(scene: &Scene, recreation: &Recreation) -> bool {
+    scene
+        .head()
+        .budget
+        .spend(scene.comparison.move_faults.len());
     scene.comparison.move_faults.iter().any(|fault| {
         let statement = &scene.comparison.statements[fault.statement];
         [recreation.old().address(), recreation.new_address()]
@@ -88,6 +92,7 @@ fn sighting(scene: &Scene, fault: &MoveFault) -> Option<Sighting> {
 /// The objects at a statement's destination, if the head has nothing there.
 fn losses_if_backwards(scene: &Scene, statement: &Statement) -> Vec<Loss> {
     let steps = scene.comparison.steps.iter();
+    scene.head().budget.spend(steps.len());
     let there = Vec::from_iter(steps.filter(|step| statement.leads_to(&step.address)));
     if there
         .iter()
