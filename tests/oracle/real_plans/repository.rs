@@ -34,8 +34,10 @@ impl Repository {
     pub fn plan(&self, environment: &Environment, existing: &[Environment]) -> Vec<Step> {
         let mut steps = Vec::new();
         for planned in self.firstapply::<Planned>("plan", "environments") {
+            // A module that one side does not call is planned as a library.
+            let is_library = planned.environment.root.starts_with("modules/");
             assert!(
-                planned.changes.is_empty() || existing.contains(&planned.environment),
+                planned.changes.is_empty() || is_library || existing.contains(&planned.environment),
                 "{:?} does not exist",
                 planned.environment
             );
