@@ -12,6 +12,9 @@ use crate::terraform::Mode;
 use crate::terraform::budget::Budget;
 use crate::terraform::values::{Digest, Form, Marks, Val};
 
+/// The arguments to which a provider's settings add.
+const TAGS: [&str; 2] = ["labels", "tags"];
+
 pub fn differences(old: &Object, new: &Object, budget: &Budget) -> Vec<Difference> {
     let calls_api =
         !traits::type_has(&new.kind, Trait::CallsNoApi) && &*new.kind != "terraform_data";
@@ -351,8 +354,12 @@ impl Walk<'_> {
             ));
         }
         let [old_tags, new_tags] = differ(ProviderSetting::Tags);
-        let has = |name| self.attribute_at(name).is_some();
-        if old_tags != new_tags && (self.schema.is_none() || has("tags") || has("labels")) {
+        let has_tags = TAGS.iter().any(|name| self.attribute_at(name).is_some());
+        if old_tags != new_tags && (has_tags || self.schema.is_none()) {
+            // A tag may only pass between the object and its provider.
+            for own in self.found.iter_mut().filter(|it| TAGS.contains(&&*it.path)) {
+                own.least = Extent::Nothing;
+            }
             self.add(Difference::new(
                 Difference::PROVIDER,
                 Extent::Nothing,

@@ -146,6 +146,12 @@ impl Reader {
     fn configured(self: &Arc<Self>, block: &Block, name: &str, value: &Val) -> Option<Val> {
         let path = format!("{}{name}", block.prefix);
         let shape = self.attribute_at(&path).map(|attribute| attribute.shape);
+        // The provider may hold it sensitive anyway, so a new mark is not surely a change.
+        let value = &if shape == Some(Shape::Any) {
+            value.clone()
+        } else {
+            value.declassified()
+        };
         let is_block = self.schema.is_some_and(|schema| schema.is_block(&path));
         let is_plain = value.as_elements().is_none() && value.as_attributes().is_none();
         // The provider has its own order, and may fill in parts.
