@@ -69,7 +69,7 @@ impl Questions {
             scene,
             by_block: FxHashMap::default(),
         };
-        for step in scene.steps().iter().filter(|_| !asked.is_empty()) {
+        for step in scene.steps_if_moved().iter().filter(|_| !asked.is_empty()) {
             let blocks = step
                 .new
                 .iter()

@@ -54,7 +54,7 @@ fn deleted_names<'s>(scene: &Scene<'s>) -> FxHashMap<Digest, &'s Step> {
         )
     };
     let destroyed = scene
-        .steps()
+        .steps_if_moved()
         .iter()
         .filter(|it| it.fate == Fate::Destroyed && !it.object().is_in_doubt());
     let named = destroyed.filter_map(|step| Some((name_of(step.object())?, step)));
@@ -62,7 +62,7 @@ fn deleted_names<'s>(scene: &Scene<'s>) -> FxHashMap<Digest, &'s Step> {
         named.map(|(name, step)| (key(&step.object().kind, &name, step.object()), step)),
     );
     for step in scene
-        .steps()
+        .steps_if_moved()
         .iter()
         .filter(|step| step.fate != Fate::Destroyed)
     {

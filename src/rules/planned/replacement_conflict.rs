@@ -135,7 +135,7 @@ fn taken_name(step: &Step, old: &Object, new: &Object, because: Node) -> Option<
 fn uses_in<'s>(scene: &Scene<'s>) -> Uses<'s> {
     let mut uses = Uses::default();
     for step in scene
-        .steps()
+        .steps_if_moved()
         .iter()
         .filter(|step| matches!(step.fate, Fate::Stays | Fate::Updated))
     {

@@ -85,7 +85,7 @@ impl<'a> Scene<'a> {
     }
 
     /// What a missing `moved` block would not mend.
-    pub fn steps(&self) -> &'a [Step] {
+    pub fn steps_if_moved(&self) -> &'a [Step] {
         &self.comparison.steps_if_moved
     }
 
@@ -93,7 +93,7 @@ impl<'a> Scene<'a> {
     /// the first.
     pub fn by_block<T>(&self, judge: impl Fn(&'a Step) -> Option<T>) -> Vec<(Vec<&'a Step>, T)> {
         let mut blocks = BTreeMap::<Address, (Vec<&Step>, T)>::new();
-        for step in self.steps() {
+        for step in self.steps_if_moved() {
             if let Some(verdict) = judge(step) {
                 let block = blocks.entry(step.address.without_keys());
                 block.or_insert((Vec::new(), verdict)).0.push(step);

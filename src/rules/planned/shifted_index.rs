@@ -32,7 +32,11 @@ struct Shift<'s> {
 
 fn check(scene: &Scene) -> Vec<Sighting> {
     let mut siblings = BTreeMap::<Address, Vec<&Step>>::new();
-    for step in scene.steps().iter().filter(|step| step.fate != Fate::Stays) {
+    for step in scene
+        .steps_if_moved()
+        .iter()
+        .filter(|step| step.fate != Fate::Stays)
+    {
         let mut any_index = step.address.clone();
         for part in any_index
             .0

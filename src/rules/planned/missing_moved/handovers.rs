@@ -58,7 +58,7 @@ impl Traffic {
                 && step.object().worth() >= Worth::Address
                 && !step.object().is_in_doubt()
         };
-        for step in scene.steps().iter().filter(is_followed) {
+        for step in scene.steps_if_moved().iter().filter(is_followed) {
             match (step.fate, &step.old, &step.new) {
                 (Fate::Destroyed | Fate::Forgotten, Some(old), _) => {
                     let sighting =
@@ -94,9 +94,10 @@ fn companions(scene: &Scene, old: &Object) -> Vec<String> {
         return Vec::new();
     };
     let dependents = base.graph().with_dependents([old.node]);
-    base.budget.spend(dependents.len() + scene.steps().len());
+    base.budget
+        .spend(dependents.len() + scene.steps_if_moved().len());
     let destroyed = scene
-        .steps()
+        .steps_if_moved()
         .iter()
         .filter(|step| step.fate == Fate::Destroyed)
         .map(Step::object);

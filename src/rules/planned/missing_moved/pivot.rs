@@ -23,7 +23,7 @@ pub fn recreations<'a>(scene: &Scene<'a>) -> Vec<Recreation<'a>> {
         return Vec::new();
     }
     let kept = scene
-        .steps()
+        .steps_if_moved()
         .iter()
         .filter(|step| step.fate != Fate::Replaced);
     let kept =
