@@ -173,11 +173,11 @@ impl Walk<'_> {
 
     /// Many providers do not tell an argument that is not set from one that is empty.
     fn against_unset(&self, value: &Val) -> Likeness {
+        let may_be_null = |it: &Val| it.is_null() || (it.is_unsure() && !it.is_surely_set());
         let is_empty_collection = value.as_elements().is_some_and(<[Val]>::is_empty)
-            || value.as_attributes().is_some_and(|all| all.is_empty());
+            || (value.as_attributes()).is_some_and(|all| all.values().all(may_be_null));
         let is_zero = matches!(value.as_text().as_deref(), Some("" | "0" | "false"));
-        let may_be_unset = value.is_unsure() && !value.is_surely_set();
-        if may_be_unset || is_empty_collection || (is_zero && self.calls_api) {
+        if may_be_null(value) || is_empty_collection || (is_zero && self.calls_api) {
             Likeness::Unsure
         } else {
             Likeness::Differs

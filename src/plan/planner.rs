@@ -168,7 +168,12 @@ impl<'a> Planner<'a> {
             arguments: ignoring::arguments(declaration, &old.arguments, &new.arguments),
             ..new.clone()
         };
-        let mut differences = arguments::differences(old, &heeded, &self.program.budget);
+        // The provider translates the state of another type, so the arguments cannot be compared.
+        let mut differences = if old.kind == new.kind || new.is_module {
+            arguments::differences(old, &heeded, &self.program.budget)
+        } else {
+            Vec::new()
+        };
         if old.kind != new.kind || !arrival.elsewhere.is_empty() {
             differences.push(Difference::new("", Extent::Nothing, Extent::Replace));
         }
