@@ -189,9 +189,14 @@ impl Rehearsal<'_> {
         let program = self.program;
         let declaration = program.declaration(holder);
         let (mut direct, mut pending) = (Vec::new(), Vec::new());
+        // A condition makes a read wait for all that lies behind its references.
+        let mut lifecycles = declaration.body().blocks_of("lifecycle");
+        let has_conditions = lifecycles.any(|it| !it.body.blocks.is_empty());
         for reference in &declaration.references {
             let awaited = program.awaited(holder, reference);
-            if declaration.is_data_source() && program.declaration(awaited).is_resource() {
+            if declaration.is_data_source() && has_conditions {
+                pending.push(awaited);
+            } else if declaration.is_data_source() && program.declaration(awaited).is_resource() {
                 direct.push(awaited);
             } else if reference.role == Role::DependsOn {
                 pending.push(awaited);

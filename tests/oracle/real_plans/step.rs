@@ -38,7 +38,11 @@ impl Step {
     }
 
     /// A module stands for all that is in it, and a name with no key for all its instances.
+    /// An object whose moves are in doubt may be named by its address in the state.
     pub fn covers(&self, other: &Self) -> bool {
+        if self.origin() == other.origin() {
+            return true;
+        }
         // No key in these tests holds a dot.
         let mut narrow = other.address.split('.');
         self.address.split('.').all(|wide| {
