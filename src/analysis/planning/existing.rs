@@ -281,6 +281,13 @@ impl Answers {
         {
             return;
         }
+        // A module that several roots share is deployed again.
+        if answers
+            .iter()
+            .any(|it| it.environment != answers[0].environment)
+        {
+            return;
+        }
         let users = head.with_users([placed.finding.module.clone()]);
         if users.iter().any(|user| self.unplanned.contains(user)) {
             return;

@@ -256,3 +256,26 @@ fn a_nested_argument_named_provider_is_text() {
         [""; 0]
     );
 }
+
+#[test]
+fn a_new_race_in_a_module_of_several_roots_stays_a_warning() {
+    let secret_alone = SECRET_AND_GRANT
+        .split("resource \"google_secret_manager_secret_iam")
+        .next()
+        .unwrap();
+    let severity = |backend: &str, roots: &[&str]| {
+        let root = format!(
+            "{backend}module \"m\" {{\nsource = \"../m\"\nsecrets = [\"a\"]\ngrants = []\n}}\n"
+        );
+        let mut base = vec![("m/main.tf", secret_alone)];
+        base.extend(roots.iter().map(|path| (*path, &*root)));
+        review_of(&base, &[("m/main.tf", SECRET_AND_GRANT)])
+            .introduced
+            .findings[0]
+            .severity
+            .as_str()
+    };
+    let without_store = BACKEND.1.replace("bucket = \"b\"", "");
+    assert_eq!(severity(&without_store, &["a/main.tf"]), "note");
+    assert_eq!(severity(BACKEND.1, &["a/main.tf", "b/main.tf"]), "warning");
+}

@@ -5,6 +5,7 @@ use super::workspaces::ANY_WORKSPACE;
 use crate::environments::backend::Backend;
 use crate::environments::naming::{is_example_path, names_a_stage};
 use crate::environments::root::{Environment, Kind, Root};
+use crate::terraform::module;
 
 impl Discovery<'_> {
     /// With the reason, as a clause.
@@ -29,13 +30,29 @@ impl Discovery<'_> {
             }
             [] if callers == 1 => (Kind::Called, "1 module or unit calls it".into()),
             [] => (Kind::Called, format!("{callers} modules or units call it")),
-            [only] => match why_deployed_again(only, backend) {
+            [only] => match why_deployed_again(only, backend, self.has_one_state(backend)) {
                 Some(why) => (Kind::Many, why),
                 None => (Kind::Once, only.why.clone()),
             },
             all => (Kind::Many, format!("it has {} environments", all.len())),
         };
         (kind, why)
+    }
+
+    /// A backend may also keep just its store out of the files, in a root whose inputs cannot
+    /// tell one deployment from another.
+    fn has_one_state(&self, backend: Option<&Backend>) -> bool {
+        let Some(backend) = backend.filter(|it| it.kind != "local") else {
+            return false;
+        };
+        let has_nothing_to_vary = || {
+            self.loader.module(self.folder).is_ok_and(|module| {
+                let mut variables = module.of_kind(module::Kind::Variable);
+                variables
+                    .all(|it| it.body().value("default").is_some() && !names_a_stage(it.name()))
+            })
+        };
+        !backend.is_partial() || (backend.location(self.folder).is_some() && has_nothing_to_vary())
     }
 
     /// A registry's layout, or a documented module in a repository that deploys nothing.
@@ -57,13 +74,16 @@ impl Discovery<'_> {
 }
 
 /// Why a root with one known environment stands for several.
-fn why_deployed_again(only: &Environment, backend: Option<&Backend>) -> Option<String> {
+fn why_deployed_again(
+    only: &Environment,
+    backend: Option<&Backend>,
+    has_one_state: bool,
+) -> Option<String> {
     let given = only.inputs.given.iter();
     let mut unsure = given
         .filter(|(_, given)| given.value.is_unsure())
         .map(|(name, _)| name);
     // A root with one fixed state takes secrets and addresses from outside too.
-    let has_one_state = backend.is_some_and(|it| !it.is_partial() && it.kind != "local");
     let mut from_outside = only
         .lacking
         .iter()
