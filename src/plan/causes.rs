@@ -13,7 +13,7 @@ use super::moves::{Statement, address_of};
 use super::step::{Difference, Fate, Step};
 use crate::environments::Inputs;
 use crate::environments::terragrunt::{Unit, is_generated};
-use crate::terraform::module::{Kind, Role};
+use crate::terraform::module::{Kind, Role, is_local_source};
 use crate::terraform::program::{ModuleInstance, Node, Program, providers};
 use crate::terraform::rehearsal::{Address, Key, Rehearsed};
 use crate::terraform::syntax::{Body, SourceFile, Span};
@@ -239,10 +239,18 @@ impl<'a> Causes<'a> {
         self.pick(self.search(starts), &hints(difference))
     }
 
-    /// The lines that say which remote modules are called.
+    /// The lines that say which modules are called, where that changes.
     fn versions_around(&self, blocks: impl Iterator<Item = Node>) -> Vec<(Node, Span)> {
         let head = self.comparison.head;
-        let calls = blocks.filter(|block| head.declaration(*block).is_module_call());
+        let calls = blocks.filter(|block| {
+            let call = head.declaration(*block);
+            let old = self
+                .in_base(*block)
+                .map(|(base, old)| base.declaration(old));
+            let is_remote = !call.source().is_some_and(is_local_source);
+            call.is_module_call()
+                && (is_remote || old.is_none_or(|old| old.source() != call.source()))
+        });
         calls
             .map(|call| (call, head.declaration(call).version_span()))
             .collect()

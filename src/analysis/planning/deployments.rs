@@ -107,7 +107,10 @@ impl Planner<'_> {
             else {
                 return Vec::new();
             };
-            let moved = self.moves.iter().find(|(_, to)| *to == folder);
+            let moved = self
+                .moves
+                .iter()
+                .find(|(from, to)| *to == folder && self.is_same_root(from, to));
             let old_folder = moved.map_or(folder, |(from, _)| from);
             let old = self
                 .base
@@ -125,6 +128,29 @@ impl Planner<'_> {
             }
         };
         folders.par_iter().flat_map_iter(of_folder).collect()
+    }
+
+    /// Two folders may look alike only by the names of their files. To take them for one root
+    /// would destroy all that is in the first.
+    fn is_same_root(self, from: &str, to: &str) -> bool {
+        let (base, head) = (self.base, self.head);
+        let units = base
+            .survey
+            .units
+            .unit(&base.loader, from)
+            .zip(head.survey.units.unit(&head.loader, to));
+        if units.is_some_and(|(old, new)| old.source.is_like(&new.source)) {
+            return true;
+        }
+        let (Ok(old), Ok(new)) = (base.loader.module(from), head.loader.module(to)) else {
+            return false;
+        };
+        let blocks = old
+            .declarations
+            .iter()
+            .filter(|it| it.is_managed() || it.is_module_call());
+        let (kept, gone): (Vec<_>, Vec<_>) = blocks.partition(|it| new.find(&it.address).is_some());
+        kept.len() > gone.len()
     }
 }
 

@@ -279,3 +279,21 @@ fn a_new_race_in_a_module_of_several_roots_stays_a_warning() {
     assert_eq!(severity(&without_store, &["a/main.tf"]), "note");
     assert_eq!(severity(BACKEND.1, &["a/main.tf", "b/main.tf"]), "warning");
 }
+
+#[test]
+fn a_new_root_is_not_a_deleted_one_with_the_same_file_names() {
+    let base = [
+        ("old/backend.tf", BACKEND.1),
+        ("old/main.tf", "resource \"terraform_data\" \"a\" {}\n"),
+    ];
+    let changes = [
+        ("old/backend.tf", ""),
+        ("old/main.tf", ""),
+        ("new/backend.tf", BACKEND.1),
+        ("new/main.tf", "resource \"terraform_data\" \"b\" {}\n"),
+    ];
+    assert_eq!(
+        planned(&base, &changes),
+        ["new: create terraform_data.b new/main.tf:1"]
+    );
+}
