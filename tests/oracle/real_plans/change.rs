@@ -42,6 +42,11 @@ impl Change {
         folder
     }
 
+    pub fn edits_code(&self) -> bool {
+        let mut paths = self.base.keys().chain(self.head.keys());
+        paths.any(|path| path.ends_with(".tf") && self.base.get(path) != self.head.get(path))
+    }
+
     /// Adds the other's files. Where both have a file, the texts are joined.
     pub fn add(&mut self, other: &Self) {
         for (ours, theirs) in [(&mut self.base, &other.base), (&mut self.head, &other.head)] {
