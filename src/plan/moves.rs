@@ -47,6 +47,10 @@ pub struct MoveFault {
     pub other: Option<usize>,
 }
 
+impl MoveFault {
+    pub const CYCLE: &str = "Cyclic dependency in move statements";
+}
+
 impl Statement {
     pub fn destination(&self) -> Option<&Address> {
         match &self.verb {
@@ -188,6 +192,24 @@ impl Statements {
         })
     }
 
+    /// A renaming that holds both ends of a narrower move. Each has to come before the other.
+    fn enclosing(&self, inner: &Statement) -> Option<usize> {
+        let inner_to = inner.destination()?;
+        self.about(&inner.subject).into_iter().find(|position| {
+            let outer = &self.all[*position];
+            let Some(outer_to) = outer.destination().filter(|_| outer.is_whole()) else {
+                return false;
+            };
+            let holds = |end: &Address, inner_end: &Address| {
+                let is_narrower = inner_end.0.len() > end.0.len() || !inner.is_whole();
+                is_narrower && outer.covers(end, inner_end)
+            };
+            outer.subject.without_keys() != outer_to.without_keys()
+                && holds(&outer.subject, &inner.subject)
+                && holds(outer_to, inner_to)
+        })
+    }
+
     /// `is_declared` tells whether the head surely has what a statement moves.
     pub fn faults(&self, is_declared: impl Fn(&Statement) -> bool) -> Vec<MoveFault> {
         let (mut sources, mut destinations) = (FxHashMap::default(), FxHashMap::default());
@@ -211,7 +233,10 @@ impl Statements {
                 _ if from == to => ("Redundant move statement", None),
                 _ if is_declared(statement) => ("Moved object still exists", None),
                 Some(other) => ("Ambiguous move statements", Some(other)),
-                None => continue,
+                None => match self.enclosing(statement) {
+                    Some(other) => (MoveFault::CYCLE, Some(other)),
+                    None => continue,
+                },
             };
             faults.push(MoveFault {
                 statement: position,

@@ -178,3 +178,24 @@ module "elsewhere" {
         ])
     );
 }
+
+#[test]
+fn a_move_within_a_renaming_is_refused_as_a_cycle() {
+    let resource =
+        |name: &str| format!("resource \"terraform_data\" \"{name}\" {{\n  count = 2\n}}\n");
+    let moved = |key: &str| {
+        format!("moved {{\n  from = terraform_data.a{key}\n  to = terraform_data.b{key}\n}}\n")
+    };
+    let project = Project::with(&[]);
+    project.checkout.commit(&[("main.tf", &resource("a"))]);
+    for (key, is_refused) in [("", false), ("[0]", true)] {
+        let head = resource("b") + &moved("") + &moved(key);
+        project.checkout.commit(&[("main.tf", &head)]);
+        let run = project.run("plan --base HEAD~1");
+        assert_eq!(
+            run.stdout.contains("Cyclic dependency"),
+            is_refused,
+            "{run:?}"
+        );
+    }
+}
