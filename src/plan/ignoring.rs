@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::catalog::{self, Shape};
+use crate::terraform::Mode;
 use crate::terraform::module::Declaration;
 use crate::terraform::syntax::{Expr, ExprKind, StepKind, parse_expression};
-use crate::terraform::values::Val;
+use crate::terraform::values::{Data, Val};
 
 /// The arguments that the provider is given for an object that exists.
 pub fn arguments(resource: &Declaration, old: &Val, new: &Val) -> Val {
@@ -18,8 +20,45 @@ pub fn arguments(resource: &Declaration, old: &Val, new: &Val) -> Val {
     if is_all(listed) || listed.elements().iter().any(is_all) {
         return old.clone();
     }
-    let paths = listed.elements().iter().filter_map(path_in);
+    let paths = listed.elements().iter().filter_map(|expr| {
+        let mut path = path_in(expr)?;
+        let (_, outer) = path.split_last()?;
+        match (shape_at(resource, new, outer), ends_in_key(expr)) {
+            // Terraform takes only a map apart by key, and ignores all of an object.
+            (Some(Shape::Object), true) => drop(path.pop()),
+            // A dot finds nothing in a map, so `tags.Name` ignores nothing.
+            (Some(Shape::Map), false) => return None,
+            _ => {}
+        }
+        Some(path)
+    });
     paths.fold(new.clone(), |new, path| with_old(old, &new, &path))
+}
+
+fn ends_in_key(expr: &Expr) -> bool {
+    if let Some(quoted) = expr.as_str() {
+        return quoted.ends_with("\"]");
+    }
+    let last = expr.as_path().and_then(|(_, steps)| steps.last());
+    last.is_some_and(|step| matches!(&step.kind, StepKind::Index(key) if key.as_str().is_some()))
+}
+
+/// Within an argument of any type, a value keeps its own shape.
+fn shape_at(resource: &Declaration, arguments: &Val, path: &[String]) -> Option<Shape> {
+    let schema = catalog::schema(Mode::Managed, resource.type_name())?;
+    if schema.attribute(path.first()?)?.shape != Shape::Any {
+        let names = path.iter().filter(|step| step.parse::<usize>().is_err());
+        let dotted = Vec::from_iter(names.map(String::as_str)).join(".");
+        return Some(schema.attribute(&dotted)?.shape);
+    }
+    let value = path
+        .iter()
+        .try_fold(arguments.clone(), |value, name| value.get(name))?;
+    match value.data {
+        Data::Object(_) => Some(Shape::Object),
+        Data::Map(..) => Some(Shape::Map),
+        _ => None,
+    }
 }
 
 /// Its names, keys and indexes, all as text.
