@@ -141,6 +141,7 @@ impl Walk<'_> {
         if self.schema.is_some_and(|schema| schema.is_block(path)) {
             return self.blocks(path, shape == Some(Shape::Set), old, new);
         }
+        let is_set_or_unset = old.is_null() != new.is_null();
         let [old, new] = [old, new].map(|value| match default_of(self.type_name, path) {
             Some(default) if value.is_null() => default,
             _ => value,
@@ -168,7 +169,18 @@ impl Walk<'_> {
                 _ => self.comparer(shape).values(&old, &new),
             },
         };
+        // A word may only spell out what the cloud chose, as `IPV4` does, and the provider may know.
+        let is_word = |value: &Val| value.as_str().is_some_and(is_word);
+        let may_be_spelled_out =
+            (old.is_null() && is_word(&new)) || (new.is_null() && is_word(&old));
+        let position = self.found.len();
         self.value(path, likeness, old, new);
+        if let Some(difference) = self.found.get_mut(position) {
+            difference.is_set_or_unset = is_set_or_unset;
+            if may_be_spelled_out && self.calls_api && difference.most == Extent::Replace {
+                difference.least = Extent::Nothing;
+            }
+        }
     }
 
     /// Many providers do not tell an argument that is not set from one that is empty.
@@ -226,6 +238,10 @@ impl Walk<'_> {
         let may_be_null = |value: &Val| !is_block && value.is_unsure() && !value.is_surely_set();
         let is_computed =
             (self.attribute_at(path)).is_some_and(|it| it.source == Source::OptionalComputed);
+        // Dropping what the provider fills in does at most what a change does.
+        if is_computed && new.is_null() && of(old_setting, Setting::Other) == Effect::Updates {
+            return Effect::Updates;
+        }
         let may_be_set = may_be_null(old) && !new.is_null();
         let may_be_dropped = may_be_null(new) && !old.is_null() && !is_computed;
         if (may_be_set && of(Setting::Unset, new_setting) != effect)
@@ -384,4 +400,10 @@ fn as_blocks(value: &Val) -> &[Val] {
         None if value.is_null() => &[],
         None => std::slice::from_ref(value),
     }
+}
+
+/// As the choices of an argument are written, and names and ids seldom are.
+fn is_word(text: &str) -> bool {
+    text.chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }

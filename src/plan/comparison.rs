@@ -8,8 +8,8 @@ use super::Tool;
 use super::arrivals::{Arrival, Mover};
 use super::moves::{MoveFault, Statement, Statements};
 use super::pairing::{Pair, pairs};
-use super::planner::Planner;
-use super::state::State;
+use super::planner::{Planner, Setting};
+use super::state::{self, State};
 use super::step::{Object, Step};
 use crate::terraform::module::Declaration;
 use crate::terraform::program::Program;
@@ -24,6 +24,8 @@ pub struct Side<'a> {
     pub rehearse: &'a dyn Fn(&dyn Ledger) -> Rehearsed,
     /// It is equal on both sides for an input from outside that has the same value.
     pub source_of_input: &'a dyn Fn(&Declaration) -> Digest,
+    /// It stands for the versions of the providers that the root asks for.
+    pub providers: Digest,
 }
 
 pub struct Comparison<'a> {
@@ -80,10 +82,14 @@ pub fn compare<'a>(
     tool: Tool,
     finds_pairs: bool,
 ) -> Comparison<'a> {
+    let has_other_providers = base.is_some_and(|base| base.providers != head.providers);
     let (base, objects) = base.map(state_of).unzip();
     let objects: Vec<Arc<Object>> = objects.unwrap_or_default();
-    let statements = Statements::of(head.program, tool);
+    let mut statements = Statements::of(head.program, tool);
     let old_statements = base.as_ref().map(|(base, _)| Statements::of(base, tool));
+    old_statements
+        .iter()
+        .for_each(|old| statements.take_as_applied(old));
     let old_moves = old_statements
         .iter()
         .flat_map(|it| &it.all)
@@ -97,11 +103,32 @@ pub fn compare<'a>(
         tool,
     };
     let mut arrivals = mover.arrivals(&objects);
-    let plan = |arrivals: &[Arrival]| {
+    let plan_with = |arrivals: &[Arrival], setting: Setting| {
         let old = objects.iter().zip(arrivals).collect();
-        let planner = Planner::new(head.program, &statements, head.source_of_input, old);
+        let planner = Planner::new(
+            head.program,
+            &statements,
+            head.source_of_input,
+            old,
+            setting,
+        );
         let rehearsed = (head.rehearse)(&planner);
         (planner.finish(), rehearsed)
+    };
+    let plan = |arrivals: &[Arrival]| {
+        let old_circles = base.as_ref().map(|(_, rehearsed)| &rehearsed.circles);
+        let mut setting = Setting {
+            has_other_providers,
+            source_of_circles: state::source_of_circles(),
+        };
+        let (steps, rehearsed) = plan_with(arrivals, setting);
+        let is_as_assumed =
+            |(name, value)| old_circles.is_none_or(|old| old.get(name) == Some(value));
+        if rehearsed.circles.iter().all(is_as_assumed) {
+            return (steps, rehearsed);
+        }
+        setting.source_of_circles = Digest::unique();
+        plan_with(arrivals, setting)
     };
     let (steps, rehearsed) = plan(&arrivals);
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Tool;
 use crate::terraform::program::{ModuleInstance, Node, Program};
@@ -160,6 +160,17 @@ impl Statements {
             all,
             under,
             by_subject,
+        }
+    }
+
+    /// The `moved` blocks that the base has too have done their work, so no object follows them.
+    pub fn take_as_applied(&mut self, in_base: &Self) {
+        let ends = |it: &Statement| Some((it.subject.clone(), it.destination()?.clone()));
+        let applied = FxHashSet::from_iter(in_base.all.iter().filter_map(ends));
+        let is_open =
+            |position: &usize| ends(&self.all[*position]).is_none_or(|it| !applied.contains(&it));
+        for positions in self.under.values_mut().chain(self.by_subject.values_mut()) {
+            positions.retain(is_open);
         }
     }
 

@@ -21,7 +21,15 @@ use crate::terraform::values::{Digest, Val};
 /// What it costs to keep a step.
 const BYTES_PER_STEP: usize = 512;
 
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// The change asks for other versions of providers.
+    pub has_other_providers: bool,
+    pub source_of_circles: Digest,
+}
+
 pub struct Planner<'a> {
+    setting: Setting,
     program: &'a Program,
     statements: &'a Statements,
     source_of_input: &'a dyn Fn(&Declaration) -> Digest,
@@ -47,6 +55,7 @@ impl<'a> Planner<'a> {
         statements: &'a Statements,
         source_of_input: &'a dyn Fn(&Declaration) -> Digest,
         old: Vec<(&'a Arc<Object>, &'a Arrival)>,
+        setting: Setting,
     ) -> Self {
         let mut old_addresses = Overlaps::default();
         let (mut arriving_at, mut arriving_in) =
@@ -64,6 +73,7 @@ impl<'a> Planner<'a> {
             }
         }
         Self {
+            setting,
             program,
             statements,
             source_of_input,
@@ -174,6 +184,11 @@ impl<'a> Planner<'a> {
         } else {
             Vec::new()
         };
+        if self.setting.has_other_providers {
+            // Another version may ask for what the object has had all along.
+            let set_anew = differences.iter_mut().filter(|it| it.is_set_or_unset);
+            set_anew.for_each(|difference| difference.least = Extent::Nothing);
+        }
         if old.kind != new.kind || !arrival.elsewhere.is_empty() {
             differences.push(Difference::new("", Extent::Nothing, Extent::Replace));
         }
@@ -339,6 +354,10 @@ impl Ledger for Planner<'_> {
             .chain(gone.map(|_| Answer::Maybe))
             .max()
             .unwrap_or(Answer::No)
+    }
+
+    fn source_of_circles(&self) -> Digest {
+        self.setting.source_of_circles
     }
 
     fn source_of_input(&self, variable: &Declaration) -> Digest {

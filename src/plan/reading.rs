@@ -40,6 +40,7 @@ pub fn of_object(object: &Object, arguments: &Val, computed: Computed) -> Val {
         identity: object.identity,
         doubt: Digest::unique(),
         renders_text: false,
+        provider: placement(&object.provider).digest(),
     };
     let told = if object.is_module {
         &Val::null()
@@ -82,6 +83,7 @@ pub fn of_data_source(declaration: &Declaration, entry: &Entry) -> Val {
         identity,
         doubt: Digest::unique(),
         renders_text: traits::has(declaration, Trait::RendersText),
+        provider: place,
     };
     let source = if matches!(computed, Computed::Existing) {
         identity
@@ -100,6 +102,8 @@ struct Reader {
     /// What the attributes are named after that may have changed.
     doubt: Digest,
     renders_text: bool,
+    /// In two accounts or clusters, two objects may have one `id`.
+    provider: Digest,
 }
 
 /// The top-level block, or a nested one.
@@ -268,7 +272,7 @@ impl Reader {
                 let is_own = is_managed
                     && traits::is_unique_to_its_object(&path)
                     && (!has(Trait::CallsNoApi) || has(Trait::OnlyWaits));
-                let scope = is_own.then(|| Digest::of((&self.type_name, name)));
+                let scope = is_own.then(|| Digest::of((&self.type_name, name, self.provider)));
                 named(self.identity, Form::Attribute { scope })
             }
         }

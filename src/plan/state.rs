@@ -16,6 +16,10 @@ pub struct State<'a> {
     pub objects: RefCell<Vec<Arc<Object>>>,
 }
 
+pub fn source_of_circles() -> Digest {
+    Digest::of("circle")
+}
+
 impl Ledger for State<'_> {
     fn enter(&self, entry: Entry) -> Val {
         let declaration = self.program.declaration(entry.node);
@@ -32,6 +36,10 @@ impl Ledger for State<'_> {
     /// The base is taken to be applied.
     fn changes(&self, _: Node, _: &Address) -> Answer {
         Answer::No
+    }
+
+    fn source_of_circles(&self) -> Digest {
+        source_of_circles()
     }
 
     fn source_of_input(&self, variable: &Declaration) -> Digest {

@@ -168,6 +168,8 @@ pub struct Difference {
     pub most: Extent,
     /// The identity of the object on whose account it changes.
     pub because_of: Option<Digest>,
+    /// Only one side gives the argument a value.
+    pub is_set_or_unset: bool,
     pub old: Val,
     pub new: Val,
 }
@@ -182,6 +184,7 @@ impl Difference {
             least,
             most,
             because_of: None,
+            is_set_or_unset: false,
             old: Val::null(),
             new: Val::null(),
         }

@@ -25,7 +25,7 @@ use crate::terraform::module::{Declaration, Module};
 use crate::terraform::program::{ModuleInstance, Program};
 use crate::terraform::rehearsal::{Ledger, Premises, Rehearsed, rehearse};
 use crate::terraform::syntax::SourceFile;
-use crate::terraform::tree::{Changes, is_terraform_file};
+use crate::terraform::tree::{Changes, is_terraform_file, join};
 use crate::terraform::values::Digest;
 
 #[derive(Clone, Copy)]
@@ -114,11 +114,13 @@ impl<'a> Planner<'a> {
                 program: &old.program,
                 rehearse: &rehearse_old,
                 source_of_input: &old_source,
+                providers: old.providers(),
             });
             let new_side = Side {
                 program: &new.program,
                 rehearse: &|ledger| new.rehearse(OtherSide::Base(old_module), ledger),
                 source_of_input: &|it| new.source(it, old_module),
+                providers: new.providers(),
             };
             let tool = tool_of(head.loader, folder, &new.program);
             let comparison =
@@ -286,6 +288,29 @@ impl<'a> Prepared<'a> {
             )
         };
         rehearse(&self.program, &premises)
+    }
+
+    /// The lock file, and what the root module requires.
+    fn providers(&self) -> Digest {
+        let lock = self
+            .stage
+            .loader
+            .tree
+            .read(&join(&self.stand.root.folder, ".terraform.lock.hcl"));
+        let lock = lock.unwrap_or_default();
+        let lock = String::from_utf8_lossy(&lock);
+        let locked = Vec::from_iter(
+            lock.lines()
+                .filter(|line| line.contains("version"))
+                .map(str::trim),
+        );
+        let module = self.module();
+        let required = module
+            .blocks_of("terraform")
+            .flat_map(|it| it.body.blocks_of("required_providers"));
+        let words =
+            required.flat_map(|block| module.file(block.span).slice(block.span).split_whitespace());
+        Digest::of((locked, Vec::from_iter(words)))
     }
 
     fn backend(&self) -> Option<Backend> {

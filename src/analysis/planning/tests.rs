@@ -297,3 +297,63 @@ fn a_new_root_is_not_a_deleted_one_with_the_same_file_names() {
         ["new: create terraform_data.b new/main.tf:1"]
     );
 }
+
+#[test]
+fn a_moved_block_that_the_base_has_too_moves_nothing() {
+    let main = "module \"m\" {\n  source = \"a/b/c\"\n}\nmoved {\n  from = module.m.x.a\n  to = module.m.x.b\n}\n";
+    assert_eq!(
+        planned(&[("main.tf", main)], &[("other.tf", "# Nothing.\n")]),
+        [""; 0]
+    );
+}
+
+#[test]
+fn unread_modules_that_feed_each_other_change_only_together() {
+    let main = |size: u8| {
+        format!(
+            "module \"a\" {{\n  source = \"x/a/y\"\n  peer = module.b.id\n  size = {size}\n}}\n\
+             module \"b\" {{\n  source = \"x/b/y\"\n  peer = module.a.id\n}}\n"
+        )
+    };
+    assert_eq!(
+        planned(&[("main.tf", &main(1))], &[("other.tf", "# Nothing.\n")]),
+        [""; 0]
+    );
+    assert_eq!(
+        planned(&[("main.tf", &main(1))], &[("main.tf", &main(2))]).len(),
+        2
+    );
+}
+
+#[test]
+fn what_may_only_spell_out_the_cloud_s_choice_replaces_nothing_for_sure() {
+    let address = |more: &str| {
+        format!("resource \"google_compute_global_address\" \"a\" {{\n  name = \"a\"\n{more}\n}}\n")
+    };
+    let spelled_out = planned(
+        &[("main.tf", &address(""))],
+        &[("main.tf", &address("ip_version = \"IPV4\""))],
+    );
+    assert_eq!(
+        spelled_out,
+        [".: unsure google_compute_global_address.a main.tf:3"]
+    );
+
+    let database = |version: u8, more: &str| {
+        format!(
+            "terraform {{\nrequired_providers {{\naws = {{ version = \"{version}\" }}\n}}\n}}\n\
+             resource \"aws_db_instance\" \"a\" {{\n{more}\n}}\n"
+        )
+    };
+    let encrypted_with = |version| {
+        planned(
+            &[("main.tf", &database(5, ""))],
+            &[("main.tf", &database(version, "storage_encrypted = true"))],
+        )
+    };
+    assert_eq!(
+        encrypted_with(5),
+        [".: replace aws_db_instance.a main.tf:7"]
+    );
+    assert_eq!(encrypted_with(6), [".: unsure aws_db_instance.a main.tf:7"]);
+}

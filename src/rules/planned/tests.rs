@@ -500,7 +500,10 @@ fn a_replica_or_a_restore_loses_less() {
         "note"
     );
     assert_eq!(
-        severity("", "storage_encrypted = true\nsnapshot_identifier = \"s\""),
+        severity(
+            "",
+            "storage_encrypted = true\nsnapshot_identifier = \"s-1\""
+        ),
         "warning"
     );
 }

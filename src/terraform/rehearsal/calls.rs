@@ -75,6 +75,11 @@ impl Rehearsal<'_> {
                     |place: Spot| place.enter(ledger, place.arguments_of_call(), Vec::new());
                 places.map(enter).collect()
             });
+            if let Some(entered) = &entered {
+                self.close_circle(frame, call, || {
+                    instances.gather(Vec::clone(entered)).digest()
+                });
+            }
             let called = Rc::new(Called {
                 entered,
                 instances,
@@ -129,7 +134,7 @@ impl Rehearsal<'_> {
             return self.value(frame, call);
         };
         let Some(called) = self.called(frame, call) else {
-            return Val::unsure();
+            return self.assumed(frame, call);
         };
         if let Some(known) = called.with_one_output.borrow().get(output) {
             return known.clone();
@@ -142,7 +147,7 @@ impl Rehearsal<'_> {
 
     pub(super) fn call_value(&self, frame: &Rc<Frame>, call: Node, only: Option<&str>) -> Val {
         let Some(called) = self.called(frame, call) else {
-            return Val::unsure();
+            return self.assumed(frame, call);
         };
         let values = if self.premises.enters_calls && !called.frames.is_empty() {
             let of_frame = |inner| self.outputs(inner, only);

@@ -21,6 +21,10 @@ pub trait Ledger {
     /// of its instances have been entered.
     fn changes(&self, block: Node, within: &Address) -> Answer;
 
+    /// What a declaration is named after while it waits for itself. Two modules that cannot be read
+    /// may feed each other, though each output is taken to wait for every input.
+    fn source_of_circles(&self) -> Digest;
+
     /// What a variable of the root is named after, if nobody knows its value.
     fn source_of_input(&self, variable: &Declaration) -> Digest;
 }
@@ -168,6 +172,36 @@ fn around(frame: &Rc<Frame>) -> impl Iterator<Item = &Rc<Frame>> {
 }
 
 impl Rehearsal<'_> {
+    fn name_in_circle(&self, frame: &Frame, node: Node) -> Digest {
+        Digest::of((
+            &frame.location.address,
+            &self.program.declaration(node).address,
+        ))
+    }
+
+    /// What stands for a declaration that is still being worked out.
+    pub(super) fn assumed(&self, frame: &Frame, node: Node) -> Val {
+        let Some(ledger) = self.premises.ledger else {
+            return Val::unsure();
+        };
+        let name = self.name_in_circle(frame, node);
+        self.circles
+            .borrow_mut()
+            .entry(name)
+            .or_insert_with(Digest::unique);
+        Val::unsure().named(Digest::of((ledger.source_of_circles(), name)))
+    }
+
+    /// Takes note of what a declaration has come to, if something stood in for it.
+    pub(super) fn close_circle(&self, frame: &Frame, node: Node, value: impl FnOnce() -> Digest) {
+        let mut circles = self.circles.borrow_mut();
+        if !circles.is_empty()
+            && let Some(outcome) = circles.get_mut(&self.name_in_circle(frame, node))
+        {
+            *outcome = value();
+        }
+    }
+
     /// `unknowns/deferral.rs` says what defers a read.
     fn is_deferred(&self, ledger: &dyn Ledger, frame: &Rc<Frame>, data_source: Node) -> Answer {
         let holders = self.program.with_calls_around(data_source);

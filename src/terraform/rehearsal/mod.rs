@@ -47,7 +47,7 @@ use super::loader::Unreadable;
 use super::module::Kind;
 use super::program::{ModuleInstance, Node, Program};
 use super::syntax::Span;
-use super::values::Val;
+use super::values::{Digest, Val};
 
 /// Declarations that each need the next are followed this far, which bounds the stack.
 const MAX_NESTING: usize = 600;
@@ -67,6 +67,8 @@ pub struct Rehearsed {
     pub written: Vec<Option<String>>,
     /// With a ledger: the value of each declaration, in each instance of its module.
     pub values: FxHashMap<Node, Vec<Val>>,
+    /// With a ledger: what each declaration that waits for itself has come to.
+    pub circles: FxHashMap<Digest, Digest>,
 }
 
 /// Works out every declaration of every instance.
@@ -92,6 +94,7 @@ pub fn rehearse(program: &Program, premises: &Premises) -> Rehearsed {
     }
     Rehearsed {
         values,
+        circles: rehearsal.circles.take(),
         faults,
         census: rehearsal.census.take(),
         asked: rehearsal.asked.take(),
@@ -119,6 +122,7 @@ struct Rehearsal<'a> {
     called: WorkedOut<Rc<calls::Called>>,
     /// Whether what a data source or a call waits for changes.
     deferring: RefCell<FxHashMap<(FrameId, Node), Answer>>,
+    circles: RefCell<FxHashMap<Digest, Digest>>,
     faults: RefCell<FxHashMap<(Node, Span), Fault>>,
     asked: RefCell<FxHashMap<Node, BTreeSet<String>>>,
     unreadable: RefCell<Vec<Unreadable>>,
@@ -155,6 +159,7 @@ impl<'a> Rehearsal<'a> {
             values: RefCell::default(),
             called: RefCell::default(),
             deferring: RefCell::default(),
+            circles: RefCell::default(),
             faults: RefCell::default(),
             asked: RefCell::default(),
             unreadable: RefCell::default(),
@@ -179,13 +184,16 @@ impl<'a> Rehearsal<'a> {
     /// What a reference to a declaration gives. It is unsure if it depends on itself.
     fn value(&self, frame: &Rc<Frame>, node: Node) -> Val {
         if let Some(known) = self.values.borrow().get(&(frame.id, node)) {
-            return known.clone().unwrap_or_else(Val::unsure);
+            return known.clone().unwrap_or_else(|| self.assumed(frame, node));
         }
         let work_out = || {
             self.program.budget.store(BYTES_PER_VALUE);
             self.values.borrow_mut().insert((frame.id, node), None);
             let value = self.work_out(frame, node);
             self.remember(frame, node, &value);
+            if !self.program.declaration(node).is_module_call() {
+                self.close_circle(frame, node, || value.digest());
+            }
             value
         };
         self.nested(work_out).unwrap_or_else(Val::unsure)
