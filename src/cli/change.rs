@@ -44,16 +44,20 @@ impl ChangeArgs {
             .nth(depth)
             .context("cannot find the repository's root")?;
 
-        let (base, head) = (
-            repository.commit(&self.base)?,
-            repository.commit(&self.head)?,
+        // On a small change, starting git is most of the time.
+        let (base, head) = rayon::join(
+            || repository.commit(&self.base),
+            || repository.commit(&self.head),
         );
+        let (base, head) = (base?, head?);
         let merge_base = repository.merge_base(&base, &head)?.with_context(|| {
         format!(
             "`{}` and `{}` share no history here. In a shallow clone, run `git fetch --unshallow`",
             self.base, self.head
         )
     })?;
+        let (old_tree, new_tree) =
+            rayon::join(|| repository.tree(&merge_base), || repository.tree(&head));
         let name = format!("{}:{}", self.base, settings::FILE_NAME);
         let settings = analysis.settings(
             repository
@@ -66,11 +70,11 @@ impl ChangeArgs {
             root: root.to_owned(),
             settings,
             base: WithInstalledModules {
-                commit: repository.tree(&merge_base)?,
+                commit: old_tree?,
                 disk: disk.clone(),
             },
             head: WithInstalledModules {
-                commit: repository.tree(&head)?,
+                commit: new_tree?,
                 disk,
             },
         })

@@ -195,7 +195,7 @@ impl<'a> Planner<'a> {
         if entry.is_deferred != Answer::No {
             // A module that we cannot read may hold a data source, whose answer is then unknown.
             differences.push(Difference::new(
-                "depends_on",
+                Difference::DEPENDS_ON,
                 Extent::Nothing,
                 Extent::Replace,
             ));

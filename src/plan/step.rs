@@ -160,7 +160,7 @@ pub enum Extent {
 /// An argument that changes, or may.
 #[derive(Clone)]
 pub struct Difference {
-    /// Dotted, with no indexes. It may also be `provider` or `replace_triggered_by`.
+    /// Dotted, with no indexes. It may also be `provider`, `depends_on` or `replace_triggered_by`.
     pub path: String,
     /// What it surely does.
     pub least: Extent,
@@ -176,6 +176,7 @@ pub struct Difference {
 
 impl Difference {
     pub const PROVIDER: &str = "provider";
+    pub const DEPENDS_ON: &str = "depends_on";
     pub const TRIGGER: &str = "replace_triggered_by";
 
     pub fn new(path: &str, least: Extent, most: Extent) -> Self {

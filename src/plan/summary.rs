@@ -140,6 +140,9 @@ fn why_unsure(step: &Step) -> String {
         return "it is moved to another type, or only in part".into();
     };
     match (least, most) {
+        _ if path == Difference::DEPENDS_ON => {
+            "a module that cannot be read: what it waits for changes".into()
+        }
         _ if step.object().is_module => {
             format!("a module that cannot be read: `{path}` may change")
         }

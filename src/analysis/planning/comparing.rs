@@ -1,14 +1,14 @@
 //! The plan of one deployment, and what the rules see in it.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Planner;
 use super::deployments::{Deployment, Given, Stand};
-use super::existing::{Answer, Questions};
+use super::existing::Answer;
 use super::inputs::{self, OtherSide};
 use super::tools::{self, tool_of};
 use crate::analysis::analyser::{Analyser, opaque_module};
@@ -27,16 +27,6 @@ use crate::terraform::rehearsal::{Ledger, Premises, Rehearsed, rehearse};
 use crate::terraform::syntax::SourceFile;
 use crate::terraform::tree::{Changes, is_terraform_file, join};
 use crate::terraform::values::Digest;
-
-#[derive(Clone, Copy)]
-pub struct Planner<'a> {
-    pub base: &'a Analyser<'a>,
-    pub head: &'a Analyser<'a>,
-    /// From a folder of the base to the one that it is in the head.
-    pub moves: &'a BTreeMap<String, String>,
-    /// Without these, no rules run.
-    pub questions: Option<&'a Questions>,
-}
 
 #[derive(Default)]
 pub struct Compared {

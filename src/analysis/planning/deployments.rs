@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::comparing::Planner;
+use super::Planner;
 use crate::analysis::analyser::Analyser;
 use crate::environments::{Environment, Kind, Root};
 use crate::finding::plan::EnvironmentPlan;

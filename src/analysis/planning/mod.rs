@@ -22,7 +22,7 @@ mod tools;
 
 use std::collections::BTreeMap;
 
-use comparing::{Compared, Planner};
+use comparing::Compared;
 use deployments::Deployment;
 pub(super) use existing::{Answers, Questions};
 use rayon::prelude::*;
@@ -43,6 +43,16 @@ pub struct Planned {
     pub plan: Plan,
     /// What could not be read, and so is missing from the plan or unsure in it.
     pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Copy)]
+struct Planner<'a> {
+    base: &'a Analyser<'a>,
+    head: &'a Analyser<'a>,
+    /// From a folder of the base to the one that it is in the head.
+    moves: &'a BTreeMap<String, String>,
+    /// Without these, no rules run.
+    questions: Option<&'a Questions>,
 }
 
 /// The plan alone, with no rules.

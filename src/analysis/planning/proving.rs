@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::comparing::Planner;
+use super::Planner;
 use super::deployments::Deployment;
 use super::gathering::{DeploymentKey, Fault};
 use crate::analysis::proof::{TakenLines, edited};
@@ -36,7 +36,7 @@ struct Prover<'a> {
     trials: usize,
 }
 
-pub fn attach_fixes(planner: Planner, faults: &mut [Fault]) {
+pub(super) fn attach_fixes(planner: Planner, faults: &mut [Fault]) {
     let mut prover = Prover {
         planner: Planner {
             questions: None,

@@ -4,7 +4,6 @@
 //! and `faults` keeps those that the block does not wait for. `early_read` is the one case in which
 //! there is an order, and it is not enough.
 
-pub(super) mod dangling;
 mod early_read;
 mod faults;
 mod fixes;

@@ -1,6 +1,7 @@
 //! The rules that stand on the plan. Each is shown one environment at a time, and `analysis` joins
 //! what they see in all of them.
 
+mod dangling_name;
 pub mod destroys_data;
 pub mod forced_replacement;
 pub mod missing_moved;
@@ -44,7 +45,7 @@ pub fn check(scene: &Scene, is_on: impl Fn(&Rule) -> bool) -> Vec<Sighting> {
         all.extend(sightings);
     }
     if is_on(&missing_dependency::RULE) {
-        all.extend(missing_dependency::dangling::check(scene));
+        all.extend(dangling_name::check(scene));
     }
     all
 }

@@ -55,6 +55,15 @@ fn sighting(scene: &Scene, fault: &MoveFault) -> Option<Sighting> {
 
     let backwards = losses_if_backwards(scene, statement);
     let (why, advice) = match fault.other.map(|position| &statements[position]) {
+        Some(other) if fault.title == MoveFault::CYCLE => {
+            draft.related.push(mark(other, "moves what is around it"));
+            let why =
+                format!("Another `moved` block moves the module that holds `{from}` or `{to}`.");
+            (
+                why,
+                "Move the module's contents one by one, or apply one move before the other.",
+            )
+        }
         Some(other) => {
             draft.related.push(mark(other, "disagrees"));
             let why = format!("Another `moved` block also starts at `{from}` or ends at `{to}`.");

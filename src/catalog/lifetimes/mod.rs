@@ -45,7 +45,7 @@ struct Held {
 }
 
 static FILE: LazyLock<File> = LazyLock::new(|| {
-    toml::from_str(include_str!("data/lifetimes.toml")).expect("the file is tested")
+    toml::from_str(include_str!("../data/lifetimes.toml")).expect("the file is tested")
 });
 
 fn expand_all(patterns: &[String]) -> Vec<String> {

@@ -9,7 +9,7 @@ mod conditions;
 #[cfg(test)]
 mod tests;
 
-pub(super) const CHANGES: Table = Table(include_str!("data/changes.tsv"));
+pub(super) const CHANGES: Table = Table(include_str!("../data/changes.tsv"));
 
 /// The schemas describe paths of so many names.
 const SCHEMA_DEPTH: usize = 4;

@@ -1,12 +1,12 @@
-//! A block still names an object that the change deletes.
+//! A block still names an object that the change deletes. It is a `missing-dependency`.
 
 use rustc_hash::FxHashMap;
 
-use super::RULE;
+use super::scene::{Scene, Sighting};
 use crate::catalog;
 use crate::finding::Severity;
 use crate::plan::{Fate, Object, Step, placement, value_at};
-use crate::rules::planned::{Scene, Sighting};
+use crate::rules::missing_dependency::RULE;
 use crate::terraform::Mode;
 use crate::terraform::values::{Digest, Val};
 
