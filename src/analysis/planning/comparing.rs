@@ -11,7 +11,7 @@ use super::deployments::{Deployment, Given, Stand};
 use super::existing::Answer;
 use super::inputs::{self, OtherSide};
 use super::tools::{self, tool_of};
-use crate::analysis::analyser::{Analyser, opaque_module};
+use crate::analysis::analyser::opaque_module;
 use crate::analysis::containment::{as_unknown_values, contained, skipped_file};
 use crate::analysis::rehearsing::{MAX_HOPS, Neighbours, Stage, Supplies, premises};
 use crate::environments::{Backend, Inputs, Kind, stages};
