@@ -55,6 +55,7 @@ pub enum ProviderSetting {
 struct Data {
     replica_arguments: Vec<String>,
     restoring_arguments: Vec<String>,
+    naming_endings: Vec<String>,
     placing_arguments: Vec<String>,
     unique_to_its_object: Vec<String>,
     provider_settings: BTreeMap<ProviderSetting, Vec<String>>,
@@ -129,6 +130,11 @@ pub fn replica_arguments() -> &'static [String] {
 /// Whether an argument names the snapshot that a new object is filled from.
 pub fn restores_data(path: &str) -> bool {
     lists(&DATA.restoring_arguments, path)
+}
+
+/// Whether an argument that ends in this word holds a name, as `range_key` does.
+pub fn ends_a_naming_argument(word: &str) -> bool {
+    lists(&DATA.naming_endings, word)
 }
 
 /// Whether an argument of any type may say where its object is.

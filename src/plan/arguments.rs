@@ -170,9 +170,9 @@ impl Walk<'_> {
             },
         };
         // A word may only spell out what the cloud chose, as `IPV4` does, and the provider may know.
-        let is_word = |value: &Val| value.as_str().is_some_and(is_word);
+        let is_choice = |value: &Val| value.as_str().is_some_and(|it| may_be_a_choice(path, it));
         let may_be_spelled_out =
-            (old.is_null() && is_word(&new)) || (new.is_null() && is_word(&old));
+            (old.is_null() && is_choice(&new)) || (new.is_null() && is_choice(&old));
         let position = self.found.len();
         self.value(path, likeness, old, new);
         if let Some(difference) = self.found.get_mut(position) {
@@ -402,8 +402,11 @@ fn as_blocks(value: &Val) -> &[Val] {
     }
 }
 
-/// As the choices of an argument are written, and names and ids seldom are.
-fn is_word(text: &str) -> bool {
-    text.chars()
-        .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+/// Whether a text may be one of a few words that an argument takes, and no name of the user's own.
+fn may_be_a_choice(path: &str, text: &str) -> bool {
+    let last_word = path.rsplit(['.', '_']).next().unwrap_or_default();
+    !traits::ends_a_naming_argument(last_word)
+        && text
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }

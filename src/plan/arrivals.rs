@@ -118,7 +118,8 @@ impl Mover<'_> {
             let statement = &self.statements.all[position];
             let to = statement.destination()?;
             let may_apply = statement.selects(&statement.subject, address, Key::may_equal);
-            (may_apply && !used.contains(&position)).then_some((position, to))
+            (may_apply && !statement.is_applied && !used.contains(&position))
+                .then_some((position, to))
         })
     }
 

@@ -1,5 +1,6 @@
 //! Base and head in one environment.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,6 +12,7 @@ use super::pairing::{Pair, pairs};
 use super::planner::{Planner, Setting};
 use super::state::{self, State};
 use super::step::{Object, Step};
+use crate::catalog::traits;
 use crate::terraform::module::Declaration;
 use crate::terraform::program::Program;
 use crate::terraform::rehearsal::{Address, Key, Ledger, Rehearsed};
@@ -24,8 +26,8 @@ pub struct Side<'a> {
     pub rehearse: &'a dyn Fn(&dyn Ledger) -> Rehearsed,
     /// It is equal on both sides for an input from outside that has the same value.
     pub source_of_input: &'a dyn Fn(&Declaration) -> Digest,
-    /// It stands for the versions of the providers that the root asks for.
-    pub providers: Digest,
+    /// Each provider's name, with a version or a constraint that the root gives it.
+    pub providers: BTreeSet<(String, String)>,
 }
 
 pub struct Comparison<'a> {
@@ -82,7 +84,10 @@ pub fn compare<'a>(
     tool: Tool,
     finds_pairs: bool,
 ) -> Comparison<'a> {
-    let has_other_providers = base.is_some_and(|base| base.providers != head.providers);
+    let changed = base
+        .iter()
+        .flat_map(|base| base.providers.symmetric_difference(&head.providers));
+    let upgraded = Vec::from_iter(changed.map(|(name, _)| traits::provider_family(name)));
     let (base, objects) = base.map(state_of).unzip();
     let objects: Vec<Arc<Object>> = objects.unwrap_or_default();
     let mut statements = Statements::of(head.program, tool);
@@ -118,7 +123,7 @@ pub fn compare<'a>(
     let plan = |arrivals: &[Arrival]| {
         let old_circles = base.as_ref().map(|(_, rehearsed)| &rehearsed.circles);
         let mut setting = Setting {
-            has_other_providers,
+            upgraded: &upgraded,
             source_of_circles: state::source_of_circles(),
         };
         let (steps, rehearsed) = plan_with(arrivals, setting);

@@ -163,12 +163,7 @@ impl<'a> Comparer<'a> {
             letters.collect::<String>().to_lowercase()
         };
         let (old, new) = (plain(old), plain(new));
-        // A name may stand for the path or the link that ends in it.
-        let is_end_of = |short: &str, long: &str| {
-            let start = long.strip_suffix(short).unwrap_or_default();
-            start.ends_with('/') && (start.contains("projects/") || start.contains("://"))
-        };
-        if old == new || is_end_of(&old, &new) || is_end_of(&new, &old) {
+        if old == new || may_be_one_link(&old, &new) {
             Unsure
         } else {
             Differs
@@ -233,6 +228,12 @@ impl<'a> Comparer<'a> {
         if self.manner == Manner::Normalising && old != new && are_alike_documents(&old, &new) {
             return Unsure;
         }
+        if self.manner == Manner::Normalising
+            && may_be_one_link(&letters(&old), &letters(&new))
+            && old != new
+        {
+            return Unsure;
+        }
         let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
         let (old, new) = (&old[start..], &new[start..]);
         let from_end = old.iter().rev().zip(new.iter().rev());
@@ -257,6 +258,24 @@ impl<'a> Comparer<'a> {
             _ => Unsure,
         }
     }
+}
+
+/// A name or a short path may stand for a link that has all its parts, and ends as it does.
+fn may_be_one_link(one: &str, other: &str) -> bool {
+    let (short, long) = if one.len() < other.len() {
+        (one, other)
+    } else {
+        (other, one)
+    };
+    let is_link = ["projects/", "zones/", "regions/", "global/", "://"]
+        .iter()
+        .any(|it| long.contains(it));
+    let mut parts = long.split('/');
+    is_link
+        && short.rsplit('/').next() == long.rsplit('/').next()
+        && short
+            .split('/')
+            .all(|wanted| parts.any(|part| part == wanted))
 }
 
 fn members(value: &Val) -> &[Val] {

@@ -41,7 +41,7 @@ pub use arguments::{default_of, placement, value_at};
 pub use causes::{Cause, Causes, Sources};
 pub use comparison::{Comparison, Side, compare};
 pub use moves::{MoveFault, Statement, Verb};
-pub use pairing::{Pair, is_same_object, name_of};
+pub use pairing::{Pair, can_become, is_same_object, name_of};
 pub use step::{Difference, Extent, Fate, Object, Step};
 pub use summary::{changes, why_refused, why_replaced};
 

@@ -22,6 +22,8 @@ pub struct Statement {
     pub ends: Option<[Span; 2]>,
     /// A `removed` block says what becomes of the object.
     pub is_explicit: bool,
+    /// The base has this `moved` block too.
+    pub is_applied: bool,
     /// How many calls are around it. Its addresses start with them.
     pub depth: usize,
     /// What it moves, removes or imports.
@@ -167,10 +169,8 @@ impl Statements {
     pub fn take_as_applied(&mut self, in_base: &Self) {
         let ends = |it: &Statement| Some((it.subject.clone(), it.destination()?.clone()));
         let applied = FxHashSet::from_iter(in_base.all.iter().filter_map(ends));
-        let is_open =
-            |position: &usize| ends(&self.all[*position]).is_none_or(|it| !applied.contains(&it));
-        for positions in self.under.values_mut().chain(self.by_subject.values_mut()) {
-            positions.retain(is_open);
+        for statement in &mut self.all {
+            statement.is_applied = ends(statement).is_some_and(|it| applied.contains(&it));
         }
     }
 
@@ -191,7 +191,7 @@ impl Statements {
     pub fn inside(&self, call: &Address) -> impl Iterator<Item = &Statement> {
         let positions = self.under.get(&call.without_keys()).into_iter().flatten();
         let statements = positions.map(|position| &self.all[*position]);
-        statements.filter(|statement| statement.subject.0.len() > call.0.len())
+        statements.filter(|it| !it.is_applied && it.subject.0.len() > call.0.len())
     }
 
     /// The first with this verb that may speak of an address.
@@ -302,6 +302,7 @@ fn statement(
         header: block.header,
         ends: span_of("from").zip(span_of("to")).map(Into::into),
         is_explicit: destroys.is_some(),
+        is_applied: false,
         depth: calls.0.len(),
         subject,
         verb,

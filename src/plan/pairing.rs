@@ -32,6 +32,8 @@ pub struct Pair {
     pub is_ambiguous: bool,
     /// The cloud knows the new one by another name, so it may well be meant as another object.
     pub has_other_name: bool,
+    /// None of the arguments that differ replaces it.
+    pub is_surely_kept: bool,
 }
 
 /// The greater is the more alike.
@@ -58,6 +60,11 @@ pub fn name_of(object: &Object) -> Option<Val> {
 pub fn is_same_object(old: &Object, new: &Object, budget: &Budget) -> bool {
     name_of(old).is_some_and(|name| name.is_wholly_sure())
         && resemblance(old, new, budget).is_some_and(|found| found.has_same_name)
+}
+
+/// Whether an object would take the arguments of another in place.
+pub fn can_become(old: &Object, new: &Object, budget: &Budget) -> bool {
+    resemblance(old, new, budget).is_some_and(|found| found.is_surely_kept)
 }
 
 /// `None` if the two are surely not one object.
@@ -181,6 +188,7 @@ pub fn pairs(steps: &[Step], head: &Program, known: &[Pair]) -> Vec<Pair> {
                 lost: lost.clone(),
                 new: new.clone(),
                 has_other_name: found.has_other_name,
+                is_surely_kept: found.is_surely_kept,
                 is_ambiguous: identities.iter().any(is_tied),
             };
             pairs.push((found.has_same_name, pair));

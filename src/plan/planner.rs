@@ -22,14 +22,14 @@ use crate::terraform::values::{Digest, Val};
 const BYTES_PER_STEP: usize = 512;
 
 #[derive(Clone, Copy)]
-pub struct Setting {
-    /// The change asks for other versions of providers.
-    pub has_other_providers: bool,
+pub struct Setting<'a> {
+    /// The providers of which the change asks for another version.
+    pub upgraded: &'a [&'a str],
     pub source_of_circles: Digest,
 }
 
 pub struct Planner<'a> {
-    setting: Setting,
+    setting: Setting<'a>,
     program: &'a Program,
     statements: &'a Statements,
     source_of_input: &'a dyn Fn(&Declaration) -> Digest,
@@ -55,7 +55,7 @@ impl<'a> Planner<'a> {
         statements: &'a Statements,
         source_of_input: &'a dyn Fn(&Declaration) -> Digest,
         old: Vec<(&'a Arc<Object>, &'a Arrival)>,
-        setting: Setting,
+        setting: Setting<'a>,
     ) -> Self {
         let mut old_addresses = Overlaps::default();
         let (mut arriving_at, mut arriving_in) =
@@ -184,7 +184,7 @@ impl<'a> Planner<'a> {
         } else {
             Vec::new()
         };
-        if self.setting.has_other_providers {
+        if self.setting.upgraded.contains(&declaration.provider_name()) {
             // Another version may ask for what the object has had all along.
             let set_anew = differences.iter_mut().filter(|it| it.is_set_or_unset);
             set_anew.for_each(|difference| difference.least = Extent::Nothing);

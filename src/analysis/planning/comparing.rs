@@ -1,6 +1,7 @@
 //! The plan of one deployment, and what the rules see in it.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
@@ -21,12 +22,13 @@ use crate::plan::{self, Cause, Causes, Comparison, Side, Sources};
 use crate::rules::FileMark;
 use crate::rules::planned::missing_moved::handovers::Traffic;
 use crate::rules::planned::{self, Scene, Sighting, Site};
+use crate::terraform::interpreter::constant;
 use crate::terraform::module::{Declaration, Module};
 use crate::terraform::program::{ModuleInstance, Program};
 use crate::terraform::rehearsal::{Ledger, Premises, Rehearsed, rehearse};
-use crate::terraform::syntax::SourceFile;
-use crate::terraform::tree::{Changes, is_terraform_file, join};
-use crate::terraform::values::Digest;
+use crate::terraform::syntax::{Expr, SourceFile};
+use crate::terraform::tree::{Changes, file_name, is_terraform_file, join};
+use crate::terraform::values::{Digest, Val};
 
 #[derive(Default)]
 pub struct Compared {
@@ -280,27 +282,31 @@ impl<'a> Prepared<'a> {
         rehearse(&self.program, &premises)
     }
 
-    /// The lock file, and what the root module requires.
-    fn providers(&self) -> Digest {
+    /// The versions in the lock file, and those that the root module requires.
+    fn providers(&self) -> BTreeSet<(String, String)> {
+        let (module, mut versions) = (self.module(), BTreeSet::new());
         let lock = self
             .stage
             .loader
-            .tree
-            .read(&join(&self.stand.root.folder, ".terraform.lock.hcl"));
-        let lock = lock.unwrap_or_default();
-        let lock = String::from_utf8_lossy(&lock);
-        let locked = Vec::from_iter(
-            lock.lines()
-                .filter(|line| line.contains("version"))
-                .map(str::trim),
-        );
-        let module = self.module();
+            .file_at(&join(&self.stand.root.folder, ".terraform.lock.hcl"));
+        for block in lock.iter().flat_map(|file| &file.blocks) {
+            let name = block
+                .labels
+                .first()
+                .map(|source| file_name(source).to_owned());
+            let version = block.body.value("version").and_then(Expr::as_str);
+            versions.extend(name.zip(version.map(str::to_owned)));
+        }
         let required = module
             .blocks_of("terraform")
             .flat_map(|it| it.body.blocks_of("required_providers"));
-        let words =
-            required.flat_map(|block| module.file(block.span).slice(block.span).split_whitespace());
-        Digest::of((locked, Vec::from_iter(words)))
+        for provider in required.flat_map(|block| &block.body.arguments) {
+            let value = constant(&provider.value, &self.program.budget).ok();
+            let version = value.map(|it| it.get("version").unwrap_or(it));
+            let version = version.as_ref().and_then(Val::as_str);
+            versions.extend(version.map(|version| (provider.name.to_string(), version.to_owned())));
+        }
+        versions
     }
 
     fn backend(&self) -> Option<Backend> {

@@ -6,8 +6,9 @@ use rayon::prelude::*;
 
 use super::Planner;
 use crate::analysis::analyser::Analyser;
-use crate::environments::{Environment, Kind, Root};
+use crate::environments::{Backend, Environment, Kind, Root};
 use crate::finding::plan::EnvironmentPlan;
+use crate::terraform::module::Module;
 use crate::terraform::tree::shown_folder;
 
 /// One state, before and after the change.
@@ -145,6 +146,18 @@ impl Planner<'_> {
         let (Ok(old), Ok(new)) = (base.loader.module(from), head.loader.module(to)) else {
             return false;
         };
+        let state = |module: &Module| {
+            let backend = module
+                .files
+                .iter()
+                .find_map(|file| Backend::in_file(file))?;
+            backend
+                .location(&module.folder)
+                .filter(|it| !it.is_generic())
+        };
+        if state(&old).is_some_and(|old| Some(old) == state(&new)) {
+            return true;
+        }
         let blocks = old
             .declarations
             .iter()

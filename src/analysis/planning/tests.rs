@@ -281,20 +281,56 @@ fn a_new_race_in_a_module_of_several_roots_stays_a_warning() {
 }
 
 #[test]
-fn a_new_root_is_not_a_deleted_one_with_the_same_file_names() {
+fn a_new_root_is_a_deleted_one_only_if_it_has_its_state_or_its_blocks() {
     let base = [
         ("old/backend.tf", BACKEND.1),
         ("old/main.tf", "resource \"terraform_data\" \"a\" {}\n"),
     ];
-    let changes = [
-        ("old/backend.tf", ""),
-        ("old/main.tf", ""),
-        ("new/backend.tf", BACKEND.1),
-        ("new/main.tf", "resource \"terraform_data\" \"b\" {}\n"),
-    ];
+    let with = |backend: &str| {
+        let main = ("new/main.tf", "resource \"terraform_data\" \"b\" {}\n");
+        planned(
+            &base,
+            &[
+                ("old/backend.tf", ""),
+                ("old/main.tf", ""),
+                ("new/backend.tf", backend),
+                main,
+            ],
+        )
+    };
     assert_eq!(
-        planned(&base, &changes),
+        with(&BACKEND.1.replace("\"a\"", "\"z\"")),
         ["new: create terraform_data.b new/main.tf:1"]
+    );
+    assert!(with(BACKEND.1)[0].starts_with("new: destroy terraform_data.a"));
+}
+
+#[test]
+fn a_name_that_is_set_replaces_and_a_link_that_is_spelled_out_may_not() {
+    let action = |kind: &str, old: &str, new: &str| {
+        let main =
+            |body: &str| format!("variable \"p\" {{}}\nresource \"{kind}\" \"a\" {{\n{body}\n}}\n");
+        plans(&[("main.tf", &main(old))], &[("main.tf", &main(new))])[0].changes[0]
+            .action
+            .as_str()
+    };
+    assert_eq!(
+        action("aws_dynamodb_table", "", "range_key = \"SK\""),
+        "replace"
+    );
+    let link = "network = \"projects/${var.p}/global/networks/vpc\"";
+    assert_eq!(
+        action("google_container_cluster", "network = \"vpc\"", link),
+        "unsure"
+    );
+    assert_eq!(
+        action("google_container_cluster", "network = \"other\"", link),
+        "replace"
+    );
+    let snapshot = |name: &str| format!("snapshot_identifier = \"{name}\"");
+    assert_eq!(
+        action("aws_rds_cluster", &snapshot("snap-1"), &snapshot("")),
+        "unsure"
     );
 }
 

@@ -1,10 +1,12 @@
 //! A changed argument replaces an object that holds data, or whose address others rely on.
 
+use std::sync::Arc;
+
 use super::scene::{Scene, Sighting, named};
 use crate::catalog::lifetimes::Worth;
 use crate::catalog::traits;
 use crate::finding::Severity;
-use crate::plan::{Difference, Step, value_at, why_replaced};
+use crate::plan::{Difference, Object, Step, value_at, why_replaced};
 use crate::rules::{Check, Rule};
 
 pub static RULE: Rule = Rule {
@@ -29,19 +31,21 @@ fn check(scene: &Scene) -> Vec<Sighting> {
 
 fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<Sighting> {
     let object = steps[0].object();
-    let is_restored = |it: &Difference| traits::restores_data(&it.path) && !it.new.is_null();
+    let is_restored = |it: &Difference| traits::restores_data(&it.path) && it.new.is_surely_set();
+    let is_replica = |side: &Option<Arc<Object>>| {
+        let mut arguments = traits::replica_arguments().iter();
+        arguments.any(|path| {
+            side.as_ref()
+                .and_then(|it| value_at(&it.arguments, path))
+                .is_some_and(|it| it.is_surely_set())
+        })
+    };
     let (severity, loss, way_out) = match object.worth() {
-        Worth::Data
-            if traits::replica_arguments()
-                .iter()
-                .any(|it| value_at(&object.arguments, it).is_some()) =>
-        {
-            (
-                Severity::Note,
-                "the replica is away until it is filled again",
-                "move its users over",
-            )
-        }
+        Worth::Data if is_replica(&steps[0].old) && is_replica(&steps[0].new) => (
+            Severity::Note,
+            "the replica is away until it is filled again",
+            "move its users over",
+        ),
         Worth::Data if steps[0].differences.iter().any(is_restored) => (
             Severity::Warning,
             "what was written since the snapshot is lost",

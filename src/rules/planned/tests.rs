@@ -494,6 +494,11 @@ fn a_replica_or_a_restore_loses_less() {
             .severity
             .as_str()
     };
+    let primary = "replicate_source_db = \"\"\nstorage_encrypted";
+    assert_eq!(
+        severity(&format!("{primary} = false"), &format!("{primary} = true")),
+        "error"
+    );
     let replica = "replicate_source_db = \"main\"\nstorage_encrypted";
     assert_eq!(
         severity(&format!("{replica} = false"), &format!("{replica} = true")),
@@ -517,4 +522,19 @@ fn an_insertion_that_renames_a_database_is_a_shift() {
     };
     let findings = found_in(&with("[\"a\", \"c\"]"), &with("[\"a\", \"b\", \"c\"]"));
     assert_eq!(brief(&findings), ["error shifted-index main.tf:3 ."]);
+}
+
+#[test]
+fn an_object_is_not_handed_over_to_a_block_that_would_replace_it() {
+    let database = |is_encrypted: bool| {
+        format!(
+            "resource \"aws_db_instance\" \"a\" {{\nidentifier = \"db\"\nstorage_encrypted = {is_encrypted}\n}}\n"
+        )
+    };
+    let base = [("main.tf", &*database(false)), ("data/backend.tf", BACKEND)];
+    let findings = found(&base, &[("main.tf", ""), ("data/main.tf", &database(true))]);
+    assert_eq!(
+        (&*findings[0].rule, &findings[0].fix),
+        ("missing-moved", &None)
+    );
 }

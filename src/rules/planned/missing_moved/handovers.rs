@@ -8,7 +8,7 @@ use super::fixes::beside;
 use super::pivot::Recreation;
 use super::{RULE, severity_of};
 use crate::catalog::lifetimes::{self, Worth};
-use crate::plan::{Fate, Object, Step, is_same_object, name_of, value_at};
+use crate::plan::{Fate, Object, Step, can_become, is_same_object, name_of, value_at};
 use crate::rules::planned::{Scene, Sighting, Site};
 use crate::rules::{FileMark, FilePatch, listed};
 use crate::terraform::budget::Budget;
@@ -138,12 +138,12 @@ pub fn sightings(all: Vec<Traffic>, budget: &Budget) -> Vec<(usize, Sighting)> {
         let [(_, arrival)] = Vec::from_iter(namesakes.iter().filter(is_it))[..] else {
             return None;
         };
-        Some((from, sighting(departure, arrival)?))
+        Some((from, sighting(departure, arrival, budget)?))
     };
     departures.into_iter().filter_map(handover).collect()
 }
 
-fn sighting(departure: Departure, arrival: &Arrival) -> Option<Sighting> {
+fn sighting(departure: Departure, arrival: &Arrival, budget: &Budget) -> Option<Sighting> {
     let (mut sighting, is_forgotten) = (departure.sighting, departure.is_forgotten);
     let name = &sighting.losses[0].shown;
     let destination = if arrival.root == departure.root {
@@ -167,7 +167,10 @@ fn sighting(departure: Departure, arrival: &Arrival) -> Option<Sighting> {
     draft.why = format!("{destination} declares the same object now, but {lack}.");
     (draft.advice, draft.detail) = (ADVICE.into(), "handover".into());
     draft.related.extend(arrival.place.clone());
-    if departure.companions.is_empty() {
+    if !can_become(&departure.object, &arrival.object, budget) {
+        draft.advice +=
+            " Keep its arguments as they were, or the apply that imports it may replace it.";
+    } else if departure.companions.is_empty() {
         let removal = (!is_forgotten).then_some(departure.removal);
         let import = (!arrival.is_imported).then(|| arrival.import.clone());
         let patches: Option<_> = removal.into_iter().chain(import).collect();
@@ -182,8 +185,9 @@ fn sighting(departure: Departure, arrival: &Arrival) -> Option<Sighting> {
 pub fn within_root(scene: &Scene, recreations: &[&Recreation]) -> Option<Vec<FilePatch>> {
     let mut patches = Vec::new();
     for recreation in recreations {
-        let pair =
-            Some(recreation.pair).filter(|pair| !pair.is_ambiguous && recreation.changes_type())?;
+        let pair = Some(recreation.pair).filter(|pair| {
+            !pair.is_ambiguous && pair.is_surely_kept && recreation.changes_type()
+        })?;
         let place = scene.header(scene.head(), recreation.blocks[0], "")?;
         patches.extend([
             removal(scene, &pair.lost, &place)?,
