@@ -172,7 +172,8 @@ impl<'a> Planner<'a> {
                 has_no_other_users: root.callers.is_empty()
                     && !root.has_more
                     && environment.unit.is_none(),
-                has_removed_blocks: tools::has_removed_blocks(&self.head.loader, &root.folder),
+                can_hand_over: !new.backend().is_some_and(|it| it.is_partial())
+                    && tools::has_removed_blocks(&self.head.loader, &root.folder),
                 site: &site,
                 comparison,
                 causes: &Causes::new(comparison, &comparison.steps_if_moved, &sources),

@@ -275,8 +275,8 @@ fn a_new_race_in_a_module_of_several_roots_stays_a_warning() {
             .severity
             .as_str()
     };
-    let without_store = BACKEND.1.replace("bucket = \"b\"", "");
-    assert_eq!(severity(&without_store, &["a/main.tf"]), "note");
+    let set_up_outside = "terraform {\n  backend \"s3\" {}\n}\n";
+    assert_eq!(severity(set_up_outside, &["a/main.tf"]), "note");
     assert_eq!(severity(BACKEND.1, &["a/main.tf", "b/main.tf"]), "warning");
 }
 

@@ -39,8 +39,8 @@ impl Discovery<'_> {
         (kind, why)
     }
 
-    /// A backend may also keep just its store out of the files, in a root whose inputs cannot
-    /// tell one deployment from another.
+    /// A backend may also be set up from outside only to keep its settings secret, in a root whose
+    /// inputs cannot tell one deployment from another.
     fn has_one_state(&self, backend: Option<&Backend>) -> bool {
         let Some(backend) = backend.filter(|it| it.kind != "local") else {
             return false;
@@ -52,7 +52,7 @@ impl Discovery<'_> {
                     .all(|it| it.body().value("default").is_some() && !names_a_stage(it.name()))
             })
         };
-        !backend.is_partial() || (backend.location(self.folder).is_some() && has_nothing_to_vary())
+        !backend.is_partial() || has_nothing_to_vary()
     }
 
     /// A registry's layout, or a documented module in a repository that deploys nothing.

@@ -24,8 +24,8 @@ pub struct Scene<'a> {
     pub is_deployed_once: bool,
     /// No module or unit calls the root, and all its environments are known.
     pub has_no_other_users: bool,
-    /// No version manager pins a release that is too old for them.
-    pub has_removed_blocks: bool,
+    /// The files name its one state, and pin no release that is too old for a `removed` block.
+    pub can_hand_over: bool,
     pub site: &'a Site,
     /// The whole line of a cause.
     pub line_of: &'a dyn Fn(&Cause) -> Option<FileMark>,

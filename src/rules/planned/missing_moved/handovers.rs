@@ -201,7 +201,7 @@ pub fn within_root(scene: &Scene, recreations: &[&Recreation]) -> Option<Vec<Fil
 fn can_hand_over(scene: &Scene) -> bool {
     let head = scene.head();
     scene.is_deployed_once
-        && scene.has_removed_blocks
+        && scene.can_hand_over
         && head.is_local(ModuleInstance::ROOT)
         && head.module(ModuleInstance::ROOT).folder == scene.root
         && head
