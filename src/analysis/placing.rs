@@ -84,6 +84,14 @@ impl Placed {
             && ours.chain.iter().any(|link| !theirs.chain.contains(link))
     }
 
+    /// Lowers it to a note, unless the settings give its rule a severity, and says why.
+    pub fn make_a_note(&mut self, settings: &Settings, reason: &str) {
+        let finding = &mut self.finding;
+        let chosen = settings.severity(&finding.rule, Severity::Note);
+        finding.severity = chosen.unwrap_or(Severity::Note);
+        finding.why += &format!(" {reason}");
+    }
+
     /// The fingerprint that it would have in another folder.
     pub fn fingerprint_in(&self, module: &str) -> String {
         fingerprint(

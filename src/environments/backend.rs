@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::terraform::module::Module;
 use crate::terraform::syntax::{Body, Expr, SourceFile};
 use crate::terraform::tree::{FileTree, join};
 use crate::terraform::values::{CHECKOUT, Val};
@@ -59,6 +60,10 @@ impl Backend {
             kind: if kind == "cloud" { "remote" } else { kind }.to_owned(),
             settings: BTreeMap::new(),
         }
+    }
+
+    pub fn in_module(module: &Module) -> Option<Self> {
+        module.files.iter().find_map(|file| Self::in_file(file))
     }
 
     /// The `backend` or `cloud` block of a file.

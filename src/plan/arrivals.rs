@@ -39,10 +39,9 @@ impl Mover<'_> {
             .filter(|it| !it.is_in_doubt())
             .map(|it| it.address())
         {
-            for mut prefix in address.prefixes() {
-                occupied.insert((prefix.clone(), false));
-                prefix.0.last_mut().expect("a prefix has a part").key = Key::None;
-                occupied.insert((prefix, true));
+            for prefix in address.prefixes() {
+                occupied.insert((prefix.without_last_key(), true));
+                occupied.insert((prefix, false));
             }
         }
         let mut mentioned = Mentions::default();
@@ -93,7 +92,7 @@ impl Mover<'_> {
             let moved = statement.apply(to, &arrival.address);
             let mut end = Address::of(&moved.0[..to.0.len()]);
             if statement.is_whole() {
-                end.0.last_mut().expect("an address has a part").key = Key::None;
+                end = end.without_last_key();
             }
             if !statement.selects(&statement.subject, &arrival.address, Key::eq) {
                 arrival.elsewhere.push(moved);

@@ -134,15 +134,15 @@ impl Step {
         replacing.filter(|it| !it.is_perpetual())
     }
 
-    /// The block whose `prevent_destroy` makes Terraform refuse this step.
-    pub fn preventing_block(&self, head: &Program) -> Option<Node> {
-        let block = self
-            .address
-            .block_in(head)
-            .filter(|_| self.loses_object())?;
-        head.declaration(block)
-            .has_on("prevent_destroy")
-            .then_some(block)
+    /// Its address, as a user reads it.
+    pub fn shown(&self) -> String {
+        self.object().shown(&self.address)
+    }
+
+    /// Whether its block's `prevent_destroy` makes Terraform refuse this step.
+    pub fn is_prevented(&self, head: &Program) -> bool {
+        let is_protected = |block| head.declaration(block).has_on("prevent_destroy");
+        self.loses_object() && self.address.block_in(head).is_some_and(is_protected)
     }
 
     pub fn may_be_replaced(&self) -> bool {

@@ -87,8 +87,8 @@ pub fn why_refused(comparison: &Comparison) -> Option<String> {
         .steps
         .iter()
         .filter(|step| !step.object().is_in_doubt());
-    if let Some(step) = sure.find(|step| step.preventing_block(head).is_some()) {
-        let address = step.object().shown(&step.address);
+    if let Some(step) = sure.find(|step| step.is_prevented(head)) {
+        let address = step.shown();
         return Some(format!(
             "Terraform refuses this plan, since `{address}` has `prevent_destroy`."
         ));
@@ -117,9 +117,7 @@ pub fn why_refused(comparison: &Comparison) -> Option<String> {
 /// A clause, such as "`name` changes".
 pub fn why_replaced(step: &Step, difference: &Difference, causes: &Causes) -> String {
     let path = &difference.path;
-    let behind = causes
-        .behind(step, difference)
-        .map(|step| step.object().shown(&step.address));
+    let behind = causes.behind(step, difference).map(|step| step.shown());
     match behind {
         Some(behind) if path == Difference::TRIGGER => {
             format!("`{path}` names `{behind}`, which changes")

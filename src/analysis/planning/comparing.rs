@@ -319,11 +319,7 @@ impl<'a> Prepared<'a> {
             .and_then(|unit| unit.state.as_ref());
         match of_unit {
             Some((kind, settings)) => Some(Backend::of_value(kind, settings)),
-            None => self
-                .module()
-                .files
-                .iter()
-                .find_map(|file| Backend::in_file(file)),
+            None => Backend::in_module(self.module()),
         }
     }
 

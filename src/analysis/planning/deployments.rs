@@ -147,10 +147,7 @@ impl Planner<'_> {
             return false;
         };
         let state = |module: &Module| {
-            let backend = module
-                .files
-                .iter()
-                .find_map(|file| Backend::in_file(file))?;
+            let backend = Backend::in_module(module)?;
             backend
                 .location(&module.folder)
                 .filter(|it| !it.is_generic())

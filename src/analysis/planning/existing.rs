@@ -127,12 +127,9 @@ impl<'a> Steps<'_, 'a> {
                 false => FxHashSet::from_iter([needed]),
             };
             head.budget.spend(awaited.len());
-            let can_change = |node: &Node| {
-                head.declaration(*node).is_managed() || head.is_opaque_completion(*node)
-            };
             let mut blocks = awaited
                 .into_iter()
-                .filter(can_change)
+                .filter(|node| head.can_change(*node))
                 .map(|node| head.declaring_node(node));
             if blocks.all(is_unchanged) {
                 Exposure::Spared
@@ -179,8 +176,8 @@ impl<'a> Steps<'_, 'a> {
                 .into_iter()
                 .find_map(|step| self.scene.causes.of(step));
             Some(Exposure::Met {
-                user: user.object().shown(&user.address),
-                needed: needed.object().shown(&needed.address),
+                user: user.shown(),
+                needed: needed.shown(),
                 cause: self.scene.mark(cause, "sets it off"),
             })
         })
@@ -292,12 +289,7 @@ impl Answers {
         if users.iter().any(|user| self.unplanned.contains(user)) {
             return;
         }
-        let finding = &mut placed.finding;
-        finding.severity = (head
-            .options
-            .settings
-            .severity(&finding.rule, Severity::Note))
-        .unwrap_or(Severity::Note);
-        finding.why += " This apply does not meet it, but a rebuild from nothing would.";
+        let reason = "This apply does not meet it, but a rebuild from nothing would.";
+        placed.make_a_note(head.options.settings, reason);
     }
 }

@@ -69,7 +69,8 @@ pub fn judge(
                 .filter(|verdict| verdict.fingerprint == placed.finding.fingerprint)
                 .peekable();
             if verdicts.peek().is_some() && verdicts.all(|it| it.fault == Existence::Absent) {
-                make_a_note(stage, placed);
+                let reason = "No environment or caller in this repository gives such inputs today.";
+                placed.make_a_note(stage.analyser.options.settings, reason);
             }
         }
     }
@@ -91,10 +92,4 @@ fn users_of(stage: Stage, module: &str) -> Option<BTreeSet<String>> {
         users.insert(folder);
     }
     Some(users)
-}
-
-fn make_a_note(stage: Stage, placed: &mut Placed) {
-    let (finding, settings) = (&mut placed.finding, stage.analyser.options.settings);
-    finding.severity = (settings.severity(&finding.rule, Severity::Note)).unwrap_or(Severity::Note);
-    finding.why += " No environment or caller in this repository gives such inputs today.";
 }

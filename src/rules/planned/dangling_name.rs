@@ -95,7 +95,7 @@ fn is_in_scope(user: &Object, target: &Object, scope: &[&str]) -> bool {
 }
 
 fn sighting(scene: &Scene, user: &Step, argument: &str, target: &Step) -> Option<Sighting> {
-    let [user_name, target_name] = [user, target].map(|step| step.object().shown(&step.address));
+    let [user_name, target_name] = [user, target].map(|step| step.shown());
     let message = format!("`{user_name}` still names `{target_name}`, which this change deletes.");
     let mut sighting = scene.sighting(&RULE, &[target], Severity::Warning, message)?;
     let draft = &mut sighting.draft;

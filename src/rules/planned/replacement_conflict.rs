@@ -54,7 +54,7 @@ fn check(scene: &Scene) -> Vec<Sighting> {
         }
         // With no `moved` block, Terraform sees two objects, and `lifecycle` speaks of the new one.
         let is_one_block = !scene.comparison.is_paired(step);
-        if is_one_block && step.preventing_block(scene.head()).is_some() {
+        if is_one_block && step.is_prevented(scene.head()) {
             return Some(Obstacle::PreventDestroy);
         }
         protection(scene, old).or_else(|| {
@@ -217,7 +217,7 @@ fn sighting(scene: &Scene, steps: &[&Step], obstacle: &Obstacle) -> Option<Sight
         Obstacle::InUse { user } => (
             false,
             "apply",
-            format!("The old one is deleted first, while `{}` still uses it.", user.object().shown(&user.address)),
+            format!("The old one is deleted first, while `{}` still uses it.", user.shown()),
             "Set `create_before_destroy = true`, and give the new one another name or a `name_prefix`.".to_owned(),
         ),
     };

@@ -193,7 +193,7 @@ pub fn owner_of(program: &Program, blocks: &[Node], place: &FileMark) -> Option<
 
 /// Such as "`a[0]` and `a[1]`".
 pub fn named(steps: &[&Step]) -> String {
-    let mut names = Vec::from_iter(steps.iter().map(|step| step.object().shown(&step.address)));
+    let mut names = Vec::from_iter(steps.iter().map(|step| step.shown()));
     names.dedup();
     wording::listed(names)
 }

@@ -110,7 +110,6 @@ fn shifts_of<'s>(steps: &[&'s Step], value_of: &dyn Fn(&Object) -> Option<Val>) 
 
 fn sighting(scene: &Scene, siblings: &[&Step], shifts: &[Shift]) -> Option<Sighting> {
     let first = shifts.first()?;
-    let shown = |step: &Step| step.object().shown(&step.address);
     let (severity, loss) = match first.from.object().worth() {
         Worth::Data => (Severity::Error, ", and the data is lost"),
         Worth::Nothing => (Severity::Note, ""),
@@ -138,8 +137,8 @@ fn sighting(scene: &Scene, siblings: &[&Step], shifts: &[Shift]) -> Option<Sight
     let mut sighting = scene.sighting(&RULE, &[changed], severity, message)?;
     sighting.draft.why = format!(
         "`count` knows an instance by its position, and what was `{}` is now `{}`.",
-        shown(first.from),
-        shown(first.to)
+        first.from.shown(),
+        first.to.shown()
     );
     sighting.draft.advice = ADVICE.into();
     let is_shifted = |step: &&&Step| step.fate == Fate::Replaced;

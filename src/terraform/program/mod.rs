@@ -214,6 +214,11 @@ impl Program {
     pub fn is_opaque_completion(&self, node: Node) -> bool {
         self.is_completion(node) && self.is_opaque_call(node)
     }
+
+    /// Whether an apply can change it: a managed resource, or a module that we cannot see into.
+    pub fn can_change(&self, node: Node) -> bool {
+        self.declaration(node).is_managed() || self.is_opaque_completion(node)
+    }
 }
 
 /// Declarations.

@@ -63,6 +63,15 @@ impl Address {
         Self(self.0.iter().map(keyless).collect())
     }
 
+    /// The block of which this is an instance, inside the same module instances.
+    pub fn without_last_key(&self) -> Self {
+        let mut block = self.clone();
+        if let Some(last) = block.0.last_mut() {
+            last.key = Key::None;
+        }
+        block
+    }
+
     /// The calls around it from the root inwards, and last itself.
     pub fn prefixes(&self) -> impl Iterator<Item = Self> {
         (1..=self.0.len()).map(|length| Self::of(&self.0[..length]))

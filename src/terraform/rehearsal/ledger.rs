@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use super::address::{Address, Key};
 use super::names::Spot;
 use super::{Frame, Rehearsal};
@@ -236,16 +234,11 @@ impl Rehearsal<'_> {
                 pending.push(awaited);
             }
         }
-        let mut behind = FxHashSet::default();
-        while let Some(node) = pending.pop() {
-            if behind.insert(node) {
-                pending.extend(program.graph().prerequisites(node));
-            }
-        }
-        let can_change = |node: &Node| {
-            program.declaration(*node).is_managed() || program.is_opaque_completion(*node)
-        };
-        let blocks = direct.into_iter().chain(behind).filter(can_change);
+        let behind = program.graph().with_prerequisites(pending);
+        let blocks = direct
+            .into_iter()
+            .chain(behind)
+            .filter(|node| program.can_change(*node));
         let mut blocks = Vec::from_iter(blocks.map(|node| program.declaring_node(node)));
         blocks.sort();
         blocks

@@ -60,8 +60,7 @@ pub fn causes_behind(eval: &Evaluation, holder: Node, reference: &Reference) -> 
     let program = eval.program;
     let awaited = program.awaited(holder, reference);
     let can_change = |node| {
-        (program.declaration(node).is_managed() || program.is_opaque_completion(node))
-            && eval.exists(program.declaring_node(node)) != Condition::NEVER
+        program.can_change(node) && eval.exists(program.declaring_node(node)) != Condition::NEVER
     };
 
     // A data source never looks behind a resource that it names, nor behind another data source.

@@ -1,8 +1,8 @@
 //! Tells unsure values apart, so that base and head can be compared without knowing them.
 //!
 //! A *symbol* says where an unsure value comes from. `lower(var.name)` has the same one on both
-//! sides of a change, so it is unchanged whatever the name is. Only a plan gives symbols out. An
-//! unsure value without one is *anonymous*, and equals nothing.
+//! sides of a change, so it is unchanged whatever the name is. An unsure value without one
+//! is *anonymous*, and equals nothing.
 
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -13,7 +13,7 @@ use crate::rules::planned::scene::owner_of;
 use crate::rules::{FileMark, FilePatch};
 use crate::terraform::module::Feature;
 use crate::terraform::program::{Node, Program};
-use crate::terraform::rehearsal::{Address, Key};
+use crate::terraform::rehearsal::Address;
 use crate::terraform::syntax::{SourceFile, Span};
 use crate::terraform::tree::is_terraform_file;
 
@@ -58,14 +58,14 @@ impl Moves {
             let Move { from, to } = narrowest(recreation);
             for prefix in from.prefixes().chain(to.prefixes()) {
                 through
-                    .entry(without_last_key(&prefix))
+                    .entry(prefix.without_last_key())
                     .or_default()
                     .insert(wide);
                 through.entry(prefix).or_default().insert(wide);
             }
         }
         let chosen = recreations.iter().zip(&widest).map(|(recreation, wide)| {
-            let keeps_block = without_last_key(&wide.from) == without_last_key(&wide.to);
+            let keeps_block = wide.from.without_last_key() == wide.to.without_last_key();
             let is_alone = |end| through[end].len() == 1;
             let stands = keeps_block || (is_alone(&wide.from) && is_alone(&wide.to));
             let chosen = if stands {
@@ -154,20 +154,10 @@ impl Move {
             return self;
         }
         Self {
-            from: without_last_key(&self.from),
-            to: without_last_key(&self.to),
+            from: self.from.without_last_key(),
+            to: self.to.without_last_key(),
         }
     }
-}
-
-fn without_last_key(address: &Address) -> Address {
-    let mut address = address.clone();
-    address
-        .0
-        .last_mut()
-        .into_iter()
-        .for_each(|last| last.key = Key::None);
-    address
 }
 
 /// The block beside which the move is written, and how many calls are around it. Keys that a caller
