@@ -1,6 +1,7 @@
 //! What providers mean, loaded from data files. `docs/catalog.md` says how they are made.
 
 pub mod changes;
+pub mod checks;
 pub mod cloud_ids;
 pub mod lifetimes;
 mod names;

@@ -9,9 +9,14 @@ use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::path::{Path, TypePattern};
+use crate::terraform::version::parse_constraint;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an order, as an `[[order]]` table")]
+#[serde(
+    remote = "Self",
+    deny_unknown_fields,
+    expecting = "an order, as an `[[order]]` table"
+)]
 pub struct Order {
     /// What must wait.
     #[serde(deserialize_with = "one_or_more")]
@@ -30,8 +35,14 @@ pub struct Order {
     #[serde(default)]
     pub reversed: Reversed,
     /// Ends the sentence "A can be created before B, and then".
-    #[serde(deserialize_with = "text")]
-    pub fails: String,
+    #[serde(default, deserialize_with = "text")]
+    pub fails: Option<String>,
+    /// Ends the sentence "B can be destroyed before A, and then".
+    #[serde(default, deserialize_with = "text")]
+    pub fails_at_destroy: Option<String>,
+    pub retry: Option<Retry>,
+    /// The releases of the dependent's provider for which the order holds.
+    pub versions: Option<Constraint>,
     #[serde(default)]
     pub why: String,
     #[serde(default)]
@@ -46,10 +57,56 @@ impl Order {
             .filter(move |requirement| requirement.side == side)
     }
 
+    /// What goes wrong at create or, for an order that only a destroy needs, there.
+    pub fn failure(&self) -> &str {
+        let text = self.fails.as_ref().or(self.fails_at_destroy.as_ref());
+        text.map_or("", String::as_str)
+    }
+
     pub fn types(&self, side: Side) -> &[TypePattern] {
         match side {
             Side::Dependent => &self.dependent,
             Side::Prerequisite => &self.prerequisite,
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Order {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let order = Order::deserialize(deserializer)?;
+        if order.fails.is_none() && order.fails_at_destroy.is_none() {
+            return Err(de::Error::missing_field("fails"));
+        }
+        Ok(order)
+    }
+}
+
+/// What the provider does about the error of a create that came too early.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Retry {
+    /// For how long it tries again. Zero if it gives up at once.
+    pub seconds: u32,
+    /// The file of the provider's source that shows this.
+    pub code: Option<String>,
+    /// The releases of the provider that retry.
+    pub versions: Option<Constraint>,
+    /// A public report of an apply that failed in spite of the retries.
+    pub fails_anyway: Option<String>,
+}
+
+/// Such as `>= 4.0, < 6.0`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Constraint(pub String);
+
+impl TryFrom<String> for Constraint {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match parse_constraint(&text) {
+            Some(_) => Ok(Self(text)),
+            None => Err(format!("`{text}` is no version constraint, as `>= 4.0` is")),
         }
     }
 }
@@ -139,6 +196,10 @@ pub enum Test {
     /// Numbers and booleans are compared as Terraform would write them.
     Is(Vec<String>),
     Contains(Vec<String>),
+    /// A policy allows one of these actions, or is a managed one with one of these in its name.
+    Grants(Vec<String>),
+    /// A policy allows something to anybody.
+    Public,
 }
 
 #[derive(Deserialize)]
@@ -154,6 +215,8 @@ struct RequirementTable {
     is_not: Option<List<String>>,
     contains: Option<List<String>>,
     lacks: Option<List<String>>,
+    grants: Option<List<String>>,
+    public: Option<bool>,
 }
 
 impl TryFrom<RequirementTable> for Requirement {
@@ -177,6 +240,8 @@ impl TryFrom<RequirementTable> for Requirement {
                 .contains
                 .map(|values| (Test::Contains(values.0), false)),
             table.lacks.map(|values| (Test::Contains(values.0), true)),
+            table.grants.map(|values| (Test::Grants(values.0), false)),
+            table.public.map(|public| (Test::Public, !public)),
         ];
         let mut tests = tests.into_iter().flatten();
         match (tests.next(), tests.next()) {
@@ -187,7 +252,8 @@ impl TryFrom<RequirementTable> for Requirement {
                 negated,
             }),
             _ => Err(
-                "a condition takes exactly one of `set`, `is`, `is_not`, `contains` and `lacks`",
+                "a condition takes exactly one of `set`, `is`, `is_not`, `contains`, `lacks`, \
+                 `grants` and `public`",
             ),
         }
     }
@@ -287,12 +353,12 @@ fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer.deserialize_any(OneOrMore(PhantomData))
 }
 
-fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     match String::deserialize(deserializer)?
         .trim()
         .trim_end_matches('.')
     {
-        "" => Err(de::Error::custom("`fails` must say what goes wrong")),
-        text => Ok(text.to_owned()),
+        "" => Err(de::Error::custom("this must say what goes wrong")),
+        text => Ok(Some(text.to_owned())),
     }
 }

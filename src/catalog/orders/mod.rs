@@ -1,5 +1,6 @@
 //! Orders that a cloud needs and no argument shows. `docs/orders.md` describes the format.
 
+mod families;
 mod format;
 mod path;
 #[cfg(test)]
@@ -8,22 +9,27 @@ pub mod tests;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-pub use format::{Level, NamePattern, Needs, Order, Requirement, Reversed, Side, Test, Tie};
+pub use format::{
+    Constraint, Level, NamePattern, Needs, Order, Requirement, Retry, Reversed, Side, Test, Tie,
+};
 pub use path::{Hop, Path, TypePattern};
 use serde::Deserialize;
 
-// A file is parsed when the first resource of its provider is met.
+// A provider's files are parsed when the first of its resources is met.
 static AWS: LazyLock<Vec<Order>> = LazyLock::new(|| {
-    parse(concat!(
+    parse(&[
         include_str!("data/aws_permissions.toml"),
-        include_str!("data/aws_states.toml")
-    ))
+        include_str!("data/aws_states.toml"),
+    ])
 });
-static AZURE: LazyLock<Vec<Order>> = LazyLock::new(|| parse(include_str!("data/azure.toml")));
+
+static AZURE: LazyLock<Vec<Order>> = LazyLock::new(|| parse(&[include_str!("data/azure.toml")]));
+
 static GOOGLE: LazyLock<Vec<Order>> =
-    LazyLock::new(|| [google_apis(), parse(include_str!("data/google.toml"))].concat());
+    LazyLock::new(|| [google_apis(), parse(&[include_str!("data/google.toml")])].concat());
+
 static KUBERNETES: LazyLock<Vec<Order>> =
-    LazyLock::new(|| parse(include_str!("data/kubernetes.toml")));
+    LazyLock::new(|| parse(&[include_str!("data/kubernetes.toml")]));
 
 /// The built-in orders whose dependents are of this type's provider.
 pub fn built_in(type_name: &str) -> &'static [Order] {
@@ -36,16 +42,9 @@ pub fn built_in(type_name: &str) -> &'static [Order] {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct File {
-    order: Vec<Order>,
-}
-
-fn parse(text: &str) -> Vec<Order> {
-    toml::from_str::<File>(text)
-        .expect("the built-in orders are tested")
-        .order
+fn parse(files: &[&str]) -> Vec<Order> {
+    let orders_of = |text: &&str| families::parse(text).expect("the built-in orders are tested");
+    files.iter().flat_map(orders_of).collect()
 }
 
 /// One order, repeated for each API.

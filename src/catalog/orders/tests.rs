@@ -119,6 +119,12 @@ fn every_order_gives_its_cause_and_source_and_is_filed_under_its_provider() {
 
 #[test]
 fn a_mistake_is_named_with_its_line() {
+    #[derive(Deserialize)]
+    struct File {
+        #[serde(rename = "order")]
+        _orders: Vec<Order>,
+    }
+
     let mistake = |line: &str| {
         let text = format!(
             "[[order]]\ndependent = 'a_b'\nprerequisite = 'a_c'\nfails = 'it breaks'\n{line}"
@@ -127,6 +133,8 @@ fn a_mistake_is_named_with_its_line() {
     };
     for (line, message) in [
         ("after = 'a_d'", "unknown field `after`"),
+        ("versions = 'new'", "`new` is no version constraint"),
+        ("retry = { minutes = 1 }", "unknown field `minutes`"),
         ("needs = 'some'", "expected `all` or `any`"),
         ("same.role = 'role[0]'", "`role[0]` is not an argument"),
         (

@@ -85,12 +85,22 @@ fn resource(order: &Order, side: Side, type_name: &str, name: &str) -> String {
         match &condition.test {
             Test::Set => set(&condition.paths, "some"),
             Test::Is(values) | Test::Contains(values) => set(&condition.paths, &values[0]),
+            Test::Grants(values) if values[0].contains(':') => {
+                set(&condition.paths, &policy_that_allows(&values[0]))
+            }
+            Test::Grants(names) => set(&condition.paths, &names[0]),
+            Test::Public => set(&condition.paths, &policy_that_allows("s3:GetObject")),
         }
     }
     format!(
         "{text}resource \"{type_name}\" \"{name}\" {{\n{}",
         block.text()
     )
+}
+
+fn policy_that_allows(action: &str) -> String {
+    let statement = serde_json::json!({ "Effect": "Allow", "Principal": "*", "Action": action });
+    serde_json::json!({ "Statement": [statement] }).to_string()
 }
 
 #[test]
@@ -115,7 +125,7 @@ fn each_order_is_reported_for_each_of_its_types_and_is_silent_once_kept() {
                 + &resource(order, Side::Dependent, dependent, "second");
             let is_reported = |text: String| {
                 let speaks = |finding: &crate::finding::Finding| {
-                    format!("{} {}", finding.message, finding.why).contains(&order.fails)
+                    format!("{} {}", finding.message, finding.why).contains(order.failure())
                 };
                 findings_in(&text)
                     .iter()

@@ -126,7 +126,7 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
         only_when(cx, by_order[0]),
         name(dependent),
         prerequisites(by_order[0]),
-        first.order.fails
+        first.order.failure()
     );
 
     let remedy = fixes::remedy(cx, gaps);
@@ -135,7 +135,7 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
         why.push(format!(
             "It must also wait for {}, or {}.",
             prerequisites(gaps),
-            gaps[0].order.fails
+            gaps[0].order.failure()
         ));
     }
     why.push(remedy.obstacle);

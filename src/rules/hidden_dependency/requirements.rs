@@ -25,7 +25,8 @@ pub fn is_met(cx: &Context, resource: Node, requirement: &Requirement) -> Condit
         }
         Test::Is(wanted) => is_one_of(cx, resource, paths, wanted),
         Test::Set => is_set(cx, resource, paths),
-        Test::Contains(wanted) => {
+        Test::Public => is_set(cx, resource, paths),
+        Test::Contains(wanted) | Test::Grants(wanted) => {
             let wholes = readings::whole_values(cx, resource, paths).into_iter();
             let wholes = wholes.map(|whole| Case {
                 value: whole.value,
