@@ -13,6 +13,7 @@ pub mod ignores;
 mod masking;
 mod mended_base;
 mod old_faults;
+mod patching;
 mod placing;
 mod planning;
 mod proof;
