@@ -146,7 +146,7 @@ impl<'a> Analyser<'a> {
         let settings = self.options.settings;
         let folder = &program.module(ModuleInstance::ROOT).folder;
         let terms = Terms::new(program.budget.clone());
-        let eval = Evaluation::new(program, &terms, &Catalog);
+        let eval = Evaluation::new(program, &terms, &Catalog).reading(self.loader.tree);
         let cx = Context::new(&eval, &settings.orders);
 
         let around = Surroundings {

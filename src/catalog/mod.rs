@@ -3,10 +3,12 @@
 pub mod changes;
 pub mod checks;
 pub mod cloud_ids;
+pub mod documents;
 pub mod lifetimes;
 mod names;
 pub mod orders;
 mod patterns;
+pub mod policies;
 mod providers;
 mod schemas;
 mod table;

@@ -65,7 +65,6 @@ struct Data {
     connection_words: Vec<String>,
     providers: ProviderFacts,
     types: BTreeMap<Trait, Vec<String>>,
-    principals_of_policy_document: BTreeMap<String, String>,
     written_file: BTreeMap<String, String>,
     read_files: BTreeMap<String, Vec<String>>,
     checked_document: Vec<CheckedDocument>,
@@ -85,8 +84,8 @@ struct ProviderFacts {
 pub struct CheckedDocument {
     types: String,
     pub argument: String,
-    /// The keys that lead to the ARNs. Lists on the way are gone through.
-    pub keys: Vec<String>,
+    /// The key that holds the ARN. Without one the document is a policy, and they are its principals.
+    pub key: Option<String>,
     /// The types that an ARN there can name.
     pub targets: Vec<String>,
     /// It is common to name a namesake in another account there.
@@ -151,13 +150,6 @@ pub fn checked_documents(resource: &Declaration) -> impl Iterator<Item = &'stati
     DATA.checked_document
         .iter()
         .filter(|document| matches(&document.types, resource))
-}
-
-/// The path of the argument in which a policy document's data source lists its principals.
-pub fn principals_argument(type_name: &str) -> Option<&'static str> {
-    DATA.principals_of_policy_document
-        .get(type_name)
-        .map(String::as_str)
 }
 
 /// Whether a plan knows that an attribute is not null, even while it does not know its value.

@@ -40,6 +40,9 @@ pub struct Order {
     /// Ends the sentence "B can be destroyed before A, and then".
     #[serde(default, deserialize_with = "text")]
     pub fails_at_destroy: Option<String>,
+    /// It is the plan of the dependent that needs the prerequisite, so no order helps.
+    #[serde(default)]
+    pub at_plan: bool,
     pub retry: Option<Retry>,
     /// The releases of the dependent's provider for which the order holds.
     pub versions: Option<Constraint>,

@@ -5,6 +5,7 @@
 
 use super::{documents, readings};
 use crate::catalog::orders::{Path, Requirement, Test};
+use crate::catalog::policies;
 use crate::catalog::traits::Trait;
 use crate::rules::Context;
 use crate::terraform::evaluation::cases::{self, Case};
@@ -25,22 +26,51 @@ pub fn is_met(cx: &Context, resource: Node, requirement: &Requirement) -> Condit
         }
         Test::Is(wanted) => is_one_of(cx, resource, paths, wanted),
         Test::Set => is_set(cx, resource, paths),
-        Test::Public => is_set(cx, resource, paths),
-        Test::Contains(wanted) | Test::Grants(wanted) => {
-            let wholes = readings::whole_values(cx, resource, paths).into_iter();
-            let wholes = wholes.map(|whole| Case {
-                value: whole.value,
-                when: whole.when,
-            });
+        Test::Contains(wanted) => in_some_case(cx, resource, paths, |case| {
+            contains(cx, case, wanted, MAX_DOCUMENT_DEPTH)
+        }),
+        Test::Grants(wanted) => in_some_case(cx, resource, paths, |case| {
+            grants(cx, resource, case, wanted)
+        }),
+        Test::Public => in_some_case(cx, resource, paths, |case| {
+            let statements = policies::statements(cx.eval, resource, case);
             cx.terms
-                .any(wholes.map(|whole| contains(cx, whole, wanted, MAX_DOCUMENT_DEPTH)))
-        }
+                .any(statements.iter().map(|it| it.is_public(cx.eval)))
+        }),
     };
     if requirement.negated {
         cx.terms.not(passes)
     } else {
         passes
     }
+}
+
+/// When a test holds for the value at one of the paths. A file or a template counts as its text.
+fn in_some_case(
+    cx: &Context,
+    resource: Node,
+    paths: &[Path],
+    test: impl Fn(Case) -> Condition,
+) -> Condition {
+    let wholes = readings::whole_values(cx, resource, paths).into_iter();
+    let cases = wholes.flat_map(|whole| cases::of(cx.eval, whole.value, whole.when));
+    cx.terms.any(cases.map(|case| {
+        let value = cx.eval.text_of(resource, case.value);
+        test(Case { value, ..case })
+    }))
+}
+
+/// When a policy allows one of the actions among `wanted`, or is a managed one that they name.
+fn grants(cx: &Context, resource: Node, policy: Case, wanted: &[String]) -> Condition {
+    let statements = policies::statements(cx.eval, resource, policy);
+    if statements.is_empty() {
+        return contains(cx, policy, wanted, MAX_DOCUMENT_DEPTH);
+    }
+    let actions = Vec::from_iter(wanted.iter().filter(|it| it.contains(':')).cloned());
+    let allows = statements
+        .iter()
+        .map(|it| it.allows_one_of(cx.eval, &actions));
+    cx.terms.any(allows)
 }
 
 fn is_set(cx: &Context, resource: Node, paths: &[Path]) -> Condition {

@@ -1,16 +1,13 @@
 //! Which arguments of a block name other objects, and the names that they hold.
 
-use serde_json::Value as Json;
-
-use crate::catalog;
 use crate::catalog::traits::{self, CheckedDocument, Trait};
+use crate::catalog::{self, documents, policies};
 use crate::rules::Context;
 use crate::terraform::evaluation::cases::{self, Case};
 use crate::terraform::module::Declaration;
 use crate::terraform::program::Node;
 use crate::terraform::program::site::Site;
 use crate::terraform::syntax::ExprKind;
-use crate::terraform::terms::{Function, Term, Terms, Value};
 
 /// An argument that names objects of a type.
 #[derive(Clone, Copy)]
@@ -142,7 +139,7 @@ fn names_at(cx: &Context, site: &Site, naming: &Naming, holds_list: bool) -> Vec
     let cases = cases::of(eval, value, eval.when_evaluated(site)).into_iter();
     match naming.document {
         Some(document) => cases
-            .flat_map(|text| names_in_document(cx, text, &document.keys))
+            .flat_map(|text| names_in_document(cx, site.node, text, document))
             .collect(),
         None if holds_list => cases
             .flat_map(|list| cases::of_elements(eval, list))
@@ -151,90 +148,19 @@ fn names_at(cx: &Context, site: &Site, naming: &Naming, holds_list: bool) -> Vec
     }
 }
 
-fn names_in_document(cx: &Context, text: Case, keys: &[String]) -> Vec<Case> {
+fn names_in_document(
+    cx: &Context,
+    user: Node,
+    text: Case,
+    document: &CheckedDocument,
+) -> Vec<Case> {
     let eval = cx.eval;
-    let mut names = Vec::new();
-    if let Some(read) = eval.as_read(text.value)
-        && let Some(principals) = traits::principals_argument(cx.declaration(read.node).type_name())
-    {
-        for list in cx.program.arguments(read.node, principals) {
-            let value = eval.value(&list);
-            names.extend(cases::of_elements(
-                eval,
-                Case {
-                    value,
-                    when: cx.terms.and(text.when, eval.when_evaluated(&list)),
-                },
-            ));
-        }
-        return names;
-    }
-
-    names.extend(decode_json(cx.terms, text.value).map(|value| Case { value, ..text }));
-    for key in keys {
-        // A document may have one value or a list of them at each level.
-        let inner = names.into_iter().map(|outer| Case {
-            value: eval.attribute(outer.value, key),
-            ..outer
-        });
-        names = inner
-            .flat_map(|case| {
-                if eval.is_list(case.value) {
-                    cases::of_elements(eval, case)
-                } else {
-                    vec![case]
-                }
-            })
-            .collect();
-    }
-    names
-}
-
-/// Stands on both sides of the number of an interpolation. No real text has this character.
-const HOLE: char = '\u{e000}';
-
-/// What a JSON text holds. It is made by `jsonencode`, or written out with interpolations in its
-/// strings. Each of those is replaced by a numbered hole while the text is parsed.
-fn decode_json(terms: &Terms, text: Value) -> Option<Value> {
-    if let Term::Call(Function::JsonEncode, arguments) = &*terms.term(text) {
-        return arguments.first().copied();
-    }
-    let parts = terms.text_parts(text);
-    let mut with_holes = String::new();
-    for (position, part) in parts.iter().enumerate() {
-        with_holes += &terms
-            .as_text(*part)
-            .unwrap_or_else(|| format!("{HOLE}{position}{HOLE}"));
-    }
-    Some(fill_holes(
-        terms,
-        &serde_json::from_str(&with_holes).ok()?,
-        &parts,
-    ))
-}
-
-fn fill_holes(terms: &Terms, json: &Json, parts: &[Value]) -> Value {
-    match json {
-        Json::Array(elements) => terms.tuple(
-            elements
-                .iter()
-                .map(|element| fill_holes(terms, element, parts))
-                .collect(),
-        ),
-        Json::Object(entries) => terms.object(
-            entries
-                .iter()
-                .map(|(key, value)| (terms.string(key), fill_holes(terms, value, parts)))
-                .collect(),
-        ),
-        // Texts and the numbers of holes take turns.
-        Json::String(text) => terms.template(text.split(HOLE).enumerate().map(|(turn, piece)| {
-            match piece.parse::<usize>() {
-                Ok(position) if turn % 2 == 1 && position < parts.len() => parts[position],
-                _ => terms.string(piece),
-            }
-        })),
-        // Nothing else can be a name.
-        _ => Value::NULL,
+    match &document.key {
+        Some(key) => documents::decode(eval, user, text)
+            .map_or(Vec::new(), |whole| documents::under(eval, whole, key)),
+        None => policies::statements(eval, user, text)
+            .into_iter()
+            .flat_map(|statement| statement.principals)
+            .collect(),
     }
 }

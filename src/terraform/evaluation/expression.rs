@@ -25,6 +25,17 @@ impl Evaluation<'_> {
             evaluator.traversal(base, &steps[..step_count])
         })
     }
+
+    /// The value of a template, which sees only its `variables`. `user` is the block that renders it.
+    pub(super) fn value_of_template(&self, user: Node, template: &Expr, variables: Value) -> Value {
+        let evaluator = Evaluator {
+            eval: self,
+            node: user,
+            loops: &[],
+            template_variables: Some(variables),
+        };
+        evaluator.expr(template)
+    }
 }
 
 /// Evaluates the expressions of one declaration, inside some loops.
@@ -34,6 +45,8 @@ struct Evaluator<'a> {
     node: Node,
     /// The innermost comes last.
     loops: &'a [&'a OpenLoop<'a>],
+    /// Within a template file, these take the place of the module's names.
+    template_variables: Option<Value>,
 }
 
 /// A `for` or a `dynamic` block around the expression at hand.
@@ -68,6 +81,7 @@ fn with_evaluator(
         eval,
         node: site.node,
         loops: &loops,
+        template_variables: None,
     })
 }
 
@@ -222,6 +236,9 @@ impl Evaluator<'_> {
     /// The value of a name that no loop binds, and the steps that are left.
     fn module_name<'s>(self, name: &str, steps: &'s [Step]) -> (Value, &'s [Step]) {
         let (eval, terms) = (self.eval, self.eval.terms);
+        if let Some(variables) = self.template_variables {
+            return (eval.attribute(variables, name), steps);
+        }
         let instance = eval.program.module_instance(self.node);
         let module = eval.program.module(instance);
         if let Some((index, rest)) = module.resolve(name, steps) {

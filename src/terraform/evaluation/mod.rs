@@ -14,6 +14,7 @@
 //! | `shape` | a value | whether it is a list, a set or an attribute of a resource |
 //! | `conditions` | a value | when it is true, not empty or above zero, and when it works |
 //! | `existence` | a block or a site | when it has an instance, or is evaluated |
+//! | `texts` | a call that reads a file or a template | the text that it gives |
 //! | `members` | a collection | its elements, each with the condition that it is there |
 //!
 //! The public modules are built on those, and are plain functions.
@@ -35,6 +36,7 @@ mod shape;
 pub mod show;
 #[cfg(test)]
 mod tests;
+mod texts;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -47,6 +49,7 @@ pub use shape::AttributeRead;
 use super::Mode;
 use super::program::{Node, Program};
 use super::terms::{Condition, Symbol, Terms, Value};
+use super::tree::FileTree;
 
 /// What the language needs to know of providers. Paths are dotted, and have no indexes.
 pub trait ProviderFacts: Sync {
@@ -81,6 +84,8 @@ pub struct Evaluation<'a> {
     pub program: &'a Program,
     pub terms: &'a Terms,
     pub(super) providers: &'static dyn ProviderFacts,
+    /// Where the local modules' templates are read.
+    tree: Option<&'a dyn FileTree>,
     pub(super) nesting: Nesting,
     symbols: RefCell<FxHashMap<Node, Symbol>>,
     nodes: RefCell<FxHashMap<Symbol, Node>>,
@@ -98,6 +103,7 @@ struct Answers {
     non_empty: Memo<Value, Condition>,
     positive: Memo<Value, Condition>,
     by_default: Memo<Value, Value>,
+    text_of: Memo<Value, Value>,
     members_if_told: RefCell<FxHashMap<Value, Option<Rc<[Member]>>>>,
     at_element: RefCell<FxHashMap<[Value; 4], Value>>,
 }
@@ -114,10 +120,18 @@ impl<'a> Evaluation<'a> {
             program,
             terms,
             providers,
+            tree: None,
             nesting: Nesting::default(),
             symbols: RefCell::default(),
             nodes: RefCell::default(),
             answers: Answers::default(),
+        }
+    }
+
+    pub fn reading(self, tree: &'a dyn FileTree) -> Self {
+        Self {
+            tree: Some(tree),
+            ..self
         }
     }
 

@@ -67,6 +67,13 @@ impl<'a> BlockSite<'a> {
         sites
     }
 
+    /// Each occurrence of an argument in the block.
+    pub fn arguments(&self, path: &str) -> Vec<Site<'a>> {
+        let mut found = Vec::new();
+        self.find_arguments(path, &mut found);
+        found
+    }
+
     /// The blocks directly in this one whose kind is wanted, seen through `dynamic`.
     fn nested(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Self> {
         let wanted = self
@@ -143,9 +150,7 @@ impl Program {
 
     /// Each occurrence of an argument. The path leads through nested blocks and literal objects.
     pub fn arguments(&self, node: Node, path: &str) -> Vec<Site<'_>> {
-        let mut found = Vec::new();
-        self.top_level(node).find_arguments(path, &mut found);
-        found
+        self.top_level(node).arguments(path)
     }
 
     /// Each occurrence of a nested block.
