@@ -25,8 +25,17 @@ static AWS: LazyLock<Vec<Order>> = LazyLock::new(|| {
 
 static AZURE: LazyLock<Vec<Order>> = LazyLock::new(|| parse(&[include_str!("data/azure.toml")]));
 
-static GOOGLE: LazyLock<Vec<Order>> =
-    LazyLock::new(|| [google_apis(), parse(&[include_str!("data/google.toml")])].concat());
+static GOOGLE: LazyLock<Vec<Order>> = LazyLock::new(|| {
+    let others = parse(&[
+        include_str!("data/google_keys.toml"),
+        include_str!("data/google_members.toml"),
+        include_str!("data/google_networks.toml"),
+        include_str!("data/google_permissions.toml"),
+        include_str!("data/google_secrets.toml"),
+        include_str!("data/google_states.toml"),
+    ]);
+    [google_apis(), others].concat()
+});
 
 static KUBERNETES: LazyLock<Vec<Order>> =
     LazyLock::new(|| parse(&[include_str!("data/kubernetes.toml")]));
