@@ -18,7 +18,12 @@ use serde::Deserialize;
 // A provider's files are parsed when the first of its resources is met.
 static AWS: LazyLock<Vec<Order>> = LazyLock::new(|| {
     parse(&[
-        include_str!("data/aws_permissions.toml"),
+        include_str!("data/aws_accounts.toml"),
+        include_str!("data/aws_made_by_service.toml"),
+        include_str!("data/aws_networks.toml"),
+        include_str!("data/aws_overlaps.toml"),
+        include_str!("data/aws_resource_policies.toml"),
+        include_str!("data/aws_roles.toml"),
         include_str!("data/aws_states.toml"),
     ])
 });
