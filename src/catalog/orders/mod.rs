@@ -28,7 +28,16 @@ static AWS: LazyLock<Vec<Order>> = LazyLock::new(|| {
     ])
 });
 
-static AZURE: LazyLock<Vec<Order>> = LazyLock::new(|| parse(&[include_str!("data/azure.toml")]));
+static AZURE: LazyLock<Vec<Order>> = LazyLock::new(|| {
+    parse(&[
+        include_str!("data/azure_key_vault_grants.toml"),
+        include_str!("data/azure_networks.toml"),
+        include_str!("data/azure_overlaps.toml"),
+        include_str!("data/azure_own_access.toml"),
+        include_str!("data/azure_roles.toml"),
+        include_str!("data/azure_states.toml"),
+    ])
+});
 
 static GOOGLE: LazyLock<Vec<Order>> = LazyLock::new(|| {
     let others = parse(&[
@@ -42,8 +51,12 @@ static GOOGLE: LazyLock<Vec<Order>> = LazyLock::new(|| {
     [google_apis(), others].concat()
 });
 
-static KUBERNETES: LazyLock<Vec<Order>> =
-    LazyLock::new(|| parse(&[include_str!("data/kubernetes.toml")]));
+static KUBERNETES: LazyLock<Vec<Order>> = LazyLock::new(|| {
+    parse(&[
+        include_str!("data/kubernetes_charts.toml"),
+        include_str!("data/kubernetes_kinds.toml"),
+    ])
+});
 
 /// The built-in orders whose dependents are of this type's provider.
 pub fn built_in(type_name: &str) -> &'static [Order] {
