@@ -69,17 +69,23 @@ def test_a_call_is_split_at_its_own_commas() -> None:
 
 def test_azure_follows_a_parent_into_the_id_but_no_other_argument() -> None:
     create = """
-        zone, err := ParseZoneID(d.Get("zone_id").(string))
-        network, err := ParseNetworkID(d.Get("network_id").(string))
-        id := NewLinkID(zone.Name, d.Get("name").(string))
-        d.SetId(id.ID())
-    """
+\tzone, err := ParseZoneID(d.Get("zone_id").(string))
+\tid := NewLinkID(zone.Name, d.Get("name").(string))
+\tif hasNetwork {
+\t\tid, err := ParseNetworkID(d.Get("network_id").(string))
+\t}
+\td.SetId(id.ID())
+"""
     assert azure.arguments_in_id(create, "") == {"zone_id", "name"}
 
 
 def test_google_reads_the_path_but_not_the_query() -> None:
     create = 'url, err := tpgresource.ReplaceVars(d, config, base+"projects/{{project}}/{{%ring}}/keys?id={{name}}")'
     assert google.arguments_in_url(create) == {"project", "ring"}
+
+
+def test_a_constant_keeps_its_first_value() -> None:
+    assert aws.constants_in("wait := short\nif patient {\n\twait = long\n}") == {"wait": "short"}
 
 
 def test_a_duration_is_worked_out_from_constants() -> None:

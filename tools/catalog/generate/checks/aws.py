@@ -22,6 +22,7 @@ ERROR_TEST = r"(?:tfawserr\.Err\w+|errs\.(?:IsA\w*|Contains|MessageContains))(?:
 FAILS_IF_MISSING = re.compile(
     r"SingularDataSourceFindError|\b[fF]ind\w+\(|conn\.(?:Get|Describe)\w+\(|not found|[Nn]o \w.* found"
 )
+CONSTANT = re.compile(r'^\s*(?:const |var )?(\w+) +:?= ("[^"\n]*"|[\w.*+ ]+?) *(?://.*)?$', re.MULTILINE)
 DOCUMENTS = ("policy", "assume_role_policy")
 NOT_FOUND = re.compile(r"not ?found|no ?such|not exist|nonexistent", re.IGNORECASE)
 # A service says of a missing role what it says of one that has yet to spread: that it cannot assume it.
@@ -124,11 +125,8 @@ class Source:
             constants = re.findall(r"\bd\.Get(?:Ok)?\(names\.Attr(\w+)\)", code)
             return {*go.READ_ARGUMENT.findall(code), *map(snake_case, constants)}
 
-        def is_plain(value: str) -> bool:
-            return "ctx" not in value and not re.search(r"\w\{", value)
-
-        ids = (arguments[0] for _, arguments in go.calls(functions[name], r"\bd\.SetId"))
-        return {found for own in ids for found in go.origins(functions[name], own, read, is_plain)}
+        ids = re.finditer(r"\bd\.SetId\((.*)\)", functions[name])
+        return {found for own in ids for found in go.origins(functions[name], own[1], own.start(), read)}
 
     def retries(self, service: str, name: str) -> list[Retry]:
         package = self.packages[service]
@@ -155,7 +153,8 @@ class Source:
 
 
 def constants_in(code: str) -> dict[str, str]:
-    return dict(re.findall(r'^\s*(?:const |var )?(\w+) +:?= ("[^"\n]*"|[\w.*+ ]+?) *(?://.*)?$', code, re.MULTILINE))
+    """The first value of each name. A later one holds only under some condition."""
+    return dict(reversed(CONSTANT.findall(code)))
 
 
 def timeouts_given(caller: str, helper: str) -> dict[str, str]:

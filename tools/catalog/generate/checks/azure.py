@@ -56,8 +56,4 @@ def arguments_in_id(function: str, file: str) -> set[str]:
         used = re.findall(rf"\b{model[1]}\.(\w+)", code) if model else []
         return {*re.findall(r'\.Get(?:Ok)?\("(\w+)"\)', code), *(fields[name] for name in used if name in fields)}
 
-    # What a request answers, or a struct holds, is no longer just the argument.
-    def is_plain(value: str) -> bool:
-        return "ctx" not in value and not re.search(r"\w\{", value)
-
-    return {found for own in OWN_ID.findall(function) for found in go.origins(function, own, read, is_plain)}
+    return {found for own in OWN_ID.finditer(function) for found in go.origins(function, own[1], own.start(), read)}

@@ -9,7 +9,7 @@ from ..repositories import Repository
 
 FUNCTION = re.compile(r"^func (?:\((?:\w+ )?\*?(\w+)[^)]*\) )?(\w+)(?:[^\n]*\}$|.*?^\}$)", re.MULTILINE | re.DOTALL)
 TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|`[^`]*`|//[^\n]*|[][(){},]')
-ASSIGNMENT = re.compile(r"^\s*(?:(?:\} else )?if |var )?(\w+(?:, \w+)*) :?= ((?:[^\n]*[(,]\n)*[^\n]*)", re.MULTILINE)
+ASSIGNMENT = re.compile(r"^(\t+)(?:(?:\} else )?if )?(\w+(?:, \w+)*) (:?=) ((?:[^\n]*[(,]\n)*[^\n]*)", re.MULTILINE)
 READ_ARGUMENT = re.compile(r'\bd\.Get(?:Ok)?\("(\w+)"\)')
 
 
@@ -58,22 +58,37 @@ def calls(text: str, callee: str) -> Iterator[tuple[str, list[str]]]:
         yield call[1], arguments
 
 
-def origins(
-    function: str, expression: str, read: Callable[[str], set[str]], is_plain: Callable[[str], bool]
-) -> set[str]:
-    """The arguments that reach an expression through the assignments that `is_plain` allows.
+@dataclass(frozen=True)
+class Assignment:
+    at: int
+    depth: int
+    names: list[str]
+    declares: bool
+    value: str
 
-    `read` gives the arguments that a piece of code reads itself.
-    """
-    assigned = defaultdict(list)
-    for names, value in ASSIGNMENT.findall(function):
-        if is_plain(value):
-            for name in set(names.split(", ")) - {"err", "ok", "_"}:
-                assigned[name].append(value)
-    found, waiting = set(), [expression]
-    while waiting:
-        code = waiting.pop()
-        found |= read(code)
-        for name in re.findall(r'(?<![.\w"])\w+', re.sub(r'"[^"]*"', "", code)):
-            waiting += assigned.pop(name, [])
+
+def origins(function: str, expression: str, at: int, read: Callable[[str], set[str]]) -> set[str]:
+    """The arguments that reach an expression at an offset. `read` gives those that a piece of code reads itself."""
+    assignments = [
+        Assignment(match.start(), len(match[1]), match[2].split(", "), match[3] == ":=", match[4])
+        for match in ASSIGNMENT.finditer(function, 0, at)
+    ]
+    found = read(expression)
+    for name in set(re.findall(r"(?<![.\w])\w+", re.sub(r'"[^"]*"', "", expression))) - {"err", "ok"}:
+        for assignment in _in_force(function, assignments, name, at):
+            # What a request answers, or a struct holds, is no longer just the argument.
+            if "ctx" not in assignment.value and not re.search(r"\w\{", assignment.value):
+                found |= origins(function, assignment.value, assignment.at, read)
     return found
+
+
+def _in_force(function: str, assignments: list[Assignment], name: str, at: int) -> Iterator[Assignment]:
+    """The declaration that a name refers to at an offset, and the assignments since then."""
+    for assignment in reversed(assignments):
+        if name not in assignment.names:
+            continue
+        if not assignment.declares:
+            yield assignment
+        elif not re.search(rf"^\t{{0,{assignment.depth - 1}}}\}}", function[assignment.at : at], re.MULTILINE):
+            yield assignment
+            return
