@@ -20,6 +20,8 @@ pub struct FirstPlanFault<'a> {
     pub user: Node,
     /// The block that the setting comes from.
     pub source: Node,
+    /// The resource that has yet to be created: the source, or what defers it.
+    pub cause: Node,
 }
 
 /// Deferred reads leave settings unknown when the provider has objects to refresh.
@@ -28,6 +30,14 @@ pub struct LaterPlanFault<'a> {
     pub setting: ProviderArgument<'a>,
     /// There is at least one.
     pub reads: Vec<DeferredRead>,
+}
+
+impl LaterPlanFault<'_> {
+    /// Whether whatever defers the other's reads defers one of these too.
+    pub fn covers(&self, other: &Self) -> bool {
+        let is_ours = |theirs: &DeferredRead| self.reads.iter().any(|it| it.cause == theirs.cause);
+        other.reads.iter().all(is_ours)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -144,8 +154,17 @@ fn in_first_plan<'a>(
                 setting: setting.clone(),
                 user,
                 source,
+                cause: cause_of(cx, source),
             })
         })
+}
+
+fn cause_of(cx: &Context, source: Node) -> Node {
+    if !cx.declaration(source).is_data_source() {
+        return source;
+    }
+    let causes = deferral::causes(cx.eval, source);
+    causes.first().copied().unwrap_or(source)
 }
 
 fn calls_api_in_first_plan(cx: &Context, user: Node) -> bool {

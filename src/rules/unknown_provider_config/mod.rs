@@ -22,32 +22,36 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context) -> Vec<Draft> {
-    let mut drafts = Vec::new();
-    // Providers that share their data sources, as kubernetes and helm do, share a finding.
-    let mut groups: Vec<Vec<LaterPlanFault>> = Vec::new();
+    // Providers that fail for one cause, as aliases do, or kubernetes and helm, share a finding.
+    let (mut in_first_plan, mut in_later_plans) = (Vec::new(), Vec::new());
     for fault in faults::find(cx) {
         match fault {
-            Fault::InFirstPlan(fault) => drafts.push(first_plan_fails(cx, &fault)),
+            Fault::InFirstPlan(fault) => {
+                add_to_group(&mut in_first_plan, fault, |a, b| a.cause == b.cause);
+            }
             Fault::InLaterPlans(fault) => {
-                let covers = |first: &LaterPlanFault| {
-                    fault.reads.iter().all(|read| first.reads.contains(read))
-                };
-                match groups.iter_mut().find(|group| covers(&group[0])) {
-                    Some(group) => group.push(fault),
-                    None => groups.push(vec![fault]),
-                }
+                add_to_group(&mut in_later_plans, fault, LaterPlanFault::covers);
             }
         }
     }
-    drafts.extend(
-        groups
-            .iter()
-            .map(|group| later_plans_fail(cx, &group[0], &group[1..])),
-    );
-    drafts
+    let first = in_first_plan
+        .iter()
+        .map(|group| first_plan_fails(cx, &group[0], &group[1..]));
+    let later = in_later_plans
+        .iter()
+        .map(|group| later_plans_fail(cx, &group[0], &group[1..]));
+    first.chain(later).collect()
 }
 
-fn first_plan_fails(cx: &Context, fault: &FirstPlanFault) -> Draft {
+/// Adds a fault to the group whose first one covers it, or starts a group.
+fn add_to_group<T>(groups: &mut Vec<Vec<T>>, fault: T, covers: impl Fn(&T, &T) -> bool) {
+    match groups.iter_mut().find(|group| covers(&group[0], &fault)) {
+        Some(group) => group.push(fault),
+        None => groups.push(vec![fault]),
+    }
+}
+
+fn first_plan_fails(cx: &Context, fault: &FirstPlanFault, others: &[FirstPlanFault]) -> Draft {
     let ProviderArgument { path, site } = &fault.setting;
     let name = |node| {
         cx.program
@@ -83,11 +87,17 @@ fn first_plan_fails(cx: &Context, fault: &FirstPlanFault) -> Draft {
     .advice(format!(
         "Move `{user}` into a configuration that is applied after `{source}` exists, or {way_out}."
     ))
-    .needs([Need::at_plan(fault.user, fault.source)])
+    .needs(
+        [fault]
+            .into_iter()
+            .chain(others)
+            .map(|it| Need::at_plan(it.user, it.source)),
+    )
     .related([
         cx.header(fault.user, "calls the API during the plan"),
         cx.header(fault.source, "known only after apply"),
     ])
+    .related(others.iter().map(|other| unknown_too(&other.setting)))
     .chain([
         wording::link(source, "leaves unknown", &setting),
         wording::link(&setting, "is needed at plan by", user),
@@ -103,6 +113,12 @@ fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFau
     };
     let (provider, data_source_name, cause_name) =
         (name(site.node), name(data_source), name(cause));
+    let mut reads = fault.reads.clone();
+    for read in others.iter().flat_map(|other| &other.reads) {
+        if !reads.contains(read) {
+            reads.push(*read);
+        }
+    }
     let effect = if traits::dials_localhost_without(cx.declaration(site.node).type_name(), path) {
         "dials localhost".to_owned()
     } else {
@@ -127,17 +143,12 @@ fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFau
          configuration of its own."
     ))
     .related(
-        fault
-            .reads
+        reads
             .iter()
             .map(|read| cx.header(read.data_source, "read only at apply")),
     )
     .related([cx.header(cause, "any change to this defers the read")])
-    .related(
-        others
-            .iter()
-            .map(|other| Mark::at(&other.setting.site, "unknown here too")),
-    )
+    .related(others.iter().map(|other| unknown_too(&other.setting)))
     .chain([
         wording::link(&cause_name, "defers", &data_source_name),
         wording::link(
@@ -146,5 +157,9 @@ fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFau
             format!("{provider}.{path}"),
         ),
     ])
-    .patches(fixes::use_the_resources(cx, &fault.reads))
+    .patches(fixes::use_the_resources(cx, &reads))
+}
+
+fn unknown_too(setting: &ProviderArgument) -> Mark {
+    Mark::at(&setting.site, "unknown here too")
 }
