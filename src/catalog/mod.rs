@@ -20,7 +20,7 @@ use std::borrow::Cow;
 
 pub use names::{identity, links};
 pub use providers::Catalog;
-pub use schemas::{Attribute, Schema, Shape, Source, schema};
+pub use schemas::{Attribute, Schema, Shape, Source, outline, schema};
 
 use crate::terraform::Mode;
 

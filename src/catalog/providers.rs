@@ -1,7 +1,7 @@
 //! The catalog, as the language asks for it.
 
 use super::names::identity;
-use super::schemas::{Attribute, Shape, Source, schema};
+use super::schemas::{Attribute, Shape, Source, outline, schema};
 use super::traits;
 use crate::terraform::Mode;
 use crate::terraform::evaluation::ProviderFacts;
@@ -12,10 +12,26 @@ fn attribute(mode: Mode, type_name: &str, path: &str) -> Option<Attribute> {
     schema(mode, type_name)?.attribute(path)
 }
 
+/// What lies within a computed attribute is computed too, so the paths around one matter.
+fn outer_paths(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('.').map(|(end, _)| &path[..end])
+}
+
+fn is_computed_without_schema(mode: Mode, type_name: &str, path: &str) -> bool {
+    if matches!(path, "id" | "arn") {
+        return true;
+    }
+    let mut paths = outer_paths(path).chain([path]);
+    match outline(mode, type_name) {
+        Some(outline) => paths.any(|path| outline.is_set_at_apply(path)),
+        None => mode == Mode::Managed && paths.next().is_some_and(traits::is_named_like_an_address),
+    }
+}
+
 impl ProviderFacts for Catalog {
     fn is_computed(&self, mode: Mode, type_name: &str, path: &str) -> bool {
         let Some(schema) = schema(mode, type_name) else {
-            return matches!(path, "id" | "arn");
+            return is_computed_without_schema(mode, type_name, path);
         };
         let is_computed = |path: &str| match schema.attribute(path) {
             Some(attribute) if attribute.known_at_plan => false,
@@ -31,9 +47,7 @@ impl ProviderFacts for Catalog {
             }) => matches!(path, "id" | "name"),
             _ => false,
         };
-        // What lies within a computed attribute is computed too.
-        let mut outer_paths = path.match_indices('.').map(|(end, _)| &path[..end]);
-        is_computed(path) || outer_paths.any(is_computed)
+        is_computed(path) || outer_paths(path).any(is_computed)
     }
 
     fn is_never_null(&self, type_name: &str, path: &str) -> bool {

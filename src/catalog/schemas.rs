@@ -1,12 +1,19 @@
 //! The attributes of each type: their shape, who sets them, and what a plan does with them.
 
 use super::table::{Section, Table};
+use super::traits;
 use crate::terraform::Mode;
 
 pub(super) const SCHEMAS: Table = Table(include_str!("data/schemas.tsv"));
 
-/// The schema of a type, or `None` for a type outside the catalog.
+/// The schema of a type whose provider was asked for plans, so that it says what a plan does.
 pub fn schema(mode: Mode, type_name: &str) -> Option<Schema> {
+    outline(mode, type_name).filter(|_| !traits::is_only_outlined(type_name))
+}
+
+/// The schema of any type in the catalog. It may have been read from documentation: then it may
+/// lack attributes, call one optional that the provider fills in, and tells of no replacement.
+pub fn outline(mode: Mode, type_name: &str) -> Option<Schema> {
     let section = SCHEMAS.section(&super::key(mode, type_name));
     (!section.is_empty()).then_some(Schema(section))
 }
@@ -21,14 +28,32 @@ pub struct Schema(Section);
 
 impl Schema {
     /// An attribute or nested block, by a dotted path with no indexes, such as `metadata.name`, to
-    /// four levels.
+    /// four levels. It is `None` too where its shape is not known.
     pub fn attribute(&self, path: &str) -> Option<Attribute> {
+        self.code(path).and_then(Attribute::decode)
+    }
+
+    /// Whether it has an attribute, of whatever shape.
+    pub fn has(&self, path: &str) -> bool {
+        self.code(path).is_some()
+    }
+
+    /// Whether a configuration can set an attribute, of whatever shape.
+    pub(super) fn has_argument(&self, path: &str) -> bool {
+        self.code(path).is_some_and(|code| !code.contains('c'))
+    }
+
+    /// Whether only the provider sets an attribute, of whatever shape, and does so at apply.
+    pub(super) fn is_set_at_apply(&self, path: &str) -> bool {
+        self.code(path).is_some_and(|code| code.ends_with('c'))
+    }
+
+    fn code(&self, path: &str) -> Option<&'static str> {
         let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
         let [_, fields] = self.0.rows().find(|[block, _]| *block == parent)?;
         fields
             .split(' ')
             .find_map(|field| field.strip_prefix(name)?.strip_prefix(':'))
-            .and_then(Attribute::decode)
     }
 
     /// Whether a path leads to nested blocks or objects, whose own attributes are described.
@@ -87,7 +112,8 @@ impl Attribute {
             b's' => Shape::Set,
             b'm' => Shape::Map,
             b'o' => Shape::Object,
-            _ => Shape::Any,
+            b'a' => Shape::Any,
+            _ => return None,
         };
         let source = match source {
             b'r' => Source::Required,

@@ -33,7 +33,7 @@ fn every_name_and_echo_is_in_its_schema() {
     {
         let (identity, Some(schema)) = (
             identity(type_name).unwrap(),
-            schema(Mode::Managed, type_name),
+            outline(Mode::Managed, type_name),
         ) else {
             continue;
         };
@@ -42,7 +42,7 @@ fn every_name_and_echo_is_in_its_schema() {
             .chain(&identity.echoes)
             .chain(&identity.scope)
         {
-            assert!(schema.attribute(path).is_some(), "{type_name}.{path}");
+            assert!(schema.has(path), "{type_name}.{path}");
         }
     }
 }
@@ -118,6 +118,48 @@ fn knows_which_computed_attributes_a_plan_has() {
             expected,
             "{type_name}.{path}"
         );
+    }
+}
+
+#[test]
+fn a_provider_that_was_never_asked_for_a_plan_has_only_an_outline() {
+    use changes::{Effect, Setting};
+
+    assert!(schema(Mode::Managed, "vault_mount").is_none());
+    assert!(outline(Mode::Managed, "vault_mount").unwrap().has("path"));
+    let (old, new) = (Setting::Text("a"), Setting::Text("b"));
+    let effect = changes::effect_beside("vault_mount", "description", old, new, &|_| None);
+    assert_eq!(effect, Effect::Unsure);
+}
+
+#[test]
+fn exactly_the_providers_with_no_changes_are_only_outlined() {
+    let provider = |name: &'static str| name.split('_').next();
+    let probed: std::collections::BTreeSet<_> = changes::CHANGES.keys().map(provider).collect();
+    for name in super::schemas::managed_types().filter(|name| *name != "terraform_data") {
+        let is_probed = probed.contains(&provider(name));
+        assert_ne!(traits::is_only_outlined(name), is_probed, "{name}");
+    }
+}
+
+#[test]
+fn a_shape_on_which_releases_disagree_is_not_told() {
+    let zone = outline(Mode::Managed, "cloudflare_zone").unwrap();
+    assert!(zone.has("plan") && zone.attribute("plan").is_none());
+}
+
+#[test]
+fn without_a_schema_few_attributes_count_as_computed() {
+    use crate::terraform::evaluation::ProviderFacts;
+
+    for (type_name, path, expected) in [
+        ("databricks_mws_workspaces", "workspace_url", true),
+        ("databricks_mws_workspaces", "deployment_name", false),
+        ("acme_cluster", "kube_config.host", true),
+        ("acme_cluster", "size", false),
+    ] {
+        let is_computed = Catalog.is_computed(Mode::Managed, type_name, path);
+        assert_eq!(is_computed, expected, "{type_name}.{path}");
     }
 }
 

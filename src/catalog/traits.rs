@@ -62,6 +62,7 @@ struct Data {
     never_null: Vec<String>,
     output_endings: Vec<String>,
     always_text: Vec<String>,
+    address_endings: Vec<String>,
     connection_words: Vec<String>,
     providers: ProviderFacts,
     types: BTreeMap<Trait, Vec<String>>,
@@ -74,6 +75,7 @@ struct Data {
 #[serde(deny_unknown_fields)]
 struct ProviderFacts {
     with_links: Vec<String>,
+    only_outlined: Vec<String>,
     dial_localhost_by_default: Vec<String>,
     configured_like: BTreeMap<String, String>,
 }
@@ -164,6 +166,12 @@ pub(super) fn is_named_like_text(attribute: &str) -> bool {
     lists(&DATA.always_text, attribute)
 }
 
+/// Whether an attribute is named like an address that a service hands out, such as `api_endpoint`.
+pub(super) fn is_named_like_an_address(attribute: &str) -> bool {
+    let mut endings = DATA.address_endings.iter();
+    endings.any(|ending| attribute.ends_with(ending))
+}
+
 /// The argument that names the file which a resource of this type writes.
 pub(super) fn written_file(type_name: &str) -> Option<&'static str> {
     DATA.written_file.get(type_name).map(String::as_str)
@@ -192,7 +200,13 @@ pub fn is_connection_setting(path: &str) -> bool {
 
 /// Whether the catalog knows which arguments of a provider's types name other objects.
 pub fn has_links(provider: &str) -> bool {
-    lists(&DATA.providers.with_links, provider)
+    lists(&DATA.providers.with_links, provider) || lists(&DATA.providers.only_outlined, provider)
+}
+
+/// Whether the schemas of a type's provider were only read, and never tried in a plan.
+pub fn is_only_outlined(type_name: &str) -> bool {
+    let provider = type_name.split('_').next().unwrap_or_default();
+    lists(&DATA.providers.only_outlined, provider)
 }
 
 /// Whether a provider that lacks this setting connects to `localhost`.

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arguments::{differences, placement, value_at};
 use super::likeness::{Comparer, Likeness, Manner};
 use super::step::{Difference, Extent, Fate, Object, Step};
-use crate::catalog;
 use crate::catalog::lifetimes::{self, Kinship, Worth};
+use crate::catalog::{self, traits};
 use crate::terraform::budget::Budget;
 use crate::terraform::program::Program;
 use crate::terraform::rehearsal::{Address, Key};
@@ -50,7 +50,10 @@ struct Resemblance {
 
 /// What the user calls an object, if its type has such an argument.
 pub fn name_of(object: &Object) -> Option<Val> {
-    let argument = catalog::identity(&object.kind).map(|identity| identity.name_argument);
+    // Where no change is known to replace an object, namesakes in two places would pass for one.
+    let identity =
+        catalog::identity(&object.kind).filter(|_| !traits::is_only_outlined(&object.kind));
+    let argument = identity.map(|identity| identity.name_argument);
     let fallbacks = ["name", "metadata.name"];
     let mut paths = argument.into_iter().chain(fallbacks);
     paths.find_map(|path| value_at(&object.arguments, path))

@@ -45,7 +45,7 @@ impl<'a> Context<'a> {
     /// What the catalog says of an attribute of a resource.
     pub fn schema_of(&self, resource: Node, path: &str) -> Option<Attribute> {
         let resource = self.declaration(resource);
-        catalog::schema(resource.mode()?, resource.type_name())?.attribute(path)
+        catalog::outline(resource.mode()?, resource.type_name())?.attribute(path)
     }
 
     pub fn has_trait(&self, node: Node, wanted: Trait) -> bool {

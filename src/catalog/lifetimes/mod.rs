@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use super::identity;
 use super::patterns::{ByType, expand, matches};
-use super::schemas::{managed_types, schema};
-use super::{Source, identity};
+use super::schemas::{managed_types, outline};
 use crate::terraform::Mode;
 
 #[cfg(test)]
@@ -113,9 +113,7 @@ fn types_with(argument: &str, patterns: &[String]) -> Vec<String> {
 }
 
 fn has_argument(type_name: &str, path: &str) -> bool {
-    schema(Mode::Managed, type_name)
-        .and_then(|schema| schema.attribute(path))
-        .is_some_and(|attribute| attribute.source != Source::Computed)
+    outline(Mode::Managed, type_name).is_some_and(|outline| outline.has_argument(path))
 }
 
 /// Whether the cloud refuses to delete an object while this argument of another names it.

@@ -58,13 +58,28 @@ static KUBERNETES: LazyLock<Vec<Order>> = LazyLock::new(|| {
     ])
 });
 
-/// The built-in orders whose dependents are of this type's provider.
+static OTHERS: LazyLock<Vec<Order>> = LazyLock::new(|| {
+    parse(&[
+        include_str!("data/azuread.toml"),
+        include_str!("data/databricks.toml"),
+        include_str!("data/github.toml"),
+        include_str!("data/keycloak.toml"),
+        include_str!("data/oci.toml"),
+        include_str!("data/snowflake.toml"),
+        include_str!("data/vault.toml"),
+    ])
+});
+
+/// The built-in orders among which are those of this type's provider.
 pub fn built_in(type_name: &str) -> &'static [Order] {
     match type_name.split('_').next() {
         Some("aws") => &AWS,
         Some("azurerm") => &AZURE,
         Some("google") => &GOOGLE,
         Some("kubernetes" | "kubectl" | "helm") => &KUBERNETES,
+        Some("azuread" | "databricks" | "github" | "keycloak" | "oci" | "snowflake" | "vault") => {
+            &OTHERS
+        }
         _ => &[],
     }
 }

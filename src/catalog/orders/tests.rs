@@ -1,5 +1,5 @@
 use super::*;
-use crate::catalog::schema;
+use crate::catalog::outline;
 use crate::terraform::Mode;
 
 /// Types of providers that the catalog has no schemas for.
@@ -11,7 +11,7 @@ const NEWER: [(&str, &str); 1] = [(
 )];
 
 pub fn all() -> impl Iterator<Item = &'static Order> {
-    ["aws", "azurerm", "google", "kubernetes"]
+    ["aws", "azurerm", "google", "kubernetes", "vault"]
         .into_iter()
         .flat_map(built_in)
 }
@@ -34,7 +34,7 @@ pub fn has(type_name: &str, steps: &[String]) -> bool {
     let path = steps[..steps.len().min(4)].join(".");
     UNCHECKED.contains(&type_name)
         || NEWER.contains(&(type_name, &path))
-        || schema(Mode::Managed, type_name).is_some_and(|s| s.attribute(&path).is_some())
+        || outline(Mode::Managed, type_name).is_some_and(|outline| outline.has(&path))
 }
 
 fn paths_of(order: &Order, side: Side) -> impl Iterator<Item = &[Path]> {
@@ -58,7 +58,7 @@ fn every_type_and_argument_is_in_the_schemas() {
         let mut types = Vec::new();
         for pattern in order.types(side) {
             let is_known =
-                |name: &&str| schema(pattern.mode, name).is_some() || UNCHECKED.contains(name);
+                |name: &&str| outline(pattern.mode, name).is_some() || UNCHECKED.contains(name);
             match type_matching(pattern).filter(is_known) {
                 Some(name) => types.push(name),
                 None => mistakes.push(format!("no type {}", pattern.name)),

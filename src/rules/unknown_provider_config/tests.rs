@@ -144,3 +144,38 @@ fn a_lookup_through_another_provider_configuration_is_not_replaced() {
     assert_eq!(findings.len(), 1);
     assert!(findings[0].fix.is_none());
 }
+
+#[test]
+fn aliases_that_wait_for_one_resource_share_a_finding() {
+    let aliases = |host: &str, user: &str| {
+        let mut main = String::from("resource \"aws_eks_cluster\" \"main\" { name = \"shop\" }\n");
+        for alias in ["a", "b", "c"] {
+            main += &format!(
+                r#"
+data "aws_eks_cluster" "{alias}" {{ name = aws_eks_cluster.main.id }}
+provider "kubernetes" {{
+  alias = "{alias}"
+  host  = {}.endpoint
+}}
+resource "{user}" "{alias}" {{ provider = kubernetes.{alias} }}
+"#,
+                host.replace("ALIAS", alias)
+            );
+        }
+        Vec::from_iter(findings_in(&main).iter().map(|finding| finding.severity))
+    };
+    let (resource, lookup) = ("aws_eks_cluster.main", "data.aws_eks_cluster.ALIAS");
+    assert_eq!(aliases(resource, "kubernetes_manifest"), [Severity::Error]);
+    assert_eq!(aliases(lookup, "kubernetes_manifest"), [Severity::Error]);
+    assert_eq!(aliases(lookup, "kubernetes_secret"), [Severity::Warning]);
+}
+
+#[test]
+fn the_address_of_a_type_outside_the_catalog_is_unknown_too() {
+    let rest = "resource \"acme_cluster\" \"main\" {}\ndata \"kubernetes_nodes\" \"all\" {}";
+    assert_eq!(
+        severities("acme_cluster.main.endpoint", rest),
+        [Severity::Error]
+    );
+    assert_eq!(severities("acme_cluster.main.label", rest), []);
+}

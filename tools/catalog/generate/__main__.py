@@ -1,11 +1,8 @@
 """Generates src/catalog/data/ from provider binaries and public repositories. See docs/catalog.md."""
 
 import argparse
-import json
 import logging
-import subprocess
-import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -15,46 +12,26 @@ from . import (
     evidence,
     identities,
     links,
+    outlines,
     probe,
     provider_facts,
     repositories,
     schemas,
     survey,
+    tables,
     wiring,
 )
+from .cache import cached
 from .experiments import Observations
-from .schemas import Json, Schemas
+from .schemas import Schemas
 
-log = logging.getLogger(__name__)
-
-DATA = Path(__file__).parents[3] / "src/catalog/data"
 PROVIDERS = ("aws", "azurerm", "google", "helm", "kubernetes", "local", "null", "random", "time", "tls")
-
-
-def cached(cache: Path, name: str, compute: Callable[[], Json]) -> Json:
-    file = cache / f"{name}.json"
-    if not file.exists():
-        log.info("working out %s", name)
-        file.write_text(json.dumps(compute()))
-    return json.loads(file.read_text())
-
-
-def dump_schemas(plugins: Path) -> Json:
-    configuration = {
-        "terraform": {"required_providers": {name: {"source": f"hashicorp/{name}"} for name in PROVIDERS}},
-        "resource": {"terraform_data": {"built_in": {}}},
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "main.tf.json").write_text(json.dumps(configuration))
-        terraform = partial(subprocess.run, cwd=folder, check=True, stdout=subprocess.PIPE)
-        terraform(["terraform", "init", f"-plugin-dir={plugins}"])
-        return json.loads(terraform(["terraform", "providers", "schema", "-json"]).stdout)
 
 
 def ask_providers(plugins: Path, cache: Path) -> tuple[Schemas, dict[str, Observations]]:
     binaries = [max(plugins.glob(f"*/hashicorp/{name}/*/*/terraform-provider-*")) for name in PROVIDERS]
     versions = "+".join(binary.name.rpartition("_")[2] for binary in binaries)
-    dump = cached(cache, f"schemas-{versions}", partial(dump_schemas, plugins))
+    dump = cached(cache, f"schemas-{versions}", partial(schemas.dump, plugins, dict.fromkeys(PROVIDERS, ">= 0")))
     types = schemas.read(dump)
     observations: dict[str, Observations] = {}
     for name, binary in zip(PROVIDERS, binaries, strict=True):
@@ -74,9 +51,7 @@ def fill_in_replacement(types: Schemas, documented: dict[str, list[str]]) -> Non
 
 
 def write(name: str, rows: Iterable[tuple[str, ...]]) -> None:
-    lines = sorted("\t".join(row) + "\n" for row in rows)
-    (DATA / name).write_text("".join(lines), newline="\n")
-    log.info("%s: %d lines", name, len(lines))
+    tables.write(tables.DATA / name, rows, lambda provider: provider not in outlines.PROVIDERS)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from .identities import Identities, Identity
 from .links import Links
-from .schemas import Attribute, Schemas
+from .schemas import Attribute, Json, Schemas
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ CORRECTIONS = tomllib.loads((Path(__file__).parent.parent / "corrections.toml").
 
 def checked(entry: str, matches: list[T]) -> list[T]:
     if not matches:
-        log.warning("corrections.toml: nothing matches `%s`", entry)
+        log.warning("nothing matches the correction `%s`", entry)
     return matches
 
 
@@ -41,17 +41,17 @@ def correct_schemas(schemas: Schemas) -> None:
                     setattr(attribute, flag, True)
 
 
-def correct_identities(identities: Identities, schemas: Schemas) -> None:
-    for types in CORRECTIONS["unnamed"]:
+def correct_identities(identities: Identities, schemas: Schemas, corrections: Json = CORRECTIONS) -> None:
+    for types in corrections.get("unnamed", []):
         for key in checked(types, matching(identities, types)):
             del identities[key]
-    for types, changes in CORRECTIONS["identities"].items():
+    for types, changes in corrections.get("identities", {}).items():
         for key in checked(types, matching(schemas, types)):
             identities[key] = Identity(**(vars(identities[key]) if key in identities else {}) | changes)
 
 
-def correct_links(links: Links, identities: Identities, schemas: Schemas) -> None:
-    for entry in CORRECTIONS["not_links"]:
+def correct_links(links: Links, identities: Identities, schemas: Schemas, corrections: Json = CORRECTIONS) -> None:
+    for entry in corrections.get("not_links", []):
         types, arguments, targets = entry.split()
         matches = [
             (found, target)
@@ -62,7 +62,7 @@ def correct_links(links: Links, identities: Identities, schemas: Schemas) -> Non
         ]
         for found, target in checked(entry, matches):
             found.remove(target)
-    for entry in CORRECTIONS["links"]:
+    for entry in corrections.get("links", []):
         types, arguments, *targets = entry.split()
         parts = (target.partition(".") for target in targets)
         named = {(target, attribute or identities[target].name) for target, _, attribute in parts}

@@ -1,8 +1,13 @@
 """Provider schemas, as `terraform providers schema -json` prints them."""
 
+import json
+import subprocess
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 Json = Any
@@ -10,6 +15,9 @@ Json = Any
 MAX_DEPTH = 4
 MODES = {"resource_schemas": "", "data_source_schemas": "data.", "ephemeral_resource_schemas": "ephemeral."}
 SHAPES = {"list": "l", "tuple": "l", "set": "s", "map": "m", "object": "o", "single": "o", "group": "o"}
+# What stands for a type constraint where the documentation tells none, and where releases disagree.
+UNKNOWN_TYPE = "unknown"
+DISPUTED_TYPE = "disputed"
 
 
 class Source(Enum):
@@ -35,6 +43,8 @@ class Attribute:
 
     @property
     def shape(self) -> str:
+        if self.type in (UNKNOWN_TYPE, DISPUTED_TYPE):
+            return "?"
         if isinstance(self.type, str):
             return "a" if self.type == "dynamic" else "p"
         return SHAPES[self.type[0]]
@@ -49,7 +59,7 @@ class Attribute:
 
     @property
     def holds_text(self) -> bool:
-        return self.type in ("string", ["list", "string"], ["set", "string"])
+        return self.type in ("string", ["list", "string"], ["set", "string"]) or (self.shape == "?" and not self.fields)
 
 
 @dataclass
@@ -125,6 +135,17 @@ def read_block(raw: Json) -> dict[str, Attribute]:
         fields[name] = Attribute(source, nest(block["nesting_mode"], inner), is_block=True, fields=inner)
         fields[name].at_most_one = block.get("max_items") == 1
     return fields
+
+
+def dump(plugins: Path, versions: dict[str, str]) -> Json:
+    """conda-forge installs every provider under `hashicorp/`."""
+    required = {name: {"source": f"hashicorp/{name}", "version": version} for name, version in versions.items()}
+    configuration = {"terraform": {"required_providers": required}, "resource": {"terraform_data": {"built_in": {}}}}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "main.tf.json").write_text(json.dumps(configuration))
+        terraform = partial(subprocess.run, cwd=folder, check=True, stdout=subprocess.PIPE)
+        terraform(["terraform", "init", f"-plugin-dir={plugins}"])
+        return json.loads(terraform(["terraform", "providers", "schema", "-json"]).stdout)
 
 
 def read(dump: Json) -> Schemas:
