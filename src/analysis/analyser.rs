@@ -147,7 +147,8 @@ impl<'a> Analyser<'a> {
         let folder = &program.module(ModuleInstance::ROOT).folder;
         let terms = Terms::new(program.budget.clone());
         let eval = Evaluation::new(program, &terms, &Catalog).reading(self.loader.tree);
-        let cx = Context::new(&eval, &settings.orders);
+        let root = || self.root(folder);
+        let cx = Context::new(&eval, &settings.orders, &root);
 
         let around = Surroundings {
             before: &|folder| {

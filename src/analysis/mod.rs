@@ -9,6 +9,7 @@ mod breaking;
 mod containment;
 mod drawing;
 mod fixing;
+mod grouping;
 pub mod ignores;
 mod masking;
 mod mended_base;
@@ -102,7 +103,20 @@ impl Report {
             mut skipped,
             roots,
         } = run;
-        let mut findings: Vec<Finding> = placed.into_iter().map(|placed| placed.finding).collect();
+        let (mut findings, mut causes) = (Vec::new(), Vec::new());
+        for mut placed in placed {
+            if let Some((excuse, _)) = placed.excuse {
+                placed.finding.why += &format!(" {}", excuse.sentence());
+            }
+            findings.push(placed.finding);
+            causes.push(placed.shared_cause);
+        }
+        ignores::mark(
+            &mut findings,
+            analyser.loader.tree,
+            analyser.options.settings,
+        );
+        let mut findings = grouping::by_cause(findings.into_iter().zip(causes));
         findings.sort_by_cached_key(|finding| {
             let place = &finding.place;
             (
@@ -113,11 +127,6 @@ impl Report {
                 finding.fingerprint.clone(),
             )
         });
-        ignores::mark(
-            &mut findings,
-            analyser.loader.tree,
-            analyser.options.settings,
-        );
 
         let mut declared = BTreeMap::new();
         for folder in findings.iter().map(|finding| &finding.module) {

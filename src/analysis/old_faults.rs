@@ -51,7 +51,7 @@ impl OldFaults {
         let mut old = FxHashSet::default();
         for placed in all {
             if !self.has(placed) && !answers.has_only_moved(placed, &self.blocks) {
-                answers.spare(head, placed);
+                answers.weigh(head, placed);
             } else if !answers.tell_if_set_off(placed) {
                 old.insert(placed.finding.fingerprint.clone());
             }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::masking::without_values;
 use super::patching::{as_fix, as_one_fix};
 use crate::finding::{Finding, Fix, Place, Severity, fingerprint};
-use crate::rules::{Draft, FileDraft, FileMark, Lack, Mark, Need, Rule};
+use crate::rules::{Draft, Excuse, FileDraft, FileMark, Lack, Mark, Moment, Need, Needs, Rule};
 use crate::settings::Settings;
 use crate::terraform::program::{ModuleInstance, Node, Program};
 use crate::terraform::syntax::{SourceFile, Span};
@@ -38,6 +38,18 @@ pub struct Placed {
     /// Addresses as they are seen from the root.
     pub missing_edges: Vec<(String, String)>,
     pub dependences: Vec<Dependence>,
+    /// Why it is only a note, and what it would be otherwise.
+    pub excuse: Option<(Excuse, Severity)>,
+    pub shared_cause: Option<SharedCause>,
+}
+
+/// The findings that have this in common make one comment.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum SharedCause {
+    /// One mistake, among the findings of one rule and module.
+    Mistake(String),
+    /// One line or new environment, which sets off older faults of any kind.
+    SetsOff(String),
 }
 
 /// A [`Need`] in terms that hold in any program with its module.
@@ -47,7 +59,8 @@ pub struct Dependence {
     pub folder: String,
     pub user: String,
     pub needed: String,
-    pub is_race: bool,
+    pub moment: Moment,
+    pub only_to_exist: bool,
     /// The folder of the user's own module, and its address there.
     pub user_block: (String, String),
 }
@@ -58,7 +71,8 @@ impl Dependence {
         Need {
             user,
             needed,
-            is_race,
+            moment,
+            only_to_exist,
         }: Need,
     ) -> Self {
         let owner =
@@ -67,7 +81,8 @@ impl Dependence {
             folder: program.module(owner).folder.clone(),
             user: program.address_from(owner, user),
             needed: program.address_from(owner, needed),
-            is_race,
+            moment,
+            only_to_exist,
             user_block: program.folder_and_address(user),
         }
     }
@@ -82,12 +97,21 @@ impl Placed {
             && ours.chain.iter().any(|link| !theirs.chain.contains(link))
     }
 
-    /// Lowers it to a note, unless the settings give its rule a severity, and says why.
-    pub fn make_a_note(&mut self, settings: &Settings, reason: &str) {
+    /// Lowers it to a note, unless the settings give its rule a severity.
+    pub fn excuse(&mut self, settings: &Settings, excuse: Excuse) {
         let finding = &mut self.finding;
-        let chosen = settings.severity(&finding.rule, Severity::Note);
-        finding.severity = chosen.unwrap_or(Severity::Note);
-        finding.why += &format!(" {reason}");
+        if finding.severity > Severity::Note {
+            self.excuse = Some((excuse, finding.severity));
+            let chosen = settings.severity(&finding.rule, Severity::Note);
+            finding.severity = chosen.unwrap_or(Severity::Note);
+        }
+    }
+
+    /// Gives it back the severity that it had before its excuse.
+    pub fn withdraw_excuse(&mut self) {
+        if let Some((_, severity)) = self.excuse.take() {
+            self.finding.severity = severity;
+        }
     }
 
     /// The fingerprint that it would have in another folder.
@@ -153,8 +177,10 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
         fix: None,
         ignored: None,
     };
-    Some(Placed {
+    let mut placed = Placed {
         finding,
+        excuse: None,
+        shared_cause: draft.cause.map(SharedCause::Mistake),
         root: program.module(ModuleInstance::ROOT).folder.clone(),
         involved,
         causes: Vec::new(),
@@ -177,7 +203,11 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
             .iter()
             .map(|need| Dependence::of(program, *need))
             .collect(),
-    })
+    };
+    if let Some(excuse) = draft.excuse {
+        placed.excuse(settings, excuse);
+    }
+    Some(placed)
 }
 
 /// `root` is the folder whose analysis found it. `None` if the settings exclude its file.
@@ -223,7 +253,14 @@ pub fn place_in_files(
         fix: None,
         ignored: None,
     };
+    // The indexes of one block that fail together lack the same guard.
+    let block = finding
+        .addresses
+        .first()
+        .filter(|_| rule.needs() == Needs::Failure);
     Some(Placed {
+        excuse: None,
+        shared_cause: block.cloned().map(SharedCause::Mistake),
         finding,
         root: root.to_owned(),
         involved: Vec::new(),

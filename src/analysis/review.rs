@@ -13,7 +13,7 @@ use super::breaking::{BreakingChange, breaking_changes};
 use super::containment::on_large_stacks;
 use super::mended_base::MendedBase;
 use super::old_faults::OldFaults;
-use super::placing::{Placed, place_in_files};
+use super::placing::{Placed, SharedCause, place_in_files};
 use super::planning::Questions;
 use super::run::Run;
 use super::{Cache, Options, Report, planning, proof};
@@ -109,11 +109,18 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             let finding = &mut placed.finding;
             let raised = options.settings.severity(&finding.rule, Severity::Warning);
             finding.severity = finding.severity.max(raised.unwrap_or(Severity::Note));
+            placed.excuse = None;
         }
         new.append(&mut unparsed);
         run.placed = anchor(&before, &after, new);
         run.placed.append(&mut planned.placed);
-        run.placed.extend(old);
+        // A new finding never joins an old one, which would hide it.
+        run.placed.extend(old.into_iter().map(|mut placed| {
+            if let Some(SharedCause::Mistake(mistake)) = &mut placed.shared_cause {
+                mistake.insert_str(0, "older: ");
+            }
+            placed
+        }));
 
         let mut introduced = Report::new(&after, run);
         let older = introduced

@@ -88,7 +88,31 @@ impl<'a> CloudId<'a> {
                 }
             }
         }
+        let other_spellings = self.other_names_in_arn(type_name).into_iter();
+        names.extend(other_spellings.map(|name| EmbeddedName {
+            name,
+            project: None,
+        }));
         names
+    }
+
+    /// The name in `role/PATH/NAME`, and one that starts sooner: `alias/NAME`, or `/NAME` in
+    /// `parameter/NAME`.
+    fn other_names_in_arn(&self, type_name: &str) -> Vec<Value> {
+        let last = self.segments.len().saturating_sub(1);
+        if last <= ARN_RESOURCE
+            || self.segments[0].text != "arn"
+            || !is_word_for(type_name, &self.segments[ARN_RESOURCE].text)
+        {
+            return Vec::new();
+        }
+        let after_word = self.join(ARN_RESOURCE + 1, last);
+        match self.segments[ARN_SERVICE].text.as_str() {
+            "iam" if last > ARN_RESOURCE + 1 => vec![self.join(last, last)],
+            "kms" => vec![self.join(ARN_RESOURCE, last)],
+            "ssm" => vec![self.terms.template([self.terms.string("/"), after_word])],
+            _ => Vec::new(),
+        }
     }
 
     fn is_name_of(&self, type_name: &str, first: usize, last: usize) -> bool {
@@ -165,10 +189,11 @@ impl<'a> CloudId<'a> {
 /// Whether a word such as `log-group` or `secrets` is what a type's name ends in.
 fn is_word_for(type_name: &str, word: &str) -> bool {
     let (word, type_name) = (word.replace('-', ""), type_name.replace('_', ""));
-    let mut singulars = ["", "s", "es"]
+    let mut singulars = [("", ""), ("s", ""), ("es", ""), ("ies", "y")]
         .into_iter()
-        .filter_map(|plural| word.strip_suffix(plural));
-    word.len() > 1 && singulars.any(|singular| type_name.trim_end_matches("v1").ends_with(singular))
+        .filter_map(|(plural, ending)| Some(word.strip_suffix(plural)?.to_owned() + ending));
+    word.len() > 1
+        && singulars.any(|singular| type_name.trim_end_matches("v1").ends_with(&singular))
 }
 
 #[cfg(test)]
@@ -205,6 +230,25 @@ mod tests {
             [""; 0]
         );
         assert_eq!(names("aws_s3_bucket", "s3://logs/today"), ["logs -"]);
+        for (type_name, id, name) in [
+            ("aws_iam_role", "arn:aws:iam::1:role/team/a/app", "app -"),
+            ("aws_kms_alias", "arn:aws:kms:r:1:alias/app", "alias/app -"),
+            (
+                "aws_ssm_parameter",
+                "arn:aws:ssm:r:1:parameter/a/b",
+                "/a/b -",
+            ),
+            (
+                "azurerm_user_assigned_identity",
+                "/x/userAssignedIdentities/app",
+                "app -",
+            ),
+        ] {
+            assert!(
+                names(type_name, id).iter().any(|found| found == name),
+                "{id}"
+            );
+        }
         assert_eq!(
             names("google_pubsub_topic", "projects/shop/topics/orders"),
             ["orders shop"]

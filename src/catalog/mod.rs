@@ -4,6 +4,7 @@ pub mod changes;
 pub mod checks;
 pub mod cloud_ids;
 pub mod documents;
+pub mod durations;
 pub mod lifetimes;
 mod names;
 pub mod orders;

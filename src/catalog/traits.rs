@@ -14,8 +14,12 @@ static DATA: LazyLock<Data> =
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trait {
-    /// Creating one takes minutes.
-    SlowToCreate,
+    /// An account has one for good, so a first apply adopts it or finds it there.
+    ExistsOnce,
+    /// It turns something on for a whole project or account, where that is mostly on already.
+    MostlyOnAlready,
+    /// Creating one only takes the time that its `create_duration` says.
+    Sleeps,
     /// A replacement is its only kind of update, and loses nothing.
     UpdatedOnlyByReplacement,
     /// It is created, or read, without a call to any service.

@@ -1,14 +1,25 @@
 //! What a rule is given.
 
+use std::cell::OnceCell;
+use std::sync::Arc;
+
 use super::draft::Mark;
-use crate::catalog::orders::Order;
+use super::timeline::Timeline;
+use crate::catalog::orders::{Constraint, Order};
 use crate::catalog::traits::{self, Trait};
 use crate::catalog::{self, Attribute};
-use crate::terraform::evaluation::Evaluation;
+use crate::environments::{Environment, Root};
+use crate::terraform::evaluation::real_inputs::{RealInputs, Setting};
+use crate::terraform::evaluation::{Evaluation, inputs};
 use crate::terraform::module::Declaration;
-use crate::terraform::program::{Graph, Node, Program};
-use crate::terraform::terms::Terms;
+use crate::terraform::program::{Graph, ModuleInstance, Node, Program, providers};
+use crate::terraform::syntax::{Block, Expr, Step};
+use crate::terraform::terms::{Condition, Terms};
 use crate::terraform::unknowns::FirstPlan;
+use crate::terraform::version::newest_pinned_meets;
+
+/// Names are compared for the real inputs of so many environments. Further ones seldom differ.
+const MAX_ENVIRONMENTS: usize = 4;
 
 /// The parts of the model for one root.
 pub struct Context<'a> {
@@ -24,10 +35,23 @@ pub struct Context<'a> {
     pub first_plan: FirstPlan<'a>,
     /// The hidden orders that the user's settings add.
     pub own_orders: &'a [Order],
+    /// When the blocks of a first apply start and end.
+    pub timeline: Timeline<'a>,
+    /// How the root is used. It is asked only where real values are needed.
+    root: &'a dyn Fn() -> Option<Arc<Root>>,
+    real_inputs: OnceCell<Vec<RealInputs>>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(eval: &'a Evaluation<'a>, own_orders: &'a [Order]) -> Self {
+    pub fn new(
+        eval: &'a Evaluation<'a>,
+        own_orders: &'a [Order],
+        root: &'a dyn Fn() -> Option<Arc<Root>>,
+    ) -> Self {
+        let is_on_by_default = |block| {
+            let is_on = eval.has_instances(block);
+            eval.condition_at(is_on, |test| inputs::by_default(eval, test)) != Condition::NEVER
+        };
         Self {
             program: eval.program,
             graph: eval.program.graph(),
@@ -35,7 +59,60 @@ impl<'a> Context<'a> {
             eval,
             first_plan: FirstPlan::new(eval),
             own_orders,
+            timeline: Timeline::new(eval.program, is_on_by_default),
+            root,
+            real_inputs: OnceCell::new(),
         }
+    }
+
+    /// The inputs of the root's first environments or, if it has none, its defaults.
+    pub fn real_inputs(&self) -> &[RealInputs] {
+        let of_environment = |environment: &Arc<Environment>| {
+            let inputs = &environment.inputs;
+            RealInputs::new(self.eval, |name| match inputs.given.get(name) {
+                Some(given) => Setting::Given(&given.value),
+                None if inputs.surely_lacks(name) => Setting::Default,
+                None => Setting::Unsure,
+            })
+        };
+        self.real_inputs.get_or_init(|| match (self.root)() {
+            Some(root) if root.environments.is_empty() => {
+                vec![RealInputs::new(self.eval, |_| Setting::Default)]
+            }
+            Some(root) => {
+                let first = root.environments.iter().take(MAX_ENVIRONMENTS);
+                first.map(of_environment).collect()
+            }
+            None => Vec::new(),
+        })
+    }
+
+    /// Whether an object is there before the first apply.
+    pub fn exists_already(&self, resource: Node) -> bool {
+        let imports_it = |import: &Block| {
+            let Some((first, steps)) = import.body.value("to").and_then(Expr::as_path) else {
+                return false;
+            };
+            let names = steps.iter().filter_map(Step::attribute);
+            let address = Vec::from_iter([first].into_iter().chain(names)).join(".");
+            let takes_every_instance = !steps.last().is_some_and(Step::is_index)
+                || import.body.value("for_each").is_some()
+                || self.eval.has_at_most_one(resource);
+            takes_every_instance
+                && self.program.find_within(ModuleInstance::ROOT, &address) == Some(resource)
+        };
+        let mut imports = self
+            .program
+            .module(ModuleInstance::ROOT)
+            .blocks_of("import");
+        self.has_trait(resource, Trait::ExistsOnce) || imports.any(imports_it)
+    }
+
+    /// Whether the release of a resource's provider that its pins lead to meets a constraint.
+    pub fn provider_meets(&self, resource: Node, constraint: Option<&Constraint>) -> bool {
+        constraint.is_none_or(|Constraint(text)| {
+            newest_pinned_meets(&providers::pins_of(self.program, resource), text)
+        })
     }
 
     pub fn declaration(&self, node: Node) -> &'a Declaration {

@@ -1,6 +1,7 @@
 //! What a rule gives back: a finding in terms of nodes and spans. `analysis` turns it into files
 //! and lines, and proves its fix.
 
+use super::excuse::Excuse;
 use crate::finding::{Link, Severity};
 use crate::terraform::edit::Splice;
 use crate::terraform::program::Node;
@@ -9,7 +10,12 @@ use crate::terraform::syntax::Span;
 
 /// The texts are those of [`crate::finding::Finding`]. They name no files.
 pub struct Draft {
+    /// The harm, if the fault is met.
     pub severity: Severity,
+    /// Why nobody need act all the same.
+    pub excuse: Option<Excuse>,
+    /// The findings of one rule and module that have the same text here make one comment.
+    pub cause: Option<String>,
     /// Where the fault is mended. Its module owns the finding. In a remote module, the place moves
     /// out to the call.
     pub place: Mark,
@@ -33,29 +39,49 @@ pub struct Draft {
     pub patches: Vec<Patch>,
 }
 
-/// A block that fails unless another exists already.
+/// A block that fails unless another is done already.
 #[derive(Clone, Copy)]
 pub struct Need {
     pub user: Node,
     pub needed: Node,
-    /// The user fails when it is created. Otherwise it is the plan that fails.
-    pub is_race: bool,
+    pub moment: Moment,
+    /// It is enough that the other exists, so an update of it is no danger.
+    pub only_to_exist: bool,
+}
+
+/// When a user fails.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    Plan,
+    Create(Race),
+    Destroy,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Race {
+    /// For how long the provider repeats the call that came too early.
+    pub retry_seconds: u32,
+    /// The two only must not overlap.
+    pub either_order: bool,
 }
 
 impl Need {
-    pub fn at_apply((user, needed): (Node, Node)) -> Self {
-        Self {
-            user,
-            needed,
-            is_race: true,
-        }
-    }
-
+    /// The user's plan needs a value that the other has only once it is applied.
     pub fn at_plan(user: Node, needed: Node) -> Self {
         Self {
             user,
             needed,
-            is_race: false,
+            moment: Moment::Plan,
+            only_to_exist: false,
+        }
+    }
+
+    pub fn to_exist(user: Node, needed: Node, moment: Moment) -> Self {
+        Self {
+            user,
+            needed,
+            moment,
+            only_to_exist: true,
         }
     }
 }
@@ -64,6 +90,8 @@ impl Draft {
     pub fn new(severity: Severity, place: Mark, message: String) -> Self {
         Self {
             severity,
+            excuse: None,
+            cause: None,
             about: vec![place.node],
             place,
             message,
@@ -77,6 +105,16 @@ impl Draft {
             needs: Vec::new(),
             patches: Vec::new(),
         }
+    }
+
+    pub fn excuse(mut self, excuse: Option<Excuse>) -> Self {
+        self.excuse = excuse;
+        self
+    }
+
+    pub fn cause(mut self, cause: impl Into<String>) -> Self {
+        self.cause = Some(cause.into());
+        self
     }
 
     pub fn why(mut self, why: impl Into<String>) -> Self {

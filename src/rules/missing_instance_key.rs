@@ -99,8 +99,9 @@ fn draft(cx: &Context, usage: &Usage, fault: &Fault) -> Draft {
             format!("The plan fails: `{user}` uses `{block}` {how}."),
         )
     };
-    let draft =
-        Draft::new(severity, Mark::at(&usage.site(), label), message).about([usage.node, target]);
+    let draft = Draft::new(severity, Mark::at(&usage.site(), label), message)
+        .about([usage.node, target])
+        .cause(cx.program.address(target));
 
     let (expr, why) = match repetition {
         Repetition::Single => {

@@ -6,10 +6,13 @@
 mod context;
 mod demand;
 mod draft;
+mod excuse;
 mod file_draft;
 mod near_name;
+mod placement;
 mod provider_aliases;
 mod surroundings;
+mod timeline;
 mod undeclared;
 mod wording;
 
@@ -37,9 +40,11 @@ mod unknown_provider_config;
 mod tests;
 
 pub use context::Context;
-pub use draft::{Draft, Mark, Need, Patch};
+pub use draft::{Draft, Mark, Moment, Need, Patch, Race};
+pub use excuse::Excuse;
 pub use file_draft::{FileDraft, FileMark, FilePatch, Lack};
 pub use surroundings::Surroundings;
+pub use timeline::Timeline;
 pub use wording::listed;
 
 use crate::finding::Severity;

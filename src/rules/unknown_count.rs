@@ -212,6 +212,7 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
     Draft::new(Severity::Error, place, message)
         .why(format!("{until}, and a plan must know {what}."))
         .advice(advice)
+        .cause(format!("{:?}", program.folder_and_address(site.node)))
         .about([outer].into_iter().chain(cause))
         .needs(cause.map(|cause| Need::at_plan(site.node, cause)))
         .related([Mark::at(site, format!("decides {what}"))])

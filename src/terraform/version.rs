@@ -77,6 +77,26 @@ impl<'a> Clause<'a> {
         Some(Self { comparison, bound })
     }
 
+    /// The highest numbers that it allows.
+    fn ceiling(self) -> [u64; 3] {
+        let bound = self.bound.numbers;
+        let mut ceiling = [u64::MAX; 3];
+        match self.comparison {
+            Comparison::Exactly | Comparison::AtMost => return bound,
+            Comparison::Pessimistic => {
+                let fixed = self.bound.precision - 1;
+                ceiling[..fixed].copy_from_slice(&bound[..fixed]);
+            }
+            Comparison::Below => {
+                let last = bound.iter().rposition(|number| *number > 0).unwrap_or(0);
+                ceiling[..last].copy_from_slice(&bound[..last]);
+                ceiling[last] = bound[last].saturating_sub(1);
+            }
+            Comparison::AtLeast | Comparison::Above | Comparison::Not => {}
+        }
+        ceiling
+    }
+
     fn allows(self, version: Version) -> bool {
         let order = version.sort_key().cmp(&self.bound.sort_key());
         match self.comparison {
@@ -102,6 +122,18 @@ pub fn parse_constraint(text: &str) -> Option<Vec<Clause<'_>>> {
         .collect()
 }
 
+/// Whether the newest release that some pins allow meets a constraint, as `init` would pick it.
+pub fn newest_pinned_meets(pins: &[Clause], constraint: &str) -> bool {
+    let numbers = pins.iter().map(|pin| pin.ceiling()).min();
+    let newest = Version {
+        numbers: numbers.unwrap_or([u64::MAX; 3]),
+        precision: 3,
+        prerelease: "",
+    };
+    let clauses = parse_constraint(constraint).unwrap_or_default();
+    clauses.iter().all(|clause| clause.allows(newest))
+}
+
 /// The newest of the versions that meets a constraint. An empty constraint allows any release.
 pub fn newest<'a>(
     versions: impl Iterator<Item = &'a str>,
@@ -123,6 +155,19 @@ pub fn newest<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pin_stands_for_the_newest_release_that_it_allows() {
+        let meets = |pin| newest_pinned_meets(&parse_constraint(pin).unwrap(), ">= 5.32");
+        assert_eq!(
+            ["", ">= 3.0", "~> 5.0", "< 6.0", "5.32.0"].map(meets),
+            [true; 5]
+        );
+        assert_eq!(
+            ["~> 4.0", "~> 5.31.0", "< 5.32", ">= 4, < 5"].map(meets),
+            [false; 4]
+        );
+    }
 
     #[test]
     fn chooses_as_terraform_does() {

@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::analyser::Analyser;
-use crate::analysis::placing::{Dependence, Placed};
+use crate::analysis::placing::{Dependence, Placed, SharedCause};
 use crate::finding::Severity;
 use crate::plan::{Fate, Step};
-use crate::rules::FileMark;
 use crate::rules::planned::Scene;
+use crate::rules::{Excuse, FileMark, Moment, Timeline};
 use crate::terraform::program::{ModuleInstance, Node};
 use crate::terraform::rehearsal::{Address, Key};
 
@@ -23,6 +23,8 @@ pub struct Answer {
     fingerprint: String,
     environment: Option<String>,
     is_deployed_once: bool,
+    /// The base has nothing of this deployment.
+    is_new: bool,
     exposure: Exposure,
     /// The folder and address of each block that the user's instances had in the base. `None` if
     /// one of them is new.
@@ -30,8 +32,7 @@ pub struct Answer {
 }
 
 enum Exposure {
-    /// One of the two does not change.
-    Spared,
+    Spared(Excuse),
     Unsure,
     /// This apply makes the user and what it needs at once.
     Met {
@@ -76,13 +77,14 @@ impl Questions {
                 .flat_map(|new| head.with_calls_around(new.node));
             blocks.for_each(|block| steps.by_block.entry(block).or_default().push(step));
         }
+        let timeline = Timeline::new(head, |block| {
+            steps.of(block).iter().any(|it| may_be_made(it))
+        });
         let mut answers = Vec::new();
         for (instance, questions) in asked {
-            answers.extend(
-                questions
-                    .iter()
-                    .filter_map(|(fingerprint, it)| steps.answer(instance, fingerprint, it)),
-            );
+            answers.extend(questions.iter().filter_map(|(fingerprint, it)| {
+                steps.answer(&timeline, instance, fingerprint, it)
+            }));
         }
         answers
     }
@@ -101,6 +103,7 @@ impl<'a> Steps<'_, 'a> {
 
     fn answer(
         &self,
+        timeline: &Timeline,
         instance: ModuleInstance,
         fingerprint: &str,
         dependence: &Dependence,
@@ -115,39 +118,55 @@ impl<'a> Steps<'_, 'a> {
                     .folder_and_address(step.old.as_ref()?.node),
             )
         };
-        let is_unchanged = |block| {
-            self.of(block)
-                .iter()
-                .all(|it| it.fate == Fate::Stays && !it.may_come_or_go())
-        };
-        let exposure = if !dependence.is_race {
-            // A data source is read late if anything changes that it waits for.
-            let awaited = match head.declaration(needed).is_data_source() {
-                true => head.graph().with_prerequisites([needed]),
-                false => FxHashSet::from_iter([needed]),
-            };
-            head.budget.spend(awaited.len());
-            let mut blocks = awaited
-                .into_iter()
-                .filter(|node| head.can_change(*node))
-                .map(|node| head.declaring_node(node));
-            if blocks.all(is_unchanged) {
-                Exposure::Spared
-            } else {
-                Exposure::Unsure
+        let spared = Exposure::Spared(Excuse::OnlyInARebuild);
+        let exposure = match dependence.moment {
+            Moment::Destroy => Exposure::Spared(Excuse::OnlyAtItsDestroy),
+            _ if dependence.only_to_exist && self.exists_already(needed) => spared,
+            Moment::Plan if self.is_known_at_plan(needed) => spared,
+            Moment::Plan => Exposure::Unsure,
+            Moment::Create(_) if self.is_unchanged(user) || self.is_unchanged(needed) => spared,
+            Moment::Create(race) => {
+                // What waits for its user can never be done in time.
+                let is_timed = !head.graph().waits_for(needed, user);
+                match timeline.excuse(user, needed, race).filter(|_| is_timed) {
+                    Some(excuse) => Exposure::Spared(excuse),
+                    None => self.race(user, needed).unwrap_or(Exposure::Unsure),
+                }
             }
-        } else if is_unchanged(user) || is_unchanged(needed) {
-            Exposure::Spared
-        } else {
-            self.race(user, needed).unwrap_or(Exposure::Unsure)
         };
         Some(Answer {
             fingerprint: fingerprint.to_owned(),
             environment: self.scene.environment.map(str::to_owned),
             is_deployed_once: self.scene.is_deployed_once && self.scene.base().is_some(),
+            is_new: self.scene.base().is_none(),
             exposure,
             former_users: self.of(user).iter().map(former).collect(),
         })
+    }
+
+    fn is_unchanged(&self, block: Node) -> bool {
+        let mut steps = self.of(block).iter();
+        steps.all(|it| it.fate == Fate::Stays && !it.may_come_or_go())
+    }
+
+    fn exists_already(&self, block: Node) -> bool {
+        let is_kept = |step: &&Step| {
+            step.old.is_some() && step.forcing().next().is_none() && !step.may_come_or_go()
+        };
+        let mut steps = self.of(block).iter();
+        steps.all(|step| step.fate == Fate::Imported || is_kept(step))
+    }
+
+    fn is_known_at_plan(&self, block: Node) -> bool {
+        let head = self.scene.head();
+        // A data source is read late if anything changes that it waits for.
+        let awaited = match head.declaration(block).is_data_source() {
+            true => head.graph().with_prerequisites([block]),
+            false => FxHashSet::from_iter([block]),
+        };
+        head.budget.spend(awaited.len());
+        let mut blocks = awaited.into_iter().filter(|node| head.can_change(*node));
+        blocks.all(|node| self.is_unchanged(head.declaring_node(node)))
     }
 
     fn race(&self, user: Node, needed: Node) -> Option<Exposure> {
@@ -182,6 +201,10 @@ impl<'a> Steps<'_, 'a> {
             })
         })
     }
+}
+
+fn may_be_made(step: &Step) -> bool {
+    step.old.is_none() || step.may_come_or_go() || step.may_be_replaced()
 }
 
 fn names_in(address: &Address) -> impl Iterator<Item = &Key> {
@@ -240,6 +263,7 @@ impl Answers {
 
     /// Says so in an old finding that this change sets off, and returns whether it does.
     pub fn tell_if_set_off(&self, placed: &mut Placed) -> bool {
+        self.withdraw_excuse_if_met(placed);
         let met = self
             .of(placed)
             .iter()
@@ -248,14 +272,24 @@ impl Answers {
                     user,
                     needed,
                     cause,
-                } => Some((answer.environment.as_ref()?, user, needed, cause.as_ref()?)),
+                } => Some((
+                    answer.environment.as_ref()?,
+                    user,
+                    needed,
+                    cause.as_ref()?,
+                    answer.is_new,
+                )),
                 _ => None,
             });
         let met = Vec::from_iter(met.filter(|_| placed.finding.severity > Severity::Note));
-        let Some((_, user, needed, cause)) = met.first() else {
+        let Some((environment, user, needed, cause, is_new)) = met.first() else {
             return false;
         };
         placed.causes.insert(0, (*cause).clone());
+        placed.shared_cause = Some(SharedCause::SetsOff(match is_new {
+            true => (*environment).clone(),
+            false => format!("{}:{}", cause.file.path, cause.span.start),
+        }));
         let finding = &mut placed.finding;
         finding.why += &format!(
             " The fault is older than this change, but this apply creates `{user}` and `{needed}` at once."
@@ -266,18 +300,31 @@ impl Answers {
         true
     }
 
-    /// Makes a note of a finding that only a rebuild from nothing would meet.
-    pub fn spare(&self, head: &Analyser, placed: &mut Placed) {
-        let answers = self.of(placed);
-        let is_spared = |answer: &Answer| {
-            answer.is_deployed_once && matches!(answer.exposure, Exposure::Spared)
-        };
-        if answers.is_empty()
-            || !answers.iter().all(is_spared)
-            || placed.finding.severity == Severity::Note
+    /// A first apply may have a head start that this one lacks, since the slow blocks exist by now.
+    fn withdraw_excuse_if_met(&self, placed: &mut Placed) {
+        let is_met = |it: &Answer| !it.is_new && matches!(it.exposure, Exposure::Met { .. });
+        if placed
+            .excuse
+            .is_some_and(|(excuse, _)| excuse.is_about_timing())
+            && self.of(placed).iter().any(is_met)
         {
-            return;
+            placed.withdraw_excuse();
         }
+    }
+
+    /// Weighs a new finding by what this apply meets. In a root that is deployed once, what it does
+    /// not meet is a note.
+    pub fn weigh(&self, head: &Analyser, placed: &mut Placed) {
+        self.withdraw_excuse_if_met(placed);
+        let answers = self.of(placed);
+        let excuse_of = |answer: &Answer| match answer.exposure {
+            Exposure::Spared(excuse) if answer.is_deployed_once => Some(excuse),
+            _ => None,
+        };
+        let excuses: Option<Vec<Excuse>> = answers.iter().map(excuse_of).collect();
+        let Some(&[excuse, ..]) = excuses.as_deref() else {
+            return;
+        };
         // A module that several roots share is deployed again.
         if answers
             .iter()
@@ -286,10 +333,8 @@ impl Answers {
             return;
         }
         let users = head.with_users([placed.finding.module.clone()]);
-        if users.iter().any(|user| self.unplanned.contains(user)) {
-            return;
+        if !users.iter().any(|user| self.unplanned.contains(user)) {
+            placed.excuse(head.options.settings, excuse);
         }
-        let reason = "This apply does not meet it, but a rebuild from nothing would.";
-        placed.make_a_note(head.options.settings, reason);
     }
 }

@@ -87,7 +87,9 @@ fn speaks_for(known: &Finding, rehearsed: &Finding) -> bool {
 
 fn add(kept: &mut Placed, other: Placed) {
     let finding = &mut kept.finding;
-    finding.severity = finding.severity.max(other.finding.severity);
+    if other.finding.severity > finding.severity {
+        (finding.severity, kept.excuse) = (other.finding.severity, None);
+    }
     kept.fails_in.extend(other.fails_in);
     kept.failing_defaults.extend(other.failing_defaults);
     finding.environments.extend(other.finding.environments);

@@ -12,7 +12,7 @@ use crate::analysis::containment::contained;
 use crate::analysis::placing::Placed;
 use crate::environments::Kind;
 use crate::finding::Severity;
-use crate::rules::{self, Needs};
+use crate::rules::{self, Excuse, Needs};
 use crate::terraform::rehearsal::Existence;
 
 /// Names the environments in which each finding holds. One that holds for no input that anybody
@@ -69,8 +69,7 @@ pub fn judge(
                 .filter(|verdict| verdict.fingerprint == placed.finding.fingerprint)
                 .peekable();
             if verdicts.peek().is_some() && verdicts.all(|it| it.fault == Existence::Absent) {
-                let reason = "No environment or caller in this repository gives such inputs today.";
-                placed.make_a_note(stage.analyser.options.settings, reason);
+                placed.excuse(stage.analyser.options.settings, Excuse::InputsNobodyGives);
             }
         }
     }

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 pub use format::{
     Constraint, Level, NamePattern, Needs, Order, Requirement, Retry, Reversed, Side, Test, Tie,
 };
-pub use path::{Hop, Path, TypePattern};
+pub use path::{Hop, PROVIDER_PATH, Path, TypePattern};
 use serde::Deserialize;
 
 // A provider's files are parsed when the first of its resources is met.

@@ -4,6 +4,9 @@ use serde::Deserialize;
 
 use crate::terraform::Mode;
 
+/// As a path, it means all the settings of the resource's provider.
+pub const PROVIDER_PATH: &str = "provider";
+
 /// `aws_s3_bucket`, `data.aws_iam_role`, or a prefix such as `google_compute_*`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]

@@ -1,8 +1,10 @@
 //! Where the unknown result of a deferred read does harm.
 
 use super::hold::{self, Hold};
+use crate::catalog::lifetimes::{self, Worth};
 use crate::catalog::traits::Trait;
-use crate::rules::Context;
+use crate::rules::{Context, Excuse};
+use crate::terraform::evaluation::AttributeRead;
 use crate::terraform::module::Declaration;
 use crate::terraform::program::Node;
 use crate::terraform::program::site::{ProviderArgument, Site, top_level_name};
@@ -16,6 +18,7 @@ pub struct Harm<'a> {
     pub argument: String,
     pub site: Site<'a>,
     pub data_source: Node,
+    pub excuse: Option<Excuse>,
 }
 
 /// The worst comes first.
@@ -40,9 +43,11 @@ pub fn find<'a>(cx: &Context<'a>, hold: &Hold) -> Vec<Harm<'a>> {
 
     let mut harms = Vec::new();
     for reader in hold::readers(cx, &hold.data_sources) {
-        harms.extend(
-            unknown_instances(cx, &mut plan, reader).or_else(|| replacement(cx, &mut plan, reader)),
-        );
+        let harm = unknown_instances(cx, &mut plan, reader);
+        harms.extend(harm.or_else(|| replacement(cx, hold, &mut plan, reader)));
+    }
+    if harms.iter().any(|harm| harm.excuse.is_none()) {
+        harms.retain(|harm| harm.excuse.is_none());
     }
     harms.sort_by_cached_key(|harm| (harm.effect, cx.program.address(harm.site.node)));
     harms
@@ -68,10 +73,16 @@ fn unknown_instances<'a>(cx: &Context<'a>, plan: &mut LaterPlan, block: Node) ->
         argument,
         site,
         data_source: unknown.data_source,
+        excuse: None,
     })
 }
 
-fn replacement<'a>(cx: &Context<'a>, plan: &mut LaterPlan, block: Node) -> Option<Harm<'a>> {
+fn replacement<'a>(
+    cx: &Context<'a>,
+    hold: &Hold,
+    plan: &mut LaterPlan,
+    block: Node,
+) -> Option<Harm<'a>> {
     let resource = cx.declaration(block);
     if !resource.is_managed() || cx.has_trait(block, Trait::UpdatedOnlyByReplacement) {
         return None;
@@ -86,10 +97,40 @@ fn replacement<'a>(cx: &Context<'a>, plan: &mut LaterPlan, block: Node) -> Optio
                 argument: path,
                 site,
                 data_source: unknown.data_source,
+                excuse: excuse_for_replacing(cx, hold, block),
             });
         }
     }
     None
+}
+
+fn excuse_for_replacing(cx: &Context, hold: &Hold, victim: Node) -> Option<Excuse> {
+    let mut causes = hold.entries.iter().flat_map(|entry| &entry.causes);
+    if lifetimes::worth(cx.declaration(victim).type_name()) == Worth::Nothing {
+        Some(Excuse::NothingIsLost)
+    } else if causes.all(|cause| replaces_anyway(cx, *cause, victim)) {
+        Some(Excuse::ReplacedAnyway)
+    } else {
+        None
+    }
+}
+
+/// Whether every change replaces `cause`, and `victim` is tied for life to a value of it.
+fn replaces_anyway(cx: &Context, cause: Node, victim: Node) -> bool {
+    let forces = |block, it: &ProviderArgument| forces_replacement(cx, block, &it.path);
+    let is_unknown_read = |read: &AttributeRead| {
+        let planned = cx.first_plan.planned_value(read);
+        read.node == cause && planned.is_none_or(|value| cx.terms.may_wait_for_apply(value))
+    };
+    let reads_it = |it: &ProviderArgument| {
+        (cx.eval.reads(cx.eval.value(&it.site)).iter()).any(is_unknown_read)
+    };
+    let [of_cause, of_victim] = [cause, victim].map(|block| cx.program.provider_arguments(block));
+    cx.declaration(cause).is_managed()
+        && of_cause.iter().all(|it| forces(cause, it))
+        && of_victim
+            .iter()
+            .any(|it| forces(victim, it) && reads_it(it))
 }
 
 fn forces_replacement(cx: &Context, resource: Node, path: &str) -> bool {

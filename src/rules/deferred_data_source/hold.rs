@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::rules::Context;
+use crate::terraform::evaluation::real_inputs::RealInputs;
 use crate::terraform::module::Kind;
 use crate::terraform::program::Node;
 use crate::terraform::syntax::Argument;
@@ -46,7 +47,11 @@ impl<'a> Hold<'a> {
         if readers(cx, &data_sources).is_empty() {
             return None;
         }
-        data_sources.retain(|node| cx.eval.exists(*node) != Condition::NEVER);
+        // A file that a `for_each` reads may hold an empty list.
+        let files = RealInputs::default();
+        data_sources.retain(|node| {
+            files.condition(cx.eval, *node, cx.eval.exists(*node)) != Condition::NEVER
+        });
 
         let entries = deferring_entries(cx, holder, depends_on);
         (!entries.is_empty()).then_some(Self {

@@ -96,6 +96,7 @@ fn draft(cx: &Context, hold: &Hold, harms: &[Harm]) -> Option<Draft> {
             Mark::new(hold.holder, hold.depends_on.span, "defers the read"),
             message,
         )
+        .excuse(harm.excuse)
         .why(format!(
             "While something that it waits for has a pending change, a data source is read only at \
              apply. {effect}"

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::harm::Harm;
 use super::instances;
 use super::parties::{Partners, Party};
 use super::ties::{Pointer, Thing};
-use crate::catalog::orders::{self, Level, Needs, Order, Reversed, Side};
+use crate::catalog::orders::{self, Needs, Order, Reversed, Side};
 use crate::catalog::traits;
 use crate::finding::Severity;
-use crate::rules::Context;
+use crate::rules::{Context, placement};
 use crate::terraform::program::{ModuleInstance, Node, providers};
 use crate::terraform::syntax::Span;
 use crate::terraform::terms::Condition;
@@ -23,6 +24,7 @@ pub struct Gap<'o> {
     pub tie: Option<HeldTie<'o>>,
     /// The prerequisite waits for the dependent.
     pub is_reversed: bool,
+    pub harm: Harm,
 }
 
 pub struct HeldTie<'o> {
@@ -37,12 +39,11 @@ impl Gap<'_> {
         (self.dependent, self.prerequisite)
     }
 
+    /// Once its excuse is counted.
     pub fn severity(&self) -> Severity {
-        match self.order.severity {
-            Level::Note => Severity::Note,
-            Level::Warning => Severity::Warning,
-            Level::Error => Severity::Error,
-        }
+        self.harm
+            .excuse
+            .map_or(self.harm.severity, |_| Severity::Note)
     }
 
     /// The module that sees both ends, and so is where the gap is mended.
@@ -116,6 +117,7 @@ fn gaps_of<'o>(
     let mut gaps = Vec::new();
     for dependent in dependents
         .iter()
+        .filter(|node| cx.provider_meets(**node, order.versions.as_ref()))
         .filter_map(|node| Party::of(cx, order, Side::Dependent, *node))
     {
         let partners = index.of(cx, &dependent).into_iter();
@@ -171,6 +173,7 @@ fn pair_up<'o>(
         when,
         tie,
         is_reversed: false,
+        harm: Harm::UNWEIGHED,
     })
 }
 
@@ -184,8 +187,8 @@ fn may_be_in_one_place(cx: &Context, a: Node, b: Node) -> bool {
         (Some(ours), Some(theirs)) => ours != theirs,
         _ => false,
     };
-    ours.instance == theirs.instance
-        && ours.alias() == theirs.alias()
+    let is_one_configuration = ours.instance == theirs.instance && ours.alias() == theirs.alias();
+    (is_one_configuration || placement::have_like_providers(cx, a, b))
         && traits::provider_family(ours.provider()) == traits::provider_family(theirs.provider())
         && !regions_differ
 }
@@ -204,7 +207,8 @@ fn unordered<'o>(
         && order.when.is_empty();
     let mut gaps = Vec::new();
     for mut gap in pairs {
-        let is_kept = cx.graph.waits_for(gap.dependent, gap.prerequisite)
+        let is_kept = !order.at_plan
+            && cx.graph.waits_for(gap.dependent, gap.prerequisite)
             && !instances::waits_only_for_others(cx, order, gap.dependent, gap.prerequisite);
         if is_kept && order.needs == Needs::Any {
             return Vec::new();
@@ -214,6 +218,7 @@ fn unordered<'o>(
         }
         gap.is_reversed = cx.graph.waits_for(gap.prerequisite, gap.dependent);
         if !gap.is_reversed || order.reversed == Reversed::Fails {
+            gap.harm = Harm::of(cx, &gap);
             gaps.push(gap);
         }
     }
@@ -221,6 +226,8 @@ fn unordered<'o>(
         if opaque_module_may_hold_one(cx, dependent) {
             return Vec::new();
         }
+        // The one that is likeliest to be there in time decides how grave the gap is.
+        gaps.sort_by_key(Gap::severity);
         // One prerequisite is enough. But those under opposite flags are all kept, since any of
         // them may be the one that exists.
         cx.terms

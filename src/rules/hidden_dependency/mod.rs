@@ -5,13 +5,14 @@
 //! their arguments. A *gap* is a pair that an order speaks of and that Terraform does not keep.
 //!
 //! `readings` evaluates an order's paths, `requirements` and `ties` judge them, `parties` gathers
-//! the resources that pass, and `gaps` pairs those up.
+//! the resources that pass, `gaps` pairs those up, and `harm` weighs each.
 
 mod documents;
 mod fixes;
 mod gaps;
 #[cfg(test)]
 mod generated_tests;
+mod harm;
 mod instances;
 mod parties;
 mod readings;
@@ -26,7 +27,7 @@ use std::collections::BTreeMap;
 use gaps::Gap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Check, Context, Draft, Mark, Need, Rule, wording};
+use super::{Check, Context, Draft, Excuse, Mark, Moment, Need, Rule, wording};
 use crate::catalog::orders::Reversed;
 use crate::finding::Severity;
 use crate::terraform::evaluation::inputs;
@@ -49,7 +50,7 @@ fn check(cx: &Context) -> Vec<Draft> {
     let gaps = worst_gap_of_each_pair(cx);
     let mendable: FxHashMap<(Node, Node), Severity> = gaps
         .iter()
-        .filter(|gap| !gap.is_reversed)
+        .filter(|gap| !gap.is_reversed && !gap.order.at_plan)
         .map(|gap| (gap.pair(), gap.severity()))
         .collect();
 
@@ -84,7 +85,7 @@ fn check(cx: &Context) -> Vec<Draft> {
 fn worst_gap_of_each_pair<'a>(cx: &Context<'a>) -> Vec<Gap<'a>> {
     let mut gaps = gaps::find(cx);
     gaps.retain(|gap| cx.program.is_local(gap.owner(cx)));
-    gaps.sort_by_key(|gap| Reverse(gap.severity()));
+    gaps.sort_by_key(|gap| Reverse((gap.severity(), gap.order.at_plan, gap.harm.severity)));
     let mut pairs = FxHashSet::default();
     gaps.retain(|gap| pairs.insert(gap.pair()));
     gaps
@@ -95,6 +96,7 @@ fn worst_gap_of_each_pair<'a>(cx: &Context<'a>) -> Vec<Gap<'a>> {
 fn leader(cx: &Context, gap: &Gap, mendable: &FxHashMap<(Node, Node), Severity>) -> Option<Node> {
     let lacks_it_too = |node| {
         node != gap.dependent
+            && !gap.order.at_plan
             && mendable
                 .get(&(node, gap.prerequisite))
                 .is_some_and(|theirs| *theirs >= gap.severity())
@@ -116,20 +118,19 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
         .chunk_by(|a, b| std::ptr::eq(a.order, b.order))
         .collect();
 
-    let relation = match first.order.reversed {
-        _ if first.is_reversed => "is created before",
-        Reversed::Fine => "can be created at the same time as",
-        _ => "can be created before",
+    let message = message(cx, by_order[0]);
+    let remedy = if first.order.at_plan {
+        fixes::Remedy {
+            obstacle: "A `depends_on` does not help, since it orders only the apply.".into(),
+            advice: format!(
+                "Apply {} from a root that runs earlier, or use a type that is checked only at apply.",
+                prerequisites(by_order[0])
+            ),
+            ..Default::default()
+        }
+    } else {
+        fixes::remedy(cx, gaps)
     };
-    let message = format!(
-        "{}`{}` {relation} {}, and then {}.",
-        only_when(cx, by_order[0]),
-        name(dependent),
-        prerequisites(by_order[0]),
-        first.order.failure()
-    );
-
-    let remedy = fixes::remedy(cx, gaps);
     let mut why = vec![first.order.why.clone()];
     for gaps in &by_order[1..] {
         why.push(format!(
@@ -148,7 +149,9 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
     );
 
     let place = cx.header(cx.program.seen_from(owner, dependent), "does not wait");
-    Draft::new(first.severity(), place, message)
+    Draft::new(first.harm.severity, place, message)
+        .excuse(first.harm.excuse)
+        .cause(name(first.prerequisite))
         .why(wording::paragraph(why))
         .advice(remedy.advice)
         // The prerequisites are left out: a caller's inputs can add to them, and the fault is the
@@ -162,8 +165,41 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
         )
         .chain(remedy.link)
         .missing_edges(gaps.iter().map(|gap| gap.pair()))
-        .needs(gaps.iter().map(|gap| Need::at_apply(gap.pair())))
+        .needs(gaps.iter().filter_map(|gap| need(gap)))
         .patches(remedy.patches)
+}
+
+/// The gaps have one order.
+fn message(cx: &Context, gaps: &[&Gap]) -> String {
+    let first = gaps[0];
+    let name = |node| cx.program.address_from(first.owner(cx), node);
+    let (start, dependent) = (only_when(cx, gaps), name(first.dependent));
+    let prerequisites = wording::listed(gaps.iter().map(|gap| name(gap.prerequisite)));
+    let relation = match (first.harm.moment, &first.order.fails_at_destroy) {
+        (Moment::Destroy, Some(failure)) => {
+            return format!(
+                "{start}{prerequisites} can be destroyed before `{dependent}`, and then {failure}."
+            );
+        }
+        (Moment::Plan, _) => "is planned before the first apply of",
+        _ if first.is_reversed => "is created before",
+        _ if first.order.reversed == Reversed::Fine => "can be created at the same time as",
+        _ => "can be created before",
+    };
+    let failure = first.order.failure();
+    format!("{start}`{dependent}` {relation} {prerequisites}, and then {failure}.")
+}
+
+/// `None` if no apply can make the gap worth a comment.
+fn need(gap: &Gap) -> Option<Need> {
+    let harm = gap.harm;
+    let is_open = harm.severity > Severity::Note && harm.excuse.is_none_or(Excuse::is_about_timing);
+    is_open.then_some(Need {
+        user: gap.dependent,
+        needed: gap.prerequisite,
+        moment: harm.moment,
+        only_to_exist: gap.order.at_plan,
+    })
 }
 
 /// Release 0.1 had the severity in the fingerprint, and the order may since have been regraded.

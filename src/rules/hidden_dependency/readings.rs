@@ -1,9 +1,9 @@
 //! The values that an order's paths lead to, on one resource.
 
-use crate::catalog::orders::{Hop, Path};
+use crate::catalog::orders::{Hop, PROVIDER_PATH, Path};
 use crate::rules::Context;
 use crate::terraform::evaluation::cases::{self, Case};
-use crate::terraform::program::Node;
+use crate::terraform::program::{Node, providers};
 use crate::terraform::syntax::Span;
 use crate::terraform::terms::{Condition, Value};
 
@@ -62,6 +62,9 @@ pub fn split(cx: &Context, whole: Reading) -> Vec<Reading> {
 /// The argument at some steps or, if they name a block, every argument in it.
 fn arguments(cx: &Context, resource: Node, steps: &[String]) -> Vec<Reading> {
     let path = steps.join(".");
+    if path == PROVIDER_PATH {
+        return provider_settings(cx, resource);
+    }
     let mut sites = cx.program.arguments(resource, &path);
     for block in cx.program.nested_blocks(resource, &path) {
         sites.extend(block.all_arguments());
@@ -72,6 +75,20 @@ fn arguments(cx: &Context, resource: Node, steps: &[String]) -> Vec<Reading> {
         span: site.expr.span,
     });
     readings.collect()
+}
+
+/// They are marked at the resource's header, since their own lines are in another block.
+fn provider_settings(cx: &Context, resource: Node) -> Vec<Reading> {
+    let block = providers::block_of(cx.program, resource).into_iter();
+    let settings = block.flat_map(|block| cx.program.provider_arguments(block));
+    let reading = |value| Reading {
+        value,
+        when: Condition::ALWAYS,
+        span: cx.declaration(resource).block.header,
+    };
+    settings
+        .map(|it| reading(cx.eval.value(&it.site)))
+        .collect()
 }
 
 /// Goes on into each resource that a value points at, as `subnet_id -> aws_subnet.vpc_id` does.

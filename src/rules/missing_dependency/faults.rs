@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use super::names::{self, Named, Names};
 use super::namings::{self, Naming};
 use crate::catalog;
-use crate::rules::Context;
+use crate::catalog::checks::LinkCheck;
+use crate::rules::{Context, placement};
 use crate::terraform::evaluation::cases::Case;
 use crate::terraform::evaluation::correlation;
 use crate::terraform::program::site::Site;
@@ -18,6 +19,7 @@ pub struct Fault<'a> {
     pub argument: &'a str,
     pub name: Value,
     pub target: Named,
+    pub check: LinkCheck,
 }
 
 impl Fault<'_> {
@@ -42,18 +44,28 @@ pub fn find<'a>(
     let mut faults = Vec::new();
     for naming in of_type.iter().chain(&namings::by_spelling(cx, node)) {
         for (site, name) in namings::names_in(cx, node, naming) {
-            let named = resources_named(cx, names, node, naming, name);
-            for target in not_waited_for(cx, node, name, named) {
-                faults.push(Fault {
-                    site: site.clone(),
-                    argument: naming.argument,
-                    name: name.value,
-                    target,
-                });
+            for (spelling, mut named) in names.find(node, naming, name) {
+                named.retain(|target| can_be_meant(cx, node, naming, spelling, target));
+                for target in not_waited_for(cx, node, spelling, named) {
+                    faults.push(Fault {
+                        site: site.clone(),
+                        argument: naming.argument,
+                        name: name.value,
+                        target,
+                        check: naming.check,
+                    });
+                }
             }
         }
     }
-    faults.sort_by_key(|fault| fault.target.node);
+    // Of two arguments that name one resource, the one that fails sooner counts.
+    faults.sort_by_key(|fault| {
+        let patience = match fault.check {
+            LinkCheck::Refused { retry_seconds } => retry_seconds,
+            _ => u32::MAX,
+        };
+        (fault.target.node, patience)
+    });
     faults.dedup_by_key(|fault| fault.target.node);
 
     // Waiting for a child is waiting for its parent too, so one finding is enough.
@@ -66,26 +78,14 @@ pub fn find<'a>(
     faults
 }
 
-/// The resources that can have a name while `node` uses it, in the same account, region or project.
-fn resources_named<'a>(
-    cx: &Context,
-    names: &Names<'a>,
-    node: Node,
-    naming: &Naming<'a>,
-    name: Case,
-) -> Vec<Named> {
-    let mut named = names.find(naming, name.value);
-    if naming
-        .document
-        .is_some_and(|document| document.may_be_foreign)
-    {
-        named.retain(|target| target.is_embedded && names::is_in_own_account(cx, node, name.value));
+/// Whether a resource can have a name while `node` uses it, in the same account, region or project.
+fn can_be_meant(cx: &Context, node: Node, naming: &Naming, name: Case, target: &Named) -> bool {
+    let may_be_foreign = naming.document.is_some_and(|it| it.may_be_foreign);
+    if may_be_foreign && !(target.is_embedded && names::is_in_own_account(cx, node, name.value)) {
+        return false;
     }
-    named.retain(|target| {
-        cx.terms.can_hold(cx.terms.and(name.when, target.when))
-            && is_in_same_scope(cx, node, target.node)
-    });
-    named
+    cx.terms.can_hold(cx.terms.and(name.when, target.when))
+        && is_in_same_scope(cx, node, target.node)
 }
 
 fn not_waited_for(cx: &Context, node: Node, name: Case, named: Vec<Named>) -> Vec<Named> {
@@ -148,7 +148,8 @@ fn is_in_same_scope(cx: &Context, node: Node, target: Node) -> bool {
         [node, target].map(|resource| providers::configuration_of(cx.program, resource));
     let are_configured_apart = cx.declaration(node).provider_name()
         == cx.declaration(target).provider_name()
-        && ours.alias() != theirs.alias();
+        && ours.alias() != theirs.alias()
+        && !placement::have_like_providers(cx, node, target);
     if are_configured_apart
         && !pairs
             .iter()

@@ -1,26 +1,27 @@
 //! A block names a resource of the configuration by repeating its name, and nothing orders the two.
 //!
 //! `namings` says which arguments name which type, `names` finds the resources that have a name,
-//! and `faults` keeps those that the block does not wait for. `early_read` is the one case in which
+//! and `faults` keeps those that the block does not wait for. `harm` weighs each. `early_read` is the one case in which
 //! there is an order, and it is not enough.
 
 mod early_read;
 mod faults;
 mod fixes;
+mod harm;
 mod names;
 mod namings;
 #[cfg(test)]
 mod tests;
 
-use std::cell::LazyCell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use early_read::EarlyRead;
 use faults::Fault;
 use names::Names;
 use rustc_hash::FxHashMap;
 
-use super::{Check, Context, Draft, Mark, Need, Rule, wording};
-use crate::catalog::traits::Trait;
+use super::{Check, Context, Draft, Excuse, Mark, Moment, Need, Rule, wording};
 use crate::finding::Severity;
 use crate::terraform::evaluation::show::Show;
 use crate::terraform::program::Node;
@@ -38,20 +39,13 @@ pub static RULE: Rule = Rule {
 /// A longer expression is not quoted as it is written.
 const MAX_QUOTED_BYTES: usize = 60;
 
+/// The faults that one change mends: the first, and those that are in the same call or behind it.
+type Group<'f, 'a> = Vec<&'f Fault<'a>>;
+
 fn check(cx: &Context) -> Vec<Draft> {
     let names = Names::new(cx);
-    let slow: LazyCell<Vec<Node>, _> = LazyCell::new(|| {
-        cx.program
-            .resources()
-            .filter(|node| cx.has_trait(*node, Trait::SlowToCreate))
-            .collect()
-    });
     let mut namings_by_type = FxHashMap::default();
-    let (mut drafts, mut position_by_blocks) = (
-        Vec::<Draft>::new(),
-        FxHashMap::<[Node; 2], usize>::default(),
-    );
-
+    let (mut drafts, mut faults) = (Vec::new(), Vec::new());
     for node in cx.program.resources() {
         let resource = cx.declaration(node);
         let namings = namings_by_type
@@ -60,49 +54,74 @@ fn check(cx: &Context) -> Vec<Draft> {
         if let Some(read) = early_read::find(cx, node, namings) {
             drafts.push(draft_for_early_read(cx, &read));
         }
-        for fault in faults::find(cx, &names, node, namings) {
-            // Several blocks of one called module that name one resource are mended at one place.
-            let blocks = [fault.waiter(cx), fault.target.node];
-            match position_by_blocks.get(&blocks) {
-                Some(position) => {
-                    drafts[*position]
-                        .missing_edges
-                        .push((node, fault.target.node));
-                    drafts[*position]
-                        .needs
-                        .push(need(cx, node, fault.target.node));
-                }
-                None => {
-                    position_by_blocks.insert(blocks, drafts.len());
-                    drafts.push(draft(cx, &fault, &slow));
-                }
-            }
-        }
+        faults.extend(faults::find(cx, &names, node, namings));
     }
+    drafts.extend(groups(cx, &faults).iter().map(|group| draft(cx, group)));
     drafts
 }
 
-/// `slow` are the resources that take minutes to create.
-fn draft(cx: &Context, fault: &Fault, slow: &[Node]) -> Draft {
-    let program = cx.program;
+fn groups<'f, 'a>(cx: &Context, faults: &'f [Fault<'a>]) -> Vec<Group<'f, 'a>> {
+    let weight = |fault: &Fault| harm::of(cx, fault).weight();
+    let by_pair =
+        FxHashMap::from_iter(faults.iter().map(|it| ((it.site.node, it.target.node), it)));
+    let mut groups = BTreeMap::<[Node; 2], Group>::new();
+    let mut followers = Vec::new();
+    for fault in faults {
+        // Once a block waits, so does all that waits for it.
+        let leads = |node| {
+            let leader = by_pair.get(&(node, fault.target.node));
+            leader.is_some_and(|leader| weight(leader) >= weight(fault))
+                && !cx.graph.waits_for(node, fault.site.node)
+        };
+        match cx
+            .graph
+            .nearest_prerequisites(fault.site.node, leads)
+            .first()
+        {
+            Some(leader) => followers.push((by_pair[&(*leader, fault.target.node)], fault)),
+            // The blocks of one called module that name one resource are mended at one place.
+            None => (groups
+                .entry([fault.waiter(cx), fault.target.node])
+                .or_default())
+            .push(fault),
+        }
+    }
+    for group in groups.values_mut() {
+        group.sort_by_cached_key(|fault| Reverse(weight(fault)));
+    }
+    let leaders = FxHashMap::from_iter(
+        followers
+            .iter()
+            .map(|(leader, follower)| ((follower.site.node, follower.target.node), *leader)),
+    );
+    for (leader, follower) in followers {
+        let further = |it: &&Fault| leaders.get(&(it.site.node, it.target.node)).copied();
+        let first = std::iter::successors(Some(leader), |it| further(it))
+            .last()
+            .unwrap_or(leader);
+        let blocks = [first.waiter(cx), first.target.node];
+        groups.entry(blocks).or_default().push(follower);
+    }
+    groups.into_values().collect()
+}
+
+/// The first of the group speaks for all.
+fn draft(cx: &Context, group: &[&Fault]) -> Draft {
+    let (program, fault) = (cx.program, group[0]);
     let (dependent, target, owner) = (fault.site.node, fault.target.node, fault.owner(cx));
     let (waiter, awaited) = (fault.waiter(cx), program.seen_from(owner, target));
     let [user, needed] = [dependent, target].map(|node| program.address_from(owner, node));
 
-    let (severity, message) = if !cx.declaration(dependent).is_managed() {
-        (Severity::Error, read_too_early(&user, &needed))
-    } else if has_head_start(cx, target, dependent, slow) {
-        (
-            Severity::Note,
-            format!("`{user}` does not wait for `{needed}`, which usually has a head start."),
-        )
+    let harm = harm::of(cx, fault);
+    let message = if harm.severity == Severity::Error {
+        read_too_early(&user, &needed)
     } else {
-        (
-            Severity::Warning,
-            format!(
-                "The first apply can fail: `{user}` is created without waiting for `{needed}`."
-            ),
-        )
+        let done = if cx.declaration(dependent).is_managed() {
+            "created"
+        } else {
+            "read"
+        };
+        format!("The first apply can fail: `{user}` is {done} without waiting for `{needed}`.")
     };
     let to_blame = site_to_blame(cx, fault);
     let place = mark_in_owner(
@@ -123,7 +142,13 @@ fn draft(cx: &Context, fault: &Fault, slow: &[Node]) -> Draft {
     if awaited != target {
         related.push(cx.header(awaited, "created in this module"));
     }
-    Draft::new(severity, place, message)
+    let others = group[1..].iter();
+    related.extend(
+        others.map(|it| Mark::at(&it.site, "names it too, and is mended by the same change")),
+    );
+    Draft::new(harm.severity, place, message)
+        .excuse(harm.excuse)
+        .cause(&needed)
         .why(format!(
             "`{}` repeats its name (`{}`) instead of referring to it, and only references make an \
              order.",
@@ -137,8 +162,12 @@ fn draft(cx: &Context, fault: &Fault, slow: &[Node]) -> Draft {
         .about([waiter, target])
         .related(related)
         .chain([wording::missing_order(user, needed)])
-        .missing_edges([(dependent, target)])
-        .needs([need(cx, dependent, target)])
+        .missing_edges(group.iter().map(|it| (it.site.node, target)))
+        .needs(
+            group
+                .iter()
+                .filter_map(|it| harm::of(cx, it).need_if_open()),
+        )
         .patches(to_blame.and_then(|site| fixes::refer(cx, &site, fault.target, awaited)))
         .patches(fixes::depends_on(cx, waiter, awaited))
 }
@@ -169,7 +198,9 @@ fn draft_for_early_read(cx: &Context, read: &EarlyRead) -> Draft {
              `depends_on`."
         ))
         .about([waiter, target])
-        .needs([Need::at_plan(data_source, target)])
+        .excuse(cx.exists_already(target).then_some(Excuse::ExistsAlready))
+        .cause(&needed)
+        .needs([Need::to_exist(data_source, target, Moment::Plan)])
         .related([
             cx.header(target, "created only at apply"),
             Mark::at(&read.site, "looked up here"),
@@ -177,22 +208,8 @@ fn draft_for_early_read(cx: &Context, read: &EarlyRead) -> Draft {
         .patches(fixes::depends_on(cx, waiter, awaited))
 }
 
-fn need(cx: &Context, dependent: Node, target: Node) -> Need {
-    if cx.declaration(dependent).is_managed() {
-        Need::at_apply((dependent, target))
-    } else {
-        Need::at_plan(dependent, target)
-    }
-}
-
 fn read_too_early(data_source: &str, resource: &str) -> String {
     format!("The first plan fails: `{data_source}` is read before `{resource}` is created.")
-}
-
-/// Whether the dependent waits for something slow, and the target does not.
-fn has_head_start(cx: &Context, target: Node, dependent: Node, slow: &[Node]) -> bool {
-    let waits_for_slow = |node| slow.iter().any(|slow| cx.graph.waits_for(node, *slow));
-    waits_for_slow(dependent) && !slow.contains(&target) && !waits_for_slow(target)
 }
 
 /// The expression in the owner that gives the name: the block's own argument, or one of a call.

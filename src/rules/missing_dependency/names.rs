@@ -10,7 +10,8 @@ use crate::catalog;
 use crate::catalog::cloud_ids::{CloudId, PROJECT_ARGUMENT};
 use crate::catalog::traits::Trait;
 use crate::rules::Context;
-use crate::terraform::evaluation::cases;
+use crate::terraform::evaluation::cases::{self, Case};
+use crate::terraform::evaluation::real_inputs::RealInputs;
 use crate::terraform::program::Node;
 use crate::terraform::terms::{Condition, Term, Value};
 
@@ -28,10 +29,13 @@ pub struct Named {
 
 type ByName = FxHashMap<Value, Vec<Named>>;
 
+/// A type, the attribute that it is named by, and the position of the real inputs, if any.
+type IndexKey<'a> = (&'a str, &'static str, Option<usize>);
+
 pub struct Names<'a> {
     cx: &'a Context<'a>,
-    /// By a type and the attribute that it is named by. Each is built when it is first needed.
-    indexes: RefCell<FxHashMap<(&'a str, &'static str), Rc<ByName>>>,
+    /// Each is built when it is first needed.
+    indexes: RefCell<FxHashMap<IndexKey<'a>, Rc<ByName>>>,
 }
 
 impl<'a> Names<'a> {
@@ -42,15 +46,35 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// The resources that one case of an argument's value names.
-    pub fn find(&self, naming: &Naming<'a>, value: Value) -> Vec<Named> {
+    /// The resources that one case of an argument of `user` names, with the spelling that does so.
+    /// Real inputs are tried only if it names none whatever the inputs are.
+    pub fn find(&self, user: Node, naming: &Naming<'a>, name: Case) -> Vec<(Case, Vec<Named>)> {
         let cx = self.cx;
-        let key = (naming.target_type, naming.attribute);
+        let among = |names: Vec<Case>, inputs: Option<usize>| {
+            let spellings = names.into_iter().flat_map(|name| with_picked(cx, name));
+            let found = spellings.map(|name| (name, self.with_name(naming, name.value, inputs)));
+            Vec::from_iter(found.filter(|(_, named)| !named.is_empty()))
+        };
+        let found = among(vec![name], None);
+        if !found.is_empty() || cx.eval.as_read(name.value).is_some() {
+            return found;
+        }
+        let for_real = cx.real_inputs().iter().enumerate();
+        let for_real = for_real.flat_map(|(position, inputs)| {
+            let real = inputs.case(cx.eval, user, name);
+            among(cases::of(cx.eval, real.value, real.when), Some(position))
+        });
+        for_real.collect()
+    }
+
+    fn with_name(&self, naming: &Naming<'a>, value: Value, inputs: Option<usize>) -> Vec<Named> {
+        let cx = self.cx;
+        let real_inputs = inputs.map(|position| &cx.real_inputs()[position]);
         let index = self
             .indexes
             .borrow_mut()
-            .entry(key)
-            .or_insert_with(|| Rc::new(index(cx, naming)))
+            .entry((naming.target_type, naming.attribute, inputs))
+            .or_insert_with(|| Rc::new(index(cx, naming, real_inputs)))
             .clone();
         if let Some(by_bare_name) = index.get(&value) {
             return by_bare_name.clone();
@@ -78,6 +102,28 @@ impl<'a> Names<'a> {
         }
         found
     }
+}
+
+/// A name, and each element that it can be if it is picked from a list, as `keys(m)[count.index]` is.
+fn with_picked(cx: &Context, name: Case) -> Vec<Case> {
+    let mut spellings = vec![name];
+    if let Term::Index(list, position) = *cx.terms.term(name.value)
+        && cx.eval.is_list(list)
+        && !cx.terms.is_key_of(position, list)
+        && !cx.terms.may_wait_for_apply(list)
+    {
+        let elements = cases::of_elements(
+            cx.eval,
+            Case {
+                value: list,
+                ..name
+            },
+        );
+        if elements.len() == 1 || !cx.terms.is_literal(position) {
+            spellings.extend(elements);
+        }
+    }
+    spellings
 }
 
 /// Whether an ARN that `user` holds is of the account that the configuration is applied to.
@@ -108,7 +154,7 @@ pub fn is_in_own_account(cx: &Context, user: Node, arn: Value) -> bool {
             .any(tells_own_account)
 }
 
-fn index(cx: &Context, naming: &Naming) -> ByName {
+fn index(cx: &Context, naming: &Naming, real_inputs: Option<&RealInputs>) -> ByName {
     let resources = cx.program.managed_of_type(naming.target_type);
     // An attribute that no resource sets, such as `arn`, is made of the name.
     let is_set = resources
@@ -121,7 +167,13 @@ fn index(cx: &Context, naming: &Naming) -> ByName {
     let mut by_name = ByName::default();
     for &node in resources {
         for site in cx.program.arguments(node, argument) {
-            for name in cases::of(cx.eval, cx.eval.value(&site), cx.eval.when_evaluated(&site)) {
+            let written = Case {
+                value: cx.eval.value(&site),
+                when: cx.eval.when_evaluated(&site),
+            };
+            let whole = real_inputs.map_or(written, |it| it.case(cx.eval, node, written));
+            let names = cases::of(cx.eval, whole.value, whole.when).into_iter();
+            for name in names.flat_map(|name| with_picked_by_key(cx, name)) {
                 if !cx.terms.is_blank(name.value) {
                     by_name.entry(name.value).or_default().push(Named {
                         node,
@@ -134,6 +186,16 @@ fn index(cx: &Context, naming: &Naming) -> ByName {
         }
     }
     by_name
+}
+
+/// A resource that is named `list[0]` does not have the other elements' names.
+fn with_picked_by_key(cx: &Context, name: Case) -> Vec<Case> {
+    match *cx.terms.term(name.value) {
+        Term::Index(_, position) if !cx.terms.free_keys(position).is_empty() => {
+            with_picked(cx, name)
+        }
+        _ => vec![name],
+    }
 }
 
 /// Whether two values are equal in some case.

@@ -1,5 +1,6 @@
 //! Which arguments of a block name other objects, and the names that they hold.
 
+use crate::catalog::checks::{self, LinkCheck};
 use crate::catalog::traits::{self, CheckedDocument, Trait};
 use crate::catalog::{self, documents, policies};
 use crate::rules::Context;
@@ -18,7 +19,11 @@ pub struct Naming<'a> {
     pub attribute: &'static str,
     /// Set if the argument is a JSON document with the names inside.
     pub document: Option<&'static CheckedDocument>,
+    pub check: LinkCheck,
 }
+
+/// A look-up fails while its object is missing, and so does what spells out the type of its parent.
+const FAILS_AT_ONCE: LinkCheck = LinkCheck::Refused { retry_seconds: 0 };
 
 impl<'a> Naming<'a> {
     fn plain(argument: &'a str, target_type: &'a str, attribute: &'static str) -> Self {
@@ -27,6 +32,7 @@ impl<'a> Naming<'a> {
             target_type,
             attribute,
             document: None,
+            check: FAILS_AT_ONCE,
         }
     }
 }
@@ -60,6 +66,16 @@ pub fn of_type<'a>(cx: &Context, resource: &'a Declaration) -> Vec<Naming<'a>> {
         }
     }
     namings.retain(|naming| !cx.program.managed_of_type(naming.target_type).is_empty());
+    for naming in &mut namings {
+        let is_look_up = resource.is_data_source() && naming.target_type == own_type;
+        let check = (resource.mode())
+            .map(|mode| checks::check_of(mode, own_type, naming.argument, naming.target_type));
+        naming.check = match check {
+            Some(LinkCheck::Unknown) if is_look_up => FAILS_AT_ONCE,
+            check => check.unwrap_or(LinkCheck::Unknown),
+        };
+    }
+    namings.retain(|naming| naming.check != LinkCheck::Accepted);
     namings
 }
 

@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::picks::Pick;
 use crate::finding::Severity;
-use crate::rules::Context;
+use crate::rules::{Context, Excuse};
 use crate::terraform::evaluation::{correlation, inputs};
 use crate::terraform::syntax::Operator;
-use crate::terraform::terms::{Condition, Function, Term, Value, Witness};
+use crate::terraform::terms::{Assumption, Condition, Function, Predicate, Term, Value, Witness};
 
 /// How deep the value of `count` or `for_each` is searched for flags.
 const MAX_FLAG_DEPTH: u8 = 6;
@@ -17,6 +17,7 @@ const MAX_CHANGES: usize = 2;
 pub struct FailingInputs {
     pub witness: Witness,
     pub severity: Severity,
+    pub excuse: Option<Excuse>,
 }
 
 /// Inputs for which the pick is evaluated while a flag leaves its target without the instance.
@@ -46,7 +47,25 @@ pub fn find(cx: &Context, pick: &Pick) -> Option<FailingInputs> {
     let witness = inputs::witness(eval, fails, &uncontrolled)?;
     Some(FailingInputs {
         severity: severity(cx, &witness, flags_allow_it)?,
+        excuse: lacks_an_alternative(cx, pick, &witness, flags_allow_it)
+            .then_some(Excuse::NeitherAlternative),
         witness,
+    })
+}
+
+/// Whether the pick only stands in for an input that is left out, as in
+/// `var.key != null ? var.key : aws_kms_key.own[0].arn`. Who turns the one off must give the other.
+fn lacks_an_alternative(cx: &Context, pick: &Pick, witness: &Witness, flags: Condition) -> bool {
+    let terms = cx.terms;
+    let tests_around = terms.atoms(cx.eval.guard(pick.site.node, &pick.site.scope));
+    let own_flags = terms.atoms(flags);
+    let says_left_out = |it: &Assumption| match *terms.term(it.atom) {
+        Term::Binary(Operator::Eq, a, b) => it.holds && (terms.is_blank(a) || terms.is_blank(b)),
+        Term::Test(Predicate::NonEmpty, _) => !it.holds,
+        _ => false,
+    };
+    witness.assumptions.iter().any(|it| {
+        says_left_out(it) && tests_around.contains(&it.atom) && !own_flags.contains(&it.atom)
     })
 }
 

@@ -55,7 +55,12 @@ fn check(cx: &Context) -> Vec<Draft> {
 
 /// The worst of the faults speaks for all.
 fn draft(cx: &Context, mut faults: Vec<Fault>) -> Draft {
-    faults.sort_by_key(|fault| std::cmp::Reverse(fault.failure.severity));
+    faults.sort_by_key(|fault| {
+        (
+            fault.failure.excuse.is_some(),
+            std::cmp::Reverse(fault.failure.severity),
+        )
+    });
     let picks: Vec<&Pick> = faults.iter().map(|fault| &fault.pick).collect();
     let (
         Pick {
@@ -83,6 +88,8 @@ fn draft(cx: &Context, mut faults: Vec<Fault>) -> Draft {
         Mark::at(site, "needs an instance"),
         message,
     )
+    .excuse(failure.excuse)
+    .cause(if when.is_empty() { &block } else { &when })
     .why(why)
     .advice(format!(
         "Guard it with the condition of `{block}`, or use `one` or `try`."

@@ -142,6 +142,11 @@ impl Search<'_> {
                 .concat()
             }
             Term::For(each) => self.of_loop(each),
+            Term::Group(element) => vec![Member {
+                key: None,
+                value: *element,
+                when: Condition::ALWAYS,
+            }],
             Term::Call(function, arguments) => {
                 self.of_call(functions::row(function).members, arguments)?
             }
@@ -219,6 +224,7 @@ impl Search<'_> {
             }
             // A product of a collection with itself would need two keys of it.
             (Members::Pairs, [left, right]) if left != right => self.pairs(*left, *right),
+            (Members::Transposed, [map]) => self.transposed(*map),
             (Members::Flattened, [list]) => self.flattened(*list),
             _ => None,
         }
@@ -239,6 +245,20 @@ impl Search<'_> {
             }
         }
         Some(pairs)
+    }
+
+    fn transposed(&mut self, map: Value) -> Option<Vec<Member>> {
+        let mut members = Vec::new();
+        for list in self.members(map) {
+            let keys = self.eval.terms.strict(Term::Group(list.key?));
+            let elements = self.members_when(list.when, list.value).into_iter();
+            members.extend(elements.map(|element| Member {
+                key: Some(element.value),
+                value: keys,
+                ..element
+            }));
+        }
+        Some(members)
     }
 
     fn flattened(&mut self, list: Value) -> Option<Vec<Member>> {

@@ -31,6 +31,7 @@ pub mod inputs;
 mod members;
 mod memo;
 mod operations;
+pub mod real_inputs;
 pub mod secrecy;
 mod shape;
 pub mod show;

@@ -2,6 +2,7 @@
 
 use super::{ModuleInstance, Node, Program};
 use crate::terraform::syntax::Expr;
+use crate::terraform::version::{Clause, parse_constraint};
 
 /// A provider's configuration. It need not have a `provider` block.
 pub struct ProviderConfiguration {
@@ -19,7 +20,7 @@ impl ProviderConfiguration {
         self.name.split_once('.').map(|(_, alias)| alias)
     }
 
-    fn block(&self, program: &Program) -> Option<Node> {
+    pub fn block(&self, program: &Program) -> Option<Node> {
         program.find(self.instance, &format!("provider.{}", self.name))
     }
 }
@@ -49,6 +50,27 @@ fn configuration_named(program: &Program, user: Node, name: String) -> ProviderC
         configuration.instance = provider_source(call);
     }
     configuration
+}
+
+/// What a resource's module, and those that call it, require of its provider's version.
+pub fn pins_of(program: &Program, resource: Node) -> Vec<Clause<'_>> {
+    let provider = program.declaration(resource).provider_name();
+    let settings = (program.with_calls_around(resource))
+        .flat_map(|node| program.module_of(node).blocks_of("terraform"));
+    let requirements = settings
+        .flat_map(|block| block.body.blocks_of("required_providers"))
+        .filter_map(|block| block.body.value(provider));
+    let versions = requirements.map(|requirement| {
+        let mut entries = requirement.entries().iter();
+        let version = entries.find(|(key, _)| key.as_str() == Some("version"));
+        version.map_or(requirement, |(_, version)| version)
+    });
+    let in_block = block_of(program, resource)
+        .and_then(|block| program.declaration(block).body().value("version"));
+    (versions.chain(in_block))
+        .filter_map(|version| parse_constraint(version.as_str()?))
+        .flatten()
+        .collect()
 }
 
 /// The `provider` block that configures a node, if that is a resource.

@@ -59,6 +59,7 @@ functions! {
     Format = "format",
     FormatList = "formatlist",
     Join = "join",
+    JsonDecode = "jsondecode",
     JsonEncode = "jsonencode",
     Keys = "keys",
     Length = "length",
@@ -92,6 +93,7 @@ functions! {
     ToNumber = "tonumber",
     ToSet = "toset",
     ToString = "tostring",
+    Transpose = "transpose",
     TrimPrefix = "trimprefix",
     TrimSpace = "trimspace",
     TrimSuffix = "trimsuffix",
@@ -100,6 +102,7 @@ functions! {
     UrlEncode = "urlencode",
     Uuid = "uuid",
     Values = "values",
+    YamlDecode = "yamldecode",
     YamlEncode = "yamlencode",
     ZipMap = "zipmap",
 }

@@ -123,6 +123,8 @@ pub enum Members {
     Zipped,
     /// Those of the first argument, where the fallbacks are empty, as in `try(var.a.list, [])`.
     OfFirstIfOthersAreEmpty,
+    /// The elements of a map's lists as keys, each with the keys that it stood under.
+    Transposed,
     Pairs,
     Flattened,
 }

@@ -282,6 +282,10 @@ pub fn row(function: &Function) -> Row {
             members: Members::Zipped,
             ..PLAIN
         },
+        Function::Transpose => Row {
+            members: Members::Transposed,
+            ..PLAIN
+        },
         Function::Lookup => Row {
             compute: maps::lookup,
             ..PICKS
@@ -316,6 +320,8 @@ pub fn row(function: &Function) -> Row {
 
         Function::Bcrypt
         | Function::CidrSubnet
+        | Function::JsonDecode
+        | Function::YamlDecode
         | Function::Signum
         | Function::Timestamp
         | Function::Uuid

@@ -1,0 +1,66 @@
+//! Why a true finding needs no comment. Every rule and every later stage that lowers a finding to
+//! a note for such a reason names it here.
+
+/// A finding with an excuse is a note, and its text ends in the excuse's sentence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Excuse {
+    /// The provider repeats the call for longer than the prerequisite takes.
+    Retried {
+        seconds: u32,
+    },
+    /// The dependent starts long after the prerequisite is done.
+    HeadStart,
+    /// The catalog has no evidence that the API checks the name.
+    NoEvidence,
+    /// The prerequisite is imported, or is a thing that an account has only once.
+    ExistsAlready,
+    /// Another module turns the prerequisite on for its own use, in case that it is off.
+    MostlyOnAlready,
+    /// The root is deployed once, and this apply does not meet the fault.
+    OnlyInARebuild,
+    /// The root is deployed once, and only its destroy meets the fault.
+    OnlyAtItsDestroy,
+    /// Neither of two inputs is given, of which the module plainly needs one.
+    NeitherAlternative,
+    InputsNobodyGives,
+    /// What is made again holds nothing, grants nothing and carries nothing else.
+    NothingIsLost,
+    /// Each change that sets the fault off replaces the same objects anyway.
+    ReplacedAnyway,
+}
+
+impl Excuse {
+    pub fn sentence(self) -> String {
+        let fixed = match self {
+            Self::Retried { seconds } => {
+                let span = match seconds {
+                    ..120 => format!("{seconds} seconds"),
+                    _ => format!("{} minutes", seconds / 60),
+                };
+                return format!("The provider retries for {span}, which is usually enough.");
+            }
+            Self::HeadStart => "It waits for slower things, so it usually starts late enough.",
+            Self::NoEvidence => "The API may not check this name.",
+            Self::ExistsAlready => "What it needs exists before the first apply.",
+            Self::MostlyOnAlready => {
+                "Another module turns that on for its own use, and it is usually on already."
+            }
+            Self::OnlyInARebuild => {
+                "This apply does not meet it, but a rebuild from nothing would."
+            }
+            Self::OnlyAtItsDestroy => "Only a destroy meets it, and this root is deployed once.",
+            Self::NeitherAlternative => "The module needs one of two inputs, and gets neither.",
+            Self::InputsNobodyGives => {
+                "No environment or caller in this repository gives such inputs today."
+            }
+            Self::NothingIsLost => "Nothing is lost when that is made again.",
+            Self::ReplacedAnyway => "Such a change replaces it anyway.",
+        };
+        fixed.to_owned()
+    }
+
+    /// Whether it rests on what else is created, which differs from one apply to the next.
+    pub fn is_about_timing(self) -> bool {
+        matches!(self, Self::Retried { .. } | Self::HeadStart)
+    }
+}

@@ -1,0 +1,91 @@
+//! What comes of a gap: at which moment it is met, and whether anybody need act.
+
+use super::gaps::Gap;
+use crate::catalog::orders::{Level, Reversed};
+use crate::catalog::traits::Trait;
+use crate::finding::Severity;
+use crate::rules::{Context, Excuse, Moment, Race};
+
+#[derive(Clone, Copy)]
+pub struct Harm {
+    pub severity: Severity,
+    pub excuse: Option<Excuse>,
+    pub moment: Moment,
+}
+
+impl Harm {
+    /// That of a pair which may yet turn out to be in order.
+    pub const UNWEIGHED: Self = Self {
+        severity: Severity::Note,
+        excuse: None,
+        moment: Moment::Plan,
+    };
+
+    pub fn of(cx: &Context, gap: &Gap) -> Self {
+        let order = gap.order;
+        let severity = match order.severity {
+            Level::Note => Severity::Note,
+            Level::Warning => Severity::Warning,
+            Level::Error => Severity::Error,
+        };
+        let race = race(cx, gap);
+        let moment = if order.at_plan {
+            Moment::Plan
+        } else {
+            Moment::Create(race)
+        };
+        // An order that says nothing of retries is the user's own, and keeps its severity.
+        let is_timed = order.retry.is_some() && !order.at_plan && !gap.is_reversed;
+        let excuse = if cx.exists_already(gap.prerequisite) {
+            Some(Excuse::ExistsAlready)
+        } else if is_on_for_another_module(cx, gap) {
+            Some(Excuse::MostlyOnAlready)
+        } else if is_timed {
+            cx.timeline.excuse(gap.dependent, gap.prerequisite, race)
+        } else {
+            None
+        };
+        // No retry or head start helps a destroy.
+        if order.fails_at_destroy.is_some() && (order.fails.is_none() || excuse.is_some()) {
+            return Self {
+                severity,
+                excuse: None,
+                moment: Moment::Destroy,
+            };
+        }
+        Self {
+            severity,
+            excuse,
+            moment,
+        }
+    }
+}
+
+fn race(cx: &Context, gap: &Gap) -> Race {
+    let retry = gap.order.retry.as_ref().filter(|retry| {
+        retry.fails_anyway.is_none() && cx.provider_meets(gap.dependent, retry.versions.as_ref())
+    });
+    Race {
+        retry_seconds: retry.map_or(0, |retry| retry.seconds),
+        either_order: gap.order.reversed == Reversed::Fine,
+    }
+}
+
+/// A module often enables an API for its own resources, in a project that it is given. That says
+/// nothing of whether the API is off for its neighbours.
+fn is_on_for_another_module(cx: &Context, gap: &Gap) -> bool {
+    let (program, prerequisite) = (cx.program, gap.prerequisite);
+    let module = program.module_instance(prerequisite);
+    if module == gap.owner(cx) || !cx.has_trait(prerequisite, Trait::MostlyOnAlready) {
+        return false;
+    }
+    let is_managed = |node| cx.declaration(node).is_managed();
+    // What waits for a new project is surely off in it.
+    let is_in_something_new = !cx
+        .graph
+        .nearest_prerequisites(prerequisite, is_managed)
+        .is_empty();
+    let mut users = cx.graph.dependents(prerequisite);
+    !is_in_something_new
+        && users.any(|user| is_managed(user) && program.module_instance(user) == module)
+}
