@@ -33,3 +33,21 @@ pub fn check_of(mode: Mode, type_name: &str, argument: &str, target_type: &str) 
         None => LinkCheck::Unknown,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_row_has_a_verdict_a_time_and_its_evidence() {
+        for key in CHECKS.keys() {
+            for [_, _, verdict, seconds, evidence] in CHECKS.section(key).rows() {
+                assert!(matches!(verdict, "refused" | "accepted"), "{key}");
+                assert!(
+                    seconds.parse::<u32>().is_ok() && !evidence.is_empty(),
+                    "{key}"
+                );
+            }
+        }
+    }
+}

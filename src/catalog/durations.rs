@@ -15,6 +15,7 @@ const FILES: &[&str] = &[
     include_str!("data/durations/azurerm.toml"),
     include_str!("data/durations/google.toml"),
     include_str!("data/durations/kubernetes.toml"),
+    include_str!("data/durations/others.toml"),
 ];
 
 #[derive(Deserialize)]
@@ -37,14 +38,14 @@ pub fn seconds_to_create(type_name: &str) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::catalog::{identity, patterns, schema};
+    use crate::catalog::{identity, outline, patterns};
     use crate::terraform::Mode;
 
     #[test]
     fn each_listed_type_exists() {
         let types = entries().flat_map(|(types, _)| patterns::expand(&types));
         let is_known = |name: &String| {
-            name.contains('*') || schema(Mode::Managed, name).is_some() || identity(name).is_some()
+            name.contains('*') || outline(Mode::Managed, name).is_some() || identity(name).is_some()
         };
         let unknown = Vec::from_iter(types.filter(|name| !is_known(name)));
         assert_eq!(unknown, [""; 0]);

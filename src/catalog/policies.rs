@@ -41,6 +41,19 @@ fn statements_to_depth(
     {
         return of_data_source(eval, &read, policy.when, depth);
     }
+    // A whole policy that is an input is the caller's to write, and may allow anybody.
+    if matches!(*eval.terms.term(policy.value), Term::Input(_)) {
+        let anybody = Case {
+            value: eval.terms.string("*"),
+            ..policy
+        };
+        return vec![Statement {
+            denies: false,
+            actions: Vec::new(),
+            principals: vec![anybody],
+            has_condition: false,
+        }];
+    }
     let whole = documents::decode(eval, user, policy).into_iter();
     let whole = whole.flat_map(|whole| cases::of(eval, whole.value, whole.when));
     let all = whole.flat_map(|whole| documents::under(eval, whole, "Statement"));

@@ -19,7 +19,7 @@ fn targets(mode: Mode, type_name: &str, argument: &str) -> Vec<String> {
 
 #[test]
 fn the_tables_are_sorted_for_binary_search() {
-    for table in [SCHEMAS, IDENTITIES, LINKS, changes::CHANGES] {
+    for table in [SCHEMAS, IDENTITIES, LINKS, changes::CHANGES, checks::CHECKS] {
         assert!(table.0.lines().is_sorted() && table.0.ends_with('\n') && !table.0.contains('\r'));
     }
 }

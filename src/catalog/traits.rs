@@ -52,6 +52,8 @@ pub enum ProviderSetting {
     Places,
     /// They add tags or labels.
     Tags,
+    /// They pick a role or a warehouse within one account.
+    Session,
 }
 
 #[derive(Deserialize)]
@@ -71,6 +73,7 @@ struct Data {
     providers: ProviderFacts,
     types: BTreeMap<Trait, Vec<String>>,
     written_file: BTreeMap<String, String>,
+    built_in_names: BTreeMap<String, Vec<String>>,
     read_files: BTreeMap<String, Vec<String>>,
     checked_document: Vec<CheckedDocument>,
 }
@@ -174,6 +177,12 @@ pub(super) fn is_named_like_text(attribute: &str) -> bool {
 pub(super) fn is_named_like_an_address(attribute: &str) -> bool {
     let mut endings = DATA.address_endings.iter();
     endings.any(|ending| attribute.ends_with(ending))
+}
+
+/// Whether a service has an object of this type and name before anybody creates it.
+pub fn is_built_in(type_name: &str, name: &str) -> bool {
+    let names = DATA.built_in_names.get(type_name);
+    names.is_some_and(|names| lists(names, name))
 }
 
 /// The argument that names the file which a resource of this type writes.

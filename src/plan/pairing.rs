@@ -82,6 +82,7 @@ fn resemblance(old: &Object, new: &Object, budget: &Budget) -> Option<Resemblanc
     // A database may be named after its key, and take a new name in place.
     let may_be_renamed = old.address().without_keys() == new.address().without_keys()
         && lifetimes::worth(&old.kind) == Worth::Data;
+    let may_be_renamed = may_be_renamed || are_both_protected(old, new) && name_of(old).is_none();
     if !is_in_same_place || (names == Some(Likeness::Differs) && !may_be_renamed) {
         return None;
     }
@@ -130,7 +131,15 @@ fn is_one_object(old: &Object, new: &Object, found: Resemblance) -> bool {
         let are_both_many = old.address().has_unsure_key() && new.address().has_unsure_key();
         return found.may_be_kept && is_alike && (is_same_block || are_both_many);
     }
+    if are_both_protected(old, new) && !is_same_block && found.may_be_kept {
+        return true;
+    }
     found.has_same_name || (is_alike && (found.is_surely_kept || (new.is_module && is_same_block)))
+}
+
+/// Who deletes a protected block and adds another of its type hardly means to destroy the first.
+fn are_both_protected(old: &Object, new: &Object) -> bool {
+    old.is_protected && new.is_protected
 }
 
 /// A secret is renewed by giving its block another number, as from `y2025` to `y2026`.

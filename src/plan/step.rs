@@ -16,6 +16,8 @@ pub struct Object {
     /// A resource's type, or a module's source without its version.
     pub kind: Arc<str>,
     pub is_module: bool,
+    /// Its block has `prevent_destroy`.
+    pub is_protected: bool,
     pub arguments: Val,
     /// The arguments of its `provider` block, or null.
     pub provider: Val,
@@ -38,6 +40,7 @@ impl Object {
             location: entry.location.clone(),
             kind: kind.into(),
             is_module: declaration.is_module_call(),
+            is_protected: declaration.has_on("prevent_destroy"),
             arguments: entry.arguments.clone(),
             provider: entry.provider.clone(),
             identity: Digest::unique(),

@@ -59,7 +59,7 @@ impl<'a> Context<'a> {
             eval,
             first_plan: FirstPlan::new(eval),
             own_orders,
-            timeline: Timeline::new(eval.program, is_on_by_default),
+            timeline: Timeline::of_first_apply(eval.program, is_on_by_default),
             root,
             real_inputs: OnceCell::new(),
         }

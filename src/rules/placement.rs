@@ -12,9 +12,10 @@ const REGION: &str = "region";
 /// Tags never matter, and the region does not for an object of the whole account, such as a role.
 pub fn have_like_providers(cx: &Context, user: Node, target: Node) -> bool {
     let is_global = cx.schema_of(target, "id").is_some() && cx.schema_of(target, REGION).is_none();
-    let tags = traits::provider_settings(ProviderSetting::Tags);
+    let harmless = [ProviderSetting::Tags, ProviderSetting::Session].map(traits::provider_settings);
     let matters = |name: &str| {
-        name != "alias" && !tags.iter().any(|it| it == name) && !(is_global && name == REGION)
+        let is_harmless = harmless.into_iter().flatten().any(|it| it == name);
+        !(name == "alias" || is_harmless || is_global && name == REGION)
     };
     let settings = |resource| {
         let block = providers::block_of(cx.program, resource)?;

@@ -11,8 +11,10 @@ use crate::catalog::traits::{self, Trait};
 use crate::terraform::program::{Node, Program};
 use crate::terraform::syntax::Expr;
 
-/// A race is safe with this lead, and half of the prerequisite's own time on top.
+/// A race is safe with this lead, and half of the time that it takes on top.
 const LEAD_SECONDS: u32 = 5;
+/// What a head start needs where the apply is only imagined, and a real one may well have less.
+const LONG_LEAD_SECONDS: u32 = 30;
 /// A guess for a module that cannot be read, and for a sleep whose length is not written out.
 const UNSURE_SECONDS: u32 = 30;
 /// A longer sleep counts as this many of its units, which keeps every sum in range.
@@ -21,34 +23,52 @@ const MAX_SLEEP: u16 = 600;
 pub struct Timeline<'a> {
     program: &'a Program,
     is_created: Box<dyn Fn(Node) -> bool + 'a>,
+    /// The least lead that excuses a race.
+    head_start: u32,
     ends: RefCell<FxHashMap<Node, u32>>,
 }
 
 impl<'a> Timeline<'a> {
-    /// A block takes time only if it `is_created` in the apply at hand.
-    pub fn new(program: &'a Program, is_created: impl Fn(Node) -> bool + 'a) -> Self {
+    /// That of an apply from nothing. A block takes time only if it `is_created`.
+    pub fn of_first_apply(program: &'a Program, is_created: impl Fn(Node) -> bool + 'a) -> Self {
+        Self {
+            head_start: LONG_LEAD_SECONDS,
+            ..Self::of_plan(program, is_created)
+        }
+    }
+
+    /// That of the apply which a change leads to.
+    pub fn of_plan(program: &'a Program, is_created: impl Fn(Node) -> bool + 'a) -> Self {
         Self {
             program,
             is_created: Box::new(is_created),
+            head_start: LEAD_SECONDS,
             ends: RefCell::default(),
         }
     }
 
     /// Why `user` comes to no harm although it does not wait for `needed`.
     pub fn excuse(&self, user: Node, needed: Node, race: Race) -> Option<Excuse> {
-        let is_safely_after = |later, earlier, patience: u32| {
-            let own_time = usual_seconds(self.program, earlier);
-            let safe = self
-                .start(earlier)
-                .saturating_add(own_time + own_time / 2 + LEAD_SECONDS);
-            self.start(later).saturating_add(patience) >= safe
+        let lead = self.lead(user, needed);
+        let best_lead = match race.either_order {
+            true => lead.max(self.lead(needed, user)),
+            false => lead,
         };
-        if is_safely_after(user, needed, 0) || race.either_order && is_safely_after(needed, user, 0)
-        {
-            return Some(Excuse::HeadStart);
-        }
         let seconds = race.retry_seconds;
-        is_safely_after(user, needed, seconds).then_some(Excuse::Retried { seconds })
+        if best_lead >= i64::from(self.head_start) {
+            Some(Excuse::HeadStart)
+        } else if seconds > 0 && lead + i64::from(seconds) >= i64::from(LEAD_SECONDS) {
+            Some(Excuse::Retried { seconds })
+        } else {
+            None
+        }
+    }
+
+    /// By how many seconds `later` starts after `earlier` has ended, even if that is slow today.
+    fn lead(&self, later: Node, earlier: Node) -> i64 {
+        let [later_start, start] = [later, earlier].map(|node| i64::from(self.start(node)));
+        let end = start + i64::from(usual_seconds(self.program, earlier));
+        later_start - end - (end - start.min(later_start)) / 2
     }
 
     /// When the last of what a node waits for has ended.

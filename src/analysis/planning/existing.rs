@@ -77,7 +77,7 @@ impl Questions {
                 .flat_map(|new| head.with_calls_around(new.node));
             blocks.for_each(|block| steps.by_block.entry(block).or_default().push(step));
         }
-        let timeline = Timeline::new(head, |block| {
+        let timeline = Timeline::of_plan(head, |block| {
             steps.of(block).iter().any(|it| may_be_made(it))
         });
         let mut answers = Vec::new();
@@ -137,7 +137,7 @@ impl<'a> Steps<'_, 'a> {
         Some(Answer {
             fingerprint: fingerprint.to_owned(),
             environment: self.scene.environment.map(str::to_owned),
-            is_deployed_once: self.scene.is_deployed_once && self.scene.base().is_some(),
+            is_deployed_once: self.scene.is_deployed_once,
             is_new: self.scene.base().is_none(),
             exposure,
             former_users: self.of(user).iter().map(former).collect(),
@@ -318,6 +318,8 @@ impl Answers {
         self.withdraw_excuse_if_met(placed);
         let answers = self.of(placed);
         let excuse_of = |answer: &Answer| match answer.exposure {
+            // In a new root nothing exists yet, and it may well be torn down again.
+            Exposure::Spared(excuse) if answer.is_new && !excuse.is_about_timing() => None,
             Exposure::Spared(excuse) if answer.is_deployed_once => Some(excuse),
             _ => None,
         };

@@ -53,6 +53,7 @@ static GOOGLE: LazyLock<Vec<Order>> = LazyLock::new(|| {
 
 static KUBERNETES: LazyLock<Vec<Order>> = LazyLock::new(|| {
     parse(&[
+        include_str!("data/kubernetes_access.toml"),
         include_str!("data/kubernetes_charts.toml"),
         include_str!("data/kubernetes_kinds.toml"),
     ])

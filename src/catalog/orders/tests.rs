@@ -32,7 +32,8 @@ pub fn type_matching(pattern: &TypePattern) -> Option<&str> {
 /// The schemas stop at four levels.
 pub fn has(type_name: &str, steps: &[String]) -> bool {
     let path = steps[..steps.len().min(4)].join(".");
-    UNCHECKED.contains(&type_name)
+    path == PROVIDER_PATH
+        || UNCHECKED.contains(&type_name)
         || NEWER.contains(&(type_name, &path))
         || outline(Mode::Managed, type_name).is_some_and(|outline| outline.has(&path))
 }
@@ -100,6 +101,8 @@ fn every_type_and_argument_is_in_the_schemas() {
 fn every_order_gives_its_cause_and_source_and_is_filed_under_its_provider() {
     for order in all() {
         assert!(order.why.ends_with('.'), "{order:?}");
+        let code = order.retry.as_ref().and_then(|retry| retry.code.as_ref());
+        assert!(order.fails.is_none() || code.is_some(), "{order:?}");
         assert!(
             order
                 .source

@@ -106,7 +106,10 @@ fn replacement<'a>(
 
 fn excuse_for_replacing(cx: &Context, hold: &Hold, victim: Node) -> Option<Excuse> {
     let mut causes = hold.entries.iter().flat_map(|entry| &entry.causes);
-    if lifetimes::worth(cx.declaration(victim).type_name()) == Worth::Nothing {
+    // Terraform 0.11 defers such a read in every plan, so the replacement never ends.
+    if cx.program.versions(hold.holder).is_legacy {
+        None
+    } else if lifetimes::worth(cx.declaration(victim).type_name()) == Worth::Nothing {
         Some(Excuse::NothingIsLost)
     } else if causes.all(|cause| replaces_anyway(cx, *cause, victim)) {
         Some(Excuse::ReplacedAnyway)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::analysis::testing::findings_in;
 use crate::catalog::orders::tests::{all, has, type_matching};
-use crate::catalog::orders::{Order, Path, Side, Test};
+use crate::catalog::orders::{Order, PROVIDER_PATH, Path, Side, Test};
 
 #[derive(Default)]
 struct Block {
@@ -68,7 +68,13 @@ fn resource(order: &Order, side: Side, type_name: &str, name: &str) -> String {
         }
         block.set(&path.steps, value);
     };
+    let mut provider = String::new();
     for (noun, tie) in &order.same {
+        if tie.paths(side)[0].steps == [PROVIDER_PATH] {
+            let name = type_name.split('_').next().unwrap();
+            provider = format!("provider \"{name}\" {{\nhost = \"{noun}\"\n}}\n");
+            continue;
+        }
         let pattern = tie.pattern.as_ref().filter(|_| side == Side::Prerequisite);
         set(
             tie.paths(side),
@@ -93,9 +99,19 @@ fn resource(order: &Order, side: Side, type_name: &str, name: &str) -> String {
         }
     }
     format!(
-        "{text}resource \"{type_name}\" \"{name}\" {{\n{}",
+        "{provider}{text}resource \"{type_name}\" \"{name}\" {{\n{}",
         block.text()
     )
+}
+
+/// Pins the dependent's provider to the releases for which the order holds.
+fn pin(order: &Order, dependent: &str) -> String {
+    let provider = dependent.split('_').next().unwrap();
+    let versions = order
+        .versions
+        .as_ref()
+        .map_or(">= 0", |versions| &versions.0);
+    format!("terraform {{\nrequired_providers {{\n{provider} = \"{versions}\"\n}}\n}}\n")
 }
 
 fn policy_that_allows(action: &str) -> String {
@@ -120,20 +136,22 @@ fn each_order_is_reported_for_each_of_its_types_and_is_silent_once_kept() {
                 dependents[at % dependents.len()],
                 prerequisites[at % prerequisites.len()],
             );
-            let open = resource(order, Side::Prerequisite, prerequisite, "first")
+            let open = pin(order, dependent)
+                + &resource(order, Side::Prerequisite, prerequisite, "first")
                 + "}\n"
                 + &resource(order, Side::Dependent, dependent, "second");
             let is_reported = |text: String| {
                 let speaks = |finding: &crate::finding::Finding| {
-                    format!("{} {}", finding.message, finding.why).contains(order.failure())
+                    let text = format!("{} {}", finding.message, finding.why);
+                    let mut failures = order.fails.iter().chain(&order.fails_at_destroy);
+                    failures.any(|failure| text.contains(failure))
                 };
                 findings_in(&text)
                     .iter()
                     .any(|finding| finding.rule == super::RULE.id && speaks(finding))
             };
-            if !is_reported(format!("{open}}}\n"))
-                || is_reported(format!("{open}depends_on = [{prerequisite}.first]\n}}\n"))
-            {
+            let ordered = format!("{open}depends_on = [{prerequisite}.first]\n}}\n");
+            if !is_reported(format!("{open}}}\n")) || is_reported(ordered) != order.at_plan {
                 mistakes.push(open);
             }
         }

@@ -85,7 +85,10 @@ fn is_on_for_another_module(cx: &Context, gap: &Gap) -> bool {
         .graph
         .nearest_prerequisites(prerequisite, is_managed)
         .is_empty();
-    let mut users = cx.graph.dependents(prerequisite);
-    !is_in_something_new
-        && users.any(|user| is_managed(user) && program.module_instance(user) == module)
+    let needs_it = |node| {
+        let resource = cx.declaration(node);
+        let mut types = gap.order.dependent.iter();
+        (resource.mode()).is_some_and(|mode| types.any(|it| it.matches(mode, resource.type_name())))
+    };
+    !is_in_something_new && program.nodes_in(module).any(needs_it)
 }

@@ -32,11 +32,7 @@ pub fn is_met(cx: &Context, resource: Node, requirement: &Requirement) -> Condit
         Test::Grants(wanted) => in_some_case(cx, resource, paths, |case| {
             grants(cx, resource, case, wanted)
         }),
-        Test::Public => in_some_case(cx, resource, paths, |case| {
-            let statements = policies::statements(cx.eval, resource, case);
-            cx.terms
-                .any(statements.iter().map(|it| it.is_public(cx.eval)))
-        }),
+        Test::Public => in_some_case(cx, resource, paths, |case| is_public(cx, resource, case)),
     };
     if requirement.negated {
         cx.terms.not(passes)
@@ -63,7 +59,10 @@ fn in_some_case(
 /// When a policy allows one of the actions among `wanted`, or is a managed one that they name.
 fn grants(cx: &Context, resource: Node, policy: Case, wanted: &[String]) -> Condition {
     let statements = policies::statements(cx.eval, resource, policy);
-    if statements.is_empty() {
+    if statements
+        .iter()
+        .all(|it| it.actions.is_empty() && !it.denies)
+    {
         return contains(cx, policy, wanted, MAX_DOCUMENT_DEPTH);
     }
     let actions = Vec::from_iter(wanted.iter().filter(|it| it.contains(':')).cloned());
@@ -71,6 +70,12 @@ fn grants(cx: &Context, resource: Node, policy: Case, wanted: &[String]) -> Cond
         .iter()
         .map(|it| it.allows_one_of(cx.eval, &actions));
     cx.terms.any(allows)
+}
+
+fn is_public(cx: &Context, resource: Node, policy: Case) -> Condition {
+    let statements = policies::statements(cx.eval, resource, policy);
+    cx.terms
+        .any(statements.iter().map(|it| it.is_public(cx.eval)))
 }
 
 fn is_set(cx: &Context, resource: Node, paths: &[Path]) -> Condition {

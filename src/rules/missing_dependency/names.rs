@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::namings::Naming;
 use crate::catalog;
 use crate::catalog::cloud_ids::{CloudId, PROJECT_ARGUMENT};
-use crate::catalog::traits::Trait;
+use crate::catalog::traits::{self, Trait};
 use crate::rules::Context;
 use crate::terraform::evaluation::cases::{self, Case};
 use crate::terraform::evaluation::real_inputs::RealInputs;
@@ -174,7 +174,9 @@ fn index(cx: &Context, naming: &Naming, real_inputs: Option<&RealInputs>) -> ByN
             let whole = real_inputs.map_or(written, |it| it.case(cx.eval, node, written));
             let names = cases::of(cx.eval, whole.value, whole.when).into_iter();
             for name in names.flat_map(|name| with_picked_by_key(cx, name)) {
-                if !cx.terms.is_blank(name.value) {
+                let is_built_in = (cx.terms.as_text(name.value))
+                    .is_some_and(|text| traits::is_built_in(naming.target_type, &text));
+                if !cx.terms.is_blank(name.value) && !is_built_in {
                     by_name.entry(name.value).or_default().push(Named {
                         node,
                         argument,

@@ -28,7 +28,9 @@ pub fn parse(file: FileId, text: &str) -> Result<Body, ParseError> {
             && let Some(at) = rename_key(repaired.to_mut(), offset, attempt)
         {
             lowering.renamed_keys.push(at);
-        } else if unquote_name(repaired.to_mut(), offset, attempt).is_some() {
+        } else if unquote_name(repaired.to_mut(), offset, attempt).is_some()
+            || join_dotted_name(repaired.to_mut(), offset).is_some()
+        {
             continue;
         } else if !is_joined {
             (repaired, is_joined) = (join_lines(&repaired, Lexemes::of(&repaired)).into(), true);
@@ -84,6 +86,16 @@ fn unquote_name(text: &mut String, start: usize, attempt: usize) -> Option<()> {
     let identifier = format!("{:_>length$}", format!("_{attempt:x}"));
     (starts_argument && is_assigned && !name.contains('\n') && identifier.len() == length)
         .then(|| text.replace_range(start..start + length, &identifier))
+}
+
+/// Terraform 0.11 also allows `a.b = "${c}"` in a block. Its value tells it from a mistake.
+fn join_dotted_name(text: &mut String, dot: usize) -> Option<()> {
+    let (name, value) = text[dot..].lines().next()?.split_once('=')?;
+    let is_name = |letter: char| letter.is_ascii_alphanumeric() || "._- ".contains(letter);
+    let is_legacy = name.starts_with('.')
+        && name.chars().all(is_name)
+        && value.trim_start().starts_with("\"${");
+    is_legacy.then(|| text.replace_range(dot..=dot, "_"))
 }
 
 /// Changes one character of a repeated key, and says where.
@@ -312,6 +324,15 @@ mod tests {
                 .collect::<Vec<_>>(),
             ["k8s.io/é", "c", "e"]
         );
+    }
+
+    #[test]
+    fn an_argument_of_terraform_0_11_may_have_dots_in_its_name() {
+        let parses = |value: &str| {
+            let text = format!("a {{\n  data {{\n    b.c.yaml = {value}\n  }}\n}}\n");
+            SourceFile::parse("main.tf", text.as_bytes()).is_ok()
+        };
+        assert!(parses("\"${file(\"x\")}\"") && !parses("file(\"x\")"));
     }
 
     #[test]
