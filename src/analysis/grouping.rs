@@ -56,10 +56,13 @@ fn as_one(mut members: Vec<Finding>, cause: Option<SharedCause>) -> Finding {
     let mut blocks = Vec::from_iter(blocks.filter(|it| Some(*it) != lead.addresses.first()));
     blocks.dedup();
     let sets_off = matches!(cause, Some(SharedCause::SetsOff(_)));
-    if sets_off {
-        lead.why += &format!(" It also sets off older faults of {}.", listed(&blocks));
+    if sets_off && !blocks.is_empty() {
+        lead.explain(&format!(
+            "It also sets off older faults of {}.",
+            listed(&blocks)
+        ));
     } else if !blocks.is_empty() {
-        lead.why += &format!(" The same goes for {}.", listed(&blocks));
+        lead.explain(&format!("The same goes for {}.", listed(&blocks)));
     }
 
     let place_of = |other: &Finding| Place {

@@ -27,6 +27,8 @@ mod surveying;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod weighing_tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
@@ -106,7 +108,7 @@ impl Report {
         let (mut findings, mut causes) = (Vec::new(), Vec::new());
         for mut placed in placed {
             if let Some((excuse, _)) = placed.excuse {
-                placed.finding.why += &format!(" {}", excuse.sentence());
+                placed.finding.explain(&excuse.sentence());
             }
             findings.push(placed.finding);
             causes.push(placed.shared_cause);

@@ -61,6 +61,7 @@ pub enum ProviderSetting {
 struct Data {
     replica_arguments: Vec<String>,
     restoring_arguments: Vec<String>,
+    discarding_arguments: Vec<String>,
     naming_endings: Vec<String>,
     placing_arguments: Vec<String>,
     unique_to_its_object: Vec<String>,
@@ -133,6 +134,11 @@ pub fn provider_settings(kind: ProviderSetting) -> &'static [String] {
 /// An object with one of these is a copy that another keeps up to date.
 pub fn replica_arguments() -> &'static [String] {
     &DATA.replica_arguments
+}
+
+/// With one of these on, an object is deleted with whatever it holds.
+pub fn discarding_arguments() -> &'static [String] {
+    &DATA.discarding_arguments
 }
 
 /// Whether an argument names the snapshot that a new object is filled from.

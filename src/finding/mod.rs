@@ -65,6 +65,15 @@ pub struct Finding {
     pub ignored: Option<String>,
 }
 
+impl Finding {
+    /// Adds a sentence to `why`. A link to a source stays at the end, where it can be clicked.
+    pub fn explain(&mut self, sentence: &str) {
+        let link = self.why.rfind(" See http");
+        let link = link.filter(|start| !self.why[start + " See ".len()..].contains(' '));
+        (self.why).insert_str(link.unwrap_or(self.why.len()), &format!(" {sentence}"));
+    }
+}
+
 /// Lines and columns start at 1. Columns count characters, and `end_column` is one past the last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {

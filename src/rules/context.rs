@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::draft::Mark;
+use super::excuse::Excuse;
 use super::timeline::Timeline;
 use crate::catalog::orders::{Constraint, Order};
 use crate::catalog::traits::{self, Trait};
 use crate::catalog::{self, Attribute};
-use crate::environments::{Environment, Root};
+use crate::environments::{Environment, Kind, Root};
 use crate::terraform::evaluation::real_inputs::{RealInputs, Setting};
 use crate::terraform::evaluation::{Evaluation, inputs};
 use crate::terraform::module::Declaration;
@@ -85,6 +86,13 @@ impl<'a> Context<'a> {
             }
             None => Vec::new(),
         })
+    }
+
+    /// The excuse of a fault that no first apply meets, if the module that has it is an example.
+    pub fn excuse_for_later(&self, owner: ModuleInstance) -> Option<Excuse> {
+        let is_example = owner == ModuleInstance::ROOT
+            && (self.root)().is_some_and(|root| root.kind == Kind::Example);
+        is_example.then_some(Excuse::OnlyAnExample)
     }
 
     /// Whether an object is there before the first apply.

@@ -20,6 +20,8 @@ pub enum Excuse {
     OnlyInARebuild,
     /// The root is deployed once, and only its destroy meets the fault.
     OnlyAtItsDestroy,
+    /// An example is applied once and thrown away, and its first apply does not meet the fault.
+    OnlyAnExample,
     /// Neither of two inputs is given, of which the module plainly needs one.
     NeitherAlternative,
     InputsNobodyGives,
@@ -49,6 +51,7 @@ impl Excuse {
                 "This apply does not meet it, but a rebuild from nothing would."
             }
             Self::OnlyAtItsDestroy => "Only a destroy meets it, and this root is deployed once.",
+            Self::OnlyAnExample => "This is an example, and its first apply works.",
             Self::NeitherAlternative => "The module needs one of two inputs, and gets neither.",
             Self::InputsNobodyGives => {
                 "No environment or caller in this repository gives such inputs today."

@@ -163,9 +163,11 @@ fn each_marked_fault_is_reported_and_nothing_else() {
             }
         }
         for finding in &findings {
-            // The snapshots hold the notes of other rules, and those on a change.
-            let is_about_own_rule = finding.rule == fixture.rule.id && fixture.base.is_none();
-            let needs_mark = finding.severity != Severity::Note || is_about_own_rule;
+            // A note gets no comment, so the snapshots hold it, unless it is what the rule is for.
+            let is_clean_up =
+                ["redundant-depends-on", "emulated-depends-on"].contains(&&*finding.rule);
+            let needs_mark = finding.severity != Severity::Note
+                || (is_clean_up && finding.rule == fixture.rule.id);
             if needs_mark
                 && !expectations
                     .iter()

@@ -14,7 +14,7 @@ use crate::terraform::syntax::Expr;
 /// A race is safe with this lead, and half of the time that it takes on top.
 const LEAD_SECONDS: u32 = 5;
 /// What a head start needs where the apply is only imagined, and a real one may well have less.
-const LONG_LEAD_SECONDS: u32 = 30;
+const LONG_LEAD_SECONDS: u32 = 60;
 /// A guess for a module that cannot be read, and for a sleep whose length is not written out.
 const UNSURE_SECONDS: u32 = 30;
 /// A longer sleep counts as this many of its units, which keeps every sum in range.

@@ -291,9 +291,9 @@ impl Answers {
             false => format!("{}:{}", cause.file.path, cause.span.start),
         }));
         let finding = &mut placed.finding;
-        finding.why += &format!(
-            " The fault is older than this change, but this apply creates `{user}` and `{needed}` at once."
-        );
+        finding.explain(&format!(
+            "The fault is older than this change, but this apply creates `{user}` and `{needed}` at once."
+        ));
         finding.environments = Vec::from_iter(BTreeSet::from_iter(
             met.iter().map(|(name, ..)| (*name).clone()),
         ));
@@ -312,26 +312,28 @@ impl Answers {
         }
     }
 
-    /// Weighs a new finding by what this apply meets. In a root that is deployed once, what it does
-    /// not meet is a note.
+    /// Weighs a new finding by what this apply meets. A race that every environment wins is a note,
+    /// and so is all that a root which is deployed once does not meet.
     pub fn weigh(&self, head: &Analyser, placed: &mut Placed) {
         self.withdraw_excuse_if_met(placed);
         let answers = self.of(placed);
         let excuse_of = |answer: &Answer| match answer.exposure {
+            Exposure::Spared(excuse) if excuse.is_about_timing() => {
+                answer.environment.is_some().then_some(excuse)
+            }
             // In a new root nothing exists yet, and it may well be torn down again.
-            Exposure::Spared(excuse) if answer.is_new && !excuse.is_about_timing() => None,
-            Exposure::Spared(excuse) if answer.is_deployed_once => Some(excuse),
+            Exposure::Spared(excuse) if answer.is_deployed_once && !answer.is_new => Some(excuse),
             _ => None,
         };
         let excuses: Option<Vec<Excuse>> = answers.iter().map(excuse_of).collect();
-        let Some(&[excuse, ..]) = excuses.as_deref() else {
+        let Some(excuses @ &[excuse, ..]) = excuses.as_deref() else {
             return;
         };
         // A module that several roots share is deployed again.
-        if answers
+        let is_shared = answers
             .iter()
-            .any(|it| it.environment != answers[0].environment)
-        {
+            .any(|it| it.environment != answers[0].environment);
+        if is_shared && !excuses.iter().all(|it| it.is_about_timing()) {
             return;
         }
         let users = head.with_users([placed.finding.module.clone()]);

@@ -114,7 +114,7 @@ fn excuse_for_replacing(cx: &Context, hold: &Hold, victim: Node) -> Option<Excus
     } else if causes.all(|cause| replaces_anyway(cx, *cause, victim)) {
         Some(Excuse::ReplacedAnyway)
     } else {
-        None
+        cx.excuse_for_later(cx.program.module_instance(hold.holder))
     }
 }
 

@@ -65,7 +65,9 @@ impl Scene<'_> {
             } if takes_null_for_empty(self, fault) => Severity::Warning,
             // A null or an empty string is how modules spell "required, unless it is switched off".
             Basis::Defaults { .. } => Severity::Note,
-            _ if fault.is_in_doubt || is_only_validated(self.folder) => Severity::Warning,
+            // Its values only fill the required inputs, and are never planned.
+            _ if is_only_validated(self.folder) => Severity::Note,
+            _ if fault.is_in_doubt => Severity::Warning,
             _ => Severity::Error,
         }
     }

@@ -49,7 +49,7 @@ impl Harm {
         if order.fails_at_destroy.is_some() && (order.fails.is_none() || excuse.is_some()) {
             return Self {
                 severity,
-                excuse: None,
+                excuse: cx.excuse_for_later(gap.owner(cx)),
                 moment: Moment::Destroy,
             };
         }
@@ -79,12 +79,10 @@ fn is_on_for_another_module(cx: &Context, gap: &Gap) -> bool {
     if module == gap.owner(cx) || !cx.has_trait(prerequisite, Trait::MostlyOnAlready) {
         return false;
     }
-    let is_managed = |node| cx.declaration(node).is_managed();
-    // What waits for a new project is surely off in it.
-    let is_in_something_new = !cx
-        .graph
-        .nearest_prerequisites(prerequisite, is_managed)
-        .is_empty();
+    // In a project that this configuration creates, the API is surely off.
+    let arguments = program.provider_arguments(prerequisite).into_iter();
+    let mut reads = arguments.flat_map(|it| cx.eval.reads(cx.eval.value(&it.site)));
+    let is_in_something_new = reads.any(|read| cx.declaration(read.node).is_managed());
     let needs_it = |node| {
         let resource = cx.declaration(node);
         let mut types = gap.order.dependent.iter();

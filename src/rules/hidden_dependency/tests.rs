@@ -231,28 +231,22 @@ fn a_prerequisite_that_takes_the_thing_from_the_dependent_is_tied_to_it() {
 
 #[test]
 fn calls_that_must_not_overlap_may_come_in_either_order() {
-    let peerings = |first: &str| {
+    let peerings = |pin: &str, first: &str| {
         let first = block(
             "google_compute_network_peering.a",
             &format!("network = \"x\"; peer_network = \"y\"; {first}"),
         );
-        first
+        format!("provider \"google\" {{ version = \"{pin}\" }}\n{first}")
             + &block(
                 "google_compute_network_peering.b",
                 "network = \"y\"; peer_network = \"x\"",
             )
     };
-    assert_eq!(
-        own(findings_in(&peerings("")))
-            .iter()
-            .map(|finding| finding.severity)
-            .collect::<Vec<_>>(),
-        [Severity::Note]
-    );
-    assert_eq!(
-        count(&peerings("depends_on = [google_compute_network_peering.b]")),
-        0
-    );
+    assert_eq!(count(&peerings("~> 2.0", "")), 1);
+    let reversed = "depends_on = [google_compute_network_peering.b]";
+    assert_eq!(count(&peerings("~> 2.0", reversed)), 0);
+    // Later releases of the provider queue the calls themselves.
+    assert_eq!(count(&peerings(">= 2.0", "")), 0);
 }
 
 #[test]
@@ -416,7 +410,10 @@ fn an_output_waits_where_the_prerequisites_whole_module_cannot_be_awaited() {
     let logs = [
         "variable \"trail\" {}\n",
         &block("aws_s3_bucket.b", ""),
-        &block("aws_s3_bucket_policy.p", "bucket = aws_s3_bucket.b.id"),
+        &block(
+            "aws_s3_bucket_policy.p",
+            "bucket = aws_s3_bucket.b.id; policy = \"s3:PutObject\"",
+        ),
         &block("acme_alarm.a", "trail = var.trail"),
         "output \"bucket\" {\n  value = aws_s3_bucket.b.id\n}\n",
     ];
@@ -535,7 +532,7 @@ fn a_prerequisite_in_a_cycle_is_still_named() {
 }
 
 #[test]
-fn a_callers_inputs_can_make_a_modules_note_a_warning() {
+fn a_callers_inputs_can_show_a_fault_in_a_module() {
     let module = [
         "variable \"policy\" {}\n".to_owned(),
         block("aws_iam_role.r", ""),
@@ -543,19 +540,14 @@ fn a_callers_inputs_can_make_a_modules_note_a_warning() {
             "aws_iam_role_policy_attachment.a",
             "role = aws_iam_role.r.name; policy_arn = var.policy",
         ),
-        block("aws_cloudwatch_log_group.g", "name = \"/aws/lambda/f\""),
-        block(
-            "aws_lambda_function.f",
-            "function_name = \"f\"; role = aws_iam_role.r.arn; \
-             vpc_config {; subnet_ids = [\"s\"]; }",
-        ),
+        block("aws_eks_node_group.n", "node_role_arn = aws_iam_role.r.arn"),
     ]
     .concat();
     let call = |name: &str, policy: &str| {
-        let arn = format!("arn:aws:iam::aws:policy/service-role/{policy}");
+        let arn = format!("arn:aws:iam::aws:policy/{policy}");
         format!("module \"{name}\" {{\nsource = \"../m\"\npolicy = \"{arn}\"\n}}\n")
     };
-    let calls = call("a", "Other") + &call("b", "AWSLambdaVPCAccessExecutionRole");
+    let calls = call("a", "Other") + &call("b", "AmazonEKSWorkerNodePolicy");
     let severities = |files| -> Vec<Severity> {
         let mut findings = own(findings_of(files));
         findings.retain(|finding| finding.module == "m");
@@ -567,7 +559,41 @@ fn a_callers_inputs_can_make_a_modules_note_a_warning() {
         &[("a/main.tf", &calls), module],
         &[module, ("z/main.tf", &calls)],
     ];
-    assert_eq!(severities(alone), [Severity::Note]);
+    assert_eq!(severities(alone), []);
     assert_eq!(severities(before), [Severity::Warning]);
     assert_eq!(severities(after), [Severity::Warning]);
+}
+
+#[test]
+fn a_policy_grants_by_its_allowing_statements_and_their_wildcards() {
+    let is_reported = |effect: &str, action: &str| {
+        let statement = format!("{{ Effect = \"{effect}\", Action = [\"{action}\"] }}");
+        let policy = format!("role = \"r\"; policy = jsonencode({{ Statement = [{statement}] }})");
+        let function = "role = \"r\"; vpc_config {; subnet_ids = [\"s\"]; }";
+        count(
+            &(block("aws_iam_role_policy.p", &policy) + &block("aws_lambda_function.f", function)),
+        ) == 1
+    };
+    assert!(
+        is_reported("Allow", "ec2:CreateNetworkInterface") && is_reported("Allow", "EC2:Create*")
+    );
+    assert!(!is_reported("Deny", "ec2:CreateNetworkInterface") && !is_reported("Allow", "s3:*"));
+}
+
+#[test]
+fn a_policy_is_public_only_if_it_allows_anybody_without_a_condition() {
+    let is_reported = |statement: &str| {
+        let policy =
+            format!("bucket = \"b\"; policy = jsonencode({{ Statement = {{ {statement} }} }})");
+        let lifted = block("aws_s3_bucket_public_access_block.b", "bucket = \"b\"");
+        count(&(block("aws_s3_bucket_policy.p", &policy) + &lifted)) == 1
+    };
+    assert!(is_reported("Principal = \"*\"") && is_reported("Principal = { AWS = [\"*\"] }"));
+    assert!(!is_reported("Effect = \"Deny\", Principal = \"*\""));
+    assert!(!is_reported(
+        "Principal = \"*\", Condition = { StringEquals = {} }"
+    ));
+    assert!(!is_reported(
+        "Principal = { Service = \"s3.amazonaws.com\" }"
+    ));
 }

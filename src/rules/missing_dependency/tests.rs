@@ -1,4 +1,4 @@
-use crate::analysis::testing::{findings_in, fixed_line, rules_in};
+use crate::analysis::testing::{findings_in, findings_of, fixed_line, rules_in};
 
 fn pair(group: &str, stream: &str) -> String {
     let variables = "variable \"on\" {}\nvariable \"name\" {}\nvariable \"all\" {}\n";
@@ -205,4 +205,73 @@ fn the_namesake_that_is_meant_does_not_depend_on_the_order_of_blocks() {
             );
         }
     }
+}
+
+#[test]
+fn a_name_is_followed_through_what_reshapes_a_collection() {
+    let is_reported =
+        |group: &str, stream: &str| rules_in(&pair(group, stream)) == ["missing-dependency"];
+    let by_key = "for_each = var.all\nname = each.key";
+    assert!(is_reported(
+        by_key,
+        "count = length(var.all)\nlog_group_name = keys(var.all)[count.index]"
+    ));
+    assert!(is_reported(
+        by_key,
+        "log_group_name = element(sort(keys(var.all)), 0)"
+    ));
+    assert!(!is_reported(by_key, "log_group_name = values(var.all)[0]"));
+    let by_element = "for_each = toset([for name in flatten([for list in var.all : [for name in list : name]]) : name])\nname = each.key";
+    assert!(is_reported(
+        by_element,
+        "for_each = transpose(var.all)\nlog_group_name = each.key"
+    ));
+    assert!(is_reported(
+        by_key,
+        "for_each = transpose(var.all)\nlog_group_name = each.value[0]"
+    ));
+}
+
+#[test]
+fn a_name_counts_by_the_value_that_an_environment_or_a_file_gives_it() {
+    let count = |stream: &str, path: &str, content: &str| {
+        let main = pair("name = \"app\"", &format!("log_group_name = {stream}"));
+        findings_of(&[("main.tf", &main), (path, content)]).len()
+    };
+    assert_eq!(count("var.name", "terraform.tfvars", "name = \"app\""), 1);
+    assert_eq!(count("var.name", "terraform.tfvars", "name = \"other\""), 0);
+    let from_file = "yamldecode(file(\"${path.module}/logs.yaml\")).group";
+    assert_eq!(count(from_file, "logs.yaml", "group: app\n"), 1);
+    assert_eq!(count(from_file, "logs.yaml", "\u{feff}group: app\r\n"), 1);
+    assert_eq!(count(from_file, "logs.yaml", "group: other\n"), 0);
+}
+
+#[test]
+fn a_principal_is_found_in_a_template() {
+    let main = r#"
+data "aws_caller_identity" "me" {}
+resource "aws_iam_role" "reader" { name = "reader" }
+resource "aws_s3_bucket_policy" "a" {
+  policy = templatefile("${path.module}/policy.tftpl", { account = data.aws_caller_identity.me.account_id, actions = ["s3:*"] })
+}
+"#;
+    let count = |role: &str| {
+        let template = r#"{ "Statement": { "Action": ${jsonencode(actions)}, "Principal": { "AWS": "arn:aws:iam::${account}:role/NAME" } } }"#;
+        findings_of(&[
+            ("main.tf", main),
+            ("policy.tftpl", &template.replace("NAME", role)),
+        ])
+        .len()
+    };
+    assert_eq!([count("reader"), count("writer")], [1, 0]);
+}
+
+#[test]
+fn the_region_of_an_alias_matters_only_for_what_has_one() {
+    let providers = "provider \"aws\" { region = \"a\" }\nprovider \"aws\" {\nalias = \"b\"\nregion = \"b\"\n}\n";
+    let logs = pair("provider = aws.b\nname = \"x\"", "log_group_name = \"x\"");
+    let roles = "resource \"aws_iam_role\" \"r\" {\nprovider = aws.b\nname = \"x\"\n}\n\
+                 resource \"aws_iam_role_policy\" \"p\" { role = \"x\" }\n";
+    let count = |blocks: &str| rules_in(&format!("{providers}{blocks}")).len();
+    assert_eq!([count(&logs), count(roles)], [0, 1]);
 }

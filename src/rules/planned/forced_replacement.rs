@@ -8,6 +8,8 @@ use crate::catalog::traits;
 use crate::finding::Severity;
 use crate::plan::{Difference, Object, Step, value_at, why_replaced};
 use crate::rules::{Check, Rule};
+use crate::terraform::program::Node;
+use crate::terraform::unknowns::deferral;
 
 pub static RULE: Rule = Rule {
     id: "forced-replacement",
@@ -71,5 +73,40 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
     draft.advice = format!(
         "Keep the old value. Or add the new object beside the old one, {way_out}, and delete the old one later."
     );
+    if let Some(data_source) = deferred_read(scene, steps[0], difference) {
+        let data_source = scene.head().address(data_source);
+        draft.why +=
+            &format!(" It comes from `{data_source}`, whose read a `depends_on` puts off.");
+        draft.advice =
+            "Remove that `depends_on`, or read the value outside its reach and pass it in.".into();
+        // That happens at every such change, and the author has said that the contents may go.
+        if is_disposable(object) {
+            draft.severity = Severity::Note;
+        }
+    }
     Some(sighting)
+}
+
+/// The data source that makes an argument unknown only because it is told to wait.
+fn deferred_read(scene: &Scene, step: &Step, difference: &Difference) -> Option<Node> {
+    let (head, behind) = (scene.head(), scene.causes.behind(step, difference)?);
+    let ends_a_value = |node| {
+        let declaration = head.declaration(node);
+        declaration.is_resource() || declaration.is_module_call() && !head.is_completion(node)
+    };
+    let sources = head
+        .graph()
+        .nearest_prerequisites(step.new.as_ref()?.node, ends_a_value);
+    if sources.contains(&behind.new.as_ref()?.node) {
+        return None;
+    }
+    let mut data_sources = sources
+        .into_iter()
+        .filter(|it| head.declaration(*it).is_data_source());
+    data_sources.find(|it| deferral::has_depends_on(head, *it))
+}
+
+fn is_disposable(object: &Object) -> bool {
+    let mut flags = traits::discarding_arguments().iter();
+    flags.any(|path| value_at(&object.arguments, path).is_some_and(|it| it.as_bool() == Some(true)))
 }

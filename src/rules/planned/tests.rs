@@ -538,3 +538,40 @@ fn an_object_is_not_handed_over_to_a_block_that_would_replace_it() {
         ("missing-moved", &None)
     );
 }
+
+#[test]
+fn a_protected_block_that_is_renamed_with_its_tag_lacks_a_moved_block() {
+    let gateway = |label: &str, lifecycle: &str| {
+        format!(
+            "resource \"aws_internet_gateway\" \"{label}\" {{\ntags = {{ Name = \"{label}\" }}\n{lifecycle}\n}}\n"
+        )
+    };
+    let rules = |lifecycle| {
+        let found = found_in(&gateway("old", lifecycle), &gateway("new", lifecycle));
+        Vec::from_iter(found.into_iter().map(|finding| finding.rule))
+    };
+    assert_eq!(
+        rules("lifecycle { prevent_destroy = true }"),
+        ["missing-moved"]
+    );
+    assert_eq!(rules(""), [""; 0]);
+}
+
+#[test]
+fn a_disposable_bucket_that_an_old_depends_on_replaces_is_a_note() {
+    let review = |is_disposable: bool| {
+        let version = |days: u32| {
+            format!(
+                "resource \"aws_cloudwatch_log_group\" \"a\" {{\nretention_in_days = {days}\n}}\n\
+                 data \"aws_caller_identity\" \"me\" {{\ndepends_on = [aws_cloudwatch_log_group.a]\n}}\n\
+                 resource \"aws_s3_bucket\" \"a\" {{\nbucket = data.aws_caller_identity.me.account_id\n\
+                 force_destroy = {is_disposable}\n}}\n"
+            )
+        };
+        let mut found = found_in(&version(7), &version(14)).into_iter();
+        found.find(|it| it.rule == "forced-replacement").unwrap()
+    };
+    assert_eq!(review(true).severity.as_str(), "note");
+    assert_eq!(review(false).severity.as_str(), "error");
+    assert!(review(false).advice.starts_with("Remove that `depends_on`"));
+}

@@ -1,0 +1,165 @@
+//! Which findings get a comment, and how many comments one cause gets.
+
+use super::testing::{Files, findings_in, findings_of, introduced};
+use crate::finding::{Finding, Severity};
+use Severity::{Error, Note, Warning};
+
+const BACKEND: &str =
+    "terraform {\n  backend \"s3\" {\n    bucket = \"b\"\n    key = \"k\"\n  }\n}\n";
+const ROLE: &str = "resource \"aws_iam_role\" \"worker\" {\n  name = \"worker\"\n}\n";
+
+fn severities(findings: &[Finding]) -> Vec<Severity> {
+    findings.iter().map(|finding| finding.severity).collect()
+}
+
+/// It names the role, and IAM refuses it at once while that is missing.
+fn attachment(name: &str, policy: &str) -> String {
+    format!(
+        "resource \"aws_iam_role_policy_attachment\" \"{name}\" {{\n  role       = \"worker\"\n  policy_arn = {policy}\n}}\n"
+    )
+}
+
+fn sleep(duration: &str) -> String {
+    format!("resource \"time_sleep\" \"a\" {{\n  create_duration = \"{duration}\"\n}}\n")
+}
+
+#[test]
+fn a_first_apply_needs_a_long_head_start() {
+    let after = |duration| {
+        severities(&findings_in(
+            &[ROLE, &sleep(duration), &attachment("a", "time_sleep.a.id")].concat(),
+        ))
+    };
+    assert_eq!([after("10s"), after("2m")], [[Warning], [Note]]);
+}
+
+#[test]
+fn a_review_weighs_a_race_by_what_this_apply_creates() {
+    let race = ROLE.to_owned() + &attachment("a", "time_sleep.a.id");
+    let review = |base: String, head: String| {
+        severities(&introduced(&[("main.tf", &base)], &[("main.tf", &head)]))
+    };
+    // The long sleep is over, so it gives no head start any more.
+    let slept = BACKEND.to_owned() + &sleep("2m");
+    assert_eq!(review(slept.clone(), slept + &race), [Warning]);
+    assert_eq!(
+        review(BACKEND.into(), [BACKEND, &sleep("20s"), &race].concat()),
+        [Note]
+    );
+}
+
+#[test]
+fn an_update_of_what_is_named_is_no_race() {
+    let base = BACKEND.to_owned() + ROLE;
+    let head =
+        base.replace("  name =", "  description = \"new\"\n  name =") + &attachment("a", "\"p\"");
+    assert_eq!(
+        severities(&introduced(&[("main.tf", &base)], &[("main.tf", &head)])),
+        [Note]
+    );
+}
+
+#[test]
+fn a_retry_counts_only_if_it_outlasts_the_wait() {
+    let function =
+        "resource \"aws_lambda_function\" \"f\" {\n  role = \"arn:aws:iam::1:role/worker\"\n}\n";
+    let quick = findings_in(&(ROLE.to_owned() + function));
+    assert_eq!(severities(&quick), [Note]);
+    assert!(quick[0].why.contains("The provider retries for 5 minutes"));
+    let late_role = ROLE.replace("  name =", "  description = time_sleep.a.id\n  name =");
+    assert_eq!(
+        severities(&findings_in(
+            &[&sleep("10m"), &late_role, function].concat()
+        )),
+        [Warning]
+    );
+}
+
+#[test]
+fn blocks_that_miss_one_prerequisite_get_one_comment_and_one_fix() {
+    let all = [ROLE, &attachment("b", "\"p\""), &attachment("a", "\"q\"")].concat();
+    let [finding] = &findings_in(&all)[..] else {
+        panic!("one cause is one finding")
+    };
+    assert!(
+        finding
+            .why
+            .ends_with("The same goes for `aws_iam_role_policy_attachment.b`.")
+    );
+    assert_eq!(finding.fix.as_ref().unwrap().edits.len(), 2);
+    let alone = findings_in(&(ROLE.to_owned() + &attachment("b", "\"p\"")));
+    assert_eq!(finding.former_fingerprints, [alone[0].fingerprint.clone()]);
+}
+
+#[test]
+fn an_old_or_ignored_finding_hides_no_new_one_of_its_cause() {
+    let base = ROLE.to_owned() + &attachment("a", "\"p\"");
+    let head = base.clone() + &attachment("b", "\"q\"");
+    let new = introduced(&[("main.tf", &base)], &[("main.tf", &head)]);
+    let ignoring = head.replacen(
+        "role       = \"worker\"",
+        "role = \"worker\" # firstapply:ignore missing-dependency",
+        1,
+    );
+    for found in [new, findings_in(&ignoring)] {
+        let blocks = Vec::from_iter(found.iter().map(|it| &*it.addresses[0]));
+        assert_eq!(blocks, ["aws_iam_role_policy_attachment.b"]);
+    }
+}
+
+#[test]
+fn a_new_environment_gets_one_comment_for_the_old_races_that_it_meets() {
+    let user = ROLE.replace("aws_iam_role", "aws_iam_user")
+        + "resource \"aws_iam_user_policy\" \"a\" {\n  user = \"worker\"\n}\n";
+    let module = [ROLE, &attachment("a", "\"p\""), &user].concat();
+    let root =
+        |key: &str| BACKEND.replace("\"k\"", key) + "module \"m\" {\n  source = \"../m\"\n}\n";
+    let (one, two) = (root("\"one\""), root("\"two\""));
+    let base: Files = &[("m/main.tf", &module), ("one/main.tf", &one)];
+    let found = introduced(base, &[base, &[("two/main.tf", &two)]].concat());
+    assert_eq!(severities(&found), [Warning]);
+    assert!(
+        found[0]
+            .why
+            .contains("It also sets off older faults of `aws_iam_user_policy.a`.")
+    );
+}
+
+#[test]
+fn the_indexes_that_one_flag_breaks_get_one_comment() {
+    let block = |name: &str| {
+        format!(
+            "resource \"terraform_data\" \"{name}\" {{\n  count = var.on ? 1 : 0\n}}\n\
+             output \"{name}\" {{\n  value = terraform_data.{name}[0].id\n}}\n"
+        )
+    };
+    let text = [
+        "variable \"on\" {\n  default = true\n}\n",
+        &block("a"),
+        &block("b"),
+    ]
+    .concat();
+    assert_eq!(severities(&findings_in(&text)), [Error]);
+}
+
+#[test]
+fn an_example_is_judged_by_its_first_apply_alone() {
+    let text = "resource \"aws_vpc\" \"a\" {}\n\
+                data \"aws_availability_zones\" \"all\" {\n  depends_on = [aws_vpc.a]\n}\n\
+                resource \"aws_subnet\" \"a\" {\n  availability_zone = data.aws_availability_zones.all.names[0]\n}\n";
+    let at = |path| severities(&findings_of(&[(path, text)]));
+    assert_eq!(
+        [at("net/main.tf"), at("examples/net/main.tf")],
+        [[Warning], [Note]]
+    );
+}
+
+#[test]
+fn an_api_that_a_module_enables_for_itself_is_taken_to_be_on_for_its_neighbours() {
+    let job = "resource \"google_cloud_scheduler_job\" \"a\" {\n  project = \"p\"\n";
+    let main = format!("module \"m\" {{\n  source = \"./m\"\n}}\n{job}}}\n");
+    let api = "resource \"google_project_service\" \"a\" {\n  project = \"p\"\n  service = \"cloudscheduler.googleapis.com\"\n}\n";
+    let with_own_user = format!("{api}{job}  depends_on = [google_project_service.a]\n}}\n");
+    let with = |module| severities(&findings_of(&[("main.tf", &main), ("m/main.tf", module)]));
+    assert_eq!([with(api), with(&with_own_user)], [[Warning], [Note]]);
+}
