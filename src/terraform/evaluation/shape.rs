@@ -58,7 +58,7 @@ impl<'a> Evaluation<'a> {
     /// Whether a value's keys surely are positions.
     pub fn is_list(&self, value: Value) -> bool {
         match &*self.terms.term(value) {
-            Term::Tuple(_) => true,
+            Term::Tuple(_) | Term::Group(_) => true,
             Term::For(each) => each.result_key.is_none(),
             Term::Instances(block) => self
                 .program
