@@ -110,8 +110,8 @@ impl FileTree for WithInstalledModules {
         self.holder(path).read(path)
     }
 
-    fn real_folder(&self, folder: &str) -> String {
-        self.commit.real_folder(folder)
+    fn real_path(&self, path: &str) -> String {
+        self.commit.real_path(path)
     }
 
     fn files(&self) -> Arc<[FileEntry]> {

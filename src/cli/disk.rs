@@ -136,6 +136,10 @@ impl FileTree for DiskTree {
         read_file(&absolute)
     }
 
+    fn real_path(&self, path: &str) -> String {
+        (self.inventory().behind_links(path)).unwrap_or_else(|| path.to_owned())
+    }
+
     fn files(&self) -> Arc<[FileEntry]> {
         self.inventory().files.clone()
     }

@@ -1,7 +1,7 @@
 //! All the files of a project on disk, for what modules read beside their own Terraform files.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::{self, File, FileType};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +10,9 @@ use ignore::{Walk, WalkBuilder};
 
 use super::paths::relative;
 use crate::settings;
-use crate::terraform::tree::{FileEntry, GitIgnores, MAX_FILE_BYTES, Presence, below, join};
+use crate::terraform::tree::{
+    FileEntry, GitIgnores, MAX_FILE_BYTES, Presence, below, join, with_ancestors,
+};
 
 /// They hold copies of other people's modules, or no Terraform at all.
 const NEVER_WALKED: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
@@ -35,6 +37,8 @@ pub struct Inventory {
     pub files: Arc<[FileEntry]>,
     /// The files and folders that git does not ignore.
     walked: HashSet<PathBuf>,
+    /// The paths of those among `files` that are links, to files or to folders.
+    links: HashSet<String>,
     ignores: GitIgnores,
     /// Their folders, from the top. An exported commit may not have those at all.
     submodules: Vec<String>,
@@ -52,14 +56,19 @@ impl Inventory {
             starts.insert(0, top.clone());
         }
 
-        let (mut files, mut walked) = (Vec::new(), HashSet::new());
+        let (mut files, mut walked, mut links) = (Vec::new(), HashSet::new(), HashSet::new());
         for start in starts {
             if walked.contains(&start) {
                 continue;
             }
             for entry in walk(&start, obey_gitignore).flatten() {
                 if entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                    files.extend(files_in(entry.path(), root));
+                    for (file, kind) in files_in(entry.path(), root) {
+                        if kind.is_symlink() {
+                            links.insert(file.path.clone());
+                        }
+                        files.push(file);
+                    }
                 }
                 walked.insert(entry.into_path());
             }
@@ -72,8 +81,19 @@ impl Inventory {
             top,
             files: files.into(),
             walked,
+            links,
             ignores: GitIgnores::default(),
         }
+    }
+
+    /// `None` if the path has no link in it, or leads to nothing in the project.
+    pub fn behind_links(&self, path: &str) -> Option<String> {
+        if !with_ancestors(path).any(|it| self.links.contains(it)) {
+            return None;
+        }
+        let real = self.root.join(path).canonicalize().ok()?;
+        real.starts_with(&self.top)
+            .then(|| relative(&real, &self.root))
     }
 
     pub fn presence(&self, path: &str) -> Presence {
@@ -124,20 +144,21 @@ fn submodules_of(top: &Path) -> Vec<String> {
         .collect()
 }
 
-fn files_in(folder: &Path, root: &Path) -> impl Iterator<Item = FileEntry> {
+fn files_in(folder: &Path, root: &Path) -> impl Iterator<Item = (FileEntry, FileType)> {
     let within = relative(folder, root);
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter_map(move |entry| {
         let kind = entry.file_type().ok().filter(|kind| !kind.is_dir())?;
         let path = join(&within, &entry.file_name().to_string_lossy());
-        Some(if kind.is_file() || entry.path().is_file() {
+        let file = if kind.is_file() || entry.path().is_file() {
             FileEntry {
                 path,
                 content_id: None,
             }
         } else {
             FileEntry::unfollowed(path, "")
-        })
+        };
+        Some((file, kind))
     })
 }
 

@@ -274,8 +274,8 @@ impl FileTree for CommitTree {
         })
     }
 
-    fn real_folder(&self, folder: &str) -> String {
-        self.resolve(folder).unwrap_or_else(|| folder.to_owned())
+    fn real_path(&self, path: &str) -> String {
+        self.resolve(path).unwrap_or_else(|| path.to_owned())
     }
 
     fn files(&self) -> Arc<[FileEntry]> {

@@ -89,7 +89,7 @@ pub enum Question {
     Files(TreeId),
     List(TreeId, String),
     Read(TreeId, String),
-    RealFolder(TreeId, String),
+    RealPath(TreeId, String),
     Module {
         source: String,
         version: Option<String>,
@@ -101,7 +101,7 @@ pub enum Reply {
     Folders(Vec<String>),
     List(Vec<Entry>),
     Read(Result<Bytes, String>),
-    RealFolder(String),
+    RealPath(String),
     Module(Result<Module, String>),
 }
 

@@ -60,9 +60,7 @@ impl Supply {
                 Reply::List(entries.into_iter().map(Entry::from).collect())
             }
             Question::Read(tree, path) => self.read(tree, &path)?,
-            Question::RealFolder(tree, folder) => {
-                Reply::RealFolder(self.tree(tree).real_folder(&folder))
-            }
+            Question::RealPath(tree, path) => Reply::RealPath(self.tree(tree).real_path(&path)),
             Question::Module { source, version } => {
                 Reply::Module(self.module(&source, version.as_deref(), caller))
             }

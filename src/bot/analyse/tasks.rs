@@ -221,8 +221,8 @@ impl FileTree for SomeModules<'_> {
         self.base.read(path)
     }
 
-    fn real_folder(&self, folder: &str) -> String {
-        self.base.real_folder(folder)
+    fn real_path(&self, path: &str) -> String {
+        self.base.real_path(path)
     }
 
     fn files(&self) -> Arc<[FileEntry]> {

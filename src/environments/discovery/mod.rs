@@ -82,7 +82,7 @@ impl Discovery<'_> {
     fn callers(&self) -> Vec<String> {
         let tree = self.loader.tree;
         let is_here =
-            |called: String| called == self.folder || tree.real_folder(&called) == self.folder;
+            |called: String| called == self.folder || tree.real_path(&called) == self.folder;
         let really_calls = |caller: &&String| match self.loader.module(caller) {
             Ok(module) => module.local_calls().any(is_here),
             Err(_) => true,

@@ -122,7 +122,7 @@ impl Index {
     fn follow_links(&mut self, tree: &dyn FileTree) {
         let unlisted = (self.callers).extract_if(|called, _| !self.modules.contains_key(called));
         for (called, callers) in unlisted.collect::<Vec<_>>() {
-            let known = self.callers.entry(tree.real_folder(&called)).or_default();
+            let known = self.callers.entry(tree.real_path(&called)).or_default();
             known.extend(callers);
             known.sort();
             known.dedup();

@@ -73,7 +73,7 @@ fn source_of(reading: &Reading, config: &Config) -> Source {
     };
     let in_tree = |path: &str| {
         let folder = reading.locate(reading.folder, path)?;
-        Some(reading.loader.tree.real_folder(&folder))
+        Some(reading.loader.tree.real_path(&folder))
     };
     plain_text(spelled).map_or(Source::Unsure, |spelled| source::parse(spelled, in_tree))
 }

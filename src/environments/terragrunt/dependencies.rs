@@ -138,9 +138,9 @@ impl FileScope<'_> {
         let tree = self.reading.loader.tree;
         let path = self.path_in(path.filter(|path| path.as_str() != Some("")))?;
         if file_name(&path) == UNIT_FILE {
-            return Some(tree.real_folder(folder_of(&path)));
+            return Some(tree.real_path(folder_of(&path)));
         }
-        (tree.presence(&path) != Presence::File).then(|| tree.real_folder(&path))
+        (tree.presence(&path) != Presence::File).then(|| tree.real_path(&path))
     }
 
     /// Adds the outputs that this file reads to the dependencies that it reads them from.

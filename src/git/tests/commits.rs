@@ -160,7 +160,7 @@ fn a_path_past_the_limits_leads_nowhere() {
     let tree = fixture.fetch(&[&commit]).tree(&commit).unwrap();
     let detour = |steps| format!("{}link", "./".repeat(steps));
 
-    assert_eq!(tree.real_folder(&detour(1000)), "m");
+    assert_eq!(tree.real_path(&detour(1000)), "m");
     assert!(tree.list(&detour(1100)).is_empty());
 }
 

@@ -81,7 +81,7 @@ impl Files for TreeFiles<'_> {
             Presence::Absent => return Some(Vec::new()),
             Presence::File | Presence::Unsure => return None,
         }
-        let folder = self.tree.real_folder(&folder);
+        let folder = self.tree.real_path(&folder);
         let files = self.tree.files();
         let within = files_under(&files, &folder);
         // Above the project's root, paths lead down again by another spelling.

@@ -73,7 +73,7 @@ impl Spot<'_> {
         let path = self.holder(path)?.locate(path)?;
         self.rehearsal.premises.ledger?;
         let tree = self.rehearsal.premises.tree;
-        let (all, folder) = (tree.files(), tree.real_folder(&path));
+        let (all, folder) = (tree.files(), tree.real_path(&path));
         let within = files_under(&all, &folder);
         self.rehearsal.program.budget.spend(within.len());
         let files = entry_at(&all, &path).into_iter().chain(within);

@@ -4,6 +4,7 @@
 //! tree on disk has paths that are absolute or start with `..`.
 
 mod changes;
+mod links;
 mod overlay;
 mod presence;
 
@@ -11,6 +12,7 @@ use std::io;
 use std::sync::Arc;
 
 pub use changes::Changes;
+pub use links::Links;
 pub use overlay::Overlay;
 pub use presence::{GitIgnores, Presence, presence_in_commit};
 
@@ -49,9 +51,10 @@ pub trait FileTree: Send + Sync {
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
 
-    /// The path of a folder with no link in it. One that leads nowhere is returned as it is.
-    fn real_folder(&self, folder: &str) -> String {
-        folder.to_owned()
+    /// The path of a file or a folder with no link in it. One that leads nowhere, or out of the tree,
+    /// is returned as it is.
+    fn real_path(&self, path: &str) -> String {
+        path.to_owned()
     }
 
     /// Every file of any kind, sorted.

@@ -66,10 +66,10 @@ impl FileTree for Overlay<'_> {
         entries
     }
 
-    fn real_folder(&self, folder: &str) -> String {
+    fn real_path(&self, path: &str) -> String {
         match self.under {
-            Some(under) => under.real_folder(folder),
-            None => folder.to_owned(),
+            Some(under) => under.real_path(path),
+            None => path.to_owned(),
         }
     }
 
@@ -86,7 +86,9 @@ impl FileTree for Overlay<'_> {
         if self.files.is_empty() {
             return under;
         }
-        let own = self.files.keys().map(|path| FileEntry {
+        // No tree lists what is reached through a link to a folder.
+        let is_listed = |path: &&String| self.real_path(folder_of(path)) == folder_of(path);
+        let own = self.files.keys().filter(is_listed).map(|path| FileEntry {
             path: path.clone(),
             content_id: None,
         });

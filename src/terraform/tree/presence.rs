@@ -39,7 +39,7 @@ pub fn presence_in_commit(tree: &dyn FileTree, ignores: &GitIgnores, path: &str)
         parts.any(|part| entry_at(&files, part).is_some())
     };
     let real = if passes_entry(path) {
-        tree.real_folder(path)
+        tree.real_path(path)
     } else {
         path.to_owned()
     };

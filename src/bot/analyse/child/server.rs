@@ -118,12 +118,12 @@ impl FileTree for ServerTree {
         }
     }
 
-    fn real_folder(&self, folder: &str) -> String {
+    fn real_path(&self, path: &str) -> String {
         match self
             .server
-            .ask(Question::RealFolder(self.id, folder.to_owned()))
+            .ask(Question::RealPath(self.id, path.to_owned()))
         {
-            Reply::RealFolder(folder) => folder,
+            Reply::RealPath(path) => path,
             _ => unreachable!("{MISMATCH}"),
         }
     }
