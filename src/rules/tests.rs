@@ -5,13 +5,14 @@
 //! `base/` it marks what the change deletes or breaks, and the finding may stand anywhere.
 
 use std::fmt::Write;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
 
 use super::{RULES, Rule};
 use crate::analysis::testing::Fixed;
 use crate::analysis::{self, Options};
-use crate::finding::{Finding, Place, Severity};
+use crate::finding::{Finding, Place, Severity, apply_edits};
 use crate::settings::Settings;
 use crate::terraform::tree::{FileTree, Overlay};
 
@@ -209,6 +210,40 @@ fn each_fix_removes_its_finding_and_brings_no_other() {
             );
         }
     }
+}
+
+/// Each fix is also applied alone, as a suggestion is.
+#[test]
+fn formatted_files_stay_so_for_real_terraform() {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut pairs = Vec::new();
+    for fixture in all_fixtures() {
+        let mut fixed = Vec::from_iter(fixture.fixed().files);
+        for fix in fixture.findings().into_iter().filter_map(|it| it.fix) {
+            for edits in fix.edits.chunk_by(|a, b| a.file == b.file) {
+                let path = &edits[0].file;
+                let text = apply_edits(&fixture.head.files[path], edits).unwrap();
+                fixed.push((path.clone(), text));
+            }
+        }
+        for (path, text) in fixed.into_iter().filter(|(it, _)| it.ends_with(".tf")) {
+            let [old, new] = ["old", "new"].map(|side| format!("{side}{}.tf", pairs.len()));
+            fs::write(scratch.path().join(&old), &fixture.head.files[&path]).unwrap();
+            fs::write(scratch.path().join(&new), text).unwrap();
+            pairs.push((old, new, format!("{}/{path}", fixture.name)));
+        }
+    }
+    let output = Command::new(env::var("TERRAFORM").unwrap_or("terraform".into()))
+        .args(["fmt", "-check", "-no-color"])
+        .env("CHECKPOINT_DISABLE", "1")
+        .current_dir(&scratch)
+        .output()
+        .expect("this test needs Terraform: put it on the path, or name it in TERRAFORM");
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    pairs.retain(|(old, ..)| !said.contains(old));
+    assert!(pairs.len() > 50, "{said}");
+    pairs.retain(|(_, new, _)| said.contains(new));
+    assert!(pairs.is_empty(), "`terraform fmt` changes {pairs:#?}");
 }
 
 /// `INSTA_UPDATE=always` rewrites the snapshots.

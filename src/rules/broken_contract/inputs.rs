@@ -66,7 +66,16 @@ fn unknown(call: &Call, argument: &Argument, address: &str, guess: Option<Guess>
     draft.why = "Terraform refuses an argument for which the module has no `variable`.".into();
     draft.advice = "Remove the argument, or declare the variable.".into();
     call.lacks(&mut draft, address, guess.as_ref());
-    if let Some(guess) = guess.filter(|guess| guess.is_plain && !is_secret) {
+    // Another name can move the `=` of the other arguments, and the fix then quotes them too.
+    let spells_a_secret =
+        |it: &Argument| call.is_sensitive(&it.name) && it.value.as_path().is_none();
+    let is_near_secret = call
+        .declaration
+        .body()
+        .arguments
+        .iter()
+        .any(spells_a_secret);
+    if let Some(guess) = guess.filter(|guess| guess.is_plain && !is_secret && !is_near_secret) {
         draft.patches.extend(renamed(call, argument, &guess.name));
     }
     draft

@@ -2,7 +2,7 @@
 
 use super::Splice;
 use crate::terraform::program::{Node, Program};
-use crate::terraform::syntax::{Argument, Expr, ExprKind, SourceFile, Span};
+use crate::terraform::syntax::{Expr, ExprKind, Lexeme, Lexemes, SourceFile, Span};
 
 /// Adds elements to a list argument of a declaration, and adds the argument if it is missing.
 pub fn add_to_list(
@@ -34,14 +34,10 @@ pub fn append_elements(
     let ExprKind::Tuple(existing) = &list.kind else {
         return None;
     };
-    let Some(last) = existing.last() else {
-        return Some(Splice::new(
-            node,
-            list.span,
-            format!("[{}]", elements.join(", ")),
-        ));
-    };
     let file = program.file(node, list.span);
+    let Some(last) = existing.last() else {
+        return fill_empty_list(file, node, list.span, elements);
+    };
     if file.line_of(last.span.end) == file.line_of(list.span.end) {
         return Some(Splice::new(
             node,
@@ -51,11 +47,11 @@ pub fn append_elements(
     }
     // A comment after the last element stays on that element's line.
     let rest_of_line = file.line_after(last.span.end);
-    let comma = if rest_of_line.trim_start().starts_with(',') {
-        ""
-    } else {
-        ","
-    };
+    if !is_only_trailing(rest_of_line) {
+        return None;
+    }
+    let has_comma = Lexemes::of(rest_of_line).any(|(lexeme, _)| lexeme == Lexeme::Code);
+    let comma = if has_comma { "" } else { "," };
     let indent = indent_at(file, last.span.start);
     let lines: String = elements
         .iter()
@@ -67,6 +63,29 @@ pub fn append_elements(
         span,
         format!("{comma}{rest_of_line}{lines}"),
     ))
+}
+
+/// Comments in it stay, such as the entries that somebody has switched off.
+fn fill_empty_list(
+    file: &SourceFile,
+    node: Node,
+    list: Span,
+    elements: &[String],
+) -> Option<Splice> {
+    if !has_comment(file.slice(list)) {
+        return Some(Splice::new(
+            node,
+            list,
+            format!("[{}]", elements.join(", ")),
+        ));
+    }
+    let indent = file.line_before(list.end - 1);
+    if !indent.trim().is_empty() {
+        return None;
+    }
+    let lines = elements.iter().map(|it| format!("{indent}  {it},\n"));
+    let place = file.start_of(file.line_of(list.end));
+    Some(Splice::new(node, place, String::from_iter(lines)))
 }
 
 /// Adds an argument at the end of a declaration. A blank line sets it off, so that the alignment of
@@ -98,7 +117,8 @@ fn append_argument(program: &Program, node: Node, text: &str) -> Option<Splice> 
     let kept = if only.is_empty() {
         String::new()
     } else {
-        indented(program, node, only) + "\n"
+        // Its own lines and tabs may be part of a value, and so stay as they are.
+        format!("  {only}\n\n")
     };
     Some(Splice::new(node, braces, format!(" {{\n{kept}{text}}}")))
 }
@@ -123,13 +143,8 @@ pub fn prepend_argument(program: &Program, node: Node, text: &str) -> Option<Spl
 /// line that would be left over goes too.
 pub fn remove_lines(program: &Program, node: Node, span: Span) -> Option<Splice> {
     let file = program.file(node, span);
-    let after = file
-        .line_after(span.end)
-        .trim()
-        .trim_start_matches(',')
-        .trim();
-    let has_code_after = !after.is_empty() && !after.starts_with(['#', '/']);
-    if has_code_after || !file.line_before(span.start).trim().is_empty() {
+    let has_code_before = !file.line_before(span.start).trim().is_empty();
+    if has_code_before || !is_only_trailing(file.line_after(span.end)) {
         return None;
     }
 
@@ -152,52 +167,37 @@ pub fn remove_lines(program: &Program, node: Node, span: Span) -> Option<Splice>
     ))
 }
 
-/// `terraform fmt` lines up the equals signs of one-line arguments on consecutive lines. This lines
-/// up the neighbours of an argument that is removed, if they were lined up before.
-pub(super) fn realign_around(program: &Program, node: Node, removed: &Argument) -> Vec<Splice> {
-    let file = program.file(node, removed.span);
-    let arguments = &program.declaration(node).body().arguments;
-    let argument_on = |line| {
-        arguments.iter().find(|argument| {
-            argument.span.file == file.id && file.lines_of(argument.span) == (line, line)
-        })
-    };
-    let (first, last) = file.lines_of(removed.span);
-    let above: Vec<&Argument> = (1..first).rev().map_while(argument_on).collect();
-    let below: Vec<&Argument> = (last + 1..).map_while(argument_on).collect();
-
-    let sign_column = |argument: &Argument| file.slice(argument.span).find('=').unwrap_or_default();
-    let is_aligned = |run: &[&Argument]| {
-        run.iter()
-            .all(|argument| sign_column(argument) == sign_column(run[0]))
-    };
-    if file.is_json() || !is_aligned(&above) || !is_aligned(&below) {
-        return Vec::new();
+/// Removes an element of a list that takes several lines. It may share its line with others.
+pub(super) fn remove_element(program: &Program, node: Node, element: Span) -> Option<Splice> {
+    if let Some(splice) = remove_lines(program, node, element) {
+        return Some(splice);
     }
-
-    let neighbours = [above, below].concat();
-    let new_column = neighbours
-        .iter()
-        .map(|argument| argument.name.len() + 1)
-        .max()
-        .unwrap_or_default();
-    let mut splices = Vec::new();
-    for argument in neighbours
-        .into_iter()
-        .filter(|argument| sign_column(argument) != new_column)
-    {
-        let start = argument.span.start;
-        let padding = file.span(
-            start + argument.name.len() as u32,
-            start + sign_column(argument) as u32,
-        );
-        splices.push(Splice::new(
-            node,
-            padding,
-            " ".repeat(new_column - argument.name.len()),
-        ));
+    let file = program.file(node, element);
+    let (before, after) = (
+        file.line_before(element.start),
+        file.line_after(element.end),
+    );
+    let rest = after.trim_start().strip_prefix(',')?.trim_start();
+    let is_set_off = before.trim().is_empty() || before.trim_end().ends_with(',');
+    // With nothing after it, the space before it would be left at the end of the line.
+    if !is_set_off || rest.is_empty() {
+        return None;
     }
-    splices
+    let end = element.end + (after.len() - rest.len()) as u32;
+    Some(Splice::new(node, file.span(element.start, end), ""))
+}
+
+/// Whether the rest of a line holds nothing but a comma and comments that end there.
+fn is_only_trailing(rest_of_line: &str) -> bool {
+    Lexemes::of(rest_of_line).all(|(lexeme, range)| {
+        let text = &rest_of_line.as_bytes()[range];
+        let is_open = text.starts_with(b"/*") && !text.ends_with(b"*/");
+        text == b"," || (lexeme == Lexeme::Comment && !is_open)
+    })
+}
+
+pub(super) fn has_comment(text: &str) -> bool {
+    Lexemes::of(text).any(|(lexeme, _)| lexeme == Lexeme::Comment)
 }
 
 fn indent_at(file: &SourceFile, offset: u32) -> &str {

@@ -1,7 +1,7 @@
 //! Adds and removes entries of `depends_on`.
 
 use super::Splice;
-use super::arguments::{add_to_list, realign_around, remove_lines};
+use super::arguments::{add_to_list, has_comment, remove_element, remove_lines};
 use crate::terraform::program::{Node, Program, module_order};
 
 /// Makes a block or a module call wait for declarations of its own module.
@@ -38,9 +38,7 @@ pub fn remove_depends_on(
     let argument = program.declaration(node).depends_on()?;
     let entries = argument.value.elements();
     if positions.len() == entries.len() {
-        let mut splices = vec![remove_lines(program, node, argument.span)?];
-        splices.extend(realign_around(program, node, argument));
-        return Some(splices);
+        return Some(vec![remove_lines(program, node, argument.span)?]);
     }
 
     let file = program.file(node, argument.span);
@@ -48,8 +46,11 @@ pub fn remove_depends_on(
     if first_line != last_line {
         return positions
             .iter()
-            .map(|position| remove_lines(program, node, entries.get(*position)?.span))
+            .map(|position| remove_element(program, node, entries.get(*position)?.span))
             .collect();
+    }
+    if has_comment(file.slice(argument.value.span)) {
+        return None;
     }
     let kept: Vec<&str> = (0..entries.len())
         .filter(|position| !positions.contains(position))
