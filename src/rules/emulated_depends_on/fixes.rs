@@ -5,8 +5,11 @@ use super::coverage::Emulation;
 use super::pass_through::PassThrough;
 use crate::rules::{Context, Patch, wording};
 use crate::terraform::edit::{self, Splice};
+use crate::terraform::module::Type;
+use crate::terraform::program::site::Site;
 use crate::terraform::program::{Node, module_order};
-use crate::terraform::syntax::{Argument, ExprKind};
+use crate::terraform::syntax::{Argument, Expr, ExprKind};
+use crate::terraform::terms::Term;
 
 const USE_THE_REAL_ONE: &str = "Use `depends_on`";
 
@@ -96,12 +99,21 @@ pub fn inline_pass_through(cx: &Context, pass_through: &PassThrough) -> Option<P
     }
     let mut splices = Vec::new();
     for read in &pass_through.reads {
-        let text = program.text(gate, read.input.span);
+        // `terraform fmt` takes the quotes off a lone `"${…}"` once it is a whole argument.
+        let input = match read.input.kind {
+            ExprKind::Template(_) if !program.versions(gate).is_legacy => read.input.unwrapped(),
+            _ => read.input,
+        };
+        let text = program.text(gate, input.span);
         let needs_parentheses = matches!(
-            read.input.kind,
+            input.kind,
             ExprKind::Binary(..) | ExprKind::Conditional(_) | ExprKind::Not(_)
         );
-        if needs_parentheses || !read.is_whole || text.contains('\n') {
+        if needs_parentheses
+            || !read.is_whole
+            || text.contains('\n')
+            || is_converted(cx, gate, input)
+        {
             return None;
         }
         splices.push(Splice::new(read.site.node, read.site.expr.span, text));
@@ -119,4 +131,14 @@ pub fn inline_pass_through(cx: &Context, pass_through: &PassThrough) -> Option<P
         cx.declaration(gate).block.span,
     )?);
     Some(Patch::new(USE_THE_REAL_ONE, splices))
+}
+
+/// The gate hands everything on as a string, and a reader may tell `5` from `"5"`.
+fn is_converted(cx: &Context, gate: Node, input: &Expr) -> bool {
+    let value = cx.eval.value(&Site::new(gate, input));
+    matches!(*cx.terms.term(value), Term::Number(_) | Term::Bool(_))
+        || matches!(
+            cx.eval.declared_type(value),
+            Some(Type::Number | Type::Bool)
+        )
 }

@@ -164,17 +164,55 @@ impl<'a> Wanted<'a> {
         Remedy {
             obstacle,
             link,
-            advice: format!(
-                "Pass {targets} into `{}` through a variable, and name that variable in the \
-                 `depends_on` of `{dependent}` alone.",
-                self.name(self.waiter)
-            ),
+            advice: self.advice_for_a_call(&targets),
             patches: candidates
                 .into_iter()
                 .flatten()
                 .map(|splices| Patch::new(&title, splices))
                 .collect(),
         }
+    }
+
+    /// A module that is remote, or that others call too, should not get an input for one caller.
+    fn advice_for_a_call(&self, targets: &str) -> String {
+        let program = self.cx.program;
+        let (call, dependent) = (
+            self.name(self.waiter),
+            &self.cx.declaration(self.dependent).address,
+        );
+        let by_variable = format!(
+            "Pass {targets} into `{call}` through a variable, and name that variable in the \
+             `depends_on` of `{dependent}` alone."
+        );
+        let by_gate = self.input_to_hold_back().map(|input| {
+            format!(
+                "put the value of `{input}` into the `input` of a `terraform_data` that has \
+                 {targets} in its `depends_on`, and pass that `input` to `{call}`."
+            )
+        });
+        match (
+            program.is_local(program.module_instance(self.dependent)),
+            by_gate,
+        ) {
+            (true, None) => by_variable,
+            (true, Some(by_gate)) => {
+                format!("{by_variable} To leave the module as it is, {by_gate}")
+            }
+            (false, Some(by_gate)) => format!("To make `{dependent}` wait, {by_gate}"),
+            (false, None) => format!("Apply {targets} first, with `-target` or from another root."),
+        }
+    }
+
+    /// An argument of the call that the dependent waits for, and that the prerequisites do not.
+    fn input_to_hold_back(&self) -> Option<&'a str> {
+        let (cx, program) = (self.cx, self.cx.program);
+        let is_free = |variable: Node| {
+            let waits = |node: &Node| cx.graph.waits_for(program.whole(*node), variable);
+            cx.graph.waits_for(self.dependent, variable) && !self.targets.iter().any(waits)
+        };
+        let arguments = cx.declaration(self.waiter).body().arguments.iter();
+        let mut names = arguments.map(|argument| &*argument.name);
+        names.find(|name| program.variable_of(self.waiter, name).is_some_and(is_free))
     }
 
     /// Adds to a list that the call already passes for the dependent's `depends_on`.

@@ -1,11 +1,16 @@
 //! Fixes that work with the flag on and off. Each takes all the picks of one target in one block.
 
 use super::picks::Pick;
+use crate::catalog::Shape;
+use crate::catalog::lifetimes::{self, Worth};
 use crate::rules::demand::{self, Demand};
 use crate::rules::{Context, Patch};
 use crate::terraform::edit::{self, Splice};
+use crate::terraform::evaluation::cases;
 use crate::terraform::module::{Feature, Kind, Repetition};
+use crate::terraform::program::site::Site;
 use crate::terraform::program::{ModuleInstance, Node, usage};
+use crate::terraform::syntax::ExprKind;
 
 /// Null is followed through so many locals.
 const MAX_LOCALS: u8 = 4;
@@ -34,11 +39,53 @@ fn or_null(cx: &Context, pick: &Pick) -> Option<Splice> {
     {
         return Some(splice);
     }
-    edit::rewrite(
-        cx.eval,
-        site,
-        &format!("try({}, null)", cx.program.text(site.node, site.expr.span)),
-    )
+    let text = cx.program.text(site.node, site.expr.span);
+    if survives_try(cx, site)
+        && let Some(splice) = edit::rewrite(cx.eval, site, &format!("try({text}, null)"))
+    {
+        return Some(splice);
+    }
+    // The test is false just where the pick failed, so every value stays.
+    Some(edit::replace(cx.program, site, &guarded(cx, pick)?))
+}
+
+/// `try` makes a value that is partly unknown wholly so, and a `for_each` over it then fails. That
+/// spares a value that a plan knows, and one that has no parts.
+fn survives_try(cx: &Context, site: &Site) -> bool {
+    let eval = cx.eval;
+    let has_no_parts = |value| {
+        let attribute = eval
+            .as_read(value)
+            .and_then(|read| cx.schema_of(read.node, &read.path));
+        attribute.is_some_and(|attribute| attribute.shape == Shape::Primitive)
+    };
+    let cases = cases::of(eval, eval.value(site), eval.when_evaluated(site));
+    (cases.iter()).all(|case| !cx.terms.may_wait_for_apply(case.value) || has_no_parts(case.value))
+}
+
+/// The pick behind the test of its target's own `count`, such as `var.on ? x[0].ids : null`.
+fn guarded(cx: &Context, pick: &Pick) -> Option<String> {
+    let (program, Pick { site, target, .. }) = (cx.program, pick);
+    let ExprKind::Conditional(parts) = &pick.repetition.unwrapped().kind else {
+        return None;
+    };
+    let test = program.text(*target, parts[0].span);
+    if program.module_instance(*target) != program.module_instance(site.node) || test.contains('\n')
+    {
+        return None;
+    }
+    let text = program.text(site.node, site.expr.span);
+    let guarded = match (parts[1].position()?, parts[2].position()?) {
+        (1, 0) => format!("{test} ? {text} : null"),
+        (0, 1) => format!("{test} ? null : {text}"),
+        _ => return None,
+    };
+    let arguments = &cx.declaration(site.node).body().arguments;
+    if arguments.iter().any(|it| it.value.span == site.expr.span) {
+        Some(guarded)
+    } else {
+        Some(format!("({guarded})"))
+    }
 }
 
 /// Whether null does no harm at a place in `holder` while `target` is absent.
@@ -93,6 +140,8 @@ pub fn same_count(cx: &Context, picks: &[&Pick]) -> Option<Patch> {
         .any(|pick| eval.when_evaluated(&pick.site) == eval.exists(node));
     if !cx.declaration(node).is_resource()
         || !has_unguarded_pick
+        || is_precious(cx, node)
+        || stands_in_a_check(cx, node)
         || !eval.has_at_most_one(target)
         || program.module_instance(target) != ModuleInstance::ROOT
     {
@@ -118,4 +167,19 @@ pub fn same_count(cx: &Context, picks: &[&Pick]) -> Option<Patch> {
         format!("Create it only with `{}`", program.address(target)),
         [splice],
     ))
+}
+
+/// With the `count`, turning the flag off would destroy it, where now the plan only fails.
+fn is_precious(cx: &Context, resource: Node) -> bool {
+    let resource = cx.declaration(resource);
+    let worth = lifetimes::worth(resource.type_name());
+    resource.has_on("prevent_destroy")
+        || (resource.is_managed() && matches!(worth, Worth::Data | Worth::Address))
+}
+
+/// Terraform refuses `count` on the data source of a `check` block.
+fn stands_in_a_check(cx: &Context, resource: Node) -> bool {
+    let span = cx.declaration(resource).block.span;
+    let mut checks = cx.program.module_of(resource).of_kind(Kind::Check);
+    checks.any(|check| check.block.span.file == span.file && check.block.span.contains(span))
 }
