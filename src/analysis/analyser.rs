@@ -51,7 +51,6 @@ pub struct RootSummary {
     pub fingerprints: FxHashSet<String>,
     /// The folders of the local modules in it, its own included.
     pub folders: FxHashSet<String>,
-    pub nodes_in_cycles: usize,
     /// What its analysis cost.
     pub steps: u64,
 }
@@ -189,7 +188,6 @@ impl<'a> Analyser<'a> {
             folders: local
                 .map(|instance| program.module(instance).folder.clone())
                 .collect(),
-            nodes_in_cycles: program.graph().nodes_in_cycles(),
             steps: program.budget.steps_spent(),
         };
         let opaque_modules = program

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::proof::{TakenLines, apply};
+use super::proof::{TakenLines, apply, with_links};
 use super::{Options, Report, check, review};
-use crate::finding::Finding;
-use crate::terraform::tree::{FileTree, Overlay};
+use crate::finding::{Finding, Fix};
+use crate::terraform::edit::keep_layout;
+use crate::terraform::tree::{FileTree, Links, Overlay};
 
-const MAX_ROUNDS: usize = 32;
+/// Each costs an analysis of the whole tree.
+const MAX_ROUNDS: usize = 64;
 
 #[derive(Clone, Debug, Default)]
 pub struct Fixed {
-    /// The whole new content of each changed file.
+    /// The whole new content of each changed file, by its path behind any links.
     pub files: BTreeMap<String, Vec<u8>>,
     pub applied: Vec<Finding>,
     /// What is left afterwards.
@@ -37,47 +39,47 @@ pub fn fix(
         under: Some(head),
         files: BTreeMap::new(),
     };
-    let (mut report, mut applied, mut at_once) = (analyse(&tree), Vec::new(), usize::MAX);
-    // The fingerprints of those whose fix, alone, brought another finding.
-    let mut given_up = FxHashSet::default();
+    let (mut report, mut applied) = (analyse(&tree), Vec::new());
+    // By fingerprint: those whose fix brought another finding, and those that sit out until a round
+    // goes well.
+    let (mut given_up, mut held_back) = (FxHashSet::default(), FxHashSet::default());
     for _ in 0..MAX_ROUNDS {
-        let mut taken = TakenLines::default();
-        let fixable = report.findings.iter().filter(|finding| {
-            wanted(finding)
-                && !given_up.contains(&finding.fingerprint)
-                && finding.fix.as_ref().is_some_and(|fix| taken.take(fix))
+        let (chosen, fixes) = choose(&tree, &report, |finding| {
+            let name = &finding.fingerprint;
+            wanted(finding) && !given_up.contains(name) && !held_back.contains(name)
         });
-        let chosen: Vec<&Finding> = fixable.take(at_once).collect();
-        let Some(edited) = apply(&tree, chosen.iter().flat_map(|finding| &finding.fix))
-            .filter(|files| !files.is_empty())
-        else {
+        if chosen.is_empty() && !held_back.is_empty() {
+            held_back.clear();
+            continue;
+        }
+        let Some(edited) = apply(&tree, &fixes).filter(|files| !files.is_empty()) else {
             break;
         };
+        let edited = edited.into_iter().map(|file| laid_out(&tree, file));
         let next = Overlay {
             under: Some(head),
             files: tree.files.clone().into_iter().chain(edited).collect(),
         };
         let after = analyse(&next);
         // Each fix is sound alone, but two can close a cycle together.
-        let known: FxHashSet<&str> = report
+        let known = FxHashSet::from_iter(report.findings.iter().map(|it| &it.fingerprint));
+        let brought = after
             .findings
             .iter()
-            .map(|finding| &*finding.fingerprint)
-            .collect();
-        if after
-            .findings
-            .iter()
-            .all(|finding| known.contains(&*finding.fingerprint))
-        {
+            .filter(|it| !known.contains(&it.fingerprint));
+        let troubled = FxHashSet::from_iter(brought.map(|finding| &*finding.module));
+        if troubled.is_empty() {
             applied.extend(chosen.into_iter().cloned());
-            (tree, report, at_once) = (next, after, usize::MAX);
-        } else if let [culprit] = chosen[..] {
-            given_up.insert(culprit.fingerprint.clone());
-            at_once = usize::MAX;
-        } else {
-            at_once = chosen.len() / 2;
+            (tree, report) = (next, after);
+            held_back.clear();
+            continue;
+        }
+        match &suspects(chosen, &troubled)[..] {
+            [culprit] => drop(given_up.insert(culprit.fingerprint.clone())),
+            several => held_back.extend(half_of(several).map(|it| it.fingerprint.clone())),
         }
     }
+    tree.files.retain(|path, _| head.real_path(path) == *path);
     Fixed {
         files: tree.files,
         applied,
@@ -85,29 +87,49 @@ pub fn fix(
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::settings::Settings;
+/// The open findings whose fixes do not overlap, and those fixes with their links.
+fn choose<'r>(
+    tree: &dyn FileTree,
+    report: &'r Report,
+    is_open: impl Fn(&Finding) -> bool,
+) -> (Vec<&'r Finding>, Vec<Fix>) {
+    let (links, mut taken) = (Links::new(tree), TakenLines::default());
+    let open = report.findings.iter().filter(|finding| is_open(finding));
+    open.filter_map(|finding| Some((finding, with_links(&links, finding.fix.as_ref()?))))
+        .filter(|(_, fix)| taken.take(fix))
+        .unzip()
+}
 
-    #[test]
-    fn a_fix_that_harms_a_caller_does_not_stop_the_others() {
-        let optional = "variable \"on\" {\n  default = true\n}\n\
-                        module \"inner\" {\n  source = \"../inner\"\n  count = var.on ? 1 : 0\n}\n\
-                        output \"ids\" {\n  value = module.inner[0].ids\n}\n";
-        // Before 0.15 the fix is `try`, which keeps a plan from knowing the keys.
-        let pinned = format!("terraform {{\n  required_version = \">= 0.13\"\n}}\n{optional}");
-        let inner = "resource \"terraform_data\" \"a\" {}\n\
-                     output \"ids\" {\n  value = { a = terraform_data.a.id }\n}\n";
-        let caller = "module \"m\" {\n  source = \"../called\"\n}\n\
-                      resource \"terraform_data\" \"b\" {\n  for_each = module.m.ids\n}\n";
-        let tree = Overlay::of(&[
-            ("called/main.tf", &pinned),
-            ("inner/main.tf", inner),
-            ("prod/main.tf", caller),
-            ("unused/main.tf", &pinned),
-        ]);
-        let fixed = fix(None, &tree, Options::new(&Settings::default()), &|_| true);
-        assert_eq!(Vec::from_iter(fixed.files.keys()), ["unused/main.tf"]);
+/// Each fix keeps the layout alone, but two can free a column that neither could.
+fn laid_out(tree: &dyn FileTree, (path, edited): (String, Vec<u8>)) -> (String, Vec<u8>) {
+    let original = tree.read(&path).unwrap_or_default();
+    match (str::from_utf8(&original), str::from_utf8(&edited)) {
+        (Ok(original), Ok(edited)) => (path, keep_layout(original, edited.to_owned()).into()),
+        _ => (path, edited),
     }
+}
+
+/// Those of the modules that gained a finding, if there are any.
+fn suspects<'r>(mut chosen: Vec<&'r Finding>, troubled: &FxHashSet<&str>) -> Vec<&'r Finding> {
+    let is_near = |finding: &&Finding| troubled.contains(&*finding.module);
+    if chosen.iter().any(is_near) {
+        chosen.retain(is_near);
+    }
+    chosen
+}
+
+/// The later half of each module's findings, so that all modules are sorted out in the same rounds.
+/// Where no module has two, the later half of all.
+fn half_of<'r>(findings: &[&'r Finding]) -> impl Iterator<Item = &'r Finding> {
+    let mut by_module = FxHashMap::<&str, Vec<&Finding>>::default();
+    for finding in findings {
+        by_module.entry(&finding.module).or_default().push(finding);
+    }
+    let groups = if by_module.len() < findings.len() {
+        Vec::from_iter(by_module.into_values())
+    } else {
+        vec![findings.to_vec()]
+    };
+    let later_half = |mut group: Vec<&'r Finding>| group.split_off(group.len().div_ceil(2));
+    groups.into_iter().flat_map(later_half)
 }

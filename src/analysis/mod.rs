@@ -46,7 +46,7 @@ pub use surveying::{FoundRoot, Surveyed, environments};
 
 use crate::finding::{Finding, Skipped};
 use crate::settings::Settings;
-use crate::terraform::loader::ParseCache;
+use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::tree::{FileTree, ModuleFetcher};
 
 #[derive(Clone, Copy)]
@@ -93,7 +93,11 @@ pub fn check(tree: &dyn FileTree, options: Options) -> Report {
         let parsed = ParseCache::default();
         let analyser = Analyser::new(tree, &parsed, options);
         let mut run = analyser.run(&tree.module_folders(), None);
-        proof::attach_fixes(&analyser, None, &mut run.placed, &run.roots);
+        // The tree stands in for the state, as if it had been applied as it is.
+        let no_moves = BTreeMap::new();
+        let losses = planning::Losses::new(&analyser, &analyser, &no_moves);
+        let keeps = |root: &str, edited: &Loader| losses.are_no_more(root, edited);
+        proof::attach_fixes(&analyser, None, &keeps, &mut run.placed, &run.roots);
         Report::new(&analyser, run)
     })
 }

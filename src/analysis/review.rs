@@ -21,7 +21,7 @@ use crate::environments::{Kind, Root};
 use crate::finding::plan::Plan;
 use crate::finding::{Finding, Severity};
 use crate::rules::syntax_error;
-use crate::terraform::loader::ParseCache;
+use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::tree::{
     FileTree, file_name, folder_of, is_input_file, is_terraform_file, join,
 };
@@ -86,7 +86,9 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         run.placed.retain(|placed| {
             !is_old(placed) || folders.binary_search(&placed.finding.module).is_ok()
         });
-        proof::attach_fixes(&after, Some(&before), &mut run.placed, &run.roots);
+        let losses = planning::Losses::new(&before, &after, &moves);
+        let keeps = |root: &str, edited: &Loader| losses.are_no_more(root, edited);
+        proof::attach_fixes(&after, Some(&before), &keeps, &mut run.placed, &run.roots);
 
         let (old, mut new): (Vec<_>, Vec<_>) = run.placed.into_iter().partition(is_old);
         let is_old = |finding: &Finding| old_fingerprints.contains(&finding.fingerprint);

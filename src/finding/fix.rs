@@ -13,7 +13,7 @@ pub struct Fix {
 }
 
 /// Lines have no line ends and no byte order mark. An insertion replaces a neighbouring line.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Edit {
     pub file: String,
     pub line: u32,

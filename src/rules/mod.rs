@@ -85,6 +85,19 @@ pub enum Needs {
     Failure,
 }
 
+/// The most that a rule's fix changes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FixChanges {
+    /// No value and no order, so it is nothing to a caller.
+    Nothing,
+    /// It makes a block wait longer, and every value stays.
+    Order,
+    /// What fails today gets a value, and what has one keeps it.
+    Failures,
+    /// It also puts a right value in the place of a wrong one.
+    Values,
+}
+
 impl Rule {
     pub fn needs(&self) -> Needs {
         match self.id {
@@ -109,6 +122,15 @@ impl Rule {
                 | "broken-reference"
                 | "broken-contract"
         )
+    }
+
+    pub fn fix_changes(&self) -> FixChanges {
+        match self.id {
+            "redundant-depends-on" => FixChanges::Nothing,
+            "nested-splat" | "splat-on-map" | "missing-instance-key" => FixChanges::Values,
+            "missing-dependency" | "hidden-dependency" => FixChanges::Order,
+            _ => FixChanges::Failures,
+        }
     }
 
     /// Whether only a review can report it, since it compares two versions.

@@ -5,6 +5,7 @@ mod check;
 mod environments;
 mod files;
 mod formats;
+mod links;
 mod modules;
 mod plan;
 mod review;

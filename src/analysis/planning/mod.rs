@@ -25,6 +25,7 @@ use std::collections::BTreeMap;
 use comparing::Compared;
 use deployments::Deployment;
 pub(super) use existing::{Answers, Questions};
+pub(super) use proving::Losses;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -1,25 +1,28 @@
-//! Proves the fixes of the rules on the plan. With the edits applied, the finding's objects are
-//! kept, and no deployment that has an edited module loses another object or refuses a move.
+//! Proves fixes on the plan. With the edits applied, no deployment that has an edited module loses
+//! another object or refuses a move. The fix of a rule on the plan must also keep its own objects.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Planner;
 use super::deployments::Deployment;
 use super::gathering::{DeploymentKey, Fault};
-use crate::analysis::proof::{TakenLines, edited};
+use crate::analysis::analyser::Analyser;
+use crate::analysis::proof::{self, TakenLines, Verdict, edited, with_links};
 use crate::analysis::rehearsing::Stage;
 use crate::environments::terragrunt::Units;
-use crate::finding::{Edit, Fix};
+use crate::finding::Fix;
 use crate::plan::{Comparison, Fate};
 use crate::terraform::loader::Loader;
+use crate::terraform::once_map::OnceMap;
 use crate::terraform::rehearsal::Address;
-use crate::terraform::tree::{FileTree, entry_at, folder_of, is_terraform_file};
+use crate::terraform::tree::{Links, folder_of, is_terraform_file};
 
-/// Findings that so many trials do not reach go out with no fix.
-const MAX_TRIALS: usize = 16;
+/// The findings of a root that so many trials do not reach go out with no fix.
+const MAX_TRIALS_PER_ROOT: usize = 32;
 
 /// What goes wrong in one deployment.
 struct Harm {
@@ -29,111 +32,154 @@ struct Harm {
     doubtful_moves: usize,
 }
 
-struct Prover<'a> {
+/// What the plans lose with some fixes, beside what they lose with none.
+pub struct Losses<'a> {
     planner: Planner<'a>,
     /// With no fix. `None` if there is no plan.
-    before: FxHashMap<DeploymentKey, Option<Harm>>,
-    trials: usize,
+    unfixed: OnceMap<DeploymentKey, Option<Arc<Harm>>>,
 }
 
-pub(super) fn attach_fixes(planner: Planner, faults: &mut [Fault]) {
-    let mut prover = Prover {
-        planner: Planner {
+impl<'a> Losses<'a> {
+    pub fn new(
+        base: &'a Analyser<'a>,
+        head: &'a Analyser<'a>,
+        moves: &'a BTreeMap<String, String>,
+    ) -> Self {
+        let planner = Planner {
+            base,
+            head,
+            moves,
             questions: None,
-            ..planner
-        },
-        before: FxHashMap::default(),
-        trials: MAX_TRIALS,
-    };
-    let mut open = Vec::from_iter(
-        faults
-            .iter_mut()
-            .filter(|it| !it.placed.candidates.is_empty()),
-    );
-    while !open.is_empty() && prover.trials > 0 {
-        let mut taken = TakenLines::default();
-        let together = open.extract_if(.., |fault| taken.take(&fault.placed.candidates[0]));
-        prover.prove(&mut Vec::from_iter(together));
-    }
-}
-
-impl Prover<'_> {
-    /// One object may be kept only if another is, so fixes are tried together first.
-    fn prove(&mut self, batch: &mut [&mut Fault]) {
-        if self.trials == 0 {
-            return;
-        }
-        self.trials -= 1;
-        if self.holds(batch) {
-            for fault in batch {
-                fault.placed.finding.fix = fault.placed.candidates.pop();
-            }
-        } else if batch.len() > 1 {
-            let (first, second) = batch.split_at_mut(batch.len() / 2);
-            self.prove(first);
-            self.prove(second);
-        }
+        };
+        let unfixed = OnceMap::default();
+        Self { planner, unfixed }
     }
 
-    fn holds(&mut self, batch: &[&mut Fault]) -> bool {
+    fn unfixed(&self, deployment: &Deployment) -> Option<Arc<Harm>> {
+        let plan = || harm(self.planner, deployment, &self.planner.head.loader).map(Arc::new);
+        self.unfixed.get(deployment.key(), plan)
+    }
+
+    /// Whether the edited files of `loader` add no loss to any deployment of a root.
+    pub fn are_no_more(&self, root: &str, loader: &Loader) -> bool {
+        let deployments = self.planner.deployments_with_excluded(&[root.to_owned()]);
+        deployments.iter().all(|deployment| {
+            let Some(after) = harm(self.planner, deployment, loader) else {
+                return self.unfixed(deployment).is_none();
+            };
+            (after.lost.is_empty() && after.doubtful_moves == 0)
+                || (self.unfixed(deployment)).is_some_and(|before| after.is_within(&before))
+        })
+    }
+
+    /// Whether the fixes keep the objects of their faults, and add no loss.
+    fn are_mended(&self, batch: &[Candidate]) -> bool {
         let (planner, head) = (self.planner, self.planner.head);
-        let fixes = batch
-            .iter()
-            .map(|fault| with_links(head.loader.tree, &fault.placed.candidates[0]));
-        let fixes = Vec::from_iter(fixes);
-        let Some(loader) = edited(&head.loader, &fixes) else {
+        let Some(loader) = edited(&head.loader, batch.iter().map(|it| it.fix)) else {
             return false;
         };
-        let edits = fixes.iter().flat_map(|fix| &fix.edits);
-        let edited_folders = edits.map(|edit| folder_of(&edit.file).to_owned());
-        let losing = batch
-            .iter()
-            .flat_map(|fault| &fault.losses)
-            .map(|((root, ..), _)| root.clone());
+        let edits = batch.iter().flat_map(|it| &it.fix.edits);
+        let edited_folders = edits.map(|edit| head.loader.tree.real_path(folder_of(&edit.file)));
+        let to_keep = FxHashSet::from_iter(batch.iter().flat_map(|it| &it.fault.losses));
+        let losing = to_keep.iter().map(|((root, ..), _)| root.clone());
         let folders = head.with_users(BTreeSet::from_iter(edited_folders.chain(losing)));
         let deployments = planner.deployments_with_excluded(&Vec::from_iter(folders));
 
-        let unknown = deployments
-            .par_iter()
-            .filter(|it| !self.before.contains_key(&it.key()));
-        let measured: Vec<_> = unknown
-            .map(|it| (it.key(), harm(planner, it, &head.loader)))
-            .collect();
-        self.before.extend(measured);
-
-        let to_keep = FxHashSet::from_iter(batch.iter().flat_map(|fault| &fault.losses));
         deployments.par_iter().all(|deployment| {
-            let key = deployment.key();
-            let Some((before, after)) = self.before[&key]
-                .as_ref()
-                .zip(harm(planner, deployment, &loader))
-            else {
-                return false;
-            };
-            let is_tolerated = |lost: &Address| {
-                before.lost.contains(lost) && !to_keep.contains(&(key.clone(), lost.clone()))
-            };
-            after.doubtful_moves <= before.doubtful_moves && after.lost.iter().all(is_tolerated)
+            let was_to_keep = |lost: &Address| to_keep.contains(&(deployment.key(), lost.clone()));
+            let both = self
+                .unfixed(deployment)
+                .zip(harm(planner, deployment, &loader));
+            both.is_some_and(|(before, after)| {
+                after.is_within(&before) && !after.lost.iter().any(was_to_keep)
+            })
         })
     }
 }
 
-/// A tree does not tell a link from a copy, so each file with the same content gets the edit too.
-fn with_links(tree: &dyn FileTree, fix: &Fix) -> Fix {
-    let (files, mut all) = (tree.files(), fix.clone());
-    let is_edited = |path: &str| fix.edits.iter().any(|edit| edit.file == path);
-    for edit in &fix.edits {
-        let content = entry_at(&files, &edit.file).and_then(|file| file.content_id.as_ref());
-        let twins = files
-            .iter()
-            .filter(|it| content.is_some() && it.content_id.as_ref() == content);
-        let twins = twins.filter(|twin| is_terraform_file(&twin.path) && !is_edited(&twin.path));
-        all.edits.extend(twins.map(|twin| Edit {
-            file: twin.path.clone(),
-            ..edit.clone()
+impl Harm {
+    fn is_within(&self, other: &Harm) -> bool {
+        self.doubtful_moves <= other.doubtful_moves && self.lost.is_subset(&other.lost)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Candidate<'f> {
+    position: usize,
+    fault: &'f Fault,
+    /// With its links.
+    fix: &'f Fix,
+}
+
+impl PartialEq for Candidate<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.position == other.position
+    }
+}
+
+pub(super) fn attach_fixes(planner: Planner, faults: &mut [Fault]) {
+    let links = Links::new(planner.head.loader.tree);
+    let fix_of = |fault: &Fault| {
+        let written = fault.placed.candidates.first()?;
+        let fix = with_links(&links, written);
+        (!hands_over_twice(written, &fix)).then_some(fix)
+    };
+    let fixes = Vec::from_iter(faults.iter().map(fix_of));
+    let mut open = Vec::new();
+    for (position, (fault, fix)) in faults.iter().zip(&fixes).enumerate() {
+        open.extend(fix.as_ref().map(|fix| Candidate {
+            position,
+            fault,
+            fix,
         }));
     }
-    all
+    for position in proved(
+        &Losses::new(planner.base, planner.head, planner.moves),
+        open,
+    ) {
+        let placed = &mut faults[position].placed;
+        placed.finding.fix = Some(placed.candidates.remove(0));
+    }
+}
+
+/// An `import` or a `removed` block speaks of one state, so it cannot go into a file that another
+/// folder has too.
+fn hands_over_twice(written: &Fix, with_links: &Fix) -> bool {
+    let mut new_lines = written.edits.iter().flat_map(|edit| &edit.new);
+    let as_code = with_links
+        .edits
+        .iter()
+        .filter(|it| is_terraform_file(&it.file));
+    as_code.count() > written.edits.len()
+        && new_lines.any(|line| matches!(line.trim(), "import {" | "removed {"))
+}
+
+/// The positions of the candidates that hold.
+fn proved(losses: &Losses, mut open: Vec<Candidate>) -> Vec<usize> {
+    let (mut proved, mut trials) = (Vec::new(), BTreeMap::<&str, usize>::new());
+    open.sort_by_key(|it| &it.fault.placed.root);
+    let mut is_first_batch = true;
+    while !open.is_empty() {
+        let mut taken = TakenLines::default();
+        let batch = Vec::from_iter(open.extract_if(.., |it| taken.take(it.fix)));
+        let by_root =
+            Vec::from_iter(batch.chunk_by(|a, b| a.fault.placed.root == b.fault.placed.root));
+        // One object may be kept only if another is, so all are tried together first.
+        if std::mem::take(&mut is_first_batch) && by_root.len() > 1 && losses.are_mended(&batch) {
+            proved.extend(batch.iter().map(|it| it.position));
+            continue;
+        }
+        for of_root in by_root {
+            let made = trials.entry(&of_root[0].fault.placed.root).or_default();
+            let refused = proof::refused(of_root, |part| {
+                *made += 1;
+                Verdict::of(*made <= MAX_TRIALS_PER_ROOT && losses.are_mended(part))
+            });
+            let held = of_root.iter().filter(|it| !refused.contains(it));
+            proved.extend(held.map(|it| it.position));
+        }
+    }
+    proved
 }
 
 fn harm(planner: Planner, deployment: &Deployment, loader: &Loader) -> Option<Harm> {

@@ -1,0 +1,84 @@
+//! Applies fixes in memory.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::finding::{Edit, Fix, apply_edits};
+use crate::terraform::loader::Loader;
+use crate::terraform::syntax::SourceFile;
+use crate::terraform::tree::{FileTree, Links};
+
+/// The fix as it takes effect: with each edit under every name that its file has, and sorted.
+pub fn with_links(links: &Links, fix: &Fix) -> Fix {
+    let mut edits = Vec::new();
+    for edit in &fix.edits {
+        let names = links.names(&edit.file).into_iter();
+        edits.extend(names.map(|file| Edit {
+            file,
+            ..edit.clone()
+        }));
+    }
+    edits.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    edits.dedup();
+    Fix {
+        title: fix.title.clone(),
+        edits,
+    }
+}
+
+/// The lines that some fixes edit: for each file and first line, the last line.
+#[derive(Default)]
+pub struct TakenLines(BTreeMap<(String, u32), u32>);
+
+impl TakenLines {
+    /// Takes a fix's lines, unless one of them is taken already.
+    pub fn take(&mut self, fix: &Fix) -> bool {
+        let overlaps = |edit: &Edit| {
+            let before = self
+                .0
+                .range(..=(edit.file.clone(), edit.end_line()))
+                .next_back();
+            before.is_some_and(|((file, _), last)| *file == edit.file && *last >= edit.line)
+        };
+        if fix.edits.iter().any(overlaps) {
+            return false;
+        }
+        self.0.extend(
+            fix.edits
+                .iter()
+                .map(|edit| ((edit.file.clone(), edit.line), edit.end_line())),
+        );
+        true
+    }
+}
+
+/// The new content of each file that the fixes edit. `None` if one does not apply.
+pub fn apply<'f>(
+    tree: &dyn FileTree,
+    fixes: impl IntoIterator<Item = &'f Fix>,
+) -> Option<BTreeMap<String, Vec<u8>>> {
+    let mut by_file = BTreeMap::<&str, Vec<&Edit>>::new();
+    for edit in fixes.into_iter().flat_map(|fix| &fix.edits) {
+        by_file.entry(&edit.file).or_default().push(edit);
+    }
+    let edited = |(path, edits): (&str, Vec<&Edit>)| {
+        Some((path.to_owned(), apply_edits(&tree.read(path).ok()?, edits)?))
+    };
+    by_file.into_iter().map(edited).collect()
+}
+
+/// `None` if the fixes do not apply, or a file no longer parses.
+pub fn edited<'a, 'f>(
+    original: &'a Loader<'a>,
+    fixes: impl IntoIterator<Item = &'f Fix>,
+) -> Option<Loader<'a>> {
+    let parse =
+        |(path, bytes): (String, Vec<u8>)| SourceFile::parse(&path, &bytes).ok().map(Arc::new);
+    let files: Option<Vec<_>> = apply(original.tree, fixes)?
+        .into_par_iter()
+        .map(parse)
+        .collect();
+    Some(original.with_files(files?))
+}
