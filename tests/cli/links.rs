@@ -90,3 +90,21 @@ fn a_caller_that_reaches_the_module_through_a_link_is_heeded() {
         assert_eq!(fixable(&project), fixes);
     }
 }
+
+#[test]
+fn a_move_in_a_shared_file_is_offered_to_each_root() {
+    let bucket = "resource \"aws_s3_bucket\" \"old\" {\n  bucket = \"x\"\n}\n";
+    let backend = "terraform {\n  backend \"local\" {}\n}\n";
+    let project = project(&[
+        ("a/backend.tf", backend),
+        ("a/bucket.tf", bucket),
+        ("b/backend.tf", backend),
+        ("b/bucket.tf", "-> ../a/bucket.tf"),
+    ]);
+    let renamed = bucket.replace("old", "new");
+    project.checkout.commit(&[("a/bucket.tf", &renamed)]);
+    let report = project.run("review --base HEAD~1 --format=json").json();
+    let findings = report["findings"].as_array().unwrap();
+    let titles = Vec::from_iter(findings.iter().map(|it| &it["fix"]["title"]));
+    assert_eq!(titles, ["Tell Terraform of the move"; 2]);
+}

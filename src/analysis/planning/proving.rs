@@ -23,6 +23,8 @@ use crate::terraform::tree::{Links, folder_of, is_terraform_file};
 
 /// The findings of a root that so many trials do not reach go out with no fix.
 const MAX_TRIALS_PER_ROOT: usize = 32;
+/// A trial of a fix in a shared module plans all its users, so the sum is bounded too.
+const MAX_TRIALS: usize = 128;
 
 /// What goes wrong in one deployment.
 struct Harm {
@@ -158,7 +160,7 @@ fn hands_over_twice(written: &Fix, with_links: &Fix) -> bool {
 fn proved(losses: &Losses, mut open: Vec<Candidate>) -> Vec<usize> {
     let (mut proved, mut trials) = (Vec::new(), BTreeMap::<&str, usize>::new());
     open.sort_by_key(|it| &it.fault.placed.root);
-    let mut is_first_batch = true;
+    let (mut is_first_batch, mut in_all) = (true, 0);
     while !open.is_empty() {
         let mut taken = TakenLines::default();
         let batch = Vec::from_iter(open.extract_if(.., |it| taken.take(it.fix)));
@@ -172,8 +174,10 @@ fn proved(losses: &Losses, mut open: Vec<Candidate>) -> Vec<usize> {
         for of_root in by_root {
             let made = trials.entry(&of_root[0].fault.placed.root).or_default();
             let refused = proof::refused(of_root, |part| {
-                *made += 1;
-                Verdict::of(*made <= MAX_TRIALS_PER_ROOT && losses.are_mended(part))
+                let may_try = *made < MAX_TRIALS_PER_ROOT && in_all < MAX_TRIALS;
+                *made += usize::from(may_try);
+                in_all += usize::from(may_try);
+                Verdict::of(may_try && losses.are_mended(part))
             });
             let held = of_root.iter().filter(|it| !refused.contains(it));
             proved.extend(held.map(|it| it.position));

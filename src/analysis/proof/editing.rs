@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::finding::{Edit, Fix, apply_edits};
 use crate::terraform::loader::Loader;
@@ -28,29 +29,30 @@ pub fn with_links(links: &Links, fix: &Fix) -> Fix {
     }
 }
 
-/// The lines that some fixes edit: for each file and first line, the last line.
+/// The lines that some fixes edit.
 #[derive(Default)]
-pub struct TakenLines(BTreeMap<(String, u32), u32>);
+pub struct TakenLines {
+    /// For each file and first line, the last line.
+    ranges: BTreeMap<(String, u32), u32>,
+    fixes: FxHashSet<Vec<Edit>>,
+}
 
 impl TakenLines {
-    /// Takes a fix's lines, unless one of them is taken already.
+    /// Takes a fix's lines, unless another fix has one of them. Several findings may have one fix.
     pub fn take(&mut self, fix: &Fix) -> bool {
         let overlaps = |edit: &Edit| {
-            let before = self
-                .0
-                .range(..=(edit.file.clone(), edit.end_line()))
-                .next_back();
-            before.is_some_and(|((file, _), last)| *file == edit.file && *last >= edit.line)
+            let mut before = self.ranges.range(..=(edit.file.clone(), edit.end_line()));
+            (before.next_back())
+                .is_some_and(|((file, _), last)| *file == edit.file && *last >= edit.line)
         };
         if fix.edits.iter().any(overlaps) {
-            return false;
+            return self.fixes.contains(&fix.edits);
         }
-        self.0.extend(
-            fix.edits
-                .iter()
-                .map(|edit| ((edit.file.clone(), edit.line), edit.end_line())),
-        );
-        true
+        for edit in &fix.edits {
+            self.ranges
+                .insert((edit.file.clone(), edit.line), edit.end_line());
+        }
+        self.fixes.insert(fix.edits.clone())
     }
 }
 
@@ -60,7 +62,8 @@ pub fn apply<'f>(
     fixes: impl IntoIterator<Item = &'f Fix>,
 ) -> Option<BTreeMap<String, Vec<u8>>> {
     let mut by_file = BTreeMap::<&str, Vec<&Edit>>::new();
-    for edit in fixes.into_iter().flat_map(|fix| &fix.edits) {
+    let distinct = FxHashSet::from_iter(fixes.into_iter().map(|fix| &fix.edits));
+    for edit in distinct.into_iter().flatten() {
         by_file.entry(&edit.file).or_default().push(edit);
     }
     let edited = |(path, edits): (&str, Vec<&Edit>)| {

@@ -116,12 +116,8 @@ impl<'a> Trials<'a> {
             entries.sort_by_key(|(_, depth)| Reverse(*depth));
             let mut refused = Vec::new();
             while !entries.is_empty() {
-                // One edit may mend several findings.
-                let (mut taken, mut chosen) = (TakenLines::default(), FxHashSet::default());
-                let fits = |(number, _): &mut Entry| {
-                    let fix = &attempts[*number].fix;
-                    chosen.contains(&fix.edits) || (taken.take(fix) && chosen.insert(&fix.edits))
-                };
+                let mut taken = TakenLines::default();
+                let fits = |(number, _): &mut Entry| taken.take(&attempts[*number].fix);
                 let apart = Vec::from_iter(entries.extract_if(.., fits));
                 let depth = apart.iter().map(|(_, depth)| *depth).max();
                 let batch = Vec::from_iter(apart.into_iter().map(|(number, _)| Numbered {
@@ -182,9 +178,7 @@ impl<'a> Trials<'a> {
     }
 
     fn edit(&self, batch: &[Numbered]) -> Option<Edited<'a>> {
-        let mut seen = FxHashSet::default();
         let fixes = batch.iter().map(|it| &it.attempt.fix);
-        let fixes = fixes.filter(|fix| seen.insert(&fix.edits));
         Some(Edited {
             loader: edited(&self.analyser.loader, fixes)?,
             units: Units::default(),
