@@ -40,10 +40,11 @@ impl Alteration<'_> {
         let mut reached = Vec::from_iter(after.graph().with_dependents(edited.iter().copied()));
         reached.retain(|node| !after.is_completion(*node));
         reached.sort();
+        let no_root = || None;
         let sides = Sides {
             alteration: self,
-            before: Context::new(&old_eval, &[]),
-            after: Context::new(&new_eval, &[]),
+            before: Context::new(&old_eval, &[], &no_root),
+            after: Context::new(&new_eval, &[], &no_root),
             edited,
             reached,
         };

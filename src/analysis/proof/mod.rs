@@ -32,7 +32,7 @@ use trials::{Attempt, ByRoot, Depth, LosesNoMore, Trials};
 use super::analyser::{Analyser, RootSummary};
 use super::placing::Placed;
 use crate::finding::Edit;
-use crate::rules::{self, FixChanges, Rule};
+use crate::rules::{self, FixChanges, Moment, Rule};
 use crate::terraform::tree::Links;
 
 /// Gives each finding the first of its candidates that is proved.
@@ -119,7 +119,10 @@ impl Prover<'_> {
     }
 
     fn attempt<'p>(&self, placed: &'p Placed) -> Attempt<'p> {
-        let needs_at_plan = placed.dependences.iter().filter(|it| !it.is_race);
+        let needs_at_plan = placed
+            .dependences
+            .iter()
+            .filter(|it| it.moment == Moment::Plan);
         let rule = rules::find(&placed.finding.rule);
         Attempt {
             fix: with_links(self.links, &placed.candidates[0]),
