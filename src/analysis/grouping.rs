@@ -105,5 +105,6 @@ fn joined_fix(lead: &Finding, others: &[Finding]) -> Option<Fix> {
     joined
         .edits
         .sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    joined.edits.dedup();
     Some(joined)
 }

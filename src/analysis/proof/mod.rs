@@ -20,7 +20,7 @@ mod sifting;
 mod tests;
 mod trials;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use editing::{TakenLines, apply, edited, with_links};
 use rayon::prelude::*;
@@ -30,8 +30,8 @@ pub use sifting::{Verdict, refused};
 use trials::{Attempt, ByRoot, Depth, LosesNoMore, Trials};
 
 use super::analyser::{Analyser, RootSummary};
-use super::placing::Placed;
-use crate::finding::Edit;
+use super::placing::{Placed, SharedCause};
+use crate::finding::{Edit, Fix};
 use crate::rules::{self, FixChanges, Moment, Rule};
 use crate::terraform::tree::Links;
 
@@ -64,6 +64,9 @@ pub fn attach_fixes(
             }
         }
     }
+    for position in prover.unfit_to_join(placed) {
+        placed[position].finding.fix = None;
+    }
 }
 
 struct Prover<'a> {
@@ -75,7 +78,10 @@ struct Prover<'a> {
 impl Prover<'_> {
     /// The positions of those whose first candidate is not proved.
     fn refused(&self, all: &[&Placed]) -> FxHashSet<usize> {
-        let attempts = Vec::from_iter(all.iter().map(|placed| self.attempt(placed)));
+        let attempts = Vec::from_iter(
+            all.iter()
+                .map(|placed| self.attempt(placed, &placed.candidates[0])),
+        );
         // The roots that share a file each find its fault, and one proof serves them all.
         let mut by_edits = FxHashMap::<&[Edit], Vec<usize>>::default();
         for (number, attempt) in attempts.iter().enumerate() {
@@ -118,14 +124,40 @@ impl Prover<'_> {
         refused
     }
 
-    fn attempt<'p>(&self, placed: &'p Placed) -> Attempt<'p> {
+    /// The findings of one cause make one comment with one fix, and fixes that are sound alone may
+    /// not be together. Gives the positions of all but the first of each group that has a hazard.
+    fn unfit_to_join(&self, all: &[Placed]) -> Vec<usize> {
+        let groups = with_one_cause(all);
+        let (mut attempts, mut by_root) = (Vec::new(), ByRoot::new());
+        for (number, group) in groups.iter().enumerate() {
+            let proved = |position: &usize| {
+                let placed = &all[*position];
+                Some(self.attempt(placed, placed.finding.fix.as_ref()?))
+            };
+            let joint = Attempt::joint(group.iter().filter_map(proved)).expect("a group has fixes");
+            for root in self.reach.callers(&joint.fix, &BTreeSet::new()) {
+                by_root
+                    .entry(root)
+                    .or_default()
+                    .push((number, Depth::Hazards));
+            }
+            attempts.push(joint);
+        }
+        let refused = self.trials.refused(&attempts, by_root).into_iter();
+        refused
+            .flat_map(|number| &groups[number][1..])
+            .copied()
+            .collect()
+    }
+
+    fn attempt<'p>(&self, placed: &'p Placed, fix: &Fix) -> Attempt<'p> {
         let needs_at_plan = placed
             .dependences
             .iter()
             .filter(|it| it.moment == Moment::Plan);
         let rule = rules::find(&placed.finding.rule);
         Attempt {
-            fix: with_links(self.links, &placed.candidates[0]),
+            fix: with_links(self.links, fix),
             root: &placed.root,
             fingerprint: &placed.finding.fingerprint,
             early_reads: needs_at_plan.map(|it| &*it.user_block.1).collect(),
@@ -177,4 +209,27 @@ impl Prover<'_> {
         others.extend(callers.map(|it| (it, depth)));
         Some(others)
     }
+}
+
+/// The positions of the findings with a fix that share a cause, in groups of several.
+fn with_one_cause(all: &[Placed]) -> Vec<Vec<usize>> {
+    let mut groups = FxHashMap::<_, Vec<usize>>::default();
+    for (
+        position,
+        Placed {
+            finding,
+            shared_cause,
+            ..
+        },
+    ) in all.iter().enumerate()
+    {
+        if let Some(cause) = shared_cause.as_ref().filter(|_| finding.fix.is_some()) {
+            let is_local = matches!(cause, SharedCause::Mistake(_));
+            let kind = is_local.then_some((&finding.rule, &finding.module));
+            groups.entry((cause, kind)).or_default().push(position);
+        }
+    }
+    let mut groups = Vec::from_iter(groups.into_values().filter(|group| group.len() > 1));
+    groups.sort();
+    groups
 }

@@ -1,5 +1,7 @@
 //! Fixes that would hurt, beside their harmless neighbours.
 
+use crate::analysis::grouping::by_cause;
+use crate::analysis::placing::SharedCause;
 use crate::analysis::testing::{Files, findings_of, fixed_file, introduced};
 use crate::analysis::{Options, check, fix};
 use crate::finding::Finding;
@@ -378,8 +380,8 @@ fn refused_fixes_take_no_other_with_them() {
     assert_eq!(has_fix, [false, true].repeat(40));
 }
 
-#[test]
-fn fixes_that_close_a_cycle_together_stop_no_others() {
+/// Two faults whose fixes close a cycle together.
+fn crossed_functions() -> String {
     let function = |name: &str, other: &str| {
         format!(
             "resource \"aws_lambda_function\" \"{name}\" {{\n  function_name = \"{name}\"\n  \
@@ -387,7 +389,37 @@ fn fixes_that_close_a_cycle_together_stop_no_others() {
              resource \"aws_lambda_alias\" \"{name}\" {{\n  function_name = \"{name}\"\n}}\n"
         )
     };
-    let main = function("a", "b") + &function("b", "a") + ROLE + POLICY;
+    function("a", "b") + &function("b", "a")
+}
+
+#[test]
+fn one_comment_joins_no_fixes_that_close_a_cycle() {
+    let root = |key: &str| {
+        format!("terraform {{\nbackend \"s3\" {{\nbucket = \"b\"\nkey = \"{key}\"\n}}\n}}\n")
+            + &call("m", "../m", "")
+    };
+    let (module, one, two) = (crossed_functions(), root("one"), root("two"));
+    let head: Files = &[
+        ("m/main.tf", &module),
+        ("one/main.tf", &one),
+        ("two/main.tf", &two),
+    ];
+    assert_eq!(
+        new_lines(&introduced(&head[..2], head)).as_deref(),
+        Some("function_name = aws_lambda_function.a.function_name")
+    );
+}
+
+#[test]
+fn one_comment_makes_a_common_edit_once() {
+    let finding = findings_of(&[("role.tf", ROLE), ("policy.tf", POLICY)]).remove(0);
+    let member = (finding.clone(), Some(SharedCause::Mistake(String::new())));
+    assert_eq!(by_cause([member.clone(), member])[0].fix, finding.fix);
+}
+
+#[test]
+fn fixes_that_close_a_cycle_together_stop_no_others() {
+    let main = crossed_functions() + ROLE + POLICY;
     let mut tree = Overlay::default();
     for number in 0..40 {
         tree.files

@@ -45,6 +45,24 @@ pub struct Attempt<'p> {
     pub changes: FixChanges,
 }
 
+impl Attempt<'_> {
+    /// The first, with each other one that touches none of the same lines.
+    pub fn joint(all: impl Iterator<Item = Self>) -> Option<Self> {
+        let mut taken = TakenLines::default();
+        let mut apart = all.filter(|it| taken.take(&it.fix));
+        let mut joint = apart.next()?;
+        for other in apart {
+            joint.fix.edits.extend(other.fix.edits);
+            joint.early_reads.extend(other.early_reads);
+            joint.changes = joint.changes.max(other.changes);
+        }
+        let edits = &mut joint.fix.edits;
+        edits.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        edits.dedup();
+        Some(joint)
+    }
+}
+
 /// How far a trial goes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Depth {
