@@ -9,7 +9,7 @@ use crate::finding::Severity;
 use crate::terraform::edit;
 use crate::terraform::evaluation::show::Show;
 use crate::terraform::evaluation::{AttributeRead, cases, correlation, inputs};
-use crate::terraform::module::Role;
+use crate::terraform::module::{Kind, Role};
 use crate::terraform::program::site::Site;
 use crate::terraform::program::{ModuleInstance, Node};
 use crate::terraform::terms::{Condition, Term, Value, Witness};
@@ -209,16 +209,47 @@ fn draft(cx: &Context, fault: &Fault) -> Draft {
     } else {
         "That is unknown until apply"
     };
+    let local = cause.and_then(|cause| local_that_carries(cx, site, cause));
+    let advice = match local {
+        Some(local) => format!("Mend `{}`. {advice}", cx.declaration(local).address),
+        None => advice.to_owned(),
+    };
+    // Many blocks may go by one unknown value, and many calls may reach one block of a module.
+    let shared_cause = match outer == site.node {
+        true => value.clone(),
+        false => format!("{:?}", program.folder_and_address(site.node)),
+    };
     Draft::new(Severity::Error, place, message)
         .why(format!("{until}, and a plan must know {what}."))
         .advice(advice)
-        .cause(format!("{:?}", program.folder_and_address(site.node)))
+        .cause(shared_cause)
+        .related(local.map(|local| cx.header(local, "brings the unknown value in")))
         .about([outer].into_iter().chain(cause))
         .needs(cause.map(|cause| Need::at_plan(site.node, cause)))
         .related([Mark::at(site, format!("decides {what}"))])
         .related(cause.map(|cause| cx.header(cause, "the value comes from this")))
         .chain([wording::link(value, format!("decides {what} of"), block)])
         .patches(drop_try(cx, site))
+}
+
+/// The local value in a site's own module that first takes a resource's attribute.
+fn local_that_carries(cx: &Context, site: &Site, resource: Node) -> Option<Node> {
+    let program = cx.program;
+    if program.common_instance(site.node, resource) != program.module_instance(site.node) {
+        return None;
+    }
+    let next_local = |holder: Node| {
+        let mut references = cx.declaration(holder).references.iter();
+        references.find_map(|reference| {
+            let local = program.target(holder, reference);
+            let decides = holder != site.node || reference.role == Role::Repetition;
+            let leads_on = cx.declaration(local).kind == Kind::Local
+                && cx.graph.waits_for(local, resource)
+                && !cx.graph.waits_for(local, holder);
+            (decides && leads_on).then_some(local)
+        })
+    };
+    std::iter::successors(next_local(site.node), |local| next_local(*local)).last()
 }
 
 /// Marks the argument of a module call that carries a resource's attribute in.
@@ -245,13 +276,25 @@ fn drop_try(cx: &Context, site: &Site) -> Option<Patch> {
 
 #[cfg(test)]
 mod tests {
-    use crate::analysis::testing::rules_in;
+    use crate::analysis::testing::{findings_in, rules_in};
 
     fn is_reported(repetition: &str) -> bool {
         let pets = "resource \"random_pet\" \"one\" {\nprefix = \"a\"\n}\nresource \"random_pet\" \"two\" {\ncount = 2\n}\n";
         rules_in(&format!(
             "{pets}resource \"terraform_data\" \"x\" {{\n{repetition}\n}}\n"
         )) == ["unknown-count"]
+    }
+
+    #[test]
+    fn one_local_that_many_blocks_go_by_gets_one_finding_that_names_it() {
+        let users = ["a", "b", "c"].map(|name| {
+            format!("resource \"terraform_data\" \"{name}\" {{\nfor_each = local.all\n}}\n")
+        });
+        let locals = "resource \"random_pet\" \"one\" {}\n\
+                      locals {\nall = toset(local.ids)\nids = [random_pet.one.id]\n}\n";
+        let found = findings_in(&(users.concat() + locals));
+        assert_eq!(found.len(), 1);
+        assert!(found[0].advice.starts_with("Mend `local.ids`."));
     }
 
     #[test]

@@ -2,13 +2,16 @@
 
 use super::context::Context;
 use crate::finding::Link;
+use crate::terraform::evaluation::inputs;
 use crate::terraform::evaluation::show::Show;
-use crate::terraform::program::Node;
 use crate::terraform::program::module_order::Obstacle;
+use crate::terraform::program::{ModuleInstance, Node};
 use crate::terraform::syntax::Operator;
-use crate::terraform::terms::{Assumption, Predicate, Term};
+use crate::terraform::terms::{Assumption, Condition, Predicate, Term};
 
 const MAX_ASSUMPTIONS_SHOWN: usize = 3;
+/// A longer condition is left out of a message.
+const MAX_CONDITION_BYTES: usize = 90;
 
 /// "`a`", "`a` and `b`", "`a`, `b` and `c`", or "`a`, `b` and 3 more".
 pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
@@ -41,6 +44,26 @@ pub fn when_clause(cx: &Context, about: &[Node], assumptions: &[Assumption]) -> 
     } else {
         format!(" when {}", describe(cx, about, assumptions))
     }
+}
+
+/// Such as "`var.x = true`", if a fault in `owner` is there only once an input or two leave their
+/// defaults.
+pub fn inputs_that_it_takes(
+    cx: &Context,
+    owner: ModuleInstance,
+    fault: Condition,
+    about: &[Node],
+) -> Option<String> {
+    // A witness speaks of the root's inputs, which mean nothing to the reader of a module under it.
+    if owner != ModuleInstance::ROOT {
+        return None;
+    }
+    let changes = Vec::from_iter(inputs::witness(cx.eval, fault, &[])?.changes().copied());
+    let text = describe(cx, about, &changes);
+    // A call, a hidden value or a text that was cut short would only puzzle the reader.
+    let is_plain =
+        !text.is_empty() && text.len() <= MAX_CONDITION_BYTES && !text.contains(['(', '…']);
+    is_plain.then_some(text)
 }
 
 /// Such as "`var.enabled = false` and `var.names` is empty". A value may go by the name of a

@@ -30,9 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Check, Context, Draft, Excuse, Mark, Moment, Need, Rule, wording};
 use crate::catalog::orders::Reversed;
 use crate::finding::Severity;
-use crate::terraform::evaluation::inputs;
 use crate::terraform::program::{ModuleInstance, Node};
-use crate::terraform::terms::Assumption;
 
 pub static RULE: Rule = Rule {
     id: "hidden-dependency",
@@ -43,8 +41,6 @@ pub static RULE: Rule = Rule {
 };
 
 const MAX_FOLLOWERS_MARKED: usize = 2;
-/// A longer condition is left out of the message.
-const MAX_CONDITION_BYTES: usize = 90;
 
 fn check(cx: &Context) -> Vec<Draft> {
     let gaps = worst_gap_of_each_pair(cx);
@@ -173,7 +169,14 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
 fn message(cx: &Context, gaps: &[&Gap]) -> String {
     let first = gaps[0];
     let name = |node| cx.program.address_from(first.owner(cx), node);
-    let (start, dependent) = (only_when(cx, gaps), name(first.dependent));
+    let applies = cx.terms.any(gaps.iter().map(|gap| gap.when));
+    let about = Vec::from_iter(
+        gaps.iter()
+            .flat_map(|gap| [gap.dependent, gap.prerequisite]),
+    );
+    let inputs = wording::inputs_that_it_takes(cx, first.owner(cx), applies, &about);
+    let start = inputs.map_or(String::new(), |inputs| format!("When {inputs}, "));
+    let dependent = name(first.dependent);
     let prerequisites = wording::listed(gaps.iter().map(|gap| name(gap.prerequisite)));
     let relation = match (first.harm.moment, &first.order.fails_at_destroy) {
         (Moment::Destroy, Some(failure)) => {
@@ -207,32 +210,6 @@ fn former_details(severity: Severity) -> [String; 3] {
     let mut severities = [Severity::Error, Severity::Warning, Severity::Note];
     severities.sort_by_key(|former| *former != severity);
     severities.map(|former| former.as_str().to_owned())
-}
-
-/// "When `var.x = true`, ", if the order matters only once an input or two leave their defaults.
-fn only_when(cx: &Context, gaps: &[&Gap]) -> String {
-    // A witness speaks of the root's inputs, which mean nothing to the reader of a module under it.
-    if gaps[0].owner(cx) != ModuleInstance::ROOT {
-        return String::new();
-    }
-    let applies = cx.terms.any(gaps.iter().map(|gap| gap.when));
-    let Some(witness) = inputs::witness(cx.eval, applies, &[]) else {
-        return String::new();
-    };
-    let changes: Vec<Assumption> = witness.changes().copied().collect();
-    let about: Vec<Node> = gaps
-        .iter()
-        .flat_map(|gap| [gap.dependent, gap.prerequisite])
-        .collect();
-    let text = wording::describe(cx, &about, &changes);
-    // A call, a hidden value or a text that was cut short would only puzzle the reader.
-    let is_plain =
-        !text.is_empty() && text.len() <= MAX_CONDITION_BYTES && !text.contains(['(', '…']);
-    if is_plain {
-        format!("When {text}, ")
-    } else {
-        String::new()
-    }
 }
 
 fn related(cx: &Context, gaps: &[&Gap]) -> Vec<Mark> {

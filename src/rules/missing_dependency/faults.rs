@@ -11,7 +11,7 @@ use crate::terraform::evaluation::cases::Case;
 use crate::terraform::evaluation::correlation;
 use crate::terraform::program::site::Site;
 use crate::terraform::program::{ModuleInstance, Node, providers};
-use crate::terraform::terms::Value;
+use crate::terraform::terms::{Condition, Value};
 
 pub struct Fault<'a> {
     /// The expression that repeats the name. Its block is the one that should wait.
@@ -20,6 +20,8 @@ pub struct Fault<'a> {
     pub name: Value,
     pub target: Named,
     pub check: LinkCheck,
+    /// When the block has the name, and the resource too.
+    pub when: Condition,
 }
 
 impl Fault<'_> {
@@ -53,6 +55,7 @@ pub fn find<'a>(
                         name: name.value,
                         target,
                         check: naming.check,
+                        when: cx.terms.and(spelling.when, target.when),
                     });
                 }
             }

@@ -113,15 +113,19 @@ fn draft(cx: &Context, group: &[&Fault]) -> Draft {
     let [user, needed] = [dependent, target].map(|node| program.address_from(owner, node));
 
     let harm = harm::of(cx, fault);
+    let inputs = wording::inputs_that_it_takes(cx, owner, fault.when, &[dependent, target]);
+    let when = inputs.map_or(String::new(), |inputs| format!(" when {inputs}"));
     let message = if harm.severity == Severity::Error {
-        read_too_early(&user, &needed)
+        read_too_early(&user, &needed, &when)
     } else {
         let done = if cx.declaration(dependent).is_managed() {
             "created"
         } else {
             "read"
         };
-        format!("The first apply can fail: `{user}` is {done} without waiting for `{needed}`.")
+        format!(
+            "The first apply can fail{when}: `{user}` is {done} without waiting for `{needed}`."
+        )
     };
     let to_blame = site_to_blame(cx, fault);
     let place = mark_in_owner(
@@ -155,10 +159,7 @@ fn draft(cx: &Context, group: &[&Fault]) -> Draft {
             fault.argument,
             quoted_name(cx, fault)
         ))
-        .advice(format!(
-            "Take the name from `{}`, or add it to `depends_on`.",
-            cx.declaration(awaited).address
-        ))
+        .advice(advice(cx, fault, to_blame.is_some()))
         .about([waiter, target])
         .related(related)
         .chain([wording::missing_order(user, needed)])
@@ -170,6 +171,31 @@ fn draft(cx: &Context, group: &[&Fault]) -> Draft {
         )
         .patches(to_blame.and_then(|site| fixes::refer(cx, &site, fault.target, awaited)))
         .patches(fixes::depends_on(cx, waiter, awaited))
+}
+
+/// Only what can be done in the owner. `is_passed` says that the name is written there.
+fn advice(cx: &Context, fault: &Fault, is_passed: bool) -> String {
+    let (waiter, target) = (fault.waiter(cx), fault.target.node);
+    let awaited = cx.program.seen_from(fault.owner(cx), target);
+    let [waiter_name, source] = [waiter, awaited].map(|node| &cx.declaration(node).address);
+    let what = if fault.target.is_embedded {
+        "this id"
+    } else {
+        "the name"
+    };
+    let source = match awaited == target {
+        true => format!("`{source}`"),
+        false => format!("an output of `{source}` that refers to the resource"),
+    };
+    let by_reference = match is_passed {
+        true => format!("Take {what} from {source}"),
+        false => format!("Pass {what} into `{waiter_name}` as an input, from {source}"),
+    };
+    match fixes::depends_on(cx, waiter, awaited) {
+        Some(_) if awaited == target => format!("{by_reference}, or add it to `depends_on`."),
+        Some(_) => format!("{by_reference}, or add that module to `depends_on`."),
+        None => format!("{by_reference}."),
+    }
 }
 
 fn draft_for_early_read(cx: &Context, read: &EarlyRead) -> Draft {
@@ -188,7 +214,7 @@ fn draft_for_early_read(cx: &Context, read: &EarlyRead) -> Draft {
         waiter,
         "known at plan, so the read is not put off",
     );
-    Draft::new(Severity::Error, place, read_too_early(&reader, &needed))
+    Draft::new(Severity::Error, place, read_too_early(&reader, &needed, ""))
         .why(
             "Its name is known at plan, and a reference through a local, a variable or an output \
              does not put a read off.",
@@ -208,8 +234,8 @@ fn draft_for_early_read(cx: &Context, read: &EarlyRead) -> Draft {
         .patches(fixes::depends_on(cx, waiter, awaited))
 }
 
-fn read_too_early(data_source: &str, resource: &str) -> String {
-    format!("The first plan fails: `{data_source}` is read before `{resource}` is created.")
+fn read_too_early(data_source: &str, resource: &str, when: &str) -> String {
+    format!("The first plan fails{when}: `{data_source}` is read before `{resource}` is created.")
 }
 
 /// The expression in the owner that gives the name: the block's own argument, or one of a call.
