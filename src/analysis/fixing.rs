@@ -62,7 +62,11 @@ pub fn fix(
         };
         let after = analyse(&next);
         // Each fix is sound alone, but two can close a cycle together.
-        let known = FxHashSet::from_iter(report.findings.iter().map(|it| &it.fingerprint));
+        let names = report
+            .findings
+            .iter()
+            .flat_map(|it| it.member_fingerprints.iter().chain([&it.fingerprint]));
+        let known = FxHashSet::from_iter(names);
         let brought = after
             .findings
             .iter()

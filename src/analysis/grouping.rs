@@ -2,69 +2,101 @@
 
 use rustc_hash::FxHashMap;
 
+use super::patching::MAX_GAP_LINES;
 use super::placing::{MAX_RELATED, SharedCause};
 use super::proof::TakenLines;
-use crate::finding::{Finding, Fix, Place, Severity};
+use crate::finding::{Edit, Finding, Fix, Place, Severity};
 use crate::rules::listed;
+use crate::terraform::tree::FileTree;
+
+struct Member {
+    finding: Finding,
+    /// The fix of another member mends it too.
+    follows: bool,
+}
 
 #[derive(PartialEq, Eq, Hash)]
-struct Key {
-    cause: SharedCause,
-    /// The rule, the module, and whether there is a fix, which then mends the whole comment.
-    kind: Option<(String, String, bool)>,
+enum Key {
+    Mistake {
+        rule: String,
+        module: String,
+        mistake: String,
+    },
+    SetsOff(String),
 }
 
-/// Keeps their order. Notes get no comment, and ignored findings none of their own, so both stay.
-pub fn by_cause(all: impl IntoIterator<Item = (Finding, Option<SharedCause>)>) -> Vec<Finding> {
-    let mut groups = Vec::<(Vec<Finding>, Option<SharedCause>)>::new();
-    let mut positions = FxHashMap::<Key, usize>::default();
+/// Notes get no comment, and ignored findings none of their own, so both stay as they are.
+pub fn by_cause(
+    tree: &dyn FileTree,
+    all: impl IntoIterator<Item = (Finding, Option<SharedCause>)>,
+) -> Vec<Finding> {
+    let (mut findings, mut groups) = (Vec::new(), FxHashMap::<Key, Vec<Member>>::default());
     for (finding, cause) in all {
         let is_comment = finding.severity > Severity::Note && finding.ignored.is_none();
-        let key = cause.clone().filter(|_| is_comment).map(|cause| Key {
-            kind: matches!(cause, SharedCause::Mistake(_)).then(|| {
-                (
-                    finding.rule.clone(),
-                    finding.module.clone(),
-                    finding.fix.is_some(),
-                )
-            }),
-            cause,
+        let Some(cause) = cause.filter(|_| is_comment) else {
+            findings.push(finding);
+            continue;
+        };
+        let follows = matches!(cause, SharedCause::Follows(_));
+        let key = match cause {
+            SharedCause::SetsOff(change) => Key::SetsOff(change),
+            SharedCause::Mistake(mistake) | SharedCause::Follows(mistake) => Key::Mistake {
+                rule: finding.rule.clone(),
+                module: finding.module.clone(),
+                mistake,
+            },
+        };
+        groups
+            .entry(key)
+            .or_default()
+            .push(Member { finding, follows });
+    }
+    for (key, mut members) in groups {
+        // Addresses break a tie, so that moving a block changes no fingerprint.
+        members.sort_by_cached_key(|Member { finding, follows }| {
+            let gravest_first = std::cmp::Reverse(finding.severity);
+            let has_no_fix = finding.fix.is_none();
+            (
+                gravest_first,
+                *follows,
+                has_no_fix,
+                finding.addresses.clone(),
+                finding.fingerprint.clone(),
+            )
         });
-        let position = key.map_or(groups.len(), |key| {
-            *positions.entry(key).or_insert(groups.len())
-        });
-        match groups.get_mut(position) {
-            Some((members, _)) => members.push(finding),
-            None => groups.push((vec![finding], cause)),
+        let sets_off = matches!(key, Key::SetsOff(_));
+        // A fix is to mend its whole finding, so the members that have none make their own.
+        let has_fix = members[0].finding.fix.is_some();
+        let differs =
+            |it: &mut Member| !sets_off && !it.follows && it.finding.fix.is_some() != has_fix;
+        let others = Vec::from_iter(members.extract_if(.., differs));
+        for group in [members, others].into_iter().filter(|it| !it.is_empty()) {
+            findings.push(as_one(tree, group, sets_off));
         }
     }
-    groups
-        .into_iter()
-        .map(|(members, cause)| as_one(members, cause))
-        .collect()
+    findings
 }
 
-/// The gravest speaks for all. Threads and ignores of the others follow it.
-fn as_one(mut members: Vec<Finding>, cause: Option<SharedCause>) -> Finding {
-    // Addresses break a tie, so that moving a block changes no fingerprint.
-    members.sort_by(|a, b| (b.severity, &a.addresses).cmp(&(a.severity, &b.addresses)));
-    let mut lead = members.remove(0);
-    if members.is_empty() {
-        return lead;
+/// The first speaks for all.
+fn as_one(tree: &dyn FileTree, mut members: Vec<Member>, sets_off: bool) -> Finding {
+    if members.len() == 1 {
+        return members.remove(0).finding;
     }
-    let blocks = members.iter().filter_map(|it| it.addresses.first());
+    let fix = joined_fix(tree, &members);
+    let mut others = Vec::from_iter(members.into_iter().map(|member| member.finding));
+    let mut lead = others.remove(0);
+
+    let blocks = others.iter().filter_map(|it| it.addresses.first());
     let mut blocks = Vec::from_iter(blocks.filter(|it| Some(*it) != lead.addresses.first()));
     blocks.dedup();
-    let sets_off = matches!(cause, Some(SharedCause::SetsOff(_)));
-    if sets_off && !blocks.is_empty() {
-        lead.explain(&format!(
-            "It also sets off older faults of {}.",
-            listed(&blocks)
-        ));
-    } else if !blocks.is_empty() {
-        lead.explain(&format!("The same goes for {}.", listed(&blocks)));
+    let start = if sets_off {
+        "It also sets off older faults of"
+    } else {
+        "It also affects"
+    };
+    if !blocks.is_empty() {
+        lead.explain(&format!("{start} {}.", listed(&blocks)));
     }
-
     let place_of = |other: &Finding| Place {
         label: if sets_off {
             other.message.clone()
@@ -76,12 +108,12 @@ fn as_one(mut members: Vec<Finding>, cause: Option<SharedCause>) -> Finding {
     // The cause stays first, and the other members come before the lead's further places.
     let further = lead.related.split_off(lead.related.len().min(1));
     lead.related
-        .extend(members.iter().map(place_of).chain(further));
+        .extend(others.iter().map(place_of).chain(further));
     lead.related.truncate(MAX_RELATED);
-    lead.fix = joined_fix(&lead, &members);
-    for other in members {
-        lead.former_fingerprints.push(other.fingerprint);
-        lead.former_fingerprints.extend(other.former_fingerprints);
+    lead.fix = fix;
+    for other in others {
+        lead.member_fingerprints.push(other.fingerprint);
+        lead.member_fingerprints.extend(other.former_fingerprints);
         lead.environments.extend(other.environments);
     }
     lead.environments.sort();
@@ -89,12 +121,15 @@ fn as_one(mut members: Vec<Finding>, cause: Option<SharedCause>) -> Finding {
     lead
 }
 
-/// The lead's fix, with each other one that touches none of the same lines.
-fn joined_fix(lead: &Finding, others: &[Finding]) -> Option<Fix> {
-    let mut joined = lead.fix.clone()?;
+/// The first one's fix, with each other that is needed and touches none of the same lines.
+fn joined_fix(tree: &dyn FileTree, members: &[Member]) -> Option<Fix> {
+    let mut joined = members[0].finding.fix.clone()?;
     let mut taken = TakenLines::default();
     taken.take(&joined);
-    for fix in others.iter().flat_map(|other| &other.fix) {
+    let needed = members[1..]
+        .iter()
+        .filter(|it| !it.follows || members[0].follows);
+    for fix in needed.flat_map(|other| &other.finding.fix) {
         if taken.take(fix) {
             joined.edits.extend(fix.edits.iter().cloned());
             if fix.title != joined.title {
@@ -106,5 +141,24 @@ fn joined_fix(lead: &Finding, others: &[Finding]) -> Option<Fix> {
         .edits
         .sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     joined.edits.dedup();
+    joined
+        .edits
+        .dedup_by(|next, last| append_if_near(tree, last, next).is_some());
     Some(joined)
+}
+
+/// GitHub suggests only one range of lines, so edits that are near each other become one.
+fn append_if_near(tree: &dyn FileTree, last: &mut Edit, next: &Edit) -> Option<()> {
+    if last.file != next.file || next.line > last.end_line() + MAX_GAP_LINES {
+        return None;
+    }
+    let text = String::from_utf8(tree.read(&last.file).ok()?).ok()?;
+    let lines = text
+        .lines()
+        .take(next.line as usize - 1)
+        .skip(last.end_line() as usize);
+    let between = Vec::from_iter(lines.map(str::to_owned));
+    last.old.extend(between.iter().chain(&next.old).cloned());
+    last.new.extend(between.iter().chain(&next.new).cloned());
+    Some(())
 }

@@ -44,7 +44,7 @@ use run::Run;
 use serde::{Deserialize, Serialize};
 pub use surveying::{FoundRoot, Surveyed, environments};
 
-use crate::finding::{Finding, Skipped};
+use crate::finding::{Finding, Severity, Skipped};
 use crate::settings::Settings;
 use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::tree::{FileTree, ModuleFetcher};
@@ -111,7 +111,9 @@ impl Report {
         } = run;
         let (mut findings, mut causes) = (Vec::new(), Vec::new());
         for mut placed in placed {
-            if let Some((excuse, _)) = placed.excuse {
+            if let Some((excuse, _)) = placed.excuse
+                && placed.finding.severity == Severity::Note
+            {
                 placed.finding.explain(&excuse.sentence());
             }
             findings.push(placed.finding);
@@ -122,7 +124,8 @@ impl Report {
             analyser.loader.tree,
             analyser.options.settings,
         );
-        let mut findings = grouping::by_cause(findings.into_iter().zip(causes));
+        let mut findings =
+            grouping::by_cause(analyser.loader.tree, findings.into_iter().zip(causes));
         findings.sort_by_cached_key(|finding| {
             let place = &finding.place;
             (

@@ -11,7 +11,7 @@ use crate::terraform::program::Program;
 use crate::terraform::syntax::{Block, SourceFile, Span};
 
 /// Splices this close become one edit, and so one suggestion.
-const MAX_GAP_LINES: u32 = 10;
+pub const MAX_GAP_LINES: u32 = 10;
 /// Each fix in a longer block would have to read all of it, so its layout is not mended.
 const MAX_LINES_LAID_OUT: u32 = 5_000;
 

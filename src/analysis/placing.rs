@@ -41,6 +41,8 @@ pub struct Placed {
     /// Why it is only a note, and what it would be otherwise.
     pub excuse: Option<(Excuse, Severity)>,
     pub shared_cause: Option<SharedCause>,
+    /// The environments whose inputs bring it about. None means any.
+    pub only_in: Vec<String>,
 }
 
 /// The findings that have this in common make one comment.
@@ -48,6 +50,8 @@ pub struct Placed {
 pub enum SharedCause {
     /// One mistake, among the findings of one rule and module.
     Mistake(String),
+    /// The same, for a finding that is mended together with another of that mistake.
+    Follows(String),
     /// One line or new environment, which sets off older faults of any kind.
     SetsOff(String),
 }
@@ -105,6 +109,10 @@ impl Placed {
             let chosen = settings.severity(&finding.rule, Severity::Note);
             finding.severity = chosen.unwrap_or(Severity::Note);
         }
+    }
+
+    pub fn can_hold_in(&self, environment: &str) -> bool {
+        self.only_in.is_empty() || self.only_in.iter().any(|name| name == environment)
     }
 
     /// Gives it back the severity that it had before its excuse.
@@ -165,6 +173,7 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
         severity: settings.severity(rule.id, draft.severity)?,
         fingerprint: with_detail(&draft.detail),
         former_fingerprints: draft.former_details.iter().map(with_detail).collect(),
+        member_fingerprints: Vec::new(),
         message: draft.message,
         why: draft.why,
         advice: draft.advice,
@@ -180,7 +189,11 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
     let mut placed = Placed {
         finding,
         excuse: None,
-        shared_cause: draft.cause.map(SharedCause::Mistake),
+        shared_cause: draft.cause.map(match draft.is_mended_with_another {
+            true => SharedCause::Follows,
+            false => SharedCause::Mistake,
+        }),
+        only_in: draft.only_in,
         root: program.module(ModuleInstance::ROOT).folder.clone(),
         involved,
         causes: Vec::new(),
@@ -241,6 +254,7 @@ pub fn place_in_files(
         severity: settings.severity(rule.id, draft.severity)?,
         fingerprint: fingerprint(rule.id, &draft.module, identity.iter().map(String::as_str)),
         former_fingerprints: Vec::new(),
+        member_fingerprints: Vec::new(),
         message: draft.message,
         why: draft.why,
         advice: draft.advice,
@@ -260,6 +274,7 @@ pub fn place_in_files(
         .filter(|_| rule.needs() == Needs::Failure);
     Some(Placed {
         excuse: None,
+        only_in: Vec::new(),
         shared_cause: block.cloned().map(SharedCause::Mistake),
         finding,
         root: root.to_owned(),

@@ -118,7 +118,9 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         run.placed.append(&mut planned.placed);
         // A new finding never joins an old one, which would hide it.
         run.placed.extend(old.into_iter().map(|mut placed| {
-            if let Some(SharedCause::Mistake(mistake)) = &mut placed.shared_cause {
+            if let Some(SharedCause::Mistake(mistake) | SharedCause::Follows(mistake)) =
+                &mut placed.shared_cause
+            {
                 mistake.insert_str(0, "older: ");
             }
             placed

@@ -84,11 +84,21 @@ fn blocks_that_miss_one_prerequisite_get_one_comment_and_one_fix() {
     assert!(
         finding
             .why
-            .ends_with("The same goes for `aws_iam_role_policy_attachment.b`.")
+            .ends_with("It also affects `aws_iam_role_policy_attachment.b`.")
     );
-    assert_eq!(finding.fix.as_ref().unwrap().edits.len(), 2);
+    // Lines that are near each other make one edit, and so one suggestion.
+    let [edit] = &finding.fix.as_ref().unwrap().edits[..] else {
+        panic!("{finding:?}")
+    };
+    assert_eq!(
+        edit.new
+            .concat()
+            .matches("aws_iam_role.worker.name")
+            .count(),
+        2
+    );
     let alone = findings_in(&(ROLE.to_owned() + &attachment("b", "\"p\"")));
-    assert_eq!(finding.former_fingerprints, [alone[0].fingerprint.clone()]);
+    assert_eq!(finding.member_fingerprints, [alone[0].fingerprint.clone()]);
 }
 
 #[test]
@@ -162,4 +172,68 @@ fn an_api_that_a_module_enables_for_itself_is_taken_to_be_on_for_its_neighbours(
     let with_own_user = format!("{api}{job}  depends_on = [google_project_service.a]\n}}\n");
     let with = |module| severities(&findings_of(&[("main.tf", &main), ("m/main.tf", module)]));
     assert_eq!([with(api), with(&with_own_user)], [[Warning], [Note]]);
+}
+
+#[test]
+fn deleting_one_block_of_a_cause_brings_no_new_finding() {
+    let behind = attachment("b", "aws_iam_role_policy_attachment.a.policy_arn");
+    let base = [ROLE, &attachment("a", "\"p\""), &behind].concat();
+    let head = ROLE.to_owned() + &attachment("b", "\"p\"");
+    assert_eq!(severities(&findings_in(&base)), [Warning]);
+    assert_eq!(
+        severities(&introduced(&[("main.tf", &base)], &[("main.tf", &head)])),
+        []
+    );
+}
+
+#[test]
+fn only_an_import_of_every_instance_shows_that_they_exist() {
+    let with_import = |keys: &str| {
+        let role = ROLE.replace(
+            "  name = \"worker\"",
+            "  for_each = toset([\"old\", \"worker\"])\n  name = each.key",
+        );
+        let import = format!(
+            "import {{\n  for_each = toset({keys})\n  to = aws_iam_role.worker[each.key]\n  id = each.key\n}}\n"
+        );
+        severities(&findings_in(
+            &[role, import, attachment("a", "\"p\"")].concat(),
+        ))
+    };
+    assert_eq!(with_import("[\"old\"]"), [Warning]);
+    assert_eq!(with_import("[\"old\", \"worker\"]"), []);
+}
+
+#[test]
+fn names_that_real_inputs_make_equal_count_only_where_they_are_given() {
+    let main = ["variable \"role\" {\n  default = \"worker\"\n}\n", ROLE].concat()
+        + &attachment("a", "\"p\"").replace("\"worker\"", "var.role");
+    let deployed = findings_of(&[
+        ("main.tf", &main),
+        ("dev.tfvars", "role = \"other\""),
+        ("prod.tfvars", "role = \"worker\""),
+    ]);
+    assert_eq!(deployed[0].environments, ["prod"]);
+    let caller = format!("{BACKEND}module \"m\" {{\n  source = \"../m\"\n  role = \"other\"\n}}\n");
+    assert_eq!(
+        severities(&findings_of(&[
+            ("m/main.tf", &main),
+            ("prod/main.tf", &caller)
+        ])),
+        []
+    );
+}
+
+#[test]
+fn a_block_that_an_environment_turns_off_gives_no_head_start() {
+    let optional = sleep("1m30s").replace("  create", "  count = var.on ? 1 : 0\n  create");
+    let main = ["variable \"on\" {\n  default = true\n}\n", ROLE, &optional].concat()
+        + &attachment("a", "one(time_sleep.a[*].id)");
+    let with = |values| {
+        severities(&findings_of(&[
+            ("main.tf", &main),
+            ("terraform.tfvars", values),
+        ]))
+    };
+    assert_eq!([with("on = true"), with("on = false")], [[Note], [Warning]]);
 }

@@ -35,6 +35,7 @@ pub fn finding(module: &str, name: &str, line: u32) -> Finding {
         fix: None,
         ignored: None,
         former_fingerprints: Vec::new(),
+        member_fingerprints: Vec::new(),
         environments: Vec::new(),
     }
 }

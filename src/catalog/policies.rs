@@ -1,9 +1,12 @@
 //! The statements of an AWS policy, from its JSON or from the data source that renders it.
 
+use rustc_hash::FxHashSet;
+
 use super::{documents, patterns};
 use crate::terraform::evaluation::cases::{self, Case};
 use crate::terraform::evaluation::{AttributeRead, Evaluation, inputs};
 use crate::terraform::program::Node;
+use crate::terraform::program::site::{BlockSite, Site};
 use crate::terraform::terms::{Condition, Term, Value};
 
 const DOCUMENT_TYPE: &str = "aws_iam_policy_document";
@@ -14,7 +17,23 @@ const MERGED_DOCUMENTS: [&str; 4] = [
     "source_json",
     "override_json",
 ];
-const MAX_MERGE_DEPTH: usize = 3;
+/// So many documents of one policy are read.
+const MAX_DOCUMENTS: usize = 32;
+/// S3 takes a policy for public unless one of these conditions ties it down.
+const NARROWING_KEYS: [&str; 12] = [
+    "aws:principalaccount",
+    "aws:principalarn",
+    "aws:principalorg",
+    "aws:sourceaccount",
+    "aws:sourcearn",
+    "aws:sourceip",
+    "aws:sourceorg",
+    "aws:sourceowner",
+    "aws:sourcevpc",
+    "aws:userid",
+    "s3:dataaccesspoint",
+    "s3:x-amz-server-side-encryption-aws-kms-key-id",
+];
 
 /// Each value has the condition that it is in the statement, and the statement in the policy.
 pub struct Statement {
@@ -22,25 +41,36 @@ pub struct Statement {
     pub actions: Vec<Case>,
     /// Accounts, roles and users, or `*`. Services are left out.
     pub principals: Vec<Case>,
-    pub has_condition: bool,
+    /// The keys that its conditions test.
+    condition_keys: Vec<Case>,
 }
 
 /// The statements that can be told of the policy in an argument of `user`.
 pub fn statements(eval: &Evaluation, user: Node, policy: Case) -> Vec<Statement> {
-    statements_to_depth(eval, user, policy, MAX_MERGE_DEPTH)
+    let (mut pending, mut seen, mut statements) = (vec![policy], FxHashSet::default(), Vec::new());
+    while let Some(document) = pending.pop()
+        && seen.len() < MAX_DOCUMENTS
+    {
+        if !seen.insert(document.value) {
+            continue;
+        }
+        match eval.as_read(document.value) {
+            Some(read) if eval.program.declaration(read.node).type_name() == DOCUMENT_TYPE => {
+                let source = DataSource {
+                    eval,
+                    read,
+                    when: document.when,
+                };
+                statements.extend(source.statements());
+                pending.extend(source.merged());
+            }
+            _ => statements.extend(of_text(eval, user, document)),
+        }
+    }
+    statements
 }
 
-fn statements_to_depth(
-    eval: &Evaluation,
-    user: Node,
-    policy: Case,
-    depth: usize,
-) -> Vec<Statement> {
-    if let Some(read) = eval.as_read(policy.value)
-        && eval.program.declaration(read.node).type_name() == DOCUMENT_TYPE
-    {
-        return of_data_source(eval, &read, policy.when, depth);
-    }
+fn of_text(eval: &Evaluation, user: Node, policy: Case) -> Vec<Statement> {
     // A whole policy that is an input is the caller's to write, and may allow anybody.
     if matches!(*eval.terms.term(policy.value), Term::Input(_)) {
         let anybody = Case {
@@ -51,7 +81,7 @@ fn statements_to_depth(
             denies: false,
             actions: Vec::new(),
             principals: vec![anybody],
-            has_condition: false,
+            condition_keys: Vec::new(),
         }];
     }
     let whole = documents::decode(eval, user, policy).into_iter();
@@ -73,45 +103,64 @@ fn of_json(eval: &Evaluation, statement: Case) -> Statement {
             .into_iter()
             .flat_map(accounts_in)
             .collect(),
-        has_condition: !under("Condition").is_empty(),
+        condition_keys: (under("Condition").into_iter())
+            .flat_map(|tests| cases::of_elements(eval, tests))
+            .flat_map(|test| eval.members(test.value))
+            .map(|entry| Case::always(entry.key.unwrap_or(entry.value)))
+            .collect(),
     }
 }
 
-fn of_data_source(
-    eval: &Evaluation,
-    read: &AttributeRead,
+/// One instance of the data source, which is a part of the policy `when` a condition holds.
+struct DataSource<'a> {
+    eval: &'a Evaluation<'a>,
+    read: AttributeRead,
     when: Condition,
-    depth: usize,
-) -> Vec<Statement> {
-    let (program, terms) = (eval.program, eval.terms);
-    let singles = |sites: Vec<_>, is_list: bool| {
-        let mut singles = Vec::new();
-        for site in &sites {
+}
+
+impl DataSource<'_> {
+    fn statements(&self) -> Vec<Statement> {
+        let blocks = self.eval.program.nested_blocks(self.read.node, "statement");
+        let statement = |block: &BlockSite| Statement {
+            denies: is_deny(self.eval, &self.values(block.arguments("effect"))),
+            actions: self.elements(block.arguments("actions")),
+            principals: self.elements(block.arguments("principals.identifiers")),
+            condition_keys: self.values(block.arguments("condition.variable")),
+        };
+        blocks.iter().map(statement).collect()
+    }
+
+    /// The other documents that it takes in.
+    fn merged(&self) -> Vec<Case> {
+        let of_argument = |name: &str| {
+            let sites = self.eval.program.arguments(self.read.node, name);
+            match name.ends_with("documents") {
+                true => self.elements(sites),
+                false => self.values(sites),
+            }
+        };
+        MERGED_DOCUMENTS.into_iter().flat_map(of_argument).collect()
+    }
+
+    fn values(&self, sites: Vec<Site>) -> Vec<Case> {
+        let (eval, read) = (self.eval, &self.read);
+        let cases_at = |site: &Site| {
             let value = eval.at_instance(read.node, eval.value(site), read.key);
-            let when = terms.and(when, eval.when_evaluated(site));
-            singles.extend(match is_list {
-                true => cases::of_elements(eval, Case { value, when }),
-                false => cases::of(eval, value, when),
-            });
-        }
-        singles
-    };
-    let mut statements = Vec::new();
-    for block in program.nested_blocks(read.node, "statement") {
-        statements.push(Statement {
-            denies: is_deny(eval, &singles(block.arguments("effect"), false)),
-            actions: singles(block.arguments("actions"), true),
-            principals: singles(block.arguments("principals.identifiers"), true),
-            has_condition: !block.arguments("condition.test").is_empty(),
-        });
+            cases::of(
+                eval,
+                value,
+                eval.terms.and(self.when, eval.when_evaluated(site)),
+            )
+        };
+        sites.iter().flat_map(cases_at).collect()
     }
-    for argument in MERGED_DOCUMENTS.into_iter().filter(|_| depth > 0) {
-        let sites = program.arguments(read.node, argument);
-        for merged in singles(sites, argument.ends_with("documents")) {
-            statements.extend(statements_to_depth(eval, read.node, merged, depth - 1));
-        }
+
+    fn elements(&self, sites: Vec<Site>) -> Vec<Case> {
+        let lists = self.values(sites).into_iter();
+        lists
+            .flat_map(|list| cases::of_elements(self.eval, list))
+            .collect()
     }
-    statements
 }
 
 fn is_deny(eval: &Evaluation, effects: &[Case]) -> bool {
@@ -140,9 +189,13 @@ impl Statement {
         eval.terms.any(allowed.filter(is_wanted).map(|it| it.when))
     }
 
-    /// When it allows something to anybody. Any condition is taken to narrow that.
+    /// When it allows something to anybody. A condition that cannot be told is taken to narrow that.
     pub fn is_public(&self, eval: &Evaluation) -> Condition {
-        if self.denies || self.has_condition {
+        let narrows = |key: &Case| {
+            text(eval, key.value)
+                .is_none_or(|key| NARROWING_KEYS.iter().any(|it| key.starts_with(it)))
+        };
+        if self.denies || self.condition_keys.iter().any(narrows) {
             return Condition::NEVER;
         }
         let is_anybody = |it: &&Case| text(eval, it.value).is_some_and(|text| text == "*");

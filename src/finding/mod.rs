@@ -41,6 +41,9 @@ pub struct Finding {
     /// them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub former_fingerprints: Vec<String>,
+    /// The fingerprints of the other faults of its cause, which it speaks for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub member_fingerprints: Vec<String>,
     /// What fails and when, in a sentence.
     pub message: String,
     /// The cause, in a sentence or two.

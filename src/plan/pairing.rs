@@ -44,6 +44,7 @@ struct Resemblance {
     is_surely_kept: bool,
     may_be_kept: bool,
     has_other_name: bool,
+    may_differ_only_in_tags: bool,
     /// How many of the arguments are equal, in per cent.
     equal_share: usize,
 }
@@ -98,6 +99,8 @@ fn resemblance(old: &Object, new: &Object, budget: &Budget) -> Option<Resemblanc
     Some(Resemblance {
         has_same_name: names == Some(Likeness::Same),
         has_other_name: names == Some(Likeness::Differs),
+        may_differ_only_in_tags: (differences.iter())
+            .all(|it| it.path.starts_with("tags") || !(it.is_set_or_unset || surely_differs(it))),
         is_surely_kept: differences.iter().all(|it| it.most < Extent::Replace),
         may_be_kept: differences.iter().all(|it| it.least < Extent::Replace),
         equal_share: match has_keys_out_of_sight(old, new)
@@ -131,8 +134,11 @@ fn is_one_object(old: &Object, new: &Object, found: Resemblance) -> bool {
         let are_both_many = old.address().has_unsure_key() && new.address().has_unsure_key();
         return found.may_be_kept && is_alike && (is_same_block || are_both_many);
     }
-    if are_both_protected(old, new) && !is_same_block && found.may_be_kept {
+    if are_both_protected(old, new) && !is_same_block && found.may_differ_only_in_tags {
         return true;
+    }
+    if found.has_other_name && !is_same_block {
+        return false;
     }
     found.has_same_name || (is_alike && (found.is_surely_kept || (new.is_module && is_same_block)))
 }

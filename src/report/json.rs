@@ -31,6 +31,7 @@ pub struct Finding<'a> {
     chain: &'a [Link],
     fingerprint: &'a str,
     former_fingerprints: &'a [String],
+    member_fingerprints: &'a [String],
     fixable: bool,
     fix: Option<&'a Fix>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,6 +63,7 @@ impl<'a> From<&'a finding::Finding> for Finding<'a> {
             chain: &finding.chain,
             fingerprint: &finding.fingerprint,
             former_fingerprints: &finding.former_fingerprints,
+            member_fingerprints: &finding.member_fingerprints,
             fixable: finding.fix.is_some(),
             fix: finding.fix.as_ref(),
             ignore_reason: finding.ignored.as_deref(),

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use super::draft::Mark;
+use super::draft::{Mark, Race};
 use super::excuse::Excuse;
 use super::timeline::Timeline;
 use crate::catalog::orders::{Constraint, Order};
@@ -12,15 +12,16 @@ use crate::catalog::{self, Attribute};
 use crate::environments::{Environment, Kind, Root};
 use crate::terraform::evaluation::real_inputs::{RealInputs, Setting};
 use crate::terraform::evaluation::{Evaluation, inputs};
-use crate::terraform::module::Declaration;
+use crate::terraform::module::{self, Declaration};
+use crate::terraform::program::site::Site;
 use crate::terraform::program::{Graph, ModuleInstance, Node, Program, providers};
-use crate::terraform::syntax::{Block, Expr, Step};
+use crate::terraform::syntax::{Expr, Step};
 use crate::terraform::terms::{Condition, Terms};
 use crate::terraform::unknowns::FirstPlan;
 use crate::terraform::version::newest_pinned_meets;
 
-/// Names are compared for the real inputs of so many environments. Further ones seldom differ.
-const MAX_ENVIRONMENTS: usize = 4;
+/// Values are worked out for so many different sets of real inputs.
+const MAX_REAL_INPUTS: usize = 12;
 
 /// The parts of the model for one root.
 pub struct Context<'a> {
@@ -37,10 +38,11 @@ pub struct Context<'a> {
     /// The hidden orders that the user's settings add.
     pub own_orders: &'a [Order],
     /// When the blocks of a first apply start and end.
-    pub timeline: Timeline<'a>,
+    timeline: Timeline<'a>,
     /// How the root is used. It is asked only where real values are needed.
     root: &'a dyn Fn() -> Option<Arc<Root>>,
     real_inputs: OnceCell<Vec<RealInputs>>,
+    imports: OnceCell<Vec<Node>>,
 }
 
 impl<'a> Context<'a> {
@@ -49,10 +51,6 @@ impl<'a> Context<'a> {
         own_orders: &'a [Order],
         root: &'a dyn Fn() -> Option<Arc<Root>>,
     ) -> Self {
-        let is_on_by_default = |block| {
-            let is_on = eval.has_instances(block);
-            eval.condition_at(is_on, |test| inputs::by_default(eval, test)) != Condition::NEVER
-        };
         Self {
             program: eval.program,
             graph: eval.program.graph(),
@@ -60,32 +58,66 @@ impl<'a> Context<'a> {
             eval,
             first_plan: FirstPlan::new(eval),
             own_orders,
-            timeline: Timeline::of_first_apply(eval.program, is_on_by_default),
+            timeline: Timeline::of_first_apply(eval.program),
             root,
             real_inputs: OnceCell::new(),
+            imports: OnceCell::new(),
         }
     }
 
-    /// The inputs of the root's first environments or, if it has none, its defaults.
+    /// The differing inputs of the root's environments, or the defaults of a library. A module that
+    /// is only called has none, since its callers give them.
     pub fn real_inputs(&self) -> &[RealInputs] {
-        let of_environment = |environment: &Arc<Environment>| {
-            let inputs = &environment.inputs;
-            RealInputs::new(self.eval, |name| match inputs.given.get(name) {
+        self.real_inputs.get_or_init(|| match (self.root)() {
+            Some(root) if !root.environments.is_empty() => self.inputs_of(&root.environments),
+            Some(root) if root.kind != Kind::Called => {
+                vec![RealInputs::new(self.eval, None, |_| Setting::Default)]
+            }
+            _ => vec![RealInputs::default()],
+        })
+    }
+
+    fn inputs_of(&self, environments: &[Arc<Environment>]) -> Vec<RealInputs> {
+        let mut all = Vec::<RealInputs>::new();
+        for environment in environments {
+            let (inputs, workspace) = (&environment.inputs, environment.workspace.as_deref());
+            let real = RealInputs::new(self.eval, workspace, |name| match inputs.given.get(name) {
                 Some(given) => Setting::Given(&given.value),
                 None if inputs.surely_lacks(name) => Setting::Default,
                 None => Setting::Unsure,
-            })
+            });
+            let position = all.iter().position(|other| other.has_the_values_of(&real));
+            if position.is_none() && all.len() == MAX_REAL_INPUTS {
+                break;
+            }
+            let position = position.unwrap_or_else(|| {
+                all.push(real);
+                all.len() - 1
+            });
+            all[position].environments.push(environment.name.clone());
+        }
+        all
+    }
+
+    /// Why `user` comes to no harm in a first apply, although it does not wait for `needed`.
+    pub fn excuse_for_race(&self, user: Node, needed: Node, race: Race) -> Option<Excuse> {
+        let eval = self.eval;
+        let is_created = |block| {
+            let is_on = eval.has_instances(block);
+            let mut deployed = self
+                .real_inputs()
+                .iter()
+                .filter(|it| !it.environments.is_empty())
+                .peekable();
+            match deployed.peek() {
+                Some(_) => deployed.all(|it| it.condition(eval, block, is_on) != Condition::NEVER),
+                None => {
+                    eval.condition_at(is_on, |test| inputs::by_default(eval, test))
+                        != Condition::NEVER
+                }
+            }
         };
-        self.real_inputs.get_or_init(|| match (self.root)() {
-            Some(root) if root.environments.is_empty() => {
-                vec![RealInputs::new(self.eval, |_| Setting::Default)]
-            }
-            Some(root) => {
-                let first = root.environments.iter().take(MAX_ENVIRONMENTS);
-                first.map(of_environment).collect()
-            }
-            None => Vec::new(),
-        })
+        self.timeline.excuse(user, needed, race, &is_created)
     }
 
     /// The excuse of a fault that no first apply meets, if the module that has it is an example.
@@ -97,23 +129,29 @@ impl<'a> Context<'a> {
 
     /// Whether an object is there before the first apply.
     pub fn exists_already(&self, resource: Node) -> bool {
-        let imports_it = |import: &Block| {
-            let Some((first, steps)) = import.body.value("to").and_then(Expr::as_path) else {
+        let (program, eval) = (self.program, self.eval);
+        let repeated = program.with_calls_around(resource).filter(|block| {
+            !self.declaration(*block).repetition().is_single() && !eval.has_at_most_one(*block)
+        });
+        let repeated = Vec::from_iter(repeated.map(|block| eval.repetition_value(block)));
+        let imports_it = |import: Node| {
+            let body = self.declaration(import).body();
+            let Some((first, steps)) = body.value("to").and_then(Expr::as_path) else {
                 return false;
             };
-            let names = steps.iter().filter_map(Step::attribute);
-            let address = Vec::from_iter([first].into_iter().chain(names)).join(".");
-            let takes_every_instance = !steps.last().is_some_and(Step::is_index)
-                || import.body.value("for_each").is_some()
-                || self.eval.has_at_most_one(resource);
-            takes_every_instance
-                && self.program.find_within(ModuleInstance::ROOT, &address) == Some(resource)
+            let address = format!("{first}.{}", Step::path(steps));
+            // It must take every instance.
+            let over = body
+                .value("for_each")
+                .map(|it| eval.value(&Site::new(import, it)));
+            program.find_within(ModuleInstance::ROOT, &address) == Some(resource)
+                && (repeated.is_empty() || repeated == [over])
         };
-        let mut imports = self
-            .program
-            .module(ModuleInstance::ROOT)
-            .blocks_of("import");
-        self.has_trait(resource, Trait::ExistsOnce) || imports.any(imports_it)
+        let imports = self.imports.get_or_init(|| {
+            let nodes = program.nodes_in(ModuleInstance::ROOT);
+            Vec::from_iter(nodes.filter(|it| self.declaration(*it).kind == module::Kind::Import))
+        });
+        self.has_trait(resource, Trait::ExistsOnce) || imports.iter().copied().any(imports_it)
     }
 
     /// Whether the release of a resource's provider that its pins lead to meets a constraint.

@@ -16,6 +16,10 @@ pub struct Draft {
     pub excuse: Option<Excuse>,
     /// The findings of one rule and module that have the same text here make one comment.
     pub cause: Option<String>,
+    /// The fix of another finding of its cause mends it too.
+    pub is_mended_with_another: bool,
+    /// The environments whose inputs bring it about, if it takes certain ones.
+    pub only_in: Vec<String>,
     /// Where the fault is mended. Its module owns the finding. In a remote module, the place moves
     /// out to the call.
     pub place: Mark,
@@ -59,6 +63,8 @@ pub enum Moment {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Race {
+    /// No retry or head start excuses it, as where a destroy needs the order too.
+    pub always_matters: bool,
     /// For how long the provider repeats the call that came too early.
     pub retry_seconds: u32,
     /// The two only must not overlap.
@@ -92,6 +98,8 @@ impl Draft {
             severity,
             excuse: None,
             cause: None,
+            is_mended_with_another: false,
+            only_in: Vec::new(),
             about: vec![place.node],
             place,
             message,

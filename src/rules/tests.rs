@@ -324,9 +324,8 @@ fn released_fingerprints_still_name_their_findings() {
             .unwrap();
         let has_it = |finding: &Finding| {
             finding.fingerprint == fingerprint
-                || finding
-                    .former_fingerprints
-                    .iter()
+                || (finding.former_fingerprints.iter())
+                    .chain(&finding.member_fingerprints)
                     .any(|former| former == fingerprint)
         };
         assert!(fixture.findings().iter().any(has_it), "{line}");

@@ -17,41 +17,48 @@ const LEAD_SECONDS: u32 = 5;
 const LONG_LEAD_SECONDS: u32 = 60;
 /// A guess for a module that cannot be read, and for a sleep whose length is not written out.
 const UNSURE_SECONDS: u32 = 30;
-/// A longer sleep counts as this many of its units, which keeps every sum in range.
-const MAX_SLEEP: u16 = 600;
+/// A longer sleep counts as this long, which keeps every sum in range.
+const MAX_SLEEP_SECONDS: f64 = 86_400.0;
+
+/// Only a block that is created takes time. One timeline is always given the same answers.
+type IsCreated<'f> = &'f dyn Fn(Node) -> bool;
 
 pub struct Timeline<'a> {
     program: &'a Program,
-    is_created: Box<dyn Fn(Node) -> bool + 'a>,
     /// The least lead that excuses a race.
     head_start: u32,
     ends: RefCell<FxHashMap<Node, u32>>,
 }
 
 impl<'a> Timeline<'a> {
-    /// That of an apply from nothing. A block takes time only if it `is_created`.
-    pub fn of_first_apply(program: &'a Program, is_created: impl Fn(Node) -> bool + 'a) -> Self {
+    /// That of an apply from nothing.
+    pub fn of_first_apply(program: &'a Program) -> Self {
         Self {
             head_start: LONG_LEAD_SECONDS,
-            ..Self::of_plan(program, is_created)
+            ..Self::of_plan(program)
         }
     }
 
     /// That of the apply which a change leads to.
-    pub fn of_plan(program: &'a Program, is_created: impl Fn(Node) -> bool + 'a) -> Self {
+    pub fn of_plan(program: &'a Program) -> Self {
         Self {
             program,
-            is_created: Box::new(is_created),
             head_start: LEAD_SECONDS,
             ends: RefCell::default(),
         }
     }
 
     /// Why `user` comes to no harm although it does not wait for `needed`.
-    pub fn excuse(&self, user: Node, needed: Node, race: Race) -> Option<Excuse> {
-        let lead = self.lead(user, needed);
+    pub fn excuse(
+        &self,
+        user: Node,
+        needed: Node,
+        race: Race,
+        is_created: IsCreated,
+    ) -> Option<Excuse> {
+        let lead = self.lead(user, needed, is_created);
         let best_lead = match race.either_order {
-            true => lead.max(self.lead(needed, user)),
+            true => lead.max(self.lead(needed, user, is_created)),
             false => lead,
         };
         let seconds = race.retry_seconds;
@@ -64,15 +71,18 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// By how many seconds `later` starts after `earlier` has ended, even if that is slow today.
-    fn lead(&self, later: Node, earlier: Node) -> i64 {
-        let [later_start, start] = [later, earlier].map(|node| i64::from(self.start(node)));
+    /// By how many seconds `later` starts after `earlier` has ended, if what only `earlier` goes
+    /// through takes half as long again. A service that starts at 0, and a listener that ends at
+    /// 180, have a lead of -270.
+    fn lead(&self, later: Node, earlier: Node, is_created: IsCreated) -> i64 {
+        let [later_start, start] =
+            [later, earlier].map(|node| i64::from(self.start(node, is_created)));
         let end = start + i64::from(usual_seconds(self.program, earlier));
         later_start - end - (end - start.min(later_start)) / 2
     }
 
     /// When the last of what a node waits for has ended.
-    fn start(&self, node: Node) -> u32 {
+    fn start(&self, node: Node, is_created: IsCreated) -> u32 {
         let graph = self.program.graph();
         let mut ends = self.ends.borrow_mut();
         let latest = |ends: &FxHashMap<Node, u32>, node| {
@@ -83,7 +93,7 @@ impl<'a> Timeline<'a> {
         let mut pending = Vec::from_iter(graph.prerequisites(node).map(|next| (next, false)));
         while let Some((next, is_second_visit)) = pending.pop() {
             if is_second_visit {
-                let end = latest(&ends, next).saturating_add(self.seconds(next));
+                let end = latest(&ends, next).saturating_add(self.seconds(next, is_created));
                 ends.insert(next, end);
             } else if !ends.contains_key(&next) {
                 // A cycle that leads back here finds this zero.
@@ -95,9 +105,9 @@ impl<'a> Timeline<'a> {
         latest(&ends, node)
     }
 
-    fn seconds(&self, node: Node) -> u32 {
+    fn seconds(&self, node: Node, is_created: IsCreated) -> u32 {
         let program = self.program;
-        if program.can_change(node) && (self.is_created)(program.declaring_node(node)) {
+        if program.can_change(node) && is_created(program.declaring_node(node)) {
             usual_seconds(program, node)
         } else {
             0
@@ -119,12 +129,16 @@ fn usual_seconds(program: &Program, block: Node) -> u32 {
     }
 }
 
-/// Of a duration such as `"90s"` or `"2m"`.
+/// Of a duration such as `"90s"` or `"1m30s"`.
 fn seconds_in(duration: &Expr) -> Option<u32> {
-    let text = duration.as_str()?;
-    let (number, unit) = match text.strip_suffix('m') {
-        Some(minutes) => (minutes, 60),
-        None => (text.strip_suffix('s')?, 1),
-    };
-    Some(u32::from(number.parse::<u16>().ok()?.min(MAX_SLEEP)) * unit)
+    let mut seconds = 0.0;
+    for part in duration.as_str()?.split_inclusive(['h', 'm', 's']) {
+        let unit = match part.chars().last()? {
+            'h' => 3_600.0,
+            'm' => 60.0,
+            _ => 1.0,
+        };
+        seconds += part.strip_suffix(['h', 'm', 's'])?.parse::<f64>().ok()? * unit;
+    }
+    Some(seconds.min(MAX_SLEEP_SECONDS) as u32)
 }

@@ -84,7 +84,8 @@ impl<'a> Clause<'a> {
         match self.comparison {
             Comparison::Exactly | Comparison::AtMost => return bound,
             Comparison::Pessimistic => {
-                let fixed = self.bound.precision - 1;
+                // For a provider, `~> 5` means `~> 5.0`.
+                let fixed = (self.bound.precision - 1).max(1);
                 ceiling[..fixed].copy_from_slice(&bound[..fixed]);
             }
             Comparison::Below => {
@@ -164,7 +165,7 @@ mod tests {
             [true; 5]
         );
         assert_eq!(
-            ["~> 4.0", "~> 5.31.0", "< 5.32", ">= 4, < 5"].map(meets),
+            ["~> 4", "~> 5.31.0", "< 5.32", ">= 4, < 5"].map(meets),
             [false; 4]
         );
     }

@@ -77,9 +77,7 @@ impl Questions {
                 .flat_map(|new| head.with_calls_around(new.node));
             blocks.for_each(|block| steps.by_block.entry(block).or_default().push(step));
         }
-        let timeline = Timeline::of_plan(head, |block| {
-            steps.of(block).iter().any(|it| may_be_made(it))
-        });
+        let timeline = Timeline::of_plan(head);
         let mut answers = Vec::new();
         for (instance, questions) in asked {
             answers.extend(questions.iter().filter_map(|(fingerprint, it)| {
@@ -126,9 +124,11 @@ impl<'a> Steps<'_, 'a> {
             Moment::Plan => Exposure::Unsure,
             Moment::Create(_) if self.is_unchanged(user) || self.is_unchanged(needed) => spared,
             Moment::Create(race) => {
-                // What waits for its user can never be done in time.
-                let is_timed = !head.graph().waits_for(needed, user);
-                match timeline.excuse(user, needed, race).filter(|_| is_timed) {
+                let is_created = |block| self.of(block).iter().any(|it| may_be_made(it));
+                match timeline
+                    .excuse(user, needed, race, &is_created)
+                    .filter(|_| !race.always_matters)
+                {
                     Some(excuse) => Exposure::Spared(excuse),
                     None => self.race(user, needed).unwrap_or(Exposure::Unsure),
                 }
@@ -235,10 +235,18 @@ impl Answers {
         }
     }
 
-    fn of(&self, placed: &Placed) -> &[Answer] {
-        self.all
+    fn of(&self, placed: &Placed) -> Vec<&Answer> {
+        let all = self
+            .all
             .get(&placed.finding.fingerprint)
-            .map_or(&[], Vec::as_slice)
+            .into_iter()
+            .flatten();
+        let can_hold = |it: &&Answer| {
+            it.environment
+                .as_ref()
+                .is_none_or(|name| placed.can_hold_in(name))
+        };
+        all.filter(can_hold).collect()
     }
 
     /// Whether the base has the finding under another address. `old` holds each rule and block.
@@ -266,7 +274,7 @@ impl Answers {
         self.withdraw_excuse_if_met(placed);
         let met = self
             .of(placed)
-            .iter()
+            .into_iter()
             .filter_map(|answer| match &answer.exposure {
                 Exposure::Met {
                     user,
@@ -306,7 +314,7 @@ impl Answers {
         if placed
             .excuse
             .is_some_and(|(excuse, _)| excuse.is_about_timing())
-            && self.of(placed).iter().any(is_met)
+            && self.of(placed).into_iter().any(is_met)
         {
             placed.withdraw_excuse();
         }
@@ -325,7 +333,7 @@ impl Answers {
             Exposure::Spared(excuse) if answer.is_deployed_once && !answer.is_new => Some(excuse),
             _ => None,
         };
-        let excuses: Option<Vec<Excuse>> = answers.iter().map(excuse_of).collect();
+        let excuses: Option<Vec<Excuse>> = answers.iter().copied().map(excuse_of).collect();
         let Some(excuses @ &[excuse, ..]) = excuses.as_deref() else {
             return;
         };

@@ -35,7 +35,8 @@ pub fn judge(
         let verdicts = verdicts.get(&*placed.finding.fingerprint);
         let holding = (verdicts.into_iter().flatten())
             .filter(|verdict| verdict.fault == Existence::Present)
-            .filter_map(|verdict| verdict.environment.clone());
+            .filter_map(|verdict| verdict.environment.clone())
+            .filter(|environment| placed.can_hold_in(environment));
         placed.finding.environments = Vec::from_iter(BTreeSet::from_iter(holding));
         let is_never_seen = verdicts.is_none_or(|verdicts| {
             (verdicts.iter()).all(|verdict| verdict.fault == Existence::Absent)

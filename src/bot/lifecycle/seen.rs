@@ -19,7 +19,8 @@ pub struct Seen<'a> {
     partial: bool,
     unreadable_modules: HashSet<&'a str>,
     fingerprints_in_base: HashSet<&'a str>,
-    former_fingerprints: HashSet<&'a str>,
+    /// The fingerprints that other findings speak for.
+    absorbed: HashSet<&'a str>,
 }
 
 /// Whether its rule compares two commits, so that no scan can see it.
@@ -37,7 +38,8 @@ impl<'a> Seen<'a> {
     ) -> Self {
         let (report, older) = (&review.introduced, &review.older);
         let all = report.findings.iter().chain(&report.ignored).chain(older);
-        let former = all.flat_map(|finding| &finding.former_fingerprints);
+        let absorbed =
+            all.flat_map(|it| it.former_fingerprints.iter().chain(&it.member_fingerprints));
         Self {
             commit,
             review,
@@ -46,7 +48,7 @@ impl<'a> Seen<'a> {
             partial,
             unreadable_modules: unreadable_modules(report),
             fingerprints_in_base: older.iter().map(|each| &*each.fingerprint).collect(),
-            former_fingerprints: former.map(String::as_str).collect(),
+            absorbed: absorbed.map(String::as_str).collect(),
         }
     }
 
@@ -72,9 +74,9 @@ impl<'a> Seen<'a> {
             || self.is_part_of_another(finding)
     }
 
-    /// An earlier release may have stored as two findings what is now one.
+    /// What was stored as two findings may be one by now, since both have one cause.
     fn is_part_of_another(&self, finding: &Finding) -> bool {
-        self.former_fingerprints.contains(&*finding.fingerprint)
+        self.absorbed.contains(&*finding.fingerprint)
     }
 
     fn breaks_a_file_of_values(&self) -> bool {

@@ -34,14 +34,12 @@ impl Harm {
         } else {
             Moment::Create(race)
         };
-        // An order that says nothing of retries is the user's own, and keeps its severity.
-        let is_timed = order.retry.is_some() && !order.at_plan && !gap.is_reversed;
         let excuse = if cx.exists_already(gap.prerequisite) {
             Some(Excuse::ExistsAlready)
         } else if is_on_for_another_module(cx, gap) {
             Some(Excuse::MostlyOnAlready)
-        } else if is_timed {
-            cx.timeline.excuse(gap.dependent, gap.prerequisite, race)
+        } else if is_timed(gap) {
+            cx.excuse_for_race(gap.dependent, gap.prerequisite, race)
         } else {
             None
         };
@@ -61,11 +59,17 @@ impl Harm {
     }
 }
 
+/// An order that says nothing of retries is the user's own, and keeps its severity.
+fn is_timed(gap: &Gap) -> bool {
+    gap.order.retry.is_some() && !gap.order.at_plan && !gap.is_reversed
+}
+
 fn race(cx: &Context, gap: &Gap) -> Race {
     let retry = gap.order.retry.as_ref().filter(|retry| {
         retry.fails_anyway.is_none() && cx.provider_meets(gap.dependent, retry.versions.as_ref())
     });
     Race {
+        always_matters: !is_timed(gap) || gap.order.fails_at_destroy.is_some(),
         retry_seconds: retry.map_or(0, |retry| retry.seconds),
         either_order: gap.order.reversed == Reversed::Fine,
     }

@@ -51,9 +51,19 @@ fn in_some_case(
     let wholes = readings::whole_values(cx, resource, paths).into_iter();
     let cases = wholes.flat_map(|whole| cases::of(cx.eval, whole.value, whole.when));
     cx.terms.any(cases.map(|case| {
-        let value = cx.eval.text_of(resource, case.value);
+        let value = cx.eval.text_of(resource, undecoded(cx, case.value));
         test(Case { value, ..case })
     }))
+}
+
+/// The text in `yamldecode(text)`, and in its like. Any other value is returned as it is.
+fn undecoded(cx: &Context, value: Value) -> Value {
+    match &*cx.terms.term(value) {
+        Term::Call(function, arguments) if function.name().ends_with("decode") => {
+            arguments.first().copied().unwrap_or(value)
+        }
+        _ => value,
+    }
 }
 
 /// When a policy allows one of the actions among `wanted`, or is a managed one that they name.
@@ -72,10 +82,20 @@ fn grants(cx: &Context, resource: Node, policy: Case, wanted: &[String]) -> Cond
     cx.terms.any(allows)
 }
 
+/// In a root that is deployed, a policy that is an input is what the environments give.
 fn is_public(cx: &Context, resource: Node, policy: Case) -> Condition {
-    let statements = policies::statements(cx.eval, resource, policy);
-    cx.terms
-        .any(statements.iter().map(|it| it.is_public(cx.eval)))
+    let deployed = cx
+        .real_inputs()
+        .iter()
+        .filter(|it| !it.environments.is_empty());
+    let mut policies = Vec::from_iter(deployed.map(|it| it.case(cx.eval, resource, policy)));
+    if policies.is_empty() {
+        policies.push(policy);
+    }
+    let statements = policies
+        .into_iter()
+        .flat_map(|it| policies::statements(cx.eval, resource, it));
+    cx.terms.any(statements.map(|it| it.is_public(cx.eval)))
 }
 
 fn is_set(cx: &Context, resource: Node, paths: &[Path]) -> Condition {

@@ -581,7 +581,7 @@ fn a_policy_grants_by_its_allowing_statements_and_their_wildcards() {
 }
 
 #[test]
-fn a_policy_is_public_only_if_it_allows_anybody_without_a_condition() {
+fn a_policy_is_public_only_if_it_allows_anybody_and_is_not_tied_down() {
     let is_reported = |statement: &str| {
         let policy =
             format!("bucket = \"b\"; policy = jsonencode({{ Statement = {{ {statement} }} }})");
@@ -589,11 +589,66 @@ fn a_policy_is_public_only_if_it_allows_anybody_without_a_condition() {
         count(&(block("aws_s3_bucket_policy.p", &policy) + &lifted)) == 1
     };
     assert!(is_reported("Principal = \"*\"") && is_reported("Principal = { AWS = [\"*\"] }"));
+    assert!(is_reported(
+        "Principal = \"*\", Condition = { StringLike = { \"aws:Referer\" = 1 } }"
+    ));
     assert!(!is_reported("Effect = \"Deny\", Principal = \"*\""));
     assert!(!is_reported(
-        "Principal = \"*\", Condition = { StringEquals = {} }"
+        "Principal = \"*\", Condition = { StringEquals = { \"aws:SourceVpc\" = 1 } }"
     ));
     assert!(!is_reported(
         "Principal = { Service = \"s3.amazonaws.com\" }"
     ));
+}
+
+#[test]
+fn a_manifest_is_read_from_its_file() {
+    let main = block("helm_release.a", "chart = \"cert-manager\"")
+        + &block(
+            "kubernetes_manifest.a",
+            "manifest = yamldecode(file(\"a.yaml\"))",
+        );
+    let count = |yaml| own(findings_of(&[("main.tf", &main), ("a.yaml", yaml)])).len();
+    assert_eq!(
+        [
+            count("apiVersion: cert-manager.io/v1"),
+            count("apiVersion: v1")
+        ],
+        [1, 0]
+    );
+}
+
+#[test]
+fn documents_that_merge_each_other_many_times_are_read_once() {
+    let document = |level: usize| {
+        let sources = format!("data.aws_iam_policy_document.d{}.json, ", level + 1).repeat(200);
+        format!(
+            "data \"aws_iam_policy_document\" \"d{level}\" {{\nsource_policy_documents = [{sources}]\n}}\n"
+        )
+    };
+    let main = String::from_iter((0..4).map(document))
+        + "data \"aws_iam_policy_document\" \"d4\" {\nstatement {\nactions = [\"ec2:*\"]\n}\n}\n"
+        + &block(
+            "aws_iam_role_policy.p",
+            "role = \"r\"; policy = data.aws_iam_policy_document.d0.json",
+        )
+        + &block(
+            "aws_lambda_function.f",
+            "role = \"r\"; vpc_config {; subnet_ids = [\"s\"]; }",
+        );
+    assert_eq!(count(&main), 1);
+}
+
+#[test]
+fn a_path_that_is_written_out_is_tied_by_its_last_part() {
+    let with = |id: &str| {
+        count(
+            &(block("aws_ecs_service.a", "name = \"web\"")
+                + &block(
+                    "aws_appautoscaling_target.a",
+                    &format!("service_namespace = \"ecs\"; resource_id = \"{id}\""),
+                )),
+        )
+    };
+    assert_eq!([with("service/shop/web"), with("service/web/api")], [1, 0]);
 }

@@ -124,6 +124,8 @@ impl Pointer {
             }
         } else if let Some(core) = core_of(terms, value) {
             self.add_things(cx, core, handovers_left);
+        } else if let Some(name) = last_part_of_path(terms, value) {
+            self.add_name(name);
         } else if terms.may_wait_for_apply(value) && !is_one_line_of_text(terms, value) {
             self.is_document = true;
             documents::explore(cx, value, |part, _| {
@@ -198,6 +200,33 @@ fn core_of(terms: &Terms, value: Value) -> Option<Value> {
         },
         Term::Call(Function::CidrSubnet, arguments) => arguments.first().copied(),
         _ => None,
+    }
+}
+
+/// The `web` of `service/shop/web`, and the `${x}-web` of `service/shop/${x}-web`. A shorter path,
+/// or one that starts with a slash, is a name of its own, as `/app/logs` is.
+fn last_part_of_path(terms: &Terms, value: Value) -> Option<Value> {
+    let mut parts = terms.text_parts(value);
+    let texts = Vec::from_iter(
+        parts
+            .iter()
+            .map(|part| terms.as_text(*part).unwrap_or_default()),
+    );
+    let whole = texts.concat();
+    let is_path = texts[0].starts_with(char::is_alphabetic)
+        && whole.matches('/').count() >= 2
+        && !whole.contains([' ', '\n', ':']);
+    let last = texts
+        .iter()
+        .rposition(|text| text.contains('/'))
+        .filter(|_| is_path)?;
+    parts[last] = terms.string(texts[last].rsplit('/').next()?);
+    parts.drain(..last);
+    parts.retain(|part| !terms.is_blank(*part));
+    match parts[..] {
+        [] => None,
+        [only] => Some(only),
+        _ => Some(terms.template(parts)),
     }
 }
 

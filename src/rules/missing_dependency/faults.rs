@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::names::{self, Named, Names};
+use super::names::{self, Found, Named, Names};
 use super::namings::{self, Naming};
 use crate::catalog;
 use crate::catalog::checks::LinkCheck;
@@ -22,6 +22,8 @@ pub struct Fault<'a> {
     pub check: LinkCheck,
     /// When the block has the name, and the resource too.
     pub when: Condition,
+    /// The environments whose inputs make the names equal. None if any inputs do.
+    pub only_in: Vec<String>,
 }
 
 impl Fault<'_> {
@@ -46,7 +48,12 @@ pub fn find<'a>(
     let mut faults = Vec::new();
     for naming in of_type.iter().chain(&namings::by_spelling(cx, node)) {
         for (site, name) in namings::names_in(cx, node, naming) {
-            for (spelling, mut named) in names.find(node, naming, name) {
+            for found in names.find(node, naming, name) {
+                let Found {
+                    spelling,
+                    mut named,
+                    environments,
+                } = found;
                 named.retain(|target| can_be_meant(cx, node, naming, spelling, target));
                 for target in not_waited_for(cx, node, spelling, named) {
                     faults.push(Fault {
@@ -55,6 +62,7 @@ pub fn find<'a>(
                         name: name.value,
                         target,
                         check: naming.check,
+                        only_in: environments.to_vec(),
                         when: cx.terms.and(spelling.when, target.when),
                     });
                 }
@@ -69,7 +77,16 @@ pub fn find<'a>(
         };
         (fault.target.node, patience)
     });
-    faults.dedup_by_key(|fault| fault.target.node);
+    faults.dedup_by(|other, kept| {
+        let is_same = other.target.node == kept.target.node;
+        if is_same && (other.only_in.is_empty() || kept.only_in.is_empty()) {
+            kept.only_in.clear();
+        } else if is_same {
+            kept.only_in.append(&mut other.only_in);
+        }
+        is_same
+    });
+    faults.retain(|fault| !cx.exists_already(fault.target.node));
 
     // Waiting for a child is waiting for its parent too, so one finding is enough.
     let targets: Vec<Node> = faults.iter().map(|fault| fault.target.node).collect();

@@ -31,7 +31,7 @@ pub fn of(cx: &Context, fault: &Fault) -> Harm {
     let race = match fault.check {
         LinkCheck::Refused { retry_seconds } => Race {
             retry_seconds,
-            either_order: false,
+            ..Race::default()
         },
         _ => Race::default(),
     };
@@ -39,12 +39,10 @@ pub fn of(cx: &Context, fault: &Fault) -> Harm {
     let is_race = is_managed
         || deferral::has_depends_on(cx.program, user)
         || (cx.terms).implies(cx.eval.exists(user), cx.first_plan.is_deferred(user));
-    let excuse = if cx.exists_already(target) {
-        Some(Excuse::ExistsAlready)
-    } else if fault.check == LinkCheck::Unknown {
+    let excuse = if fault.check == LinkCheck::Unknown {
         Some(Excuse::NoEvidence)
     } else if is_race {
-        cx.timeline.excuse(user, target, race)
+        cx.excuse_for_race(user, target, race)
     } else {
         None
     };

@@ -21,7 +21,7 @@ use faults::Fault;
 use names::Names;
 use rustc_hash::FxHashMap;
 
-use super::{Check, Context, Draft, Excuse, Mark, Moment, Need, Rule, wording};
+use super::{Check, Context, Draft, Mark, Moment, Need, Rule, wording};
 use crate::finding::Severity;
 use crate::terraform::evaluation::show::Show;
 use crate::terraform::program::Node;
@@ -39,9 +39,6 @@ pub static RULE: Rule = Rule {
 /// A longer expression is not quoted as it is written.
 const MAX_QUOTED_BYTES: usize = 60;
 
-/// The faults that one change mends: the first, and those that are in the same call or behind it.
-type Group<'f, 'a> = Vec<&'f Fault<'a>>;
-
 fn check(cx: &Context) -> Vec<Draft> {
     let names = Names::new(cx);
     let mut namings_by_type = FxHashMap::default();
@@ -51,58 +48,48 @@ fn check(cx: &Context) -> Vec<Draft> {
         let namings = namings_by_type
             .entry((resource.mode(), resource.type_name()))
             .or_insert_with(|| namings::of_type(cx, resource));
-        if let Some(read) = early_read::find(cx, node, namings) {
+        if let Some(read) = early_read::find(cx, node, namings)
+            && !cx.exists_already(read.target)
+        {
             drafts.push(draft_for_early_read(cx, &read));
         }
         faults.extend(faults::find(cx, &names, node, namings));
     }
-    drafts.extend(groups(cx, &faults).iter().map(|group| draft(cx, group)));
+    let weights = faults
+        .iter()
+        .map(|it| ((it.site.node, it.target.node), harm::of(cx, it).weight()));
+    let weights = FxHashMap::from_iter(weights);
+    // The blocks of one called module that name one resource are mended at one place.
+    let mut groups = BTreeMap::<[Node; 2], Vec<&Fault>>::new();
+    for fault in &faults {
+        let group = groups.entry([fault.waiter(cx), fault.target.node]);
+        group.or_default().push(fault);
+    }
+    for mut group in groups.into_values() {
+        group.sort_by_key(|fault| Reverse(weights[&(fault.site.node, fault.target.node)]));
+        drafts.push(Draft {
+            is_mended_with_another: group.iter().all(|it| is_behind_another(cx, it, &weights)),
+            ..draft(cx, &group)
+        });
+    }
     drafts
 }
 
-fn groups<'f, 'a>(cx: &Context, faults: &'f [Fault<'a>]) -> Vec<Group<'f, 'a>> {
-    let weight = |fault: &Fault| harm::of(cx, fault).weight();
-    let by_pair =
-        FxHashMap::from_iter(faults.iter().map(|it| ((it.site.node, it.target.node), it)));
-    let mut groups = BTreeMap::<[Node; 2], Group>::new();
-    let mut followers = Vec::new();
-    for fault in faults {
-        // Once a block waits, so does all that waits for it.
-        let leads = |node| {
-            let leader = by_pair.get(&(node, fault.target.node));
-            leader.is_some_and(|leader| weight(leader) >= weight(fault))
-                && !cx.graph.waits_for(node, fault.site.node)
-        };
-        match cx
-            .graph
-            .nearest_prerequisites(fault.site.node, leads)
-            .first()
-        {
-            Some(leader) => followers.push((by_pair[&(*leader, fault.target.node)], fault)),
-            // The blocks of one called module that name one resource are mended at one place.
-            None => (groups
-                .entry([fault.waiter(cx), fault.target.node])
-                .or_default())
-            .push(fault),
-        }
-    }
-    for group in groups.values_mut() {
-        group.sort_by_cached_key(|fault| Reverse(weight(fault)));
-    }
-    let leaders = FxHashMap::from_iter(
-        followers
-            .iter()
-            .map(|(leader, follower)| ((follower.site.node, follower.target.node), *leader)),
-    );
-    for (leader, follower) in followers {
-        let further = |it: &&Fault| leaders.get(&(it.site.node, it.target.node)).copied();
-        let first = std::iter::successors(Some(leader), |it| further(it))
-            .last()
-            .unwrap_or(leader);
-        let blocks = [first.waiter(cx), first.target.node];
-        groups.entry(blocks).or_default().push(follower);
-    }
-    groups.into_values().collect()
+/// Whether the block waits for one that misses the same resource, and no less gravely. Once that
+/// one waits, so does this. `weights` has each faulty block with its target.
+fn is_behind_another(
+    cx: &Context,
+    fault: &Fault,
+    weights: &FxHashMap<(Node, Node), Severity>,
+) -> bool {
+    let (block, target) = (fault.site.node, fault.target.node);
+    let leads = |other| {
+        weights.get(&(other, target)) >= weights.get(&(block, target))
+            && cx.program.common_instance(other, target) == fault.owner(cx)
+            && cx.program.seen_from(fault.owner(cx), other) != fault.waiter(cx)
+            && !cx.graph.waits_for(other, block)
+    };
+    !cx.graph.nearest_prerequisites(block, leads).is_empty()
 }
 
 /// The first of the group speaks for all.
@@ -150,27 +137,34 @@ fn draft(cx: &Context, group: &[&Fault]) -> Draft {
     related.extend(
         others.map(|it| Mark::at(&it.site, "names it too, and is mended by the same change")),
     );
-    Draft::new(harm.severity, place, message)
-        .excuse(harm.excuse)
-        .cause(&needed)
-        .why(format!(
-            "`{}` repeats its name (`{}`) instead of referring to it, and only references make an \
+    let only_in = match group.iter().any(|it| it.only_in.is_empty()) {
+        true => Vec::new(),
+        false => Vec::from_iter(group.iter().flat_map(|it| it.only_in.clone())),
+    };
+    Draft {
+        only_in,
+        ..Draft::new(harm.severity, place, message)
+    }
+    .excuse(harm.excuse)
+    .cause(&needed)
+    .why(format!(
+        "`{}` repeats its name (`{}`) instead of referring to it, and only references make an \
              order.",
-            fault.argument,
-            quoted_name(cx, fault)
-        ))
-        .advice(advice(cx, fault, to_blame.is_some()))
-        .about([waiter, target])
-        .related(related)
-        .chain([wording::missing_order(user, needed)])
-        .missing_edges(group.iter().map(|it| (it.site.node, target)))
-        .needs(
-            group
-                .iter()
-                .filter_map(|it| harm::of(cx, it).need_if_open()),
-        )
-        .patches(to_blame.and_then(|site| fixes::refer(cx, &site, fault.target, awaited)))
-        .patches(fixes::depends_on(cx, waiter, awaited))
+        fault.argument,
+        quoted_name(cx, fault)
+    ))
+    .advice(advice(cx, fault, to_blame.is_some()))
+    .about([waiter, target])
+    .related(related)
+    .chain([wording::missing_order(user, needed)])
+    .missing_edges(group.iter().map(|it| (it.site.node, target)))
+    .needs(
+        group
+            .iter()
+            .filter_map(|it| harm::of(cx, it).need_if_open()),
+    )
+    .patches(to_blame.and_then(|site| fixes::refer(cx, &site, fault.target, awaited)))
+    .patches(fixes::depends_on(cx, waiter, awaited))
 }
 
 /// Only what can be done in the owner. `is_passed` says that the name is written there.
@@ -224,7 +218,6 @@ fn draft_for_early_read(cx: &Context, read: &EarlyRead) -> Draft {
              `depends_on`."
         ))
         .about([waiter, target])
-        .excuse(cx.exists_already(target).then_some(Excuse::ExistsAlready))
         .cause(&needed)
         .needs([Need::to_exist(data_source, target, Moment::Plan)])
         .related([

@@ -27,6 +27,14 @@ pub struct Named {
     pub is_embedded: bool,
 }
 
+/// The resources that one spelling of a value names.
+pub struct Found<'a> {
+    pub spelling: Case,
+    pub named: Vec<Named>,
+    /// The environments in which the value is spelled so. None if that is so everywhere.
+    pub environments: &'a [String],
+}
+
 type ByName = FxHashMap<Value, Vec<Named>>;
 
 /// A type, the attribute that it is named by, and the position of the real inputs, if any.
@@ -46,14 +54,18 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// The resources that one case of an argument of `user` names, with the spelling that does so.
-    /// Real inputs are tried only if it names none whatever the inputs are.
-    pub fn find(&self, user: Node, naming: &Naming<'a>, name: Case) -> Vec<(Case, Vec<Named>)> {
+    /// What one case of an argument of `user` names. Real inputs are tried only if it names
+    /// nothing whatever the inputs are.
+    pub fn find(&self, user: Node, naming: &Naming<'a>, name: Case) -> Vec<Found<'a>> {
         let cx = self.cx;
         let among = |names: Vec<Case>, inputs: Option<usize>| {
             let spellings = names.into_iter().flat_map(|name| with_picked(cx, name));
-            let found = spellings.map(|name| (name, self.with_name(naming, name.value, inputs)));
-            Vec::from_iter(found.filter(|(_, named)| !named.is_empty()))
+            let found = spellings.map(|spelling| Found {
+                spelling,
+                named: self.with_name(naming, spelling.value, inputs),
+                environments: inputs.map_or(&[], |it| &cx.real_inputs()[it].environments),
+            });
+            Vec::from_iter(found.filter(|found| !found.named.is_empty()))
         };
         let found = among(vec![name], None);
         if !found.is_empty() || cx.eval.as_read(name.value).is_some() {

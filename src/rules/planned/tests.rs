@@ -555,6 +555,16 @@ fn a_protected_block_that_is_renamed_with_its_tag_lacks_a_moved_block() {
         ["missing-moved"]
     );
     assert_eq!(rules(""), [""; 0]);
+
+    let key = |label: &str| {
+        format!(
+            "resource \"aws_kms_key\" \"{label}\" {{\ndescription = \"{label}\"\nlifecycle {{ prevent_destroy = true }}\n}}\n"
+        )
+    };
+    assert_eq!(
+        found_in(&key("payments"), &key("audit"))[0].rule,
+        "destroys-data"
+    );
 }
 
 #[test]

@@ -22,36 +22,26 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context) -> Vec<Draft> {
-    // Providers that fail for one cause, as aliases do, or kubernetes and helm, share a finding.
-    let (mut in_first_plan, mut in_later_plans) = (Vec::new(), Vec::new());
+    // Providers that fail for one cause, as aliases do, or kubernetes and helm, share a comment.
+    let (mut drafts, mut groups) = (Vec::new(), Vec::<Vec<LaterPlanFault>>::new());
     for fault in faults::find(cx) {
         match fault {
-            Fault::InFirstPlan(fault) => {
-                add_to_group(&mut in_first_plan, fault, |a, b| a.cause == b.cause);
-            }
+            Fault::InFirstPlan(fault) => drafts.push(first_plan_fails(cx, &fault)),
             Fault::InLaterPlans(fault) => {
-                add_to_group(&mut in_later_plans, fault, LaterPlanFault::covers);
+                match groups.iter_mut().find(|group| group[0].covers(&fault)) {
+                    Some(group) => group.push(fault),
+                    None => groups.push(vec![fault]),
+                }
             }
         }
     }
-    let first = in_first_plan
-        .iter()
-        .map(|group| first_plan_fails(cx, &group[0], &group[1..]));
-    let later = in_later_plans
-        .iter()
-        .map(|group| later_plans_fail(cx, &group[0], &group[1..]));
-    first.chain(later).collect()
-}
-
-/// Adds a fault to the group whose first one covers it, or starts a group.
-fn add_to_group<T>(groups: &mut Vec<Vec<T>>, fault: T, covers: impl Fn(&T, &T) -> bool) {
-    match groups.iter_mut().find(|group| covers(&group[0], &fault)) {
-        Some(group) => group.push(fault),
-        None => groups.push(vec![fault]),
+    for group in &groups {
+        drafts.extend(group.iter().map(|fault| later_plans_fail(cx, fault, group)));
     }
+    drafts
 }
 
-fn first_plan_fails(cx: &Context, fault: &FirstPlanFault, others: &[FirstPlanFault]) -> Draft {
+fn first_plan_fails(cx: &Context, fault: &FirstPlanFault) -> Draft {
     let ProviderArgument { path, site } = &fault.setting;
     let name = |node| {
         cx.program
@@ -87,24 +77,20 @@ fn first_plan_fails(cx: &Context, fault: &FirstPlanFault, others: &[FirstPlanFau
     .advice(format!(
         "Move `{user}` into a configuration that is applied after `{source}` exists, or {way_out}."
     ))
-    .needs(
-        [fault]
-            .into_iter()
-            .chain(others)
-            .map(|it| Need::at_plan(it.user, it.source)),
-    )
+    .cause(format!("creating {}", name(fault.cause)))
+    .needs([Need::at_plan(fault.user, fault.source)])
     .related([
         cx.header(fault.user, "calls the API during the plan"),
         cx.header(fault.source, "known only after apply"),
     ])
-    .related(others.iter().map(|other| unknown_too(&other.setting)))
     .chain([
         wording::link(source, "leaves unknown", &setting),
         wording::link(&setting, "is needed at plan by", user),
     ])
 }
 
-fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFault]) -> Draft {
+/// Its fix mends the whole `group`.
+fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, group: &[LaterPlanFault]) -> Draft {
     let ProviderArgument { path, site } = &fault.setting;
     let DeferredRead { data_source, cause } = fault.reads[0];
     let name = |node| {
@@ -114,7 +100,7 @@ fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFau
     let (provider, data_source_name, cause_name) =
         (name(site.node), name(data_source), name(cause));
     let mut reads = fault.reads.clone();
-    for read in others.iter().flat_map(|other| &other.reads) {
+    for read in group.iter().flat_map(|other| &other.reads) {
         if !reads.contains(read) {
             reads.push(*read);
         }
@@ -133,6 +119,7 @@ fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFau
         Mark::at(site, "unknown at plan"),
         message,
     )
+    .cause(format!("changing {}", name(group[0].reads[0].cause)))
     .why(
         "A data source that refers to a resource, or waits for one, is deferred until that \
          resource is applied. The plan still needs the provider, to refresh what it manages.",
@@ -148,7 +135,6 @@ fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFau
             .map(|read| cx.header(read.data_source, "read only at apply")),
     )
     .related([cx.header(cause, "any change to this defers the read")])
-    .related(others.iter().map(|other| unknown_too(&other.setting)))
     .chain([
         wording::link(&cause_name, "defers", &data_source_name),
         wording::link(
@@ -158,8 +144,4 @@ fn later_plans_fail(cx: &Context, fault: &LaterPlanFault, others: &[LaterPlanFau
         ),
     ])
     .patches(fixes::use_the_resources(cx, &reads))
-}
-
-fn unknown_too(setting: &ProviderArgument) -> Mark {
-    Mark::at(&setting.site, "unknown here too")
 }

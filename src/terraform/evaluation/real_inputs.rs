@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 
 use super::cases::Case;
 use super::{Evaluation, Memo, conversion};
-use crate::terraform::builtins::read_yaml;
+use crate::terraform::builtins::{self, Host, NoFiles};
 use crate::terraform::module::Kind;
 use crate::terraform::program::{ModuleInstance, Node};
-use crate::terraform::terms::{Condition, Function, Term, Terms, Value};
+use crate::terraform::terms::{Condition, Function, Opaque, Term, Terms, Value};
 use crate::terraform::values::{Data, Val};
 
 /// A heavier value stays free.
@@ -24,13 +24,23 @@ pub enum Setting<'v> {
 /// With no values, it only decodes files.
 #[derive(Default)]
 pub struct RealInputs {
+    /// The names of the environments that have these inputs.
+    pub environments: Vec<String>,
     values: FxHashMap<Node, Value>,
+    workspace: Option<Value>,
     applied: Memo<Value, Value>,
 }
 
 impl RealInputs {
-    pub fn new<'v>(eval: &Evaluation, setting_of: impl Fn(&str) -> Setting<'v>) -> Self {
-        let mut inputs = Self::default();
+    pub fn new<'v>(
+        eval: &Evaluation,
+        workspace: Option<&str>,
+        setting_of: impl Fn(&str) -> Setting<'v>,
+    ) -> Self {
+        let mut inputs = Self {
+            workspace: workspace.map(|name| eval.terms.string(name)),
+            ..Self::default()
+        };
         for node in eval.program.nodes_in(ModuleInstance::ROOT) {
             let variable = eval.program.declaration(node);
             if variable.kind != Kind::Variable {
@@ -47,6 +57,10 @@ impl RealInputs {
         inputs
     }
 
+    pub fn has_the_values_of(&self, other: &Self) -> bool {
+        self.values == other.values && self.workspace == other.workspace
+    }
+
     /// `user` is the block that the case is of.
     pub fn case(&self, eval: &Evaluation, user: Node, case: Case) -> Case {
         Case {
@@ -61,8 +75,17 @@ impl RealInputs {
 
     fn value(&self, eval: &Evaluation, user: Node, value: Value) -> Value {
         let work_out = || {
-            if let Term::Input(variable) = *eval.terms.term(value) {
-                return *self.values.get(&eval.node(variable)).unwrap_or(&value);
+            match *eval.terms.term(value) {
+                Term::Input(variable) => {
+                    return *self.values.get(&eval.node(variable)).unwrap_or(&value);
+                }
+                Term::Index(object, name)
+                    if *eval.terms.term(object) == Term::Opaque(Opaque::TerraformObject)
+                        && name == eval.terms.string("workspace") =>
+                {
+                    return self.workspace.unwrap_or(value);
+                }
+                _ => {}
             }
             let applied = eval.map_parts(value, &mut |part| self.value(eval, user, part));
             decoded(eval, user, applied).unwrap_or(applied)
@@ -73,7 +96,7 @@ impl RealInputs {
 }
 
 fn decoded(eval: &Evaluation, user: Node, value: Value) -> Option<Value> {
-    let Term::Call(Function::JsonDecode | Function::YamlDecode, arguments) =
+    let Term::Call(function @ (Function::JsonDecode | Function::YamlDecode), arguments) =
         &*eval.terms.term(value)
     else {
         return None;
@@ -81,9 +104,13 @@ fn decoded(eval: &Evaluation, user: Node, value: Value) -> Option<Value> {
     let text = eval
         .terms
         .as_text(eval.text_of(user, *arguments.first()?))?;
-    eval.program.budget.spend(text.len());
-    // A JSON text is YAML too.
-    as_term(eval.terms, &read_yaml(&text).ok()?)
+    let host = Host {
+        files: &NoFiles,
+        budget: &eval.program.budget,
+        unreadable: &|_, _| {},
+    };
+    let answer = builtins::call(function.name(), &[Val::string(&text)], &host).ok()?;
+    as_term(eval.terms, &answer.value)
 }
 
 /// `None` unless all of it is sure, and may be shown.

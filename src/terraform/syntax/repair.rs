@@ -8,6 +8,7 @@ use super::lower::Lowering;
 use super::wide::Grammar;
 use super::{Body, Expr, ExprKind, FileId, Lexeme, Lexemes, ParseError, Span, wide};
 
+const MAPS_AS_BLOCKS: [&str; 4] = ["annotations", "data", "tags", "vars"];
 const MAX_ATTEMPTS: usize = 256;
 /// Each repair parses the file again, so a large file gets fewer.
 const MAX_BYTES_PARSED: usize = 64 << 20;
@@ -88,14 +89,15 @@ fn unquote_name(text: &mut String, start: usize, attempt: usize) -> Option<()> {
         .then(|| text.replace_range(start..start + length, &identifier))
 }
 
-/// Terraform 0.11 also allows `a.b = "${c}"` in a block. Its value tells it from a mistake.
+/// Terraform 0.11 lets a map be written as a block, whose keys may have dots: `data { a.b = 1 }`.
 fn join_dotted_name(text: &mut String, dot: usize) -> Option<()> {
-    let (name, value) = text[dot..].lines().next()?.split_once('=')?;
+    let name = text[dot..].lines().next()?.split_once('=')?.0;
     let is_name = |letter: char| letter.is_ascii_alphanumeric() || "._- ".contains(letter);
-    let is_legacy = name.starts_with('.')
-        && name.chars().all(is_name)
-        && value.trim_start().starts_with("\"${");
-    is_legacy.then(|| text.replace_range(dot..=dot, "_"))
+    let mut lines_above = text[..dot].lines().rev().map(str::trim);
+    let opening = lines_above.find(|line| line.ends_with('{') || *line == "}")?;
+    let is_in_map = MAPS_AS_BLOCKS.contains(&opening.trim_end_matches([' ', '{']));
+    (name.starts_with('.') && name.chars().all(is_name) && is_in_map)
+        .then(|| text.replace_range(dot..=dot, "_"))
 }
 
 /// Changes one character of a repeated key, and says where.
@@ -328,11 +330,11 @@ mod tests {
 
     #[test]
     fn an_argument_of_terraform_0_11_may_have_dots_in_its_name() {
-        let parses = |value: &str| {
-            let text = format!("a {{\n  data {{\n    b.c.yaml = {value}\n  }}\n}}\n");
+        let parses = |block: &str| {
+            let text = format!("a {{\n  {block} {{\n    b.c.yaml = 1\n  }}\n}}\n");
             SourceFile::parse("main.tf", text.as_bytes()).is_ok()
         };
-        assert!(parses("\"${file(\"x\")}\"") && !parses("file(\"x\")"));
+        assert!(parses("data") && !parses("metadata"));
     }
 
     #[test]
