@@ -1,5 +1,7 @@
 //! One cause, one comment: makes one finding of all that share a cause.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
 use super::patching::MAX_GAP_LINES;
@@ -11,18 +13,14 @@ use crate::terraform::tree::FileTree;
 
 struct Member {
     finding: Finding,
-    /// The fix of another member mends it too.
-    follows: bool,
+    cause: SharedCause,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Mistake {
-        rule: String,
-        module: String,
-        mistake: String,
-    },
-    SetsOff(String),
+impl Member {
+    /// Whether the fix of another member mends it too.
+    fn follows(&self) -> bool {
+        matches!(self.cause, SharedCause::Follows(_))
+    }
 }
 
 /// Notes get no comment, and ignored findings none of their own, so both stay as they are.
@@ -30,45 +28,28 @@ pub fn by_cause(
     tree: &dyn FileTree,
     all: impl IntoIterator<Item = (Finding, Option<SharedCause>)>,
 ) -> Vec<Finding> {
-    let (mut findings, mut groups) = (Vec::new(), FxHashMap::<Key, Vec<Member>>::default());
+    let (mut findings, mut groups) = (Vec::new(), FxHashMap::<_, Vec<Member>>::default());
     for (finding, cause) in all {
         let is_comment = finding.severity > Severity::Note && finding.ignored.is_none();
         let Some(cause) = cause.filter(|_| is_comment) else {
             findings.push(finding);
             continue;
         };
-        let follows = matches!(cause, SharedCause::Follows(_));
-        let key = match cause {
-            SharedCause::SetsOff(change) => Key::SetsOff(change),
-            SharedCause::Mistake(mistake) | SharedCause::Follows(mistake) => Key::Mistake {
-                rule: finding.rule.clone(),
-                module: finding.module.clone(),
-                mistake,
-            },
-        };
-        groups
-            .entry(key)
-            .or_default()
-            .push(Member { finding, follows });
+        let group = groups.entry(cause.key(&finding)).or_default();
+        group.push(Member { finding, cause });
     }
-    for (key, mut members) in groups {
+    for mut members in groups.into_values() {
         // Addresses break a tie, so that moving a block changes no fingerprint.
-        members.sort_by_cached_key(|Member { finding, follows }| {
-            let gravest_first = std::cmp::Reverse(finding.severity);
-            let has_no_fix = finding.fix.is_none();
-            (
-                gravest_first,
-                *follows,
-                has_no_fix,
-                finding.addresses.clone(),
-                finding.fingerprint.clone(),
-            )
+        members.sort_by_cached_key(|member| {
+            let it = &member.finding;
+            let rank = (Reverse(it.severity), member.follows(), it.fix.is_none());
+            (rank, it.addresses.clone(), it.fingerprint.clone())
         });
-        let sets_off = matches!(key, Key::SetsOff(_));
+        let sets_off = matches!(members[0].cause, SharedCause::SetsOff(_));
         // A fix is to mend its whole finding, so the members that have none make their own.
         let has_fix = members[0].finding.fix.is_some();
         let differs =
-            |it: &mut Member| !sets_off && !it.follows && it.finding.fix.is_some() != has_fix;
+            |it: &mut Member| !sets_off && !it.follows() && it.finding.fix.is_some() != has_fix;
         let others = Vec::from_iter(members.extract_if(.., differs));
         for group in [members, others].into_iter().filter(|it| !it.is_empty()) {
             findings.push(as_one(tree, group, sets_off));
@@ -128,7 +109,7 @@ fn joined_fix(tree: &dyn FileTree, members: &[Member]) -> Option<Fix> {
     taken.take(&joined);
     let needed = members[1..]
         .iter()
-        .filter(|it| !it.follows || members[0].follows);
+        .filter(|it| !it.follows() || members[0].follows());
     for fix in needed.flat_map(|other| &other.finding.fix) {
         if taken.take(fix) {
             joined.edits.extend(fix.edits.iter().cloned());

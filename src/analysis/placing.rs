@@ -46,7 +46,7 @@ pub struct Placed {
 }
 
 /// The findings that have this in common make one comment.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 pub enum SharedCause {
     /// One mistake, among the findings of one rule and module.
     Mistake(String),
@@ -54,6 +54,18 @@ pub enum SharedCause {
     Follows(String),
     /// One line or new environment, which sets off older faults of any kind.
     SetsOff(String),
+}
+
+impl SharedCause {
+    /// It is equal for the findings of one comment.
+    pub fn key(&self, finding: &Finding) -> [String; 3] {
+        match self {
+            Self::SetsOff(change) => [change.clone(), String::new(), String::new()],
+            Self::Mistake(mistake) | Self::Follows(mistake) => {
+                [mistake, &finding.rule, &finding.module].map(String::clone)
+            }
+        }
+    }
 }
 
 /// A [`Need`] in terms that hold in any program with its module.

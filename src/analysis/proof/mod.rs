@@ -30,7 +30,7 @@ pub use sifting::{Verdict, refused};
 use trials::{Attempt, ByRoot, Depth, LosesNoMore, Trials};
 
 use super::analyser::{Analyser, RootSummary};
-use super::placing::{Placed, SharedCause};
+use super::placing::Placed;
 use crate::finding::{Edit, Fix};
 use crate::rules::{self, FixChanges, Moment, Rule};
 use crate::terraform::tree::Links;
@@ -214,19 +214,14 @@ impl Prover<'_> {
 /// The positions of the findings with a fix that share a cause, in groups of several.
 fn with_one_cause(all: &[Placed]) -> Vec<Vec<usize>> {
     let mut groups = FxHashMap::<_, Vec<usize>>::default();
-    for (
-        position,
-        Placed {
-            finding,
-            shared_cause,
-            ..
-        },
-    ) in all.iter().enumerate()
-    {
-        if let Some(cause) = shared_cause.as_ref().filter(|_| finding.fix.is_some()) {
-            let is_local = matches!(cause, SharedCause::Mistake(_));
-            let kind = is_local.then_some((&finding.rule, &finding.module));
-            groups.entry((cause, kind)).or_default().push(position);
+    for (position, placed) in all.iter().enumerate() {
+        if let Some(cause) = &placed.shared_cause
+            && placed.finding.fix.is_some()
+        {
+            groups
+                .entry(cause.key(&placed.finding))
+                .or_default()
+                .push(position);
         }
     }
     let mut groups = Vec::from_iter(groups.into_values().filter(|group| group.len() > 1));

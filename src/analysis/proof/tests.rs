@@ -414,7 +414,14 @@ fn one_comment_joins_no_fixes_that_close_a_cycle() {
 fn one_comment_makes_a_common_edit_once() {
     let finding = findings_of(&[("role.tf", ROLE), ("policy.tf", POLICY)]).remove(0);
     let member = (finding.clone(), Some(SharedCause::Mistake(String::new())));
-    assert_eq!(by_cause([member.clone(), member])[0].fix, finding.fix);
+    assert_eq!(
+        by_cause(
+            &crate::terraform::tree::Overlay::default(),
+            [member.clone(), member]
+        )[0]
+        .fix,
+        finding.fix
+    );
 }
 
 #[test]

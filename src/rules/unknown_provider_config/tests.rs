@@ -121,12 +121,7 @@ resource "kubernetes_namespace_v1" "{side}" {{ provider = kubernetes.{side} }}
         .collect();
     assert_eq!(causes, ["aws_eks_cluster.east", "aws_eks_cluster.west"]);
     // The last provider reads the first cluster again, and shares that one's finding.
-    let shared = |finding: &crate::finding::Finding| {
-        finding
-            .related
-            .iter()
-            .any(|place| place.label == "unknown here too")
-    };
+    let shared = |finding: &crate::finding::Finding| !finding.member_fingerprints.is_empty();
     assert_eq!(
         findings.iter().map(shared).collect::<Vec<_>>(),
         [true, false]
