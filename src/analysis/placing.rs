@@ -52,6 +52,8 @@ pub enum SharedCause {
     Mistake(String),
     /// The same, for a finding that is mended together with another of that mistake.
     Follows(String),
+    /// One mistake, among the findings of one rule in any module.
+    Anywhere(String),
     /// One line or new environment, which sets off older faults of any kind.
     SetsOff(String),
 }
@@ -61,6 +63,7 @@ impl SharedCause {
     pub fn key(&self, finding: &Finding) -> [String; 3] {
         match self {
             Self::SetsOff(change) => [change.clone(), String::new(), String::new()],
+            Self::Anywhere(mistake) => [mistake.clone(), finding.rule.clone(), String::new()],
             Self::Mistake(mistake) | Self::Follows(mistake) => {
                 [mistake, &finding.rule, &finding.module].map(String::clone)
             }
@@ -287,7 +290,8 @@ pub fn place_in_files(
     Some(Placed {
         excuse: None,
         only_in: Vec::new(),
-        shared_cause: block.cloned().map(SharedCause::Mistake),
+        shared_cause: (draft.cause.map(SharedCause::Anywhere))
+            .or(block.cloned().map(SharedCause::Mistake)),
         finding,
         root: root.to_owned(),
         involved: Vec::new(),

@@ -237,3 +237,19 @@ fn a_block_that_an_environment_turns_off_gives_no_head_start() {
     };
     assert_eq!([with("on = true"), with("on = false")], [[Note], [Warning]]);
 }
+
+#[test]
+fn a_prerequisite_that_each_environment_has_is_no_race_unless_more_are_made() {
+    let review = |root: &str, values: Files| {
+        let base = [BACKEND, root, ROLE].concat();
+        let head = base.clone() + &attachment("a", "\"p\"");
+        let [base, head] = [&base, &head].map(|main| [&[("main.tf", &**main)], values].concat());
+        severities(&introduced(&base, &head))
+    };
+    let two: Files = &[("dev.tfvars", "stage = 1"), ("prod.tfvars", "stage = 2")];
+    assert_eq!(review("variable \"stage\" {}\n", two), [Note]);
+    assert_eq!(
+        review("locals {\n  stage = terraform.workspace\n}\n", &[]),
+        [Warning]
+    );
+}

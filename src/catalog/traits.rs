@@ -60,6 +60,7 @@ pub enum ProviderSetting {
 #[serde(deny_unknown_fields)]
 struct Data {
     replica_arguments: Vec<String>,
+    image_arguments: Vec<String>,
     restoring_arguments: Vec<String>,
     discarding_arguments: Vec<String>,
     naming_endings: Vec<String>,
@@ -134,6 +135,11 @@ pub fn provider_settings(kind: ProviderSetting) -> &'static [String] {
 /// An object with one of these is a copy that another keeps up to date.
 pub fn replica_arguments() -> &'static [String] {
     &DATA.replica_arguments
+}
+
+/// An object with one of these is a machine or a boot disk, which is made again for each new image.
+pub fn image_arguments() -> &'static [String] {
+    &DATA.image_arguments
 }
 
 /// With one of these on, an object is deleted with whatever it holds.

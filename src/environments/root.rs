@@ -9,6 +9,9 @@ use super::inputs::{Inputs, Outside};
 use super::terragrunt::{Outputs, Unit, Units};
 use crate::terraform::loader::{Loader, Unreadable};
 
+/// The label of the environment that stands for every workspace which the code does not name.
+pub const ANY_WORKSPACE: &str = "*";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -46,6 +49,14 @@ pub struct Root {
     /// The files that its environments come from.
     pub read: BTreeSet<String>,
     pub unreadable: Vec<Unreadable>,
+}
+
+impl Root {
+    /// Whether an environment is one deployment, and not a pattern for any number of them.
+    pub fn is_one_of_a_kind(&self, environment: &Environment) -> bool {
+        (self.kind == Kind::Once || self.environments.len() > 1)
+            && environment.label != ANY_WORKSPACE
+    }
 }
 
 #[derive(Clone, Default)]

@@ -14,17 +14,20 @@ pub enum Excuse {
     NoEvidence,
     /// The prerequisite is imported, or is a thing that an account has only once.
     ExistsAlready,
-    /// Another module turns the prerequisite on for its own use, in case that it is off.
+    /// The prerequisite is a switch that is on in the base, or that another module turns on for its
+    /// own use.
     MostlyOnAlready,
-    /// The root is deployed once, and this apply does not meet the fault.
+    /// No environment that exists meets the fault in this apply.
     OnlyInARebuild,
-    /// The root is deployed once, and only its destroy meets the fault.
+    /// Only the destroy of an environment that exists meets the fault.
     OnlyAtItsDestroy,
     /// An example is applied once and thrown away, and its first apply does not meet the fault.
     OnlyAnExample,
     /// Neither of two inputs is given, of which the module plainly needs one.
     NeitherAlternative,
     InputsNobodyGives,
+    /// The change mends a base whose plan fails, so that base is not what exists.
+    BaseNeverApplied,
     /// What is made again holds nothing, grants nothing and carries nothing else.
     NothingIsLost,
     /// Each change that sets the fault off replaces the same objects anyway.
@@ -44,18 +47,17 @@ impl Excuse {
             Self::HeadStart => "It waits for slower things, so it usually starts late enough.",
             Self::NoEvidence => "The API may not check this name.",
             Self::ExistsAlready => "What it needs exists before the first apply.",
-            Self::MostlyOnAlready => {
-                "Another module turns that on for its own use, and it is usually on already."
-            }
+            Self::MostlyOnAlready => "That is usually on already.",
             Self::OnlyInARebuild => {
                 "This apply does not meet it, but a rebuild from nothing would."
             }
-            Self::OnlyAtItsDestroy => "Only a destroy meets it, and this root is deployed once.",
+            Self::OnlyAtItsDestroy => "No apply meets it, but a destroy would.",
             Self::OnlyAnExample => "This is an example, and its first apply works.",
             Self::NeitherAlternative => "The module needs one of two inputs, and gets neither.",
             Self::InputsNobodyGives => {
                 "No environment or caller in this repository gives such inputs today."
             }
+            Self::BaseNeverApplied => "The plan of the base fails, so this may not be what exists.",
             Self::NothingIsLost => "Nothing is lost when that is made again.",
             Self::ReplacedAnyway => "Such a change replaces it anyway.",
         };

@@ -16,6 +16,8 @@ pub struct FileDraft {
     /// The blocks involved, the faulty one first.
     pub addresses: Vec<String>,
     pub detail: String,
+    /// The findings of one rule that have the same text here make one comment, in any module.
+    pub cause: Option<String>,
     pub place: FileMark,
     pub message: String,
     pub why: String,
@@ -56,6 +58,7 @@ impl FileDraft {
             module: module.to_owned(),
             addresses: Vec::new(),
             detail: String::new(),
+            cause: None,
             place,
             message,
             why: String::new(),

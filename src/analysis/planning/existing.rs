@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::{Dependence, Placed, SharedCause};
+use crate::catalog::traits::{self, Trait};
 use crate::finding::Severity;
-use crate::plan::{Fate, Step};
+use crate::plan::{Extent, Fate, Step};
 use crate::rules::planned::Scene;
 use crate::rules::{Excuse, FileMark, Moment, Timeline};
 use crate::terraform::program::{ModuleInstance, Node};
@@ -22,7 +23,8 @@ pub struct Questions(FxHashMap<String, Vec<(String, Dependence)>>);
 pub struct Answer {
     fingerprint: String,
     environment: Option<String>,
-    is_deployed_once: bool,
+    /// It stands for no further deployments than itself.
+    is_fixed: bool,
     /// The base has nothing of this deployment.
     is_new: bool,
     exposure: Exposure,
@@ -116,13 +118,17 @@ impl<'a> Steps<'_, 'a> {
                     .folder_and_address(step.old.as_ref()?.node),
             )
         };
+        let is_mostly_on = traits::has(head.declaration(needed), Trait::MostlyOnAlready);
         let spared = Exposure::Spared(Excuse::OnlyInARebuild);
         let exposure = match dependence.moment {
             Moment::Destroy => Exposure::Spared(Excuse::OnlyAtItsDestroy),
+            _ if is_mostly_on && self.exists_already(needed) => {
+                Exposure::Spared(Excuse::MostlyOnAlready)
+            }
             _ if dependence.only_to_exist && self.exists_already(needed) => spared,
             Moment::Plan if self.is_known_at_plan(needed) => spared,
             Moment::Plan => Exposure::Unsure,
-            Moment::Create(_) if self.is_unchanged(user) || self.is_unchanged(needed) => spared,
+            Moment::Create(_) if !self.is_written(user) || !self.is_written(needed) => spared,
             Moment::Create(race) => {
                 let is_created = |block| self.of(block).iter().any(|it| may_be_made(it));
                 match timeline
@@ -137,7 +143,7 @@ impl<'a> Steps<'_, 'a> {
         Some(Answer {
             fingerprint: fingerprint.to_owned(),
             environment: self.scene.environment.map(str::to_owned),
-            is_deployed_once: self.scene.is_deployed_once,
+            is_fixed: self.scene.is_fixed,
             is_new: self.scene.base().is_none(),
             exposure,
             former_users: self.of(user).iter().map(former).collect(),
@@ -147,6 +153,13 @@ impl<'a> Steps<'_, 'a> {
     fn is_unchanged(&self, block: Node) -> bool {
         let mut steps = self.of(block).iter();
         steps.all(|it| it.fate == Fate::Stays && !it.may_come_or_go())
+    }
+
+    /// Whether the apply may create a block, or surely updates it. A doubtful update does not count.
+    fn is_written(&self, block: Node) -> bool {
+        let is_updated = |step: &Step| step.differences.iter().any(|it| it.least > Extent::Nothing);
+        let mut steps = self.of(block).iter();
+        steps.any(|step| step.old.is_none() || step.may_come_or_go() || is_updated(step))
     }
 
     fn exists_already(&self, block: Node) -> bool {
@@ -321,7 +334,7 @@ impl Answers {
     }
 
     /// Weighs a new finding by what this apply meets. A race that every environment wins is a note,
-    /// and so is all that a root which is deployed once does not meet.
+    /// and so is all that only a rebuild of environments which exist would meet.
     pub fn weigh(&self, head: &Analyser, placed: &mut Placed) {
         self.withdraw_excuse_if_met(placed);
         let answers = self.of(placed);
@@ -329,21 +342,15 @@ impl Answers {
             Exposure::Spared(excuse) if excuse.is_about_timing() => {
                 answer.environment.is_some().then_some(excuse)
             }
+            Exposure::Spared(excuse @ Excuse::MostlyOnAlready) => Some(excuse),
             // In a new root nothing exists yet, and it may well be torn down again.
-            Exposure::Spared(excuse) if answer.is_deployed_once && !answer.is_new => Some(excuse),
+            Exposure::Spared(excuse) if answer.is_fixed && !answer.is_new => Some(excuse),
             _ => None,
         };
-        let excuses: Option<Vec<Excuse>> = answers.iter().copied().map(excuse_of).collect();
-        let Some(excuses @ &[excuse, ..]) = excuses.as_deref() else {
+        let excuses: Option<Vec<Excuse>> = answers.into_iter().map(excuse_of).collect();
+        let Some(&[excuse, ..]) = excuses.as_deref() else {
             return;
         };
-        // A module that several roots share is deployed again.
-        let is_shared = answers
-            .iter()
-            .any(|it| it.environment != answers[0].environment);
-        if is_shared && !excuses.iter().all(|it| it.is_about_timing()) {
-            return;
-        }
         let users = head.with_users([placed.finding.module.clone()]);
         if !users.iter().any(|user| self.unplanned.contains(user)) {
             placed.excuse(head.options.settings, excuse);

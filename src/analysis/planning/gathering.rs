@@ -10,13 +10,16 @@ use super::comparing::Compared;
 use super::deployments::Deployment;
 use crate::analysis::analyser::Analyser;
 use crate::analysis::containment::contained;
-use crate::analysis::placing::{MAX_RELATED, Placed, place_in_files};
+use crate::analysis::placing::{MAX_RELATED, Placed, SharedCause, place_in_files};
 use crate::finding::Severity;
 use crate::rules::planned::missing_moved::{self, handovers};
 use crate::rules::planned::{IN_ORDER, Sighting};
 use crate::rules::{FileMark, listed};
 use crate::terraform::budget::Budget;
 use crate::terraform::rehearsal::Address;
+
+/// So many keep a comment each, and with it a suggestion.
+const MAX_MOVES_TOLD_APART: usize = 2;
 
 /// What [`Deployment::key`] gives.
 pub type DeploymentKey = (String, String, bool);
@@ -106,10 +109,28 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
         placed.finding.addresses.extend(addresses);
         Some(Fault { placed, losses })
     };
-    joined(joined(all, by_fingerprint), by_line)
-        .into_iter()
-        .filter_map(place)
-        .collect()
+    let seen = joined(joined(all, by_fingerprint), by_line);
+    let mut faults = Vec::from_iter(seen.into_iter().filter_map(place));
+    join_refactorings(&mut faults);
+    faults
+}
+
+/// Many blocks of one module that lack a `moved` block come from one refactoring.
+fn join_refactorings(faults: &mut [Fault]) {
+    let mut by_module = FxHashMap::<String, Vec<&mut Placed>>::default();
+    for Fault { placed, .. } in faults {
+        if placed.finding.rule == missing_moved::RULE.id && placed.finding.severity > Severity::Note
+        {
+            let module = placed.finding.module.clone();
+            by_module.entry(module).or_default().push(placed);
+        }
+    }
+    let many = by_module
+        .into_values()
+        .filter(|all| all.len() > MAX_MOVES_TOLD_APART);
+    for placed in many.flatten() {
+        placed.shared_cause = Some(SharedCause::Mistake("a refactoring".into()));
+    }
 }
 
 fn line_of(mark: &FileMark) -> (String, u32) {

@@ -227,7 +227,7 @@ fn an_old_race_gets_a_comment_where_a_change_sets_it_off() {
 }
 
 #[test]
-fn a_new_race_with_what_exists_is_a_note_only_in_a_root_that_is_deployed_once() {
+fn a_new_race_with_what_exists_is_a_note_only_where_every_deployment_is_known() {
     let secret_alone = SECRET_AND_GRANT
         .split("resource \"google_secret_manager_secret_iam")
         .next()
@@ -244,6 +244,11 @@ fn a_new_race_with_what_exists_is_a_note_only_in_a_root_that_is_deployed_once() 
     assert_eq!(severity(&[("terraform.tfvars", values)]), "note");
     assert_eq!(
         severity(&[("prod.tfvars", values), ("qa.tfvars", values)]),
+        "note"
+    );
+    let in_any_workspace = ("name.tf", "output \"a\" { value = terraform.workspace }\n");
+    assert_eq!(
+        severity(&[("terraform.tfvars", values), in_any_workspace]),
         "warning"
     );
 }
@@ -258,7 +263,7 @@ fn a_nested_argument_named_provider_is_text() {
 }
 
 #[test]
-fn a_new_race_in_a_module_of_several_roots_stays_a_warning() {
+fn a_new_race_in_a_shared_module_is_a_note_only_if_every_caller_has_the_prerequisite() {
     let secret_alone = SECRET_AND_GRANT
         .split("resource \"google_secret_manager_secret_iam")
         .next()
@@ -277,7 +282,8 @@ fn a_new_race_in_a_module_of_several_roots_stays_a_warning() {
     };
     let set_up_outside = "terraform {\n  backend \"s3\" {}\n}\n";
     assert_eq!(severity(set_up_outside, &["a/main.tf"]), "note");
-    assert_eq!(severity(BACKEND.1, &["a/main.tf", "b/main.tf"]), "warning");
+    assert_eq!(severity(BACKEND.1, &["a/main.tf", "b/main.tf"]), "note");
+    assert_eq!(severity("", &["examples/a/main.tf"]), "warning");
 }
 
 #[test]

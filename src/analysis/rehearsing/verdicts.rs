@@ -38,10 +38,8 @@ pub fn judge(
             .filter_map(|verdict| verdict.environment.clone())
             .filter(|environment| placed.can_hold_in(environment));
         placed.finding.environments = Vec::from_iter(BTreeSet::from_iter(holding));
-        let is_never_seen = verdicts.is_none_or(|verdicts| {
-            (verdicts.iter()).all(|verdict| verdict.fault == Existence::Absent)
-        });
         let rule = rules::find(&placed.finding.rule);
+        let is_never_seen = verdicts.is_none_or(|it| shows_absence(placed, it.iter().copied()));
         if is_never_seen
             && placed.finding.severity > Severity::Note
             && rule.is_some_and(|rule| rule.needs() != Needs::Nothing)
@@ -66,14 +64,24 @@ pub fn judge(
             continue;
         }
         for placed in never_seen.remove(module).unwrap_or_default() {
-            let mut verdicts = (of_users().flat_map(|user| &user.verdicts))
-                .filter(|verdict| verdict.fingerprint == placed.finding.fingerprint)
-                .peekable();
-            if verdicts.peek().is_some() && verdicts.all(|it| it.fault == Existence::Absent) {
+            let verdicts = (of_users().flat_map(|user| &user.verdicts))
+                .filter(|verdict| verdict.fingerprint == placed.finding.fingerprint);
+            if shows_absence(placed, verdicts) {
                 placed.excuse(stage.analyser.options.settings, Excuse::InputsNobodyGives);
             }
         }
     }
+}
+
+/// A sure failure becomes an error of its own. So for an expression, the environments whose inputs
+/// are known speak for those whose inputs are not.
+fn shows_absence<'v>(placed: &Placed, verdicts: impl Iterator<Item = &'v Verdict>) -> bool {
+    let faults = Vec::from_iter(verdicts.map(|verdict| verdict.fault));
+    let rule = rules::find(&placed.finding.rule);
+    let overlooks_doubt = rule.is_some_and(|rule| rule.needs() == Needs::Failure);
+    faults.contains(&Existence::Absent)
+        && !faults.contains(&Existence::Present)
+        && (overlooks_doubt || !faults.contains(&Existence::Unsure))
 }
 
 /// The module and all that call it. `None` if it is published, so that strangers may call it too.

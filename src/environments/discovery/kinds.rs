@@ -1,10 +1,9 @@
 //! The kind of a root, which says what it is judged with.
 
 use super::Discovery;
-use super::workspaces::ANY_WORKSPACE;
 use crate::environments::backend::Backend;
 use crate::environments::naming::{is_example_path, names_a_stage};
-use crate::environments::root::{Environment, Kind, Root};
+use crate::environments::root::{ANY_WORKSPACE, Environment, Kind, Root};
 use crate::terraform::module;
 
 impl Discovery<'_> {

@@ -6,12 +6,10 @@ use std::sync::Arc;
 use super::Sketch;
 use crate::environments::backend::DEFAULT_WORKSPACE;
 use crate::environments::naming::is_same_label;
+use crate::environments::root::ANY_WORKSPACE;
 use crate::environments::root::name_of;
 use crate::terraform::module::{Kind, Module};
 use crate::terraform::syntax::{Expr, ExprKind, Operator, SourceFile, Step, StepKind, walk_body};
-
-/// The label of the environment that stands for all workspaces that the code does not name.
-pub const ANY_WORKSPACE: &str = "*";
 
 #[derive(Default)]
 struct Named {

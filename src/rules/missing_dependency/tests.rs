@@ -275,3 +275,21 @@ fn the_region_of_an_alias_matters_only_for_what_has_one() {
     let count = |blocks: &str| rules_in(&format!("{providers}{blocks}")).len();
     assert_eq!([count(&logs), count(roles)], [0, 1]);
 }
+
+#[test]
+fn a_grant_is_not_made_to_wait_for_a_module_that_may_need_it() {
+    let main = r#"
+module "app" { source = "./app" }
+resource "google_secret_manager_secret_iam_member" "a" {
+  member = "serviceAccount:app@p.iam.gserviceaccount.com"
+}
+"#;
+    let has_fix = |more: &str| {
+        let app =
+            format!("resource \"google_service_account\" \"a\" {{ account_id = \"app\" }}\n{more}");
+        findings_of(&[("main.tf", main), ("app/main.tf", &app)])[0]
+            .fix
+            .is_some()
+    };
+    assert!(has_fix("") && !has_fix("resource \"google_cloud_run_v2_service\" \"a\" {}"));
+}

@@ -34,18 +34,26 @@ fn check(scene: &Scene) -> Vec<Sighting> {
 fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<Sighting> {
     let object = steps[0].object();
     let is_restored = |it: &Difference| traits::restores_data(&it.path) && it.new.is_surely_set();
-    let is_replica = |side: &Option<Arc<Object>>| {
-        let mut arguments = traits::replica_arguments().iter();
-        arguments.any(|path| {
-            side.as_ref()
-                .and_then(|it| value_at(&it.arguments, path))
-                .is_some_and(|it| it.is_surely_set())
-        })
+    let both_have = |arguments: &[String]| {
+        let has = |side: &Option<Arc<Object>>, path: &String| {
+            let value = side.as_ref().and_then(|it| value_at(&it.arguments, path));
+            value.is_some_and(|it| it.is_surely_set())
+        };
+        let sides = [&steps[0].old, &steps[0].new];
+        sides
+            .into_iter()
+            .all(|side| arguments.iter().any(|path| has(side, path)))
     };
+    let is_new_image = traits::image_arguments().contains(&difference.path);
     let (severity, loss, way_out) = match object.worth() {
-        Worth::Data if is_replica(&steps[0].old) && is_replica(&steps[0].new) => (
+        Worth::Data if both_have(traits::replica_arguments()) => (
             Severity::Note,
             "the replica is away until it is filled again",
+            "move its users over",
+        ),
+        _ if is_new_image || both_have(traits::image_arguments()) => (
+            Severity::Note,
+            "it starts again from its image",
             "move its users over",
         ),
         Worth::Data if steps[0].differences.iter().any(is_restored) => (

@@ -11,10 +11,11 @@ pub mod shifted_index;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use scene::{Loss, Scene, Sighting, Site};
 
-use super::{Check, Rule, missing_dependency};
+use super::{Check, Excuse, Rule, missing_dependency};
+use crate::finding::Severity;
 
 /// Where two rules see one object or one line, the earlier explains more.
 pub static IN_ORDER: [&Rule; 5] = [
@@ -47,5 +48,33 @@ pub fn check(scene: &Scene, is_on: impl Fn(&Rule) -> bool) -> Vec<Sighting> {
     if is_on(&missing_dependency::RULE) {
         all.extend(dangling_name::check(scene));
     }
+    if mends_the_base(scene) {
+        for Sighting { draft, .. } in all.iter_mut().filter(|it| !it.losses.is_empty()) {
+            draft.severity = Severity::Note;
+            draft.why += &format!(" {}", Excuse::BaseNeverApplied.sentence());
+        }
+    }
     all
+}
+
+/// Whether the plan of the base surely fails where that of the head does not. Such a base was never
+/// applied, and the state is that of some earlier commit.
+fn mends_the_base(scene: &Scene) -> bool {
+    let (comparison, head) = (scene.comparison, scene.head());
+    let Some((base, rehearsed)) = comparison
+        .base
+        .as_ref()
+        .filter(|_| scene.environment.is_some())
+    else {
+        return false;
+    };
+    let left = FxHashSet::from_iter(
+        comparison
+            .rehearsed
+            .faults
+            .iter()
+            .map(|it| head.address(it.node)),
+    );
+    let mut sure = rehearsed.faults.iter().filter(|fault| !fault.is_in_doubt);
+    sure.any(|fault| !left.contains(&base.address(fault.node)))
 }

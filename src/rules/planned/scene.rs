@@ -22,6 +22,8 @@ pub struct Scene<'a> {
     pub is_ordinary: bool,
     /// The root has no other state than this one.
     pub is_deployed_once: bool,
+    /// The environment is one that exists, and does not stand for any number of them.
+    pub is_fixed: bool,
     /// No module or unit calls the root, and all its environments are known.
     pub has_no_other_users: bool,
     /// The files name its one state, and pin no release that is too old for a `removed` block.
@@ -151,6 +153,9 @@ impl<'a> Scene<'a> {
         let address = Address::of(&object.address().0[owner.unwrap_or(0)..]).without_keys();
         let mut draft = self.draft(severity, folder, place, message);
         draft.addresses = vec![address.to_string()];
+        // Each root may have its own line that does the same to one block of a shared module.
+        let (block_folder, block) = program.folder_and_address(object.node);
+        draft.cause = Some(format!("{block} in {block_folder}"));
         draft.related.extend(header.filter(|_| is_declared));
         let old = steps.iter().filter_map(|step| step.old.as_deref());
         Some(Sighting {

@@ -103,9 +103,21 @@ fn shifts_of<'s>(steps: &[&'s Step], value_of: &dyn Fn(&Object) -> Option<Val>) 
         // Under its neighbour's name, a database is as good as lost.
         let is_harmed = from.loses_object() || from.object().worth() == Worth::Data;
         let to = *gained.get(&old.filter(|_| old != new && is_harmed)?)?;
-        Some(Shift { from, to })
+        (!is_replaced_anyway(from, to)).then_some(Shift { from, to })
     };
     steps.iter().filter_map(shift).collect()
+}
+
+/// Whether the element gets another value in a forcing argument, beside another position.
+fn is_replaced_anyway(from: &Step, to: &Step) -> bool {
+    from.forcing().any(|difference| {
+        let moved = value_at(&to.object().arguments, &difference.path);
+        let are_sure = |moved: &Val| moved.is_wholly_sure() && difference.old.is_wholly_sure();
+        // A value that both positions get does not come from the shift.
+        moved.is_some_and(|moved| {
+            are_sure(&moved) && moved != difference.old && moved == difference.new
+        })
+    })
 }
 
 fn sighting(scene: &Scene, siblings: &[&Step], shifts: &[Shift]) -> Option<Sighting> {

@@ -585,3 +585,58 @@ fn a_disposable_bucket_that_an_old_depends_on_replaces_is_a_note() {
     assert_eq!(review(false).severity.as_str(), "error");
     assert!(review(false).advice.starts_with("Remove that `depends_on`"));
 }
+
+#[test]
+fn a_boot_disk_is_replaced_on_purpose() {
+    let disk = |body: &str| format!("resource \"google_compute_disk\" \"a\" {{\n{body}\n}}\n");
+    let severity = |old: &str, new: &str| found_in(&disk(old), &disk(new))[0].severity.as_str();
+    assert_eq!(severity("image = \"a\"", "image = \"b\""), "note");
+    assert_eq!(severity("zone = \"a\"", "zone = \"b\""), "error");
+}
+
+#[test]
+fn a_base_whose_plan_fails_is_not_taken_for_what_exists() {
+    let version = |name: &str, key: &str| {
+        bucket("a", name, "")
+            + &format!("locals {{\nall = {{ a = 1 }}\none = local.all.{key}\n}}\n")
+    };
+    let severity = |key| {
+        found_in(&version("old", key), &version("new", "a"))[0]
+            .severity
+            .as_str()
+    };
+    assert_eq!([severity("a"), severity("b")], ["error", "note"]);
+}
+
+#[test]
+fn many_moves_in_one_module_get_one_comment() {
+    let queues = |prefix: &str, count: usize| {
+        let one = |number| {
+            queue(
+                &format!("{prefix}{number}"),
+                &format!("name = \"q{number}\""),
+            )
+        };
+        String::from_iter((0..count).map(one))
+    };
+    let comments = |count| found_in(&queues("a", count), &queues("b", count));
+    assert_eq!([comments(2).len(), comments(3).len()], [2, 1]);
+    assert_eq!(fixes(&comments(3))[0].matches("aws_sqs_queue.b").count(), 3);
+}
+
+#[test]
+fn a_shift_is_not_blamed_for_what_is_replaced_anyway() {
+    let topics = |names: &str, project: &str| {
+        format!(
+            "resource \"google_pubsub_topic\" \"a\" {{\ncount = 2\nname = {names}[count.index]\nproject = \"{project}\"\n}}\n"
+        )
+    };
+    let is_shift = |project| {
+        let found = found_in(
+            &topics("[\"a\", \"b\"]", "p"),
+            &topics("[\"b\", \"a\"]", project),
+        );
+        found.iter().any(|finding| finding.rule == "shifted-index")
+    };
+    assert!(is_shift("p") && !is_shift("q"));
+}
