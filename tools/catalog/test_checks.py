@@ -2,8 +2,9 @@
 
 import pytest
 
+from generate import go
 from generate.checks import __main__ as step
-from generate.checks import aws, azure, curated, go, google, table
+from generate.checks import aws, azure, curated, google, table
 from generate.checks.candidates import Catalog
 from generate.checks.table import Check, Checks, Link, refused
 

@@ -39,6 +39,7 @@ def test_counts_the_blocks_in_acceptance_tests(tmp_path):
     ("create", "expected"),
     [
         ("name := d.Get(names.AttrFunctionName).(string)\nd.SetId(name)", "function_name"),
+        ("d.SetId(d.Get(names.AttrS3BucketName).(string))", "s3_bucket_name"),
         ('name := d.Get("name").(string)\nname = prefix + name\nd.SetId(name)', None),
         ("d.SetId(aws.ToString(output.Arn))", None),
     ],

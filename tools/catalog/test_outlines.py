@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from generate import manuals, releases, schemas, tables
-from generate.schemas import Schema
+from generate.schemas import Fields, Schema
 
 GENERATED = """
 ## Schema
@@ -41,7 +41,7 @@ HANDWRITTEN = """
 """
 
 
-def rows(fields: manuals.Fields) -> list[tuple[str, ...]]:
+def rows(fields: Fields) -> list[tuple[str, ...]]:
     return [row[1:] for row in schemas.rows({"a_b": Schema("a_b", "a", fields)})]
 
 

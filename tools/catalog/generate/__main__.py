@@ -1,13 +1,13 @@
 """Generates src/catalog/data/ from provider binaries and public repositories. See docs/catalog.md."""
 
 import argparse
-import logging
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from . import (
     changes,
+    command_line,
     corrections,
     evidence,
     identities,
@@ -56,14 +56,9 @@ def write(name: str, rows: Iterable[tuple[str, ...]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m generate", description=__doc__)
-    parser.add_argument("--plugins", type=Path, required=True, help="an unpacked mirror that holds the providers")
-    parser.add_argument("--clones", required=True, help="where each clone is, such as 'clones/{owner}/{name}'")
-    parser.add_argument("--cache", type=Path, default=Path(".cache"), help="keeps slow results (default: .cache)")
-    options = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    options.cache.mkdir(exist_ok=True)
+    options = command_line.parse(parser)
     sources = repositories.read(options.clones)
-    by_name = {source.name.partition("/")[2]: source for source in sources}
+    by_name = repositories.by_short_name(sources)
 
     types, observations = ask_providers(options.plugins.resolve(), options.cache)
     write("changes.tsv", changes.rows(types, observations))
@@ -71,7 +66,8 @@ def main() -> None:
     corrections.correct_schemas(types)
     write("schemas.tsv", schemas.rows(types))
 
-    counts = [cached(options.cache, s.commit, partial(wiring.count, s)) for s in sources if s.use in wiring.FILES]
+    wired = [source for source in sources if source.use in repositories.CONFIGURATION_FILES]
+    counts = [cached(options.cache, source.commit, partial(wiring.count, source)) for source in wired]
     types |= evidence.sketch_missing_types(counts, types)
     uses = evidence.add_up(counts, types)
     id_formats = provider_facts.google_id_formats(by_name["terraform-provider-google-beta"])

@@ -9,12 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .repositories import Repository
+from .repositories import CONFIGURATION_FILES, Repository
 
-FILES = {
-    "modules": re.compile(r"\.tf$"),
-    "provider": re.compile(r"\.tf$|_test\.go$|docs/(?!cdktf).*\.(md|markdown)$"),
-}
 HEADER = re.compile(r'(?:(resource|data) "(\w+)" "([^"]+)"|module "([^"]+)"|locals) *\{')
 NESTED = re.compile(r'(?:dynamic "(\w+)"|(\w+)) *\{')
 ARGUMENT = re.compile(r"(\w+) *=")
@@ -146,7 +142,7 @@ def configurations(repository: Repository) -> Iterator[Configuration]:
     """Each folder of `.tf` files, each test configuration and each example in the documentation."""
     folders: defaultdict[str, list[Block]] = defaultdict(list)
     packages: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    for path, source in repository.files(FILES[repository.use]):
+    for path, source in repository.files(CONFIGURATION_FILES[repository.use]):
         if path.startswith("vendor/"):
             continue
         if path.endswith(".tf"):

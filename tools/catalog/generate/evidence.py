@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from .schemas import Attribute, Schema, Schemas, Source
+from .schemas import Attribute, Schema, Schemas, Source, provider_of
 from .wiring import Counts
 
 TWIN_SUFFIX = re.compile(r"(?<=^kubernetes_)(.*)_v\d\w*$")
@@ -54,7 +54,7 @@ def sketch_missing_types(repositories: Iterable[Counts], schemas: Schemas) -> Sc
                 arguments[key].add(argument)
     sketches = {}
     for key, names in arguments.items():
-        provider = key.rpartition(".")[2].partition("_")[0]
+        provider = provider_of(key)
         if provider in ("aws", "azurerm", "google"):
             fields = {name: Attribute(Source.OPTIONAL, "string") for name in names}
             sketches[key] = Schema(key, provider, fields | {"id": Attribute(Source.COMPUTED, "string")})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from .evidence import Evidence, Target, Uses, family, words
 from .provider_facts import PLACEHOLDER
-from .schemas import Schema, Schemas, Source
+from .schemas import UNKNOWN_TYPE, Schema, Schemas, Source
 
 CLOUDS = ("aws", "azurerm", "google", "helm", "kubernetes")
 NEVER_NAMES = ("project", "location", "region", "zone", "parent", "organization", "billing_account", "display_name")
@@ -56,7 +56,7 @@ def candidates(schema: Schema, id_format: list[str], read: Counter[Target]) -> I
 
 def is_text_argument(schema: Schema, path: str) -> bool:
     attribute = schema.get(path)
-    return attribute is not None and attribute.is_argument and attribute.type == "string"
+    return attribute is not None and attribute.is_argument and attribute.type in ("string", UNKNOWN_TYPE)
 
 
 def parents(schema: Schema, evidence: Evidence) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .repositories import Repository
-from .schemas import UNKNOWN_TYPE, Attribute, Json, Schema, Schemas, Source
+from .schemas import UNKNOWN_TYPE, Attribute, Fields, Json, Schema, Schemas, Source
 
 MODES = {"r": "", "resources": "", "d": "data.", "data-sources": "data.", "ephemeral-resources": "ephemeral."}
 PAGE = re.compile(rf"^(?:website/)?docs/({'|'.join(MODES)})/([\w-]+)\.[a-z.]+$")
@@ -12,8 +12,6 @@ EXAMPLE = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
 SOURCES = {"Required": Source.REQUIRED, "Optional": Source.OPTIONAL, "Read-Only": Source.COMPUTED}
 PRIMITIVES = {"String": "string", "Number": "number", "Boolean": "bool", "Dynamic": "dynamic"}
 BULLET = re.compile(r"^( *)[*-] +`([a-z]\w*)`(.*)", re.MULTILINE)
-
-Fields = dict[str, Attribute]
 
 
 def type_of(description: str) -> Json:

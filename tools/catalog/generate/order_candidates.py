@@ -7,15 +7,16 @@ import argparse
 import csv
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from . import repositories
 from .configurations import Block, configurations
 from .known_orders import Pair, known_pairs
 from .order_graph import WAITS, Graph, Tie
 from .repositories import Repository
+from .schemas import provider_of
 
 SOURCES = Path(__file__).parent.parent / "order_sources.tsv"
 ORDERS = Path(__file__).parents[3] / "src/catalog/orders/data"
@@ -89,14 +90,10 @@ class Candidate:
         return ordered * consistency * (0.4 + 0.6 * self.tie_share()) * deliberate
 
 
-def provider(type_name: str) -> str:
-    return type_name.removeprefix("data.").partition("_")[0]
-
-
 def is_noise(dependent: Block, prerequisite: Block) -> bool:
     """A lookup waits for what it reads, which is no fact about an API."""
     return any(
-        block.type.startswith("data.") or block.type in WAITS or provider(block.type) in NO_API
+        block.type.startswith("data.") or block.type in WAITS or provider_of(block.type) in NO_API
         for block in (dependent, prerequisite)
     )
 
@@ -160,15 +157,8 @@ def tables(candidates: dict[Pair, Candidate], known: set[Pair]) -> dict[str, lis
     for pair, candidate in sorted(candidates.items(), key=lambda item: (-item[1].score(), item[0])):
         seen = len(candidate.ordered.tests) + len(candidate.ordered.modules)
         if seen > 1 or candidate.ties or candidate.comments or candidate.through_wait:
-            rows[TABLES.get(provider(pair[0]), "other")].append(row(pair, candidate, known))
+            rows[TABLES.get(provider_of(pair[0]), "other")].append(row(pair, candidate, known))
     return rows
-
-
-def sources(clones: str) -> Iterator[Repository]:
-    for line in SOURCES.read_text().splitlines()[1:]:
-        name, commit, use = line.split("\t")
-        owner, short = name.split("/")
-        yield Repository(name, commit, use, Path(clones.format(owner=owner, name=short)))
 
 
 def main() -> None:
@@ -181,13 +171,13 @@ def main() -> None:
     known = known_pairs(options.orders)
     samples = [
         Sample(repository, Graph(configuration))
-        for repository in sources(options.clones)
+        for repository in repositories.read(options.clones, SOURCES)
         for configuration in configurations(repository)
         if configuration.own
     ]
     for use, count in Counter(sample.repository.use for sample in samples).items():
-        repositories = {sample.repository.name for sample in samples if sample.repository.use == use}
-        print(f"{use}: {count} configurations in {len(repositories)} repositories")
+        names = {sample.repository.name for sample in samples if sample.repository.use == use}
+        print(f"{use}: {count} configurations in {len(names)} repositories")
     options.out.mkdir(parents=True, exist_ok=True)
     for name, rows in tables(mine(samples), known).items():
         with (options.out / f"{name}.tsv").open("w", newline="") as file:

@@ -1,7 +1,6 @@
 """Generates the rows of the providers in outlines/, which are read and never asked for a plan. See docs/catalog.md."""
 
 import argparse
-import logging
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,13 +8,13 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from . import corrections, evidence, identities, links, manuals, releases, schemas, tables, wiring
+from . import command_line, corrections, evidence, identities, links, manuals, releases, schemas, tables, wiring
 from .cache import cached
 from .evidence import META_ARGUMENTS, Evidence, words
-from .identities import Identities, Identity
+from .identities import Identities, Identity, is_text_argument
 from .links import Links
-from .repositories import Repository
-from .schemas import UNKNOWN_TYPE, Attribute, Json, Schema, Schemas
+from .repositories import Repository, locate
+from .schemas import UNKNOWN_TYPE, Fields, Json, Schema, Schemas
 from .wiring import Counts
 
 FOLDER = Path(__file__).parent.parent / "outlines"
@@ -29,8 +28,7 @@ class Places:
     cache: Path
 
     def repository(self, name: str, revision: str, use: str) -> Repository:
-        owner, short = name.split("/")
-        return Repository(name, revision, use, Path(self.clones.format(owner=owner, name=short)))
+        return locate(self.clones, name, revision, use)
 
     def keep(self, kind: str, repository: Repository, compute: partial[Json]) -> Json:
         return cached(self.cache, f"{kind}-{repository.name.replace('/', '+')}-{repository.commit}", compute)
@@ -71,7 +69,7 @@ def read_provider(provider: str, settings: Json, places: Places) -> tuple[Schema
     return {key: schema for key, schema in types.items() if schema.fields}, counts
 
 
-def without_prose_about(documented: Schema, exact: Schema) -> dict[str, Attribute]:
+def without_prose_about(documented: Schema, exact: Schema) -> Fields:
     nested = {links.leaf(path) for path, _ in exact.walk()}
     return {name: a for name, a in documented.fields.items() if a.type != UNKNOWN_TYPE or name not in nested}
 
@@ -81,15 +79,10 @@ def infer_identities(types: Schemas, uses: Evidence) -> Identities:
     for key, schema in types.items():
         parts = words(key)
         names = ["name", *("_".join([*parts[start:], "name"]) for start in range(len(parts)))]
-        names = [a for a in names if is_text(schema, a) and not identities.points_elsewhere(schema, a, uses)]
+        names = [a for a in names if is_text_argument(schema, a) and not identities.points_elsewhere(schema, a, uses)]
         if schema.is_managed and names:
             found[key] = Identity(names[0])
     return found
-
-
-def is_text(schema: Schema, path: str) -> bool:
-    attribute = schema.get(path)
-    return attribute is not None and attribute.is_argument and attribute.type in ("string", UNKNOWN_TYPE)
 
 
 def spelled_out(types: Schemas, names: Identities) -> Iterator[tuple[str, str, str]]:
@@ -112,7 +105,7 @@ def infer_links(types: Schemas, names: Identities, uses: Evidence) -> Links:
     return found
 
 
-def pruned(fields: dict[str, Attribute], linked: set[str], prefix: str = "") -> dict[str, Attribute]:
+def pruned(fields: Fields, linked: set[str], prefix: str = "") -> Fields:
     """Nested blocks make up most of a schema. Those that lead to a link are kept, and the first level of arguments."""
     kept = {}
     for name, attribute in fields.items():
@@ -129,7 +122,7 @@ def outline(provider: str, places: Places) -> tuple[Schemas, Identities, Links]:
     names = infer_identities(types, uses)
     corrections.correct_identities(names, types, settings)
     for key, identity in names.items():
-        usual = [a for a in settings.get("scope", []) if is_text(types[key], a) and a != identity.name]
+        usual = [a for a in settings.get("scope", []) if is_text_argument(types[key], a) and a != identity.name]
         identity.scope = sorted({*identity.scope, *usual})
     linked = infer_links(types, names, uses)
     corrections.correct_links(linked, names, types, settings)
@@ -142,14 +135,9 @@ def outline(provider: str, places: Places) -> tuple[Schemas, Identities, Links]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m generate.outlines", description=__doc__)
     parser.add_argument("providers", nargs="*", metavar="PROVIDER", help="by default, all of them")
-    parser.add_argument("--plugins", type=Path, required=True, help="an unpacked mirror that holds the providers")
-    parser.add_argument("--clones", required=True, help="where each clone is, such as 'clones/{owner}/{name}'")
-    parser.add_argument("--cache", type=Path, default=Path(".cache"), help="keeps slow results (default: .cache)")
-    options = parser.parse_args()
+    options = command_line.parse(parser)
     if unknown := set(options.providers) - set(PROVIDERS):
         parser.error(f"outlines/ has no file for {', '.join(sorted(unknown))}")
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    options.cache.mkdir(exist_ok=True)
     places = Places(options.plugins.resolve(), options.clones, options.cache)
 
     chosen = options.providers or PROVIDERS

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from .go import snake_case
 from .repositories import Repository
 
 RESOURCE_PAGE = re.compile(r"^website/docs/r/\w+\.html\.markdown$")
@@ -45,7 +46,7 @@ def argument_of_id(create: str) -> str | None:
         value = assigned[0] if len(assigned) == 1 else ""
     read = r'd\.Get\((?:"(\w+)"|names\.Attr(\w+))\)\.\(string\)'
     match = re.fullmatch(read, value) or re.match(rf"create\.Name\((?:ctx, )?{read}", value)
-    return match and (match[1] or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", match[2]).lower())
+    return match and (match[1] or snake_case(match[2]))
 
 
 def aws_ids_by_source(repository: Repository) -> dict[str, str]:

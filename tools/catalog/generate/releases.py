@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from .go import snake_case
 from .repositories import Repository
-from .schemas import DISPUTED_TYPE, UNKNOWN_TYPE, Attribute, Schema, Schemas, Source
-
-Fields = dict[str, Attribute]
+from .schemas import DISPUTED_TYPE, UNKNOWN_TYPE, Attribute, Fields, Schema, Schemas, Source
 
 SOURCE_FILE = re.compile(r"^(?!vendor/).*(?<!_test)\.go$")
 NAME = r'(?:"(\w+)"|consts\.Field(\w+))'
@@ -51,7 +50,7 @@ def merge(newest_first: Iterable[Schemas]) -> Schemas:
 def names_set_at_plan(repository: Repository) -> list[str]:
     """The attributes to which any type of the provider gives a value while it plans."""
     found = (
-        quoted or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", constant).lower()
+        quoted or snake_case(constant)
         for _, source in repository.files(SOURCE_FILE)
         for pattern, hint in zip(PLANNED, ("SetNew(", "Plan.SetAttribute(", "Attribute{"), strict=True)
         if hint in source

@@ -1,12 +1,17 @@
 """Public repositories, read at a fixed commit from a folder of clones."""
 
+import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from re import Pattern
 
 LIST = Path(__file__).parent.parent / "repositories.tsv"
+# The files that hold Terraform, by a repository's use. Providers keep theirs in documentation and in acceptance tests.
+CONFIGURATION_FILES = {
+    "modules": re.compile(r"\.tf$"),
+    "provider": re.compile(r"\.tf$|_test\.go$|docs/(?!cdktf).*\.(md|markdown)$"),
+}
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Repository:
             ["git", "-C", self.clone, *arguments], input=stdin, stdout=subprocess.PIPE, check=True
         ).stdout
 
-    def files(self, pattern: Pattern[str]) -> Iterator[tuple[str, str]]:
+    def files(self, pattern: re.Pattern[str]) -> Iterator[tuple[str, str]]:
         """The path and text of each file whose path matches."""
         entries = (entry.split(None, 3) for entry in self.git("ls-tree", "-rz", self.commit).decode().split("\0")[:-1])
         blobs = [(path, blob) for _, kind, blob, path in entries if kind == "blob" and pattern.search(path)]
@@ -35,11 +40,15 @@ class Repository:
                 yield path, output[start : at - 1].decode(errors="replace")
 
 
-def read(clones: str) -> list[Repository]:
+def locate(clones: str, name: str, commit: str, use: str) -> Repository:
     """`clones` is a path with `{owner}` and `{name}` in it."""
-    repositories = []
-    for line in LIST.read_text().splitlines()[1:]:
-        name, commit, use = line.split("\t")
-        owner, short = name.split("/")
-        repositories.append(Repository(name, commit, use, Path(clones.format(owner=owner, name=short))))
-    return repositories
+    owner, short = name.split("/")
+    return Repository(name, commit, use, Path(clones.format(owner=owner, name=short)))
+
+
+def read(clones: str, table: Path = LIST) -> list[Repository]:
+    return [locate(clones, *line.split("\t")) for line in table.read_text().splitlines()[1:]]
+
+
+def by_short_name(repositories: list[Repository]) -> dict[str, Repository]:
+    return {repository.name.partition("/")[2]: repository for repository in repositories}

@@ -62,13 +62,16 @@ class Attribute:
         return self.type in ("string", ["list", "string"], ["set", "string"]) or (self.shape == "?" and not self.fields)
 
 
+Fields = dict[str, Attribute]
+
+
 @dataclass
 class Schema:
     """One type. The key of a data source starts with `data.`, that of an ephemeral resource with `ephemeral.`."""
 
     key: str
     provider: str
-    fields: dict[str, Attribute]
+    fields: Fields
 
     @property
     def is_managed(self) -> bool:
@@ -89,21 +92,25 @@ class Schema:
 Schemas = dict[str, Schema]
 
 
-def walk(fields: dict[str, Attribute], prefix: str) -> Iterator[tuple[str, Attribute]]:
+def provider_of(key: str) -> str:
+    return key.rpartition(".")[2].partition("_")[0]
+
+
+def walk(fields: Fields, prefix: str) -> Iterator[tuple[str, Attribute]]:
     for name, attribute in sorted(fields.items()):
         yield prefix + name, attribute
         yield from walk(attribute.fields, f"{prefix}{name}.")
 
 
-def object_type(fields: dict[str, Attribute]) -> Json:
+def object_type(fields: Fields) -> Json:
     return ["object", {name: attribute.type for name, attribute in fields.items()}]
 
 
-def nest(mode: str, fields: dict[str, Attribute]) -> Json:
+def nest(mode: str, fields: Fields) -> Json:
     return [mode, object_type(fields)] if mode in ("list", "set", "map") else object_type(fields)
 
 
-def fields_of_type(constraint: Json, source: Source) -> dict[str, Attribute]:
+def fields_of_type(constraint: Json, source: Source) -> Fields:
     if isinstance(constraint, str) or constraint[0] == "tuple":
         return {}
     if constraint[0] != "object":
@@ -127,7 +134,7 @@ def read_attribute(raw: Json) -> Attribute:
     return Attribute(source, raw["type"], fields=fields, is_write_only=raw.get("write_only", False))
 
 
-def read_block(raw: Json) -> dict[str, Attribute]:
+def read_block(raw: Json) -> Fields:
     fields = {name: read_attribute(attribute) for name, attribute in raw.get("attributes", {}).items()}
     for name, block in raw.get("block_types", {}).items():
         inner = read_block(block["block"])
@@ -157,7 +164,7 @@ def read(dump: Json) -> Schemas:
     }
 
 
-def describe(fields: dict[str, Attribute]) -> str:
+def describe(fields: Fields) -> str:
     return " ".join(
         f"{name}:{a.shape}{a.source.value}{'!' * a.forces_replacement}{'=' * a.known_at_plan}"
         for name, a in sorted(fields.items())

@@ -4,13 +4,11 @@ import logging
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from .schemas import provider_of
+
 log = logging.getLogger(__name__)
 
 DATA = Path(__file__).parents[3] / "src/catalog/data"
-
-
-def provider_of(key: str) -> str:
-    return key.rpartition(".")[2].partition("_")[0]
 
 
 def write(table: Path, rows: Iterable[tuple[str, ...]], is_replaced: Callable[[str], bool]) -> None:

@@ -7,11 +7,9 @@ from collections.abc import Iterator
 import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser
 
-from .repositories import Repository
+from .repositories import CONFIGURATION_FILES, Repository
 
 PARSER = Parser(Language(tree_sitter_hcl.language()))
-# Providers keep their configurations in documentation and in the strings of their acceptance tests.
-FILES = {"modules": re.compile(r"\.tf$"), "provider": re.compile(r"\.tf$|_test\.go$|docs/(?!cdktf).*\.(md|markdown)$")}
 BLOCK = re.compile(r'^(resource|data|ephemeral) "(\w+)" "[^"\n]+" (\{\r?\n.*?^\})', re.MULTILINE | re.DOTALL)
 GO_VERB = re.compile(r"%(\{\w+\}|(\[\d+\])?[sdqtvf])")
 INDEX = r"(?:\[[^\]]*\]|\.\d+|\.\*)"
@@ -54,7 +52,7 @@ def assignments(body: Node, prefix: str) -> Iterator[tuple[str, str]]:
 def count(repository: Repository) -> Counts:
     blocks = {
         (type_name if kind == "resource" else f"{kind}.{type_name}", body)
-        for _, source in repository.files(FILES[repository.use])
+        for _, source in repository.files(CONFIGURATION_FILES[repository.use])
         for kind, type_name, body in BLOCK.findall(source)
     }
     counts: Counts = Counter()

@@ -5,16 +5,16 @@ from collections import Counter
 from pathlib import Path
 
 from .. import repositories
+from ..tables import DATA
 from . import aws, azure, candidates, curated, google, table
 from .table import JUDGED, Checks, Link
 
-DATA = Path(__file__).parents[4] / "src/catalog/data"
 CURATED = Path(__file__).parents[2] / "checks"
 TABLE = DATA / "checks.tsv"
 
 
 def derive(clones: str, links: set[Link], catalog: candidates.Catalog) -> Checks:
-    by_name = {source.name.partition("/")[2]: source for source in repositories.read(clones)}
+    by_name = repositories.by_short_name(repositories.read(clones))
     return (
         aws.derive(by_name["terraform-provider-aws-index"], links, catalog)
         | azure.derive(by_name["terraform-provider-azurerm"], links, catalog)

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from .. import go
 from ..repositories import Repository
-from . import go
 from .candidates import Catalog
 from .table import Check, Checks, Link, refused
 
@@ -119,11 +119,11 @@ class Source:
             # A resource of the plugin framework keeps no id, and finds its object by its arguments.
             finds = go.calls(functions.get(f"{struct}.Read", ""), r"\bfind\w+")
             fields = re.findall(r"\b(?:data|state)\.(\w+)", str([arguments for _, arguments in finds]))
-            return set(map(snake_case, fields))
+            return set(map(go.snake_case, fields))
 
         def read(code: str) -> set[str]:
             constants = re.findall(r"\bd\.Get(?:Ok)?\(names\.Attr(\w+)\)", code)
-            return {*go.READ_ARGUMENT.findall(code), *map(snake_case, constants)}
+            return {*go.READ_ARGUMENT.findall(code), *map(go.snake_case, constants)}
 
         ids = re.finditer(r"\bd\.SetId\((.*)\)", functions[name])
         return {found for own in ids for found in go.origins(functions[name], own[1], own.start(), read)}
@@ -197,7 +197,3 @@ def errors_of(callee: str, arguments: list[str], constants: dict[str, str]) -> l
     for test, given in tests:
         errors += words(test, given) if "CodeEquals" in test else [" ".join(words(test, given))]
     return list(filter(None, errors))
-
-
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()

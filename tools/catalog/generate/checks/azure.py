@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from .. import go
 from ..repositories import Repository
-from . import go
 from .candidates import Catalog
 from .table import Checks, Link, refused
 

@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..schemas import provider_of
+
 ANY_TARGET = "*"
 # Evidence that starts so comes from a curated file. The rest comes from a provider's source.
 JUDGED = "judged:"
@@ -24,7 +26,7 @@ class Link(NamedTuple):
 
     @property
     def provider(self) -> str:
-        return self.type_name.partition("_")[0]
+        return provider_of(self.key)
 
 
 @dataclass(frozen=True)

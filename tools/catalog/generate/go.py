@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from ..repositories import Repository
+from .repositories import Repository
 
 FUNCTION = re.compile(r"^func (?:\((?:\w+ )?\*?(\w+)[^)]*\) )?(\w+)(?:[^\n]*\}$|.*?^\}$)", re.MULTILINE | re.DOTALL)
 TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|`[^`]*`|//[^\n]*|[][(){},]')
@@ -92,3 +92,8 @@ def _in_force(function: str, assignments: list[Assignment], name: str, at: int) 
         elif not re.search(rf"^\t{{0,{assignment.depth - 1}}}\}}", function[assignment.at : at], re.MULTILINE):
             yield assignment
             return
+
+
+def snake_case(name: str) -> str:
+    """The argument that a Go name stands for: `KMSKeyID` is `kms_key_id`."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
