@@ -1,9 +1,10 @@
 from pathlib import Path
 
-from generate.configurations import Configuration, blocks, go_configurations
-from generate.known_orders import known_pairs
-from generate.order_candidates import COLUMNS, Sample, mine, tables
-from generate.order_graph import Graph
+from generate.order_candidates.configurations import Configuration, blocks, go_configurations
+from generate.order_candidates.graph import Graph
+from generate.order_candidates.known import known_pairs
+from generate.order_candidates.mining import Sample, mine
+from generate.order_candidates.report import COLUMNS, tables
 from generate.repositories import Repository
 
 ROLE = """

@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from generate import manuals, releases, schemas, tables
+from generate import schemas, tables
+from generate.outlines import manuals, releases
 from generate.schemas import Fields, Schema
 
 GENERATED = """

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .go import snake_case
-from .repositories import Repository
-from .schemas import DISPUTED_TYPE, UNKNOWN_TYPE, Attribute, Fields, Schema, Schemas, Source
+from ..go import snake_case
+from ..repositories import Repository
+from ..schemas import DISPUTED_TYPE, UNKNOWN_TYPE, Attribute, Fields, Schema, Schemas, Source
 
 SOURCE_FILE = re.compile(r"^(?!vendor/).*(?<!_test)\.go$")
 NAME = r'(?:"(\w+)"|consts\.Field(\w+))'

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from .repositories import Repository
-from .schemas import UNKNOWN_TYPE, Attribute, Fields, Json, Schema, Schemas, Source
+from ..repositories import Repository
+from ..schemas import UNKNOWN_TYPE, Attribute, Fields, Json, Schema, Schemas, Source
 
 MODES = {"r": "", "resources": "", "d": "data.", "data-sources": "data.", "ephemeral-resources": "ephemeral."}
 PAGE = re.compile(rf"^(?:website/)?docs/({'|'.join(MODES)})/([\w-]+)\.[a-z.]+$")

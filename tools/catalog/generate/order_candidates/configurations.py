@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .repositories import CONFIGURATION_FILES, Repository
+from ..repositories import CONFIGURATION_FILES, Repository
 
 HEADER = re.compile(r'(?:(resource|data) "(\w+)" "([^"]+)"|module "([^"]+)"|locals) *\{')
 NESTED = re.compile(r'(?:dynamic "(\w+)"|(\w+)) *\{')

@@ -1,43 +1,17 @@
-"""Lists the pairs of types that public code orders with `depends_on`, as candidates for hidden orders.
+"""Counts how often each pair of types is ordered with `depends_on`, and how often it is not."""
 
-A row is a lead to look into. An order still needs a source that shows the failure.
-"""
-
-import argparse
-import csv
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
-from pathlib import Path
 
-from . import repositories
-from .configurations import Block, configurations
-from .known_orders import Pair, known_pairs
-from .order_graph import WAITS, Graph, Tie
-from .repositories import Repository
-from .schemas import provider_of
+from ..repositories import Repository
+from ..schemas import provider_of
+from .configurations import Block
+from .graph import WAITS, Graph, Tie
+from .known import Pair
 
-SOURCES = Path(__file__).parent.parent / "order_sources.tsv"
-ORDERS = Path(__file__).parents[3] / "src/catalog/orders/data"
-TABLES = {"aws": "aws", "awscc": "aws", "google": "google", "azurerm": "azurerm", "azuread": "azurerm"}
 # These have no remote API, or one type for every API, so their type says nothing about an order.
 NO_API = {"module", "local", "random", "time", "null", "terraform", "tls", "archive", "template", "external", "azapi"}
-COLUMNS = [
-    "dependent",
-    "prerequisite",
-    "known",
-    "score",
-    "tests",
-    "modules",
-    "unordered_tests",
-    "unordered_modules",
-    "through_wait",
-    "tie",
-    "tie_share",
-    "comments",
-    "examples",
-]
 
 
 @dataclass(frozen=True)
@@ -130,61 +104,3 @@ def count_unordered(samples: list[Sample], candidates: dict[Pair, Candidate]) ->
                     continue
                 if ties[pair] in graph.ties(dependent, prerequisite):
                     candidates[pair].unordered.add(sample)
-
-
-def row(pair: Pair, candidate: Candidate, known: set[Pair]) -> list[object]:
-    tie = candidate.tie()
-    places = list(candidate.examples.values())
-    return [
-        *pair,
-        "yes" if any(fnmatchcase(pair[0], a) and fnmatchcase(pair[1], b) for a, b in known) else "no",
-        f"{candidate.score():.1f}",
-        len(candidate.ordered.tests),
-        len(candidate.ordered.modules),
-        len(candidate.unordered.tests) if tie else "",
-        len(candidate.unordered.modules) if tie else "",
-        candidate.through_wait,
-        "{} = {} ({})".format(*tie) if tie else "",
-        f"{candidate.tie_share():.0%}",
-        " | ".join(" ".join(comment.split())[:240] for comment, _ in candidate.comments.most_common(2)),
-        " ".join(dict.fromkeys([places[0], places[-1]])),
-    ]
-
-
-def tables(candidates: dict[Pair, Candidate], known: set[Pair]) -> dict[str, list[list[object]]]:
-    """The rows for each provider, best first. A pair seen once, with no tie, comment or wait, is left out."""
-    rows: dict[str, list[list[object]]] = {name: [] for name in [*TABLES.values(), "other"]}
-    for pair, candidate in sorted(candidates.items(), key=lambda item: (-item[1].score(), item[0])):
-        seen = len(candidate.ordered.tests) + len(candidate.ordered.modules)
-        if seen > 1 or candidate.ties or candidate.comments or candidate.through_wait:
-            rows[TABLES.get(provider_of(pair[0]), "other")].append(row(pair, candidate, known))
-    return rows
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clones", required=True, help="the path of a clone, with {owner} and {name} in it")
-    parser.add_argument("--out", required=True, type=Path, help="the folder for the tables")
-    parser.add_argument("--orders", default=ORDERS, type=Path, help="the folder of the orders that count as known")
-    options = parser.parse_args()
-
-    known = known_pairs(options.orders)
-    samples = [
-        Sample(repository, Graph(configuration))
-        for repository in repositories.read(options.clones, SOURCES)
-        for configuration in configurations(repository)
-        if configuration.own
-    ]
-    for use, count in Counter(sample.repository.use for sample in samples).items():
-        names = {sample.repository.name for sample in samples if sample.repository.use == use}
-        print(f"{use}: {count} configurations in {len(names)} repositories")
-    options.out.mkdir(parents=True, exist_ok=True)
-    for name, rows in tables(mine(samples), known).items():
-        with (options.out / f"{name}.tsv").open("w", newline="") as file:
-            csv.writer(file, delimiter="\t", lineterminator="\n").writerows([COLUMNS, *rows])
-        unknown = sum(cells[COLUMNS.index("known")] == "no" for cells in rows)
-        print(f"{name}: {len(rows)} pairs, of which {unknown} have no order")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""Mines candidates for hidden orders from public code. See docs/orders.md."""
