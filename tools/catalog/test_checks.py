@@ -50,12 +50,17 @@ def test_a_judgement_keeps_a_derived_retry_unless_it_gives_seconds() -> None:
     assert merge(text + "seconds = 0", derived) == {ROLE: refused("judged:a")}
 
 
-def test_a_provider_without_links_gets_the_rows_that_are_spelled_out() -> None:
-    checks = merge('[a]\nwhy = "."\nrefused = ["vault_{mount,policy} namespace"]')
-    assert set(checks) == {Link("vault_mount", "namespace", "*"), Link("vault_policy", "namespace", "*")}
-
-
-@pytest.mark.parametrize("group", ['why = "."\nrefused = ["aws_lambda_function rol"]', 'why = "."\nrefuse = []', ""])
+@pytest.mark.parametrize(
+    "group",
+    [
+        'why = "."\nrefused = ["aws_lambda_function rol"]',
+        'why = "."\nrefused = ["aws_lambda_function"]',
+        'why = "."\nrefused = ["aws_lambda_function role aws_iam_role aws_iam_user"]',
+        'why = "."\nrefused = ["awz_lambda_function role"]',
+        'why = "."\nrefuse = []',
+        "",
+    ],
+)
 def test_a_slip_in_a_curated_file_is_an_error(group: str) -> None:
     with pytest.raises(ValueError, match=r"\[a\]"):
         merge(f"[a]\n{group}")

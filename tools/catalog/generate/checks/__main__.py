@@ -37,7 +37,7 @@ def generate(clones: str | None) -> tuple[Checks, set[Link]]:
 
 def report(checks: Checks, links: set[Link]) -> None:
     counts: dict[str, Counter[str]] = {}
-    for link in links | checks.keys():
+    for link in links:
         if not (check := checks.get(link)):
             outcome = "no row"
         elif check.evidence.startswith(JUDGED):

@@ -45,17 +45,13 @@ class Matcher:
         self.by_key: dict[str, list[Link]] = defaultdict(list)
         for link in links:
             self.by_key[link.key].append(link)
-        # The others have only the data sources' own look-ups, or no links at all.
-        self.linked_providers = {link.provider for link in links if not link.is_read}
 
     def links(self, pattern: str) -> Iterator[Link]:
-        """A provider with no links has nothing to match, so a pattern that is spelled out is a link itself."""
         for text in expand(pattern):
-            key, argument, target, *_ = *text.split(), ANY_TARGET
-            spelled = Link(key, argument, target)
-            if spelled.provider not in self.linked_providers and "*" not in key + argument:
-                yield spelled
-                continue
+            words = text.split()
+            if len(words) not in (2, 3):
+                return  # It matches nothing, which `merge` reports.
+            key, argument, target = [*words, ANY_TARGET][:3]
             keys = [known for known in self.by_key if fnmatchcase(known, key)] if "*" in key else [key]
             for link in (link for known in keys for link in self.by_key.get(known, ())):
                 if fnmatchcase(link.argument, argument) and fnmatchcase(link.target, target):

@@ -46,7 +46,7 @@ def refused(evidence: str, seconds: int = 0) -> Check:
 def render(checks: Checks, links: set[Link]) -> str:
     """An argument gets one row for all of its targets if they all have the same check."""
     by_argument: dict[tuple[str, str], dict[str, Check | None]] = defaultdict(dict)
-    for link in links | checks.keys():
+    for link in links:
         by_argument[link.key, link.argument][link.target] = checks.get(link)
     lines = []
     for (key, argument), by_target in by_argument.items():
