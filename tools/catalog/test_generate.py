@@ -1,4 +1,6 @@
 import subprocess
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -18,11 +20,11 @@ from generate.schemas import Attribute, Schema, Source, walk
         ('"${aws_iam_role.x.name}-logs"', []),
     ],
 )
-def test_only_a_whole_value_counts_as_wiring(expression, expected):
+def test_only_a_whole_value_counts_as_wiring(expression: str, expected: list[str]) -> None:
     assert list(wiring.targets(expression)) == expected
 
 
-def test_counts_the_blocks_in_acceptance_tests(tmp_path):
+def test_counts_the_blocks_in_acceptance_tests(tmp_path: Path) -> None:
     block = (
         'resource "aws_a" "t" {\n  name = %[1]q\n  dynamic "in" {\n    content {\n      b = aws_b.t.id\n    }\n  }\n}'
     )
@@ -44,11 +46,11 @@ def test_counts_the_blocks_in_acceptance_tests(tmp_path):
         ("d.SetId(aws.ToString(output.Arn))", None),
     ],
 )
-def test_id_echoes_only_an_untouched_argument(create, expected):
+def test_id_echoes_only_an_untouched_argument(create: str, expected: str | None) -> None:
     assert provider_facts.argument_of_id(create) == expected
 
 
-def test_links_follow_pass_through_arguments_and_skip_borrowed_text():
+def test_links_follow_pass_through_arguments_and_skip_borrowed_text() -> None:
     arguments = {
         "azurerm_resource_group": ["name"],
         "azurerm_virtual_network": ["name", "resource_group_name"],
@@ -65,7 +67,7 @@ def test_links_follow_pass_through_arguments_and_skip_borrowed_text():
         "azurerm_subnet description azurerm_virtual_network.name": 5,
         "azurerm_subnet name azurerm_virtual_network.name": 5,
     }
-    uses = evidence.add_up([counts], schemas)
+    uses = evidence.add_up([Counter(counts)], schemas)
     assert sorted(links.rows(links.infer(schemas, identities.infer(schemas, uses, {}, {}), uses))) == [
         ("azurerm_subnet", "resource_group_name", "azurerm_resource_group.name"),
         ("azurerm_unseen", "virtual_network_name", "azurerm_virtual_network.name"),
@@ -73,18 +75,18 @@ def test_links_follow_pass_through_arguments_and_skip_borrowed_text():
     ]
 
 
-def test_an_experiment_that_was_refused_takes_the_answer_of_the_others_only_if_they_agree():
+def test_an_experiment_that_was_refused_takes_the_answer_of_the_others_only_if_they_agree() -> None:
     argument = Attribute(Source.OPTIONAL, "string")
     assert changes.letters({"up": "r", "unknown": "r"}, argument, has_default=False) == "rrrrr"
     assert changes.letters({"up": "u", "remove": "r"}, argument, has_default=False) == "u?r??"
 
 
-def test_a_change_that_the_provider_overlooks_is_unsure():
+def test_a_change_that_the_provider_overlooks_is_unsure() -> None:
     argument = Attribute(Source.OPTIONAL, "string")
     assert changes.letters({"up": "u", "down": "n", "add": "u", "remove": "n"}, argument, has_default=False) == "?u?uu"
 
 
-def test_a_deep_block_answers_for_what_is_in_it():
+def test_a_deep_block_answers_for_what_is_in_it() -> None:
     fields = {"name": Attribute(Source.OPTIONAL, "string"), "image": Attribute(Source.OPTIONAL, "string")}
     for name in "dcba":
         fields = {name: Attribute(Source.OPTIONAL, ["list", None], is_block=True, fields=fields)}
