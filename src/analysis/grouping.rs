@@ -1,15 +1,17 @@
 //! One cause, one comment: makes one finding of all that share a cause.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::mem;
 
 use rustc_hash::FxHashMap;
 
-use super::patching::MAX_GAP_LINES;
+use super::patching::as_edits_of_one_fix;
 use super::placing::{MAX_RELATED, SharedCause};
-use super::proof::TakenLines;
-use crate::finding::{Edit, Finding, Fix, Place, Severity};
+use super::proof::{TakenLines, without_layout};
+use crate::finding::{Finding, Fix, Place, Severity};
 use crate::rules::listed;
-use crate::terraform::tree::FileTree;
+use crate::terraform::tree::{FileTree, shown_folder};
 
 struct Member {
     finding: Finding,
@@ -23,7 +25,8 @@ impl Member {
     }
 }
 
-/// Notes get no comment, and ignored findings none of their own, so both stay as they are.
+/// Notes get no comment, and ignored findings none of their own, so both stay as they are. The
+/// result is sorted by place.
 pub fn by_cause(
     tree: &dyn FileTree,
     all: impl IntoIterator<Item = (Finding, Option<SharedCause>)>,
@@ -46,16 +49,49 @@ pub fn by_cause(
             (rank, it.addresses.clone(), it.fingerprint.clone())
         });
         let sets_off = matches!(members[0].cause, SharedCause::SetsOff(_));
-        // A fix is to mend its whole finding, so the members that have none make their own.
-        let has_fix = members[0].finding.fix.is_some();
-        let differs =
-            |it: &mut Member| !sets_off && !it.follows() && it.finding.fix.is_some() != has_fix;
-        let others = Vec::from_iter(members.extract_if(.., differs));
-        for group in [members, others].into_iter().filter(|it| !it.is_empty()) {
-            findings.push(as_one(tree, group, sets_off));
+        while !members.is_empty() {
+            // A fix is to mend its whole finding, so the members that it leaves make their own.
+            let left = if sets_off {
+                Vec::new()
+            } else {
+                take_unmended(&mut members)
+            };
+            findings.push(as_one(tree, mem::replace(&mut members, left), sets_off));
         }
     }
+    findings.sort_by_cached_key(|it| {
+        let Place {
+            file, line, column, ..
+        } = &it.place;
+        (
+            file.clone(),
+            *line,
+            *column,
+            it.rule.clone(),
+            it.fingerprint.clone(),
+        )
+    });
     findings
+}
+
+/// One slip that a change copies into several folders gets the same words in each.
+pub fn by_words(tree: &dyn FileTree, findings: Vec<Finding>) -> Vec<Finding> {
+    let with_words = |finding: Finding| {
+        let words = format!("{:?} {}", finding.addresses, finding.message);
+        (finding, Some(SharedCause::Anywhere(words)))
+    };
+    by_cause(tree, findings.into_iter().map(with_words))
+}
+
+/// Takes out those whose fixes cannot join that of the first, or that have one where it has none.
+fn take_unmended(members: &mut Vec<Member>) -> Vec<Member> {
+    let (has_fix, mut taken) = (members[0].finding.fix.is_some(), TakenLines::default());
+    let is_left = |member: &mut Member| match &member.finding.fix {
+        _ if member.follows() => false,
+        Some(fix) => !has_fix || !taken.take(&without_layout(fix)),
+        None => has_fix,
+    };
+    Vec::from_iter(members.extract_if(.., is_left))
 }
 
 /// The first speaks for all.
@@ -78,11 +114,19 @@ fn as_one(tree: &dyn FileTree, mut members: Vec<Member>, sets_off: bool) -> Find
     if !blocks.is_empty() {
         lead.explain(&format!("{start} {}.", listed(&blocks)));
     }
+    let folders = others.iter().filter(|it| it.module != lead.module);
+    let folders = BTreeSet::from_iter(folders.map(|it| shown_folder(&it.module)));
+    if !folders.is_empty() && !sets_off {
+        lead.explain(&format!(
+            "The same goes for {}.",
+            listed(&Vec::from_iter(folders))
+        ));
+    }
     let place_of = |other: &Finding| Place {
-        label: if sets_off {
-            other.message.clone()
-        } else {
+        label: if other.message == lead.message {
             "and here".to_owned()
+        } else {
+            other.message.clone()
         },
         ..other.place.clone()
     };
@@ -95,6 +139,7 @@ fn as_one(tree: &dyn FileTree, mut members: Vec<Member>, sets_off: bool) -> Find
     for other in others {
         lead.member_fingerprints.push(other.fingerprint);
         lead.member_fingerprints.extend(other.former_fingerprints);
+        lead.member_fingerprints.extend(other.member_fingerprints);
         lead.environments.extend(other.environments);
     }
     lead.environments.sort();
@@ -104,15 +149,16 @@ fn as_one(tree: &dyn FileTree, mut members: Vec<Member>, sets_off: bool) -> Find
 
 /// The first one's fix, with each other that is needed and touches none of the same lines.
 fn joined_fix(tree: &dyn FileTree, members: &[Member]) -> Option<Fix> {
-    let mut joined = members[0].finding.fix.clone()?;
+    let mut joined = without_layout(members[0].finding.fix.as_ref()?);
     let mut taken = TakenLines::default();
     taken.take(&joined);
     let needed = members[1..]
         .iter()
         .filter(|it| !it.follows() || members[0].follows());
     for fix in needed.flat_map(|other| &other.finding.fix) {
-        if taken.take(fix) {
-            joined.edits.extend(fix.edits.iter().cloned());
+        let fix = without_layout(fix);
+        if taken.take(&fix) {
+            joined.edits.extend(fix.edits);
             if fix.title != joined.title {
                 joined.title = "Mend each of them".to_owned();
             }
@@ -122,24 +168,9 @@ fn joined_fix(tree: &dyn FileTree, members: &[Member]) -> Option<Fix> {
         .edits
         .sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     joined.edits.dedup();
-    joined
-        .edits
-        .dedup_by(|next, last| append_if_near(tree, last, next).is_some());
+    // GitHub suggests only one range of lines, so edits that are near each other become one.
+    let by_file = joined.edits.chunk_by(|a, b| a.file == b.file);
+    let edits: Option<Vec<_>> = by_file.map(|it| as_edits_of_one_fix(tree, it)).collect();
+    joined.edits = edits?.concat();
     Some(joined)
-}
-
-/// GitHub suggests only one range of lines, so edits that are near each other become one.
-fn append_if_near(tree: &dyn FileTree, last: &mut Edit, next: &Edit) -> Option<()> {
-    if last.file != next.file || next.line > last.end_line() + MAX_GAP_LINES {
-        return None;
-    }
-    let text = String::from_utf8(tree.read(&last.file).ok()?).ok()?;
-    let lines = text
-        .lines()
-        .take(next.line as usize - 1)
-        .skip(last.end_line() as usize);
-    let between = Vec::from_iter(lines.map(str::to_owned));
-    last.old.extend(between.iter().chain(&next.old).cloned());
-    last.new.extend(between.iter().chain(&next.new).cloned());
-    Some(())
 }

@@ -124,18 +124,7 @@ impl Report {
             analyser.loader.tree,
             analyser.options.settings,
         );
-        let mut findings =
-            grouping::by_cause(analyser.loader.tree, findings.into_iter().zip(causes));
-        findings.sort_by_cached_key(|finding| {
-            let place = &finding.place;
-            (
-                place.file.clone(),
-                place.line,
-                place.column,
-                finding.rule.clone(),
-                finding.fingerprint.clone(),
-            )
-        });
+        let findings = grouping::by_cause(analyser.loader.tree, findings.into_iter().zip(causes));
 
         let mut declared = BTreeMap::new();
         for folder in findings.iter().map(|finding| &finding.module) {

@@ -9,9 +9,10 @@ use crate::settings::Settings;
 use crate::terraform::edit::{Splice, keep_layout};
 use crate::terraform::program::Program;
 use crate::terraform::syntax::{Block, SourceFile, Span};
+use crate::terraform::tree::{FileTree, is_terraform_file};
 
 /// Splices this close become one edit, and so one suggestion.
-pub const MAX_GAP_LINES: u32 = 10;
+const MAX_GAP_LINES: u32 = 10;
 /// Each fix in a longer block would have to read all of it, so its layout is not mended.
 const MAX_LINES_LAID_OUT: u32 = 5_000;
 
@@ -75,8 +76,24 @@ fn as_edits(
         file.line_of(b.start) <= file.line_of(a.end) + gap
     };
     let edits = splices.chunk_by(are_near).map(|near| as_edit(file, near));
+    finished(file, edits.collect::<Option<_>>()?, gap)
+}
+
+/// Makes the edits of several fixes, which are sorted and in one file, into those of one.
+pub fn as_edits_of_one_fix(tree: &dyn FileTree, edits: &[Edit]) -> Option<Vec<Edit>> {
+    let path = &edits.first()?.file;
+    // In any other file, the lines between two edits may hold a secret.
+    if !is_terraform_file(path) {
+        return Some(edits.to_vec());
+    }
+    let file = SourceFile::parse(path, &tree.read(path).ok()?).ok()?;
+    finished(&file, edits.to_vec(), MAX_GAP_LINES)
+}
+
+/// Lays out sorted edits, and joins those that are at most `gap` lines apart.
+fn finished(file: &SourceFile, edits: Vec<Edit>, gap: u32) -> Option<Vec<Edit>> {
     let mut joined = Vec::<Edit>::new();
-    for edit in laid_out(file, edits.collect::<Option<_>>()?)? {
+    for edit in laid_out(file, edits)? {
         match joined.last_mut() {
             Some(last) if edit.line <= last.end_line() + gap => {
                 let between = (last.end_line() + 1..edit.line).map(|line| unchanged(file, line));

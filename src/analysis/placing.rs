@@ -59,6 +59,15 @@ pub enum SharedCause {
 }
 
 impl SharedCause {
+    /// Keeps it from being the cause of any new finding.
+    pub fn mark_as_older(&mut self) {
+        let (Self::Mistake(text)
+        | Self::Follows(text)
+        | Self::Anywhere(text)
+        | Self::SetsOff(text)) = self;
+        text.insert_str(0, "older: ");
+    }
+
     /// It is equal for the findings of one comment.
     pub fn key(&self, finding: &Finding) -> [String; 3] {
         match self {

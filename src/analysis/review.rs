@@ -13,10 +13,10 @@ use super::breaking::{BreakingChange, breaking_changes};
 use super::containment::on_large_stacks;
 use super::mended_base::MendedBase;
 use super::old_faults::OldFaults;
-use super::placing::{Placed, SharedCause, place_in_files};
+use super::placing::{Placed, place_in_files};
 use super::planning::Questions;
 use super::run::Run;
-use super::{Cache, Options, Report, planning, proof};
+use super::{Cache, Options, Report, grouping, planning, proof};
 use crate::environments::{Kind, Root};
 use crate::finding::plan::Plan;
 use crate::finding::{Finding, Severity};
@@ -118,10 +118,8 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         run.placed.append(&mut planned.placed);
         // A new finding never joins an old one, which would hide it.
         run.placed.extend(old.into_iter().map(|mut placed| {
-            if let Some(SharedCause::Mistake(mistake) | SharedCause::Follows(mistake)) =
-                &mut placed.shared_cause
-            {
-                mistake.insert_str(0, "older: ");
+            if let Some(cause) = &mut placed.shared_cause {
+                cause.mark_as_older();
             }
             placed
         }));
@@ -131,6 +129,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             .findings
             .extract_if(.., |finding| is_old(finding))
             .collect();
+        introduced.findings = grouping::by_words(after.loader.tree, introduced.findings);
         introduced.ignored.retain(|finding| !is_old(finding));
         Review {
             introduced,

@@ -253,3 +253,40 @@ fn a_prerequisite_that_each_environment_has_is_no_race_unless_more_are_made() {
         [Warning]
     );
 }
+
+#[test]
+fn a_slip_that_is_copied_into_each_root_gets_one_comment() {
+    let slip = ROLE.to_owned() + &attachment("a", "\"p\"");
+    let head: Files = &[("dev/main.tf", &slip), ("prod/main.tf", &slip)];
+    let found = introduced(&[], head);
+    assert_eq!(severities(&found), [Warning]);
+    assert_eq!(found[0].member_fingerprints.len(), 1);
+    assert_eq!(found[0].fix.as_ref().unwrap().edits.len(), 2);
+    assert!(found[0].why.contains("The same goes for"));
+    assert_eq!(findings_of(head).len(), 2);
+}
+
+#[test]
+fn the_inputs_that_one_call_lacks_get_one_comment_that_names_each() {
+    let call = |name: &str| format!("module \"{name}\" {{ source = \"./m\" }}\n");
+    let inputs = ("m/main.tf", "variable \"a\" {}\nvariable \"b\" {}\n");
+    let found = findings_of(&[("main.tf", &(call("x") + &call("y"))), inputs]);
+    assert_eq!(severities(&found), [Error, Error]);
+    let labels = found[0].related.iter().map(|it| &*it.label);
+    let words = found[0].message.clone() + &String::from_iter(labels);
+    assert!(words.contains("set `a`") && words.contains("set `b`"));
+}
+
+#[test]
+fn a_new_fault_is_not_hidden_by_an_old_one_of_the_same_cause() {
+    let main = ("main.tf", "module \"x\" { source = \"./m\" }\n");
+    let found = introduced(
+        &[main, ("m/main.tf", "variable \"a\" {}\n")],
+        &[
+            main,
+            ("m/main.tf", "variable \"a\" {}\nvariable \"b\" {}\n"),
+        ],
+    );
+    assert_eq!(severities(&found), [Error]);
+    assert!(found[0].message.contains("set `b`"));
+}

@@ -51,7 +51,7 @@ pub fn statements(eval: &Evaluation, user: Node, policy: Case) -> Vec<Statement>
     while let Some(document) = pending.pop()
         && seen.len() < MAX_DOCUMENTS
     {
-        if !seen.insert(document.value) {
+        if !seen.insert((document.value, document.when)) {
             continue;
         }
         match eval.as_read(document.value) {

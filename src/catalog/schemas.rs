@@ -34,6 +34,7 @@ impl Schema {
     }
 
     /// Whether it has an attribute, of whatever shape.
+    #[cfg(test)]
     pub fn has(&self, path: &str) -> bool {
         self.code(path).is_some()
     }

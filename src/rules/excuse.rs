@@ -55,7 +55,7 @@ impl Excuse {
             Self::OnlyAnExample => "This is an example, and its first apply works.",
             Self::NeitherAlternative => "The module needs one of two inputs, and gets neither.",
             Self::InputsNobodyGives => {
-                "No environment or caller in this repository gives such inputs today."
+                "No environment or caller in this repository is known to give such inputs."
             }
             Self::BaseNeverApplied => "The plan of the base fails, so this may not be what exists.",
             Self::NothingIsLost => "Nothing is lost when that is made again.",

@@ -14,6 +14,7 @@ mod provider_aliases;
 mod surroundings;
 mod timeline;
 mod undeclared;
+mod whole_module;
 mod wording;
 
 pub mod broken_contract;

@@ -1,6 +1,7 @@
 //! When each block of an apply starts and ends, roughly. That tells who wins a race.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
@@ -95,9 +96,9 @@ impl<'a> Timeline<'a> {
             if is_second_visit {
                 let end = latest(&ends, next).saturating_add(self.seconds(next, is_created));
                 ends.insert(next, end);
-            } else if !ends.contains_key(&next) {
+            } else if let Entry::Vacant(end) = ends.entry(next) {
                 // A cycle that leads back here finds this zero.
-                ends.insert(next, 0);
+                end.insert(0);
                 pending.push((next, true));
                 pending.extend(graph.prerequisites(next).map(|before| (before, false)));
             }

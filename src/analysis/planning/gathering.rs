@@ -13,13 +13,13 @@ use crate::analysis::containment::contained;
 use crate::analysis::placing::{MAX_RELATED, Placed, SharedCause, place_in_files};
 use crate::finding::Severity;
 use crate::rules::planned::missing_moved::{self, handovers};
-use crate::rules::planned::{IN_ORDER, Sighting};
+use crate::rules::planned::{IN_ORDER, Sighting, forced_replacement};
 use crate::rules::{FileMark, listed};
 use crate::terraform::budget::Budget;
 use crate::terraform::rehearsal::Address;
 
 /// So many keep a comment each, and with it a suggestion.
-const MAX_MOVES_TOLD_APART: usize = 2;
+const MAX_TOLD_APART: usize = 2;
 
 /// What [`Deployment::key`] gives.
 pub type DeploymentKey = (String, String, bool);
@@ -111,25 +111,31 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
     };
     let seen = joined(joined(all, by_fingerprint), by_line);
     let mut faults = Vec::from_iter(seen.into_iter().filter_map(place));
-    join_refactorings(&mut faults);
+    join_sweeping_changes(&mut faults);
     faults
 }
 
-/// Many blocks of one module that lack a `moved` block come from one refactoring.
-fn join_refactorings(faults: &mut [Fault]) {
-    let mut by_module = FxHashMap::<String, Vec<&mut Placed>>::default();
+/// Many blocks that lack a `moved` block come from one refactoring, and many replacements in one
+/// module from one rebuild.
+fn join_sweeping_changes(faults: &mut [Fault]) {
+    let mut sweeps = FxHashMap::<String, Vec<&mut Placed>>::default();
     for Fault { placed, .. } in faults {
-        if placed.finding.rule == missing_moved::RULE.id && placed.finding.severity > Severity::Note
-        {
-            let module = placed.finding.module.clone();
-            by_module.entry(module).or_default().push(placed);
-        }
+        let finding = &placed.finding;
+        let sweep = match &*finding.rule {
+            _ if finding.severity == Severity::Note => continue,
+            rule if rule == missing_moved::RULE.id => "a refactoring".to_owned(),
+            rule if rule == forced_replacement::RULE.id => {
+                format!("a rebuild of {}", finding.module)
+            }
+            _ => continue,
+        };
+        sweeps.entry(sweep).or_default().push(placed);
     }
-    let many = by_module
-        .into_values()
-        .filter(|all| all.len() > MAX_MOVES_TOLD_APART);
-    for placed in many.flatten() {
-        placed.shared_cause = Some(SharedCause::Mistake("a refactoring".into()));
+    sweeps.retain(|_, all| all.len() > MAX_TOLD_APART);
+    for (sweep, all) in sweeps {
+        for placed in all {
+            placed.shared_cause = Some(SharedCause::Anywhere(sweep.clone()));
+        }
     }
 }
 

@@ -29,6 +29,31 @@ pub fn with_links(links: &Links, fix: &Fix) -> Fix {
     }
 }
 
+/// The fix without the lines that it only lays out again, so that it can be joined with its
+/// neighbours' fixes.
+pub fn without_layout(fix: &Fix) -> Fix {
+    let is_alike =
+        |(old, new): &(&String, &String)| old.split_whitespace().eq(new.split_whitespace());
+    let mut bare = fix.clone();
+    bare.edits.retain_mut(|edit| {
+        let same_start = edit.old.iter().zip(&edit.new).take_while(is_alike).count();
+        if same_start == edit.old.len() && same_start == edit.new.len() {
+            return false;
+        }
+        // An edit replaces at least one line.
+        let start = same_start.min(edit.old.len() - 1);
+        edit.line += start as u32;
+        edit.old.drain(..start);
+        edit.new.drain(..start);
+        let from_the_end = edit.old[1..].iter().rev().zip(edit.new.iter().rev());
+        let end = from_the_end.take_while(is_alike).count();
+        edit.old.truncate(edit.old.len() - end);
+        edit.new.truncate(edit.new.len() - end);
+        true
+    });
+    bare
+}
+
 /// The lines that some fixes edit.
 #[derive(Default)]
 pub struct TakenLines {

@@ -1,12 +1,13 @@
 //! What a fix must not do to a program, even where no rule would report it. A rule is silent when
 //! it is unsure or switched off, and a proof cannot be.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
 use super::deferred_result;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, lifetimes};
 use crate::rules::Context;
 use crate::terraform::evaluation::Evaluation;
 use crate::terraform::module::Role;
@@ -49,6 +50,7 @@ impl Alteration<'_> {
             reached,
         };
         sides.defers_a_read()
+            || sides.makes_a_name_collide()
             || (self.may_change_values
                 && (sides.hides_instances() || sides.changes_an_address_in_use()))
     }
@@ -126,6 +128,18 @@ impl Sides<'_> {
         })
     }
 
+    /// Terraform hands `create_before_destroy` down to all that such a block waits for. One with a
+    /// fixed name can then no longer be replaced.
+    fn makes_a_name_collide(&self) -> bool {
+        let had_it = LazyCell::new(|| creating_first(&self.before));
+        creating_first(&self.after).into_iter().any(|node| {
+            let block = self.after.declaration(node);
+            let name = lifetimes::unique_name(block.type_name()).filter(|_| block.is_managed());
+            name.is_some_and(|name| block.body().value(name).is_some())
+                && self.old(node).is_some_and(|old| !had_it.contains(&old))
+        })
+    }
+
     /// Whether a `count` or a `for_each` that the first plan knew turns unknown, for any inputs.
     fn hides_instances(&self) -> bool {
         let after = &self.after;
@@ -196,6 +210,12 @@ fn causes_of(cx: &Context, holder: Node) -> FxHashSet<String> {
         Vec::from_iter(references.flat_map(|it| deferral::causes_behind(cx.eval, holder, it)))
     };
     causes.into_iter().map(|it| program.address(it)).collect()
+}
+
+fn creating_first(cx: &Context) -> FxHashSet<Node> {
+    let says_so = |node: &Node| cx.declaration(*node).has_on("create_before_destroy");
+    cx.graph
+        .with_prerequisites(cx.program.resources().filter(says_so))
 }
 
 fn has_unknown_instances(cx: &Context, block: Node) -> bool {

@@ -22,7 +22,7 @@ mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use editing::{TakenLines, apply, edited, with_links};
+pub use editing::{TakenLines, apply, edited, with_links, without_layout};
 use rayon::prelude::*;
 use reach::{Effect, Reach};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,7 +31,7 @@ use trials::{Attempt, ByRoot, Depth, LosesNoMore, Trials};
 
 use super::analyser::{Analyser, RootSummary};
 use super::placing::Placed;
-use crate::finding::{Edit, Fix};
+use crate::finding::{Edit, Fix, Severity};
 use crate::rules::{self, FixChanges, Moment, Rule};
 use crate::terraform::tree::Links;
 
@@ -132,7 +132,7 @@ impl Prover<'_> {
         for (number, group) in groups.iter().enumerate() {
             let proved = |position: &usize| {
                 let placed = &all[*position];
-                Some(self.attempt(placed, placed.finding.fix.as_ref()?))
+                Some(self.attempt(placed, &without_layout(placed.finding.fix.as_ref()?)))
             };
             let joint = Attempt::joint(group.iter().filter_map(proved)).expect("a group has fixes");
             for root in self.reach.callers(&joint.fix, &BTreeSet::new()) {
@@ -217,6 +217,7 @@ fn with_one_cause(all: &[Placed]) -> Vec<Vec<usize>> {
     for (position, placed) in all.iter().enumerate() {
         if let Some(cause) = &placed.shared_cause
             && placed.finding.fix.is_some()
+            && placed.finding.severity > Severity::Note
         {
             groups
                 .entry(cause.key(&placed.finding))

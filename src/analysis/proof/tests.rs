@@ -411,20 +411,6 @@ fn one_comment_joins_no_fixes_that_close_a_cycle() {
 }
 
 #[test]
-fn one_comment_makes_a_common_edit_once() {
-    let finding = findings_of(&[("role.tf", ROLE), ("policy.tf", POLICY)]).remove(0);
-    let member = (finding.clone(), Some(SharedCause::Mistake(String::new())));
-    assert_eq!(
-        by_cause(
-            &crate::terraform::tree::Overlay::default(),
-            [member.clone(), member]
-        )[0]
-        .fix,
-        finding.fix
-    );
-}
-
-#[test]
 fn fixes_that_close_a_cycle_together_stop_no_others() {
     let main = crossed_functions() + ROLE + POLICY;
     let mut tree = Overlay::default();
@@ -510,4 +496,68 @@ fn a_fix_lines_up_its_neighbours() {
         .unwrap(),
         "source  = \"./m\"\nreplica = 1"
     );
+}
+
+#[test]
+fn one_comment_makes_a_common_edit_once() {
+    let finding = findings_of(&[("role.tf", ROLE), ("policy.tf", POLICY)]).remove(0);
+    let member = (finding.clone(), Some(SharedCause::Mistake(String::new())));
+    let mut tree = Overlay::default();
+    tree.files.insert("policy.tf".into(), POLICY.into());
+    let joined = by_cause(&tree, [member.clone(), member]);
+    assert_eq!(
+        Vec::from_iter(joined.into_iter().map(|it| it.fix)),
+        [finding.fix]
+    );
+}
+
+#[test]
+fn one_comment_mends_neighbours_whose_comments_are_aligned() {
+    let main = FLAG.to_owned()
+        + r#"
+resource "aws_sqs_queue" "q" {
+  count = var.on ? 1 : 0
+}
+locals {
+  a = aws_sqs_queue.q[0].arn # The ARN.
+  b = aws_sqs_queue.q[0].id  # The URL.
+}
+output "a" { value = local.a }
+output "b" { value = local.b }
+"#;
+    assert_eq!(
+        fix_in(&main).unwrap(),
+        "a = one(aws_sqs_queue.q[*].arn) # The ARN.\nb = one(aws_sqs_queue.q[*].id)  # The URL."
+    );
+}
+
+#[test]
+fn a_test_of_what_may_be_a_secret_is_not_repeated_in_a_value() {
+    let has_fix = |variable: &str, test: &str| {
+        let counted = call("m", "acme/remote/aws", &format!("count = {test} ? 1 : 0"));
+        let variable = format!(
+            "terraform {{ required_version = \">= 0.13\" }}\nvariable \"a\" {{\n{variable}\n}}\n"
+        );
+        fix_in(&(variable + &counted + "output \"o\" { value = module.m[0].ids }\n")).is_some()
+    };
+    assert!(has_fix("default = false", "var.a"));
+    assert!(!has_fix("default = false\nsensitive = true", "var.a"));
+    assert!(!has_fix("default = \"\"", "var.a != \"\""));
+}
+
+#[test]
+fn a_fixed_name_does_not_inherit_create_before_destroy() {
+    let has_fix = |creates_first: bool| {
+        let main = format!(
+            r#"
+resource "aws_db_parameter_group" "p" {{ name = "postgres" }}
+resource "aws_db_instance" "d" {{
+  parameter_group_name = "postgres"
+  lifecycle {{ create_before_destroy = {creates_first} }}
+}}
+"#
+        );
+        fix_in(&main).is_some()
+    };
+    assert!(has_fix(false) && !has_fix(true));
 }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub use format::{
-    Constraint, Level, NamePattern, Needs, Order, Requirement, Retry, Reversed, Side, Test, Tie,
+    Constraint, Level, NamePattern, Needs, Order, Requirement, Reversed, Side, Test, Tie,
 };
 pub use path::{Hop, PROVIDER_PATH, Path, TypePattern};
 use serde::Deserialize;

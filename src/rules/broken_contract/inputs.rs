@@ -108,6 +108,7 @@ fn missing(call: &Call, variable: &Declaration) -> FileDraft {
     let block = &call.declaration.block;
     let place = call.mark(block.header, &format!("does not set `{name}`"));
     let mut draft = call.draft(&variable.address, place, message);
+    draft.cause = Some(format!("the inputs that {} lacks", call.name()));
     draft.why = "Every call must set a variable that has no `default`.".into();
     draft.advice = format!("Set `{name}` in the call, or give the variable a default.");
     let required = |span| call.mark_inside(span, "required, since it has no default");

@@ -44,6 +44,8 @@ pub fn refused(scene: &Scene, fault: &Fault) -> Option<(&'static Rule, FileDraft
     draft.advice = advice.to_owned();
     draft.addresses = vec![standing.address];
     draft.detail = format!("{detail} of {name}");
+    let (folder, address) = program.folder_and_address(variable);
+    draft.cause = Some(format!("the {detail} of {address} in {folder}"));
     let declared = program.declaration(variable).body().argument("type");
     let refusing = match (&fault.problem, declared) {
         (Problem::Mistyped { .. }, Some(declared)) => declared.span,

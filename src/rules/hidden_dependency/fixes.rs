@@ -1,8 +1,8 @@
 //! Where the missing `depends_on` goes.
 
-use super::gaps::Gap;
+use super::gap::Gap;
 use crate::finding::Link;
-use crate::rules::{Context, Patch, wording};
+use crate::rules::{Context, Patch, whole_module, wording};
 use crate::terraform::edit::{self, Splice};
 use crate::terraform::module::{Kind, Type};
 use crate::terraform::program::module_order::{self, Obstacle};
@@ -46,11 +46,15 @@ pub fn remedy(cx: &Context, gaps: &[&Gap]) -> Remedy {
         .iter()
         .map(|target| cx.program.whole(*target))
         .collect();
+    let is_too_wide =
+        |target: &Node| whole_module::may_turn_an_order_round(cx, wanted.waiter, *target);
     let mut remedy = if awaited
         .iter()
         .any(|whole| cx.graph.waits_for(*whole, wanted.dependent))
     {
-        wanted.through_an_output()
+        wanted.through_an_output("which would be a cycle")
+    } else if wanted.targets.iter().any(is_too_wide) {
+        wanted.through_an_output("where something may need it first")
     } else if let Some(obstacle) = wanted.obstacle(&awaited) {
         wanted.through_a_variable(&obstacle)
     } else {
@@ -139,11 +143,11 @@ impl<'a> Wanted<'a> {
     }
 
     /// The prerequisite's module also holds something that needs the dependent.
-    fn through_an_output(&self) -> Remedy {
+    fn through_an_output(&self, reason: &str) -> Remedy {
         let modules = wording::listed(self.names(&self.targets));
         let prerequisites = wording::listed(self.names(&self.prerequisites));
         Remedy {
-            obstacle: format!("It cannot wait for all of {modules}, which would be a cycle."),
+            obstacle: format!("It cannot wait for all of {modules}, {reason}."),
             advice: format!(
                 "Give {modules} an output that waits for {prerequisites}, and refer to that output."
             ),

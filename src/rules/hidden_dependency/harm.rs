@@ -1,61 +1,45 @@
 //! What comes of a gap: at which moment it is met, and whether anybody need act.
 
-use super::gaps::Gap;
+use super::gap::{Gap, Harm};
 use crate::catalog::orders::{Level, Reversed};
 use crate::catalog::traits::Trait;
 use crate::finding::Severity;
 use crate::rules::{Context, Excuse, Moment, Race};
 
-#[derive(Clone, Copy)]
-pub struct Harm {
-    pub severity: Severity,
-    pub excuse: Option<Excuse>,
-    pub moment: Moment,
-}
-
-impl Harm {
-    /// That of a pair which may yet turn out to be in order.
-    pub const UNWEIGHED: Self = Self {
-        severity: Severity::Note,
-        excuse: None,
-        moment: Moment::Plan,
+pub fn of(cx: &Context, gap: &Gap) -> Harm {
+    let order = gap.order;
+    let severity = match order.severity {
+        Level::Note => Severity::Note,
+        Level::Warning => Severity::Warning,
+        Level::Error => Severity::Error,
     };
-
-    pub fn of(cx: &Context, gap: &Gap) -> Self {
-        let order = gap.order;
-        let severity = match order.severity {
-            Level::Note => Severity::Note,
-            Level::Warning => Severity::Warning,
-            Level::Error => Severity::Error,
-        };
-        let race = race(cx, gap);
-        let moment = if order.at_plan {
-            Moment::Plan
-        } else {
-            Moment::Create(race)
-        };
-        let excuse = if cx.exists_already(gap.prerequisite) {
-            Some(Excuse::ExistsAlready)
-        } else if is_on_for_another_module(cx, gap) {
-            Some(Excuse::MostlyOnAlready)
-        } else if is_timed(gap) {
-            cx.excuse_for_race(gap.dependent, gap.prerequisite, race)
-        } else {
-            None
-        };
-        // No retry or head start helps a destroy.
-        if order.fails_at_destroy.is_some() && (order.fails.is_none() || excuse.is_some()) {
-            return Self {
-                severity,
-                excuse: cx.excuse_for_later(gap.owner(cx)),
-                moment: Moment::Destroy,
-            };
-        }
-        Self {
+    let race = race(cx, gap);
+    let moment = if order.at_plan {
+        Moment::Plan
+    } else {
+        Moment::Create(race)
+    };
+    let excuse = if cx.exists_already(gap.prerequisite) {
+        Some(Excuse::ExistsAlready)
+    } else if is_on_for_another_module(cx, gap) {
+        Some(Excuse::MostlyOnAlready)
+    } else if is_timed(gap) {
+        cx.excuse_for_race(gap.dependent, gap.prerequisite, race)
+    } else {
+        None
+    };
+    // No retry or head start helps a destroy.
+    if order.fails_at_destroy.is_some() && (order.fails.is_none() || excuse.is_some()) {
+        return Harm {
             severity,
-            excuse,
-            moment,
-        }
+            excuse: cx.excuse_for_later(gap.owner(cx)),
+            moment: Moment::Destroy,
+        };
+    }
+    Harm {
+        severity,
+        excuse,
+        moment,
     }
 }
 

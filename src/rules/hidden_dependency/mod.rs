@@ -5,15 +5,16 @@
 //! their arguments. A *gap* is a pair that an order speaks of and that Terraform does not keep.
 //!
 //! `readings` evaluates an order's paths, `requirements` and `ties` judge them, `parties` gathers
-//! the resources that pass, `gaps` pairs those up, and `harm` weighs each.
+//! the resources that pass, `pairing` pairs those up, and `harm` weighs each.
 
 mod documents;
 mod fixes;
-mod gaps;
+mod gap;
 #[cfg(test)]
 mod generated_tests;
 mod harm;
 mod instances;
+mod pairing;
 mod parties;
 mod readings;
 mod requirements;
@@ -24,11 +25,12 @@ mod ties;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use gaps::Gap;
+use gap::Gap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Check, Context, Draft, Excuse, Mark, Moment, Need, Rule, wording};
 use crate::catalog::orders::Reversed;
+use crate::catalog::traits::Trait;
 use crate::finding::Severity;
 use crate::terraform::program::{ModuleInstance, Node};
 
@@ -79,7 +81,7 @@ fn check(cx: &Context) -> Vec<Draft> {
 
 /// The gaps that the user can mend. Where several orders speak of one pair, the gravest counts.
 fn worst_gap_of_each_pair<'a>(cx: &Context<'a>) -> Vec<Gap<'a>> {
-    let mut gaps = gaps::find(cx);
+    let mut gaps = pairing::find(cx);
     gaps.retain(|gap| cx.program.is_local(gap.owner(cx)));
     gaps.sort_by_key(|gap| Reverse((gap.severity(), gap.order.at_plan, gap.harm.severity)));
     let mut pairs = FxHashSet::default();
@@ -145,9 +147,14 @@ fn draft(cx: &Context, gaps: &[&Gap]) -> Draft {
     );
 
     let place = cx.header(cx.program.seen_from(owner, dependent), "does not wait");
+    // Whoever does not wait for one API of a project waits for none.
+    let cause = match cx.has_trait(first.prerequisite, Trait::MostlyOnAlready) {
+        true => cx.declaration(first.prerequisite).type_name().to_owned(),
+        false => name(first.prerequisite),
+    };
     Draft::new(first.harm.severity, place, message)
         .excuse(first.harm.excuse)
-        .cause(name(first.prerequisite))
+        .cause(cause)
         .why(wording::paragraph(why))
         .advice(remedy.advice)
         // The prerequisites are left out: a caller's inputs can add to them, and the fault is the

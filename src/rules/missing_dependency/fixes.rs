@@ -2,12 +2,8 @@
 //!
 //! `awaited` is the named resource as the owner sees it: itself, or a call around it.
 
-use std::collections::BTreeSet;
-
 use super::names::Named;
-use crate::catalog::orders::{self, TypePattern};
-use crate::rules::{Context, Patch};
-use crate::terraform::Mode;
+use crate::rules::{Context, Patch, whole_module};
 use crate::terraform::edit::{self, Splice};
 use crate::terraform::evaluation::cases::{self, Case};
 use crate::terraform::module::{Feature, Kind, Repetition};
@@ -116,7 +112,7 @@ pub fn depends_on(cx: &Context, waiter: Node, awaited: Node) -> Option<Patch> {
     let closes_a_cycle = cx.graph.waits_for(program.whole(awaited), waiter);
     if closes_a_cycle
         || module_order::data_source_inside(program, waiter).is_some()
-        || may_turn_an_order_round(cx, waiter, awaited)
+        || whole_module::may_turn_an_order_round(cx, waiter, awaited)
     {
         return None;
     }
@@ -125,29 +121,4 @@ pub fn depends_on(cx: &Context, waiter: Node, awaited: Node) -> Option<Patch> {
         title,
         [edit::wait_for(program, waiter, &[awaited])?],
     ))
-}
-
-/// Waiting for a module is waiting for all in it. That may be a service which needs the waiter first,
-/// as one that mounts a secret needs the grant.
-fn may_turn_an_order_round(cx: &Context, waiter: Node, awaited: Node) -> bool {
-    let types_in = |blocks: Vec<Node>| {
-        let managed = blocks
-            .into_iter()
-            .map(|it| cx.declaration(it))
-            .filter(|it| it.is_managed());
-        BTreeSet::from_iter(managed.map(|it| it.type_name()))
-    };
-    let waiting = types_in([vec![waiter], cx.program.nodes_inside(waiter)].concat());
-    let lists = |patterns: &[TypePattern], name: &str| {
-        patterns.iter().any(|it| it.matches(Mode::Managed, name))
-    };
-    types_in(cx.program.nodes_inside(awaited))
-        .into_iter()
-        .any(|inner| {
-            let mut orders = orders::built_in(inner).iter().chain(cx.own_orders);
-            orders.any(|order| {
-                lists(&order.dependent, inner)
-                    && waiting.iter().any(|name| lists(&order.prerequisite, name))
-            })
-        })
 }

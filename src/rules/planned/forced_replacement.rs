@@ -44,14 +44,14 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
             .into_iter()
             .all(|side| arguments.iter().any(|path| has(side, path)))
     };
-    let is_new_image = traits::image_arguments().contains(&difference.path);
+    let is_new_image = (steps[0].forcing()).any(|it| traits::image_arguments().contains(&it.path));
     let (severity, loss, way_out) = match object.worth() {
         Worth::Data if both_have(traits::replica_arguments()) => (
             Severity::Note,
             "the replica is away until it is filled again",
             "move its users over",
         ),
-        _ if is_new_image || both_have(traits::image_arguments()) => (
+        _ if is_new_image => (
             Severity::Note,
             "it starts again from its image",
             "move its users over",
@@ -71,6 +71,9 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
     let message = format!("The next apply replaces {}, and {loss}.", named(steps));
     let mut sighting = scene.sighting(&RULE, steps, severity, message)?;
     let draft = &mut sighting.draft;
+    if let Some(cause) = &mut draft.cause {
+        *cause += &format!(" for {}", difference.path);
+    }
     draft.why = format!(
         "{}, and the provider cannot change it in place.",
         why_replaced(steps[0], difference, scene.causes)

@@ -11,11 +11,12 @@ pub mod shifted_index;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 pub use scene::{Loss, Scene, Sighting, Site};
 
 use super::{Check, Excuse, Rule, missing_dependency};
 use crate::finding::Severity;
+use crate::terraform::rehearsal::Fault;
 
 /// Where two rules see one object or one line, the earlier explains more.
 pub static IN_ORDER: [&Rule; 5] = [
@@ -49,7 +50,11 @@ pub fn check(scene: &Scene, is_on: impl Fn(&Rule) -> bool) -> Vec<Sighting> {
         all.extend(dangling_name::check(scene));
     }
     if mends_the_base(scene) {
-        for Sighting { draft, .. } in all.iter_mut().filter(|it| !it.losses.is_empty()) {
+        // The object may well be older than the fault, and lost data is too grave for that bet.
+        let is_slight = |it: &&mut Sighting| {
+            !it.losses.is_empty() && !it.losses.iter().any(|loss| loss.holds_data)
+        };
+        for Sighting { draft, .. } in all.iter_mut().filter(is_slight) {
             draft.severity = Severity::Note;
             draft.why += &format!(" {}", Excuse::BaseNeverApplied.sentence());
         }
@@ -60,21 +65,10 @@ pub fn check(scene: &Scene, is_on: impl Fn(&Rule) -> bool) -> Vec<Sighting> {
 /// Whether the plan of the base surely fails where that of the head does not. Such a base was never
 /// applied, and the state is that of some earlier commit.
 fn mends_the_base(scene: &Scene) -> bool {
-    let (comparison, head) = (scene.comparison, scene.head());
-    let Some((base, rehearsed)) = comparison
-        .base
-        .as_ref()
-        .filter(|_| scene.environment.is_some())
-    else {
-        return false;
-    };
-    let left = FxHashSet::from_iter(
-        comparison
-            .rehearsed
-            .faults
-            .iter()
-            .map(|it| head.address(it.node)),
-    );
-    let mut sure = rehearsed.faults.iter().filter(|fault| !fault.is_in_doubt);
-    sure.any(|fault| !left.contains(&base.address(fault.node)))
+    let comparison = scene.comparison;
+    let fails = |faults: &[Fault]| faults.iter().any(|fault| !fault.is_in_doubt);
+    let base = comparison.base.as_ref();
+    scene.environment.is_some()
+        && base.is_some_and(|(_, rehearsed)| fails(&rehearsed.faults))
+        && !fails(&comparison.rehearsed.faults)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::catalog::lifetimes::Worth;
 use crate::finding::{Link, Severity};
 use crate::plan::{Cause, Causes, Comparison, Object, Step};
 use crate::rules::{FileDraft, FileMark, Rule, wording};
@@ -65,6 +66,7 @@ pub struct Loss {
     pub identity: Digest,
     pub address: Address,
     pub shown: String,
+    pub holds_data: bool,
 }
 
 impl Loss {
@@ -73,6 +75,7 @@ impl Loss {
             identity: old.identity,
             address: old.address().clone(),
             shown: old.shown(old.address()),
+            holds_data: old.worth() == Worth::Data,
         }
     }
 }

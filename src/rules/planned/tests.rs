@@ -591,21 +591,8 @@ fn a_boot_disk_is_replaced_on_purpose() {
     let disk = |body: &str| format!("resource \"google_compute_disk\" \"a\" {{\n{body}\n}}\n");
     let severity = |old: &str, new: &str| found_in(&disk(old), &disk(new))[0].severity.as_str();
     assert_eq!(severity("image = \"a\"", "image = \"b\""), "note");
-    assert_eq!(severity("zone = \"a\"", "zone = \"b\""), "error");
-}
-
-#[test]
-fn a_base_whose_plan_fails_is_not_taken_for_what_exists() {
-    let version = |name: &str, key: &str| {
-        bucket("a", name, "")
-            + &format!("locals {{\nall = {{ a = 1 }}\none = local.all.{key}\n}}\n")
-    };
-    let severity = |key| {
-        found_in(&version("old", key), &version("new", "a"))[0]
-            .severity
-            .as_str()
-    };
-    assert_eq!([severity("a"), severity("b")], ["error", "note"]);
+    let in_zone = |zone: &str| format!("image = \"a\"\nzone = \"{zone}\"");
+    assert_eq!(severity(&in_zone("a"), &in_zone("b")), "error");
 }
 
 #[test]
@@ -639,4 +626,24 @@ fn a_shift_is_not_blamed_for_what_is_replaced_anyway() {
         found.iter().any(|finding| finding.rule == "shifted-index")
     };
     assert!(is_shift("p") && !is_shift("q"));
+}
+
+#[test]
+fn a_base_whose_plan_fails_is_not_taken_for_what_exists() {
+    let severity = |kind: &str, argument: &str, keys: [&str; 2]| {
+        let version = |name: &str, key: &str| {
+            format!(
+                "resource \"{kind}\" \"a\" {{\n{argument} = \"{name}\"\n}}\n\
+                 locals {{\nall = {{ a = 1 }}\n{name} = local.all.{key}\n}}\n"
+            )
+        };
+        let found = found_in(&version("old", keys[0]), &version("new", keys[1]));
+        let replaced = found.iter().find(|it| it.rule == "forced-replacement");
+        replaced.unwrap().severity.as_str()
+    };
+    let of_a_zone = |keys| severity("aws_route53_zone", "name", keys);
+    assert_eq!(of_a_zone(["a", "a"]), "warning");
+    assert_eq!(of_a_zone(["b", "a"]), "note");
+    assert_eq!(of_a_zone(["b", "b"]), "warning");
+    assert_eq!(severity("aws_s3_bucket", "bucket", ["b", "a"]), "error");
 }

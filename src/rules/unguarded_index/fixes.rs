@@ -7,7 +7,7 @@ use crate::rules::demand::{self, Demand};
 use crate::rules::{Context, Patch};
 use crate::terraform::edit::{self, Splice};
 use crate::terraform::evaluation::cases;
-use crate::terraform::module::{Feature, Kind, Repetition};
+use crate::terraform::module::{Feature, Kind, Repetition, Role, Type};
 use crate::terraform::program::site::Site;
 use crate::terraform::program::{ModuleInstance, Node, usage};
 use crate::terraform::syntax::ExprKind;
@@ -70,7 +70,9 @@ fn guarded(cx: &Context, pick: &Pick) -> Option<String> {
         return None;
     };
     let test = program.text(*target, parts[0].span);
-    if program.module_instance(*target) != program.module_instance(site.node) || test.contains('\n')
+    if program.module_instance(*target) != program.module_instance(site.node)
+        || test.contains('\n')
+        || !goes_by_flags(cx, *target)
     {
         return None;
     }
@@ -86,6 +88,23 @@ fn guarded(cx: &Context, pick: &Pick) -> Option<String> {
     } else {
         Some(format!("({guarded})"))
     }
+}
+
+/// A `count` may test a secret, but a value that repeats the test becomes sensitive itself. A caller
+/// may pass a secret for any text, so only flags are safe.
+fn goes_by_flags(cx: &Context, block: Node) -> bool {
+    let references = cx.declaration(block).references.iter();
+    let deciding = references.filter(|it| it.role == Role::Repetition);
+    let deciding = Vec::from_iter(deciding.map(|it| cx.program.awaited(block, it)));
+    let sources = cx.program.with_value_sources(&deciding).into_iter();
+    sources.map(|it| cx.declaration(it)).all(|source| {
+        let default = source.body().value("default");
+        let is_flag = matches!(source.declared_type(), Some(Type::Bool))
+            || default.is_some_and(|it| matches!(it.kind, ExprKind::Bool(_)));
+        (source.kind == Kind::Local || (source.kind == Kind::Variable && is_flag))
+            && !source.is_marked_sensitive()
+            && !source.calls_sensitive()
+    })
 }
 
 /// Whether null does no harm at a place in `holder` while `target` is absent.

@@ -93,6 +93,7 @@ fn draft(unit: &Unit, fault: &Fault, files: &[FileMark]) -> FileDraft {
     let code: String = file.slice(*span).split_whitespace().collect();
     draft.addresses = vec![holder.clone()];
     draft.detail = format!("{}:{code}", file_name(&file.path));
+    draft.cause = Some(format!("{} in {}", failure.title, file.path));
     draft.why = format!(
         "Terragrunt stops with \"{}\" before it runs Terraform.",
         failure.title

@@ -82,6 +82,7 @@ fn missing_dependency(estate: &Estate, dependency: &Dependency) -> Option<FileDr
     let mut draft = FileDraft::new(Severity::Error, owner, place, message);
     draft.addresses = vec![address];
     draft.detail = folder.to_owned();
+    draft.cause = Some(format!("no unit in {folder}"));
     draft.why = why.to_owned();
     draft.advice = "Give the path where the unit now is, or remove the dependency.".to_owned();
     Some(draft)

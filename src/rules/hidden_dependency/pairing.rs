@@ -2,56 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::harm::Harm;
-use super::instances;
+use super::gap::{Gap, Harm, HeldTie};
 use super::parties::{Partners, Party};
 use super::ties::{Pointer, Thing};
+use super::{harm, instances};
 use crate::catalog::orders::{self, Needs, Order, Reversed, Side};
 use crate::catalog::traits;
-use crate::finding::Severity;
 use crate::rules::{Context, placement};
-use crate::terraform::program::{ModuleInstance, Node, providers};
-use crate::terraform::syntax::Span;
+use crate::terraform::program::{Node, providers};
 use crate::terraform::terms::Condition;
-
-pub struct Gap<'o> {
-    pub order: &'o Order,
-    pub dependent: Node,
-    pub prerequisite: Node,
-    /// When both exist and the order applies.
-    pub when: Condition,
-    /// The first tie that holds between the two.
-    pub tie: Option<HeldTie<'o>>,
-    /// The prerequisite waits for the dependent.
-    pub is_reversed: bool,
-    pub harm: Harm,
-}
-
-pub struct HeldTie<'o> {
-    /// What the two have in common, such as `bucket`.
-    pub noun: &'o str,
-    pub in_dependent: Span,
-    pub in_prerequisite: Span,
-}
-
-impl Gap<'_> {
-    pub fn pair(&self) -> (Node, Node) {
-        (self.dependent, self.prerequisite)
-    }
-
-    /// Once its excuse is counted.
-    pub fn severity(&self) -> Severity {
-        self.harm
-            .excuse
-            .map_or(self.harm.severity, |_| Severity::Note)
-    }
-
-    /// The module that sees both ends, and so is where the gap is mended.
-    pub fn owner(&self, cx: &Context) -> ModuleInstance {
-        cx.program
-            .common_instance(self.dependent, self.prerequisite)
-    }
-}
 
 /// It is sorted, so that a prefix such as `google_compute_*` is a range.
 type ResourcesByType<'a> = BTreeMap<&'a str, Vec<Node>>;
@@ -218,7 +177,7 @@ fn unordered<'o>(
         }
         gap.is_reversed = cx.graph.waits_for(gap.prerequisite, gap.dependent);
         if !gap.is_reversed || order.reversed == Reversed::Fails {
-            gap.harm = Harm::of(cx, &gap);
+            gap.harm = harm::of(cx, &gap);
             gaps.push(gap);
         }
     }
