@@ -140,6 +140,11 @@ fn as_one(tree: &dyn FileTree, mut members: Vec<Member>, sets_off: bool) -> Find
         lead.member_fingerprints.push(other.fingerprint);
         lead.member_fingerprints.extend(other.former_fingerprints);
         lead.member_fingerprints.extend(other.member_fingerprints);
+        lead.member_places.push(Place {
+            label: other.message,
+            ..other.place
+        });
+        lead.member_places.extend(other.member_places);
         lead.environments.extend(other.environments);
     }
     lead.environments.sort();

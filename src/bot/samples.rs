@@ -36,6 +36,7 @@ pub fn finding(module: &str, name: &str, line: u32) -> Finding {
         ignored: None,
         former_fingerprints: Vec::new(),
         member_fingerprints: Vec::new(),
+        member_places: Vec::new(),
         environments: Vec::new(),
     }
 }

@@ -44,6 +44,9 @@ pub struct Finding {
     /// The fingerprints of the other faults of its cause, which it speaks for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub member_fingerprints: Vec<String>,
+    /// Where each of those stands, with its message as the label. `related` has only the first few.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub member_places: Vec<Place>,
     /// What fails and when, in a sentence.
     pub message: String,
     /// The cause, in a sentence or two.

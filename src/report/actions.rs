@@ -1,20 +1,33 @@
 //! Workflow commands, which GitHub Actions turns into annotations.
 
+use std::iter;
+
 use super::{location, printable, story};
 use crate::analysis::Report;
-use crate::finding::{Finding, Severity, SkipKind, Skipped};
+use crate::finding::{Finding, Place, Severity, SkipKind, Skipped};
 
 pub fn render(report: &Report) -> String {
     report
         .findings
         .iter()
-        .map(annotation)
+        .flat_map(annotations)
         .chain(report.skipped.iter().map(skipped))
         .collect()
 }
 
-fn annotation(finding: &Finding) -> String {
-    let place = &finding.place;
+/// Its own, and one for each other fault of its cause.
+fn annotations(finding: &Finding) -> impl Iterator<Item = String> {
+    let related = finding
+        .related
+        .iter()
+        .map(|place| format!("\n{}:{}: {}", place.file, place.line, place.label));
+    let text = story(finding) + &related.collect::<String>();
+    let members = finding.member_places.iter();
+    iter::once(annotation(finding, &finding.place, &text))
+        .chain(members.map(|place| annotation(finding, place, &place.label)))
+}
+
+fn annotation(finding: &Finding, place: &Place, text: &str) -> String {
     let command = if finding.severity == Severity::Note {
         "notice"
     } else {
@@ -29,15 +42,10 @@ fn annotation(finding: &Finding) -> String {
     if place.line == place.end_line {
         properties += &format!(",col={},endColumn={}", place.column, place.end_column);
     }
-    let related = finding
-        .related
-        .iter()
-        .map(|place| format!("\n{}:{}: {}", place.file, place.line, place.label));
-    let text = story(finding) + &related.collect::<String>();
     format!(
         "::{command} {properties},title=firstapply ({})::{}\n",
         finding.rule,
-        data(&text)
+        data(text)
     )
 }
 

@@ -11,7 +11,7 @@ use crate::support::*;
 fn pull_with_two_faults(stage: &Stage, new: github::NewPull) -> Pull {
     let pull = stage
         .sound_repo("infra")
-        .open_pull_as(new, [("a.tf", binding("a")), ("b.tf", binding("b"))]);
+        .open_pull_as(new, [("a.tf", grant("a")), ("b.tf", grant("b"))]);
     stage.verdict(&pull);
     pull
 }
@@ -35,7 +35,7 @@ fn fix_makes_one_signed_commit_with_every_fix() {
     assert_eq!(signed, [pull.head()].into());
     assert_eq!(
         [pull.read("a.tf"), pull.read("b.tf")],
-        [sound_binding("a"), sound_binding("b")]
+        [sound_grant("a"), sound_grant("b")]
     );
     assert_eq!(stage.verdict(&pull).conclusion, "success");
     assert!(pull.threads().iter().all(|thread| thread.resolved));
@@ -49,7 +49,7 @@ fn fix_leaves_what_is_ignored() {
     stage.say(&pull, LEAD, "/firstapply fix");
     assert_eq!(
         [pull.read("a.tf"), pull.read("b.tf")],
-        [binding("a"), sound_binding("b")]
+        [grant("a"), sound_grant("b")]
     );
 }
 
@@ -117,7 +117,7 @@ fn where_it_may_not_write_fix_replies_with_a_patch_that_applies() {
         assert!(apply.wait().unwrap().success(), "{patch}");
         assert_eq!(
             std::fs::read_to_string(stage.folder().join("b.tf")).unwrap(),
-            sound_binding("b")
+            sound_grant("b")
         );
     }
 }
@@ -182,7 +182,7 @@ fn fix_does_not_deny_a_commit_that_it_cannot_confirm() {
         .inject(Fault::on("GET", "*/commits").refuse(503).always());
     let answer = only(stage.say(&pull, LEAD, "/firstapply fix"));
     assert_mentions(&answer.body, &["not known whether", "503"]);
-    assert_eq!(pull.read("a.tf"), sound_binding("a"));
+    assert_eq!(pull.read("a.tf"), sound_grant("a"));
 }
 
 #[test]
@@ -210,7 +210,7 @@ fn in_a_thread_fix_takes_that_finding_and_in_a_persons_thread_none() {
     stage.say_in(&pull, &thread, LEAD, "/firstapply fix");
     assert_eq!(
         [pull.read("a.tf"), pull.read("b.tf")],
-        [sound_binding("a"), binding("b")]
+        [sound_grant("a"), grant("b")]
     );
 }
 
@@ -218,11 +218,11 @@ fn in_a_thread_fix_takes_that_finding_and_in_a_persons_thread_none() {
 fn fix_changes_the_file_behind_a_link_and_leaves_the_link() {
     let stage = with_write_access();
     let pull = stage.sound_repo("infra").open_pull([
-        Change::write("shared/iam.tf", binding("a")),
+        Change::write("shared/iam.tf", grant("a")),
         Change::Link("iam.tf".into(), "shared/iam.tf".into()),
     ]);
     stage.settle();
     stage.say(&pull, LEAD, "/firstapply fix");
-    assert_eq!(pull.read("shared/iam.tf"), sound_binding("a"));
+    assert_eq!(pull.read("shared/iam.tf"), sound_grant("a"));
     assert_eq!(pull.read("iam.tf"), "shared/iam.tf");
 }

@@ -9,9 +9,9 @@ fn past_3000_files_and_30_comments_the_check_still_lists_everything() {
     let stage = Stage::start();
     let repo = stage.sound_repo("infra");
     let pages = (0..3100).map(|n| (format!("docs/{n}.md"), n.to_string()));
-    let bindings: String = (0..130).map(|n| binding(&format!("team_{n}"))).collect();
+    let grants: String = (0..130).map(|n| grant(&format!("team_{n}"))).collect();
     let calls_before = stage.github.calls("*", "/api/*").len();
-    let pull = repo.open_pull(pages.chain([("zone.tf".to_owned(), bindings)]));
+    let pull = repo.open_pull(pages.chain([("zone.tf".to_owned(), grants)]));
 
     assert_eq!(stage.verdict(&pull).annotations.len(), 130);
     assert_eq!(pull.threads().len(), 30);
@@ -33,7 +33,7 @@ fn texts_past_githubs_limits_are_cut_to_fit() {
     let long_line =
         binding("long").replace("each.key", &format!("each.key # {}", "é".repeat(70_000)));
     let long_names: String = (0..400)
-        .map(|n| binding(&format!("{}_{n}", "長".repeat(80))))
+        .map(|n| grant(&format!("{}_{n}", "長".repeat(80))))
         .collect();
     let pull = stage
         .sound_repo("infra")

@@ -28,7 +28,7 @@ fn later_pushes_repeat_nothing() {
 fn a_later_push_is_told_only_what_it_adds() {
     let stage = Stage::start();
     let (pull, _) = stage.blocked_pull();
-    pull.push([("more.tf", binding("writers"))]);
+    pull.push([("more.tf", grant("writers"))]);
 
     assert_eq!(stage.verdict(&pull).annotations.len(), 2);
     assert_eq!(
@@ -179,7 +179,7 @@ fn a_closed_pull_request_is_left_alone_until_it_is_reopened() {
     let stage = Stage::start();
     let (pull, _) = stage.blocked_pull();
     pull.close();
-    pull.push([("more.tf", binding("writers"))]);
+    pull.push([("more.tf", grant("writers"))]);
     stage.settle();
     assert_eq!(only(stage.findings_of(&pull))["pull_end"], "closed");
     assert!(pull.check_runs().is_empty());
@@ -283,7 +283,7 @@ fn a_force_push_just_before_the_review_is_posted_loses_nothing() {
 fn a_thread_that_a_person_resolved_or_deleted_is_not_forced_back_on_them() {
     let stage = with_write_access();
     let (pull, resolved) = stage.blocked_pull();
-    pull.push([("more.tf", binding("writers"))]);
+    pull.push([("more.tf", grant("writers"))]);
     stage.verdict(&pull);
     let deleted = pull.threads().pop().unwrap();
     stage.github.world().comment_mut(resolved.id).resolved = true;
@@ -313,5 +313,23 @@ fn a_pull_request_that_is_merged_before_its_review_still_has_its_finding_recorde
     assert_eq!(
         column(&stage.history_of(&pull), "kind"),
         ["opened", "merged"]
+    );
+}
+
+#[test]
+fn the_faults_of_one_cause_share_a_thread_and_each_line_is_marked() {
+    let stage = with_write_access();
+    let (pull, _) = stage.blocked_pull();
+    pull.push([("more.tf", binding("writers"))]);
+    assert_eq!(stage.verdict(&pull).annotations.len(), 2);
+    assert_eq!(pull.thread_states(), ["open"]);
+
+    pull.mend();
+    assert_eq!(stage.verdict(&pull).annotations.len(), 1);
+    let threads = pull.threads();
+    let states = threads.iter().map(|it| (it.path(), it.resolved));
+    assert_eq!(
+        Vec::from_iter(states),
+        [("iam.tf", true), ("more.tf", false)]
     );
 }

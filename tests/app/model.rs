@@ -62,7 +62,7 @@ const STEPS: [Step; 12] = {
 };
 
 #[derive(Clone, Copy)]
-struct Binding {
+struct Grant {
     file: usize,
     faulty: bool,
     remarks: usize,
@@ -72,7 +72,7 @@ struct Game<'a> {
     stage: &'a Stage,
     pull: Pull,
     random: Rng,
-    bindings: BTreeMap<&'static str, Binding>,
+    grants: BTreeMap<&'static str, Grant>,
     /// By fingerprint. `None` where a command raced with the push that took its finding away.
     ignored: BTreeMap<String, Option<bool>>,
     paused: bool,
@@ -112,7 +112,7 @@ fn play(seed: u64) {
             .repo_with("infra", &[FAIL_ON_WARNING])
             .open_pull([("README.md", "")]),
         random: Rng::with_seed(seed),
-        bindings: BTreeMap::new(),
+        grants: BTreeMap::new(),
         ignored: BTreeMap::new(),
         paused: false,
         steps: vec![format!("seed {seed}")],
@@ -189,7 +189,7 @@ impl Game<'_> {
         Some(thread)
     }
 
-    /// Returns the name of a binding that it leaves without a fault.
+    /// Returns the name of a grant that it leaves without a fault.
     fn step(&mut self) -> Option<&'static str> {
         let (pull, github) = (&self.pull, &self.stage.github);
         let step = self.random.choice(STEPS).unwrap();
@@ -229,25 +229,25 @@ impl Game<'_> {
 
     fn edit(&mut self) -> Option<&'static str> {
         let name = self.random.choice(NAMES).unwrap();
-        let new = Binding {
+        let new = Grant {
             file: self.random.usize(..2),
             faulty: self.random.u8(..3) > 0,
             remarks: self.random.usize(..3),
         };
         let new = (self.random.u8(..6) > 0).then_some(new);
         match new {
-            Some(new) => self.bindings.insert(name, new),
-            None => self.bindings.remove(name),
+            Some(new) => self.grants.insert(name, new),
+            None => self.grants.remove(name),
         };
         let text = |file: usize| -> String {
-            let here = self.bindings.iter().filter(|(_, each)| each.file == file);
-            let block = |name: &str, each: &Binding| {
+            let here = self.grants.iter().filter(|(_, each)| each.file == file);
+            let block = |name: &str, each: &Grant| {
                 if each.faulty {
                     // Each has words of its own on the faulty line, so that no two are taken for one renamed block.
-                    binding(name)
-                        .replace("each.key", &format!("each.key # {}", name.to_uppercase()))
+                    let remark = format!("-{name}\" # {}", name.to_uppercase());
+                    grant(name).replacen(&format!("-{name}\""), &remark, 1)
                 } else {
-                    sound_binding(name)
+                    sound_grant(name)
                 }
             };
             here.map(|(name, each)| "# A remark.\n".repeat(each.remarks) + &block(name, each))
@@ -297,7 +297,7 @@ impl Game<'_> {
         let (story, expected) = (self.steps.join("\n"), self.oracle());
         assert_eq!(
             expected.len(),
-            self.bindings.values().filter(|each| each.faulty).count(),
+            self.grants.values().filter(|each| each.faulty).count(),
             "the oracle\n{story}"
         );
 

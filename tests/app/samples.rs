@@ -38,3 +38,30 @@ resource "google_secret_manager_secret_iam_member" "{name}" {{
 "#
     )
 }
+
+/// A grant that repeats the name of its own secret: one `missing-dependency`, which shares its
+/// cause with no other. All bindings share theirs.
+pub fn grant(name: &str) -> String {
+    grant_on(name, &format!("\"own-{name}\""))
+}
+
+pub fn sound_grant(name: &str) -> String {
+    grant_on(
+        name,
+        &format!("google_secret_manager_secret.{name}.secret_id"),
+    )
+}
+
+fn grant_on(name: &str, secret_id: &str) -> String {
+    format!(
+        r#"
+resource "google_secret_manager_secret_iam_member" "{name}" {{
+  member    = "group:{name}@example.com"
+  secret_id = {secret_id}
+}}
+resource "google_secret_manager_secret" "{name}" {{
+  secret_id = "own-{name}"
+}}
+"#
+    )
+}

@@ -62,13 +62,14 @@ impl<'a> Verdict<'a> {
     pub fn output(&self) -> CheckOutput {
         let mut open = self.open.clone();
         open.sort_by_key(|finding| Reverse(finding.severity));
-        let annotated = open.iter().take(MAX_ANNOTATIONS);
+        let own = open.iter().map(|finding| annotation(finding));
+        let of_members = open.iter().flat_map(|finding| member_annotations(finding));
         CheckOutput {
             conclusion: self.conclusion(),
             title: self.title(),
             summary: self.summary(),
             text: self.listing(&open),
-            annotations: annotated.map(|finding| annotation(finding)).collect(),
+            annotations: own.chain(of_members).take(MAX_ANNOTATIONS).collect(),
         }
     }
 
@@ -340,6 +341,17 @@ fn annotation(finding: &Finding) -> Annotation {
             .map(|part| clip(part, MAX_SENTENCE))
             .join("\n\n"),
     }
+}
+
+/// One comment speaks for all the faults of a cause, but each of their lines is marked.
+fn member_annotations(finding: &Finding) -> impl Iterator<Item = Annotation> {
+    finding.member_places.iter().map(|place| Annotation {
+        path: place.file.clone(),
+        start_line: place.line,
+        end_line: place.end_line,
+        message: clip(&place.label, MAX_SENTENCE).to_string(),
+        ..annotation(finding)
+    })
 }
 
 fn plain(conclusion: Conclusion, title: &str, summary: String) -> CheckOutput {

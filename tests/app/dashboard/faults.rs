@@ -11,11 +11,11 @@ use crate::web_helpers::findings;
 fn a_merged_fault_is_counted_once_and_ends_when_the_default_branch_is_mended() {
     let stage = Stage::start();
     let repo = stage.sound_repo("infra");
-    let pull = repo.open_pull([("a.tf", binding("a")), ("b.tf", binding("b"))]);
+    let pull = repo.open_pull([("a.tf", grant("a")), ("b.tf", grant("b"))]);
     stage.settle();
     let admin = stage.sign_in("admin");
     let raised = only(findings(&admin, "q=b.tf"))["id"].clone();
-    pull.push([("a.tf", sound_binding("a"))]);
+    pull.push([("a.tf", sound_grant("a"))]);
     stage.settle();
     pull.merge();
     stage.settle();
@@ -43,7 +43,7 @@ fn a_merged_fault_is_counted_once_and_ends_when_the_default_branch_is_mended() {
         }
     }
 
-    repo.commit([("b.tf", sound_binding("b"))]);
+    repo.commit([("b.tf", sound_grant("b"))]);
     stage.settle();
     assert_eq!(admin.totals(names), [2, 2, 0, 1, 1]);
     assert_eq!(admin.finding(&raised)["status"], "fixed");

@@ -8,18 +8,18 @@ use crate::web_helpers::{attribute, faulty, findings};
 #[test]
 fn a_search_takes_a_place_as_the_list_shows_it_and_gives_a_count() {
     let stage = Stage::start();
-    let two_faults = binding("readers") + &binding("writers");
+    let two_faults = grant("readers") + &grant("writers");
     let repo = stage.repo_with("core-infra", &[("iam.tf", &two_faults)]);
     stage.repo_with("apps", &[("iam.tf", &two_faults)]);
-    repo.open_pull([("more.tf", binding("auditors"))]);
+    repo.open_pull([("more.tf", grant("auditors"))]);
     stage.settle();
     let admin = stage.sign_in("admin");
     for (search, count) in [
         ("iam.tf:4", 2),
-        ("iam.tf:11:15", 2),
+        ("iam.tf:12:15", 2),
         ("iam.tf:5", 0),
         ("acme/core-infra", 3),
-        ("ACME/apps+iam.tf:11", 1),
+        ("ACME/apps+iam.tf:12", 1),
         ("acme/core-infra+%231", 1),
         ("acme/core-infra+%231+more.tf:4", 1),
         ("acme/apps&repository=acme/core-infra", 0),
