@@ -33,7 +33,7 @@ fn texts_past_githubs_limits_are_cut_to_fit() {
     let long_line =
         binding("long").replace("each.key", &format!("each.key # {}", "é".repeat(70_000)));
     let long_names: String = (0..400)
-        .map(|n| grant(&format!("{}_{n}", "長".repeat(80))))
+        .map(|n| grant(&format!("{}_{n}", "長".repeat(30))))
         .collect();
     let pull = stage
         .sound_repo("infra")

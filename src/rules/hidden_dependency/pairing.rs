@@ -10,7 +10,6 @@ use crate::catalog::orders::{self, Needs, Order, Reversed, Side};
 use crate::catalog::traits;
 use crate::rules::{Context, placement};
 use crate::terraform::program::{Node, providers};
-use crate::terraform::terms::Condition;
 
 /// It is sorted, so that a prefix such as `google_compute_*` is a range.
 type ResourcesByType<'a> = BTreeMap<&'a str, Vec<Node>>;
