@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 use super::patching::as_edits_of_one_fix;
 use super::placing::{MAX_RELATED, SharedCause};
 use super::proof::{TakenLines, without_layout};
-use crate::finding::{Finding, Fix, Place, Severity};
-use crate::rules::listed;
-use crate::terraform::tree::{FileTree, shown_folder};
+use crate::finding::{Edit, Finding, Fix, Place, Severity};
+use crate::rules::{self, Check, listed};
+use crate::terraform::loader::Loader;
+use crate::terraform::tree::shown_folder;
 
 struct Member {
     finding: Finding,
@@ -28,7 +29,7 @@ impl Member {
 /// Notes get no comment, and ignored findings none of their own, so both stay as they are. The
 /// result is sorted by place.
 pub fn by_cause(
-    tree: &dyn FileTree,
+    loader: &Loader,
     all: impl IntoIterator<Item = (Finding, Option<SharedCause>)>,
 ) -> Vec<Finding> {
     let (mut findings, mut groups) = (Vec::new(), FxHashMap::<_, Vec<Member>>::default());
@@ -45,7 +46,14 @@ pub fn by_cause(
         // Addresses break a tie, so that moving a block changes no fingerprint.
         members.sort_by_cached_key(|member| {
             let it = &member.finding;
-            let rank = (Reverse(it.severity), member.follows(), it.fix.is_none());
+            // GitHub shows a linked file's lines only under its real name.
+            let is_link = loader.tree.real_path(&it.place.file) != it.place.file;
+            let rank = (
+                Reverse(it.severity),
+                member.follows(),
+                it.fix.is_none(),
+                is_link,
+            );
             (rank, it.addresses.clone(), it.fingerprint.clone())
         });
         let sets_off = matches!(members[0].cause, SharedCause::SetsOff(_));
@@ -54,9 +62,9 @@ pub fn by_cause(
             let left = if sets_off {
                 Vec::new()
             } else {
-                take_unmended(&mut members)
+                take_unmended(loader, &mut members)
             };
-            findings.push(as_one(tree, mem::replace(&mut members, left), sets_off));
+            findings.push(as_one(loader, mem::replace(&mut members, left), sets_off));
         }
     }
     findings.sort_by_cached_key(|it| {
@@ -75,31 +83,35 @@ pub fn by_cause(
 }
 
 /// One slip that a change copies into several folders gets the same words in each.
-pub fn by_words(tree: &dyn FileTree, findings: Vec<Finding>) -> Vec<Finding> {
+pub fn by_words(loader: &Loader, findings: Vec<Finding>) -> Vec<Finding> {
     let with_words = |finding: Finding| {
-        let words = format!("{:?} {}", finding.addresses, finding.message);
+        let mut words = [&*finding.message, &finding.why, &finding.advice].join("\n");
+        for own_name in finding.environments.iter().chain([&finding.module]) {
+            words = words.replace(&format!("`{own_name}`"), "");
+        }
+        words.extend(finding.addresses.iter().map(String::as_str));
         (finding, Some(SharedCause::Anywhere(words)))
     };
-    by_cause(tree, findings.into_iter().map(with_words))
+    by_cause(loader, findings.into_iter().map(with_words))
 }
 
 /// Takes out those whose fixes cannot join that of the first, or that have one where it has none.
-fn take_unmended(members: &mut Vec<Member>) -> Vec<Member> {
+fn take_unmended(loader: &Loader, members: &mut Vec<Member>) -> Vec<Member> {
     let (has_fix, mut taken) = (members[0].finding.fix.is_some(), TakenLines::default());
     let is_left = |member: &mut Member| match &member.finding.fix {
         _ if member.follows() => false,
-        Some(fix) => !has_fix || !taken.take(&without_layout(fix)),
+        Some(fix) => !has_fix || !taken.take(&ready_to_join(loader, fix)),
         None => has_fix,
     };
     Vec::from_iter(members.extract_if(.., is_left))
 }
 
 /// The first speaks for all.
-fn as_one(tree: &dyn FileTree, mut members: Vec<Member>, sets_off: bool) -> Finding {
+fn as_one(loader: &Loader, mut members: Vec<Member>, sets_off: bool) -> Finding {
     if members.len() == 1 {
         return members.remove(0).finding;
     }
-    let fix = joined_fix(tree, &members);
+    let fix = joined_fix(loader, &members);
     let mut others = Vec::from_iter(members.into_iter().map(|member| member.finding));
     let mut lead = others.remove(0);
 
@@ -153,15 +165,15 @@ fn as_one(tree: &dyn FileTree, mut members: Vec<Member>, sets_off: bool) -> Find
 }
 
 /// The first one's fix, with each other that is needed and touches none of the same lines.
-fn joined_fix(tree: &dyn FileTree, members: &[Member]) -> Option<Fix> {
-    let mut joined = without_layout(members[0].finding.fix.as_ref()?);
+fn joined_fix(loader: &Loader, members: &[Member]) -> Option<Fix> {
+    let mut joined = ready_to_join(loader, members[0].finding.fix.as_ref()?);
     let mut taken = TakenLines::default();
     taken.take(&joined);
     let needed = members[1..]
         .iter()
         .filter(|it| !it.follows() || members[0].follows());
     for fix in needed.flat_map(|other| &other.finding.fix) {
-        let fix = without_layout(fix);
+        let fix = ready_to_join(loader, fix);
         if taken.take(&fix) {
             joined.edits.extend(fix.edits);
             if fix.title != joined.title {
@@ -175,7 +187,22 @@ fn joined_fix(tree: &dyn FileTree, members: &[Member]) -> Option<Fix> {
     joined.edits.dedup();
     // GitHub suggests only one range of lines, so edits that are near each other become one.
     let by_file = joined.edits.chunk_by(|a, b| a.file == b.file);
-    let edits: Option<Vec<_>> = by_file.map(|it| as_edits_of_one_fix(tree, it)).collect();
+    let rule = rules::find(&members[0].finding.rule);
+    let quotes_gaps = rule.is_some_and(|rule| matches!(rule.check, Check::Program(_)));
+    let as_one = |edits: &[Edit]| {
+        let file = loader.file_at(&edits[0].file).ok()?;
+        as_edits_of_one_fix(&file, edits.to_vec(), quotes_gaps)
+    };
+    let edits: Option<Vec<_>> = by_file.map(as_one).collect();
     joined.edits = edits?.concat();
     Some(joined)
+}
+
+/// The roots that share a file each propose its edit, under their own name for it.
+fn ready_to_join(loader: &Loader, fix: &Fix) -> Fix {
+    let mut fix = without_layout(fix);
+    for edit in &mut fix.edits {
+        edit.file = loader.tree.real_path(&edit.file);
+    }
+    fix
 }

@@ -124,7 +124,7 @@ impl Report {
             analyser.loader.tree,
             analyser.options.settings,
         );
-        let findings = grouping::by_cause(analyser.loader.tree, findings.into_iter().zip(causes));
+        let findings = grouping::by_cause(&analyser.loader, findings.into_iter().zip(causes));
 
         let mut declared = BTreeMap::new();
         for folder in findings.iter().map(|finding| &finding.module) {

@@ -9,7 +9,6 @@ use crate::settings::Settings;
 use crate::terraform::edit::{Splice, keep_layout};
 use crate::terraform::program::Program;
 use crate::terraform::syntax::{Block, SourceFile, Span};
-use crate::terraform::tree::{FileTree, is_terraform_file};
 
 /// Splices this close become one edit, and so one suggestion.
 const MAX_GAP_LINES: u32 = 10;
@@ -26,9 +25,7 @@ pub fn as_one_fix(mut patches: Vec<FilePatch>, settings: &Settings) -> Option<Fi
         let texts = Vec::from_iter(of_file.iter().map(|one| (one.span, &*one.text)));
         // The lines between two patches may hold a secret, so only neighbours make one edit.
         let in_file = as_edits(file, &texts, 1, settings)?;
-        let shows_a_value =
-            |edit: &Edit| without_values(file, edit.line..=edit.end_line()) != edit.old;
-        if in_file.iter().any(shows_a_value) {
+        if shows_a_value(file, &in_file) {
             return None;
         }
         edits.extend(in_file);
@@ -79,15 +76,20 @@ fn as_edits(
     finished(file, edits.collect::<Option<_>>()?, gap)
 }
 
-/// Makes the edits of several fixes, which are sorted and in one file, into those of one.
-pub fn as_edits_of_one_fix(tree: &dyn FileTree, edits: &[Edit]) -> Option<Vec<Edit>> {
-    let path = &edits.first()?.file;
-    // In any other file, the lines between two edits may hold a secret.
-    if !is_terraform_file(path) {
-        return Some(edits.to_vec());
-    }
-    let file = SourceFile::parse(path, &tree.read(path).ok()?).ok()?;
-    finished(&file, edits.to_vec(), MAX_GAP_LINES)
+/// Makes the sorted edits of several fixes into those of one. It `quotes_gaps` as [`as_fix`] does,
+/// or keeps what may be a secret out, as [`as_one_fix`] does.
+pub fn as_edits_of_one_fix(
+    file: &SourceFile,
+    edits: Vec<Edit>,
+    quotes_gaps: bool,
+) -> Option<Vec<Edit>> {
+    let edits = finished(file, edits, if quotes_gaps { MAX_GAP_LINES } else { 1 })?;
+    (!shows_a_value(file, &edits)).then_some(edits)
+}
+
+fn shows_a_value(file: &SourceFile, edits: &[Edit]) -> bool {
+    let differs = |edit: &Edit| without_values(file, edit.line..=edit.end_line()) != edit.old;
+    edits.iter().any(differs)
 }
 
 /// Lays out sorted edits, and joins those that are at most `gap` lines apart.

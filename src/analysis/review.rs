@@ -129,7 +129,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             .findings
             .extract_if(.., |finding| is_old(finding))
             .collect();
-        introduced.findings = grouping::by_words(after.loader.tree, introduced.findings);
+        introduced.findings = grouping::by_words(&after.loader, introduced.findings);
         introduced.ignored.retain(|finding| !is_old(finding));
         Review {
             introduced,

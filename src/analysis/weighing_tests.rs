@@ -290,3 +290,20 @@ fn a_new_fault_is_not_hidden_by_an_old_one_of_the_same_cause() {
     assert_eq!(severities(&found), [Error]);
     assert!(found[0].message.contains("set `b`"));
 }
+
+#[test]
+fn like_words_with_different_causes_stay_two_comments() {
+    let database =
+        |body: &str| format!("{BACKEND}resource \"aws_db_instance\" \"a\" {{\n{body}\n}}\n");
+    let old = database("username = \"a\"\nstorage_encrypted = false");
+    let (dev, prod) = (
+        old.replace("name = \"a\"", "name = \"b\""),
+        old.replace("false", "true"),
+    );
+    let in_prod = |text: &str| text.replace("\"k\"", "\"prod\"");
+    let found = introduced(
+        &[("dev/main.tf", &old), ("prod/main.tf", &in_prod(&old))],
+        &[("dev/main.tf", &dev), ("prod/main.tf", &in_prod(&prod))],
+    );
+    assert_eq!(severities(&found), [Error, Error]);
+}

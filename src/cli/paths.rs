@@ -88,6 +88,7 @@ impl Viewpoint<'_> {
         for finding in report.findings.iter_mut().chain(&mut report.ignored) {
             let places = std::iter::once(&mut finding.place)
                 .chain(&mut finding.related)
+                .chain(&mut finding.member_places)
                 .map(|place| &mut place.file);
             let edits = finding
                 .fix

@@ -333,3 +333,20 @@ fn the_faults_of_one_cause_share_a_thread_and_each_line_is_marked() {
         [("iam.tf", true), ("more.tf", false)]
     );
 }
+
+#[test]
+fn an_ignore_does_not_cover_a_fault_that_joins_its_finding_later() {
+    let stage = with_write_access();
+    let (pull, thread) = stage.blocked_pull();
+    let conclusion_after_a_push = || {
+        pull.touch();
+        stage.verdict(&pull).conclusion
+    };
+    stage.say_in(&pull, &thread, LEAD, "/firstapply ignore");
+    pull.push([("more.tf", binding("writers"))]);
+    assert_eq!(stage.verdict(&pull).conclusion, "failure");
+    assert_eq!(conclusion_after_a_push(), "failure");
+
+    stage.say_in(&pull, &thread, LEAD, "/firstapply ignore");
+    assert_eq!(conclusion_after_a_push(), "success");
+}

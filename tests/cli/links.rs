@@ -66,7 +66,11 @@ fn a_fix_that_suits_every_root_is_made_once_in_the_real_file() {
         ("c/role.tf", ROLE),
         ("c/linked.tf", LINK),
     ]);
-    assert_eq!(fixable(&project), 2);
+    let found = |command| project.run(command).json()["findings"].clone();
+    assert_eq!(found("check --format=json").as_array().unwrap().len(), 2);
+    let joined = found("review --base HEAD~1 --format=json");
+    assert_eq!(joined.as_array().unwrap().len(), 1);
+    assert_eq!(joined[0]["fix"]["edits"].as_array().unwrap().len(), 1);
     let patch = project.run("check --diff").stdout;
     let headers = Vec::from_iter(patch.lines().filter(|line| line.starts_with("+++")));
     assert_eq!(headers, ["+++ b/a/policy.tf"]);
@@ -92,7 +96,7 @@ fn a_caller_that_reaches_the_module_through_a_link_is_heeded() {
 }
 
 #[test]
-fn a_move_in_a_shared_file_is_offered_to_each_root() {
+fn a_move_in_a_shared_file_is_offered_once_in_the_real_file() {
     let bucket = "resource \"aws_s3_bucket\" \"old\" {\n  bucket = \"x\"\n}\n";
     let backend = "terraform {\n  backend \"local\" {}\n}\n";
     let project = project(&[
@@ -105,6 +109,9 @@ fn a_move_in_a_shared_file_is_offered_to_each_root() {
     project.checkout.commit(&[("a/bucket.tf", &renamed)]);
     let report = project.run("review --base HEAD~1 --format=json").json();
     let findings = report["findings"].as_array().unwrap();
-    let titles = Vec::from_iter(findings.iter().map(|it| &it["fix"]["title"]));
-    assert_eq!(titles, ["Tell Terraform of the move"; 2]);
+    let [finding] = &findings[..] else {
+        panic!("{findings:?}")
+    };
+    assert_eq!(finding["file"], "a/bucket.tf");
+    assert_eq!(finding["fix"]["edits"].as_array().unwrap().len(), 1);
 }

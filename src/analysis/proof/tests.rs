@@ -1,7 +1,5 @@
 //! Fixes that would hurt, beside their harmless neighbours.
 
-use crate::analysis::grouping::by_cause;
-use crate::analysis::placing::SharedCause;
 use crate::analysis::testing::{Files, findings_of, fixed_file, introduced};
 use crate::analysis::{Options, check, fix};
 use crate::finding::Finding;
@@ -495,19 +493,6 @@ fn a_fix_lines_up_its_neighbours() {
         ])
         .unwrap(),
         "source  = \"./m\"\nreplica = 1"
-    );
-}
-
-#[test]
-fn one_comment_makes_a_common_edit_once() {
-    let finding = findings_of(&[("role.tf", ROLE), ("policy.tf", POLICY)]).remove(0);
-    let member = (finding.clone(), Some(SharedCause::Mistake(String::new())));
-    let mut tree = Overlay::default();
-    tree.files.insert("policy.tf".into(), POLICY.into());
-    let joined = by_cause(&tree, [member.clone(), member]);
-    assert_eq!(
-        Vec::from_iter(joined.into_iter().map(|it| it.fix)),
-        [finding.fix]
     );
 }
 

@@ -125,7 +125,8 @@ fn update(
         .filter(|former| **former != finding.fingerprint);
     let by_command = ignores
         .get(&finding.fingerprint)
-        .or(moved_from.and_then(|former| ignores.get(former)));
+        .or(moved_from.and_then(|former| ignores.get(former)))
+        .filter(|_| !before.is_some_and(|before| has_outgrown_an_ignore(before, finding)));
     let ignore = match (by_command, &finding.ignored) {
         (Some(ignore), _) => Some((Some(ignore.actor.clone()), ignore.reason.clone())),
         (None, by_comment) => by_comment.clone().map(|reason| (None, reason)),
@@ -162,6 +163,20 @@ fn update(
         older,
         history,
     })
+}
+
+/// Whoever ignores a finding has not seen the faults that join it later. It then stays open until
+/// it is ignored again.
+fn has_outgrown_an_ignore(before: &StoredFinding, finding: &Finding) -> bool {
+    let members = &finding.member_fingerprints;
+    match before.status {
+        Status::Ignored => {
+            let seen: HashSet<&String> = before.finding.member_fingerprints.iter().collect();
+            members.iter().any(|member| !seen.contains(member))
+        }
+        Status::Open => !members.is_empty(),
+        Status::Fixed => false,
+    }
 }
 
 fn happening(kind: Turn, commit: &str) -> Happening {

@@ -131,7 +131,6 @@ fn draft(module: &Module, name: &str, uses: &[&Stray], guess: Option<Guess>) -> 
     let place = mark(first.span, label);
     let mut draft = FileDraft::new(severity, &module.folder, place, message);
     draft.addresses = vec![name.to_owned()];
-    draft.cause = Some(format!("{holder} in {}: {problem}", module.folder));
     draft.why = why.to_owned();
     draft.advice = advice.to_owned();
     draft.related = Vec::from_iter(uses[1..].iter().map(|it| mark(it.span, "and here")));
