@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::analyser::Analyser;
-use super::placing::{MAX_RELATED, Placed, locate_line};
+use super::placing::{MAX_RELATED, MAX_TOLD_APART, Placed, SharedCause, locate_line};
 use super::proof::TakenLines;
-use crate::finding::{Finding, Fix, Place};
+use crate::finding::{Finding, Fix, Place, Severity};
 use crate::rules::{self, Check, FileMark, Lack};
 use crate::terraform::syntax::SourceFile;
 use crate::terraform::tree::{Changes, shown_folder};
@@ -75,7 +75,25 @@ pub fn anchor(base: &Analyser, head: &Analyser, all: Vec<Placed>) -> Vec<Placed>
             .into_iter()
             .map(|(cause, members)| as_one(cause, members)),
     );
+    join_removals(base, &mut kept);
     kept
+}
+
+/// Many names that the change takes away from their users come from one clean-up or renaming.
+fn join_removals(base: &Analyser, all: &mut [Placed]) {
+    let was_declared = |lack: &Lack| {
+        let module = base.loader.module(&lack.folder);
+        module.is_ok_and(|it| it.declaration(&lack.address).is_some())
+    };
+    let is_removal = |it: &&mut Placed| {
+        it.finding.severity > Severity::Note && it.lacks.as_ref().is_some_and(was_declared)
+    };
+    let removals = Vec::from_iter(all.iter_mut().filter(is_removal));
+    if removals.len() > MAX_TOLD_APART {
+        for placed in removals {
+            placed.shared_cause = Some(SharedCause::Anywhere("a removal".into()));
+        }
+    }
 }
 
 /// A line that the change touches.

@@ -131,7 +131,7 @@ fn as_one(loader: &Loader, mut members: Vec<Member>, sets_off: bool) -> Finding 
     if !folders.is_empty() && !sets_off {
         lead.explain(&format!(
             "The same goes for {}.",
-            listed(&Vec::from_iter(folders))
+            listed(Vec::from_iter(folders))
         ));
     }
     let place_of = |other: &Finding| Place {

@@ -307,3 +307,15 @@ fn like_words_with_different_causes_stay_two_comments() {
     );
     assert_eq!(severities(&found), [Error, Error]);
 }
+
+#[test]
+fn many_names_that_a_change_removes_get_one_comment() {
+    let comments = |count: usize| {
+        let each =
+            |text: &str| String::from_iter((0..count).map(|it| text.replace('N', &it.to_string())));
+        let users = each("output \"oN\" { value = local.aN }\n");
+        let base = each("locals { aN = 1 }\n") + &users;
+        introduced(&[("main.tf", &base)], &[("main.tf", &users)]).len()
+    };
+    assert_eq!([comments(2), comments(3)], [2, 1]);
+}

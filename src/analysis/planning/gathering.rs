@@ -10,16 +10,13 @@ use super::comparing::Compared;
 use super::deployments::Deployment;
 use crate::analysis::analyser::Analyser;
 use crate::analysis::containment::contained;
-use crate::analysis::placing::{MAX_RELATED, Placed, SharedCause, place_in_files};
+use crate::analysis::placing::{MAX_RELATED, MAX_TOLD_APART, Placed, SharedCause, place_in_files};
 use crate::finding::Severity;
 use crate::rules::planned::missing_moved::{self, handovers};
 use crate::rules::planned::{IN_ORDER, Sighting, forced_replacement};
 use crate::rules::{FileMark, listed};
 use crate::terraform::budget::Budget;
 use crate::terraform::rehearsal::Address;
-
-/// So many keep a comment each, and with it a suggestion.
-const MAX_TOLD_APART: usize = 2;
 
 /// What [`Deployment::key`] gives.
 pub type DeploymentKey = (String, String, bool);
