@@ -319,3 +319,16 @@ fn many_names_that_a_change_removes_get_one_comment() {
     };
     assert_eq!([comments(2), comments(3)], [2, 1]);
 }
+
+#[test]
+fn a_named_workspace_does_not_speak_for_the_others() {
+    let main = BACKEND.to_owned()
+        + r#"
+variable "kind" {}
+resource "terraform_data" "a" {
+  count = var.kind == "member" || terraform.workspace == "prod" ? 1 : 0
+}
+output "a" { value = terraform_data.a[0].id }
+"#;
+    assert!(findings_in(&main)[0].severity > Note);
+}

@@ -74,11 +74,13 @@ pub fn judge(
 }
 
 /// A sure failure becomes an error of its own. So for an expression, the environments whose inputs
-/// are known speak for those whose inputs are not.
+/// are known speak for those whose inputs are not. But the workspaces that the code names are the
+/// exceptions, so they say nothing of the others where the fault goes by that name.
 fn shows_absence<'v>(placed: &Placed, verdicts: impl Iterator<Item = &'v Verdict>) -> bool {
     let faults = Vec::from_iter(verdicts.map(|verdict| verdict.fault));
     let rule = rules::find(&placed.finding.rule);
-    let overlooks_doubt = rule.is_some_and(|rule| rule.needs() == Needs::Failure);
+    let overlooks_doubt = rule.is_some_and(|rule| rule.needs() == Needs::Failure)
+        && !placed.finding.message.contains("terraform.workspace");
     faults.contains(&Existence::Absent)
         && !faults.contains(&Existence::Present)
         && (overlooks_doubt || !faults.contains(&Existence::Unsure))
