@@ -11,9 +11,9 @@ fn totals_follow_each_findings_life() {
     let stage = Stage::start();
     let repo = stage.repo("infra", [("main.tf", faulty("old"))]);
     let [mended, merged, abandoned, _waiting] =
-        ["a", "b", "c", "d"].map(|name| repo.open_pull([(format!("{name}.tf"), binding(name))]));
+        ["a", "b", "c", "d"].map(|name| repo.open_pull([(format!("{name}.tf"), grant(name))]));
     stage.settle();
-    mended.push([("a.tf", sound_binding("a"))]);
+    mended.push([("a.tf", sound_grant("a"))]);
     abandoned.close();
     merged.merge();
     stage.settle();
