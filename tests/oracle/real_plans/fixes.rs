@@ -27,6 +27,18 @@ impl Fix {
     fn case(&self) -> &str {
         case_of(&self.edits[0].file)
     }
+
+    /// All cases are in one change, so one comment may join their fixes.
+    fn by_case(self) -> impl Iterator<Item = Self> {
+        let mut parts = BTreeMap::<String, Vec<Edit>>::new();
+        for edit in self.edits {
+            parts
+                .entry(case_of(&edit.file).to_owned())
+                .or_default()
+                .push(edit);
+        }
+        parts.into_values().map(|edits| Self { edits })
+    }
 }
 
 #[derive(Deserialize)]
@@ -102,17 +114,16 @@ impl FixScore {
 fn rounds(findings: Vec<Finding>) -> Vec<Vec<Fix>> {
     let mut rounds: Vec<Vec<Fix>> = Vec::new();
     let mut seen = BTreeMap::<String, usize>::new();
-    for finding in findings {
-        if let Some(fix) = finding.fix
-            && RULES.contains(&finding.rule.as_str())
-        {
-            let round = seen.entry(fix.case().to_owned()).or_default();
-            if *round == rounds.len() {
-                rounds.push(Vec::new());
-            }
-            rounds[*round].push(fix);
-            *round += 1;
+    let ours = findings
+        .into_iter()
+        .filter(|it| RULES.contains(&it.rule.as_str()));
+    for fix in ours.filter_map(|it| it.fix).flat_map(Fix::by_case) {
+        let round = seen.entry(fix.case().to_owned()).or_default();
+        if *round == rounds.len() {
+            rounds.push(Vec::new());
         }
+        rounds[*round].push(fix);
+        *round += 1;
     }
     rounds
 }
