@@ -1,0 +1,2 @@
+instance_class = "db.m7g.large"
+encrypted      = false

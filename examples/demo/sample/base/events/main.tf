@@ -1,6 +1,0 @@
-module "dead_letters" {
-  source = "./topic"
-
-  project = "shop"
-  name    = "dead-letters"
-}
