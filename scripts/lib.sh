@@ -151,6 +151,18 @@ ensure_moto() {
   export MOTO_SERVER
 }
 
+# A test runs the manual's set-up for Neovim, which needs 0.11.
+ensure_neovim() {
+  NEOVIM=${NEOVIM:-nvim}
+  if has "$NEOVIM" && at_least 0.11 "$("$NEOVIM" --version)"; then
+    NEOVIM=$(command -v "$NEOVIM")
+  else
+    # Its package brings other programs, which must stay off PATH.
+    NEOVIM=$(from_conda_forge nvim 'nvim>=0.11' && command -v nvim) || exit
+  fi
+  export NEOVIM
+}
+
 ensure_browser() {
   ensure Chromium find_chromium chromium chromium google-chrome
   find_node || from_conda_forge node 'nodejs>=20'

@@ -9,6 +9,7 @@ mod environments;
 mod explain;
 mod graph;
 mod inventory;
+mod lsp;
 mod modules;
 mod options;
 mod output;
@@ -42,6 +43,8 @@ enum Command {
     Graph(graph::Args),
     /// Show a rule's manual page, or list the rules
     Explain(explain::Args),
+    /// Show findings and fixes in an editor, as a language server
+    Lsp(lsp::Args),
     /// Run the GitHub App and its dashboard
     #[cfg(feature = "server")]
     #[command(after_help = serve::SETTINGS)]
@@ -66,6 +69,7 @@ pub fn run() -> ExitCode {
         Command::Environments(args) => without_backtraces(|| environments::run(&args)),
         Command::Graph(args) => without_backtraces(|| graph::run(&args)),
         Command::Explain(args) => explain::run(&args),
+        Command::Lsp(args) => without_backtraces(|| lsp::run(args)),
         #[cfg(feature = "server")]
         Command::Serve => serve::run(),
         #[cfg(feature = "server")]

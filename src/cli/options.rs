@@ -65,6 +65,17 @@ pub fn settings_on_disk(root: &Path, name: String) -> Result<Option<SettingsFile
 impl AnalysisArgs {
     /// Warns of any mistake in the files, and goes on without them.
     pub fn settings(&self, project: Option<SettingsFile>) -> Result<Settings> {
+        let (settings, warnings) = self.settings_and_warnings(project)?;
+        for warning in warnings {
+            output::complain(Severity::Warning, &warning);
+        }
+        Ok(settings)
+    }
+
+    pub fn settings_and_warnings(
+        &self,
+        project: Option<SettingsFile>,
+    ) -> Result<(Settings, Vec<String>)> {
         let read = |path: &PathBuf| -> Result<SettingsFile> {
             let name = path.display().to_string();
             Ok((
@@ -83,12 +94,6 @@ impl AnalysisArgs {
             .collect();
 
         let (mut settings, mistakes) = Settings::load(&files);
-        for mistake in mistakes {
-            output::complain(
-                Severity::Warning,
-                &format!("{mistake} (going on without it)"),
-            );
-        }
         if !self.only.is_empty() {
             RULES.iter().for_each(|rule| {
                 settings.switch(rule, self.only.iter().any(|only| only.id == rule.id))
@@ -97,7 +102,8 @@ impl AnalysisArgs {
         self.skip
             .iter()
             .for_each(|rule| settings.switch(rule, false));
-        Ok(settings)
+        let warning = |mistake| format!("{mistake} (going on without it)");
+        Ok((settings, mistakes.iter().map(warning).collect()))
     }
 
     pub fn analyse<T>(&self, settings: &Settings, work: impl FnOnce(Options) -> T) -> Result<T> {

@@ -48,7 +48,7 @@ pub fn why_and_where(finding: &Finding) -> String {
 }
 
 /// The whole of a finding's words, for formats that have one field for them.
-fn story(finding: &Finding) -> String {
+pub fn story(finding: &Finding) -> String {
     let remedy = finding.fix.as_ref().map_or_else(
         || finding.advice.clone(),
         |fix| format!("Fix: {}.", fix.title),
@@ -60,7 +60,7 @@ fn story(finding: &Finding) -> String {
         .to_owned()
 }
 
-fn location(skipped: &Skipped) -> String {
+pub fn location(skipped: &Skipped) -> String {
     skipped.line.map_or_else(
         || skipped.file.clone(),
         |line| format!("{}:{line}", skipped.file),

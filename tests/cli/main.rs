@@ -6,6 +6,7 @@ mod environments;
 mod files;
 mod formats;
 mod links;
+mod lsp;
 mod modules;
 mod plan;
 mod review;
