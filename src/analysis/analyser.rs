@@ -53,6 +53,29 @@ pub struct RootSummary {
     pub folders: FxHashSet<String>,
     /// What its analysis cost.
     pub steps: u64,
+    pub completeness: Completeness,
+}
+
+/// How much of a root its analysis saw, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Completeness {
+    /// A local module, a file of values or an environment was skipped.
+    Partial,
+    WithoutRemoteModules,
+    Whole,
+}
+
+impl Completeness {
+    fn of(program: &Program) -> Self {
+        let calls = &program.opaque_calls;
+        if calls.is_empty() {
+            Self::Whole
+        } else if calls.iter().any(|call| is_local_source(&call.source)) {
+            Self::Partial
+        } else {
+            Self::WithoutRemoteModules
+        }
+    }
 }
 
 impl<'a> Analyser<'a> {
@@ -191,6 +214,7 @@ impl<'a> Analyser<'a> {
                 .map(|instance| program.module(instance).folder.clone())
                 .collect(),
             steps: program.budget.steps_spent(),
+            completeness: Completeness::of(program),
         };
         let opaque_modules = program
             .opaque_calls

@@ -29,12 +29,19 @@ pub fn fix(
     options: Options,
     wanted: &dyn Fn(&Finding) -> bool,
 ) -> Fixed {
-    let analyse = |tree: &Overlay| {
-        base.map_or_else(
-            || check(tree, options),
-            |base| review(base, tree, options).introduced,
-        )
+    let analyse = |tree: &dyn FileTree| match base {
+        Some(base) => review(base, tree, options).introduced,
+        None => check(tree, options),
     };
+    fix_reported(&analyse, head, wanted)
+}
+
+/// The same for the findings of any analysis, which is run again after each round.
+pub fn fix_reported(
+    analyse: &dyn Fn(&dyn FileTree) -> Report,
+    head: &dyn FileTree,
+    wanted: &dyn Fn(&Finding) -> bool,
+) -> Fixed {
     let mut tree = Overlay {
         under: Some(head),
         files: BTreeMap::new(),

@@ -5,6 +5,7 @@
 mod affected;
 mod analyser;
 mod anchoring;
+mod baseline;
 mod breaking;
 mod containment;
 mod drawing;
@@ -20,6 +21,7 @@ mod patching;
 mod placing;
 mod planning;
 mod proof;
+mod reach;
 mod readers;
 mod rehearsing;
 mod review;
@@ -37,10 +39,13 @@ use std::time::Instant;
 
 pub use crate::environments::Cache;
 use analyser::Analyser;
+pub use analyser::Completeness;
+pub use baseline::{Baseline, Fault};
 pub use breaking::BreakingChange;
 pub use drawing::{OrderGraph, OrderNode, graph};
-pub use fixing::fix;
+pub use fixing::{Fixed, fix, fix_reported};
 pub use planning::{Planned, plan};
+pub use reach::{reads_any, users_of};
 pub use review::{Review, review};
 use run::Run;
 use serde::{Deserialize, Serialize};
@@ -61,6 +66,8 @@ pub struct Options<'a> {
     pub deadline: Option<Instant>,
     /// It is told how many modules are done, and their total.
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
+    /// The faults that it accepts are left out of the findings.
+    pub baseline: Option<Baseline<'a>>,
 }
 
 impl<'a> Options<'a> {
@@ -71,6 +78,7 @@ impl<'a> Options<'a> {
             cache: None,
             deadline: None,
             progress: None,
+            baseline: None,
         }
     }
 }
@@ -87,6 +95,15 @@ pub struct Report {
     /// The addresses that are declared in each module that has a finding, by its folder. They tell
     /// a renamed block from a mended one.
     pub declared: BTreeMap<String, BTreeSet<String>>,
+    /// With a baseline, every single fault, also those that it accepts.
+    #[serde(skip)]
+    pub faults: Vec<Fault>,
+    /// With a baseline, how much of each analysed root was seen.
+    #[serde(skip)]
+    pub completeness: BTreeMap<String, Completeness>,
+    /// How many findings the command line has left out for their severity.
+    #[serde(skip)]
+    pub below_min_severity: usize,
 }
 
 /// Analyses every module of a tree.
@@ -105,6 +122,11 @@ pub fn check(tree: &dyn FileTree, options: Options) -> Report {
 }
 
 impl Report {
+    /// How many faults the baseline has kept out of the findings.
+    pub fn baselined(&self) -> usize {
+        self.faults.iter().filter(|fault| fault.is_accepted).count()
+    }
+
     fn new(analyser: &Analyser, run: Run) -> Self {
         let Run {
             placed,
@@ -112,7 +134,9 @@ impl Report {
             roots,
         } = run;
         let (mut findings, mut causes) = (Vec::new(), Vec::new());
+        let (baseline, mut names_in_baseline) = (analyser.options.baseline, Vec::new());
         for mut placed in placed {
+            names_in_baseline.extend(baseline.map(|it| it.fingerprint_of(&placed)));
             if let Some((excuse, _)) = placed.excuse
                 && placed.finding.severity == Severity::Note
             {
@@ -126,6 +150,11 @@ impl Report {
             analyser.loader.tree,
             analyser.options.settings,
         );
+        let (mut faults, mut completeness) = (Vec::new(), BTreeMap::new());
+        if let Some(baseline) = baseline {
+            faults = baseline.set_aside(names_in_baseline, &mut findings, &mut causes);
+            completeness.extend(roots.iter().map(|(at, it)| (at.clone(), it.completeness)));
+        }
         let findings = grouping::by_cause(&analyser.loader, findings, &causes);
 
         let mut declared = BTreeMap::new();
@@ -152,6 +181,9 @@ impl Report {
             skipped,
             modules: roots.len(),
             declared,
+            faults,
+            completeness,
+            below_min_severity: 0,
         }
     }
 }

@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::analyser::{Analyser, RootAnalysis, RootSummary};
+use super::analyser::{Analyser, Completeness, RootAnalysis, RootSummary};
 use super::containment::{as_unknown_values, contained};
 use super::placing::Placed;
 use super::rehearsing::{Questions, RootRehearsal, Stage, absorb, join, judge, rivals};
 use crate::environments::terragrunt::Source;
-use crate::finding::{Severity, Skipped};
+use crate::finding::{Severity, SkipKind, Skipped};
 
 /// What the analysis of several roots gives.
 #[derive(Default)]
@@ -166,6 +166,9 @@ impl Run {
             root.fingerprints.extend(found);
             root.folders.extend(rehearsal.folders);
             root.steps += rehearsal.steps;
+            if (rehearsal.skipped.iter()).any(|it| it.kind != SkipKind::OpaqueModule) {
+                root.completeness = Completeness::Partial;
+            }
             self.skipped
                 .extend(rehearsal.skipped.into_iter().map(as_unknown_values));
             failures.extend(rehearsal.placed);

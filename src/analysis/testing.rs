@@ -1,6 +1,5 @@
 //! Source in, findings or fixed source out: what the tests of rules are written with.
 
-pub use super::fixing::Fixed;
 use super::{Options, Report, Review, check, fix, review};
 use crate::finding::Finding;
 use crate::settings::{Settings, rule_named};

@@ -1,124 +1,208 @@
-//! The two commits that `review` and `plan` compare.
+//! The two versions that `review` and `plan` compare.
 
-use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::disk::DiskTree;
+use super::installed::WithInstalledModules;
 use super::options::AnalysisArgs;
-use super::paths;
-use crate::git::{CommitTree, Repository};
+use super::paths::{self, Viewpoint};
+use super::unseen::UnseenEdits;
+use crate::analysis::{Cache, Options};
+use crate::git::{CommitTree, Repository, WorkingTree};
 use crate::settings::{self, Settings};
-use crate::terraform::tree::{FileEntry, FileTree, Presence};
+
+const HEAD: &str = "HEAD";
 
 #[derive(clap::Args)]
 #[group(id = "change")]
 pub struct ChangeArgs {
     /// The branch or commit that the change would be merged into. The settings are read from it
-    #[arg(long, value_name = "REV")]
-    base: String,
+    /// [default with --working-tree or --staged: HEAD]
+    #[arg(long, value_name = "REV", required_unless_present_any = ["working_tree", "staged"])]
+    base: Option<String>,
 
     /// The last commit of the change
-    #[arg(long, value_name = "REV", default_value = "HEAD")]
+    #[arg(long, value_name = "REV", default_value = HEAD)]
     head: String,
+
+    /// Include uncommitted work: edits, deletions, and new files that git does not ignore
+    #[arg(long, conflicts_with_all = ["head", "staged"])]
+    working_tree: bool,
+
+    /// Include what is staged for the next commit, as a git hook needs
+    #[arg(long, conflicts_with = "head")]
+    staged: bool,
+}
+
+/// Where the head's files come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Commit,
+    Index,
+    WorkingTree,
 }
 
 pub struct Change {
     /// The top of the repository.
-    pub root: PathBuf,
-    pub settings: Settings,
+    root: PathBuf,
+    working_directory: PathBuf,
+    settings: Settings,
     /// The merge base.
     pub base: WithInstalledModules,
     pub head: WithInstalledModules,
+    pub source: Source,
+    /// What an unfinished merge brings in, where the change is only the next commit.
+    pub other_parents: Vec<WithInstalledModules>,
+    /// None in a bare repository, and where the head is another commit than the one checked out.
+    pub checkout: Option<WorkingTree>,
+    unseen: Option<UnseenEdits>,
+    scans: Cache,
 }
 
 impl ChangeArgs {
-    pub fn open(&self, analysis: &AnalysisArgs) -> Result<Change> {
+    /// `for_fixes` takes the working tree in place of the commit that is checked out, since that is
+    /// where fixes go.
+    pub fn open(&self, analysis: &AnalysisArgs, for_fixes: bool) -> Result<Change> {
         let working_directory = paths::working_directory()?;
-        let (repository, prefix) = Repository::containing(&working_directory)?;
-        let depth = prefix.split_terminator('/').count();
-        let root = working_directory
-            .ancestors()
-            .nth(depth)
-            .context("cannot find the repository's root")?;
+        let (repository, working_tree) = WorkingTree::around(&working_directory)?;
+        let root = (working_tree.as_ref()).map_or(&working_directory, |it| &it.top);
+        let root = root.clone();
+        ensure!(
+            working_tree.is_some() || !(self.working_tree || self.staged),
+            "there is no working tree here, so there is no uncommitted work to compare"
+        );
 
         // On a small change, starting git is most of the time.
+        let (commits, checked_out) = rayon::join(
+            || self.commits(&repository),
+            || match working_tree {
+                Some(_) if self.head != HEAD => repository.commit(HEAD).ok(),
+                _ => None,
+            },
+        );
+        let (base, head) = commits?;
+        let checkout = working_tree.filter(|_| self.head == HEAD || checked_out == head);
+        let source = match &checkout {
+            Some(_) if self.staged => Source::Index,
+            Some(_) if self.working_tree || for_fixes => Source::WorkingTree,
+            _ => Source::Commit,
+        };
+        let (mut unseen, mut merge_heads) = (None, Vec::new());
+        match &checkout {
+            Some(checkout) if source == Source::Commit => {
+                unseen = Some(UnseenEdits::look_for(checkout.clone()));
+            }
+            Some(checkout) => merge_heads = checkout.merge_heads()?,
+            None => {}
+        }
+
+        let merge_base = match (&base, &head) {
+            (Some(base), Some(head)) => self.merge_base(&repository, base, head, &merge_heads)?,
+            _ => repository.empty_tree()?,
+        };
+        let (old_tree, new_tree) = rayon::join(
+            || repository.tree(&merge_base),
+            || match (source, &checkout, &head) {
+                (Source::Index, Some(checkout), _) => checkout.staged(),
+                (Source::WorkingTree, Some(checkout), _) => checkout.on_disk(),
+                (_, _, head) => repository.tree(head.as_ref().unwrap_or(&merge_base)),
+            },
+        );
+        let (old_tree, new_tree) = (old_tree?, new_tree?);
+        let settings = match &base {
+            Some(base) => repository
+                .read_file(base, settings::FILE_NAME)?
+                .map(|bytes| (format!("{}:{}", self.base(), settings::FILE_NAME), bytes)),
+            // A first commit has no settings but its own.
+            None => (new_tree.read_file(settings::FILE_NAME)?)
+                .map(|bytes| (settings::FILE_NAME.to_owned(), bytes)),
+        };
+
+        let disk = Arc::new(DiskTree::new(&root));
+        let with_modules = |tree: CommitTree| WithInstalledModules::new(tree, disk.clone());
+        let mut other_parents = Vec::new();
+        if base == head {
+            for commit in &merge_heads {
+                other_parents.push(with_modules(repository.tree(commit)?));
+            }
+        }
+        Ok(Change {
+            root,
+            working_directory,
+            settings: analysis.settings(settings)?,
+            base: with_modules(old_tree),
+            head: with_modules(new_tree),
+            source,
+            other_parents,
+            checkout,
+            unseen,
+            scans: Cache::default(),
+        })
+    }
+
+    fn base(&self) -> &str {
+        self.base.as_deref().unwrap_or(HEAD)
+    }
+
+    /// The base and the head. Before a repository's first commit there is neither.
+    fn commits(&self, repository: &Repository) -> Result<(Option<String>, Option<String>)> {
         let (base, head) = rayon::join(
-            || repository.commit(&self.base),
+            || repository.commit(self.base()),
             || repository.commit(&self.head),
         );
-        let (base, head) = (base?, head?);
-        let merge_base = repository.merge_base(&base, &head)?.with_context(|| {
-        format!(
-            "`{}` and `{}` share no history here. In a shallow clone, run `git fetch --unshallow`",
-            self.base, self.head
-        )
-    })?;
-        let (old_tree, new_tree) =
-            rayon::join(|| repository.tree(&merge_base), || repository.tree(&head));
-        let name = format!("{}:{}", self.base, settings::FILE_NAME);
-        let settings = analysis.settings(
-            repository
-                .read_file(&base, settings::FILE_NAME)?
-                .map(|bytes| (name, bytes)),
-        )?;
+        let is_next_commit = (self.working_tree || self.staged) && self.base() == HEAD;
+        if is_next_commit && matches!(head, Err(crate::git::Error::NotFound(_))) {
+            return Ok((None, None));
+        }
+        Ok((Some(base?), Some(head?)))
+    }
 
-        let disk = Arc::new(DiskTree::new(root));
-        Ok(Change {
-            root: root.to_owned(),
-            settings,
-            base: WithInstalledModules {
-                commit: old_tree?,
-                disk: disk.clone(),
-            },
-            head: WithInstalledModules {
-                commit: new_tree?,
-                disk,
-            },
+    fn merge_base(
+        &self,
+        repository: &Repository,
+        base: &str,
+        head: &str,
+        merge_heads: &[String],
+    ) -> Result<String> {
+        let parents = Vec::from_iter(merge_heads.iter().map(String::as_str).chain([head]));
+        repository.merge_base(base, &parents)?.with_context(|| {
+            format!(
+                "`{}` and `{}` share no history here. In a shallow clone, run `git fetch --unshallow`",
+                self.base(),
+                self.head
+            )
         })
     }
 }
 
-/// A commit, and what `terraform init` has put beside it, which is in no commit.
-pub struct WithInstalledModules {
-    commit: CommitTree,
-    disk: Arc<DiskTree>,
-}
-
-impl WithInstalledModules {
-    fn holder(&self, path: &str) -> &dyn FileTree {
-        if path.split('/').any(|part| part == ".terraform") {
-            &*self.disk
-        } else {
-            &self.commit
+impl Change {
+    pub fn view(&self) -> Viewpoint<'_> {
+        Viewpoint {
+            root: &self.root,
+            working_directory: &self.working_directory,
         }
     }
-}
 
-impl FileTree for WithInstalledModules {
-    fn module_folders(&self) -> Vec<String> {
-        self.commit.module_folders()
+    pub fn analyse<T>(&self, args: &AnalysisArgs, work: impl FnOnce(Options) -> T) -> Result<T> {
+        args.analyse(&self.settings, |options| {
+            work(Options {
+                cache: Some(&self.scans),
+                ..options
+            })
+        })
     }
 
-    fn list(&self, folder: &str) -> Vec<FileEntry> {
-        self.holder(folder).list(folder)
-    }
-
-    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        self.holder(path).read(path)
-    }
-
-    fn real_path(&self, path: &str) -> String {
-        self.commit.real_path(path)
-    }
-
-    fn files(&self) -> Arc<[FileEntry]> {
-        self.commit.files()
-    }
-
-    fn presence(&self, path: &str) -> Presence {
-        self.commit.presence(path)
+    /// It comes last, so that "No findings" is not the last word.
+    pub fn warn_of_unseen_edits(mut self) {
+        if let Some(unseen) = self.unseen.take() {
+            let options = Options {
+                cache: Some(&self.scans),
+                ..Options::new(&self.settings)
+            };
+            unseen.warn(&self.head, options, &self.view());
+        }
     }
 }

@@ -1,19 +1,21 @@
 //! `firstapply check`.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
+use super::baseline::{BaselineArgs, BaselineFile, Coverage};
 use super::disk::DiskTree;
+use super::fixing::FixArgs;
 use super::options::{AnalysisArgs, settings_on_disk};
 use super::output::{self, OutputArgs};
 use super::paths::{self, Viewpoint};
-use crate::analysis::{self, Report};
+use super::severity::SeverityArgs;
+use crate::analysis::{self, Baseline, Options, Report};
 use crate::finding::{Finding, Severity};
-use crate::report::{counted, patch, printable, text};
+use crate::report::text;
 use crate::settings::{self, Settings};
 use crate::terraform::tree::{FileTree, file_name, marks_module};
 
@@ -23,13 +25,11 @@ pub struct Args {
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
 
-    /// Apply every proved fix, and report what is left
-    #[arg(long)]
-    fix: bool,
+    #[command(flatten)]
+    fixes: FixArgs,
 
-    /// Print the fixes as a patch, and change nothing
-    #[arg(long, conflicts_with_all = ["fix", "format"])]
-    diff: bool,
+    #[command(flatten)]
+    baseline: BaselineArgs,
 
     /// Also analyse what .gitignore names
     #[arg(long)]
@@ -39,16 +39,78 @@ pub struct Args {
     output: OutputArgs,
 
     #[command(flatten)]
+    severity: SeverityArgs,
+
+    #[command(flatten)]
     analysis: AnalysisArgs,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let working_directory = paths::working_directory()?;
+    let projects = projects(args, &working_directory)?;
+    let mut baseline = args.baseline.open(&Vec::from_iter(projects.keys()))?;
+
+    let mut all = Report::default();
+    for (root, tree) in &projects {
+        let view = Viewpoint {
+            root,
+            working_directory: &working_directory,
+        };
+        let settings = args
+            .analysis
+            .settings(settings_on_disk(root, view.path(settings::FILE_NAME))?)?;
+        let mut report = analyse(args, tree, &settings, &view, baseline.as_ref())?;
+        report
+            .findings
+            .retain(|finding| !tree.git_ignores(&finding.place.file));
+        report.faults.retain(|fault| !tree.git_ignores(&fault.file));
+        report.skipped.extend(
+            tree.unreadable
+                .iter()
+                .filter(|skipped| !settings.excludes(&skipped.file))
+                .cloned(),
+        );
+        if let Some(baseline) = &mut baseline {
+            let coverage = Coverage {
+                tree,
+                settings: &settings,
+                report: &report,
+            };
+            baseline.compare(root, &coverage, &args.severity);
+        }
+
+        let report = view.report(report);
+        all.findings.extend(report.findings);
+        all.ignored.extend(report.ignored);
+        all.skipped.extend(report.skipped);
+        all.faults.extend(report.faults);
+        all.modules += report.modules;
+    }
+    args.severity.sift(&mut all);
+
+    if let Some(baseline) = baseline.take_if(|it| it.is_being_written) {
+        output::say(&text::skipped(&all.skipped));
+        baseline.write()?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    if args.fixes.diff {
+        output::say(&text::skipped(&all.skipped));
+    } else {
+        args.output.print(&all, args.fixes.command().as_deref())?;
+        if let Some(baseline) = baseline {
+            baseline.tell_of_outdated_entries();
+        }
+    }
+    Ok(args.output.status(&all))
+}
+
+/// The modules that the paths name, by the root of their project.
+fn projects(args: &Args, working_directory: &Path) -> Result<BTreeMap<PathBuf, DiskTree>> {
     let mut projects: BTreeMap<PathBuf, DiskTree> = BTreeMap::new();
     for given in &args.paths {
         let path = paths::real(given)?;
         let tree = projects
-            .entry(paths::project_root(&path, &working_directory))
+            .entry(paths::project_root(&path, working_directory))
             .or_insert_with_key(|root| DiskTree::new(root));
         match path.parent() {
             Some(folder) if !path.is_dir() => {
@@ -68,91 +130,56 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     {
         output::complain(Severity::Warning, "found no Terraform file");
     }
-
-    let mut all = Report::default();
-    for (root, tree) in &projects {
-        let view = Viewpoint {
-            root,
-            working_directory: &working_directory,
-        };
-        let settings = args
-            .analysis
-            .settings(settings_on_disk(root, view.path(settings::FILE_NAME))?)?;
-        let mut report = if args.fix || args.diff {
-            fix(args, tree, &settings, &view)?
-        } else {
-            args.analysis
-                .analyse(&settings, |options| analysis::check(tree, options))?
-        };
-        report
-            .findings
-            .retain(|finding| !tree.git_ignores(&finding.place.file));
-        report.skipped.extend(
-            tree.unreadable
-                .iter()
-                .filter(|skipped| !settings.excludes(&skipped.file))
-                .cloned(),
-        );
-
-        let report = view.report(report);
-        all.findings.extend(report.findings);
-        all.ignored.extend(report.ignored);
-        all.skipped.extend(report.skipped);
-        all.modules += report.modules;
-    }
-
-    if args.diff {
-        output::say(&text::skipped(&all.skipped));
-    } else {
-        args.output
-            .print(&all, (!args.fix).then_some("firstapply check --fix"))?;
-    }
-    Ok(args.output.status(&all))
+    Ok(projects)
 }
 
-/// Writes the fixes or prints them. Returns the findings that the files on disk have afterwards.
-fn fix(args: &Args, tree: &DiskTree, settings: &Settings, view: &Viewpoint) -> Result<Report> {
-    let wanted = |finding: &Finding| {
-        finding
-            .fix
-            .iter()
-            .flat_map(|fix| &fix.edits)
-            .all(|edit| !tree.git_ignores(&edit.file))
+/// Writes or prints any fixes that are asked for. Returns the findings that the files on disk have
+/// afterwards.
+fn analyse(
+    args: &Args,
+    tree: &DiskTree,
+    settings: &Settings,
+    view: &Viewpoint,
+    file: Option<&BaselineFile>,
+) -> Result<Report> {
+    let folder_of = |folder: &str| match file {
+        Some(file) => file.folder_in_file(view.root, folder),
+        None => folder.to_owned(),
     };
-    let mut fixed = args.analysis.analyse(settings, |options| {
-        analysis::fix(None, tree, options, &wanted)
-    })?;
-    for (path, content) in &fixed.files {
-        let shown = view.path(path);
-        if args.diff {
-            output::print(&patch::of_file(&shown, &tree.read(path)?, content))?;
-        } else {
-            fs::write(view.root.join(path), content)
-                .with_context(|| format!("cannot write {shown}"))?;
-        }
+    let baseline = file.map(|file| Baseline {
+        accepted: &file.accepted,
+        folder_of: &folder_of,
+    });
+    if !args.fixes.are_asked_for() {
+        return args.analysis.analyse(settings, |options| {
+            analysis::check(
+                tree,
+                Options {
+                    baseline,
+                    ..options
+                },
+            )
+        });
     }
 
-    if args.diff {
+    let wanted = |finding: &Finding| {
+        let mut edits = finding.fix.iter().flat_map(|fix| &fix.edits);
+        args.severity.admits(finding.severity) && edits.all(|edit| !tree.git_ignores(&edit.file))
+    };
+    let mut fixed = args.analysis.analyse(settings, |options| {
+        analysis::fix(
+            None,
+            tree,
+            Options {
+                baseline,
+                ..options
+            },
+            &wanted,
+        )
+    })?;
+    args.fixes.deliver(&fixed, tree, view)?;
+    if args.fixes.diff {
         fixed.remaining.findings.append(&mut fixed.applied);
-    } else if !fixed.applied.is_empty() {
-        for finding in &fixed.applied {
-            let title = finding.fix.as_ref().map_or("", |fix| &fix.title);
-            let line = format!(
-                "{}:{}: {title} [{}]",
-                view.path(&finding.place.file),
-                finding.place.line,
-                finding.rule
-            );
-            output::say(&format!("{}\n", printable(&line)));
-        }
-        let (findings, files) = (
-            counted(fixed.applied.len(), "finding"),
-            counted(fixed.files.len(), "file"),
-        );
-        output::say(&format!(
-            "{0}Fixed {findings} in {files}.{0:#}\n\n",
-            text::BOLD
-        ));
     }
     Ok(fixed.remaining)
 }

@@ -9,8 +9,8 @@ use super::inventory::{Inventory, read_file, walk};
 use super::paths::relative;
 use crate::finding::{SkipKind, Skipped};
 use crate::terraform::tree::{
-    FileEntry, FileTree, Presence, file_name, folder_of, is_input_file, is_terraform_file, join,
-    marks_module,
+    FileEntry, FileTree, Presence, below, file_name, folder_of, is_input_file, is_terraform_file,
+    join, marks_module,
 };
 
 pub struct DiskTree {
@@ -22,6 +22,8 @@ pub struct DiskTree {
     pub unreadable: Vec<Skipped>,
     /// The paths that the user named.
     given: Vec<PathBuf>,
+    /// Those of them that were searched to any depth.
+    searched: Vec<PathBuf>,
     obeys_gitignore: bool,
     inventory: OnceLock<Inventory>,
 }
@@ -34,6 +36,7 @@ impl DiskTree {
             folders: BTreeMap::new(),
             unreadable: Vec::new(),
             given: Vec::new(),
+            searched: Vec::new(),
             obeys_gitignore: true,
             inventory: OnceLock::new(),
         }
@@ -46,6 +49,7 @@ impl DiskTree {
 
     pub fn add_modules_under(&mut self, top: &Path, obey_gitignore: bool) {
         self.given.push(top.to_owned());
+        self.searched.push(top.to_owned());
         self.obeys_gitignore = obey_gitignore;
         for entry in walk(top, obey_gitignore) {
             match entry {
@@ -78,6 +82,14 @@ impl DiskTree {
                 Ok(_) | Err(_) => {}
             }
         }
+    }
+
+    /// Whether the search for modules would have found one in this folder.
+    pub fn searches(&self, folder: &str) -> bool {
+        let absolute = PathBuf::from(join(&self.root.to_string_lossy(), folder));
+        let is_closed = |it: &Skipped| below(&it.file, folder).is_some();
+        self.searched.iter().any(|top| absolute.starts_with(top))
+            && !self.unreadable.iter().any(is_closed)
     }
 
     fn inventory(&self) -> &Inventory {

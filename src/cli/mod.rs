@@ -1,5 +1,6 @@
 //! The commands. `docs/cli.md` is their manual.
 
+mod baseline;
 mod change;
 mod check;
 mod disk;
@@ -7,7 +8,9 @@ mod disk;
 mod doctor;
 mod environments;
 mod explain;
+mod fixing;
 mod graph;
+mod installed;
 mod inventory;
 mod lsp;
 mod modules;
@@ -18,6 +21,8 @@ mod plan;
 mod review;
 #[cfg(feature = "server")]
 mod serve;
+mod severity;
+mod unseen;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
@@ -33,7 +38,7 @@ const COULD_NOT_RUN: u8 = 2;
 enum Command {
     /// Analyse every module under each path
     Check(check::Args),
-    /// Report what one commit introduces against another, as the App would
+    /// Report what a change introduces, committed or not, as the App would
     Review(review::Args),
     /// Say what a change creates, replaces and destroys in each environment, from the files alone
     Plan(plan::Args),

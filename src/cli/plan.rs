@@ -43,8 +43,8 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let change = args.change.open(&args.analysis)?;
-    let planned = args.analysis.analyse(&change.settings, |options| {
+    let change = args.change.open(&args.analysis, false)?;
+    let planned = change.analyse(&args.analysis, |options| {
         analysis::plan(&change.base, &change.head, options)
     })?;
     match args.format {
@@ -59,5 +59,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             output::print((tables + &skipped).as_bytes())?;
         }
     }
+    change.warn_of_unseen_edits();
     Ok(ExitCode::SUCCESS)
 }

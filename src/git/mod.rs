@@ -14,6 +14,7 @@ pub mod modules;
 mod process;
 mod remote;
 mod repository;
+mod scratch;
 mod staging;
 #[cfg(test)]
 mod testing;
@@ -22,11 +23,13 @@ mod tests;
 mod tree;
 #[cfg(feature = "server")]
 mod version;
+mod working_tree;
 
 pub use cache::{FetchCache, Limits};
 pub use remote::Remote;
 pub use repository::Repository;
 pub use tree::CommitTree;
+pub use working_tree::WorkingTree;
 #[cfg(feature = "server")]
 pub use {diff::Diff, diff::Status, version::version};
 

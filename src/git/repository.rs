@@ -9,8 +9,9 @@ use super::blobs::BlobReader;
 use super::cache::Lease;
 use super::listing::{Entry, Kind, Listing};
 use super::process::Git;
+use super::scratch::Scratch;
 use super::{CommitTree, Error, Remote, Result, fetch, require_object_id};
-use crate::terraform::tree::{FileTree, is_terraform_file};
+use crate::terraform::tree::is_terraform_file;
 
 #[derive(Clone)]
 pub struct Repository {
@@ -27,19 +28,17 @@ struct Shared {
 
 enum Location {
     Checkout(PathBuf),
+    Scratch(Scratch),
     Cache(Lease, Remote),
 }
 
 impl Repository {
-    /// The repository that holds a folder, and the folder's path within it.
-    pub fn containing(folder: &Path) -> Result<(Self, String)> {
-        let prefix = Git::in_checkout(folder)
-            .args(["rev-parse", "--show-prefix"])
-            .text()?;
-        Ok((
-            Self::at(Location::Checkout(folder.to_owned()), HashMap::new()),
-            prefix.trim_end_matches('/').to_owned(),
-        ))
+    pub(super) fn in_checkout(folder: &Path) -> Self {
+        Self::at(Location::Checkout(folder.to_owned()), HashMap::new())
+    }
+
+    pub(super) fn in_scratch(scratch: Scratch) -> Self {
+        Self::at(Location::Scratch(scratch), HashMap::new())
     }
 
     pub(super) fn cached(lease: Lease, remote: &Remote, commits: &[&str]) -> Result<Self> {
@@ -82,11 +81,18 @@ impl Repository {
         })
     }
 
-    /// None if the two share no history, as in a shallow clone.
-    pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
+    /// Between one commit and a merge of the others. None if they share no history, as in a shallow
+    /// clone.
+    pub fn merge_base(&self, one: &str, others: &[&str]) -> Result<Option<String>> {
         self.git()
-            .args(["merge-base", "--end-of-options", one, other])
+            .args(["merge-base", "--end-of-options", one])
+            .args(others)
             .answer()
+    }
+
+    /// The id of the tree with no files, which every repository knows.
+    pub fn empty_tree(&self) -> Result<String> {
+        (self.git().args(["hash-object", "-t", "tree", "--stdin"])).text()
     }
 
     pub fn tree(&self, commit: &str) -> Result<CommitTree> {
@@ -113,18 +119,13 @@ impl Repository {
 
     /// Any one file, such as the settings. None if the commit has no such file inside its tree.
     pub fn read_file(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
-        let tree = CommitTree::new(self.clone(), self.listing(commit)?)?;
-        Ok(tree
-            .file(path)
-            .is_ok()
-            .then(|| tree.read(path))
-            .transpose()?)
+        CommitTree::new(self.clone(), self.listing(commit)?)?.read_file(path)
     }
 
     pub(super) fn lease(&self) -> Option<&Lease> {
         match &self.shared.location {
             Location::Cache(lease, _) => Some(lease),
-            Location::Checkout(_) => None,
+            Location::Checkout(_) | Location::Scratch(_) => None,
         }
     }
 
@@ -197,6 +198,7 @@ impl Repository {
     pub(super) fn git(&self) -> Git {
         match &self.shared.location {
             Location::Checkout(folder) => Git::in_checkout(folder),
+            Location::Scratch(scratch) => scratch.git(),
             Location::Cache(lease, _) => {
                 Git::isolated(lease.folder()).timeout(lease.limits().timeout)
             }

@@ -90,6 +90,14 @@ impl CommitTree {
         Ok(tree)
     }
 
+    /// None if the tree has no such file.
+    pub fn read_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        if self.file(path).is_err() {
+            return Ok(None);
+        }
+        Ok(Some(self.read(path)?))
+    }
+
     /// The path of a file behind any links.
     #[cfg(feature = "server")]
     pub fn real_file(&self, path: &str) -> io::Result<&str> {

@@ -14,6 +14,10 @@ struct Document<'a> {
     ignored: Vec<Finding<'a>>,
     skipped: &'a [Skipped],
     modules: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    baselined: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    below_min_severity: usize,
 }
 
 #[derive(Serialize)]
@@ -93,6 +97,10 @@ impl<'a> From<&'a finding::Place> for Place<'a> {
     }
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 pub fn render(report: &Report) -> String {
     let document = Document {
         version: VERSION,
@@ -100,6 +108,8 @@ pub fn render(report: &Report) -> String {
         ignored: report.ignored.iter().map(Finding::from).collect(),
         skipped: &report.skipped,
         modules: report.modules,
+        baselined: report.baselined(),
+        below_min_severity: report.below_min_severity,
     };
     serde_json::to_string_pretty(&document).expect("it holds only strings and numbers") + "\n"
 }

@@ -258,6 +258,12 @@ fn summary(report: &Report, fix_command: Option<&str>) -> String {
     if !report.ignored.is_empty() {
         text += &format!(" {} ignored by a comment.", report.ignored.len());
     }
+    if report.baselined() > 0 {
+        text += &format!(" {} in the baseline.", report.baselined());
+    }
+    if report.below_min_severity > 0 {
+        text += &format!(" {} below --min-severity.", report.below_min_severity);
+    }
     let fixable = report
         .findings
         .iter()

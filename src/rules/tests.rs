@@ -10,7 +10,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::{RULES, Rule};
-use crate::analysis::testing::Fixed;
+use crate::analysis::Fixed;
 use crate::analysis::{self, Options};
 use crate::finding::{Finding, Place, Severity, apply_edits};
 use crate::settings::Settings;

@@ -1,6 +1,7 @@
 //! Drives the built binary as a user would, with real git.
 
 mod action;
+mod baseline;
 mod check;
 mod environments;
 mod files;
@@ -10,9 +11,12 @@ mod lsp;
 mod modules;
 mod plan;
 mod review;
+mod review_fixes;
 mod settings;
+mod severity;
 #[path = "../../src/git/testing.rs"]
 mod testing;
+mod uncommitted;
 
 use std::fs;
 use std::path::Path;

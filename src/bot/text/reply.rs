@@ -224,7 +224,7 @@ pub fn patch(obstacle: &str, patch: &str) -> String {
         ),
         false => format!(
             "Nothing was committed: {obstacle}. The patch is too long for a comment: run \
-             `firstapply check --fix`, and take any `moved` blocks from `firstapply review`."
+             `firstapply review --fix` in a checkout, with the base branch as `--base`."
         ),
     }
 }

@@ -33,9 +33,7 @@ fn lists_and_reads_files_of_any_name() {
 
     for repository in [
         fixture.fetch(&[&commit]),
-        Repository::containing(&fixture.origin.0.join("a"))
-            .unwrap()
-            .0,
+        Repository::in_checkout(&fixture.origin.0.join("a")),
     ] {
         let tree = repository.tree(&commit).unwrap();
         assert_eq!(tree.module_folders(), ["", "a", "a-b", "a/b"]);
