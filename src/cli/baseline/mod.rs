@@ -49,6 +49,13 @@ pub struct BaselineFile {
 }
 
 impl BaselineArgs {
+    pub fn to_read(baseline: Option<PathBuf>) -> Self {
+        Self {
+            baseline,
+            write_baseline: None,
+        }
+    }
+
     /// `roots` are those of the projects that are checked.
     pub fn open(&self, roots: &[&PathBuf]) -> Result<Option<BaselineFile>> {
         let Some(path) = self.baseline.as_ref().or(self.write_baseline.as_ref()) else {

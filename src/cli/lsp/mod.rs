@@ -4,6 +4,7 @@
 //!
 //! | file | its job |
 //! |---|---|
+//! | `flags` | the command line |
 //! | `documents` | the editor's open buffers, and the way between its URIs and real paths |
 //! | `positions` | the protocol's lines and UTF-16 columns |
 //! | `buffered` | the files on disk with the buffers in their place, and whether they have changed |
@@ -18,6 +19,7 @@ mod buffered;
 mod client;
 mod diagnostics;
 mod documents;
+mod flags;
 mod hover;
 mod positions;
 mod projects;
@@ -33,25 +35,11 @@ use std::{io, thread};
 use anyhow::{Context, Result};
 use lsp_server::Message;
 
-use super::options::AnalysisArgs;
 use super::output;
 use crate::finding::Severity;
+pub use flags::Args;
 use projects::{Analyses, Job};
 use server::Server;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// Changes nothing: the server always uses standard input and output. Some editors pass it
-    #[arg(long)]
-    stdio: bool,
-
-    /// Also analyse what .gitignore names
-    #[arg(long)]
-    no_ignore: bool,
-
-    #[command(flatten)]
-    analysis: AnalysisArgs,
-}
 
 enum Event {
     Received(Message),
@@ -63,7 +51,7 @@ enum Event {
 pub fn run(args: Args) -> Result<ExitCode> {
     let (sender, events) = mpsc::channel();
     let jobs = start_analyser(sender.clone(), move |job| {
-        job.run(|project, documents| project.analyse(documents, &args.analysis, !args.no_ignore))
+        job.run(|project, documents| project.analyse(documents, &args))
     });
     thread::spawn(move || read_messages(&sender));
     let send = |message: Message| message.write(&mut io::stdout().lock());

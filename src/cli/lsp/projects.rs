@@ -15,9 +15,10 @@ use gen_lsp_types::Uri;
 use super::buffered::{BufferedTree, Sources};
 use super::diagnostics::{Diagnostics, Shown, ShownInFile, describe};
 use super::documents::{Document, Documents};
-use crate::analysis;
+use super::flags::Args;
+use crate::analysis::{self, Baseline, Options, Report};
 use crate::cli::disk::DiskTree;
-use crate::cli::options::{AnalysisArgs, SettingsFile};
+use crate::cli::options::SettingsFile;
 use crate::cli::paths::{project_root, relative};
 use crate::settings;
 use crate::terraform::tree::{
@@ -37,7 +38,7 @@ pub struct Project {
 pub struct Analysis {
     files: HashMap<Uri, ShownInFile>,
     sources: Sources,
-    /// Mistakes in the settings, or why there is no result.
+    /// Mistakes in the settings or the baseline, or why there is no result.
     pub warnings: Vec<String>,
     /// All that was skipped in the project.
     pub skipped: Vec<String>,
@@ -128,15 +129,10 @@ impl Project {
         }
     }
 
-    pub fn analyse(
-        &self,
-        open: &OpenFiles,
-        args: &AnalysisArgs,
-        obey_gitignore: bool,
-    ) -> Result<Analysis> {
+    pub fn analyse(&self, open: &OpenFiles, args: &Args) -> Result<Analysis> {
         let unsaved = open.in_project.iter().filter(|it| !it.path.exists());
         let unsaved: HashSet<String> = unsaved.map(|it| relative(&it.path, &self.root)).collect();
-        let disk = self.on_disk(&unsaved, obey_gitignore);
+        let disk = self.on_disk(&unsaved, !args.no_ignore);
         let buffered = BufferedTree::new(&disk, &self.root, open.all);
         let mut tree = Overlay {
             under: Some(&buffered),
@@ -146,8 +142,7 @@ impl Project {
             tree.files.insert(path.clone(), buffered.read(path)?);
         }
 
-        let (settings, warnings) = args.settings_and_warnings(self.settings_file(&tree)?)?;
-        let mut report = args.analyse(&settings, |options| analysis::check(&tree, options))?;
+        let (mut report, warnings) = self.check(&tree, args)?;
 
         let is_ignored = |path: &str| disk.git_ignores(path) && !unsaved.contains(path);
         let modules = disk.module_folders();
@@ -167,6 +162,35 @@ impl Project {
             warnings,
             skipped: report.skipped.iter().map(describe).collect(),
         })
+    }
+
+    /// Also returns the mistakes in the settings and the baseline.
+    fn check(&self, tree: &dyn FileTree, args: &Args) -> Result<(Report, Vec<String>)> {
+        let settings_file = self.settings_file(tree)?;
+        let (settings, mut warnings) = args.analysis.settings_and_warnings(settings_file)?;
+        let file = args.baseline_of(&self.root).unwrap_or_else(|error| {
+            warnings.push(format!("{error:#} (going on without it)"));
+            None
+        });
+        let folder_of = |folder: &str| match &file {
+            Some(file) => file.folder_in_file(&self.root, folder),
+            None => folder.to_owned(),
+        };
+        let baseline = file.as_ref().map(|file| Baseline {
+            accepted: &file.accepted,
+            folder_of: &folder_of,
+        });
+        let mut report = args.analysis.analyse(&settings, |options| {
+            analysis::check(
+                tree,
+                Options {
+                    baseline,
+                    ..options
+                },
+            )
+        })?;
+        args.severity.sift(&mut report);
+        Ok((report, warnings))
     }
 
     fn on_disk(&self, unsaved: &HashSet<String>, obey_gitignore: bool) -> DiskTree {

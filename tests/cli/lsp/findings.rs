@@ -129,6 +129,27 @@ fn the_flags_of_check_apply() {
     assert_eq!(findings("--stdio"), NOTHING);
     assert_eq!(findings("--no-ignore"), [fault_in("a/")]);
     assert_eq!(findings("--no-ignore --skip missing-dependency"), NOTHING);
+    assert_eq!(findings("--no-ignore --min-severity error"), NOTHING);
+}
+
+#[test]
+fn a_baseline_holds_where_the_repository_has_a_sound_one() {
+    let project = faulty(&["new", "old"]);
+    project.checkout.write(&[("old/.firstapply.toml", "")]);
+    let mut editor = Editor::with_flags(&project, "--baseline known");
+    editor.open("new/policy.tf");
+    editor.open("old/policy.tf");
+    assert_eq!(editor.findings(), ["new/", "old/"].map(fault_in));
+
+    project.run("check old --write-baseline known");
+    editor.save("old/policy.tf");
+    assert_eq!(editor.findings(), [fault_in("new/")]);
+    assert_eq!(editor.told("window/showMessage"), NOTHING);
+
+    project.checkout.write(&[("known", "something else")]);
+    editor.save("old/policy.tf");
+    assert_eq!(editor.findings(), ["new/", "old/"].map(fault_in));
+    assert!(editor.told("window/showMessage")[0].contains("it is not a baseline"));
 }
 
 #[test]
