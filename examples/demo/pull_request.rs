@@ -23,7 +23,7 @@ impl Source {
         let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/demo/sample");
         Ok(Self {
             name: "shop".to_owned(),
-            title: "Encrypt the orders database and store receipts".to_owned(),
+            title: "Encrypt the orders database and give checkout a role".to_owned(),
             objects: None,
             base: files_in(&sample.join("base"))?,
             change: files_in(&sample.join("change"))?,
