@@ -9,7 +9,7 @@ use super::masking::without_values;
 use super::patching::{as_fix, as_one_fix};
 use crate::finding::{Finding, Fix, Place, Severity, fingerprint};
 use crate::rules::{Draft, Excuse, FileDraft, FileMark, Lack, Mark, Moment, Need, Needs, Rule};
-use crate::settings::Settings;
+use crate::settings::{Settings, Subject};
 use crate::terraform::program::{ModuleInstance, Node, Program};
 use crate::terraform::syntax::{SourceFile, Span};
 
@@ -130,7 +130,7 @@ impl Placed {
         let finding = &mut self.finding;
         if finding.severity > Severity::Note {
             self.excuse = Some((excuse, finding.severity));
-            let chosen = settings.severity(&finding.rule, Severity::Note);
+            let chosen = settings.severity_of(finding, Severity::Note);
             finding.severity = chosen.unwrap_or(Severity::Note);
         }
     }
@@ -156,7 +156,7 @@ impl Placed {
     }
 }
 
-/// `None` if the settings exclude its file.
+/// `None` if the settings leave it out.
 pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) -> Option<Placed> {
     let marks = [&draft.place].into_iter().chain(&draft.related);
     let mut involved: Vec<Node> = marks.map(|mark| mark.node).collect();
@@ -192,9 +192,10 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
         let identity = addresses.iter().chain([detail]);
         fingerprint(rule.id, &module, identity.map(String::as_str))
     };
+    let subject = Subject::new(&place.file, &addresses);
     let finding = Finding {
         rule: rule.id.to_owned(),
-        severity: settings.severity(rule.id, draft.severity)?,
+        severity: settings.severity(rule.id, subject, draft.severity)?,
         fingerprint: with_detail(&draft.detail),
         former_fingerprints: draft.former_details.iter().map(with_detail).collect(),
         member_fingerprints: Vec::new(),
@@ -248,11 +249,24 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
     Some(placed)
 }
 
-/// `root` is the folder whose analysis found it. `None` if the settings exclude its file.
+/// `root` is the folder whose analysis found it. `None` if the settings leave it out.
 pub fn place_in_files(
     root: &str,
     rule: &Rule,
     draft: FileDraft,
+    settings: &Settings,
+) -> Option<Placed> {
+    let subject = Subject::new(&draft.place.file.path, &draft.addresses);
+    let severity = settings.severity(rule.id, subject, draft.severity)?;
+    place_with_severity(root, rule, draft, severity, settings)
+}
+
+/// As [`place_in_files`], where the settings have already been asked for the severity.
+pub fn place_with_severity(
+    root: &str,
+    rule: &Rule,
+    draft: FileDraft,
+    severity: Severity,
     settings: &Settings,
 ) -> Option<Placed> {
     if settings.excludes(&draft.place.file.path) {
@@ -276,7 +290,7 @@ pub fn place_in_files(
     let related = related.take(MAX_RELATED);
     let finding = Finding {
         rule: rule.id.to_owned(),
-        severity: settings.severity(rule.id, draft.severity)?,
+        severity,
         fingerprint: fingerprint(rule.id, &draft.module, identity.iter().map(String::as_str)),
         former_fingerprints: Vec::new(),
         member_fingerprints: Vec::new(),

@@ -109,7 +109,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         };
         for placed in new.iter_mut().filter(breaks_users) {
             let finding = &mut placed.finding;
-            let raised = options.settings.severity(&finding.rule, Severity::Warning);
+            let raised = options.settings.severity_of(finding, Severity::Warning);
             finding.severity = finding.severity.max(raised.unwrap_or(Severity::Note));
             placed.excuse = None;
         }

@@ -1,13 +1,14 @@
 //! Reads one file over the settings so far, so that a mistake costs only the key that has it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ignore::gitignore::GitignoreBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Mistake, Settings, nearest, rule_named};
+use super::overrides::Override;
+use super::{Mistake, RuleLevel, Settings, nearest, rule_named};
 use crate::catalog::orders::Order;
 use crate::catalog::values::Constraint;
 use crate::environments::Declared;
@@ -18,7 +19,9 @@ const MAX_FILE_BYTES: usize = 256 << 10;
 const MAX_MISTAKES: usize = 20;
 /// Each is compiled when the settings are read, which takes up to some milliseconds.
 const MAX_PATTERNS: usize = 200;
-const KEYS: [&str; 11] = [
+/// Each finding is held against all of them.
+const MAX_OVERRIDES: usize = 200;
+const KEYS: [&str; 12] = [
     "check_only",
     "constraint",
     "dialect",
@@ -29,8 +32,11 @@ const KEYS: [&str; 11] = [
     "ignore_comments",
     "ignore_needs_reason",
     "order",
+    "override",
     "rules",
 ];
+const OVERRIDE_KEYS: [&str; 3] = ["paths", "rules", "types"];
+const NOT_AN_OVERRIDE: &str = "an override is an `[[override]]` table";
 
 type Value<'t> = Spanned<DeValue<'t>>;
 
@@ -54,7 +60,9 @@ pub fn overlay(settings: &mut Settings, name: &str, bytes: &[u8]) -> Vec<Mistake
     }
 
     let text = String::from_utf8_lossy(bytes);
+    let headers = (text.lines().zip(1..)).filter(|(line, _)| line.trim_start().starts_with('['));
     let mut reader = Reader {
+        header_lines: headers.map(|(_, number)| number).collect(),
         line_ends: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
         broken_lines: BTreeSet::new(),
         mistakes: Vec::new(),
@@ -73,6 +81,8 @@ pub fn overlay(settings: &mut Settings, name: &str, bytes: &[u8]) -> Vec<Mistake
 }
 
 struct Reader {
+    /// The lines on which a table starts.
+    header_lines: BTreeSet<u32>,
     line_ends: Vec<usize>,
     /// The lines with a syntax error. What the parser makes of them is a guess, and is not used.
     broken_lines: BTreeSet<u32>,
@@ -120,8 +130,9 @@ impl Reader {
                 "ignore_comments" => self.set(&mut settings.ignore_comments, value),
                 "ignore_needs_reason" => self.set(&mut strictness.ignore_needs_reason, value),
                 "order" => self.add_orders(settings, value),
-                "rules" => self.set_rules(settings, value),
-                unknown => self.note(key.span().start, &no_such_key(unknown)),
+                "override" => self.add_overrides(settings, value),
+                "rules" => self.set_rules(&mut settings.rules, value),
+                unknown => self.note(key.span().start, &no_such_key(unknown, &KEYS)),
             }
         }
     }
@@ -147,9 +158,12 @@ impl Reader {
         }
     }
 
-    fn set_exclude(&mut self, settings: &mut Settings, value: &Value) {
+    /// A list of patterns as in `.gitignore`, without those that have a mistake.
+    fn patterns(&mut self, key: &str, value: &Value) -> Option<Gitignore> {
         let Some(patterns) = value.get_ref().as_array() else {
-            return self.note(value.span().start, "`exclude` must be a list of patterns");
+            let message = format!("`{key}` must be a list of patterns");
+            self.note(value.span().start, &message);
+            return None;
         };
         let mut builder = GitignoreBuilder::new(".");
         builder.allow_unclosed_class(false);
@@ -160,30 +174,106 @@ impl Reader {
             if pattern.starts_with("./") {
                 pattern.remove(0);
             }
-            if let Err(error) = builder.add_line(None, &pattern) {
+            if key == "types" && pattern.contains(['.', '/']) {
+                let message = format!("`{pattern}` is no resource type, such as `aws_s3_*`");
+                self.note(item.span().start, &message);
+            } else if let Err(error) = builder.add_line(None, &pattern) {
                 self.note(item.span().start, &error.to_string());
             }
         }
-        match builder.build() {
-            Ok(matcher) => settings.exclude = Some(matcher),
-            Err(error) => self.note(value.span().start, &error.to_string()),
+        let built = builder.build();
+        if let Err(error) = &built {
+            self.note(value.span().start, &error.to_string());
+        }
+        built.ok()
+    }
+
+    fn set_exclude(&mut self, settings: &mut Settings, value: &Value) {
+        if let Some(patterns) = self.patterns("exclude", value) {
+            settings.exclude = Some(patterns);
         }
     }
 
-    fn set_rules(&mut self, settings: &mut Settings, value: &Value) {
+    fn set_rules(&mut self, levels: &mut BTreeMap<&'static str, RuleLevel>, value: &Value) {
         let Some(rules) = value.get_ref().as_table() else {
-            return self.note(value.span().start, "`rules` must be a table: `[rules]`");
+            let message = "`rules` must be a table: `rules = { missing-moved = \"off\" }`";
+            return self.note(value.span().start, message);
         };
         for (id, level) in rules {
             match rule_named(id.get_ref()) {
                 Ok(rule) => {
                     if let Some(level) = self.read(level) {
-                        settings.rules.insert(rule.id, level);
+                        levels.insert(rule.id, level);
                     }
                 }
                 Err(message) => self.note(id.span().start, &message),
             }
         }
+    }
+
+    fn add_overrides(&mut self, settings: &mut Settings, value: &Value) {
+        let Some(tables) = value.get_ref().as_array() else {
+            return self.note(value.span().start, NOT_AN_OVERRIDE);
+        };
+        for table in tables.iter().take(MAX_OVERRIDES) {
+            settings.overrides.extend(self.one_override(table));
+        }
+        if let Some(further) = tables.get(MAX_OVERRIDES) {
+            let message = format!("a file may have up to {MAX_OVERRIDES} overrides");
+            self.note(further.span().start, &message);
+        }
+    }
+
+    /// Without one of its keys an override would reach further than was meant, so a mistake that
+    /// may have cost it one leaves all of it out.
+    fn one_override(&mut self, value: &Value) -> Option<Override> {
+        let start = value.span().start;
+        let Some(table) = value.get_ref().as_table() else {
+            self.note(start, NOT_AN_OVERRIDE);
+            return None;
+        };
+        let after = self
+            .header_lines
+            .range(self.line(end_of(value)) + 1..)
+            .next();
+        let lines = self.line(start)..after.copied().unwrap_or(u32::MAX);
+        let mut is_sound = self.broken_lines.range(lines).next().is_none();
+
+        let mut read = Override::default();
+        for (key, value) in table {
+            let name: &str = key.get_ref();
+            let patterns = match name {
+                "paths" => &mut read.paths,
+                "types" => &mut read.types,
+                "rules" => {
+                    self.set_rules(&mut read.rules, value);
+                    continue;
+                }
+                _ => {
+                    self.note(key.span().start, &no_such_key(name, &OVERRIDE_KEYS));
+                    is_sound = false;
+                    continue;
+                }
+            };
+            if value.get_ref().as_array().is_some_and(|it| it.is_empty()) {
+                let message = format!("`{name}` is empty, so the override matches nothing");
+                self.note(key.span().start, &message);
+            }
+            *patterns = self.patterns(name, value);
+            is_sound &= patterns.is_some();
+        }
+        if !is_sound {
+            return None;
+        }
+        if read.paths.is_none() && read.types.is_none() {
+            self.note(start, "an override needs `paths`, `types` or both");
+            return None;
+        }
+        if !table.keys().any(|key| key.get_ref() == "rules") {
+            self.note(start, "an override needs `rules`");
+            return None;
+        }
+        Some(read)
     }
 
     fn add_environments(&mut self, settings: &mut Settings, value: &Value) {
@@ -264,8 +354,8 @@ fn end_of(value: &Value) -> usize {
     value.span().end.max(last_part.unwrap_or(0))
 }
 
-fn no_such_key(key: &str) -> String {
-    match nearest(key, KEYS) {
+fn no_such_key(key: &str, known: &[&'static str]) -> String {
+    match nearest(key, known.iter().copied()) {
         Some(meant) => format!("there is no setting `{key}`: did you mean `{meant}`?"),
         None => format!("there is no setting `{key}`"),
     }

@@ -1,17 +1,20 @@
 //! `.firstapply.toml`. `docs/settings.md` is its manual.
 
 mod file;
+mod overrides;
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use ignore::gitignore::Gitignore;
+use overrides::Override;
+pub use overrides::Subject;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::orders::Order;
 use crate::catalog::values::Constraint;
 use crate::environments::Declared;
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::rules::{self, RULES, Rule};
 use crate::terraform::Dialect;
 use crate::terraform::tree::{is_terraform_file, join};
@@ -34,6 +37,8 @@ pub struct Settings {
     pub environments: Vec<Declared>,
     exclude: Option<Gitignore>,
     rules: BTreeMap<&'static str, RuleLevel>,
+    /// The organisation's come first.
+    overrides: Vec<Override>,
 }
 
 /// What blocks a merge, and what it takes to lift a block. The App stores it as JSON, for when
@@ -111,14 +116,15 @@ impl Settings {
         } else {
             join(path, "-")
         };
-        !file.starts_with('/')
-            && !file.starts_with("../")
-            && exclude.matched_path_or_any_parents(file, false).is_ignore()
+        matches_file(exclude, &file)
     }
 
-    /// The severity of a rule's finding, or None where the rule is off.
-    pub fn severity(&self, rule: &str, default: Severity) -> Option<Severity> {
-        match self.rules.get(rule).unwrap_or(&RuleLevel::On) {
+    /// The severity of a rule's finding, or None where the rule is off. The last override that
+    /// matches it decides, or else `[rules]`.
+    pub fn severity(&self, rule: &str, subject: Subject, default: Severity) -> Option<Severity> {
+        let mut overrides = self.overrides.iter().rev();
+        let level = overrides.find_map(|it| it.level(rule, subject));
+        match level.unwrap_or_else(|| self.general_level(rule)) {
             RuleLevel::Off => None,
             RuleLevel::On => Some(default),
             RuleLevel::Note => Some(Severity::Note),
@@ -127,17 +133,43 @@ impl Settings {
         }
     }
 
-    pub fn is_on(&self, rule: &str) -> bool {
-        self.severity(rule, Severity::Note).is_some()
+    /// As [`Self::severity`], for a finding that has its place.
+    pub fn severity_of(&self, finding: &Finding, default: Severity) -> Option<Severity> {
+        let subject = Subject::new(&finding.place.file, &finding.addresses);
+        self.severity(&finding.rule, subject, default)
     }
 
-    /// A rule that is on already keeps its severity.
+    /// Whether it is on anywhere, and so has to run.
+    pub fn is_on(&self, rule: &str) -> bool {
+        let mut levels = self.overrides.iter().filter_map(|it| it.rules.get(rule));
+        self.general_level(rule) != RuleLevel::Off || levels.any(|it| *it != RuleLevel::Off)
+    }
+
+    /// Turns a rule on or off everywhere. Where it is on already, it keeps its severity.
     pub fn switch(&mut self, rule: &Rule, on: bool) {
-        if on != self.is_on(rule.id) {
-            self.rules
-                .insert(rule.id, if on { RuleLevel::On } else { RuleLevel::Off });
+        let overrides = self.overrides.iter_mut().map(|it| &mut it.rules);
+        for levels in overrides.chain([&mut self.rules]) {
+            if !on || levels.get(rule.id) == Some(&RuleLevel::Off) {
+                levels.remove(rule.id);
+            }
+        }
+        if !on {
+            self.rules.insert(rule.id, RuleLevel::Off);
         }
     }
+
+    fn general_level(&self, rule: &str) -> RuleLevel {
+        self.rules.get(rule).copied().unwrap_or(RuleLevel::On)
+    }
+}
+
+/// No pattern matches what lies outside the project.
+fn matches_file(patterns: &Gitignore, file: &str) -> bool {
+    !file.starts_with('/')
+        && !file.starts_with("../")
+        && patterns
+            .matched_path_or_any_parents(file, false)
+            .is_ignore()
 }
 
 #[cfg(feature = "server")]
@@ -204,16 +236,17 @@ mod tests {
                 && !settings.check_only
         );
         assert!(!settings.excludes("a/main.tf") && settings.excludes("b/main.tf"));
+        let subject = Subject::new("main.tf", &[]);
         assert_eq!(
-            settings.severity("nested-splat", Severity::Error),
+            settings.severity("nested-splat", subject, Severity::Error),
             Some(Severity::Error)
         );
         assert_eq!(
-            settings.severity("unguarded-index", Severity::Error),
+            settings.severity("unguarded-index", subject, Severity::Error),
             Some(Severity::Note)
         );
         assert_eq!(
-            settings.severity("missing-dependency", Severity::Error),
+            settings.severity("missing-dependency", subject, Severity::Error),
             None
         );
     }

@@ -61,6 +61,21 @@ fn excluded_paths_are_neither_reviewed_nor_complained_of() {
 }
 
 #[test]
+fn an_override_of_the_organisation_holds_in_the_analysis() {
+    let stage = Stage::start();
+    let off = "[[override]]\npaths = [\"sandbox/**\"]\ntypes = [\"google_*\"]\n\
+               rules = { missing-dependency = \"off\" }\n";
+    stage.repo(".github", [(FILE, off)]);
+    let faulty = format!("{BASE}{}", binding("readers"));
+    let repo = stage.sound_repo("infra");
+    let pull = repo.open_pull([("sandbox/main.tf", faulty.as_str())]);
+    assert_eq!(stage.verdict(&pull).conclusion, "success");
+
+    pull.push([("live/main.tf", faulty)]);
+    stage.assert_reviewed_once(&pull);
+}
+
+#[test]
 fn check_only_mode_fills_the_check_and_posts_no_comment() {
     let stage = Stage::start();
     stage.repo(".github", [(FILE, "check_only = true\n")]);

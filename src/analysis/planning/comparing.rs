@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Planner;
 use super::deployments::{Deployment, Given, Stand};
 use super::existing::Answer;
+use super::grading::severity_of;
 use super::inputs::{self, OtherSide};
 use super::tools::{self, tool_of};
 use crate::analysis::analyser::opaque_module;
@@ -192,7 +193,8 @@ impl<'a> Planner<'a> {
             };
             let settings = self.head.options.settings;
             compared.answers = Some(questions.answer(&scene));
-            compared.sightings = planned::check(&scene, |rule| settings.is_on(rule.id));
+            let is_wanted = |it: &planned::Sighting| severity_of(it, settings).is_some();
+            compared.sightings = planned::check(&scene, |rule| settings.is_on(rule.id), is_wanted);
             if settings.is_on(planned::missing_moved::RULE.id) {
                 compared.traffic = Traffic::of(&scene);
             }

@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comparing::Compared;
 use super::deployments::Deployment;
+use super::grading::severity_of;
 use crate::analysis::analyser::Analyser;
 use crate::analysis::containment::contained;
 use crate::analysis::grouping::join_sweeps;
-use crate::analysis::placing::{MAX_RELATED, Placed, SharedCause, place_in_files};
+use crate::analysis::placing::{MAX_RELATED, Placed, SharedCause, place_with_severity};
 use crate::finding::Severity;
 use crate::rules::planned::missing_moved::{self, handovers};
 use crate::rules::planned::{IN_ORDER, Sighting, forced_replacement};
@@ -31,6 +32,8 @@ pub struct Fault {
 /// A sighting, with all that have been joined to it.
 struct Seen {
     lead: Sighting,
+    /// What the settings make of the lead.
+    severity: Severity,
     root: String,
     losses: Vec<(DeploymentKey, Address)>,
     /// The further blocks of the lead's module that it is about.
@@ -49,6 +52,9 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
     for (position, handover) in
         contained("", || Ok(handovers::sightings(traffic, &budget))).unwrap_or_default()
     {
+        if severity_of(&handover, settings).is_none() {
+            continue;
+        }
         let is_explained = |other: &Sighting| {
             other
                 .losses
@@ -63,8 +69,9 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
         let wanted = sightings
             .into_iter()
             .filter(|it| !settings.excludes(&it.draft.place.file.path));
-        all.extend(wanted.map(|lead| {
-            Seen {
+        all.extend(wanted.filter_map(|lead| {
+            Some(Seen {
+                severity: severity_of(&lead, settings)?,
                 losses: lead
                     .losses
                     .iter()
@@ -74,7 +81,7 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
                 addresses: Vec::new(),
                 others: BTreeMap::new(),
                 lead,
-            }
+            })
         }));
     }
     let by_fingerprint = |it: &Sighting| {
@@ -96,13 +103,14 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
     let place = |seen: Seen| {
         let Seen {
             mut lead,
+            severity,
             root,
             losses,
             addresses,
             others,
         } = seen;
         lead.draft.why += &also_lost(&others);
-        let mut placed = place_in_files(&root, lead.rule, lead.draft, settings)?;
+        let mut placed = place_with_severity(&root, lead.rule, lead.draft, severity, settings)?;
         placed.finding.chain = lead.chain;
         placed.finding.addresses.extend(addresses);
         Some(Fault { placed, losses })
@@ -137,10 +145,10 @@ fn line_of(mark: &FileMark) -> (String, u32) {
 
 /// The gravest of each group speaks for it.
 fn joined<K: Eq + Hash>(mut all: Vec<Seen>, key: impl Fn(&Sighting) -> K) -> Vec<Seen> {
-    all.sort_by_key(|Seen { lead, .. }| {
+    all.sort_by_key(|Seen { lead, severity, .. }| {
         let order = IN_ORDER.iter().position(|rule| rule.id == lead.rule.id);
         (
-            Reverse(lead.draft.severity),
+            Reverse((*severity, lead.draft.severity)),
             order.unwrap_or(IN_ORDER.len()),
         )
     });
@@ -159,10 +167,11 @@ fn as_one(mut group: Vec<Seen>) -> Seen {
     let has_fix =
         !draft.patches.is_empty() && group.iter().all(|it| !it.lead.draft.patches.is_empty());
     let named = FxHashSet::from_iter(one.lead.losses.iter().map(|loss| loss.shown.clone()));
-    let is_note = draft.severity == Severity::Note;
+    let is_note = draft.severity.min(one.severity) == Severity::Note;
     let own_environments = draft.environments.clone();
     for Seen {
         lead: other,
+        severity,
         losses,
         others,
         ..
@@ -172,7 +181,7 @@ fn as_one(mut group: Vec<Seen>) -> Seen {
             one.addresses.extend(other.draft.addresses);
         }
         // A note adds nothing that a comment has to say.
-        if other.draft.severity > Severity::Note || is_note {
+        if other.draft.severity.min(severity) > Severity::Note || is_note {
             let is_same_rule = other.rule.id == one.lead.rule.id;
             let environments = other.draft.environments;
             let is_elsewhere = environments.iter().any(|it| !own_environments.contains(it));

@@ -7,6 +7,7 @@
 //! | `inputs` | what the variables are on each side |
 //! | `comparing` | the plan of one deployment, and what the rules see in it |
 //! | `existing` | which faults of the other rules this apply meets |
+//! | `grading` | what the settings make of a sighting |
 //! | `gathering` | one finding for each cause |
 //! | `proving` | whether a fix keeps its objects, and harms no others |
 
@@ -14,6 +15,7 @@ mod comparing;
 mod deployments;
 mod existing;
 mod gathering;
+mod grading;
 mod inputs;
 mod proving;
 #[cfg(test)]

@@ -68,7 +68,7 @@ impl<'a> Seen<'a> {
 
     /// Whether it would be gone even if nobody had mended it.
     pub fn leaves_out(&self, finding: &Finding) -> bool {
-        !self.settings.is_on(&finding.rule)
+        (self.settings.severity_of(finding, finding.severity)).is_none()
             || self.settings.excludes(&finding.place.file)
             || !self.has_module_of(finding)
             || self.is_part_of_another(finding)

@@ -30,14 +30,20 @@ pub static IN_ORDER: [&Rule; 5] = [
     &destroys_data::RULE,
 ];
 
-/// What the wanted rules see. No object is reported twice, unless the later rule is the graver.
-pub fn check(scene: &Scene, is_on: impl Fn(&Rule) -> bool) -> Vec<Sighting> {
+/// What is wanted of what the rules see. No object is reported twice, unless the later rule is the
+/// graver.
+pub fn check(
+    scene: &Scene,
+    is_on: impl Fn(&Rule) -> bool,
+    is_wanted: impl Fn(&Sighting) -> bool,
+) -> Vec<Sighting> {
     let (mut all, mut reported) = (Vec::new(), FxHashMap::default());
     for rule in IN_ORDER.into_iter().filter(|rule| is_on(rule)) {
         let Check::Plan(check) = rule.check else {
             continue;
         };
         let mut sightings = check(scene);
+        sightings.retain(&is_wanted);
         sightings.retain(|sighting| {
             let is_new =
                 |loss: &Loss| reported.get(&loss.identity) < Some(&sighting.draft.severity);
