@@ -10,9 +10,10 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::inventory::read_file;
+use super::paths;
 use crate::analysis::Report;
-use crate::finding::Severity;
-use crate::report::{actions, json, printable, sarif, text};
+use crate::finding::{Severity, SkipKind};
+use crate::report::{actions, gitlab, json, line, printable, sarif, summary, text};
 use crate::settings::FailOn;
 
 /// Quicker work shows no progress.
@@ -43,6 +44,12 @@ enum Format {
     Sarif,
     /// Annotations for GitHub Actions
     Github,
+    /// A Code Quality report for GitLab
+    Gitlab,
+    /// For a job's summary, or a note on a merge request
+    Markdown,
+    /// One line a finding, for editors and problem matchers
+    Line,
 }
 
 impl OutputArgs {
@@ -52,6 +59,17 @@ impl OutputArgs {
             Format::Json => print(json::render(report).as_bytes()),
             Format::Sarif => print(sarif::render(report, &line_end).as_bytes()),
             Format::Github => print(actions::render(report).as_bytes()),
+            Format::Gitlab => {
+                let working_directory = paths::working_directory()?;
+                let in_repository = |path: &str| paths::in_repository(path, &working_directory);
+                tell_of_opaque_modules(report);
+                print(gitlab::render(report, &in_repository).as_bytes())
+            }
+            Format::Markdown => print(summary::render(report).as_bytes()),
+            Format::Line => {
+                tell_of_opaque_modules(report);
+                print(line::render(report).as_bytes())
+            }
         }
     }
 
@@ -64,6 +82,13 @@ impl OutputArgs {
         )
         .into()
     }
+}
+
+/// For the formats in which each entry needs a file, which a module's source is not.
+fn tell_of_opaque_modules(report: &Report) {
+    let mut opaque = report.skipped.clone();
+    opaque.retain(|skipped| skipped.kind == SkipKind::OpaqueModule);
+    say(&text::skipped(&opaque));
 }
 
 fn line_end(file: &str) -> &'static str {

@@ -63,6 +63,20 @@ pub fn relative(path: &Path, from: &Path) -> String {
         .into_owned()
 }
 
+/// A path of the user's, from the top of its repository. GitLab's own word for where that is comes
+/// first, since a submodule has a `.git` too and a job may have none.
+pub fn in_repository(path: &str, working_directory: &Path) -> String {
+    let absolute = PathBuf::from(join(&working_directory.to_string_lossy(), path));
+    let of_job = std::env::var_os("CI_PROJECT_DIR").and_then(|it| real(Path::new(&it)).ok());
+    let of_job = of_job.as_deref().filter(|top| absolute.starts_with(top));
+    let of_git = || absolute.ancestors().find(|it| it.join(".git").exists());
+    let view = Viewpoint {
+        root: working_directory,
+        working_directory: of_job.or_else(of_git).unwrap_or(working_directory),
+    };
+    view.path(path)
+}
+
 pub struct Viewpoint<'a> {
     pub root: &'a Path,
     pub working_directory: &'a Path,

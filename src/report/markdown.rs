@@ -2,7 +2,7 @@
 //! fence.
 
 use super::{patch, printable};
-use crate::finding::{Edit, Fix};
+use crate::finding::{Edit, Fix, Severity};
 
 /// GitHub finds mentions and references after rendering, so no escape stops them. A space without
 /// width does.
@@ -118,6 +118,31 @@ pub fn suggestion(edit: &Edit) -> String {
 
 pub fn fix_diff(fix: &Fix) -> String {
     fence("diff", &patch::of_fix(fix))
+}
+
+/// Joins as many whole parts as fit in `limit` bytes. `rest` says where the others are, given their
+/// number.
+pub fn fit(
+    parts: impl IntoIterator<Item = String>,
+    limit: usize,
+    rest: impl FnOnce(usize) -> String,
+) -> String {
+    let (mut joined, mut parts) = (String::new(), parts.into_iter());
+    while let Some(part) = parts.next() {
+        if joined.len() + part.len() > limit {
+            return format!("{joined}\n{}\n", rest(1 + parts.count()));
+        }
+        joined += &part;
+    }
+    joined
+}
+
+pub fn label(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "Error",
+        Severity::Warning => "Warning",
+        Severity::Note => "Note",
+    }
 }
 
 fn backticks_beyond(text: &str, at_least: usize) -> String {

@@ -3,16 +3,22 @@
 
 pub mod actions;
 pub mod environments;
+pub mod gitlab;
 pub mod graph;
 pub mod json;
+pub mod line;
 pub mod markdown;
 pub mod patch;
 pub mod plan;
 pub mod sarif;
+pub mod summary;
 pub mod text;
 
-use crate::finding::{Finding, Skipped};
+use crate::finding::{Finding, Severity, SkipKind, Skipped};
 use crate::rules::listed;
+
+/// It stands in place of a rule's id, in the formats that can list a skip only as a finding.
+const SKIPPED: &str = "skipped";
 
 /// One line, with nothing in it that moves a cursor or turns the direction of writing.
 pub fn printable(text: &str) -> String {
@@ -58,6 +64,18 @@ pub fn story(finding: &Finding) -> String {
         .join(" ")
         .trim()
         .to_owned()
+}
+
+/// The skips of files and folders. A called module that could not be had has only its source.
+fn with_a_place(all: &[Skipped]) -> impl Iterator<Item = &Skipped> {
+    all.iter().filter(|it| it.kind != SkipKind::OpaqueModule)
+}
+
+fn severity_of_skip(skipped: &Skipped) -> Severity {
+    match skipped.kind {
+        SkipKind::Unreadable => Severity::Warning,
+        SkipKind::OpaqueModule | SkipKind::UnknownValues => Severity::Note,
+    }
 }
 
 pub fn location(skipped: &Skipped) -> String {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{location, printable, story};
+use super::{location, printable, severity_of_skip, story};
 use crate::analysis::Report;
-use crate::finding::{Edit, Finding, Fix, Place, SkipKind, Skipped};
+use crate::finding::{Edit, Finding, Fix, Place, Skipped};
 use crate::rules::{RULES, Rule};
 
 const SCHEMA: &str =
@@ -104,11 +104,7 @@ fn replacement(edit: &Edit, line_end: &str) -> Value {
 }
 
 fn notification(skipped: &Skipped) -> Value {
-    let level = if skipped.kind == SkipKind::Unreadable {
-        "warning"
-    } else {
-        "note"
-    };
+    let level = severity_of_skip(skipped);
     json!({ "level": level, "message": message(&format!("Skipped {}: {}", location(skipped), skipped.reason)) })
 }
 

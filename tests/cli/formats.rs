@@ -1,5 +1,6 @@
 use std::process::Stdio;
 
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde_json::json;
 
 use crate::{Project, Run, SAMPLE, faulty, text};
@@ -133,49 +134,129 @@ fn a_file_name_cannot_forge_a_workflow_command() {
     );
 }
 
-#[test]
-fn a_graph_marks_the_missing_edge() {
+/// Beside the fault of `iam`, a file that cannot be parsed and a module that cannot be had.
+fn with_skips() -> Project {
     let project = faulty(&["iam"]);
-    project.checkout.write(&[(
-        "iam/z.tf",
-        "resource \"terraform_data\" \"z\" {\n  input = aws_iam_role.app.arn\n}\n",
-    )]);
+    project.checkout.write(&[
+        ("broken/main.tf", "\n{"),
+        (
+            "iam/vpc.tf",
+            "module \"a\" {\n  source = \"a/vpc/aws\"\n}\n",
+        ),
+    ]);
+    project
+}
 
-    let graph = project.run("graph iam --format json").json();
-    let nodes: Vec<&str> = graph["nodes"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(text)
-        .collect();
+#[test]
+fn gitlab_gets_its_fields_and_paths_from_the_top_of_the_repository() {
+    let project = with_skips();
+    let finding = &project.run("check --format json").json()["findings"][0];
+    let mut command = project.command("check .. --format gitlab");
+    let run = Run::of(command.current_dir(project.root().join("iam")));
+    let entries = run.json();
+    let [fault, skip] = &entries.as_array().unwrap()[..] else {
+        panic!("{run:?}")
+    };
+    let at = |path| json!({ "path": path, "lines": { "begin": 2, "end": 2 } });
+    assert_eq!(fault["location"], at("iam/policy.tf"));
+    assert_eq!(fault["check_name"], "missing-dependency");
+    assert_eq!(fault["severity"], "major");
+    assert_eq!(fault["fingerprint"], finding["fingerprint"]);
+    assert!(text(&fault["description"]).starts_with(text(&finding["message"])));
+    assert_eq!(skip["location"], at("broken/main.tf"));
+    assert_eq!(skip["check_name"], "skipped");
+    assert!(run.status == 1 && run.stderr.contains("a/vpc/aws"));
+
+    let as_submodule = Run::of(command.env("CI_PROJECT_DIR", project.home.path())).json();
+    assert_eq!(as_submodule[0]["location"], at("project/iam/policy.tf"));
+}
+
+#[test]
+fn gitlab_never_gets_a_fingerprint_twice() {
+    let project = faulty(&["a", "b"]);
+    let settings = [("a/.firstapply.toml", ""), ("b/.firstapply.toml", "")];
+    project.checkout.write(&settings);
+    let entries = project.run("check a b --format gitlab").json();
+    assert_eq!(entries[1]["location"]["path"], "b/policy.tf");
+    assert_ne!(entries[0]["fingerprint"], entries[1]["fingerprint"]);
+}
+
+#[test]
+fn a_line_has_the_place_the_severity_and_the_rule() {
+    let project = with_skips();
+    let finding = &project.run("check --format json").json()["findings"][0];
+    let run = project.run("check --format line");
+    let [fault, skip] = run.stdout.lines().collect::<Vec<_>>()[..] else {
+        panic!("{run:?}")
+    };
+    let message = text(&finding["message"]);
     assert_eq!(
-        graph["edges"],
-        json!([["terraform_data.z", "aws_iam_role.app"]])
+        fault,
+        format!("iam/policy.tf:2:12: warning: {message} [missing-dependency]")
     );
-    assert_eq!(
-        graph["missing"],
-        json!([["aws_iam_role_policy.app", "aws_iam_role.app"]])
-    );
+    assert!(skip.starts_with("broken/main.tf:2:1: warning: ") && skip.ends_with(" [skipped]"));
+    assert!(run.stderr.contains("a/vpc/aws"), "{run:?}");
+}
 
-    let number = |address| nodes.iter().position(|node| *node == address).unwrap();
-    let arrow = format!(
-        "n{} -. missing .-> n{}\n  linkStyle 1 ",
-        number("aws_iam_role.app"),
-        number("aws_iam_role_policy.app")
-    );
-    assert!(project.run("graph iam").stdout.contains(&arrow));
-    assert!(
-        project
-            .run("graph iam --format dot")
-            .stdout
-            .contains("\"aws_iam_role.app\" -> \"aws_iam_role_policy.app\" [label=\"missing\"")
-    );
+#[test]
+fn a_file_name_cannot_break_a_line() {
+    let project = faulty(&["a\n\r\x1b[2J\u{85}\u{2028}b"]);
+    let shown = project.run("check --format line").stdout;
+    let line = shown.strip_suffix('\n').unwrap();
+    assert!(!line.contains(char::is_control) && !line.contains('\u{2028}'));
+}
 
-    project.checkout.write(&[("iam/z.tf", "{")]);
-    let broken = project.run("graph iam");
-    assert!(
-        broken.status == 2 && broken.stderr.contains("iam/z.tf:1"),
-        "{broken:?}"
-    );
-    assert_eq!(project.run("graph").status, 2);
+#[test]
+fn markdown_has_the_finding_its_fix_and_the_skips() {
+    let shown = with_skips().run("check --format markdown").stdout;
+    for part in [
+        "### firstapply: 1 warning in 1 module, 2 skipped\n",
+        "**Warning** at `iam/policy.tf:2`: ",
+        "- `iam/role.tf:2`: ",
+        "```diff\n",
+        "\n+  role   = aws_iam_role.app.",
+        "- `broken/main.tf:2`: ",
+        "- `a/vpc/aws`: ",
+    ] {
+        assert!(shown.contains(part), "{part:?} is not in:\n{shown}");
+    }
+}
+
+#[test]
+fn users_text_makes_no_markup() {
+    let project = faulty(&["a`\n```\n<img src=x> [b](c) @team\n/close"]);
+    project.checkout.write(&[("<b>`\n@team/main.tf", "{")]);
+    let shown = project.run("check --format markdown").stdout;
+    let mut is_in_fence = false;
+    for event in Parser::new(&shown) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => is_in_fence = true,
+            Event::End(TagEnd::CodeBlock) => is_in_fence = false,
+            Event::Text(words) if !is_in_fence => {
+                assert!(!words.contains("@team") && !words.contains("/close"));
+            }
+            Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Link { .. }) => {
+                panic!("{event:?} in:\n{shown}")
+            }
+            _ => {}
+        }
+    }
+    assert!(shown.contains("<img src=x>") && shown.contains("<b>"));
+}
+
+#[test]
+fn a_review_has_the_same_formats() {
+    let project = Project::with(&[]);
+    project.checkout.commit(&[("role.tf", crate::ROLE)]);
+    project.checkout.commit(&[("policy.tf", crate::POLICY)]);
+    for (format, empty) in [
+        ("gitlab", "[]\n"),
+        ("line", ""),
+        ("markdown", "### firstapply: no findings in 0 modules\n"),
+    ] {
+        let review = |base| project.run(&format!("review --base {base} --format {format}"));
+        let (faulty, sound) = (review("HEAD~1"), review("HEAD"));
+        assert!(faulty.status == 1 && faulty.stdout.contains("missing-dependency"));
+        assert_eq!((sound.status, sound.stdout.as_str()), (0, empty));
+    }
 }

@@ -9,7 +9,7 @@ pub mod reply;
 use std::borrow::Cow;
 
 use crate::finding::{Finding, Place, Severity};
-use crate::report::markdown::{code, prose, text};
+use crate::report::markdown::{code, fit, label, prose, text};
 use crate::store::Happening;
 
 /// GitHub takes 65,535 bytes. The rest is room for a closing line.
@@ -27,23 +27,6 @@ fn clip(plain: &str, limit: usize) -> Cow<'_, str> {
 
 fn sentence(plain: &str) -> String {
     prose(&clip(plain, MAX_SENTENCE))
-}
-
-/// Joins as many whole parts as fit in `limit` bytes. `rest` says where the others are, given their
-/// number.
-fn fit(
-    parts: impl IntoIterator<Item = String>,
-    limit: usize,
-    rest: impl FnOnce(usize) -> String,
-) -> String {
-    let (mut joined, mut parts) = (String::new(), parts.into_iter());
-    while let Some(part) = parts.next() {
-        if joined.len() + part.len() > limit {
-            return format!("{joined}\n{}\n", rest(1 + parts.count()));
-        }
-        joined += &part;
-    }
-    joined
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -64,14 +47,6 @@ fn faults<'a>(findings: impl Iterator<Item = &'a Finding> + Clone) -> Option<Str
         .map(|(count, of)| counted(*count, of.as_str()))
         .collect();
     (!counts.is_empty()).then(|| counts.join(" and "))
-}
-
-fn label(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Error => "Error",
-        Severity::Warning => "Warning",
-        Severity::Note => "Note",
-    }
 }
 
 fn location(place: &Place) -> String {
