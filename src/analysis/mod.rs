@@ -42,7 +42,7 @@ use analyser::Analyser;
 pub use analyser::Completeness;
 pub use baseline::{Baseline, Fault};
 pub use breaking::BreakingChange;
-pub use drawing::{OrderGraph, OrderNode, graph};
+pub use drawing::{Focus, OrderGraph, Unmatched, graph, without_keys};
 pub use fixing::{Fixed, fix, fix_reported};
 pub use planning::{Planned, plan};
 pub use reach::{reads_any, users_of};

@@ -2,6 +2,7 @@
 
 use pulldown_cmark::{Event, Parser, Tag};
 
+use crate::analysis::without_keys;
 use crate::rules::RULES;
 
 const PREFIX: &str = "/firstapply";
@@ -9,6 +10,7 @@ const NAMES: [&str; 10] = [
     "review", "ignore", "unignore", "explain", "plan", "graph", "fix", "pause", "resume", "help",
 ];
 const MAX_PER_COMMENT: usize = 20;
+const MARKS: [char; 5] = ['`', '.', ',', ':', '!'];
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
@@ -27,7 +29,10 @@ pub enum Command {
         rule: Option<&'static str>,
     },
     Plan,
-    Graph,
+    /// With no address, it is about the changed resources.
+    Graph {
+        address: Option<String>,
+    },
     Fix,
     Pause,
     Resume,
@@ -53,7 +58,11 @@ impl Command {
     pub fn needs_write_access(&self) -> bool {
         !matches!(
             self,
-            Self::Review { .. } | Self::Explain { .. } | Self::Plan | Self::Graph | Self::Help
+            Self::Review { .. }
+                | Self::Explain { .. }
+                | Self::Plan
+                | Self::Graph { .. }
+                | Self::Help
         )
     }
 }
@@ -141,7 +150,9 @@ pub fn parse(line: &str, in_thread: bool) -> Result<Command, Mistake> {
             rule: Some(rule_named(named)?),
         },
         ("plan", _) => Command::Plan,
-        ("graph", _) => Command::Graph,
+        ("graph", _) => Command::Graph {
+            address: address_in(rest),
+        },
         // "/firstapply fix did not work" must not commit.
         ("fix", "" | "please") => Command::Fix,
         ("pause", _) => Command::Pause,
@@ -158,7 +169,15 @@ fn split_word(text: &str) -> (&str, &str) {
 
 /// A word without its case, and without the marks that people put around it.
 fn plain(word: &str) -> String {
-    word.trim_matches(['`', '.', ',', ':', '!']).to_lowercase()
+    word.trim_matches(MARKS).to_lowercase()
+}
+
+/// The first word, if it has a dot as every address does. "please" has none.
+fn address_in(words: &str) -> Option<String> {
+    let words = without_keys(words);
+    let word = split_word(&words).0.trim_matches(MARKS);
+    let word = word.trim_matches(['"', '\'']);
+    word.contains('.').then(|| word.to_owned())
 }
 
 fn rule_named(typed: &str) -> Result<&'static str, Mistake> {
@@ -251,6 +270,19 @@ mod tests {
                 command: "unignore"
             })
         );
+    }
+
+    #[test]
+    fn a_graph_may_have_an_address() {
+        for (words, address) in [
+            ("", None),
+            ("please.", None),
+            ("`module.DB[\"a b\"].x.y[0]`, please", Some("module.DB.x.y")),
+        ] {
+            let address = address.map(str::to_owned);
+            let command = parse(&format!("/firstapply graph {words}"), false);
+            assert_eq!(command, Ok(Command::Graph { address }));
+        }
     }
 
     #[test]

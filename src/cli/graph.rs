@@ -9,7 +9,7 @@ use super::disk::DiskTree;
 use super::options::{AnalysisArgs, settings_on_disk};
 use super::output;
 use super::paths::{self, Viewpoint};
-use crate::analysis::{self, Report};
+use crate::analysis::{self, Focus, Report};
 use crate::report::{graph, text};
 use crate::settings;
 use crate::terraform::tree::FileTree;
@@ -19,6 +19,14 @@ pub struct Args {
     /// The module's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
+
+    /// Draw only this resource, data source or module, and its neighbours. May be repeated
+    #[arg(long, value_name = "ADDRESS")]
+    focus: Vec<String>,
+
+    /// How many steps before and after the focus to draw
+    #[arg(long, value_name = "STEPS", default_value_t = 1, requires = "focus")]
+    depth: u32,
 
     /// How to write the graph
     #[arg(long, value_enum, default_value_t)]
@@ -68,8 +76,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         output::say(&text::skipped(&skipped));
         skipped
     };
+    let focus = Focus::Addresses {
+        addresses: &args.focus,
+        depth: args.depth,
+    };
     let order = match args.analysis.analyse(&settings, |options| {
-        analysis::graph(&tree, &folder, options)
+        analysis::graph(&tree, &folder, focus, options)
     })? {
         Ok(order) => analysis::OrderGraph {
             skipped: tell(order.skipped),
@@ -80,6 +92,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             bail!("cannot draw {}", args.dir.display());
         }
     };
+    if let Some(unmatched) = order.unmatched.first() {
+        bail!(graph::why_unmatched(unmatched));
+    }
     let render = match args.format {
         Format::Mermaid => graph::mermaid,
         Format::Dot => graph::dot,

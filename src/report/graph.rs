@@ -6,17 +6,12 @@ use std::collections::HashMap;
 use serde_json::json;
 
 use super::printable;
-use crate::analysis::OrderGraph;
+use crate::analysis::{OrderGraph, Unmatched};
 
 const MISSING_COLOUR: &str = "#d1242f";
 
 pub fn mermaid(graph: &OrderGraph) -> String {
-    let numbers: HashMap<&str, usize> = graph
-        .nodes
-        .iter()
-        .map(|node| node.address.as_str())
-        .zip(0..)
-        .collect();
+    let numbers: HashMap<&str, usize> = graph.nodes.iter().map(String::as_str).zip(0..).collect();
     let arrows = |edges: &[(String, String)], arrow: &str| -> Vec<String> {
         let line = |(dependent, prerequisite): &(String, String)| {
             Some(format!(
@@ -42,7 +37,7 @@ pub fn mermaid(graph: &OrderGraph) -> String {
             .nodes
             .iter()
             .zip(0..)
-            .map(|(node, number)| format!("  n{number}[\"{}\"]", entities(&node.address))),
+            .map(|(node, number)| format!("  n{number}[\"{}\"]", entities(node))),
     );
     lines.extend(present.into_iter().chain(missing));
     if !red.is_empty() {
@@ -75,7 +70,7 @@ pub fn dot(graph: &OrderGraph) -> String {
         graph
             .nodes
             .iter()
-            .map(|node| format!("  {};\n", quoted(&node.address))),
+            .map(|node| format!("  {};\n", quoted(node))),
     );
     dot.extend(
         graph
@@ -93,56 +88,23 @@ pub fn dot(graph: &OrderGraph) -> String {
 }
 
 pub fn json(graph: &OrderGraph) -> String {
-    let nodes: Vec<&str> = graph
-        .nodes
-        .iter()
-        .map(|node| node.address.as_str())
-        .collect();
     format!(
         "{:#}\n",
-        json!({ "nodes": nodes, "edges": graph.edges, "missing": graph.missing, "skipped": graph.skipped })
+        json!({ "nodes": graph.nodes, "edges": graph.edges, "missing": graph.missing, "skipped": graph.skipped })
     )
 }
 
-/// The chosen nodes, and their neighbours.
-#[cfg(feature = "server")]
-pub fn around(
-    graph: &OrderGraph,
-    keep: impl Fn(&crate::analysis::OrderNode) -> bool,
-) -> OrderGraph {
-    use std::collections::HashSet;
-
-    let mut kept: HashSet<&String> = graph
-        .nodes
-        .iter()
-        .filter(|node| keep(node))
-        .map(|node| &node.address)
-        .collect();
-    let touching = |edges: &[(String, String)]| -> Vec<_> {
-        edges
-            .iter()
-            .filter(|(one, other)| kept.contains(one) || kept.contains(other))
-            .cloned()
-            .collect()
-    };
-    let (edges, missing) = (touching(&graph.edges), touching(&graph.missing));
-    kept.extend(
-        edges
-            .iter()
-            .chain(&missing)
-            .flat_map(|(one, other)| [one, other]),
-    );
-    let nodes = graph
-        .nodes
-        .iter()
-        .filter(|node| kept.contains(&node.address))
-        .cloned()
-        .collect();
-    OrderGraph {
-        nodes,
-        edges,
-        missing,
-        skipped: graph.skipped.clone(),
+/// Why an address cannot be drawn, as plain text with code between backticks.
+pub fn why_unmatched(unmatched: &Unmatched) -> String {
+    match unmatched {
+        Unmatched::Undeclared { address, guess } => {
+            let meant = guess.as_ref().map(|it| format!(": did you mean `{it}`?"));
+            let meant = meant.unwrap_or_default();
+            format!("there is no resource, data source or module `{address}`{meant}")
+        }
+        Unmatched::EmptyModule(call) => {
+            format!("`{call}` has no resource or data source that could be read")
+        }
     }
 }
 

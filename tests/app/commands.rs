@@ -19,6 +19,14 @@ fn each_question_gets_a_reaction_and_one_answer() {
             "Let us see.\n\n/firstapply graph",
             ["```mermaid", "readers"],
         ),
+        (
+            "/firstapply graph google_secret_manager_secret.app[\"session-key\"]",
+            ["```mermaid", "readers"],
+        ),
+        (
+            "/firstapply graph google_secret_manager_secret.ap",
+            ["did you mean", "google_secret_manager_secret.app"],
+        ),
         ("/firstapply pasue", ["did you mean", "pause"]),
         (
             "/firstapply explain nested-splta",

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::protocol::Bytes;
-use crate::analysis::{self, Options, OrderGraph};
+use crate::analysis::{self, Focus, Options, OrderGraph};
 use crate::finding::{Finding, Skipped};
 use crate::report::patch;
 use crate::report::plan::{Digest, Limits};
@@ -140,6 +140,8 @@ impl Task for Wanted {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Draw {
     pub folders: Vec<String>,
+    /// With none, the drawings are about the changed resources.
+    pub address: Option<String>,
 }
 
 impl Task for Draw {
@@ -150,8 +152,15 @@ impl Task for Draw {
     }
 
     fn perform(self, trees: Trees, options: Options) -> Self::Answer {
+        let focus = match (&self.address, trees.base) {
+            (None, Some(base)) => Focus::ChangedSince(base),
+            _ => Focus::Addresses {
+                addresses: self.address.as_slice(),
+                depth: 1,
+            },
+        };
         let draw = |folder: String| {
-            let graph = analysis::graph(trees.head, &folder, options);
+            let graph = analysis::graph(trees.head, &folder, focus, options);
             (folder, graph)
         };
         self.folders.into_iter().map(draw).collect()

@@ -69,7 +69,10 @@ async fn carry_out(
 ) -> Result<String> {
     let read = |each: &StoredCommand| parse(&each.line, each.thread_id.is_some());
     let command = read(stored);
-    let analyses = matches!(command, Ok(Command::Plan | Command::Graph | Command::Fix));
+    let analyses = matches!(
+        command,
+        Ok(Command::Plan | Command::Graph { .. } | Command::Fix)
+    );
     if analyses && earlier.iter().any(|each| read(each) == command) {
         return Ok(String::new());
     }
@@ -134,7 +137,7 @@ impl Request<'_> {
             Command::Pause => self.pause(true).await,
             Command::Resume => self.pause(false).await,
             Command::Plan => self.plan().await,
-            Command::Graph => self.graph().await,
+            Command::Graph { address } => self.graph(address).await,
         }
     }
 

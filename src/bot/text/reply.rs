@@ -1,11 +1,11 @@
 //! The answers to slash commands.
 
-use super::{MAX_BODY, MAX_SENTENCE, clip, counted, fit};
-use crate::analysis::OrderGraph;
+use super::{MAX_BODY, MAX_SENTENCE, clip, counted, fit, sentence};
+use crate::analysis::{OrderGraph, Unmatched};
 use crate::bot::analyse::PLAN_LIMITS;
 use crate::bot::parse::Mistake;
 use crate::finding::Skipped;
-use crate::report::graph::mermaid;
+use crate::report::graph::{mermaid, why_unmatched};
 use crate::report::markdown::{code, fence, text};
 use crate::report::plan::{Digest, markdown};
 use crate::rules::RULES;
@@ -33,7 +33,7 @@ pub const HELP: &str = "\
 | `/firstapply unignore` | Takes that back. | writers |
 | `/firstapply explain [RULE]` | Shows a rule's manual page. | author, writers |
 | `/firstapply plan` | Says what this change creates, replaces and destroys in each environment. | author, writers |
-| `/firstapply graph` | Draws the order of the changed resources. | author, writers |
+| `/firstapply graph [ADDRESS]` | Draws the order around the changed resources, or around one resource or module. | author, writers |
 | `/firstapply fix` | Commits every proved fix, or replies with a patch. As a reply, only that finding's. | writers |
 | `/firstapply pause`, `resume` | Stops and restarts comments on this pull request. | writers |
 | `/firstapply help` | Shows this table. | author, writers |";
@@ -173,8 +173,13 @@ pub fn plan(commit: &str, plan: &Digest, skipped: &[Skipped]) -> String {
     format!("The plan of {commit}:\n\n{tables}{skipped}")
 }
 
-pub fn graphs(graphs: &[(String, Result<OrderGraph, Vec<Skipped>>)], left_out: usize) -> String {
-    if graphs.is_empty() {
+/// `unmatched` has an entry for each module that lacks the address which was asked for.
+pub fn graphs(
+    graphs: &[(String, Result<OrderGraph, Vec<Skipped>>)],
+    unmatched: &[Unmatched],
+    left_out: usize,
+) -> String {
+    if graphs.is_empty() && unmatched.is_empty() {
         return "This change touches no resource or data source, so there is no order to draw."
             .into();
     }
@@ -189,7 +194,8 @@ pub fn graphs(graphs: &[(String, Result<OrderGraph, Vec<Skipped>>)], left_out: u
                 format!("The order in {name}:\n\n{}\n\n", fence("mermaid", &diagram))
             }
             Ok(_) => format!(
-                "The order in {name} is too large to draw here. `firstapply graph` draws it.\n\n"
+                "The order in {name} is too large to draw here. `/firstapply graph ADDRESS` draws a \
+                 part, and `firstapply graph` all of it.\n\n"
             ),
             Err(_) => format!("There is no drawing of {name}, which could not be read.\n\n"),
         }
@@ -200,7 +206,17 @@ pub fn graphs(graphs: &[(String, Result<OrderGraph, Vec<Skipped>>)], left_out: u
             counted(rest, "module")
         )
     };
-    let drawn = fit(graphs.iter().map(part), MAX_BODY, more);
+    let says_little = |it: &&Unmatched| matches!(it, Unmatched::Undeclared { guess: None, .. });
+    let mut parts = Vec::from_iter(graphs.iter().map(part));
+    if graphs.iter().all(|(_, graph)| graph.is_err())
+        && let Some(unmatched) = unmatched.iter().min_by_key(says_little)
+    {
+        let why = why_unmatched(unmatched);
+        let ending = if why.ends_with('?') { "" } else { "." };
+        let why = format!("In the modules that this change touches, {why}{ending}");
+        parts.insert(0, sentence(&why) + "\n\n");
+    }
+    let drawn = fit(parts, MAX_BODY, more);
     if left_out == 0 {
         drawn
     } else {
