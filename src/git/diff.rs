@@ -16,17 +16,8 @@ pub struct Diff {
 #[derive(Clone, Debug)]
 pub struct FileDiff {
     pub path: String,
-    pub status: Status,
     /// Empty where GitHub shows no patch.
     hunks: Vec<Hunk>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    Added,
-    Modified,
-    Renamed,
-    Deleted,
 }
 
 /// All its numbers are lines of the head.
@@ -97,15 +88,8 @@ impl Diff {
         for (letter, path) in records {
             // A file that became a link, or the reverse, is shown as deleted and then added.
             let patch = patches.nth(usize::from(letter == 'T'))?;
-            let status = match letter {
-                'A' => Status::Added,
-                'D' => Status::Deleted,
-                'R' => Status::Renamed,
-                _ => Status::Modified,
-            };
             files.push(FileDiff {
                 path,
-                status,
                 hunks: hunks(patch)?,
             });
         }

@@ -31,7 +31,7 @@ pub use repository::Repository;
 pub use tree::CommitTree;
 pub use working_tree::WorkingTree;
 #[cfg(feature = "server")]
-pub use {diff::Diff, diff::Status, version::version};
+pub use {diff::Diff, version::version};
 
 /// Its text is fit to show, and holds no secret.
 #[derive(Debug, thiserror::Error)]

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::{Fixture, noise};
-use crate::git::{Error, FetchCache, Limits, Repository, Status};
+use crate::git::{Error, FetchCache, Limits, Repository};
 use crate::terraform::tree::{FileTree, MAX_FILE_BYTES};
 
 fn paths(tree: &dyn FileTree, folder: &str) -> Vec<String> {
@@ -119,17 +119,9 @@ fn a_diff_knows_which_lines_take_a_comment() {
         .diff(&base, &head, &[])
         .unwrap();
 
-    let statuses: Vec<Status> = diff.files.iter().map(|file| file.status).collect();
-    assert_eq!(
-        statuses,
-        [
-            Status::Modified,
-            Status::Modified,
-            Status::Deleted,
-            Status::Added,
-            Status::Renamed
-        ]
-    );
+    let paths = Vec::from_iter(diff.files.iter().map(|file| file.path.as_str()));
+    let renamed = "m/new\n\"name\".tf";
+    assert_eq!(paths, ["a.tf", "b.tf", "gone.tf", "huge.tf", renamed]);
     let file = diff.file("a.tf").unwrap();
     let shown: Vec<u32> = (1..=41).filter(|line| file.shows(*line, *line)).collect();
     assert_eq!(shown, (7..=14).chain(28..=33).collect::<Vec<_>>());
