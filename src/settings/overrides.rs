@@ -173,13 +173,13 @@ mod tests {
             ("types = ['t']\nrules.nested-splats = 'off'", 3, "mean"),
             ("types = ['t']\nrules.nested-splat = 'no'", 3, "variant"),
         ] {
-            let file = format!("[[override]]\n{}\n{good}", faulty.replace("OFF", &off));
+            let file = format!("{good}[[override]]\n{}\n", faulty.replace("OFF", &off));
             let (settings, mistakes) = Settings::load(&[("own", file.as_bytes())]);
             let [mistake] = &mistakes[..] else {
                 panic!("{faulty}: {mistakes:?}")
             };
             assert!(
-                mistake.line == line && mistake.message.contains(words),
+                mistake.line == 3 + line && mistake.message.contains(words),
                 "{faulty}: {mistake}"
             );
             let severities = ["a/x.tf", "good/x.tf"].map(|it| severity(&settings, it, "t.x"));
