@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::markdown::{code, fit, fix_diff, label, prose};
-use super::{counted, location, why_and_where};
+use super::{counted, location, text, why_and_where};
 use crate::analysis::Report;
 use crate::finding::{Finding, Place, Severity, Skipped};
 
@@ -49,10 +49,7 @@ fn heading(report: &Report) -> String {
     if !report.skipped.is_empty() {
         heading += &format!(", {} skipped", report.skipped.len());
     }
-    if !report.ignored.is_empty() {
-        heading += &format!("\n\n{} ignored by a comment.", report.ignored.len());
-    }
-    heading
+    format!("{heading}\n\n{}", text::not_shown(report).trim_start())
 }
 
 fn in_full(finding: &Finding) -> String {

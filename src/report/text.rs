@@ -234,6 +234,21 @@ pub fn skipped(all: &[Skipped]) -> String {
     if text.is_empty() { text } else { text + "\n" }
 }
 
+/// Counts the findings that the report leaves out. Each sentence starts with a blank.
+pub fn not_shown(report: &Report) -> String {
+    let mut text = String::new();
+    if !report.ignored.is_empty() {
+        text += &format!(" {} ignored by a comment.", report.ignored.len());
+    }
+    if report.baselined() > 0 {
+        text += &format!(" {} in the baseline.", report.baselined());
+    }
+    if report.below_min_severity > 0 {
+        text += &format!(" {} below --min-severity.", report.below_min_severity);
+    }
+    text
+}
+
 fn summary(report: &Report, fix_command: Option<&str>) -> String {
     let tally = |severity: Severity| {
         let count = report
@@ -255,15 +270,7 @@ fn summary(report: &Report, fix_command: Option<&str>) -> String {
     };
 
     let mut text = format!("{found} in {}.", counted(report.modules, "module"));
-    if !report.ignored.is_empty() {
-        text += &format!(" {} ignored by a comment.", report.ignored.len());
-    }
-    if report.baselined() > 0 {
-        text += &format!(" {} in the baseline.", report.baselined());
-    }
-    if report.below_min_severity > 0 {
-        text += &format!(" {} below --min-severity.", report.below_min_severity);
-    }
+    text += &not_shown(report);
     let fixable = report
         .findings
         .iter()

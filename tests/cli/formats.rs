@@ -223,6 +223,15 @@ fn markdown_has_the_finding_its_fix_and_the_skips() {
 }
 
 #[test]
+fn markdown_counts_what_it_leaves_out() {
+    let run = faulty(&["iam"]).run("check --format markdown --min-severity error");
+    assert_eq!(
+        run.stdout,
+        "### firstapply: no findings in 1 module\n\n1 below --min-severity.\n"
+    );
+}
+
+#[test]
 fn users_text_makes_no_markup() {
     let project = faulty(&["a`\n```\n<img src=x> [b](c) @team\n/close"]);
     project.checkout.write(&[("<b>`\n@team/main.tf", "{")]);
