@@ -40,6 +40,8 @@ pub enum Trait {
     Ambient,
     /// It is ambient unless the configuration creates an object of its type.
     AmbientUnlessCreated,
+    /// It runs a program, which may answer differently each time.
+    RunsAProgram,
     /// It tells the account that the configuration is applied to.
     TellsOwnAccount,
 }

@@ -11,6 +11,7 @@ use super::moves::{Statements, Verb};
 use super::reading::{self, Computed};
 use super::state::State;
 use super::step::Object;
+use crate::catalog::traits::{self, Trait};
 use crate::terraform::module::Declaration;
 use crate::terraform::program::{Node, Program, providers};
 use crate::terraform::rehearsal::{Address, Answer, Entry, Ledger, Premises, Rehearsed, rehearse};
@@ -99,6 +100,9 @@ impl Ledger for Stocktaking<'_> {
             entry
                 .files
                 .push(Digest::of((configuration.instance, alias)));
+        }
+        if traits::has(declaration, Trait::RunsAProgram) {
+            entry.files.push(Digest::of(entry.node));
         }
         let mut data_source = Object::of(program, &entry);
         let read = self.state.enter(entry);

@@ -109,7 +109,7 @@ impl<'n, 'a> Reader<'n, 'a> {
             let found = values_of(program, object, word)?;
             let meant = found
                 .iter()
-                .map(|(path, it)| self.meaning(object, path, it));
+                .map(|(path, it)| self.meaning(object, word, path, it));
             digests.push(Vec::from_iter(meant));
             values.extend(found);
             let is_place =
@@ -124,10 +124,15 @@ impl<'n, 'a> Reader<'n, 'a> {
     }
 
     /// A bucket's `id` and its `bucket` mean the same.
-    fn meaning(&self, object: &Object, path: &str, value: &Val) -> Digest {
+    fn meaning(&self, object: &Object, word: &Word, path: &str, value: &Val) -> Digest {
         let mut targets = self.links.iter().filter(|(argument, _)| *argument == path);
         let named = targets.find_map(|(_, target)| self.names.named(object, value, target));
-        named.map_or_else(|| digest_of(value), |named| named.identity)
+        match named {
+            Some(named) => named.identity,
+            None if path == word.paths[0] || value.is_wholly_sure() => digest_of(value),
+            // An unsure IPv6 range is not the same as an unsure IPv4 range, however alike they look.
+            None => Digest::of((path, digest_of(value))),
+        }
     }
 }
 

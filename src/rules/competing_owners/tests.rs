@@ -431,3 +431,41 @@ fn fragments_in_one_folder_are_not_applied_together() {
         SILENT
     );
 }
+
+#[test]
+fn two_runs_of_one_program_may_give_two_names() {
+    let with = |second: &str| {
+        let run = |name| format!("data \"external\" \"{name}\" {{ program = [\"./name.sh\"] }}\n");
+        let bucket = |name: &str, source: &str| {
+            let argument = format!("bucket = data.external.{source}.result.name");
+            block(&format!("aws_s3_bucket.{name}"), &[&argument])
+        };
+        found_in(&[run("a"), run("b"), bucket("a", "a"), bucket("b", second)].concat()).len()
+    };
+    assert_eq!([with("a"), with("b")], [1, 0]);
+}
+
+#[test]
+fn unsure_destinations_of_two_kinds_are_two_routes() {
+    let with = |second: &str| {
+        let route = |name: &str, argument: &str| {
+            let destination = format!("{argument} = data.aws_ssm_parameter.a.insecure_value");
+            block(
+                &format!("aws_route.{name}"),
+                &["route_table_id = \"rtb-1\"", &destination],
+            )
+        };
+        let source = "data \"aws_ssm_parameter\" \"a\" { name = \"a\" }\n".to_owned();
+        found_in(
+            &[
+                source,
+                route("a", "destination_cidr_block"),
+                route("b", second),
+            ]
+            .concat(),
+        )
+        .len()
+    };
+    assert_eq!(with("destination_cidr_block"), 1);
+    assert_eq!(with("destination_ipv6_cidr_block"), 0);
+}
