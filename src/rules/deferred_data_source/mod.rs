@@ -44,7 +44,14 @@ fn draft(cx: &Context, hold: &Hold, harms: &[Harm]) -> Option<Draft> {
     let (argument, data_source, victim) =
         (&harm.argument, name(harm.data_source), name(harm.site.node));
     let entry = &hold.entries[0];
-    let (change, cause) = if cx.declaration(entry.target).is_module_call() {
+    // A module with no resources defers a read only through what its inputs wait for.
+    let is_inside = |cause: &_| {
+        cx.program
+            .with_calls_around(*cause)
+            .any(|it| it == entry.target)
+    };
+    let is_module = cx.declaration(entry.target).is_module_call();
+    let (change, cause) = if is_module && entry.causes.iter().any(is_inside) {
         ("A change in", name(entry.target))
     } else {
         ("Any change to", name(entry.causes[0]))

@@ -155,3 +155,22 @@ fn a_module_that_was_not_read_can_change_and_a_keyed_entry_counts_only_where_it_
     );
     assert_eq!(count("module.far[0]", ">= 1.15"), 1);
 }
+
+#[test]
+fn a_module_with_no_resources_is_not_blamed_for_what_its_inputs_wait_for() {
+    let names = "module \"names\" {\n  source = \"./names\"\n  id = time_sleep.settle.id\n}\n";
+    let main = caller("project = var.project\ndepends_on = [module.names]") + names;
+    let found = findings_of(&[
+        ("main.tf", &main),
+        ("events/main.tf", EVENTS),
+        (
+            "names/main.tf",
+            "variable \"id\" {}\noutput \"id\" { value = var.id }\n",
+        ),
+    ]);
+    let starts = "Any change to `time_sleep.settle` replaces";
+    assert!(
+        found.iter().any(|it| it.message.starts_with(starts)),
+        "{found:?}"
+    );
+}
