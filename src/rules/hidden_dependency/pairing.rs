@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::gap::{Gap, Harm, HeldTie};
 use super::parties::{Partners, Party};
 use super::ties::{Pointer, Thing};
@@ -78,12 +80,49 @@ fn gaps_of<'o>(
         .filter(|node| cx.provider_meets(**node, order.versions.as_ref()))
         .filter_map(|node| Party::of(cx, order, Side::Dependent, *node))
     {
-        let partners = index.of(cx, &dependent).into_iter();
-        let pairs =
-            partners.filter_map(|prerequisite| pair_up(cx, order, &dependent, prerequisite));
-        gaps.extend(unordered(cx, order, &dependent, pairs));
+        let partners = index.of(cx, &dependent);
+        let reach = Reach::of(cx, order, dependent.node, &partners);
+        let pairs = (partners.into_iter())
+            .filter_map(|prerequisite| pair_up(cx, order, &dependent, prerequisite, reach));
+        gaps.extend(unordered(cx, order, &dependent, pairs, reach));
     }
     gaps
+}
+
+/// Which prerequisites are in a dependent's account and region.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    /// Those whose provider has the same settings.
+    OwnProvider,
+    /// One of them, and the files do not tell which. The dependent's provider is set up from
+    /// outside, and the prerequisite is made in region after region, as an account's baseline does.
+    AnyProvider,
+}
+
+impl Reach {
+    /// Fewer configurations are more likely a few chosen places than all that there are.
+    const MIN_CONFIGURATIONS: usize = 3;
+
+    fn of(cx: &Context, order: &Order, dependent: Node, partners: &[&Party]) -> Self {
+        if order.needs != Needs::Any
+            || !order.same.is_empty()
+            || partners.len() < Self::MIN_CONFIGURATIONS
+        {
+            return Self::OwnProvider;
+        }
+        let configuration = |node| providers::configuration_of(cx.program, node);
+        let own = configuration(dependent);
+        let theirs = FxHashSet::from_iter(partners.iter().map(|it| configuration(it.node)));
+        let has_settings = |block| providers::has_settings(cx.program, block);
+        let is_placed = own.alias().is_some()
+            || own.block(cx.program).is_some_and(has_settings)
+            || cx.eval.argument(dependent, "region").is_some();
+        if is_placed || theirs.contains(&own) || theirs.len() < Self::MIN_CONFIGURATIONS {
+            Self::OwnProvider
+        } else {
+            Self::AnyProvider
+        }
+    }
 }
 
 /// The gap that two parties would have if nothing ordered them. `None` if they are no pair.
@@ -92,6 +131,7 @@ fn pair_up<'o>(
     order: &'o Order,
     dependent: &Party,
     prerequisite: &Party,
+    reach: Reach,
 ) -> Option<Gap<'o>> {
     let terms = cx.terms;
     if dependent.node == prerequisite.node {
@@ -123,7 +163,9 @@ fn pair_up<'o>(
         when = terms.and(when, terms.any(ways));
     }
     let (dependent, prerequisite) = (dependent.node, prerequisite.node);
-    let belong_together = tie.is_some() || may_be_in_one_place(cx, dependent, prerequisite);
+    let belong_together = tie.is_some()
+        || reach == Reach::AnyProvider
+        || may_be_in_one_place(cx, dependent, prerequisite);
     (belong_together && terms.can_hold(when)).then_some(Gap {
         order,
         dependent,
@@ -158,6 +200,7 @@ fn unordered<'o>(
     order: &Order,
     dependent: &Party,
     pairs: impl Iterator<Item = Gap<'o>>,
+    reach: Reach,
 ) -> Vec<Gap<'o>> {
     // Of two like resources that only must not overlap, the later one is told to wait.
     let is_symmetric = order.reversed == Reversed::Fine
@@ -188,8 +231,10 @@ fn unordered<'o>(
         gaps.sort_by_key(Gap::severity);
         // One prerequisite is enough. But those under opposite flags are all kept, since any of
         // them may be the one that exists.
-        cx.terms
-            .keep_those_that_add_a_case(&mut gaps, |gap| gap.when);
+        if reach == Reach::OwnProvider {
+            cx.terms
+                .keep_those_that_add_a_case(&mut gaps, |gap| gap.when);
+        }
     }
     gaps
 }

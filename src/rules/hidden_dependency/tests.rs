@@ -652,3 +652,24 @@ fn a_path_that_is_written_out_is_tied_by_its_last_part() {
     };
     assert_eq!([with("service/shop/web"), with("service/web/api")], [1, 0]);
 }
+
+#[test]
+fn a_prerequisite_in_every_region_is_also_in_the_one_that_comes_from_outside() {
+    let with = |own_settings: &str, regions: &[&str]| {
+        let recorder = |region: &&str| {
+            format!("provider \"aws\" {{\n  alias = \"{region}\"\n  region = \"{region}\"\n}}\n")
+                + &block(
+                    &format!("aws_config_configuration_recorder.{region}"),
+                    &format!("provider = aws.{region}"),
+                )
+        };
+        let main = format!("provider \"aws\" {{\n{own_settings}\n}}\n")
+            + &String::from_iter(regions.iter().map(recorder))
+            + &block("aws_config_config_rule.a", "name = \"a\"");
+        Vec::from_iter(own(findings_in(&main)).iter().map(|it| it.related.len()))
+    };
+    let regions = ["eu-west-1", "us-east-1", "us-west-2"];
+    assert_eq!(with("", &regions), [3]);
+    assert!(with("", &regions[..2]).is_empty());
+    assert!(with("region = \"eu-north-1\"", &regions).is_empty());
+}
