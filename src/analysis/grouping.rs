@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::joining::JointFix;
 use super::placing::{MAX_RELATED, Placed, SharedCause};
 use crate::finding::{Finding, Fix, Place, Severity};
-use crate::rules::{self, Check, listed};
+use crate::rules::{self, Check, broken_contract, listed};
 use crate::terraform::loader::Loader;
 use crate::terraform::tree::{file_name, shown_folder};
 
@@ -116,7 +116,12 @@ type Likeness<'f> = &'f dyn Fn(&Finding) -> Option<SharedCause>;
 /// Joins the comments of one change that its author would read as repeats.
 pub fn by_likeness(loader: &Loader, mut findings: Vec<Finding>) -> Vec<Finding> {
     let copied = |finding: &Finding| copied_between_folders(loader, finding);
-    let likenesses: [Likeness; 3] = [&copied, &unfixed_in_one_module, &unfixed_in_one_type];
+    let likenesses: [Likeness; 4] = [
+        &copied,
+        &unfixed_in_one_module,
+        &unfixed_in_one_type,
+        &unfixed_in_one_call,
+    ];
     for likeness in likenesses {
         let causes = Vec::from_iter(findings.iter().map(likeness));
         findings = by_cause(loader, findings, &causes);
@@ -150,6 +155,14 @@ fn unfixed_in_one_type(finding: &Finding) -> Option<SharedCause> {
         let reason = without_names(&finding.why);
         SharedCause::Anywhere(format!("{resource_type}: {reason} {}", kind_of(finding)))
     })
+}
+
+/// A call that lacks some inputs and sets others that are gone was written for another version of
+/// its module, and is mended as a whole.
+fn unfixed_in_one_call(finding: &Finding) -> Option<SharedCause> {
+    let call = finding.addresses.first()?;
+    let is_stale = finding.rule == broken_contract::RULE.id && call.starts_with("module.");
+    (is_stale && finding.fix.is_none()).then(|| SharedCause::Mistake(call.clone()))
 }
 
 /// A rule has several kinds of fault. Those with the same advice, but for the names in it, can be

@@ -26,6 +26,7 @@ mod readers;
 mod rehearsing;
 mod review;
 mod run;
+mod sparing;
 mod surveying;
 #[cfg(test)]
 pub mod testing;

@@ -59,6 +59,11 @@ impl OldFaults {
         old
     }
 
+    /// Whether the base has the fault, however mildly.
+    pub fn knows(&self, placed: &Placed) -> bool {
+        self.extents.contains_key(&placed.finding.fingerprint)
+    }
+
     /// A change that makes a fault graver, or brings it to another environment, answers for it. An
     /// environment with a new name may be an old one, so those are only counted.
     fn has(&self, placed: &Placed) -> bool {

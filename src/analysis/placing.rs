@@ -135,6 +135,10 @@ impl Placed {
         }
     }
 
+    pub fn gets_a_comment(&self) -> bool {
+        self.finding.severity > Severity::Note
+    }
+
     pub fn can_hold_in(&self, environment: &str) -> bool {
         self.only_in.is_empty() || self.only_in.iter().any(|name| name == environment)
     }

@@ -16,11 +16,11 @@ use super::old_faults::OldFaults;
 use super::placing::{Placed, place_in_files};
 use super::planning::Questions;
 use super::run::Run;
-use super::{Cache, Options, Report, grouping, planning, proof};
+use super::{Cache, Options, Report, grouping, planning, proof, sparing};
 use crate::environments::{Kind, Root};
 use crate::finding::plan::Plan;
 use crate::finding::{Finding, Severity};
-use crate::rules::{Excuse, broken_contract, broken_reference, syntax_error};
+use crate::rules::syntax_error;
 use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::tree::{
     FileTree, file_name, folder_of, is_input_file, is_terraform_file, join,
@@ -81,6 +81,13 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         let old_faults = OldFaults::of(old, &moves, old_environments);
         let old_fingerprints = old_faults.sort_out(&after, &planned.answers, &mut run.placed);
         let is_old = |placed: &Placed| old_fingerprints.contains(&placed.finding.fingerprint);
+        let change = sparing::Change {
+            base: &before,
+            head: &after,
+            old_faults: &old_faults,
+            planned: &planned.placed,
+        };
+        change.weigh(&mut run.placed, &is_old);
 
         // Old findings get their fixes too, since `review all` posts them.
         run.placed.retain(|placed| {
@@ -113,7 +120,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             finding.severity = finding.severity.max(raised.unwrap_or(Severity::Note));
             placed.excuse = None;
         }
-        excuse_in_abandoned_modules(&after, &old, &mut new);
+        sparing::excuse_in_unused_modules(&before, &after, &old, &mut new);
         new.append(&mut unparsed);
         run.placed = anchor(&before, &after, new);
         run.placed.append(&mut planned.placed);
@@ -140,28 +147,6 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             plan: planned.plan,
         }
     })
-}
-
-/// A module that nothing deploys or calls, and that could not be planned before the change either,
-/// is one that nobody runs.
-fn excuse_in_abandoned_modules(head: &Analyser, old: &[Placed], new: &mut [Placed]) {
-    let stops_any_plan = |finding: &&Finding| {
-        let rules = [broken_contract::RULE.id, broken_reference::RULE.id];
-        finding.severity == Severity::Error && rules.contains(&&*finding.rule)
-    };
-    let is_unused = |folder: &&String| {
-        let root = head.root(folder);
-        root.is_some_and(|it| {
-            matches!(it.kind, Kind::Library | Kind::Example) && it.callers.is_empty()
-        })
-    };
-    let broken = old.iter().map(|it| &it.finding).filter(stops_any_plan);
-    let abandoned = BTreeSet::from_iter(broken.map(|it| &it.module).filter(is_unused));
-    for placed in new {
-        if abandoned.contains(&placed.finding.module) {
-            placed.excuse(head.options.settings, Excuse::Abandoned);
-        }
-    }
 }
 
 /// The roots of base that could show one of head's findings.

@@ -306,6 +306,15 @@ fn the_inputs_that_one_call_lacks_get_one_comment_that_names_each() {
 }
 
 #[test]
+fn a_call_that_no_longer_fits_its_module_gets_one_comment() {
+    let root = format!("{BACKEND}module \"x\" {{\n  source = \"./m\"\n  size = 1\n}}\n");
+    let module = ("m/main.tf", "variable \"environment\" {}\n");
+    let found = introduced(&[module], &[module, ("main.tf", &root)]);
+    assert_eq!(severities(&found), [Error]);
+    assert_eq!(found[0].member_fingerprints.len(), 1);
+}
+
+#[test]
 fn a_new_fault_is_not_hidden_by_an_old_one_of_the_same_cause() {
     let root = format!("{BACKEND}module \"x\" {{ source = \"./m\" }}\n");
     let main = ("main.tf", &*root);

@@ -30,6 +30,16 @@ pub enum Excuse {
     BaseNeverApplied,
     /// Nothing deploys or calls the module, and an older fault stops its plan.
     Abandoned,
+    /// Nothing calls the module, before the change or after it, though roots call its neighbours.
+    LeftOver,
+    /// A script applies the prerequisite first, with `-target`.
+    AppliedInStages,
+    /// The module has several older races between the same two types.
+    Habit,
+    /// An old race is run again only because of a replacement that has a comment of its own.
+    FollowsAReplacement,
+    /// The block is copied from another folder with its fault, which no first apply meets.
+    Copied,
     /// The author gives an object another name or place, and little goes with the old one.
     AskedFor,
     /// The API refuses the old value, so the base did not make the object.
@@ -65,6 +75,13 @@ impl Excuse {
             }
             Self::BaseNeverApplied => "The plan of the base fails, so this may not be what exists.",
             Self::Abandoned => "Nothing here uses this module, and it could not be planned before.",
+            Self::LeftOver => "Nothing here calls this module, though its neighbours are in use.",
+            Self::AppliedInStages => {
+                "The repository applies what it needs first, with `-target`, and that avoids it."
+            }
+            Self::Habit => "This module has several older pairs of these types with no order.",
+            Self::FollowsAReplacement => "That follows from a replacement, which is reported too.",
+            Self::Copied => "This change only copies it, and this apply does not meet it.",
             Self::AskedFor => {
                 "The change spells out its new name or place, so this is probably meant."
             }

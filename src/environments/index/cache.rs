@@ -17,7 +17,7 @@ const MAX_CACHED_FILES: usize = 500_000;
 pub struct Cache {
     pub(super) code: Scans<Code>,
     pub(super) units: Scans<UnitSource>,
-    pub(super) scripts: Scans<Script>,
+    pub(super) commands: Scans<Script>,
 }
 
 /// Most files hold nothing of interest, and are `None`.

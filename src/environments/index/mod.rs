@@ -4,6 +4,7 @@
 mod cache;
 mod code;
 pub(super) mod scripts;
+mod stages;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -21,6 +22,8 @@ use crate::terraform::tree::{
 };
 
 const COPIES: [&str; 3] = [".terraform", ".terragrunt-cache", "node_modules"];
+/// A script with such a word in its name applies only to take things away.
+const TEARING_DOWN: [&str; 4] = ["cleanup", "delete", "destroy", "teardown"];
 const TEMPLATE_ENDINGS: [&str; 7] = ["tpl", "tmpl", "template", "j2", "jinja", "erb", "in"];
 
 #[derive(Default)]
@@ -34,7 +37,7 @@ pub struct Index {
     /// Such as `prod.tfbackend` or `backends/prod.hcl`.
     pub(super) backend_files: Vec<String>,
     pub(super) atlantis_files: Vec<String>,
-    /// Only those that say something of Terraform's inputs.
+    /// Only those that say something of Terraform's inputs or targets.
     pub(super) scripts: Vec<(String, Arc<Script>)>,
     /// The `TF_VAR_`s that Terraform files name.
     pub(super) variables: BTreeSet<String>,
@@ -154,7 +157,7 @@ impl Index {
             self.atlantis_files.push(path.clone());
         } else if is_script(path)
             && (!is_readme(path) || folder.is_empty() || self.may_be_deployed(folder))
-            && let Some(script) = cache.scripts.of(tree, file, Script::scan)
+            && let Some(script) = cache.commands.of(tree, file, Script::scan)
         {
             self.scripts.push((path.clone(), script));
         }
@@ -168,6 +171,36 @@ impl Index {
     /// The modules that may call a folder: any quoted relative path counts as a call.
     pub fn callers_of(&self, folder: &str) -> &[String] {
         self.callers.get(folder).map_or(&[], Vec::as_slice)
+    }
+
+    /// The other modules that have the same parent folder.
+    pub fn siblings_of<'i>(&'i self, folder: &'i str) -> impl Iterator<Item = &'i String> {
+        let all = self.modules.keys();
+        all.filter(move |other| *other != folder && folder_of(other) == folder_of(folder))
+    }
+
+    /// Whether a folder holds a module that is neither set up to be run nor documented for others.
+    pub fn is_bare_module(&self, folder: &str) -> bool {
+        let is_undocumented = self.modules.get(folder).is_some_and(|it| !it.has_readme);
+        is_undocumented && !folder.is_empty() && !self.may_be_deployed(folder)
+    }
+
+    /// Whether any script applies with `-target`.
+    pub fn has_stages(&self) -> bool {
+        self.scripts.iter().any(|(_, it)| !it.stages.is_empty())
+    }
+
+    /// The targets of each partial apply that a script may run in a root.
+    pub fn stages_of(&self, root: &str, with_readmes: bool) -> Vec<&[String]> {
+        let concerns_root = |path: &str| {
+            let tears_down = |word: &String| TEARING_DOWN.contains(&word.as_str());
+            (self.module_around(path)).is_none_or(|module| below(module, root).is_some())
+                && (with_readmes || !is_readme(path))
+                && !words(file_name(path)).iter().any(tears_down)
+        };
+        let scripts = self.scripts.iter().filter(|(path, _)| concerns_root(path));
+        let stages = scripts.flat_map(|(_, script)| &script.stages);
+        stages.map(Vec::as_slice).collect()
     }
 
     /// The folders that hold a `terragrunt.hcl`. Some of those files are only there to be included.

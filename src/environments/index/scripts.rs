@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::stages::stages_in;
 use crate::environments::inputs::Outside;
 use crate::environments::naming::words;
 use crate::environments::value_files::is_value_file;
@@ -58,6 +59,8 @@ pub struct Script {
     pub code_folders: BTreeSet<String>,
     /// It names a path above some folder, so it may work on any root.
     pub climbs: bool,
+    /// The targets of each command that applies only some blocks.
+    pub stages: Vec<Vec<String>>,
 }
 
 /// A file of values that a script names.
@@ -140,7 +143,10 @@ pub fn is_script(path: &str) -> bool {
 impl Script {
     pub fn scan(bytes: &[u8]) -> Self {
         let text = String::from_utf8_lossy(bytes);
-        let mut script = Self::default();
+        let mut script = Self {
+            stages: stages_in(&text),
+            ..Self::default()
+        };
         if !OF_INTEREST.is_match(&text) {
             return script;
         }

@@ -1,0 +1,135 @@
+//! A change that copies a root, a tree or a block brings the faults of the original along. They are
+//! no news, except where the copy's first apply meets what the original's objects have hidden.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::analyser::Analyser;
+use crate::analysis::old_faults::OldFaults;
+use crate::analysis::placing::{Placed, SharedCause};
+use crate::finding::{Place, Severity};
+use crate::rules::{self, Check, Excuse, Moment};
+use crate::terraform::tree::{FileEntry, entry_at, file_name, folder_of, shown_folder};
+
+/// So many files of the same name are searched for the faulty block.
+const MAX_NAMESAKES: usize = 30;
+/// So many folders that have the block are analysed, for each finding and for the whole change.
+const MAX_ORIGINALS: usize = 2;
+const MAX_ORIGINALS_IN_ALL: usize = 20;
+
+pub fn weigh(base: &Analyser, head: &Analyser, old_faults: &OldFaults, new: &mut [&mut Placed]) {
+    let is_in_new_folder = |it: &Placed| base.loader.tree.list(&it.finding.module).is_empty();
+    // Objects that exist hide only the faults of order. Any other error needs its own mending.
+    let is_of_order = |it: &Placed| !it.dependences.is_empty();
+    let may_be_copied = |it: &Placed| {
+        !old_faults.knows(it) && (is_latent(it) || (is_of_order(it) && is_in_new_folder(it)))
+    };
+    let mut namesakes = Namesakes::new(base, head);
+    let candidates = Vec::from_iter(new.iter().map(|it| match may_be_copied(it) {
+        true => namesakes.with_block_at(&it.finding.place),
+        false => Vec::new(),
+    }));
+    let folders = BTreeSet::from_iter(candidates.iter().flatten().cloned());
+    if folders.is_empty() {
+        return;
+    }
+    let folders = Vec::from_iter(folders.into_iter().take(MAX_ORIGINALS_IN_ALL));
+    let in_originals = base.run(&folders, None).placed.into_iter();
+    let in_originals = in_originals.filter(Placed::gets_a_comment);
+    let in_originals = FxHashSet::from_iter(in_originals.map(|it| it.finding.fingerprint));
+
+    let one_cause = SharedCause::SetsOff("a copy".into());
+    let mut environments = BTreeSet::new();
+    for (placed, folders) in new.iter_mut().zip(&candidates) {
+        let has_it = |folder: &&String| in_originals.contains(&placed.fingerprint_in(folder));
+        let Some(original) = folders.iter().find(has_it) else {
+            continue;
+        };
+        let sentence = format!("`{}` has the same fault.", shown_folder(original));
+        placed.finding.explain(&sentence);
+        if is_latent(placed) {
+            placed.excuse(head.options.settings, Excuse::Copied);
+        } else {
+            placed.shared_cause = Some(one_cause.clone());
+            environments.extend(placed.finding.environments.iter().cloned());
+        }
+    }
+    // The copy also meets the old faults of the modules that it shares with its original.
+    for placed in new
+        .iter_mut()
+        .filter(|it| old_faults.knows(it) && is_of_order(it))
+    {
+        let named = &placed.finding.environments;
+        if named.iter().any(|it| environments.contains(it)) {
+            placed.shared_cause = Some(one_cause.clone());
+        }
+    }
+}
+
+/// Whether only a later change, other inputs or a destroy would meet it.
+fn is_latent(placed: &Placed) -> bool {
+    let rule = rules::find(&placed.finding.rule);
+    rule.is_some_and(|it| matches!(it.check, Check::Program(_)))
+        && placed.finding.severity == Severity::Warning
+        && placed.fails_in.is_empty()
+        && (placed.dependences.iter()).all(|it| it.moment == Moment::Destroy)
+}
+
+/// For each file of the head, the files of the base that it may be a copy of.
+struct Namesakes<'a> {
+    base: &'a Analyser<'a>,
+    head: &'a Analyser<'a>,
+    by_path: BTreeMap<String, Vec<String>>,
+}
+
+impl<'a> Namesakes<'a> {
+    fn new(base: &'a Analyser<'a>, head: &'a Analyser<'a>) -> Self {
+        Self {
+            base,
+            head,
+            by_path: BTreeMap::new(),
+        }
+    }
+
+    /// The folders of the base that have the block around a place, in a file of the same name.
+    fn with_block_at(&mut self, place: &Place) -> Vec<String> {
+        let (base, head) = (self.base, self.head);
+        let Ok(file) = head.loader.file_at(&place.file) else {
+            return Vec::new();
+        };
+        let is_around = |span| file.lines_of(span) == place.block_lines;
+        let Some(block) = file.blocks.iter().find(|it| is_around(it.span)) else {
+            return Vec::new();
+        };
+        let has_block = |path: &&String| {
+            base.loader.file_at(path).is_ok_and(|other| {
+                let mut headers = other.blocks.iter().map(|it| other.slice(it.header));
+                headers.any(|it| it == file.slice(block.header))
+            })
+        };
+        let paths = self.by_path.entry(place.file.clone());
+        let paths = paths.or_insert_with(|| likeliest_first(base, head, &place.file));
+        let originals = paths.iter().filter(has_block).take(MAX_ORIGINALS);
+        originals.map(|it| folder_of(it).to_owned()).collect()
+    }
+}
+
+/// An exact copy comes first, then a folder of the same name, and then the nearest folder.
+fn likeliest_first(base: &Analyser, head: &Analyser, path: &str) -> Vec<String> {
+    let (old_files, new_files) = (base.loader.tree.files(), head.loader.tree.files());
+    let content = entry_at(&new_files, path).and_then(|it| it.content_id.as_ref());
+    let is_namesake = |it: &&FileEntry| it.path != path && file_name(&it.path) == file_name(path);
+    let mut namesakes = Vec::from_iter(old_files.iter().filter(is_namesake));
+    namesakes.sort_by_cached_key(|it| {
+        let parts = it.path.split('/').zip(path.split('/'));
+        Reverse((
+            content.is_some() && it.content_id.as_ref() == content,
+            file_name(folder_of(&it.path)) == file_name(folder_of(path)),
+            parts.take_while(|(theirs, ours)| theirs == ours).count(),
+        ))
+    });
+    let nearest = namesakes.into_iter().take(MAX_NAMESAKES);
+    nearest.map(|it| it.path.clone()).collect()
+}
