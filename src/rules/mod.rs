@@ -22,7 +22,7 @@ mod wording;
 pub mod broken_contract;
 pub mod broken_reference;
 pub mod competing_owners;
-mod deferred_data_source;
+pub mod deferred_data_source;
 mod dependency_cycle;
 mod duplicate_key;
 mod emulated_depends_on;

@@ -10,7 +10,7 @@ use crate::analysis::analyser::Analyser;
 use crate::analysis::old_faults::OldFaults;
 use crate::analysis::placing::{Placed, SharedCause};
 use crate::finding::{Place, Severity};
-use crate::rules::{self, Check, Excuse, Moment};
+use crate::rules::{Excuse, Moment, deferred_data_source};
 use crate::terraform::tree::{FileEntry, entry_at, file_name, folder_of, shown_folder};
 
 /// So many files of the same name are searched for the faulty block.
@@ -68,13 +68,15 @@ pub fn weigh(base: &Analyser, head: &Analyser, old_faults: &OldFaults, new: &mut
     }
 }
 
-/// Whether only a later change, other inputs or a destroy would meet it.
+/// Whether only a later change or a destroy would meet it.
 fn is_latent(placed: &Placed) -> bool {
-    let rule = rules::find(&placed.finding.rule);
-    rule.is_some_and(|it| matches!(it.check, Check::Program(_)))
-        && placed.finding.severity == Severity::Warning
-        && placed.fails_in.is_empty()
-        && (placed.dependences.iter()).all(|it| it.moment == Moment::Destroy)
+    let finding = &placed.finding;
+    match &placed.dependences[..] {
+        [] => {
+            finding.rule == deferred_data_source::RULE.id && finding.severity == Severity::Warning
+        }
+        all => all.iter().all(|it| it.moment == Moment::Destroy),
+    }
 }
 
 /// For each file of the head, the files of the base that it may be a copy of.
