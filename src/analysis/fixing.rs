@@ -17,6 +17,8 @@ const MAX_ROUNDS: usize = 64;
 pub struct Fixed {
     /// The whole new content of each changed file, by its path behind any links.
     pub files: BTreeMap<String, Vec<u8>>,
+    /// What each of those files held when its first fix was applied. The user may have saved it since.
+    pub originals: BTreeMap<String, Vec<u8>>,
     pub applied: Vec<Finding>,
     /// What is left afterwards.
     pub remaining: Report,
@@ -47,6 +49,7 @@ pub fn fix_reported(
         files: BTreeMap::new(),
     };
     let (mut report, mut applied) = (analyse(&tree), Vec::new());
+    let mut originals = BTreeMap::new();
     // By fingerprint: those whose fix brought another finding, and those that sit out until a round
     // goes well.
     let (mut given_up, mut held_back) = (FxHashSet::default(), FxHashSet::default());
@@ -58,6 +61,10 @@ pub fn fix_reported(
         if chosen.is_empty() && !held_back.is_empty() {
             held_back.clear();
             continue;
+        }
+        for edit in fixes.iter().flat_map(|fix| &fix.edits) {
+            let read = || head.read(&edit.file).unwrap_or_default();
+            originals.entry(edit.file.clone()).or_insert_with(read);
         }
         let Some(edited) = apply(&tree, &fixes).filter(|files| !files.is_empty()) else {
             break;
@@ -93,6 +100,7 @@ pub fn fix_reported(
     tree.files.retain(|path, _| head.real_path(path) == *path);
     Fixed {
         files: tree.files,
+        originals,
         applied,
         remaining: report,
     }

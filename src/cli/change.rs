@@ -9,7 +9,7 @@ use super::disk::DiskTree;
 use super::installed::WithInstalledModules;
 use super::options::AnalysisArgs;
 use super::paths::{self, Viewpoint};
-use super::unseen::UnseenEdits;
+use super::uncommitted::{Treatment, UncommittedEdits};
 use crate::analysis::{Cache, Options};
 use crate::git::{CommitTree, Repository, WorkingTree};
 use crate::settings::{self, Settings};
@@ -58,7 +58,7 @@ pub struct Change {
     pub other_parents: Vec<WithInstalledModules>,
     /// None in a bare repository, and where the head is another commit than the one checked out.
     pub checkout: Option<WorkingTree>,
-    unseen: Option<UnseenEdits>,
+    uncommitted: Option<UncommittedEdits>,
     scans: Cache,
 }
 
@@ -90,14 +90,21 @@ impl ChangeArgs {
             Some(_) if self.working_tree || for_fixes => Source::WorkingTree,
             _ => Source::Commit,
         };
-        let (mut unseen, mut merge_heads) = (None, Vec::new());
-        match &checkout {
-            Some(checkout) if source == Source::Commit => {
-                unseen = Some(UnseenEdits::look_for(checkout.clone()));
+        let treatment = match source {
+            Source::Commit => Treatment::LeftOut,
+            Source::Index => Treatment::NotStaged,
+            Source::WorkingTree => Treatment::Included,
+        };
+        let uncommitted = match &checkout {
+            Some(checkout) if !self.working_tree => {
+                Some(UncommittedEdits::look_for(checkout.clone(), treatment))
             }
-            Some(checkout) => merge_heads = checkout.merge_heads()?,
-            None => {}
-        }
+            _ => None,
+        };
+        let merge_heads = match &checkout {
+            Some(checkout) if source != Source::Commit => checkout.merge_heads()?,
+            _ => Vec::new(),
+        };
 
         let merge_base = match (&base, &head) {
             (Some(base), Some(head)) => self.merge_base(&repository, base, head, &merge_heads)?,
@@ -138,7 +145,7 @@ impl ChangeArgs {
             source,
             other_parents,
             checkout,
-            unseen,
+            uncommitted,
             scans: Cache::default(),
         })
     }
@@ -195,14 +202,15 @@ impl Change {
         })
     }
 
-    /// It comes last, so that "No findings" is not the last word.
-    pub fn warn_of_unseen_edits(mut self) {
-        if let Some(unseen) = self.unseen.take() {
+    /// Only the first call says anything. After a report it keeps "No findings" from being the last
+    /// word.
+    pub fn tell_of_uncommitted_edits(&mut self) {
+        if let Some(uncommitted) = self.uncommitted.take() {
             let options = Options {
                 cache: Some(&self.scans),
                 ..Options::new(&self.settings)
             };
-            unseen.warn(&self.head, options, &self.view());
+            uncommitted.tell(&self.head, options, &self.view());
         }
     }
 }

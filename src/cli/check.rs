@@ -6,14 +6,14 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use super::baseline::{BaselineArgs, BaselineFile, Coverage};
+use super::baseline::{BaselineArgs, BaselineFile, Coverage, with_baseline};
 use super::disk::DiskTree;
 use super::fixing::FixArgs;
 use super::options::{AnalysisArgs, settings_on_disk};
 use super::output::{self, OutputArgs};
 use super::paths::{self, Viewpoint};
 use super::severity::SeverityArgs;
-use crate::analysis::{self, Baseline, Options, Report};
+use crate::analysis::{self, Report};
 use crate::finding::{Finding, Severity};
 use crate::report::text;
 use crate::settings::{self, Settings};
@@ -142,23 +142,11 @@ fn analyse(
     view: &Viewpoint,
     file: Option<&BaselineFile>,
 ) -> Result<Report> {
-    let folder_of = |folder: &str| match file {
-        Some(file) => file.folder_in_file(view.root, folder),
-        None => folder.to_owned(),
-    };
-    let baseline = file.map(|file| Baseline {
-        accepted: &file.accepted,
-        folder_of: &folder_of,
-    });
     if !args.fixes.are_asked_for() {
         return args.analysis.analyse(settings, |options| {
-            analysis::check(
-                tree,
-                Options {
-                    baseline,
-                    ..options
-                },
-            )
+            with_baseline(file, view.root, options, |options| {
+                analysis::check(tree, options)
+            })
         });
     }
 
@@ -167,17 +155,11 @@ fn analyse(
         args.severity.admits(finding.severity) && edits.all(|edit| !tree.git_ignores(&edit.file))
     };
     let mut fixed = args.analysis.analyse(settings, |options| {
-        analysis::fix(
-            None,
-            tree,
-            Options {
-                baseline,
-                ..options
-            },
-            &wanted,
-        )
+        with_baseline(file, view.root, options, |options| {
+            analysis::fix(None, tree, options, &wanted)
+        })
     })?;
-    args.fixes.deliver(&fixed, tree, view)?;
+    args.fixes.deliver(&fixed, view)?;
     if args.fixes.diff {
         fixed.remaining.findings.append(&mut fixed.applied);
     }

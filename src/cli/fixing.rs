@@ -1,6 +1,7 @@
 //! `--fix` and `--diff`, for `check` and `review`.
 
-use std::{env, fs};
+use std::env;
+use std::fs::{self, File};
 
 use anyhow::{Context, Result};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
@@ -9,7 +10,6 @@ use super::output;
 use super::paths::Viewpoint;
 use crate::analysis::Fixed;
 use crate::report::{counted, patch, printable, text};
-use crate::terraform::tree::FileTree;
 
 /// A hook may name hundreds of files, which nobody wants to see again.
 const MAX_COMMAND_BYTES: usize = 300;
@@ -30,17 +30,21 @@ impl FixArgs {
         self.fix || self.diff
     }
 
-    /// Writes the fixes to the files on disk, or prints them as a patch for those files. `analysed`
-    /// is the tree that they were worked out on.
-    pub fn deliver(&self, fixed: &Fixed, analysed: &dyn FileTree, view: &Viewpoint) -> Result<()> {
+    /// Writes the fixes to the files on disk, or prints them as a patch for those files.
+    pub fn deliver(&self, fixed: &Fixed, view: &Viewpoint) -> Result<()> {
         // All files are checked before one is written, since a fix may span several.
         let mut files = Vec::new();
         for (path, content) in &fixed.files {
             let (absolute, shown) = (view.root.join(path), view.path(path));
-            let old = fs::read(&absolute).with_context(|| format!("cannot read {shown}"))?;
-            let new = carried_over(&analysed.read(path)?, content, &old).with_context(|| {
-                format!("nothing was fixed, since {shown} differs on disk from what git sees in it")
+            let refusal = |reason: &str| format!("nothing was fixed, since {shown} {reason}");
+            let old = fs::read(&absolute).with_context(|| refusal("cannot be read"))?;
+            let new = carried_over(&fixed.originals[path], content, &old).with_context(|| {
+                refusal("has just been edited, or differs on disk from what git sees in it")
             })?;
+            if self.fix {
+                let opened = File::options().write(true).open(&absolute);
+                opened.with_context(|| refusal("cannot be written"))?;
+            }
             files.push((absolute, shown, old, new));
         }
         for (absolute, shown, old, new) in files {
@@ -75,10 +79,10 @@ impl FixArgs {
 }
 
 /// For a commit that is not checked out.
-pub fn print_patch(fixed: &Fixed, analysed: &dyn FileTree, view: &Viewpoint) -> Result<()> {
+pub fn print_patch(fixed: &Fixed, view: &Viewpoint) -> Result<()> {
     for (path, content) in &fixed.files {
-        let old = analysed.read(path)?;
-        output::print(&patch::of_file(&view.path(path), &old, content))?;
+        let old = &fixed.originals[path];
+        output::print(&patch::of_file(&view.path(path), old, content))?;
     }
     Ok(())
 }

@@ -22,7 +22,7 @@ mod review;
 #[cfg(feature = "server")]
 mod serve;
 mod severity;
-mod unseen;
+mod uncommitted;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;

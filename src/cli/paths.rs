@@ -49,6 +49,11 @@ pub fn project_root(path: &Path, working_directory: &Path) -> PathBuf {
         .to_owned()
 }
 
+/// The top of the git repository that holds a path.
+pub fn repository_around(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|it| it.join(".git").exists())
+}
+
 /// Both are absolute.
 pub fn relative(path: &Path, from: &Path) -> String {
     let shared = path

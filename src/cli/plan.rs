@@ -43,7 +43,7 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let change = args.change.open(&args.analysis, false)?;
+    let mut change = args.change.open(&args.analysis, false)?;
     let planned = change.analyse(&args.analysis, |options| {
         analysis::plan(&change.base, &change.head, options)
     })?;
@@ -59,6 +59,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             output::print((tables + &skipped).as_bytes())?;
         }
     }
-    change.warn_of_unseen_edits();
+    change.tell_of_uncommitted_edits();
     Ok(ExitCode::SUCCESS)
 }

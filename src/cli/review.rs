@@ -13,7 +13,7 @@ use super::severity::SeverityArgs;
 use crate::analysis::{self, Baseline, Fixed, Options, Report, Review};
 use crate::finding::{Finding, Severity};
 use crate::git::WorkingTree;
-use crate::report::text;
+use crate::report::{counted, text};
 use crate::terraform::tree::FileTree;
 
 type Fingerprints = HashSet<String>;
@@ -42,12 +42,16 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let for_fixes = args.fixes.are_asked_for();
-    let change = args.change.open(&args.analysis, for_fixes)?;
+    let mut change = args.change.open(&args.analysis, for_fixes)?;
     ensure!(
         change.checkout.is_some() || !args.fixes.fix,
         "--fix writes to the working tree, and the head is not checked out here. \
          Check it out, or use --diff"
     );
+    if for_fixes {
+        // Afterwards, the fixes themselves would count as uncommitted edits.
+        change.tell_of_uncommitted_edits();
+    }
     let status = match &change.checkout {
         Some(checkout) if for_fixes && change.source == Source::Index => {
             fix_staged(args, &change, checkout)?
@@ -61,7 +65,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         _ => show(args, &change, review(args, &change, &change.head)?)?,
     };
-    change.warn_of_unseen_edits();
+    change.tell_of_uncommitted_edits();
     Ok(status)
 }
 
@@ -154,8 +158,8 @@ fn fix(
         analysis::fix_reported(&analyse, head, &wanted)
     })?;
     match change.checkout {
-        Some(_) => args.fixes.deliver(&fixed, head, &change.view())?,
-        None => fixing::print_patch(&fixed, head, &change.view())?,
+        Some(_) => args.fixes.deliver(&fixed, &change.view())?,
+        None => fixing::print_patch(&fixed, &change.view())?,
     }
     Ok(fixed)
 }
@@ -175,10 +179,20 @@ fn fix_staged(args: &Args, change: &Change, checkout: &WorkingTree) -> Result<Ex
     let unstaged = &all - &fingerprints(&report.findings);
     let mended = fingerprints(&fix(args, change, &on_disk, &unstaged)?.applied);
     (report.findings).retain(|it| !mended.contains(&it.fingerprint));
+    let unmended = report.findings.iter().filter(|it| it.fix.is_some()).count();
     show(args, change, report)?;
     if args.fixes.fix && !mended.is_empty() {
-        let advice = "the fixes are in the working tree only. Stage them with `git add`";
+        let advice = "the fixes are in the working tree only, so the index still has their \
+                      findings. Stage them with `git add`";
         output::complain(Severity::Note, advice);
+    }
+    if unmended > 0 {
+        let advice = format!(
+            "{} could not be fixed in the working tree. \
+             If you have edited or fixed that code since you staged it, run `git add`",
+            counted(unmended, "staged finding")
+        );
+        output::complain(Severity::Note, &advice);
     }
     Ok(status)
 }

@@ -17,6 +17,13 @@ pub struct WorkingTree {
     folder: PathBuf,
 }
 
+#[derive(Default)]
+pub struct Uncommitted {
+    /// The files that differ from `HEAD`, with the untracked ones that git does not ignore.
+    pub files: Vec<String>,
+    pub is_any_staged: bool,
+}
+
 /// One line of `git status`.
 struct Difference {
     /// Git's letters for how the index differs from `HEAD`, and the disk from the index.
@@ -44,14 +51,17 @@ impl WorkingTree {
         Ok((Repository::in_checkout(folder), working_tree))
     }
 
-    /// The files that differ from `HEAD`, with the untracked ones that git does not ignore.
-    pub fn uncommitted_files(&self) -> Result<Vec<String>> {
+    pub fn uncommitted(&self) -> Result<Uncommitted> {
         let differences = self.differences()?;
         let paths = differences.iter().map(|it| it.path.to_string_lossy());
-        let mut paths = Vec::from_iter(paths.map(String::from));
-        paths.sort_unstable();
-        paths.dedup();
-        Ok(paths)
+        let mut files = Vec::from_iter(paths.map(String::from));
+        files.sort_unstable();
+        files.dedup();
+        let is_staged = |it: &Difference| !matches!(it.staged, b' ' | b'?');
+        Ok(Uncommitted {
+            files,
+            is_any_staged: differences.iter().any(is_staged),
+        })
     }
 
     /// The commits that an unfinished merge brings in.
@@ -82,19 +92,29 @@ impl WorkingTree {
                 Ok(_) if is_deleted => gone.push(path),
                 Ok(found) if found.is_dir() => repositories.push(path.components().as_path()),
                 Ok(found) if is_never_read(path, found.len()) => large.push(path),
+                Ok(found) if found.is_file() && self.is_unreadable_litter(difference) => {}
                 Ok(_) => edited.push(path),
             }
         }
 
         let scratch = self.scratch()?;
         update_index(&scratch, &["--force-remove"], &gone)?;
-        update_index(&scratch, &["--add", "--replace"], &edited)?;
-        update_index(&scratch, &["--add", "--replace", "--info-only"], &large)?;
+        // An editor or a build may delete a temporary file meanwhile, which `--remove` allows.
+        update_index(&scratch, &["--add", "--remove", "--replace"], &edited)?;
+        let without_content = ["--add", "--remove", "--replace", "--info-only"];
+        update_index(&scratch, &without_content, &large)?;
         for repository in repositories {
             // It becomes a submodule. Git refuses one that has no commit, which is then left out.
             update_index(&scratch, &["--add", "--replace"], &[repository]).ok();
         }
         tree_of(scratch)
+    }
+
+    /// Such as a log that a container has left as root. Git would stop at it.
+    fn is_unreadable_litter(&self, difference: &Difference) -> bool {
+        difference.unstaged == b'?'
+            && !is_configuration(&difference.path)
+            && fs::File::open(self.top.join(&difference.path)).is_err()
     }
 
     fn differences(&self) -> Result<Vec<Difference>> {
@@ -159,8 +179,12 @@ fn top_within_a_hook(folder: &Path) -> Option<&Path> {
 
 /// The analyser refuses so large a file, so copying it would only cost time and space.
 fn is_never_read(path: &Path, bytes: u64) -> bool {
+    bytes > MAX_FILE_BYTES as u64 && !is_configuration(path)
+}
+
+fn is_configuration(path: &Path) -> bool {
     let path = path.to_string_lossy();
-    bytes > MAX_FILE_BYTES as u64 && !is_terraform_file(&path) && !is_input_file(&path)
+    is_terraform_file(&path) || is_input_file(&path)
 }
 
 fn update_index(scratch: &Scratch, flags: &[&str], paths: &[&Path]) -> Result<()> {

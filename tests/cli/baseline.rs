@@ -258,3 +258,15 @@ fn says_what_is_wrong_with_a_file_and_does_not_overwrite_it() {
         assert_eq!(project.read("known"), content);
     }
 }
+
+#[test]
+fn is_written_over_a_blank_file_but_not_into_a_pipe() {
+    let project = faulty(&["a"]);
+    project.checkout.write(&[("known", "\u{feff}\r\n")]);
+    let project = adopted(project);
+    assert_eq!(listed(&project), ["a"]);
+
+    let run = project.run("check --write-baseline /dev/stdout");
+    assert_eq!(run.status, 2);
+    assert!(run.stderr.contains("it is not a regular file"), "{run:?}");
+}

@@ -21,6 +21,7 @@ mod testing;
 mod uncommitted;
 
 use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -70,6 +71,26 @@ impl Project {
 
     fn run(&self, arguments: &str) -> Run {
         Run::of(&mut self.command(arguments))
+    }
+
+    /// Root may read and write any file, so `setpriv` of util-linux takes that right from it.
+    fn run_bound_by_permissions(&self, arguments: &str) -> Run {
+        if self.root().metadata().unwrap().uid() != 0 {
+            return self.run(arguments);
+        }
+        let plain = self.command(arguments);
+        let mut command = Command::new("setpriv");
+        command
+            .args(["--bounding-set=-all", "--inh-caps=-all"])
+            .arg(plain.get_program())
+            .args(plain.get_args())
+            .env_clear()
+            .envs(plain.get_envs().map(|(name, it)| (name, it.unwrap())));
+        Run::of(command.current_dir(self.root()))
+    }
+
+    fn set_mode(&self, path: &str, mode: u32) {
+        fs::set_permissions(self.root().join(path), fs::Permissions::from_mode(mode)).unwrap();
     }
 
     fn findings(&self, arguments: &str) -> Vec<String> {

@@ -147,3 +147,47 @@ fn staged_findings_are_fixed_on_disk_and_fail_until_the_fixes_are_staged() {
     checkout.git(&["add", "a"]);
     assert_eq!(project.run("review --staged --fix").status, 0);
 }
+
+#[test]
+fn says_so_when_a_fix_takes_in_uncommitted_work_unasked() {
+    let note = |flags: &str, files: &[(&str, &str)]| {
+        let project = renaming();
+        project.checkout.write(files);
+        let stderr = project.run(&format!("review --base HEAD~1 {flags}")).stderr;
+        let note = stderr.lines().find(|line| line.starts_with("note: "));
+        note.map(str::to_owned)
+    };
+    let draft = [("app/draft.tf", "locals {}\n")];
+    let expected = "note: fixes go to the working tree, so the uncommitted changes to \
+                    `app/draft.tf` are reviewed and fixed too";
+    assert_eq!(note("--fix", &draft).as_deref(), Some(expected));
+    assert_eq!(note("--diff", &draft).as_deref(), Some(expected));
+    assert_eq!(note("--fix --working-tree", &draft), None);
+    assert_eq!(note("--fix", &[]), None);
+}
+
+#[test]
+fn says_why_a_staged_finding_that_is_gone_from_the_disk_gets_no_fix() {
+    let project = renaming();
+    project.checkout.git(&["reset", "--soft", "HEAD~1"]);
+    let advice = "1 staged finding could not be fixed in the working tree";
+    assert!(!project.run("review --staged --fix").stderr.contains(advice));
+    for flag in ["--fix", "--diff"] {
+        let run = project.run(&format!("review --staged {flag}"));
+        assert!(run.status == 1 && run.stderr.contains(advice), "{run:?}");
+    }
+}
+
+#[test]
+fn one_read_only_file_leaves_all_files_as_they_were() {
+    let project = faulty(&["a", "b"]);
+    project.set_mode("b/policy.tf", 0o444);
+    for command in ["check", "review --working-tree"] {
+        let run = project.run_bound_by_permissions(&format!("{command} --fix"));
+        let refusal = "nothing was fixed, since b/policy.tf cannot be written";
+        assert!(run.status == 2 && run.stderr.contains(refusal), "{run:?}");
+        assert_eq!(project.read("a/policy.tf"), POLICY);
+        let diff = project.run_bound_by_permissions(&format!("{command} --diff"));
+        assert!(diff.stdout.contains("b/policy.tf"), "{diff:?}");
+    }
+}

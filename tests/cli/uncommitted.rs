@@ -1,6 +1,5 @@
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::testing::Checkout;
@@ -46,7 +45,7 @@ fn install_hook(project: &Project) -> PathBuf {
     );
     fs::create_dir_all(hook.parent().unwrap()).unwrap();
     fs::write(&hook, script).unwrap();
-    fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
+    project.set_mode(".git/hooks/pre-commit", 0o755);
     report
 }
 
@@ -308,4 +307,50 @@ fn line_ends_that_git_converts_are_no_change() {
         ["replace terraform_data.a"]
     );
     assert_eq!(planned(&project, "--working-tree --base HEAD~1"), NOTHING);
+}
+
+#[test]
+fn warns_if_nothing_is_staged_but_not_if_a_part_is() {
+    let project = with_roles(&["a"]);
+    assert_eq!(project.run("review --staged").stderr, "");
+    (project.checkout).write(&[("a/policy.tf", POLICY), ("README.md", "Words")]);
+    for command in ["review --staged", "review --staged --fix", "plan --staged"] {
+        let run = project.run(command);
+        let warning = "warning: nothing is staged, so the changes to `a/policy.tf` were left out.";
+        assert!(
+            run.status == 0 && run.stderr.starts_with(warning),
+            "{run:?}"
+        );
+    }
+    project.checkout.git(&["add", "README.md"]);
+    assert_eq!(project.run("review --staged").stderr, "");
+}
+
+#[test]
+fn an_unreadable_new_file_stops_the_review_only_if_it_is_configuration() {
+    let project = with_roles(&["a"]);
+    (project.checkout).write(&[("a/policy.tf", POLICY), ("container.log", "Words")]);
+    let review = || project.run_bound_by_permissions("review --working-tree --format json");
+    project.set_mode("container.log", 0);
+    assert_eq!(review().findings(), [fault_in("a/")]);
+    project.set_mode("a/policy.tf", 0);
+    let run = review();
+    assert!(
+        run.status == 2 && run.stderr.contains("a/policy.tf"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn a_temporary_file_may_vanish_during_the_review() {
+    let project = with_roles(&["a"]);
+    // Git runs the filter as it records the first file, which is after it has listed the last.
+    (project.checkout).git(&["config", "filter.tidy.clean", "rm -f z.swp; cat"]);
+    project.checkout.write(&[
+        (".gitattributes", "a/policy.tf filter=tidy\n"),
+        ("a/policy.tf", POLICY),
+        ("z.swp", "Words"),
+    ]);
+    assert_eq!(project.findings("review --working-tree"), [fault_in("a/")]);
+    assert!(!project.root().join("z.swp").exists());
 }

@@ -14,7 +14,7 @@ use file::{Conflicts, Entry};
 use super::output;
 use super::paths::{self, relative};
 use super::severity::SeverityArgs;
-use crate::analysis::Fault;
+use crate::analysis::{Baseline, Fault, Options};
 use crate::finding::Severity;
 use crate::report::{counted, printable};
 use crate::terraform::tree::join;
@@ -40,7 +40,7 @@ pub struct BaselineFile {
     top: PathBuf,
     entries: BTreeSet<Entry>,
     /// The gravest severity that the entries give each fingerprint.
-    pub accepted: HashMap<String, Severity>,
+    accepted: HashMap<String, Severity>,
     /// What the run has found, and the entries that this takes the place of.
     found: Vec<Entry>,
     replaced: BTreeSet<Entry>,
@@ -63,6 +63,12 @@ impl BaselineArgs {
         };
         let is_being_written = self.write_baseline.is_some();
         let unusable = || format!("cannot use the baseline {}", path.display());
+        // Writing reads the old entries first, and on a pipe or a terminal that would never end.
+        ensure!(
+            !is_being_written || path.is_file() || !path.exists(),
+            "{}: it is not a regular file",
+            unusable()
+        );
         let text = match fs::read_to_string(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 if !is_being_written {
@@ -74,7 +80,7 @@ impl BaselineArgs {
             read => read.with_context(unusable)?,
         };
         let entries = match is_being_written {
-            true if text.is_empty() => Ok(BTreeSet::new()),
+            true if text.trim_start_matches('\u{feff}').trim().is_empty() => Ok(BTreeSet::new()),
             true => file::parse(&text, Conflicts::TakeBothSides),
             false => file::parse(&text, Conflicts::Refuse),
         };
@@ -101,10 +107,7 @@ impl BaselineArgs {
 /// the repository. Where there is no repository, it starts them at its own folder.
 fn top_for(file: &Path, roots: &[&PathBuf]) -> Result<PathBuf> {
     let folder = paths::real(&Path::new(".").join(file.parent().unwrap_or(file)))?;
-    let repository_of = |path: &Path| {
-        let top = path.ancestors().find(|it| it.join(".git").exists());
-        top.map(Path::to_owned)
-    };
+    let repository_of = |path: &Path| paths::repository_around(path).map(Path::to_owned);
     let own = repository_of(&folder);
     let top_of = |root: &&PathBuf| {
         let around = own.clone().filter(|top| root.starts_with(top));
@@ -115,9 +118,30 @@ fn top_for(file: &Path, roots: &[&PathBuf]) -> Result<PathBuf> {
     Ok(tops.pop_first().unwrap_or(folder))
 }
 
+/// Does the work with options that set aside what the file accepts in the project at `root`.
+pub fn with_baseline<T>(
+    file: Option<&BaselineFile>,
+    root: &Path,
+    options: Options,
+    work: impl FnOnce(Options) -> T,
+) -> T {
+    let Some(file) = file else {
+        return work(options);
+    };
+    let folder_of = |folder: &str| file.folder_in_file(root, folder);
+    let baseline = Some(Baseline {
+        accepted: &file.accepted,
+        folder_of: &folder_of,
+    });
+    work(Options {
+        baseline,
+        ..options
+    })
+}
+
 impl BaselineFile {
     /// A folder of the project at `root`, as the file has it.
-    pub fn folder_in_file(&self, root: &Path, folder: &str) -> String {
+    fn folder_in_file(&self, root: &Path, folder: &str) -> String {
         relative(Path::new(&join(&root.to_string_lossy(), folder)), &self.top)
     }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use crate::cli::baseline::{BaselineArgs, BaselineFile};
 use crate::cli::options::AnalysisArgs;
+use crate::cli::paths;
 use crate::cli::severity::SeverityArgs;
 
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub struct Args {
 impl Args {
     /// An editor has one set-up for all projects, so a project may well lack the file.
     pub fn baseline_of(&self, root: &Path) -> Result<Option<BaselineFile>> {
-        let repository = root.ancestors().find(|it| it.join(".git").exists());
+        let repository = paths::repository_around(root);
         let path = (self.baseline.as_ref()).map(|path| repository.unwrap_or(root).join(path));
         BaselineArgs::to_read(path.filter(|path| path.exists())).open(&[&root.to_owned()])
     }

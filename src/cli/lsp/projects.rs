@@ -16,7 +16,8 @@ use super::buffered::{BufferedTree, Sources};
 use super::diagnostics::{Diagnostics, Shown, ShownInFile, describe};
 use super::documents::{Document, Documents};
 use super::flags::Args;
-use crate::analysis::{self, Baseline, Options, Report};
+use crate::analysis::{self, Report};
+use crate::cli::baseline::with_baseline;
 use crate::cli::disk::DiskTree;
 use crate::cli::options::SettingsFile;
 use crate::cli::paths::{project_root, relative};
@@ -172,22 +173,10 @@ impl Project {
             warnings.push(format!("{error:#} (going on without it)"));
             None
         });
-        let folder_of = |folder: &str| match &file {
-            Some(file) => file.folder_in_file(&self.root, folder),
-            None => folder.to_owned(),
-        };
-        let baseline = file.as_ref().map(|file| Baseline {
-            accepted: &file.accepted,
-            folder_of: &folder_of,
-        });
         let mut report = args.analysis.analyse(&settings, |options| {
-            analysis::check(
-                tree,
-                Options {
-                    baseline,
-                    ..options
-                },
-            )
+            with_baseline(file.as_ref(), &self.root, options, |options| {
+                analysis::check(tree, options)
+            })
         })?;
         args.severity.sift(&mut report);
         Ok((report, warnings))
