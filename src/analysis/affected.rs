@@ -65,7 +65,10 @@ pub fn affected(old_side: &Analyser, new_side: &Analyser) -> Affected {
         .collect();
     let mut folders = BTreeSet::new();
     if !changed.is_empty() {
-        folders = new_side.with_users(changed.into_iter().cloned());
+        let changed = Vec::from_iter(changed.into_iter().cloned());
+        let with_users = || new_side.with_users(changed.iter().cloned());
+        // One thread makes the index, so the others begin to parse.
+        (folders, ()) = rayon::join(with_users, || new_side.loader.preload(&changed));
     }
     let others: Vec<&String> = files
         .iter()

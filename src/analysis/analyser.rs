@@ -12,7 +12,7 @@ use super::placing::{self, Placed};
 use crate::catalog::Catalog;
 use crate::environments::{Index, Root, Survey};
 use crate::finding::{SkipKind, Skipped};
-use crate::rules::{Check, Context, RULES, Surroundings};
+use crate::rules::{Check, Context, RULES, Rule, Surroundings};
 use crate::terraform::budget::{self, Budget, OUT_OF_TIME};
 use crate::terraform::evaluation::Evaluation;
 use crate::terraform::loader::{Loader, Origin, ParseCache};
@@ -26,6 +26,10 @@ use crate::terraform::tree::{FileTree, join};
 /// A module that others call is analysed under them to any depth, so on its own a few levels are
 /// enough. That keeps a long chain of calls from costing its square.
 const DEPTH_OF_CALLED_ROOTS: usize = 3;
+
+/// The rules that an analysis is for. It may leave the others out.
+pub type WantedRules<'a> = &'a (dyn Fn(&Rule) -> bool + Sync);
+pub const ALL_RULES: WantedRules = &|_| true;
 
 /// Analyses the modules of one tree.
 pub struct Analyser<'a> {
@@ -110,14 +114,29 @@ impl<'a> Analyser<'a> {
         all
     }
 
-    /// Parses the folders that are to be analysed, and takes note of what they call.
+    /// Parses the folders that are to be analysed and all that they call, and takes note of the calls.
     pub fn prepare(&self, folders: &[String]) {
-        self.loader.preload(folders);
-        let called = folders
-            .par_iter()
-            .flat_map_iter(|folder| self.calls_of(folder));
-        let called = called.collect();
-        self.called.get_or_init(|| called);
+        let calls_in = |folders: &[String]| -> FxHashSet<String> {
+            self.loader.preload(folders);
+            let calls = folders.par_iter().flat_map_iter(|it| self.calls_of(it));
+            calls.collect()
+        };
+        let parse_all = || {
+            let called = calls_in(folders);
+            let (mut parsed, mut next) = (
+                FxHashSet::from_iter(folders.iter().cloned()),
+                called.clone(),
+            );
+            for _ in 0..DEPTH_OF_CALLED_ROOTS {
+                next.retain(|folder| parsed.insert(folder.clone()));
+                next = calls_in(&Vec::from_iter(next));
+            }
+            self.called.get_or_init(|| called);
+        };
+        if !folders.is_empty() {
+            // One thread makes the index, and the rules would all wait for it.
+            rayon::join(|| self.index(), parse_all);
+        }
     }
 
     pub fn is_late(&self) -> bool {
@@ -164,7 +183,12 @@ impl<'a> Analyser<'a> {
             .map_err(|limit| vec![unreadable(folder, None, limit)])
     }
 
-    pub fn apply_rules(&self, program: &Program, base: Option<&Analyser>) -> RootAnalysis {
+    pub fn apply_rules(
+        &self,
+        program: &Program,
+        base: Option<&Analyser>,
+        is_wanted: WantedRules,
+    ) -> RootAnalysis {
         let settings = self.options.settings;
         let folder = &program.module(ModuleInstance::ROOT).folder;
         let terms = Terms::new(program.budget.clone());
@@ -182,7 +206,10 @@ impl<'a> Analyser<'a> {
         };
 
         let mut placed = Vec::new();
-        for rule in RULES.iter().filter(|rule| settings.is_on(rule.id)) {
+        for rule in RULES
+            .iter()
+            .filter(|rule| settings.is_on(rule.id) && is_wanted(rule))
+        {
             let drafts = match rule.check {
                 Check::Program(check) => check(&cx),
                 Check::Declarations(check) => {

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::analyser::Analyser;
 use crate::environments::Kind;
-use crate::terraform::interpreter::type_of;
 use crate::terraform::module::{self, Declaration, Module, Type};
 use crate::terraform::values::can_convert;
 
@@ -94,6 +93,6 @@ fn refuses_some(old: &Type, new: &Type) -> bool {
                 },
             )
         }
-        _ => !can_convert(&type_of(old), &type_of(new)),
+        _ => !can_convert(&old.ty(), &new.ty()),
     }
 }

@@ -69,6 +69,8 @@ pub struct Options<'a> {
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
     /// The faults that it accepts are left out of the findings.
     pub baseline: Option<Baseline<'a>>,
+    /// Whether a review proves the fixes of what the base had too, which takes time.
+    pub fixes_older_findings: bool,
 }
 
 impl<'a> Options<'a> {
@@ -80,6 +82,7 @@ impl<'a> Options<'a> {
             deadline: None,
             progress: None,
             baseline: None,
+            fixes_older_findings: true,
         }
     }
 }

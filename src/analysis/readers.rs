@@ -116,7 +116,10 @@ fn confirmed(
     reads: impl Fn(&RootRehearsal) -> bool + Sync,
 ) -> BTreeSet<String> {
     possible.retain(|folder| !head.options.settings.excludes(folder));
-    let is_reader =
-        |folder: &String| reads(&Stage::of(head, None).rehearse(folder, &Questions::default()));
+    let stage = Stage {
+        takes_inventory: false,
+        ..Stage::of(head, None)
+    };
+    let is_reader = |folder: &String| reads(&stage.rehearse(folder, &Questions::default()));
     possible.into_par_iter().filter(is_reader).collect()
 }

@@ -20,7 +20,7 @@ use super::{Cache, Options, Report, grouping, planning, proof, sparing};
 use crate::environments::{Kind, Root};
 use crate::finding::plan::Plan;
 use crate::finding::{Finding, Severity};
-use crate::rules::syntax_error;
+use crate::rules::{Rule, syntax_error};
 use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::tree::{
     FileTree, file_name, folder_of, is_input_file, is_terraform_file, join,
@@ -63,10 +63,15 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         let mut run = after.run(&folders, Some(&before));
 
         let questions = Questions::about(&run.placed);
-        let mut planned = planning::review(&before, &after, &folders, &moves, &questions);
-
         let compared = roots_to_compare(&run, &moves);
-        let mut old = before.run(&compared, None).placed;
+        let found = BTreeSet::from_iter(run.placed.iter().map(|it| &*it.finding.rule));
+        // The rules about expressions speak for one another, and tell whether the base could run.
+        let is_compared = |rule: &Rule| found.contains(rule.id) || rule.is_about_an_expression();
+        let old_folders = before.prepared(&compared);
+        let (mut planned, mut old) = rayon::join(
+            || planning::review(&before, &after, &folders, &moves, &questions),
+            || before.run_for(&is_compared, &old_folders, None).placed,
+        );
         let old_roots = compared.iter().filter_map(|folder| before.root(folder));
         let names_in =
             |root: Arc<Root>| Vec::from_iter(root.environments.iter().map(|it| it.name.clone()));
@@ -89,10 +94,13 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
         };
         change.weigh(&mut run.placed, &is_old);
 
-        // Old findings get their fixes too, since `review all` posts them.
         run.placed.retain(|placed| {
             !is_old(placed) || folders.binary_search(&placed.finding.module).is_ok()
         });
+        if !options.fixes_older_findings {
+            let old = run.placed.iter_mut().filter(|placed| is_old(placed));
+            old.for_each(|placed| placed.candidates.clear());
+        }
         let losses = planning::Losses::new(&before, &after, &moves);
         let keeps = |root: &str, edited: &Loader| losses.are_no_more(root, edited);
         proof::attach_fixes(&after, Some(&before), &keeps, &mut run.placed, &run.roots);

@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::analyser::{Analyser, Completeness, RootAnalysis, RootSummary};
+use super::analyser::{ALL_RULES, Analyser, Completeness, RootAnalysis, RootSummary, WantedRules};
 use super::containment::{as_unknown_values, contained};
 use super::placing::Placed;
 use super::rehearsing::{Questions, RootRehearsal, Stage, absorb, join, judge, rivals};
 use crate::environments::terragrunt::Source;
 use crate::finding::{Severity, SkipKind, Skipped};
+use crate::rules::{Check, RULES, Rule};
 
 /// What the analysis of several roots gives.
 #[derive(Default)]
@@ -27,8 +28,23 @@ pub struct Run {
 impl Analyser<'_> {
     /// With a `base`, the rules about changes run too.
     pub fn run(&self, folders: &[String], base: Option<&Analyser>) -> Run {
+        self.run_for(ALL_RULES, &self.prepared(folders), base)
+    }
+
+    /// The roots that a run over these folders analyses. They are parsed.
+    pub fn prepared(&self, folders: &[String]) -> Vec<String> {
         let folders = self.with_sources(folders);
         self.prepare(&folders);
+        folders
+    }
+
+    /// Takes what [`Self::prepared`] gives.
+    pub fn run_for(
+        &self,
+        is_wanted: WantedRules,
+        folders: &[String],
+        base: Option<&Analyser>,
+    ) -> Run {
         let done = AtomicUsize::new(0);
         // Each root is gone through twice.
         let advance = || {
@@ -39,17 +55,25 @@ impl Analyser<'_> {
                 );
             }
         };
-        let mut run = self.for_any_inputs(&folders, base, &advance);
+        let mut run = self.for_any_inputs(is_wanted, folders, base, &advance);
 
-        let (stage, questions) = (Stage::of(self, base), Questions::about(&run.placed));
+        let needs_inventory =
+            |rule: &&Rule| matches!(rule.check, Check::Inventory(_)) && is_wanted(rule);
+        let stage = Stage {
+            takes_inventory: RULES.iter().any(needs_inventory),
+            ..Stage::of(self, base)
+        };
+        let questions = Questions::about(&run.placed);
         let readable: Vec<&String> = run.roots.keys().collect();
         let rehearse = |folder: &&String| {
-            let rehearsal = stage.rehearse(folder, &questions);
+            let rehearsal = stage.rehearse_in_parallel(folder, &questions);
             advance();
             (folder.to_string(), rehearsal)
         };
         let mut rehearsals = readable.par_iter().with_max_len(1).map(rehearse).collect();
-        rivals::add_to(stage, &mut rehearsals);
+        if stage.takes_inventory {
+            rivals::add_to(stage, &mut rehearsals);
+        }
         judge(stage, &mut run.placed, &questions, &rehearsals);
         let failures = run.take_in(rehearsals);
         let (failures, _) = absorb(&mut run.placed, failures);
@@ -80,13 +104,14 @@ impl Analyser<'_> {
 
     fn for_any_inputs(
         &self,
+        is_wanted: WantedRules,
         folders: &[String],
         base: Option<&Analyser>,
         advance: &(dyn Fn() + Sync),
     ) -> Run {
         let analyse = |folder: &String| {
             let analysis = contained(folder, || {
-                Ok(self.apply_rules(&self.program(&self.loader, folder)?, base))
+                Ok(self.apply_rules(&self.program(&self.loader, folder)?, base, is_wanted))
             });
             advance();
             analysis
@@ -104,7 +129,7 @@ impl Analyser<'_> {
         owners.retain(|folder| {
             !run.roots.contains_key(folder) && !self.loader.tree.list(folder).is_empty()
         });
-        let mut further = self.for_any_inputs(&Vec::from_iter(owners), base, &|| {});
+        let mut further = self.for_any_inputs(ALL_RULES, &Vec::from_iter(owners), base, &|| {});
         let (failures, speaking) = absorb(&mut further.placed, failures);
         for (position, placed) in further.placed.into_iter().enumerate() {
             if speaking.contains(&position) {

@@ -8,12 +8,13 @@
 //! family = "role"
 //! with = { argument = "role_arn" }
 //! ```
+//!
+//! `build.rs` includes this file, so it uses nothing else of the crate.
 
-use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-/// The entries of one built-in file, which are the `[[key]]` tables.
-pub(super) fn parse<T: DeserializeOwned>(text: &str, key: &str) -> Result<Vec<T>, String> {
+/// The entries of one built-in file, which are the `[[key]]` tables, each with its family filled in.
+pub(super) fn entries(text: &str, key: &str) -> Result<Vec<Value>, String> {
     let mut file: Table = toml::from_str(text).map_err(|error| error.to_string())?;
     let families = file.remove("family").unwrap_or(Table::new().into());
     let (Some(Value::Array(entries)), Value::Table(families)) = (file.remove(key), families) else {
@@ -24,8 +25,7 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str, key: &str) -> Result<Vec<T>
     }
     let complete = |own: &Value| {
         let table = own.as_table().ok_or("it is no table")?;
-        let entry = with_family(table.clone(), &families)?;
-        entry.try_into().map_err(|error| error.to_string())
+        with_family(table.clone(), &families)
     };
     let located = |own| complete(own).map_err(|error| format!("{} in {own}", error.trim()));
     entries.iter().map(located).collect()
@@ -55,7 +55,7 @@ fn with_family(mut own: Table, families: &Table) -> Result<Value, String> {
     Ok(entry)
 }
 
-fn as_list(value: Value) -> Vec<Value> {
+pub(super) fn as_list(value: Value) -> Vec<Value> {
     match value {
         Value::Array(list) => list,
         single => vec![single],
@@ -80,46 +80,5 @@ fn fill(value: &mut Value, blanks: &Table) {
             }
         }
         _ => {}
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::catalog::orders::Order;
-
-    #[test]
-    fn an_order_fills_in_its_family_and_adds_to_it() {
-        let of_family = r#"
-            [family.role]
-            prerequisite = "a_policy"
-            same.role = { dependent = "{argument}", prerequisite = "role" }
-            when = [{ prerequisite = "policy", grants = "{actions}" }]
-            fails = "{service} refuses it"
-            why = "It checks."
-
-            [[order]]
-            family = "role"
-            with = { argument = "role_arn", actions = ["x:Get", "x:Put"], service = "X" }
-            dependent = "a_job"
-            same.zone = "zone"
-            when = [{ dependent = "on", set = true }]
-            why = "It checks at once."
-        "#;
-        let written_out = r#"
-            [[order]]
-            dependent = "a_job"
-            prerequisite = "a_policy"
-            same.role = { dependent = "role_arn", prerequisite = "role" }
-            same.zone = "zone"
-            when = [
-              { prerequisite = "policy", grants = ["x:Get", "x:Put"] },
-              { dependent = "on", set = true },
-            ]
-            fails = "X refuses it"
-            why = "It checks at once."
-        "#;
-        let orders = |text| parse::<Order>(text, "order").unwrap();
-        assert_eq!(orders(of_family), orders(written_out));
     }
 }

@@ -5,6 +5,7 @@ pub mod checks;
 pub mod cloud_ids;
 pub mod documents;
 pub mod durations;
+mod entries;
 mod families;
 pub mod forms;
 pub mod lifetimes;
@@ -35,7 +36,7 @@ use crate::terraform::Mode;
 fn key(mode: Mode, type_name: &str) -> Cow<'_, str> {
     match mode {
         Mode::Managed => type_name.into(),
-        Mode::Data => format!("data.{type_name}").into(),
+        Mode::Data => ["data.", type_name].concat().into(),
         Mode::Ephemeral => format!("ephemeral.{type_name}").into(),
     }
 }

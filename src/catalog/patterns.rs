@@ -20,6 +20,11 @@ pub(super) fn expand(pattern: &str) -> Vec<String> {
 
 /// Whether a pattern without braces stands for a name.
 pub(super) fn matches(pattern: &str, name: &str) -> bool {
+    let mut letters = pattern.bytes().zip(name.bytes());
+    // Most patterns differ from the name within a few letters, long before any `*`.
+    if (letters.find(|(ours, its)| ours != its || *ours == b'*')).is_some_and(|it| it.0 != b'*') {
+        return false;
+    }
     let Some((start, end)) = pattern.split_once('*') else {
         return name == pattern;
     };

@@ -1,8 +1,13 @@
 //! The attributes of each type: their shape, who sets them, and what a plan does with them.
 
+use std::sync::{LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
+
 use super::table::{Section, Table};
 use super::traits;
 use crate::terraform::Mode;
+use crate::terraform::once_map::OnceMap;
 
 pub(super) const SCHEMAS: Table = Table(include_str!("data/schemas.tsv"));
 
@@ -15,7 +20,9 @@ pub fn schema(mode: Mode, type_name: &str) -> Option<Schema> {
 /// lack attributes, call one optional that the provider fills in, and tells of no replacement.
 pub fn outline(mode: Mode, type_name: &str) -> Option<Schema> {
     let section = SCHEMAS.section(&super::key(mode, type_name));
-    (!section.is_empty()).then_some(Schema(section))
+    // Only the catalog's own types are remembered, so the memo is bounded.
+    static READ: LazyLock<OnceMap<usize, Schema>> = LazyLock::new(OnceMap::default);
+    (!section.is_empty()).then(|| READ.get(section.id(), || Schema::of(section)))
 }
 
 /// The names of all resource types, in order.
@@ -24,9 +31,27 @@ pub(super) fn managed_types() -> impl Iterator<Item = &'static str> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Schema(Section);
+pub struct Schema(&'static FxHashMap<&'static str, Fields>);
+
+/// Those of a type, or of one of its nested blocks.
+#[derive(Debug)]
+struct Fields {
+    row: &'static str,
+    /// The code of each, by its name.
+    codes: OnceLock<FxHashMap<&'static str, &'static str>>,
+}
 
 impl Schema {
+    fn of(section: Section) -> Self {
+        let with_fields = |[block, row]: [&'static str; 2]| {
+            let codes = OnceLock::new();
+            (block, Fields { row, codes })
+        };
+        Self(Box::leak(Box::new(
+            section.rows().map(with_fields).collect(),
+        )))
+    }
+
     /// An attribute or nested block, by a dotted path with no indexes, such as `metadata.name`, to
     /// four levels. It is `None` too where its shape is not known.
     pub fn attribute(&self, path: &str) -> Option<Attribute> {
@@ -51,15 +76,14 @@ impl Schema {
 
     fn code(&self, path: &str) -> Option<&'static str> {
         let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
-        let [_, fields] = self.0.rows().find(|[block, _]| *block == parent)?;
-        fields
-            .split(' ')
-            .find_map(|field| field.strip_prefix(name)?.strip_prefix(':'))
+        let Fields { row, codes } = self.0.get(parent)?;
+        let split = || row.split(' ').filter_map(|it| it.split_once(':')).collect();
+        codes.get_or_init(split).get(name).copied()
     }
 
     /// Whether a path leads to nested blocks or objects, whose own attributes are described.
     pub fn is_block(&self, path: &str) -> bool {
-        !path.is_empty() && self.0.rows().any(|[block, _]| block == path)
+        !path.is_empty() && self.0.contains_key(path)
     }
 }
 

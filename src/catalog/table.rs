@@ -70,6 +70,11 @@ impl Table {
 pub(super) struct Section(&'static str);
 
 impl Section {
+    /// It differs between any two sections that are not empty.
+    pub(super) fn id(self) -> usize {
+        self.0.as_ptr().addr()
+    }
+
     pub(super) fn is_empty(self) -> bool {
         self.0.is_empty()
     }

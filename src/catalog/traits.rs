@@ -118,9 +118,8 @@ fn lists(list: &[String], wanted: &str) -> bool {
 }
 
 pub fn has(resource: &Declaration, wanted: Trait) -> bool {
-    DATA.types[&wanted]
-        .iter()
-        .any(|pattern| matches(pattern, resource))
+    let key = (resource.mode()).map(|mode| super::key(mode, resource.type_name()));
+    key.is_some_and(|key| type_has(&key, wanted))
 }
 
 /// As `has`, for a managed type.

@@ -8,6 +8,7 @@ use std::{fs, io};
 use super::inventory::{Inventory, read_file, walk};
 use super::paths::relative;
 use crate::finding::{SkipKind, Skipped};
+use crate::terraform::once_map::OnceMap;
 use crate::terraform::tree::{
     FileEntry, FileTree, Presence, below, file_name, folder_of, is_input_file, is_terraform_file,
     join, marks_module,
@@ -26,6 +27,7 @@ pub struct DiskTree {
     searched: Vec<PathBuf>,
     obeys_gitignore: bool,
     inventory: OnceLock<Inventory>,
+    listings: OnceMap<String, Vec<FileEntry>>,
 }
 
 impl DiskTree {
@@ -39,6 +41,7 @@ impl DiskTree {
             searched: Vec::new(),
             obeys_gitignore: true,
             inventory: OnceLock::new(),
+            listings: OnceMap::default(),
         }
     }
 
@@ -110,28 +113,8 @@ impl FileTree for DiskTree {
     }
 
     fn list(&self, folder: &str) -> Vec<FileEntry> {
-        let is_folder = |entry: &fs::DirEntry| {
-            !entry.file_type().is_ok_and(|kind| kind.is_file()) && entry.path().is_dir()
-        };
-        let mut paths: Vec<String> = Vec::new();
-        for entry in fs::read_dir(self.root.join(folder))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            let name = entry.file_name();
-            if is_terraform_file(&name.to_string_lossy()) && !is_folder(&entry) {
-                paths.push(join(folder, &name.to_string_lossy()));
-            }
-        }
-        paths.sort_unstable();
-        paths
-            .into_iter()
-            .map(|path| FileEntry {
-                path,
-                content_id: None,
-            })
-            .collect()
+        let look = || terraform_files_in(&self.root, folder);
+        self.listings.get(folder.to_owned(), look)
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
@@ -163,4 +146,29 @@ impl FileTree for DiskTree {
     fn top(&self) -> String {
         relative(&self.inventory().top, &self.root)
     }
+}
+
+fn terraform_files_in(root: &Path, folder: &str) -> Vec<FileEntry> {
+    let is_folder = |entry: &fs::DirEntry| {
+        !entry.file_type().is_ok_and(|kind| kind.is_file()) && entry.path().is_dir()
+    };
+    let mut paths: Vec<String> = Vec::new();
+    for entry in fs::read_dir(root.join(folder))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let name = entry.file_name();
+        if is_terraform_file(&name.to_string_lossy()) && !is_folder(&entry) {
+            paths.push(join(folder, &name.to_string_lossy()));
+        }
+    }
+    paths.sort_unstable();
+    paths
+        .into_iter()
+        .map(|path| FileEntry {
+            path,
+            content_id: None,
+        })
+        .collect()
 }

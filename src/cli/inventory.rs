@@ -10,6 +10,7 @@ use ignore::{Walk, WalkBuilder};
 
 use super::paths::relative;
 use crate::settings;
+use crate::terraform::once_map::OnceMap;
 use crate::terraform::tree::{
     FileEntry, GitIgnores, MAX_FILE_BYTES, Presence, below, join, with_ancestors,
 };
@@ -40,6 +41,7 @@ pub struct Inventory {
     /// The paths of those among `files` that are links, to files or to folders.
     links: HashSet<String>,
     ignores: GitIgnores,
+    presences: OnceMap<String, Presence>,
     /// Their folders, from the top. An exported commit may not have those at all.
     submodules: Vec<String>,
 }
@@ -83,6 +85,7 @@ impl Inventory {
             walked,
             links,
             ignores: GitIgnores::default(),
+            presences: OnceMap::default(),
         }
     }
 
@@ -97,6 +100,10 @@ impl Inventory {
     }
 
     pub fn presence(&self, path: &str) -> Presence {
+        self.presences.get(path.to_owned(), || self.look_for(path))
+    }
+
+    fn look_for(&self, path: &str) -> Presence {
         let absolute = self.root.join(path);
         let existing = absolute
             .ancestors()

@@ -95,6 +95,10 @@ fn report_on(
     options: Options,
     mut left_out: Fingerprints,
 ) -> Report {
+    let options = Options {
+        fixes_older_findings: args.all,
+        ..options
+    };
     if !args.all && !change.other_parents.is_empty() {
         // A merge commit introduces only what none of its parents had.
         let new_to = |parent: &dyn FileTree| {

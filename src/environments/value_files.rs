@@ -16,7 +16,9 @@ use crate::terraform::values::Val;
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let anywhere = r"#\{.+\}|\{\{.+\}\}|\$\(\w[\w.]*\)|\$\{\w+\}|__[\w.-]+__|<[\w -]+>|^ENC\[";
     let whole = r"^(\$[A-Z_]+|%\w+%|@\w+@|(?i:(change|replace)[-_ ]?me.*|todo|tbd|placeholder))$";
-    Regex::new(&format!("{anywhere}|{whole}")).expect("the pattern is valid")
+    // All of Unicode's letters would take a millisecond to compile, for each `\w`.
+    let pattern = format!("{anywhere}|{whole}").replace(r"\w", "[[:word:][:^ascii:]]");
+    Regex::new(&pattern).expect("the pattern is valid")
 });
 
 pub fn is_value_file(path: &str) -> bool {

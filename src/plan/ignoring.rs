@@ -113,7 +113,7 @@ fn with_old(old: &Val, new: &Val, path: &[String]) -> Val {
         });
     }
     let entries_of = |value: &Val| match value.as_attributes() {
-        Some(all) => Some(all.clone()),
+        Some(all) => Some(all.entries().iter().cloned().collect()),
         None => value.is_null().then(BTreeMap::<Arc<str>, Val>::new),
     };
     let (Some(old_entries), Some(mut entries)) = (entries_of(old), entries_of(new)) else {

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::Tool;
 use super::ignoring::ignores;
 use super::moves::{Statements, Verb};
-use super::reading::{self, Computed};
-use super::state::State;
+use super::reading::{self, Computed, Sensitivity};
+use super::state::source_of_circles;
 use super::step::Object;
 use crate::catalog::traits::{self, Trait};
 use crate::terraform::module::Declaration;
@@ -28,13 +28,10 @@ pub struct Instances {
 
 /// An input that nobody knows equals only itself, and not its namesake in another environment.
 pub fn inventory(program: &Program, premises: &Premises) -> Instances {
-    let environment = Digest::unique();
     let stocktaking = Stocktaking {
-        state: State {
-            program,
-            source_of_input: &|variable| Digest::of((environment, variable.name())),
-            objects: RefCell::default(),
-        },
+        program,
+        environment: Digest::unique(),
+        objects: RefCell::default(),
         data_sources: RefCell::default(),
     };
     let premises = Premises {
@@ -42,7 +39,7 @@ pub fn inventory(program: &Program, premises: &Premises) -> Instances {
         ..*premises
     };
     let rehearsed = rehearse(program, &premises);
-    let objects = stocktaking.state.objects.take();
+    let objects = stocktaking.objects.take();
     Instances {
         rehearsed,
         imported: imported(program, &objects),
@@ -63,6 +60,9 @@ fn imported(program: &Program, objects: &[Arc<Object>]) -> FxHashSet<Digest> {
 
 /// A text that `ignore_changes` lists is often a placeholder, which somebody replaces by hand.
 fn as_stored(resource: &Declaration, arguments: &Val) -> Val {
+    if resource.lifecycle("ignore_changes").is_none() {
+        return arguments.clone();
+    }
     let all = arguments.as_attributes().into_iter().flatten();
     Val::object(all.map(|(name, value)| {
         if value.as_str().is_some() && ignores(resource, name) {
@@ -73,53 +73,54 @@ fn as_stored(resource: &Declaration, arguments: &Val) -> Val {
     }))
 }
 
-/// A state that keeps the data sources too.
+/// Keeps every instance, data sources too, and compares none.
 struct Stocktaking<'a> {
-    state: State<'a>,
+    program: &'a Program,
+    environment: Digest,
+    objects: RefCell<Vec<Arc<Object>>>,
     data_sources: RefCell<Vec<Arc<Object>>>,
 }
 
 impl Ledger for Stocktaking<'_> {
     fn enter(&self, mut entry: Entry) -> Val {
-        let program = self.state.program;
-        let declaration = program.declaration(entry.node);
-        if declaration.is_managed() && declaration.lifecycle("ignore_changes").is_some() {
-            let mut object = Object::of(program, &entry);
+        let declaration = self.program.declaration(entry.node);
+        let mut object = Object::of(self.program, &entry);
+        let is_object = declaration.is_managed() || declaration.is_module_call();
+        object.read = if is_object {
             let stored = as_stored(declaration, &object.arguments);
-            object.read = reading::of_object(&object, &stored, Computed::Existing);
-            let read = object.read.clone();
-            self.state.objects.borrow_mut().push(Arc::new(object));
-            return read;
+            reading::of_object(&object, &stored, Computed::Existing, Sensitivity::Stays)
+        } else {
+            // Two configurations whose settings we do not see may answer for different accounts.
+            let configuration = providers::configuration_of(self.program, entry.node);
+            let alias = configuration.alias();
+            (entry.files).extend(alias.map(|alias| Digest::of((configuration.instance, alias))));
+            if traits::has(declaration, Trait::RunsAProgram) {
+                entry.files.push(Digest::of(entry.node));
+            }
+            reading::of_data_source(declaration, &entry, Sensitivity::Stays)
+        };
+        let read = object.read.clone();
+        if is_object {
+            self.objects.borrow_mut().push(Arc::new(object));
+        } else if declaration.is_data_source() {
+            self.data_sources.borrow_mut().push(Arc::new(object));
         }
-        if !declaration.is_data_source() {
-            return self.state.enter(entry);
-        }
-        // Two configurations whose settings we do not see may answer for different accounts.
-        let configuration = providers::configuration_of(program, entry.node);
-        if let Some(alias) = configuration.alias() {
-            entry
-                .files
-                .push(Digest::of((configuration.instance, alias)));
-        }
-        if traits::has(declaration, Trait::RunsAProgram) {
-            entry.files.push(Digest::of(entry.node));
-        }
-        let mut data_source = Object::of(program, &entry);
-        let read = self.state.enter(entry);
-        data_source.read = read.clone();
-        self.data_sources.borrow_mut().push(Arc::new(data_source));
         read
     }
 
-    fn changes(&self, block: Node, within: &Address) -> Answer {
-        self.state.changes(block, within)
+    fn changes(&self, _: Node, _: &Address) -> Answer {
+        Answer::No
     }
 
     fn source_of_circles(&self) -> Digest {
-        self.state.source_of_circles()
+        source_of_circles()
     }
 
     fn source_of_input(&self, variable: &Declaration) -> Digest {
-        self.state.source_of_input(variable)
+        Digest::of((self.environment, variable.name()))
+    }
+
+    fn compares_values(&self) -> bool {
+        false
     }
 }

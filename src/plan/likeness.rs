@@ -73,8 +73,8 @@ impl<'a> Comparer<'a> {
             return self.texts(&old, &new);
         }
         if let (Some(old), Some(new)) = (old.as_attributes(), new.as_attributes()) {
-            let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-            let of_name = |name: &&_| match (old.get(*name), new.get(*name)) {
+            let names: BTreeSet<_> = old.keys().chain(new.keys()).map(|it| &**it).collect();
+            let of_name = |name: &&str| match (old.get(name), new.get(name)) {
                 (Some(old), Some(new)) => self.values(old, new),
                 (old, new) => self.against_nothing(old.or(new).expect("one of them has it")),
             };

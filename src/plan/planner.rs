@@ -10,7 +10,7 @@ use super::likeness::{Comparer, Likeness, Manner};
 use super::moves::{Statements, Verb, address_of};
 use super::outlines::{of_sensitivity, of_types};
 use super::overlaps::Overlaps;
-use super::reading::{self, Computed};
+use super::reading::{self, Computed, Sensitivity};
 use super::step::{Difference, Extent, Fate, Object, Step, fate_of};
 use super::{arguments, ignoring};
 use crate::terraform::module::Declaration;
@@ -155,7 +155,7 @@ impl<'a> Planner<'a> {
         } else {
             computed
         };
-        new.read = reading::of_object(&new, &new.arguments, computed);
+        new.read = reading::of_object(&new, &new.arguments, computed, Sensitivity::IsDropped);
         Step {
             old: None,
             new: Some(Arc::new(new)),
@@ -215,13 +215,28 @@ impl<'a> Planner<'a> {
         };
         new.read = if fate == Fate::Replaced {
             // A replacement ignores nothing.
-            reading::of_object(&new, &new.arguments, Computed::Unknown)
+            reading::of_object(
+                &new,
+                &new.arguments,
+                Computed::Unknown,
+                Sensitivity::IsDropped,
+            )
         } else if may_be_replaced {
-            reading::of_object(&new, &heeded.arguments, Computed::Unsure)
+            reading::of_object(
+                &new,
+                &heeded.arguments,
+                Computed::Unsure,
+                Sensitivity::IsDropped,
+            )
         } else {
             new.identity = old.identity;
             let old = old.read.clone();
-            reading::of_object(&new, &heeded.arguments, Computed::Kept { old, is_updated })
+            reading::of_object(
+                &new,
+                &heeded.arguments,
+                Computed::Kept { old, is_updated },
+                Sensitivity::IsDropped,
+            )
         };
         Step {
             old: Some(old.clone()),
@@ -300,7 +315,7 @@ impl Ledger for Planner<'_> {
     fn enter(&self, entry: Entry) -> Val {
         let declaration = self.program.declaration(entry.node);
         if !declaration.is_managed() && !declaration.is_module_call() {
-            return reading::of_data_source(declaration, &entry);
+            return reading::of_data_source(declaration, &entry, Sensitivity::IsDropped);
         }
         self.program.budget.store(BYTES_PER_STEP);
         let new = Object::of(self.program, &entry);

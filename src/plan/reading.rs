@@ -1,6 +1,6 @@
 //! What a reference to a resource gives while the plan is made.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::arguments::{default_of, placement};
@@ -31,9 +31,25 @@ pub enum Computed {
     Unsure,
 }
 
+/// What becomes of the `sensitive` mark on an argument when it is read back.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sensitivity {
+    /// As in Terraform.
+    Stays,
+    /// For a comparison. The provider may hold it sensitive anyway, so a new mark is not surely a
+    /// change.
+    IsDropped,
+}
+
 /// `arguments` are the object's, but for what it ignores.
-pub fn of_object(object: &Object, arguments: &Val, computed: Computed) -> Val {
+pub fn of_object(
+    object: &Object,
+    arguments: &Val,
+    computed: Computed,
+    sensitivity: Sensitivity,
+) -> Val {
     let reader = Reader {
+        sensitivity,
         mode: Mode::Managed,
         type_name: object.kind.clone(),
         schema: catalog::schema(Mode::Managed, &object.kind),
@@ -60,7 +76,7 @@ pub fn of_object(object: &Object, arguments: &Val, computed: Computed) -> Val {
 }
 
 /// Data sources with the same arguments and files give the same answer, wherever they stand.
-pub fn of_data_source(declaration: &Declaration, entry: &Entry) -> Val {
+pub fn of_data_source(declaration: &Declaration, entry: &Entry, sensitivity: Sensitivity) -> Val {
     let (mode, type_name) = (
         declaration.mode().unwrap_or(Mode::Data),
         declaration.type_name(),
@@ -77,6 +93,7 @@ pub fn of_data_source(declaration: &Declaration, entry: &Entry) -> Val {
         identity = *awaited;
     }
     let reader = Reader {
+        sensitivity,
         mode,
         type_name: type_name.into(),
         schema: catalog::schema(mode, type_name),
@@ -95,6 +112,7 @@ pub fn of_data_source(declaration: &Declaration, entry: &Entry) -> Val {
 }
 
 struct Reader {
+    sensitivity: Sensitivity,
     mode: Mode,
     type_name: Arc<str>,
     schema: Option<Schema>,
@@ -116,6 +134,15 @@ struct Block {
     position: Digest,
 }
 
+impl Block {
+    fn path_of<'n>(&self, name: &'n str) -> Cow<'n, str> {
+        if self.prefix.is_empty() {
+            return name.into();
+        }
+        [&self.prefix, name].concat().into()
+    }
+}
+
 impl Reader {
     fn attribute_at(&self, path: &str) -> Option<Attribute> {
         self.schema?.attribute(path)
@@ -132,7 +159,7 @@ impl Reader {
     }
 
     fn open(self: &Arc<Self>, block: Block) -> Val {
-        let mut told = BTreeMap::new();
+        let mut told = Vec::new();
         for (name, value) in block.arguments.as_attributes().into_iter().flatten() {
             if !value.is_null() {
                 told.extend(
@@ -143,15 +170,15 @@ impl Reader {
         }
         let reader = self.clone();
         let rest = Box::new(move |name: &str| reader.unset(&block, name));
+        let told = told.into_iter().collect();
         Val::open(Open { told, rest })
     }
 
     /// `None` if it is as good as not set.
     fn configured(self: &Arc<Self>, block: &Block, name: &str, value: &Val) -> Option<Val> {
-        let path = format!("{}{name}", block.prefix);
+        let path = block.path_of(name);
         let shape = self.attribute_at(&path).map(|attribute| attribute.shape);
-        // The provider may hold it sensitive anyway, so a new mark is not surely a change.
-        let value = &if shape == Some(Shape::Any) {
+        let value = &if shape == Some(Shape::Any) || self.sensitivity == Sensitivity::Stays {
             value.clone()
         } else {
             value.declassified()
@@ -222,7 +249,7 @@ impl Reader {
     }
 
     fn unset(&self, block: &Block, name: &str) -> Val {
-        let path = format!("{}{name}", block.prefix);
+        let path = block.path_of(name);
         let attribute = self.attribute_at(&path);
         let is_text = Catalog.is_text(self.mode, &self.type_name, &path);
         let ty = if is_text { Ty::String } else { Ty::Any };

@@ -134,6 +134,14 @@ impl Rule {
         )
     }
 
+    /// Whether an edit of `depends_on` alone can change what it reports.
+    pub fn minds_depends_on(&self) -> bool {
+        !matches!(
+            self.id,
+            "unguarded-index" | "duplicate-key" | "wrong-provider" | "wrong-attribute"
+        )
+    }
+
     pub fn fix_changes(&self) -> FixChanges {
         match self.id {
             "redundant-depends-on" => FixChanges::Nothing,

@@ -28,7 +28,8 @@ pub fn may_turn_an_order_round(cx: &Context, waiter: Node, awaited: Node) -> boo
     types_in(cx.program.nodes_inside(awaited))
         .into_iter()
         .any(|inner| {
-            let mut orders = orders::built_in(inner).iter().chain(cx.own_orders);
+            let built_in = orders::of_dependents(&[(Mode::Managed, inner)]);
+            let mut orders = cx.own_orders.iter().chain(built_in.iter().copied());
             orders.any(|order| {
                 lists(&order.dependent, inner)
                     && waiting.iter().any(|name| lists(&order.prerequisite, name))

@@ -15,9 +15,9 @@ pub mod budget;
 
 pub mod syntax;
 
-pub mod module;
-
 pub mod values;
+
+pub mod module;
 
 pub mod builtins;
 

@@ -8,7 +8,7 @@ pub use focus::{Focus, Unmatched, without_keys};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::analyser::Analyser;
+use super::analyser::{ALL_RULES, Analyser};
 use super::containment::{contained, on_large_stacks};
 use super::placing::Placed;
 use super::{Options, ignores};
@@ -50,7 +50,7 @@ fn draw(
     let parsed = ParseCache::default();
     let analyser = Analyser::new(tree, &parsed, options);
     let program = analyser.program(&analyser.loader, folder)?;
-    let analysis = analyser.apply_rules(&program, None);
+    let analysis = analyser.apply_rules(&program, None, ALL_RULES);
     let mut graph = OrderGraph {
         skipped: analysis.opaque_modules,
         ..OrderGraph::default()

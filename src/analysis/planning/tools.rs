@@ -19,7 +19,7 @@ const SHARED_FILES: [&str; 3] = [".tool-versions", "mise.toml", ".mise.toml"];
 
 /// A tool's name, and the first two numbers of its version if it has those.
 static PIN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^\s*"?(?:[\w/:-]*[/:])?(opentofu|terraform)"?[\s=][^\d\n]*(?:(\d+)\.(\d+))?"#)
+    Regex::new(r#"(?m)^\s*"?(?:[[:word:]/:-]*[/:])?(opentofu|terraform)"?[\s=][^0-9\n]*(?:([0-9]+)\.([0-9]+))?"#)
         .expect("the pattern is valid")
 });
 

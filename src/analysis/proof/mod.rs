@@ -181,7 +181,7 @@ impl Prover<'_> {
         // A rule has shown that the values stay only for the module that it saw. Beside other
         // files, or with other inputs, the same words may mean something else.
         let is_proposed_by = |folder: &str| {
-            let candidates = self.trials.candidates_of(folder);
+            let candidates = self.trials.candidates_of(folder, &placed.finding.rule);
             let is_same = |other| with_links(self.links, other).edits == attempt.fix.edits;
             candidates.iter().any(is_same)
         };

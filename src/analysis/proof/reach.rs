@@ -1,6 +1,7 @@
 //! Whom a fix concerns beside the root that found it, and what it can do to them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::analysis::analyser::{Analyser, RootSummary};
 use crate::analysis::editing::edited;
@@ -150,13 +151,22 @@ impl<'a> Reach<'a> {
 }
 
 fn only_adds_order(before: &Module, after: &Module) -> bool {
-    let only_waits_longer = |(old, new): (&Declaration, &Declaration)| {
+    let waits_no_less = |(old, new): (&Declaration, &Declaration)| {
         let is_kept = |target| new.depends_on_entries().any(|it| it.target == target);
-        beside_depends_on(before, old) == beside_depends_on(after, new)
-            && old.depends_on_entries().all(|entry| is_kept(entry.target))
+        old.depends_on_entries().all(|entry| is_kept(entry.target))
     };
     let mut pairs = before.declarations.iter().zip(&after.declarations);
-    before.declarations.len() == after.declarations.len() && pairs.all(only_waits_longer)
+    differ_only_in_order(before, after) && pairs.all(waits_no_less)
+}
+
+/// Whether two versions of a module are the same but for `depends_on`.
+pub fn differ_only_in_order(before: &Module, after: &Module) -> bool {
+    let are_alike = |(old, new): (&Declaration, &Declaration)| {
+        Arc::ptr_eq(&old.block, &new.block)
+            || beside_depends_on(before, old) == beside_depends_on(after, new)
+    };
+    let mut pairs = before.declarations.iter().zip(&after.declarations);
+    before.declarations.len() == after.declarations.len() && pairs.all(are_alike)
 }
 
 /// The source of all else in a declaration.

@@ -9,20 +9,20 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::hazards::Alteration;
+use super::reach::differ_only_in_order;
 use super::sifting::{self, Verdict};
-use crate::analysis::analyser::{Analyser, RootSummary};
+use crate::analysis::analyser::{ALL_RULES, Analyser, RootSummary};
 use crate::analysis::containment::contained;
 use crate::analysis::editing::{TakenLines, edited};
 use crate::analysis::placing::Placed;
 use crate::analysis::rehearsing::{Questions, Stage};
 use crate::environments::terragrunt::Units;
 use crate::finding::{Fix, Skipped};
-use crate::rules::FixChanges;
+use crate::rules::{self, Check, FixChanges, Rule};
 use crate::terraform::budget::BASE_STEPS;
 use crate::terraform::loader::Loader;
 use crate::terraform::once_map::OnceMap;
-use crate::terraform::program::Program;
-use crate::terraform::tree::folder_of;
+use crate::terraform::tree::{folder_of, is_terraform_file};
 
 /// Each trial costs what the root's own analysis did, so a costly root gets fewer. The fixes that
 /// its trials do not clear are left out.
@@ -79,6 +79,7 @@ pub struct Trials<'a> {
     made: OnceMap<(String, Depth), Arc<AtomicU64>>,
     /// What a root has with no fix, where `roots` does not tell.
     unfixed: OnceMap<String, Arc<[Placed]>>,
+    of_one_rule: OnceMap<(String, String), Arc<[Placed]>>,
 }
 
 /// The files with some fixes applied.
@@ -101,6 +102,7 @@ impl<'a> Trials<'a> {
             roots,
             made: OnceMap::default(),
             unfixed: OnceMap::default(),
+            of_one_rule: OnceMap::default(),
         }
     }
 
@@ -206,6 +208,10 @@ impl<'a> Trials<'a> {
         let stage = Stage {
             loader: &files.loader,
             units: &files.units,
+            // An inventory looks at values, and the rule has shown that a new order leaves those.
+            takes_inventory: batch
+                .iter()
+                .any(|it| it.attempt.changes > FixChanges::Order),
             ..self.stage()
         };
         let attempts = || batch.iter().map(|it| it.attempt);
@@ -232,7 +238,17 @@ impl<'a> Trials<'a> {
                 let test = |part: &[Numbered<'t>]| self.try_out(folder, part, Depth::Hazards);
                 return Ok(Verdict::Culprits(sifting::refused(batch, test)));
             }
-            let verdict = self.compare(folder, batch, &self.findings(folder, &after, stage));
+            // No expression fails or changes on account of `depends_on`.
+            let edits_values = !self.edit_only_order(batch, stage.loader);
+            let is_wanted = |rule: &Rule| edits_values || rule.minds_depends_on();
+            let mut findings = self
+                .analyser
+                .apply_rules(&after, stage.base, &is_wanted)
+                .placed;
+            if edits_values {
+                findings.extend(stage.rehearse(folder, &Questions::default()).placed);
+            }
+            let verdict = self.compare(folder, batch, &findings);
             // With no base, what exists is known only where today's files can be applied.
             let may_destroy = match self.base {
                 Some(_) => alteration.may_change_values,
@@ -271,10 +287,16 @@ impl<'a> Trials<'a> {
         Ok(after.is_none_or(|after| alteration.has_hazard(&before, &after)))
     }
 
-    fn findings(&self, folder: &str, program: &Program, stage: Stage) -> Vec<Placed> {
-        let mut placed = self.analyser.apply_rules(program, stage.base).placed;
-        placed.extend(stage.rehearse(folder, &Questions::default()).placed);
-        placed
+    fn edit_only_order(&self, batch: &[Numbered], edited: &Loader) -> bool {
+        let edits = || batch.iter().flat_map(|it| &it.attempt.fix.edits);
+        let is_alike = |folder| match (self.analyser.loader.module(folder), edited.module(folder)) {
+            (Ok(before), Ok(after)) => differ_only_in_order(&before, &after),
+            _ => false,
+        };
+        let folders = BTreeSet::from_iter(edits().map(|edit| folder_of(&edit.file)));
+        (batch.iter()).all(|it| it.attempt.changes <= FixChanges::Order)
+            && edits().all(|edit| is_terraform_file(&edit.file))
+            && folders.into_iter().all(is_alike)
     }
 
     /// The root's own findings in the batch must be gone, and no other may have come.
@@ -311,15 +333,36 @@ impl<'a> Trials<'a> {
     fn unfixed(&self, folder: &str) -> Arc<[Placed]> {
         let analyse = || {
             let program = self.analyser.program(&self.analyser.loader, folder)?;
-            Ok(self.findings(folder, &program, self.stage()))
+            let mut placed = self
+                .analyser
+                .apply_rules(&program, self.base, ALL_RULES)
+                .placed;
+            placed.extend(self.stage().rehearse(folder, &Questions::default()).placed);
+            Ok(placed)
         };
         let work_out = || contained(folder, analyse).unwrap_or_default().into();
         self.unfixed.get(folder.to_owned(), work_out)
     }
 
-    /// The fixes that a folder's own analysis proposes.
-    pub fn candidates_of(&self, folder: &str) -> Vec<Fix> {
-        let placed = self.unfixed(folder);
+    /// The fixes that a folder's own analysis proposes for one rule.
+    pub fn candidates_of(&self, folder: &str, rule: &str) -> Vec<Fix> {
+        let placed = match rules::find(rule).map(|rule| &rule.check) {
+            // Such a rule needs no rehearsal.
+            Some(Check::Program(_)) => {
+                let analyse = || {
+                    let program = self.analyser.program(&self.analyser.loader, folder)?;
+                    let is_wanted = |other: &Rule| other.id == rule;
+                    Ok(self
+                        .analyser
+                        .apply_rules(&program, self.base, &is_wanted)
+                        .placed)
+                };
+                let work_out = || contained(folder, analyse).unwrap_or_default().into();
+                self.of_one_rule
+                    .get((folder.to_owned(), rule.to_owned()), work_out)
+            }
+            _ => self.unfixed(folder),
+        };
         placed.iter().flat_map(|it| it.candidates.clone()).collect()
     }
 }

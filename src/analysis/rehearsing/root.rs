@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::questions::{Questions, Verdict};
 use super::stage::{Stage, input_from, premises};
 use super::states::{MAX_HOPS, Neighbours};
@@ -12,7 +14,7 @@ use crate::analysis::placing::{Placed, place_in_files};
 use crate::environments::terragrunt::Unit;
 use crate::environments::{Environment, Inputs, Kind, Root};
 use crate::finding::Skipped;
-use crate::plan;
+use crate::plan::{self, Instances};
 use crate::rules::broken_contract::{self, environments};
 use crate::rules::competing_owners;
 use crate::rules::competing_owners::holdings::{self, Holding};
@@ -20,12 +22,14 @@ use crate::rules::failing_expression;
 use crate::rules::rehearsed::{Basis, Inventory, Scene};
 use crate::rules::units::{self, Estate};
 use crate::rules::{Check, FileDraft, RULES, Rule};
-use crate::terraform::module::{self, Declaration};
+use crate::terraform::module::{self, Declaration, Type};
 use crate::terraform::program::{ModuleInstance, Node, Program};
-use crate::terraform::rehearsal::{Input, Premises, rehearse};
+use crate::terraform::rehearsal::{Input, Premises, Rehearsed, rehearse, rehearse_only};
 
 /// After so many rehearsals that pass a limit, a root's others would most likely pass it too.
 const MAX_STOPS: usize = 2;
+
+type InventoryCheck = (&'static Rule, fn(&Inventory) -> Vec<FileDraft>);
 
 #[derive(Default)]
 pub struct RootRehearsal {
@@ -45,8 +49,45 @@ pub struct RootRehearsal {
     pub steps: u64,
 }
 
+impl RootRehearsal {
+    fn add(&mut self, other: Self) {
+        self.placed.extend(other.placed);
+        self.skipped.extend(other.skipped);
+        self.verdicts.extend(other.verdicts);
+        self.is_partial |= other.is_partial;
+        self.read.extend(other.read);
+        self.reads_outputs_of.extend(other.reads_outputs_of);
+        self.folders.extend(other.folders);
+        self.holdings.extend(other.holdings);
+        self.steps += other.steps;
+    }
+}
+
+/// The inputs of one of a root's rehearsals.
+#[derive(Clone, Copy)]
+enum With<'r> {
+    AnyInputs,
+    Environment(&'r Environment),
+    Defaults,
+}
+
 impl Stage<'_> {
+    /// On this thread alone, so that it can fill a memo for which other threads wait.
     pub fn rehearse(self, folder: &str, questions: &Questions) -> RootRehearsal {
+        self.rehearse_by_turns(folder, questions, 1)
+    }
+
+    /// A change often affects one root, whose environments then keep every core busy.
+    pub fn rehearse_in_parallel(self, folder: &str, questions: &Questions) -> RootRehearsal {
+        self.rehearse_by_turns(folder, questions, 2 * rayon::current_num_threads())
+    }
+
+    fn rehearse_by_turns(
+        self,
+        folder: &str,
+        questions: &Questions,
+        at_once: usize,
+    ) -> RootRehearsal {
         let mut all = RootRehearsal::default();
         let survey = || Ok(self.analyser.survey.root(&self.analyser.loader, folder));
         let root = match contained(folder, survey) {
@@ -59,26 +100,36 @@ impl Stage<'_> {
         all.read.clone_from(&root.read);
         all.is_partial = root.has_more;
         all.skipped.extend(root.unreadable.iter().map(skipped_file));
+
+        let mut turns = Vec::from_iter(root.environments.iter().map(|it| With::Environment(it)));
+        if root.environments.iter().all(|it| it.unit.is_none()) {
+            turns.insert(0, With::AnyInputs);
+            turns.push(With::Defaults);
+        }
+        let attempt = |turn: &With| {
+            let mut part = RootRehearsal::default();
+            let outcome = contained(folder, || match *turn {
+                With::AnyInputs => self.with_any_inputs(&root, questions, &mut part),
+                With::Environment(it) => self.in_environment(&root, it, questions, &mut part),
+                With::Defaults => self.with_defaults(&root, &mut part),
+            });
+            (part, outcome)
+        };
+        let together = |turns: &[With]| match turns {
+            [only] => vec![attempt(only)],
+            _ => turns.par_iter().with_max_len(1).map(attempt).collect(),
+        };
         let mut stopped = 0;
-        let mut attempt = |work: &dyn Fn(&mut RootRehearsal) -> Result<(), Vec<Skipped>>| {
-            if stopped == MAX_STOPS {
-                return;
-            }
-            if let Err(skipped) = contained(folder, || work(&mut all)) {
+        for (part, outcome) in turns.chunks(at_once).flat_map(together) {
+            all.add(part);
+            if let Err(skipped) = outcome {
                 stopped += 1;
                 all.skipped.extend(skipped);
                 all.is_partial = true;
             }
-        };
-        let is_unit = (root.environments.iter()).any(|environment| environment.unit.is_some());
-        if !is_unit {
-            attempt(&|all| self.with_any_inputs(&root, questions, all));
-        }
-        for environment in &root.environments {
-            attempt(&|all| self.in_environment(&root, environment, questions, all));
-        }
-        if !is_unit {
-            attempt(&|all| self.with_defaults(&root, all));
+            if stopped == MAX_STOPS {
+                break;
+            }
         }
         all
     }
@@ -177,15 +228,19 @@ impl Stage<'_> {
             return Ok(());
         }
         let program = self.analyser.program(self.loader, &root.folder)?;
-        let mut declarations = program.module(ModuleInstance::ROOT).declarations.iter();
-        if declarations.all(|declaration| declaration.kind != module::Kind::Variable) {
-            return Ok(());
-        }
         let is_set = |name: &str| {
             inputs().any(|known| {
                 known.given.contains_key(name) || known.from_outside.names.contains(name)
             })
         };
+        let has_least_value = |variable: &Declaration| {
+            let is_object = matches!(variable.declared_type(), Some(Type::Object(_)));
+            !is_set(variable.name()) && (is_object || variable.body().value("default").is_some())
+        };
+        let module = program.module(ModuleInstance::ROOT);
+        if !module.of_kind(module::Kind::Variable).any(has_least_value) {
+            return Ok(());
+        }
         let take = Take {
             root,
             environment: &Environment::any(&root.folder),
@@ -227,7 +282,12 @@ impl Stage<'_> {
                 &neighbours,
             )
         };
-        let rehearsed = rehearse(program, &premises);
+        let checks = self.inventory_checks(&take, &premises);
+        let instances = (!checks.is_empty()).then(|| plan::inventory(program, &premises));
+        let rehearsed = match &instances {
+            Some(instances) => with_plain_faults(program, &premises, &instances.rehearsed),
+            None => rehearse(program, &premises),
+        };
         let scene = Scene {
             program,
             rehearsed: &rehearsed,
@@ -237,8 +297,8 @@ impl Stage<'_> {
             unit: environment.unit.as_deref(),
         };
         self.place(&root.folder, failing_expression::check(&scene), all);
-        if premises.enters_calls {
-            self.check_inventory(scene, &premises, all);
+        if let Some(instances) = &instances {
+            self.check_inventory(&checks, scene, instances, all);
         }
         if let Some(questions) = take.questions {
             let name = (!is_any).then_some(&*environment.name);
@@ -252,32 +312,40 @@ impl Stage<'_> {
         all.steps += program.budget.steps_spent();
     }
 
-    fn check_inventory(self, scene: Scene, premises: &Premises, all: &mut RootRehearsal) {
+    /// The rules that need an inventory of this rehearsal.
+    fn inventory_checks(self, take: &Take, premises: &Premises) -> Vec<InventoryCheck> {
+        // The callers of a module tell which of its defaults reach an API.
+        let is_unused =
+            take.root.kind == Kind::Called && matches!(take.basis, Basis::Defaults { .. });
+        if !self.takes_inventory || !premises.enters_calls || is_unused {
+            return Vec::new();
+        }
         let settings = self.analyser.options.settings;
         let check_of = |rule: &&'static Rule| match rule.check {
             Check::Inventory(check) if settings.is_on(rule.id) => Some((*rule, check)),
             _ => None,
         };
-        let checks = Vec::from_iter(RULES.iter().filter_map(check_of));
-        if checks.is_empty() {
-            return;
-        }
-        let instances = plan::inventory(scene.program, premises);
+        RULES.iter().filter_map(check_of).collect()
+    }
+
+    fn check_inventory(
+        self,
+        checks: &[InventoryCheck],
+        scene: Scene,
+        instances: &Instances,
+        all: &mut RootRehearsal,
+    ) {
+        let settings = self.analyser.options.settings;
         let is_added = |block| self.is_added(scene.program, block);
-        let mut inventory = Inventory::new(scene, &instances);
+        let mut inventory = Inventory::new(scene, instances);
         inventory.constraints = &settings.constraints;
         inventory.is_added = &is_added;
         let mut drafts = Vec::new();
-        for (rule, check) in checks {
+        for &(rule, check) in checks {
             drafts.extend(check(&inventory).into_iter().map(|draft| (rule, draft)));
         }
         self.place(scene.folder, drafts, all);
-        if self
-            .analyser
-            .options
-            .settings
-            .is_on(competing_owners::RULE.id)
-        {
+        if settings.is_on(competing_owners::RULE.id) {
             all.holdings.extend(holdings::of(&inventory));
         }
     }
@@ -319,6 +387,17 @@ impl Stage<'_> {
             .filter_map(|(rule, draft)| place_in_files(root, rule, draft, settings));
         all.placed.extend(placed);
     }
+}
+
+/// An inventory assumes more of what providers give back than a finding may rest on. So what fails
+/// in it is worked out again without those assumptions. Mostly that is nothing.
+fn with_plain_faults(program: &Program, premises: &Premises, inventory: &Rehearsed) -> Rehearsed {
+    let mut rehearsed = inventory.clone();
+    if !inventory.faults.is_empty() {
+        let suspects = inventory.faults.iter().map(|fault| fault.node);
+        rehearsed.faults = rehearse_only(program, premises, suspects).faults;
+    }
+    rehearsed
 }
 
 /// What one rehearsal is given, and what is asked of it.

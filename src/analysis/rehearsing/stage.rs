@@ -19,6 +19,8 @@ pub struct Stage<'a> {
     pub loader: &'a Loader<'a>,
     pub units: &'a Units,
     pub base: Option<&'a Analyser<'a>>,
+    /// Without this, a rehearsal looks only for failures, and not at the values of instances.
+    pub takes_inventory: bool,
 }
 
 impl<'a> Stage<'a> {
@@ -28,6 +30,7 @@ impl<'a> Stage<'a> {
             loader: &analyser.loader,
             units: &analyser.survey.units,
             base,
+            takes_inventory: true,
         }
     }
 

@@ -315,3 +315,29 @@ fn nothing_is_shown_of_a_file_or_a_value_that_may_be_a_secret() {
         assert!(!format!("{findings:?}").contains("hunter2"), "{findings:?}");
     }
 }
+
+fn rules_that_report(main: &str) -> Vec<String> {
+    let main = format!("{BACKEND}{main}");
+    let findings = findings_of(&[("main.tf", &main)]).into_iter();
+    findings.map(|finding| finding.rule).collect()
+}
+
+#[test]
+fn a_sensitive_value_stays_so_through_a_resource() {
+    let main = "resource \"aws_sqs_queue\" \"a\" {\n  name = sensitive(\"a\")\n}\n\
+                output \"name\" {\n  value = aws_sqs_queue.a.name\n}\n";
+    assert_eq!(rules_that_report(main), ["failing-expression"]);
+}
+
+#[test]
+fn no_failure_rests_on_what_only_an_inventory_assumes() {
+    let reading = |attribute: &str| {
+        rules_that_report(&format!(
+            "resource \"aws_sqs_queue\" \"a\" {{\n  name = \"a\"\n  tags = {{ b = 1 }}\n}}\n\
+             output \"it\" {{\n  value = aws_sqs_queue.a.{attribute}\n}}\n"
+        ))
+    };
+    assert_eq!(reading("name.c"), ["failing-expression"]);
+    // A provider may add tags of its own.
+    assert_eq!(reading("tags.c"), [""; 0]);
+}

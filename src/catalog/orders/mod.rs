@@ -5,7 +5,7 @@ mod path;
 #[cfg(test)]
 pub mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 pub use format::{
@@ -14,82 +14,28 @@ pub use format::{
 pub use path::{Hop, PROVIDER_PATH, Path, TypePattern};
 use serde::Deserialize;
 
-use super::families;
+use super::entries::Entries;
+use crate::terraform::Mode;
 
-// A provider's files are parsed when the first of its resources is met.
-static AWS: LazyLock<Vec<Order>> = LazyLock::new(|| {
-    parse(&[
-        include_str!("data/aws_accounts.toml"),
-        include_str!("data/aws_made_by_service.toml"),
-        include_str!("data/aws_networks.toml"),
-        include_str!("data/aws_overlaps.toml"),
-        include_str!("data/aws_resource_policies.toml"),
-        include_str!("data/aws_roles.toml"),
-        include_str!("data/aws_states.toml"),
-    ])
-});
+static CURATED: LazyLock<Entries<Order>> =
+    LazyLock::new(|| Entries::new(include!(concat!(env!("OUT_DIR"), "/orders.rs"))));
+static GOOGLE_APIS: LazyLock<Vec<Order>> = LazyLock::new(google_apis);
 
-static AZURE: LazyLock<Vec<Order>> = LazyLock::new(|| {
-    parse(&[
-        include_str!("data/azure_key_vault_grants.toml"),
-        include_str!("data/azure_networks.toml"),
-        include_str!("data/azure_overlaps.toml"),
-        include_str!("data/azure_own_access.toml"),
-        include_str!("data/azure_roles.toml"),
-        include_str!("data/azure_states.toml"),
-    ])
-});
-
-static GOOGLE: LazyLock<Vec<Order>> = LazyLock::new(|| {
-    let others = parse(&[
-        include_str!("data/google_keys.toml"),
-        include_str!("data/google_members.toml"),
-        include_str!("data/google_networks.toml"),
-        include_str!("data/google_permissions.toml"),
-        include_str!("data/google_secrets.toml"),
-        include_str!("data/google_states.toml"),
-    ]);
-    [google_apis(), others].concat()
-});
-
-static KUBERNETES: LazyLock<Vec<Order>> = LazyLock::new(|| {
-    parse(&[
-        include_str!("data/kubernetes_access.toml"),
-        include_str!("data/kubernetes_charts.toml"),
-        include_str!("data/kubernetes_kinds.toml"),
-    ])
-});
-
-static OTHERS: LazyLock<Vec<Order>> = LazyLock::new(|| {
-    parse(&[
-        include_str!("data/azuread.toml"),
-        include_str!("data/databricks.toml"),
-        include_str!("data/github.toml"),
-        include_str!("data/keycloak.toml"),
-        include_str!("data/oci.toml"),
-        include_str!("data/snowflake.toml"),
-        include_str!("data/vault.toml"),
-    ])
-});
-
-/// The built-in orders among which are those of this type's provider.
-pub fn built_in(type_name: &str) -> &'static [Order] {
-    match type_name.split('_').next() {
-        Some("aws") => &AWS,
-        Some("azurerm") => &AZURE,
-        Some("google") => &GOOGLE,
-        Some("kubernetes" | "kubectl" | "helm") => &KUBERNETES,
-        Some("azuread" | "databricks" | "github" | "keycloak" | "oci" | "snowflake" | "vault") => {
-            &OTHERS
+/// The built-in orders whose dependent is of one of these types, each once.
+pub fn of_dependents(types: &[(Mode, &str)]) -> Vec<&'static Order> {
+    let (mut of_apis, mut curated) = (BTreeSet::new(), BTreeSet::new());
+    for &(mode, type_name) in types {
+        curated.extend(CURATED.about(mode, type_name).iter().copied());
+        if type_name.starts_with("google_") {
+            let is_about_it = |position: &usize| {
+                let mut patterns = GOOGLE_APIS[*position].dependent.iter();
+                patterns.any(|it| it.matches(mode, type_name))
+            };
+            of_apis.extend((0..GOOGLE_APIS.len()).filter(is_about_it));
         }
-        _ => &[],
     }
-}
-
-fn parse(files: &[&str]) -> Vec<Order> {
-    let orders_of =
-        |text: &&str| families::parse(text, "order").expect("the built-in orders are tested");
-    files.iter().flat_map(orders_of).collect()
+    let of_apis = of_apis.into_iter().map(|it| &GOOGLE_APIS[it]);
+    (of_apis.chain(curated.into_iter().map(|it| CURATED.at(it)))).collect()
 }
 
 /// One order, repeated for each API.

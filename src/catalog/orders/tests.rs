@@ -1,6 +1,5 @@
 use super::*;
 use crate::catalog::outline;
-use crate::terraform::Mode;
 
 /// Types of providers that the catalog has no schemas for.
 const UNCHECKED: [&str; 2] = ["kubectl_manifest", "google_project_service_identity"];
@@ -11,9 +10,8 @@ const NEWER: [(&str, &str); 1] = [(
 )];
 
 pub fn all() -> impl Iterator<Item = &'static Order> {
-    ["aws", "azurerm", "google", "kubernetes", "vault"]
-        .into_iter()
-        .flat_map(built_in)
+    let curated = CURATED.positions(|_| true).map(|it| CURATED.at(it));
+    GOOGLE_APIS.iter().chain(curated)
 }
 
 /// A type of the catalog that the pattern matches.
@@ -98,7 +96,7 @@ fn every_type_and_argument_is_in_the_schemas() {
 }
 
 #[test]
-fn every_order_gives_its_cause_and_source_and_is_filed_under_its_provider() {
+fn every_order_gives_its_cause_and_source_and_is_found_under_its_types() {
     for order in all() {
         assert!(order.why.ends_with('.'), "{order:?}");
         let code = order.retry.as_ref().and_then(|retry| retry.code.as_ref());
@@ -114,7 +112,7 @@ fn every_order_gives_its_cause_and_source_and_is_filed_under_its_provider() {
             order
                 .dependent
                 .iter()
-                .all(|pattern| built_in(&pattern.name).contains(order)),
+                .all(|pattern| of_dependents(&[(pattern.mode, &pattern.name)]).contains(&order)),
             "{order:?}"
         );
     }

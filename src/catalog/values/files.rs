@@ -1,11 +1,13 @@
 //! The files of constraints, as the binary embeds them.
 
+use std::sync::LazyLock;
+
+use super::constraint::Constraint;
+use crate::catalog::entries::Entries;
 use crate::catalog::table::Table;
 
-/// The name and the text of each curated file. `build.rs` lists them.
-pub(super) fn curated() -> &'static [(&'static str, &'static str)] {
-    include!(concat!(env!("OUT_DIR"), "/constraints.rs"))
-}
+pub(super) static CURATED: LazyLock<Entries<Constraint>> =
+    LazyLock::new(|| Entries::new(include!(concat!(env!("OUT_DIR"), "/constraints.rs"))));
 
 /// The generated table of a provider.
 pub(super) fn table(provider: &str) -> Option<Table> {

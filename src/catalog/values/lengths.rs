@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::catalog::families;
+use crate::catalog::entries;
 use crate::catalog::lists::one_or_more;
 use crate::catalog::orders::TypePattern;
 use crate::terraform::Mode;
@@ -22,7 +22,7 @@ struct Length {
 }
 
 static LENGTHS: LazyLock<Vec<Length>> = LazyLock::new(|| {
-    families::parse(include_str!("data/lengths.toml"), "length").expect("the file is tested")
+    entries::parse(include_str!("data/lengths.toml"), "length").expect("the file is tested")
 });
 
 /// Some attributes of an object, and the fewest characters that each of them has.

@@ -16,35 +16,24 @@ use std::sync::{Arc, LazyLock};
 pub use bounds::Bounds;
 pub use condition::{Condition, Relation, Test};
 pub use constraint::{Constraint, OTHER, Origin, Other, Tie};
+use files::CURATED;
 pub use lengths::fixed_length;
 pub use pattern::Pattern;
 use serde_json::Value as Json;
 
-use super::families;
 use crate::terraform::Mode;
 use crate::terraform::once_map::OnceMap;
 
-/// What the names of the files start with whose constraints are about registry modules.
-const MODULES: &str = "module";
-
-/// The curated constraints among which are those of this type.
-pub fn curated(type_name: &str) -> &'static [Constraint] {
-    static PARSED: LazyLock<OnceMap<&str, &[Constraint]>> = LazyLock::new(OnceMap::default);
-    let all = || files::curated().iter();
-    let mut prefixes = all().map(|(name, _)| first_word(name));
-    let Some(prefix) = prefixes.find(|prefix| *prefix == first_word(type_name)) else {
-        return &[];
-    };
-    PARSED.get(prefix, || {
-        let own = all().filter(|(name, _)| first_word(name) == prefix);
-        let parse = |text| families::parse(text, "constraint").expect("the files are tested");
-        Vec::from_iter(own.flat_map(|(_, text)| parse(text))).leak()
-    })
+/// The curated constraints of a type.
+pub fn curated<'a>(mode: Mode, type_name: &str) -> Vec<&'a Constraint> {
+    let positions = CURATED.about(mode, type_name);
+    positions.iter().map(|it| CURATED.at(*it)).collect()
 }
 
 /// The curated constraints on the inputs of registry modules.
-pub fn of_modules() -> &'static [Constraint] {
-    curated(MODULES)
+pub fn of_modules<'a>() -> impl Iterator<Item = &'a Constraint> {
+    let positions = CURATED.positions(|types| types.is_empty());
+    positions.map(|it| CURATED.at(it))
 }
 
 /// The constraints that the vendor and the provider publish for a type.

@@ -3,7 +3,7 @@
 use super::*;
 use crate::catalog::orders::{PROVIDER_PATH, Path, TypePattern};
 use crate::catalog::schemas::SCHEMAS;
-use crate::catalog::{Schema, Shape, outline};
+use crate::catalog::{Schema, Shape, entries, outline};
 
 const MAX_WHY_CHARACTERS: usize = 300;
 
@@ -72,7 +72,7 @@ fn mistakes_in(constraint: &Constraint, prefix: &str) -> Vec<String> {
         }
     }
     let is_misplaced = own.iter().any(|it| first_word(&it.name) != prefix)
-        || (own.is_empty() && prefix != MODULES);
+        || (own.is_empty() && prefix != "module");
     if is_misplaced {
         mistakes.push("it is in the file of another provider".into());
     }
@@ -90,8 +90,14 @@ fn mistakes_in(constraint: &Constraint, prefix: &str) -> Vec<String> {
 #[test]
 fn each_curated_constraint_fits_the_schemas_and_has_a_source() {
     let mut mistakes = Vec::new();
-    for (name, text) in files::curated() {
-        let constraints = families::parse(text, "constraint").unwrap_or_else(|error| {
+    let folder = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/src/catalog/values/data/curated"
+    );
+    for file in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = &file.file_name().display().to_string();
+        let text = std::fs::read_to_string(file.path()).unwrap();
+        let constraints = entries::parse(&text, "constraint").unwrap_or_else(|error| {
             mistakes.push(format!("{name}: {error}"));
             Vec::new()
         });
@@ -102,6 +108,17 @@ fn each_curated_constraint_fits_the_schemas_and_has_a_source() {
     }
     mistakes.dedup();
     assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
+}
+
+#[test]
+fn each_curated_constraint_is_found_under_each_of_its_types() {
+    for constraint in CURATED.positions(|_| true).map(|it| CURATED.at(it)) {
+        let is_it = |other: &Constraint| std::ptr::eq(other, constraint);
+        for pattern in &constraint.types {
+            assert!(curated(pattern.mode, &pattern.name).into_iter().any(is_it));
+        }
+        assert_eq!(of_modules().any(is_it), constraint.types.is_empty());
+    }
 }
 
 fn mistakes_in_row(line: &'static str, provider: &str) -> Result<Vec<String>, String> {

@@ -32,17 +32,18 @@ macro_rules! patterns {
     )*};
 }
 
+// `[[:word:][:^ascii:]]` stands for `\w`, which takes a millisecond to compile.
 patterns! {
     OF_INTEREST = r"TF_VAR_|-var\b|\.tfvars|\.tf\b";
     RUNS_TERRAFORM = r"(?i-u)terraform|tofu|terragrunt|\btf_|\btf\b";
     SUBSTITUTION = r"(?x) \$?\{\{ [^}]* \}\} | \$\{ [^}]* \} | \$\( [^)]* \)
         | (?-u: \$(env:)?[\w@*]+ | %\w+% | <[\w-]+> | \{\w*\} | %s )";
-    ENVIRONMENT_VARIABLE = r"TF_VAR_([\w-]*)(\*?)";
-    VARIABLE = r#"(?:^|[\s"'\[=,(])--?var[\s=,"'\\]+([\w-]*)(\*|\s*=)"#;
+    ENVIRONMENT_VARIABLE = r"TF_VAR_([[:word:][:^ascii:]-]*)(\*?)";
+    VARIABLE = r#"(?:^|[\s"'\[=,(])--?var[\s=,"'\\]+([[:word:][:^ascii:]-]*)(\*|\s*=)"#;
     FILE_FLAG = r#"--?var-file[\s=,"'\\]*([^\s"',;)\]`]*)"#;
     BACKEND_FLAG = r#"--?backend-config[\s=,"'\\]+([^\s"',;)\]`]*)"#;
-    PATH = r"[\w.*/-]+";
-    REDIRECTION = r#"(?:>|\btee(?:\s+-a)?\s|-out(?:put)?[\s=])\s*["']?([\w.*/"'-]+)"#;
+    PATH = r"[[:word:][:^ascii:].*/-]+";
+    REDIRECTION = r#"(?:>|\btee(?:\s+-a)?\s|-out(?:put)?[\s=])\s*["']?([[:word:][:^ascii:].*/"'-]+)"#;
     COPY = r"(?:^|[\s;&|@])(?:cp|mv|ln|rsync|Copy-Item|sed\s+-i)([\s.'\x22][^;&]*)";
     LOOKS = r"^\s*#|\b(?:find|grep|ls)\s|\bpaths:|^\s*-\s+\S*\*";
     ALSO_WRITES = r">|\|\||&&|-exec|xargs|tee\s";

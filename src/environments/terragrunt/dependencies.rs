@@ -1,7 +1,5 @@
 //! `dependency` and `dependencies`: the units that one waits for, and the outputs that it reads.
 
-use std::collections::BTreeMap;
-
 use super::entries::merge_deeply;
 use super::reading::Reading;
 use super::scope::{FileScope, key_of, open_object};
@@ -10,7 +8,7 @@ use crate::terraform::budget::Budget;
 use crate::terraform::interpreter::evaluate;
 use crate::terraform::syntax::{Block, Body, FrameKind, Visit, walk_body};
 use crate::terraform::tree::{Presence, UNIT_FILE, file_name, folder_of};
-use crate::terraform::values::{Data, Digest, Form, Open, Val};
+use crate::terraform::values::{Attributes, Data, Digest, Form, Open, Val};
 
 /// A `dependency` block as it is written, since a deep merge goes argument by argument.
 #[derive(Clone)]
@@ -238,8 +236,8 @@ impl Reading<'_> {
         // An output that we are unsure of is taken to stay as it is.
         let folder = Digest::of(&dependency.folder);
         let named = move |name: &str, value: Val| value.named(Digest::of((folder, name)));
-        let told = BTreeMap::from_iter(told.map(|(name, value)| (name.into(), named(name, value))));
-        let whole = Digest::of((folder, Val::object(told.clone()).digest()));
+        let told = Attributes::from_iter(told.map(|(name, value)| (name, named(name, value))));
+        let whole = Digest::of((folder, Val::from(Data::Object(told.clone())).digest()));
         let rest = Box::new(move |name: &str| named(name, Val::unsure()));
         Some(Val::open(Open { told, rest }).with_symbol(whole, Form::Opaque))
     }

@@ -119,7 +119,7 @@ impl FileScope<'_> {
         let (values, is_open) = match &whole.data {
             Data::Null(_) => return Entries::default(),
             Data::Object(values) | Data::Map(_, values) => (&**values, false),
-            Data::Open(open) => (&open.told, true),
+            Data::Open(open) => (&*open.told, true),
             _ => return Entries::unsure(),
         };
         self.reading.budget.spend(values.len());

@@ -1,7 +1,6 @@
 //! The names that an expression in one of Terragrunt's files can use.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -217,12 +216,8 @@ pub fn key_of(step: &Step) -> Option<&str> {
 
 /// An object that may have other attributes, of which we are unsure.
 pub fn open_object<'k>(told: impl IntoIterator<Item = (&'k str, Val)>) -> Val {
-    let told: BTreeMap<Arc<str>, Val> = told
-        .into_iter()
-        .map(|(name, value)| (name.into(), value))
-        .collect();
     Val::open(Open {
-        told,
+        told: told.into_iter().collect(),
         rest: Box::new(|_| Val::unsure()),
     })
 }

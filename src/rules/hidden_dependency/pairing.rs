@@ -13,32 +13,52 @@ use crate::catalog::traits;
 use crate::rules::{Context, placement};
 use crate::terraform::program::{Node, providers};
 
+/// With more prerequisites, it is quicker to find out first which of them are partners.
+const MAX_ASKED_OF_THE_GRAPH: usize = 8;
+
 /// It is sorted, so that a prefix such as `google_compute_*` is a range.
 type ResourcesByType<'a> = BTreeMap<&'a str, Vec<Node>>;
 
 pub fn find<'a>(cx: &Context<'a>) -> Vec<Gap<'a>> {
-    let mut by_type = ResourcesByType::new();
+    let (mut by_type, mut types) = (ResourcesByType::new(), FxHashSet::default());
     for node in cx.program.resources() {
-        by_type
-            .entry(cx.declaration(node).type_name())
-            .or_default()
-            .push(node);
+        let resource = cx.declaration(node);
+        by_type.entry(resource.type_name()).or_default().push(node);
+        types.extend(resource.mode().map(|mode| (mode, resource.type_name())));
     }
-    let mut built_in: Vec<&[Order]> = by_type
-        .keys()
-        .map(|type_name| orders::built_in(type_name))
-        .collect();
-    built_in.dedup_by_key(|orders| orders.as_ptr());
+    let built_in = orders::of_dependents(&Vec::from_iter(types));
 
     let mut gaps = Vec::new();
-    for order in cx.own_orders.iter().chain(built_in.into_iter().flatten()) {
-        let [dependents, prerequisites] =
+    for order in cx.own_orders.iter().chain(built_in.iter().copied()) {
+        let [mut dependents, prerequisites] =
             [Side::Dependent, Side::Prerequisite].map(|side| of_side(cx, &by_type, order, side));
+        // The graph is asked first, since that evaluates nothing.
+        if prerequisites.len() <= MAX_ASKED_OF_THE_GRAPH {
+            let may_have_gap = |it: &Node| {
+                prerequisites
+                    .iter()
+                    .any(|other| may_be_gap(cx, order, *it, *other))
+            };
+            dependents.retain(may_have_gap);
+        }
         if !dependents.is_empty() && !prerequisites.is_empty() {
             gaps.extend(gaps_of(cx, order, &dependents, &prerequisites));
         }
     }
     gaps
+}
+
+fn is_kept(cx: &Context, order: &Order, dependent: Node, prerequisite: Node) -> bool {
+    !order.at_plan
+        && cx.graph.waits_for(dependent, prerequisite)
+        && !instances::waits_only_for_others(cx, order, dependent, prerequisite)
+}
+
+/// Whether two resources would be out of order, should they prove to be a pair.
+fn may_be_gap(cx: &Context, order: &Order, dependent: Node, prerequisite: Node) -> bool {
+    dependent != prerequisite
+        && !is_kept(cx, order, dependent, prerequisite)
+        && (order.reversed == Reversed::Fails || !cx.graph.waits_for(prerequisite, dependent))
 }
 
 fn of_side(cx: &Context, by_type: &ResourcesByType, order: &Order, side: Side) -> Vec<Node> {
@@ -208,9 +228,7 @@ fn unordered<'o>(
         && order.when.is_empty();
     let mut gaps = Vec::new();
     for mut gap in pairs {
-        let is_kept = !order.at_plan
-            && cx.graph.waits_for(gap.dependent, gap.prerequisite)
-            && !instances::waits_only_for_others(cx, order, gap.dependent, gap.prerequisite);
+        let is_kept = is_kept(cx, order, gap.dependent, gap.prerequisite);
         if is_kept && order.needs == Needs::Any {
             return Vec::new();
         }

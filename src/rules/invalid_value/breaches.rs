@@ -5,7 +5,7 @@ use super::reader::{Reader, Scope};
 use super::single;
 use super::sites::{Site, is_left_out};
 use super::texts::text_of;
-use crate::catalog::orders;
+use crate::catalog::orders::{self, PROVIDER_PATH};
 use crate::catalog::values::{self, Condition, Constraint, OTHER, Other, Test};
 use crate::plan::Object;
 use crate::terraform::program::providers;
@@ -52,8 +52,8 @@ pub fn constraints_of<'a>(reader: &Reader<'a>, object: &Object) -> Vec<&'a Const
         let first = row.conditions().next().map(|it| &it.paths[0].steps[0]);
         first.is_some_and(|name| object.arguments.get(name).is_some())
     };
-    let written = own.iter().chain(values::curated(&object.kind));
-    let written = written.filter(|it| it.types.iter().any(|of| of.matches(mode, &object.kind)));
+    let own = (own.iter()).filter(|it| it.types.iter().any(|of| of.matches(mode, &object.kind)));
+    let written = own.chain(values::curated(mode, &object.kind));
     let rows = values::published(mode, &object.kind).iter();
     (written
         .filter(holds_for_release)
@@ -76,6 +76,9 @@ pub fn of<'a>(
     object: &'a Object,
     constraint: &'a Constraint,
 ) -> Vec<Breach<'a>> {
+    if is_about_what_is_left_out(object, constraint) {
+        return Vec::new();
+    }
     let within = |other| {
         let scope = Scope {
             other,
@@ -97,6 +100,35 @@ pub fn of<'a>(
             partners.flat_map(|it| within(Some(it))).collect()
         }
     }
+}
+
+/// A module passes null for most arguments, so this spares most constraints any further look.
+fn is_about_what_is_left_out(object: &Object, constraint: &Constraint) -> bool {
+    let Some(arguments) = object.arguments.as_attributes() else {
+        return false;
+    };
+    let reads_nothing = |condition: &Condition| {
+        let mut names = condition.paths.iter().map(|path| &*path.steps[0]);
+        condition.default.is_none()
+            && names.all(|name| {
+                let is_empty = |it: &Val| it.is_null() || it.as_elements() == Some(&[]);
+                name != OTHER && name != PROVIDER_PATH && arguments.get(name).is_none_or(is_empty)
+            })
+    };
+    let needs_a_value = |(condition, test): (&Condition, &Test)| {
+        matches!(test, Test::Set | Test::Given)
+            && reads_nothing(condition)
+            && !is_about_other(condition)
+    };
+    let passes_without_one = |(condition, test): (&Condition, &Test)| {
+        let minds_absence = matches!(
+            test,
+            Test::Set | Test::Given | Test::Has(_) | Test::Count(_)
+        );
+        !minds_absence && reads_nothing(condition)
+    };
+    tests_in(&constraint.must).all(passes_without_one)
+        || tests_in(&constraint.when).any(needs_a_value)
 }
 
 fn in_scope<'a>(

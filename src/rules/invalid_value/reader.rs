@@ -6,8 +6,10 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::single;
 use super::sites::{Site, is_left_out};
 use crate::catalog::orders::{Hop, PROVIDER_PATH, Path, TypePattern};
+use crate::catalog::values::grammars::Grammar;
 use crate::catalog::values::{self, OTHER, Other, Tie};
 use crate::catalog::{self, traits};
 use crate::plan::{Object, placement};
@@ -58,6 +60,7 @@ pub struct Reader<'a> {
     candidates: RefCell<FxHashMap<*const Other, Rc<Candidates<'a>>>>,
     given_to_modules: OnceCell<FxHashSet<Digest>>,
     lengths: OnceCell<FxHashMap<Digest, usize>>,
+    flawed: RefCell<FxHashMap<(*const Grammar, Digest), bool>>,
 }
 
 impl<'a> Reader<'a> {
@@ -68,6 +71,7 @@ impl<'a> Reader<'a> {
             candidates: RefCell::default(),
             given_to_modules: OnceCell::new(),
             lengths: OnceCell::new(),
+            flawed: RefCell::default(),
         }
     }
 
@@ -128,7 +132,7 @@ impl<'a> Reader<'a> {
                 site.value = Val::unsure();
             }
         } else {
-            let anchor = scope.anchor.map_or(&[][..], |site| &site.start().trail);
+            let anchor = scope.anchor.map_or(&[][..], |site| &site.start().trail[..]);
             own.descend(steps, anchor, self.budget(), &mut sites);
         }
         sites
@@ -274,6 +278,13 @@ impl<'a> Reader<'a> {
                 || values.iter().any(is_hidden)
                 || self.candidates(other, first).has_unclear
         })
+    }
+
+    /// Many instances have one policy, which is costly to check.
+    pub fn has_flaw(&self, grammar: &Grammar, value: &Val) -> bool {
+        let mut known = self.flawed.borrow_mut();
+        let entry = known.entry((grammar, value.digest()));
+        *entry.or_insert_with(|| single::flaw(grammar, value).is_some())
     }
 
     /// The fewest characters that an unsure piece of a text has, such as a random suffix.

@@ -1,5 +1,7 @@
 //! The tests that look at one value alone. Each answers whether the value passes.
 
+use std::borrow::Cow;
+
 use super::near_miss;
 use super::reader::Reader;
 use super::texts::{self, text_of};
@@ -44,7 +46,7 @@ pub fn passes(reader: &Reader, condition: &Condition, test: &Test, value: &Val) 
         Test::Characters(_) => if_whole(true),
         Test::Pattern(pattern) if is_whole => matches(&text, pattern),
         Test::NotPattern(pattern) => not(matches(&text, pattern)),
-        Test::Grammar(grammar) if flaw(grammar, value).is_some() => Answer::No,
+        Test::Grammar(grammar) if reader.has_flaw(grammar, value) => Answer::No,
         _ => Answer::Maybe,
     }
 }
@@ -62,11 +64,11 @@ fn steps(test: &Test, text: &str) -> usize {
     passes * (1 + text.len() / 8)
 }
 
-fn folded(text: &str, any_case: bool) -> String {
+fn folded(text: &str, any_case: bool) -> Cow<'_, str> {
     if any_case {
-        text.to_lowercase()
+        text.to_lowercase().into()
     } else {
-        text.to_owned()
+        text.into()
     }
 }
 
@@ -84,7 +86,7 @@ pub fn is_among(text: &str, known: &[String], any_case: bool) -> Answer {
 
 fn contains(text: &str, parts: &[String], any_case: bool) -> Answer {
     let text = folded(text, any_case);
-    match parts.iter().any(|it| text.contains(&folded(it, any_case))) {
+    match parts.iter().any(|it| text.contains(&*folded(it, any_case))) {
         false if text.contains(HOLE) => Answer::Maybe,
         is_in_it => sure(is_in_it),
     }

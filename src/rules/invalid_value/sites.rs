@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::texts;
 use crate::catalog::{self, Schema};
 use crate::environments::sounds_secret;
@@ -22,7 +24,7 @@ pub struct Turn<'a> {
 #[derive(Clone)]
 pub struct Site<'a> {
     pub object: &'a Object,
-    pub trail: Vec<Turn<'a>>,
+    pub trail: SmallVec<[Turn<'a>; 3]>,
     /// Null if it is left out.
     pub value: Val,
     /// The argument from which an arrow has led here.
@@ -38,7 +40,7 @@ impl<'a> Site<'a> {
     pub fn of(object: &'a Object) -> Self {
         Self {
             object,
-            trail: Vec::new(),
+            trail: SmallVec::new(),
             value: object.arguments.clone(),
             pointer: None,
             has_block: true,
@@ -49,7 +51,9 @@ impl<'a> Site<'a> {
     pub fn with(&self, value: Val) -> Self {
         Self {
             value,
-            ..self.clone()
+            trail: self.trail.clone(),
+            pointer: self.pointer.clone(),
+            ..*self
         }
     }
 

@@ -13,6 +13,9 @@ use crate::terraform::program::site::Site;
 use crate::terraform::program::{ModuleInstance, Node, providers};
 use crate::terraform::terms::{Condition, Value};
 
+/// With more resources of a type, it is quicker to look the name up first.
+const MAX_ASKED_OF_THE_GRAPH: usize = 8;
+
 pub struct Fault<'a> {
     /// The expression that repeats the name. Its block is the one that should wait.
     pub site: Site<'a>,
@@ -47,6 +50,9 @@ pub fn find<'a>(
 ) -> Vec<Fault<'a>> {
     let mut faults = Vec::new();
     for naming in of_type.iter().chain(&namings::by_spelling(cx, node)) {
+        if is_ordered_with_all(cx, node, naming.target_type) {
+            continue;
+        }
         for (site, name) in namings::names_in(cx, node, naming) {
             for found in names.find(node, naming, name) {
                 let Found {
@@ -96,6 +102,15 @@ pub fn find<'a>(
             .any(|other| cx.graph.waits_for(*other, fault.target.node))
     });
     faults
+}
+
+/// Then it does not matter which of them a block names, and its arguments need not be evaluated.
+fn is_ordered_with_all(cx: &Context, node: Node, target_type: &str) -> bool {
+    let is_ordered = |target: &Node| {
+        *target == node || cx.graph.waits_for(node, *target) || cx.graph.waits_for(*target, node)
+    };
+    let targets = cx.program.managed_of_type(target_type);
+    targets.len() <= MAX_ASKED_OF_THE_GRAPH && targets.iter().all(is_ordered)
 }
 
 /// Whether a resource can have a name while `node` uses it, in the same account, region or project.

@@ -142,7 +142,7 @@ impl Link<'_> {
         let Mocks { outputs, at, .. } =
             (self.dependency.mocks.as_ref()).filter(|mocks| mocks.serve_plan == Some(true))?;
         let mocked = outputs.as_attributes().filter(|all| !all.is_empty())?;
-        reads.retain(|read| !mocked.contains_key(&*read.output));
+        reads.retain(|read| !mocked.contains_key(&read.output));
         let first = reads.first()?;
         let names = listed(reads.iter().map(|read| &read.output));
         let message = format!("The mocks of `dependency.{}` lack {names}.", self.name);

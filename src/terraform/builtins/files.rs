@@ -17,19 +17,22 @@ fn read_bytes(host: &Host, path: &Val) -> Read<Vec<u8>> {
     let Some(spelled) = path.as_str() else {
         return Ok(None);
     };
-    let shown = Val::string(&cleaned(spelled)).marked(path.marks).shown();
+    let shown = || Val::string(&cleaned(spelled)).marked(path.marks).shown();
     let (kind, detail) = match host.files.read(spelled) {
         Ok(read) => {
             host.budget.spend_on_bytes(read.1.len());
             return Ok(Some(read));
         }
         Err(Presence::File | Presence::Unsure) => return Ok(None),
-        Err(Presence::Folder) => (FailureKind::BadArgument, format!("`{shown}` is a folder")),
+        Err(Presence::Folder) => (
+            FailureKind::BadArgument,
+            format!("`{}` is a folder", shown()),
+        ),
         Err(Presence::Absent) => {
             let path = spelled.to_owned();
             (
                 FailureKind::MissingFile { path },
-                format!("there is no file `{shown}`"),
+                format!("there is no file `{}`", shown()),
             )
         }
     };

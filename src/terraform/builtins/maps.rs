@@ -1,12 +1,11 @@
 //! The functions on maps and objects.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::call::{Call, Fallible, list_of_texts};
-use crate::terraform::values::{Data, FailureKind, Marks, Outcome, Ty, Val, convert};
+use crate::terraform::values::{ByKey, Data, FailureKind, Marks, Outcome, Ty, Val, convert};
 
-fn attributes<'a>(call: &Call<'a>, position: usize) -> Fallible<&'a BTreeMap<Arc<str>, Val>> {
+fn attributes<'a>(call: &Call<'a>, position: usize) -> Fallible<&'a ByKey> {
     let all = call.arguments[position].as_attributes();
     let all = all.ok_or_else(|| call.wrong_type(position, "a map or an object"))?;
     call.host.budget.spend(all.len());
@@ -75,12 +74,18 @@ pub fn lookup(call: &Call) -> Outcome {
 }
 
 pub fn merge(call: &Call) -> Outcome {
-    let mut merged = BTreeMap::new();
-    let has_untyped = (call.arguments.iter()).any(|argument| argument.ty() == Ty::Any);
+    let mut merged = Vec::new();
+    let is_untyped = |argument: &Val| {
+        matches!(
+            argument.data,
+            Data::Null(Ty::Any) | Data::Unsure(Ty::Any) | Data::Open(_)
+        )
+    };
+    let has_untyped = call.arguments.iter().any(is_untyped);
     for (position, argument) in call.arguments.iter().enumerate() {
         match &argument.data {
             Data::Null(ty) if ty.is_mapping() || has_untyped => {}
-            _ => merged.extend(attributes(call, position)?.clone()),
+            _ => merged.extend_from_slice(attributes(call, position)?.entries()),
         }
     }
     let kinds: Vec<Option<Ty>> = (call.arguments.iter())

@@ -218,7 +218,7 @@ impl Reader {
                             "it is past the limit of {MAX_MERGED_ENTRIES} merged entries"
                         ));
                     }
-                    entries.extend(merged.clone());
+                    entries.extend(merged.entries().iter().cloned());
                 }
             },
         }

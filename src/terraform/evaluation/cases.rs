@@ -34,7 +34,14 @@ impl Case {
 
 /// The cases of a value that is evaluated `when`. Those that fail are left out.
 pub fn of(eval: &Evaluation, value: Value, when: Condition) -> Vec<Case> {
-    Splitter::new(eval, Attributes::Keep).working_cases(Case { value, when })
+    if let Some(known) = eval.answers.cases.borrow().get(&(value, when)) {
+        eval.program.budget.spend(known.len());
+        return known.clone();
+    }
+    let cases = Splitter::new(eval, Attributes::Keep).working_cases(Case { value, when });
+    eval.program.budget.store(size_of_val(&cases[..]));
+    (eval.answers.cases.borrow_mut()).insert((value, when), cases.clone());
+    cases
 }
 
 /// Like [`of`], but an attribute such as `aws_iam_role.a.name` becomes what it is set to.

@@ -106,6 +106,7 @@ struct Answers {
     by_default: Memo<Value, Value>,
     text_of: Memo<Value, Value>,
     members_if_told: RefCell<FxHashMap<Value, Option<Rc<[Member]>>>>,
+    cases: RefCell<FxHashMap<(Value, Condition), Vec<cases::Case>>>,
     at_element: RefCell<FxHashMap<[Value; 4], Value>>,
 }
 

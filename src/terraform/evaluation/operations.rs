@@ -1,7 +1,7 @@
 //! Indexes, comparisons and loops on values, simplified as far as possible; and substitution,
 //! which builds a value again through them and so simplifies it further.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Evaluation;
 use crate::terraform::syntax::Operator;
@@ -184,8 +184,7 @@ impl Evaluation<'_> {
             return *answer;
         }
         // In a set the two are one term, and then the element wins.
-        let mut replacements =
-            FxHashMap::from_iter([(variable, key), (self.element(variable), element)]);
+        let mut replacements = replacing([(variable, key), (self.element(variable), element)]);
         let answer = self.replace(value, variable, &mut replacements);
         self.answers
             .at_element
@@ -196,11 +195,7 @@ impl Evaluation<'_> {
 
     /// Puts a key in the place of a loop's variable.
     pub(super) fn substitute(&self, value: Value, variable: Value, key: Value) -> Value {
-        self.replace(
-            value,
-            variable,
-            &mut FxHashMap::from_iter([(variable, key)]),
-        )
+        self.replace(value, variable, &mut replacing([(variable, key)]))
     }
 
     /// Builds again each part that varies with `variable`. `replacements` grows with the results.
@@ -299,4 +294,11 @@ impl Evaluation<'_> {
             | Term::Opaque(_) => value,
         }
     }
+}
+
+/// It has room for the parts of a usual value, so that it need not grow.
+fn replacing<const N: usize>(pairs: [(Value, Value); N]) -> FxHashMap<Value, Value> {
+    let mut replacements = FxHashMap::with_capacity_and_hasher(28, FxBuildHasher);
+    replacements.extend(pairs);
+    replacements
 }

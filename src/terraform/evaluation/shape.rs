@@ -37,7 +37,7 @@ impl<'a> Evaluation<'a> {
                     };
                     fields
                         .iter()
-                        .find(|field| field.name == *name)
+                        .find(|field| *field.name == **name)
                         .map(|field| &field.declared)
                 }
                 Type::List(element) | Type::Map(element) | Type::Set(element) => Some(element),

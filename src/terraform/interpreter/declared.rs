@@ -1,30 +1,11 @@
 //! Fits a value to the `type` of a variable.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::constant;
 use crate::terraform::budget::Budget;
 use crate::terraform::module::{Field, Type};
-use crate::terraform::values::{Data, Digest, Marks, Outcome, Ty, Val, convert};
-
-pub fn type_of(declared: &Type) -> Ty {
-    match declared {
-        Type::Any | Type::Unclear => Ty::Any,
-        Type::String => Ty::String,
-        Type::Number => Ty::Number,
-        Type::Bool => Ty::Bool,
-        Type::List(element) => Ty::list(type_of(element)),
-        Type::Set(element) => Ty::set(type_of(element)),
-        Type::Map(element) => Ty::map(type_of(element)),
-        Type::Tuple(elements) => Ty::Tuple(elements.iter().map(type_of).collect()),
-        Type::Object(fields) => Ty::object(
-            fields
-                .iter()
-                .map(|field| (&*field.name, type_of(&field.declared))),
-        ),
-    }
-}
+use crate::terraform::values::{Data, Digest, Marks, Outcome, Val, convert};
 
 /// Applies `optional()` defaults and converts, as Terraform does for a variable.
 pub fn conform(value: &Val, declared: &Type, budget: &Budget) -> Outcome {
@@ -33,7 +14,7 @@ pub fn conform(value: &Val, declared: &Type, budget: &Budget) -> Outcome {
     }
     let completed = completed(value, declared, budget);
     budget.spend(completed.weight());
-    convert(&completed, &type_of(declared))
+    convert(&completed, &declared.ty())
 }
 
 /// Each default that `optional()` gives, by the dotted path of its attribute.
@@ -56,30 +37,17 @@ pub fn optional_defaults(declared: &Type, budget: &Budget) -> BTreeMap<String, D
     defaults
 }
 
-/// Whether it has an optional attribute or a type that is not understood.
-fn needs_completing(declared: &Type) -> bool {
-    match declared {
-        Type::Unclear => true,
-        Type::List(element) | Type::Set(element) | Type::Map(element) => needs_completing(element),
-        Type::Tuple(elements) => elements.iter().any(needs_completing),
-        Type::Object(fields) => {
-            (fields.iter()).any(|field| field.is_optional || needs_completing(&field.declared))
-        }
-        Type::Any | Type::String | Type::Number | Type::Bool => false,
-    }
-}
-
 /// Gives the value every optional attribute. What does not fit is left for the conversion to find.
 fn completed(value: &Val, declared: &Type, budget: &Budget) -> Val {
     budget.spend(1);
-    if !needs_completing(declared) {
+    if !declared.needs_completing() {
         return value.clone();
     }
     let within = |part: &Val, declared: &Type| completed(part, declared, budget);
     let result = match (&value.data, declared) {
         (_, Type::Unclear) => Val::unsure().marked(value.deep_marks().hiding()),
         (Data::Null(own) | Data::Unsure(own), _) => {
-            let ty = type_of(declared);
+            let ty = declared.ty();
             if value.is_unknown()
                 || own.is_sequence() != ty.is_sequence()
                 || own.is_mapping() != ty.is_mapping()
@@ -106,11 +74,11 @@ fn completed(value: &Val, declared: &Type, budget: &Budget) -> Val {
                 .map(|(key, part)| (key.clone(), within(part, element))),
         ),
         (Data::Object(all) | Data::Map(_, all), Type::Object(fields)) => {
-            let mut attributes: BTreeMap<Arc<str>, Val> = (**all).clone();
+            let mut attributes = all.entries().to_vec();
             budget.spend(attributes.len());
-            for field in fields {
-                if let Some(part) = attribute(all.get(&*field.name), field, budget) {
-                    attributes.insert((*field.name).into(), part);
+            for field in fields.iter() {
+                if let Some(part) = attribute(all.get(&field.name), field, budget) {
+                    attributes.push((field.name.clone(), part));
                 }
             }
             // Terraform first tries to keep a map one, which can turn its numbers into strings.
@@ -119,7 +87,7 @@ fn completed(value: &Val, declared: &Type, budget: &Budget) -> Val {
         }
         // Whether it has an optional attribute is not known.
         (Data::Open(_), Type::Object(_)) => {
-            Val::unsure_of(type_of(declared)).marked(value.deep_marks().hiding())
+            Val::unsure_of(declared.ty()).marked(value.deep_marks().hiding())
         }
         _ => return value.clone(),
     };
@@ -132,11 +100,14 @@ fn attribute(given: Option<&Val>, field: &Field, budget: &Budget) -> Option<Val>
             Some(completed(given, &field.declared, budget))
         }
         (_, Some(default)) => {
-            let default = constant(default, budget);
-            let default = default.and_then(|value| conform(&value, &field.declared, budget));
-            Some(default.unwrap_or_else(|_| Val::unsure()))
+            let work_out = || {
+                let value = constant(default, budget).ok()?;
+                conform(&value, &field.declared, budget).ok()
+            };
+            let default = field.default_value.get(budget, work_out);
+            Some(default.unwrap_or_else(Val::unsure))
         }
-        _ if field.is_optional => Some(Val::null_of(type_of(&field.declared))),
+        _ if field.is_optional => Some(Val::null_of(field.declared.ty())),
         _ => None,
     }
 }

@@ -15,8 +15,10 @@ mod tree_files;
 
 use std::cell::{Cell, RefCell};
 
+use smallvec::SmallVec;
+
 pub use super::builtins::{Files, NoFiles};
-pub use declared::{conform, optional_defaults, type_of};
+pub use declared::{conform, optional_defaults};
 pub use tree_files::TreeFiles;
 
 use super::budget::Budget;
@@ -57,11 +59,11 @@ pub trait Scope {
 pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Outcome {
     let budget = scope.budget();
     let before = budget.steps_spent();
-    let value = Interpreter::new(scope).expr(expr, None)?;
+    let value = Interpreter::new(scope).unlisted(expr, None)?;
     // What it holds anew is no more than its weight, and no more than the work that made it.
-    let built = value.weight().min((budget.steps_spent() - before) as usize);
-    if built >= MIN_STORED_WEIGHT {
-        budget.store(built * BYTES_PER_WEIGHT);
+    let work = (budget.steps_spent() - before) as usize;
+    if work >= MIN_STORED_WEIGHT && value.weight() >= MIN_STORED_WEIGHT {
+        budget.store(work.min(value.weight()) * BYTES_PER_WEIGHT);
     }
     Ok(value)
 }
@@ -111,7 +113,7 @@ struct Interpreter<'a> {
     /// How many templates are being rendered, one within the other.
     template_depth: usize,
     /// Where symbols are given: the operands so far of each expression that is being evaluated.
-    operands: Option<RefCell<Vec<Val>>>,
+    operands: Option<RefCell<SmallVec<[Val; 8]>>>,
     /// Stands for the instances that have been read and may not exist. `try` and `can` tell that.
     missable: Cell<Option<Digest>>,
 }
@@ -130,6 +132,14 @@ impl<'a> Interpreter<'a> {
     }
 
     fn expr(&self, expr: &Expr, bound: Bound) -> Outcome {
+        let outcome = self.unlisted(expr, bound);
+        self.list_as_operand(&outcome);
+        outcome
+    }
+
+    /// Evaluates an expression that need not be the operand of another.
+    #[inline]
+    fn unlisted(&self, expr: &Expr, bound: Bound) -> Outcome {
         let outcome = (self.budget).deeper(|| self.naming(expr, || self.of_kind(expr, bound)));
         outcome.map_err(|failure| failure.at(expr.span))
     }
@@ -141,7 +151,7 @@ impl<'a> Interpreter<'a> {
             ExprKind::Number(number) => Ok(Val::number(*number)),
             ExprKind::String(text) => {
                 self.budget.spend_on_bytes(text.len());
-                Ok(Val::string(text))
+                Ok(Val::shared_string(text))
             }
             ExprKind::Template(parts) => self.template(parts, bound),
             ExprKind::Tuple(parts) => self.all(parts, bound).map(Val::tuple),
@@ -158,7 +168,11 @@ impl<'a> Interpreter<'a> {
     }
 
     fn all(&self, exprs: &[Expr], bound: Bound) -> Result<Vec<Val>, Box<Failure>> {
-        exprs.iter().map(|expr| self.expr(expr, bound)).collect()
+        let mut values = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            values.push(self.expr(expr, bound)?);
+        }
+        Ok(values)
     }
 
     fn object(&self, entries: &[(Expr, Expr)], bound: Bound) -> Outcome {
@@ -187,6 +201,11 @@ impl<'a> Interpreter<'a> {
     /// Evaluates what must be a string, a number or a bool, and not null.
     fn primitive(&self, expr: &Expr, ty: &Ty, title: &'static str, bound: Bound) -> Outcome {
         let value = self.expr(expr, bound)?;
+        match (&value.data, ty) {
+            (Data::String(_), Ty::String) => return Ok(value),
+            (Data::Bool(_), Ty::Bool) if value.marks == Marks::NONE => return Ok(value),
+            _ => {}
+        }
         self.required(&value, ty, title)
             .map_err(|failure| failure.at(expr.span))
     }

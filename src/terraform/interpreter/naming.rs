@@ -1,6 +1,9 @@
 //! Gives a symbol to each unsure result, from the expression and the values of its operands.
 
 use std::iter::successors;
+use std::sync::LazyLock;
+
+use smallvec::SmallVec;
 
 use super::{Bound, Interpreter};
 use crate::terraform::builtins::{Unknowns, unknowns};
@@ -13,7 +16,8 @@ const MAX_PIECES: usize = 256;
 const MAX_LITERAL_BYTES: usize = 1024;
 
 impl Interpreter<'_> {
-    /// Evaluates with `work`, and takes note of the result as an operand of the expression around.
+    /// Evaluates with `work`, and names the result after the operands that this has listed.
+    #[inline]
     pub(super) fn naming(&self, expr: &Expr, work: impl FnOnce() -> Outcome) -> Outcome {
         let Some(operands) = &self.operands else {
             return work();
@@ -34,9 +38,18 @@ impl Interpreter<'_> {
             _ => value,
         });
         operands.truncate(first);
-        let failed = || Val::symbolic(Ty::Any, Digest::of("fails"), Form::Opaque);
-        operands.push(outcome.as_ref().map_or_else(|_| failed(), Val::clone));
         outcome
+    }
+
+    /// Takes note of a result as an operand of the expression around.
+    #[inline]
+    pub(super) fn list_as_operand(&self, outcome: &Outcome) {
+        static FAILED: LazyLock<Val> =
+            LazyLock::new(|| Val::symbolic(Ty::Any, Digest::of("fails"), Form::Opaque));
+        if let Some(operands) = &self.operands {
+            let operand = outcome.as_ref().unwrap_or_else(|_| &FAILED);
+            operands.borrow_mut().push(operand.clone());
+        }
     }
 
     pub(super) fn is_naming(&self) -> bool {
@@ -99,8 +112,8 @@ fn with_form(value: Val, source: Digest, form: Form) -> Val {
 
 fn named(expr: &Expr, operands: &[Val], value: Val) -> Val {
     let of_all = |what: &str| {
-        let digests: Vec<Digest> = operands.iter().map(Val::digest).collect();
-        Digest::of((what, digests))
+        let digests: SmallVec<[Digest; 8]> = operands.iter().map(Val::digest).collect();
+        Digest::of((what, &digests[..]))
     };
     let unknown = |operands: &[Val]| {
         let unknown = operands.iter().find(|operand| operand.is_unknown());
@@ -110,7 +123,7 @@ fn named(expr: &Expr, operands: &[Val], value: Val) -> Val {
         (ExprKind::Template(parts), _) => {
             let mut operands = operands.iter().cloned();
             let pieces = parts.iter().filter_map(|part| match &part.kind {
-                ExprKind::String(literal) => Some(Val::string(literal)),
+                ExprKind::String(literal) => Some(Val::shared_string(literal)),
                 _ => operands.next(),
             });
             as_text(pieces, value)

@@ -6,15 +6,31 @@ use super::{Files, Interpreter, Scope};
 use crate::terraform::budget::Budget;
 use crate::terraform::builtins::{Host, INVALID_ARGUMENT, read_text};
 use crate::terraform::recent::Recent;
-use crate::terraform::syntax::{Argument, ParseError, SourceFile, Step, names_in};
+use crate::terraform::syntax::{Argument, ParseError, SourceFile, Span, Step, names_in};
 use crate::terraform::values::{Failure, FailureKind, Outcome, Ty, Val};
 
 /// A template that is rendered within more others is unsure.
 const MAX_TEMPLATE_DEPTH: usize = 8;
 
-type Template = (Arc<SourceFile>, Arc<Argument>);
+struct Template {
+    file: Arc<SourceFile>,
+    body: Argument,
+    /// The variables that it uses.
+    names: Vec<(String, Span)>,
+}
 
-static PARSED: Recent<Result<Template, ParseError>> = Recent::new(|_| 256);
+impl Template {
+    fn parse(path: &str, text: &str) -> Result<Self, ParseError> {
+        let (file, body) = SourceFile::template(path, text)?;
+        Ok(Self {
+            file: Arc::new(file),
+            names: Vec::from_iter(names_in(&body)),
+            body,
+        })
+    }
+}
+
+static PARSED: Recent<Result<Arc<Template>, ParseError>> = Recent::new(|_| 256);
 
 /// A template sees only the variables that it is given.
 struct TemplateScope<'a> {
@@ -56,10 +72,8 @@ impl Interpreter<'_> {
             return unsure();
         };
         self.budget.spend(text.len() / 4);
-        let parse = || {
-            SourceFile::template(&found, &text).map(|(file, all)| (Arc::new(file), Arc::new(all)))
-        };
-        let (file, template) = match PARSED.get(&format!("{found}\0{text}"), parse) {
+        let parse = || Template::parse(&found, &text).map(Arc::new);
+        let template = match PARSED.get(&format!("{found}\0{text}"), parse) {
             Ok(parsed) => parsed,
             Err(error) => {
                 self.scope.unreadable(&found, &error);
@@ -68,7 +82,9 @@ impl Interpreter<'_> {
         };
         let rendered = self.render(&template, variables).map_err(|mut failure| {
             if let Some(span) = failure.span.take() {
-                failure.in_template.get_or_insert((file, span));
+                failure
+                    .in_template
+                    .get_or_insert((template.file.clone(), span));
             }
             failure
         })?;
@@ -77,9 +93,9 @@ impl Interpreter<'_> {
 
     pub(super) fn template_string(&self, text: &Val, variables: &Val) -> Outcome {
         self.budget.spend(text.weight() * 8);
-        let parsed = text.as_str().map(|text| SourceFile::template("", text));
+        let parsed = text.as_str().map(|text| Template::parse("", text));
         // A failure would quote the template.
-        let Some(Ok((_, template))) = parsed.filter(|_| !text.is_secret()) else {
+        let Some(Ok(template)) = parsed.filter(|_| !text.is_secret()) else {
             return Ok(self.unknown_result(&[text.clone(), variables.clone()]));
         };
         let rendered = self.render(&template, variables).map_err(|mut failure| {
@@ -89,7 +105,7 @@ impl Interpreter<'_> {
         self.required(&rendered, &Ty::String, INVALID_ARGUMENT)
     }
 
-    fn render(&self, template: &Argument, variables: &Val) -> Outcome {
+    fn render(&self, template: &Template, variables: &Val) -> Outcome {
         let Some(given) = variables.as_attributes() else {
             if variables.is_wholly_sure() {
                 let detail = format!("a template takes a map, not {}", variables.described());
@@ -102,12 +118,12 @@ impl Interpreter<'_> {
             return Ok(self.unknown_result(std::slice::from_ref(variables)));
         };
         // Terraform asks for every name, also one in a branch that is not taken.
-        let mut names = names_in(template).into_iter();
-        if let Some((name, span)) = names.find(|(name, _)| !given.contains_key(&**name)) {
+        let mut names = template.names.iter();
+        if let Some((name, span)) = names.find(|(name, _)| !given.contains_key(name)) {
             let detail = format!("the template uses `{name}`, which it is not given");
             let kind = FailureKind::TemplateVariable { name: name.clone() };
             let failure = Failure::new(kind, INVALID_ARGUMENT, detail);
-            return Err(failure.lacking(variables, &Val::string(&name)).at(span));
+            return Err(failure.lacking(variables, &Val::string(name)).at(*span));
         }
         if self.template_depth == MAX_TEMPLATE_DEPTH {
             return Ok(self.unknown_result(std::slice::from_ref(variables)));
@@ -120,7 +136,7 @@ impl Interpreter<'_> {
             template_depth: self.template_depth + 1,
             ..Interpreter::new(&scope)
         };
-        let rendered = inner.expr(&template.value, None)?;
+        let rendered = inner.unlisted(&template.body.value, None)?;
         self.may_have_failed
             .update(|may| may || inner.may_have_failed.get());
         if rendered.is_null() {

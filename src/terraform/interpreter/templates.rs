@@ -4,12 +4,15 @@ use super::{Bound, Interpreter};
 use crate::terraform::syntax::{Expr, ExprKind};
 use crate::terraform::values::{MAX_STRING_BYTES, Marks, Outcome, Ty, Val};
 
+/// Most texts are names or ARNs, which then need no second allocation.
+const USUAL_BYTES: usize = 128;
+
 impl Interpreter<'_> {
     pub(super) fn template(&self, parts: &[Expr], bound: Bound) -> Outcome {
         if let [only] = parts {
             return self.expr(only, bound);
         }
-        let mut text = Some(String::new());
+        let mut text = Some(String::with_capacity(USUAL_BYTES));
         let mut marks = Marks::NONE;
         for part in parts {
             let value;
@@ -30,7 +33,7 @@ impl Interpreter<'_> {
                 _ => text = None,
             }
         }
-        let value = text.map_or(Val::unsure_of(Ty::String), |text| Val::string(&text));
+        let value = text.map_or_else(|| Val::unsure_of(Ty::String), |text| Val::string(&text));
         Ok(value.marked(marks))
     }
 }

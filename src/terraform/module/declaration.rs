@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use super::KeptValue;
 use super::types::Type;
 use crate::terraform::Mode;
 use crate::terraform::syntax::{Argument, Block, Body, Expr, ExprKind, Span, walk_body};
+use crate::terraform::values::Ty;
 
 /// The name of both the argument and the function that mark a value.
 pub const SENSITIVE: &str = "sensitive";
@@ -17,7 +19,11 @@ pub struct Declaration {
     pub address: Box<str>,
     pub block: Arc<Block>,
     pub references: Vec<Reference>,
-    declared_type: OnceLock<Option<Type>>,
+    /// What a variable is if nothing sets it.
+    pub least_value: KeptValue,
+    /// Stands for the defaults in a variable's type, if it has any.
+    pub optional_defaults: KeptValue,
+    declared_type: OnceLock<Option<(Type, Ty)>>,
     calls_sensitive: OnceLock<bool>,
 }
 
@@ -164,6 +170,8 @@ impl Declaration {
             address: address.into(),
             block,
             references: Vec::new(),
+            least_value: KeptValue::default(),
+            optional_defaults: KeptValue::default(),
             declared_type: OnceLock::new(),
             calls_sensitive: OnceLock::new(),
         })
@@ -256,7 +264,9 @@ impl Declaration {
 
     /// The provider that a resource's type belongs to, such as `aws`.
     pub fn provider_name(&self) -> &str {
-        self.type_name().split('_').next().unwrap_or_default()
+        let type_name = self.type_name();
+        let end = type_name.bytes().position(|letter| letter == b'_');
+        &type_name[..end.unwrap_or(type_name.len())]
     }
 
     /// The provider configuration that a resource asks for, such as `aws` or `aws.east`.
@@ -286,9 +296,21 @@ impl Declaration {
 
     /// A variable's `type`.
     pub fn declared_type(&self) -> Option<&Type> {
-        self.declared_type
-            .get_or_init(|| self.body().value("type").map(Type::parse))
-            .as_ref()
+        self.types().map(|(declared, _)| declared)
+    }
+
+    /// That of a variable's values.
+    pub fn ty(&self) -> &Ty {
+        self.types().map_or(&Ty::Any, |(_, ty)| ty)
+    }
+
+    fn types(&self) -> Option<&(Type, Ty)> {
+        let parse = || {
+            let declared = Type::parse(self.body().value("type")?);
+            let ty = declared.ty();
+            Some((declared, ty))
+        };
+        self.declared_type.get_or_init(parse).as_ref()
     }
 
     /// Whether it is a variable or an output with `sensitive = true`.

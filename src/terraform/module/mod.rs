@@ -1,6 +1,7 @@
 //! The declarations of one folder, with overrides applied and references resolved.
 
 mod declaration;
+mod kept_value;
 mod references;
 mod types;
 mod versions;
@@ -8,12 +9,17 @@ mod versions;
 use std::sync::Arc;
 
 pub use declaration::{Declaration, Kind, MetaArgument, Reference, Repetition, Role, SENSITIVE};
+pub use kept_value::KeptValue;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 pub use types::{Field, Type};
 pub use versions::{Feature, Versions};
 
 use super::syntax::{Block, SourceFile, Span, Step};
 use super::tree::join;
+
+/// Nearly all top-level blocks are of these kinds.
+const COMMON_KINDS: [&str; 6] = ["resource", "data", "variable", "local", "output", "module"];
 
 #[derive(Debug)]
 pub struct Module {
@@ -23,16 +29,21 @@ pub struct Module {
     pub versions: Versions,
     pub has_providers: bool,
     /// The index of each address's first declaration.
-    by_address: FxHashMap<Box<str>, u32>,
+    by_address: FxHashMap<Box<[u8]>, u32>,
+    /// The top-level blocks that are none of `COMMON_KINDS`.
+    rare_blocks: Vec<Arc<Block>>,
 }
 
 impl Module {
     pub fn new(folder: &str, files: Vec<Arc<SourceFile>>) -> Self {
-        let mut blocks = files.iter().flat_map(|file| &file.blocks);
+        let blocks = files.iter().flat_map(|file| &file.blocks);
+        let rare_blocks = blocks.filter(|block| !COMMON_KINDS.contains(&&*block.kind));
+        let rare_blocks = Vec::from_iter(rare_blocks.cloned());
         let mut module = Self {
             folder: folder.to_owned(),
             versions: Versions::of(&files),
-            has_providers: blocks.any(|block| &*block.kind == "provider"),
+            has_providers: rare_blocks.iter().any(|block| &*block.kind == "provider"),
+            rare_blocks,
             files: Vec::new(),
             declarations: Vec::new(),
             by_address: FxHashMap::default(),
@@ -63,7 +74,7 @@ impl Module {
         if let Some(declaration) = Declaration::of(block) {
             let index = self.declarations.len() as u32;
             self.by_address
-                .entry(declaration.address.clone())
+                .entry(declaration.address.as_bytes().into())
                 .or_insert(index);
             self.declarations.push(declaration);
         }
@@ -85,7 +96,18 @@ impl Module {
 
     /// The index of the declaration with an address such as `var.name`.
     pub fn find(&self, address: &str) -> Option<u32> {
-        self.by_address.get(address).copied()
+        self.by_address.get(address.as_bytes()).copied()
+    }
+
+    /// The same, for an address that is still to be joined by dots.
+    pub fn find_parts(&self, parts: &[&str]) -> Option<u32> {
+        let mut address = SmallVec::<[u8; 128]>::new();
+        for part in parts {
+            address.extend_from_slice(part.as_bytes());
+            address.push(b'.');
+        }
+        address.pop();
+        self.by_address.get(&address[..]).copied()
     }
 
     pub fn declaration(&self, address: &str) -> Option<&Declaration> {
@@ -106,14 +128,12 @@ impl Module {
             _ => 1,
         };
         let (names, rest) = steps.split_at_checked(name_count)?;
-        let mut address = String::with_capacity(96);
-        address.push_str(root);
-        for step in names {
-            address.push('.');
-            address.push_str(step.attribute()?);
-        }
-        let address = address.strip_prefix("resource.").unwrap_or(&address);
-        Some((self.find(address)?, rest))
+        let index = match (root, names) {
+            ("resource", [kind, name]) => self.find_parts(&[kind.attribute()?, name.attribute()?]),
+            (_, [kind, name]) => self.find_parts(&[root, kind.attribute()?, name.attribute()?]),
+            _ => self.find_parts(&[root, names[0].attribute()?]),
+        };
+        Some((index?, rest))
     }
 
     /// The folder that each call with a local source names.
@@ -132,8 +152,8 @@ impl Module {
 
     /// Top-level blocks that declare nothing, such as `moved` and `removed`.
     pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
-        let blocks = self.files.iter().flat_map(|file| &file.blocks);
-        blocks
+        debug_assert!(!COMMON_KINDS.contains(&kind));
+        (self.rare_blocks.iter())
             .map(Arc::as_ref)
             .filter(move |block| &*block.kind == kind)
     }

@@ -224,12 +224,11 @@ impl Program {
 /// Declarations.
 impl Program {
     /// A completion gives the declaration of its call.
+    #[inline]
     pub fn declaration(&self, node: Node) -> &Declaration {
         self.budget.spend(1);
         let node = self.declaring_node(node);
-        let instance = self.module_instance(node);
-        let index = node.0 - self.data(instance).completion.0 - 1;
-        &self.module(instance).declarations[index as usize]
+        &self.module_of(node).declarations[self.index_of(node)]
     }
 
     /// The node of the declaration at an index of an instance's module.
@@ -243,13 +242,25 @@ impl Program {
         Some(self.node(instance, index))
     }
 
+    /// The same, for an address that is still to be joined by dots.
+    pub fn find_parts(&self, instance: ModuleInstance, parts: &[&str]) -> Option<Node> {
+        let index = self.module(instance).find_parts(parts)?;
+        Some(self.node(instance, index))
+    }
+
+    /// The position of a declaration among those of its module.
+    #[inline]
+    pub fn index_of(&self, node: Node) -> usize {
+        (node.0 - self.data(self.module_instance(node)).completion.0 - 1) as usize
+    }
+
     /// The variable that an argument of a call sets.
     pub fn variable_of(&self, call: Node, name: &str) -> Option<Node> {
-        self.find(self.called_by(call)?, &format!("var.{name}"))
+        self.find_parts(self.called_by(call)?, &["var", name])
     }
 
     pub fn output_of(&self, call: Node, name: &str) -> Option<Node> {
-        self.find(self.called_by(call)?, &format!("output.{name}"))
+        self.find_parts(self.called_by(call)?, &["output", name])
     }
 
     /// The declaration that a reference in `holder` names.
@@ -334,7 +345,7 @@ impl Program {
         while let Some((name, rest)) =
             (address.strip_prefix("module.")).and_then(|it| it.split_once('.'))
         {
-            let call = self.find(instance, &format!("module.{name}"))?;
+            let call = self.find_parts(instance, &["module", name])?;
             (instance, address) = (self.called_by(call)?, rest);
         }
         self.find(instance, address)

@@ -22,7 +22,7 @@ impl ProviderConfiguration {
     }
 
     pub fn block(&self, program: &Program) -> Option<Node> {
-        program.find(self.instance, &format!("provider.{}", self.name))
+        program.find_parts(self.instance, &["provider", &self.name])
     }
 }
 

@@ -1,6 +1,6 @@
 //! The instances of a called module, and their outputs.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -38,7 +38,9 @@ impl Spot<'_> {
             MetaArgument::named(&argument.name)
                 .is_none_or(|meta| matches!(meta, MetaArgument::Source | MetaArgument::Version))
         });
-        Val::object(arguments.map(|argument| (&*argument.name, self.evaluate(&argument.value))))
+        Val::object(
+            arguments.map(|argument| (argument.name.clone(), self.evaluate(&argument.value))),
+        )
     }
 }
 
@@ -58,6 +60,7 @@ impl Rehearsal<'_> {
                     Rc::new(Frame {
                         id: self.frames_made.replace(self.frames_made.get() + 1),
                         module,
+                        values: OnceCell::new(),
                         caller: Some((frame.clone(), instance.clone())),
                         is_in_doubt: frame.is_in_doubt || instance.is_in_doubt,
                         path: path.clone(),
@@ -164,7 +167,7 @@ impl Rehearsal<'_> {
     pub(super) fn outputs(&self, frame: &Rc<Frame>, only: Option<&str>) -> Val {
         let program = self.program;
         if let Some(name) = only {
-            let output = program.find(frame.module, &format!("output.{name}"));
+            let output = program.find_parts(frame.module, &["output", name]);
             // `broken-contract` reports one that is not there.
             let value = output.map_or_else(Val::unsure, |output| self.value(frame, output));
             return Val::object([(name, value)]);

@@ -13,10 +13,10 @@ pub enum Existence {
 }
 
 /// Of each resource and module call, over all the instances of its module.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Census(FxHashMap<Node, Tally>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Tally {
     existence: Existence,
     has_unsure_count: bool,

@@ -25,6 +25,12 @@ pub trait Ledger {
 
     /// What a variable of the root is named after, if nobody knows its value.
     fn source_of_input(&self, variable: &Declaration) -> Digest;
+
+    /// Whether it holds this rehearsal against another. If not, no instance changes, no read is
+    /// deferred, and the values of declarations are not kept.
+    fn compares_values(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,7 +98,9 @@ impl Spot<'_> {
         let declaration = program.declaration(self.node);
         let triggers = declaration.lifecycle("replace_triggered_by");
         let triggers = triggers.map(Expr::elements).unwrap_or_default().iter();
-        let is_deferred = if declaration.is_data_source() {
+        let is_deferred = if !ledger.compares_values() {
+            Answer::No
+        } else if declaration.is_data_source() {
             rehearsal.is_deferred(ledger, self.frame, self.node)
         } else if declaration.is_module_call() {
             (rehearsal.is_deferred(ledger, self.frame, self.node)).min(Answer::Maybe)

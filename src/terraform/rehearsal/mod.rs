@@ -30,7 +30,7 @@ mod states;
 
 mod variables;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -41,7 +41,7 @@ pub use fault::{Fault, Problem};
 use instances::{Instance, Instances};
 pub use ledger::{Answer, Entry, Ledger, Location, Trigger};
 pub use premises::{Input, Premises, Published, States};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loader::Unreadable;
 use super::module::Kind;
@@ -55,6 +55,7 @@ const MAX_NESTING: usize = 600;
 const BYTES_PER_VALUE: usize = 96;
 
 /// What a rehearsal shows.
+#[derive(Clone)]
 pub struct Rehearsed {
     /// At most one for each expression, however many instances meet it.
     pub faults: Vec<Fault>,
@@ -65,7 +66,7 @@ pub struct Rehearsed {
     pub unreadable: Vec<Unreadable>,
     /// The names of the files that resources write at apply. `None` stands for any.
     pub written: Vec<Option<String>>,
-    /// With a ledger: the value of each declaration, in each instance of its module.
+    /// If a ledger asks for it: the value of each declaration, in each instance of its module.
     pub values: FxHashMap<Node, Vec<Val>>,
     /// With a ledger: what each declaration that waits for itself has come to.
     pub circles: FxHashMap<Digest, Digest>,
@@ -73,34 +74,17 @@ pub struct Rehearsed {
 
 /// Works out every declaration of every instance.
 pub fn rehearse(program: &Program, premises: &Premises) -> Rehearsed {
-    let rehearsal = Rehearsal::new(program, premises);
-    let mut pending = vec![rehearsal.root()];
-    while let Some(frame) = pending.pop() {
-        for node in program.nodes_in(frame.module) {
-            if program.declaration(node).is_module_call() {
-                pending.extend(rehearsal.rehearse_call(&frame, node).into_iter().rev());
-            } else {
-                rehearsal.value(&frame, node);
-            }
-        }
-    }
-    let mut faults: Vec<Fault> = rehearsal.faults.take().into_values().collect();
-    faults.sort_by_key(|fault| (fault.node, fault.span.start, fault.span.end));
-    let mut values = FxHashMap::<Node, Vec<Val>>::default();
-    if premises.ledger.is_some() {
-        for ((_, node), value) in rehearsal.values.take() {
-            values.entry(node).or_default().extend(value);
-        }
-    }
-    Rehearsed {
-        values,
-        circles: rehearsal.circles.take(),
-        faults,
-        census: rehearsal.census.take(),
-        asked: rehearsal.asked.take(),
-        unreadable: rehearsal.unreadable.take(),
-        written: rehearsal.written.take(),
-    }
+    Rehearsal::new(program, premises).go_through(|_| true)
+}
+
+/// Works out only some declarations and what they need, in every instance of their modules.
+pub fn rehearse_only(
+    program: &Program,
+    premises: &Premises,
+    nodes: impl Iterator<Item = Node>,
+) -> Rehearsed {
+    let wanted = FxHashSet::from_iter(nodes.flat_map(|node| program.with_calls_around(node)));
+    Rehearsal::new(program, premises).go_through(|node| wanted.contains(&node))
 }
 
 /// The root's outputs as an object. Only what they need is worked out.
@@ -117,7 +101,6 @@ struct Rehearsal<'a> {
     premises: &'a Premises<'a>,
     frames_made: Cell<u32>,
     nesting: Cell<usize>,
-    values: WorkedOut<Val>,
     /// The instances of each module call.
     called: WorkedOut<Rc<calls::Called>>,
     /// Whether what a data source or a call waits for changes.
@@ -139,6 +122,8 @@ type FrameId = u32;
 struct Frame {
     id: FrameId,
     module: ModuleInstance,
+    /// One for each declaration of the module.
+    values: OnceCell<RefCell<Vec<Progress>>>,
     /// The frame in which the call stands, and the call's instance.
     caller: Option<(Rc<Frame>, Instance)>,
     /// Some call around it may have no instance.
@@ -149,6 +134,13 @@ struct Frame {
     location: Location,
 }
 
+#[derive(Clone)]
+enum Progress {
+    Waiting,
+    Begun,
+    Done(Val),
+}
+
 impl<'a> Rehearsal<'a> {
     fn new(program: &'a Program, premises: &'a Premises<'a>) -> Self {
         Self {
@@ -156,7 +148,6 @@ impl<'a> Rehearsal<'a> {
             premises,
             frames_made: Cell::new(0),
             nesting: Cell::new(0),
-            values: RefCell::default(),
             called: RefCell::default(),
             deferring: RefCell::default(),
             circles: RefCell::default(),
@@ -170,10 +161,56 @@ impl<'a> Rehearsal<'a> {
         }
     }
 
+    fn go_through(self, is_wanted: impl Fn(Node) -> bool) -> Rehearsed {
+        let program = self.program;
+        let (mut pending, mut frames) = (vec![self.root()], Vec::new());
+        while let Some(frame) = pending.pop() {
+            for node in program.nodes_in(frame.module).filter(|it| is_wanted(*it)) {
+                if program.declaration(node).is_module_call() {
+                    pending.extend(self.rehearse_call(&frame, node).into_iter().rev());
+                } else {
+                    self.value(&frame, node);
+                }
+            }
+            frames.push(frame);
+        }
+        let mut faults: Vec<Fault> = self.faults.take().into_values().collect();
+        faults.sort_by_key(|fault| (fault.node, fault.span.start, fault.span.end));
+        let mut values = FxHashMap::<Node, Vec<Val>>::default();
+        if self.premises.ledger.is_some_and(|it| it.compares_values()) {
+            for frame in &frames {
+                let nodes = program.nodes_in(frame.module);
+                for (node, progress) in nodes.zip(self.values_in(frame).take()) {
+                    if let Progress::Done(value) = progress {
+                        values.entry(node).or_default().push(value);
+                    }
+                }
+            }
+        }
+        Rehearsed {
+            values,
+            circles: self.circles.take(),
+            faults,
+            census: self.census.take(),
+            asked: self.asked.take(),
+            unreadable: self.unreadable.take(),
+            written: self.written.take(),
+        }
+    }
+
+    fn values_in<'f>(&self, frame: &'f Frame) -> &'f RefCell<Vec<Progress>> {
+        frame.values.get_or_init(|| {
+            let count = self.program.module(frame.module).declarations.len();
+            self.program.budget.store(count * BYTES_PER_VALUE);
+            RefCell::new(vec![Progress::Waiting; count])
+        })
+    }
+
     fn root(&self) -> Rc<Frame> {
         Rc::new(Frame {
             id: self.frames_made.replace(1),
             module: ModuleInstance::ROOT,
+            values: OnceCell::new(),
             caller: None,
             is_in_doubt: false,
             path: self.path_of_root(),
@@ -183,12 +220,14 @@ impl<'a> Rehearsal<'a> {
 
     /// What a reference to a declaration gives. It is unsure if it depends on itself.
     fn value(&self, frame: &Rc<Frame>, node: Node) -> Val {
-        if let Some(known) = self.values.borrow().get(&(frame.id, node)) {
-            return known.clone().unwrap_or_else(|| self.assumed(frame, node));
+        let (values, index) = (self.values_in(frame), self.program.index_of(node));
+        match &values.borrow()[index] {
+            Progress::Done(value) => return value.clone(),
+            Progress::Begun => return self.assumed(frame, node),
+            Progress::Waiting => {}
         }
         let work_out = || {
-            self.program.budget.store(BYTES_PER_VALUE);
-            self.values.borrow_mut().insert((frame.id, node), None);
+            values.borrow_mut()[index] = Progress::Begun;
             let value = self.work_out(frame, node);
             self.remember(frame, node, &value);
             if !self.program.declaration(node).is_module_call() {
@@ -200,8 +239,8 @@ impl<'a> Rehearsal<'a> {
     }
 
     fn remember(&self, frame: &Frame, node: Node, value: &Val) {
-        let mut values = self.values.borrow_mut();
-        values.insert((frame.id, node), Some(value.clone()));
+        let mut values = self.values_in(frame).borrow_mut();
+        values[self.program.index_of(node)] = Progress::Done(value.clone());
     }
 
     /// `None` if too many declarations are being worked out already.

@@ -15,18 +15,31 @@ use crate::terraform::tree::file_name;
 use crate::terraform::values::{Data, Digest, Marks, Open, Ty, Val};
 
 /// What a block's body says.
-#[derive(Default)]
 pub struct Configuration<'a> {
-    pub arguments: BTreeMap<&'a str, Val>,
+    /// As they are written. The last of two with one name counts.
+    arguments: Vec<(Arc<str>, Val)>,
     /// The nested blocks of each kind. An unsure one stands for any number of them.
     blocks: BTreeMap<&'a str, Vec<Val>>,
 }
 
 impl Configuration<'_> {
+    fn for_body(body: &Body) -> Self {
+        Self {
+            arguments: Vec::with_capacity(body.arguments.len() + body.blocks.len()),
+            blocks: BTreeMap::new(),
+        }
+    }
+
+    pub fn argument(&self, name: &str) -> Option<&Val> {
+        let found = self.arguments.iter().rfind(|(own, _)| **own == *name);
+        found.map(|(_, value)| value)
+    }
+
     /// An object, in which the nested blocks of one kind are a tuple.
-    pub fn into_value(self) -> Val {
-        let blocks = (self.blocks.into_iter()).map(|(kind, all)| (kind, Val::tuple(all)));
-        Val::object(self.arguments.into_iter().chain(blocks))
+    pub fn into_value(mut self) -> Val {
+        let blocks = (self.blocks.into_iter()).map(|(kind, all)| (kind.into(), Val::tuple(all)));
+        self.arguments.extend(blocks);
+        Val::object(self.arguments)
     }
 }
 
@@ -59,7 +72,7 @@ impl Rehearsal<'_> {
             let outputs = Vec::from_iter(
                 outputs
                     .iter()
-                    .map(|(name, all)| (&**name, place.named(all.clone(), backend))),
+                    .map(|(name, all)| (name.clone(), place.named(all.clone(), backend))),
             );
             configuration.arguments.extend(outputs);
             place.enter(ledger, configuration.into_value(), files)
@@ -69,7 +82,7 @@ impl Rehearsal<'_> {
 
     fn note_written_file(&self, resource: &Declaration, configuration: &Configuration) {
         let argument = self.premises.providers.written_file(resource.type_name());
-        if let Some(path) = argument.and_then(|argument| configuration.arguments.get(argument)) {
+        if let Some(path) = argument.and_then(|argument| configuration.argument(argument)) {
             let name = path.as_str().map(|path| file_name(path).to_owned());
             self.written.borrow_mut().push(name);
         }
@@ -82,9 +95,7 @@ impl Rehearsal<'_> {
             return Vec::new();
         }
         let names = self.premises.providers.read_files(resource.type_name());
-        let values = names
-            .iter()
-            .filter_map(|name| configuration.arguments.get(&**name));
+        let values = names.iter().filter_map(|name| configuration.argument(name));
         let paths = values.flat_map(|it| it.as_elements().unwrap_or(std::slice::from_ref(it)));
         paths
             .filter_map(|path| place.contents_at(path.as_str()?))
@@ -94,7 +105,7 @@ impl Rehearsal<'_> {
     /// A provider may fill in, reorder or retype much, so only what it must leave alone is told.
     fn as_read(&self, resource: &Declaration, configuration: &Configuration) -> Val {
         let (providers, type_name) = (self.premises.providers, resource.type_name());
-        let mut told = self.state_attributes(resource, configuration);
+        let mut told = Vec::from_iter(self.state_attributes(resource, configuration));
         // What is ignored keeps the value that it has in the state.
         if resource.is_managed() && resource.lifecycle("ignore_changes").is_none() {
             for (name, value) in &configuration.arguments {
@@ -102,7 +113,7 @@ impl Rehearsal<'_> {
                     value.data,
                     Data::String(_) | Data::Number(_) | Data::Bool(_)
                 ) {
-                    told.insert((*name).into(), value.clone().marked(Marks::LOOSE));
+                    told.push((name.clone(), value.clone().marked(Marks::LOOSE)));
                 }
             }
             for (kind, blocks) in &configuration.blocks {
@@ -111,7 +122,7 @@ impl Rehearsal<'_> {
                     && providers.lists_blocks_as_written(type_name, kind)
                 {
                     let blocks = Val::tuple(vec![Val::unsure(); blocks.len()]);
-                    told.insert((*kind).into(), blocks.marked(Marks::LOOSE));
+                    told.push(((*kind).into(), blocks.marked(Marks::LOOSE)));
                 }
             }
         }
@@ -123,7 +134,7 @@ impl Rehearsal<'_> {
             _ => Val::unsure(),
         };
         Val::open(Open {
-            told,
+            told: told.into_iter().collect(),
             rest: Box::new(rest),
         })
     }
@@ -131,11 +142,11 @@ impl Rehearsal<'_> {
 
 /// Evaluates all that goes to the provider from a top-level block.
 pub fn configure<'a>(place: Spot, body: &'a Body) -> Configuration<'a> {
-    let mut configuration = Configuration::default();
+    let mut configuration = Configuration::for_body(body);
     for argument in &body.arguments {
         if MetaArgument::named(&argument.name).is_none_or(MetaArgument::is_only_for_module_calls) {
             let value = place.evaluate(&argument.value);
-            configuration.arguments.insert(&argument.name, value);
+            configuration.arguments.push((argument.name.clone(), value));
         }
     }
     for block in &body.blocks {
@@ -185,11 +196,11 @@ fn dynamic(place: Spot, block: &Block) -> Option<Vec<Val>> {
 /// Only a ledger needs the value of a nested block. For others it is null.
 fn contents(place: Spot, body: &Body) -> Val {
     let is_kept = place.gives_symbols();
-    let mut configuration = Configuration::default();
+    let mut configuration = Configuration::for_body(body);
     for argument in &body.arguments {
         let value = place.evaluate(&argument.value);
         if is_kept {
-            configuration.arguments.insert(&argument.name, value);
+            configuration.arguments.push((argument.name.clone(), value));
         }
     }
     for block in &body.blocks {

@@ -34,7 +34,7 @@ impl Rehearsal<'_> {
     }
 
     fn remote_state(&self, configuration: &Configuration) -> Option<Found> {
-        let argument = |name| configuration.arguments.get(name);
+        let argument = |name| configuration.argument(name);
         let mut published = self.premises.states.in_backend(
             argument("backend")?.as_str()?,
             argument("config").unwrap_or(&Val::null()),
@@ -56,7 +56,7 @@ impl Rehearsal<'_> {
     }
 
     fn tfe_outputs(&self, configuration: &Configuration) -> Option<Found> {
-        let argument = |name| configuration.arguments.get(name);
+        let argument = |name| configuration.argument(name);
         let states = self.premises.states;
         let published = states.in_workspace(
             argument("organization").unwrap_or(&Val::null()),

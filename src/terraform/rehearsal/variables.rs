@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::names::Spot;
-use super::{Frame, Input, Instance, Problem, Rehearsal};
-use crate::terraform::interpreter::{conform, constant, optional_defaults, type_of};
+use super::{Frame, Input, Instance, Ledger, Problem, Rehearsal};
+use crate::terraform::interpreter::{conform, constant, optional_defaults};
 use crate::terraform::module::{Declaration, Type};
 use crate::terraform::program::Node;
-use crate::terraform::values::{Digest, Marks, Ty, Val};
+use crate::terraform::values::{Digest, Marks, Val};
 
 impl Rehearsal<'_> {
     pub(super) fn variable(&self, frame: &Rc<Frame>, node: Node) -> Val {
@@ -18,17 +18,18 @@ impl Rehearsal<'_> {
         } else {
             Marks::NONE
         };
-        let any_value = || Val::unsure_of(declared_type(declaration)).marked(marks);
+        let any_value = || Val::unsure_of(declaration.ty().clone()).marked(marks);
         let input = self.input(frame, node);
-        let source = self.source_of_variable(frame, declaration, &input);
-        let value = match input {
-            Input::Given(given) => self.conformed(place, given.marked(marks)),
+        let value = match &input {
+            Input::Given(given) => self.conformed(place, given.clone().marked(marks)),
             Input::Least => self.least(declaration),
             Input::Unsure => None,
         };
-        let named = |value: Val| match source {
-            Some(source) => value.named(source),
-            None => value,
+        let named = |value: Val| match self.premises.ledger {
+            Some(ledger) if value.has_anonymous() => {
+                value.named(self.source_of_variable(ledger, frame, declaration, &input))
+            }
+            _ => value,
         };
         let value = named(value.map_or_else(any_value, |value| value.marked(marks)));
 
@@ -44,17 +45,15 @@ impl Rehearsal<'_> {
     /// For a ledger: what the unsure parts of a variable are named after.
     fn source_of_variable(
         &self,
+        ledger: &dyn Ledger,
         frame: &Frame,
         variable: &Declaration,
         input: &Input,
-    ) -> Option<Digest> {
-        let ledger = self.premises.ledger?;
+    ) -> Digest {
         let source = match input {
             Input::Given(given) if frame.caller.is_some() => {
-                let declared = variable.declared_type();
-                let defaults = declared.map(|it| optional_defaults(it, &self.program.budget));
-                match defaults.filter(|defaults| !defaults.is_empty()) {
-                    Some(defaults) => Digest::of((given.source(), defaults)),
+                match self.defaults_in_type(variable) {
+                    Some(defaults) => Digest::of((given.source(), defaults.digest())),
                     None => given.source(),
                 }
             }
@@ -62,11 +61,20 @@ impl Rehearsal<'_> {
             Input::Least | Input::Unsure => ledger.source_of_input(variable),
         };
         // One input has another order as a set.
-        let ty = declared_type(variable);
-        Some(if ty.has_set() {
+        let ty = variable.ty();
+        if ty.has_set() {
             Digest::of((source, ty))
         } else {
             source
+        }
+    }
+
+    /// A value that stands for all the defaults which `optional()` gives in a variable's type.
+    fn defaults_in_type(&self, variable: &Declaration) -> Option<Val> {
+        let budget = &self.program.budget;
+        variable.optional_defaults.get(budget, || {
+            let defaults = optional_defaults(variable.declared_type()?, budget);
+            (!defaults.is_empty()).then(|| Val::unsure().named(Digest::of(defaults)))
         })
     }
 
@@ -108,24 +116,22 @@ impl Rehearsal<'_> {
 
     fn least(&self, variable: &Declaration) -> Option<Val> {
         let budget = &self.program.budget;
-        let value = match variable.body().value("default") {
-            Some(default) => constant(default, budget).ok()?,
-            None => without_optional_attributes(variable.declared_type()?),
-        };
-        match variable.declared_type() {
-            Some(declared) => conform(&value, declared, budget).ok(),
-            None => Some(value),
-        }
+        variable.least_value.get(budget, || {
+            let value = match variable.body().value("default") {
+                Some(default) => constant(default, budget).ok()?,
+                None => without_optional_attributes(variable.declared_type()?),
+            };
+            match variable.declared_type() {
+                Some(declared) => conform(&value, declared, budget).ok(),
+                None => Some(value),
+            }
+        })
     }
-}
-
-fn declared_type(variable: &Declaration) -> Ty {
-    variable.declared_type().map_or(Ty::Any, type_of)
 }
 
 fn without_optional_attributes(declared: &Type) -> Val {
     let Type::Object(fields) = declared else {
-        return Val::unsure_of(type_of(declared));
+        return Val::unsure_of(declared.ty());
     };
     let required = fields.iter().filter(|field| !field.is_optional);
     Val::object(required.map(|field| (&*field.name, without_optional_attributes(&field.declared))))

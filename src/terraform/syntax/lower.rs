@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hcl::edit::Span as _;
 use hcl::edit::expr::{BinaryOperator, Expression, ObjectKey, TraversalOperator, UnaryOperator};
@@ -385,7 +386,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Read from the source, since hcl-edit can cut text when it removes the indent.
-    fn heredoc_text(&self, span: Span, indent: usize) -> Box<str> {
+    fn heredoc_text(&self, span: Span, indent: usize) -> Arc<str> {
         let mut starts_line = self.around(span).0.ends_with(b"\n");
         let mut text = String::new();
         for line in
@@ -413,7 +414,7 @@ fn first_line_length(text: &str) -> usize {
 fn as_key(expr: Expr) -> Expr {
     match expr.kind {
         ExprKind::Name(name) => Expr {
-            kind: ExprKind::String(name),
+            kind: ExprKind::String(name.into()),
             ..expr
         },
         _ => expr,

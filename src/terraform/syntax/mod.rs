@@ -8,6 +8,8 @@ mod source;
 mod walk;
 mod wide;
 
+use std::sync::Arc;
+
 pub use lexemes::{Lexeme, Lexemes};
 pub use source::{SourceFile, parse_expression};
 pub use walk::{FrameKind, Scope, Visit, names_in, walk_body};
@@ -83,7 +85,7 @@ pub enum ExprKind {
     Null,
     Bool(bool),
     Number(f64),
-    String(Box<str>),
+    String(Arc<str>),
     /// `%{ if }` is a conditional among the parts, and `%{ for }` a call of `join`.
     Template(Vec<Expr>),
     Tuple(Vec<Expr>),
@@ -342,7 +344,7 @@ impl Expr {
 
 #[derive(Clone, Debug)]
 pub struct Argument {
-    pub name: Box<str>,
+    pub name: Arc<str>,
     pub value: Expr,
     /// From the name to the end of the value.
     pub span: Span,

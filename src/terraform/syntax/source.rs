@@ -226,7 +226,7 @@ fn split_locals(block: Block) -> Vec<Block> {
             end: span.end.min(span.start + str::len(&name) as u32),
             ..span
         },
-        labels: vec![name],
+        labels: vec![(*name).into()],
         body: Body {
             arguments: vec![Argument {
                 name: "value".into(),

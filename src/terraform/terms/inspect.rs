@@ -1,6 +1,6 @@
 //! Questions about the form of a value.
 
-use rustc_hash::FxHashSet;
+use std::mem;
 
 use super::{Function, Term, Terms, Value};
 
@@ -128,12 +128,32 @@ impl Terms {
 
     /// Visits a value and each distinct part of it once. It goes into those that `visit` accepts.
     pub fn explore(&self, value: Value, mut visit: impl FnMut(Value, &Term) -> bool) {
-        let (mut seen, mut stack) = (FxHashSet::default(), vec![value]);
-        while let Some(value) = stack.pop() {
+        // A visitor may explore too, and then takes another of these.
+        let mut search = self.idle_searches.borrow_mut().pop().unwrap_or_default();
+        search.number += 1;
+        (search.last_seen_in).resize(self.entries.borrow().len(), 0);
+        search.stack.push(value);
+        while let Some(value) = search.stack.pop() {
+            self.budget.spend(1);
+            if mem::replace(&mut search.last_seen_in[value.index()], search.number) == search.number
+            {
+                continue;
+            }
             let term = self.term(value);
-            if seen.insert(value) && visit(value, &term) {
-                stack.extend(term.parts().into_iter().rev());
+            if visit(value, &term) {
+                search.stack.extend(term.parts().into_iter().rev());
             }
         }
+        self.idle_searches.borrow_mut().push(search);
     }
+}
+
+/// Rules explore values very often, so the searches share their memory. The budget ends an analysis
+/// long before the numbers run out.
+#[derive(Default)]
+pub(super) struct Search {
+    number: u32,
+    /// For each value, the number of the last search that met it.
+    last_seen_in: Vec<u32>,
+    stack: Vec<Value>,
 }

@@ -14,11 +14,14 @@ mod term;
 mod tests;
 
 use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 pub use condition::Condition;
 pub use function::Function;
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 pub use solver::{Assumption, Witness};
 pub use term::{Cause, Failure, Loop, Opaque, Predicate, Symbol, Term, Value};
 
@@ -37,12 +40,14 @@ const BYTES_PER_TERM: usize = 128;
 const STEPS_PER_LOOKUP: usize = 4;
 
 pub struct Terms {
-    ids: RefCell<FxHashMap<Rc<Term>, Value>>,
+    /// Each term with its hash, so that the table grows without reading any term again.
+    ids: RefCell<HashTable<(u64, Rc<Term>, Value)>>,
     entries: RefCell<Vec<Entry>>,
     symbol_ids: RefCell<FxHashMap<Rc<str>, Symbol>>,
     addresses: RefCell<Vec<Rc<str>>>,
     /// The answers of [`Terms::can_hold`].
     satisfiable: RefCell<FxHashMap<Condition, bool>>,
+    idle_searches: RefCell<Vec<inspect::Search>>,
     budget: Rc<Budget>,
 }
 
@@ -53,6 +58,7 @@ struct Entry {
     depth: u16,
     weight: u32,
     may_wait_for_apply: bool,
+    holds_deferred_read: bool,
     /// Sorted. Most terms have none, and save the allocation.
     free_keys: Option<Rc<[Value]>>,
 }
@@ -65,6 +71,7 @@ impl Terms {
             symbol_ids: RefCell::default(),
             addresses: RefCell::default(),
             satisfiable: RefCell::default(),
+            idle_searches: RefCell::default(),
             budget,
         };
         for (constant, term) in Value::CONSTANTS {
@@ -86,14 +93,15 @@ impl Terms {
         self.forget_places_within(&mut term);
         self.budget.spend(STEPS_PER_LOOKUP);
         self.budget.spend_on_bytes(term.content_bytes());
-        if let Some(value) = self.ids.borrow().get(&term) {
+        let (hash, mut ids) = (FxBuildHasher.hash_one(&term), self.ids.borrow_mut());
+        if let Some((.., value)) = ids.find(hash, |it| it.0 == hash && *it.1 == term) {
             return *value;
         }
         self.budget.store(BYTES_PER_TERM + term.content_bytes());
         let mut entries = self.entries.borrow_mut();
         let value = Value::new(entries.len(), &term);
         let term = Rc::new(term);
-        self.ids.borrow_mut().insert(term.clone(), value);
+        ids.insert_unique(hash, (hash, term.clone(), value), |it| it.0);
         let entry = Entry::new(value, term, &entries);
         entries.push(entry);
         value
@@ -127,6 +135,11 @@ impl Terms {
         self.entries.borrow()[value.index()].may_wait_for_apply
     }
 
+    /// Whether a [`Term::UnknownAtPlan`] occurs in a value.
+    pub fn holds_deferred_read(&self, value: Value) -> bool {
+        self.entries.borrow()[value.index()].holds_deferred_read
+    }
+
     /// Each [`Term::Key`] that a value varies with, which is each that no `for` within it binds.
     /// A key comes after those that its collection varies with.
     pub fn free_keys(&self, value: Value) -> Vec<Value> {
@@ -144,13 +157,15 @@ impl Entry {
     fn new(value: Value, term: Rc<Term>, entries: &[Entry]) -> Self {
         let (mut depth, mut heaviest_part, mut all_parts) = (0, 0, 0u32);
         let mut may_wait_for_apply = term.waits_for_apply();
-        let mut free_keys = Vec::new();
+        let mut holds_deferred_read = matches!(*term, Term::UnknownAtPlan { .. });
+        let mut free_keys = SmallVec::<[Value; 8]>::new();
         for part in term.parts() {
             let part = &entries[part.index()];
             depth = depth.max(part.depth + 1);
             heaviest_part = heaviest_part.max(part.weight);
             all_parts = all_parts.saturating_add(part.weight);
             may_wait_for_apply |= part.may_wait_for_apply;
+            holds_deferred_read |= part.holds_deferred_read;
             free_keys.extend_from_slice(part.free_keys());
         }
 
@@ -163,6 +178,7 @@ impl Entry {
                 depth: 0,
                 weight: 1,
                 may_wait_for_apply,
+                holds_deferred_read: false,
                 free_keys: None,
             };
         }
@@ -186,7 +202,7 @@ impl Entry {
         let free_keys = if free_keys.is_empty() {
             None
         } else {
-            Some(free_keys.into())
+            Some(free_keys[..].into())
         };
         Self {
             content_bytes: term.content_bytes() as u32,
@@ -194,6 +210,7 @@ impl Entry {
             depth,
             weight: weight_of_parts.saturating_add(1),
             may_wait_for_apply,
+            holds_deferred_read,
             free_keys,
         }
     }

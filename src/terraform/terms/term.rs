@@ -1,5 +1,7 @@
 //! The forms that a value can have.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::function::Function;
 use crate::terraform::syntax::{Operator, Span};
 
@@ -202,22 +204,22 @@ pub enum Opaque {
 
 impl Term {
     /// The values that it is made of. An object's keys, which are literal, are left out.
-    pub fn parts(&self) -> Vec<Value> {
+    pub fn parts(&self) -> SmallVec<[Value; 8]> {
         match self {
             Self::Template(parts)
             | Self::Tuple(parts)
             | Self::Call(_, parts)
-            | Self::SpreadCall(_, parts) => parts.clone(),
+            | Self::SpreadCall(_, parts) => SmallVec::from_slice(parts),
             Self::Object(entries) => entries.iter().map(|(_, value)| *value).collect(),
-            Self::Instance(_, key) => vec![*key],
-            Self::Key { collection, .. } => vec![*collection],
-            Self::Not(only) | Self::Group(only) | Self::Test(_, only) => vec![*only],
-            Self::Index(a, b) | Self::Binary(_, a, b) => vec![*a, *b],
+            Self::Instance(_, key) => smallvec![*key],
+            Self::Key { collection, .. } => smallvec![*collection],
+            Self::Not(only) | Self::Group(only) | Self::Test(_, only) => smallvec![*only],
+            Self::Index(a, b) | Self::Binary(_, a, b) => smallvec![*a, *b],
             Self::Position {
                 collection,
                 element,
-            } => vec![*collection, *element],
-            Self::Conditional(test, then, otherwise) => vec![*test, *then, *otherwise],
+            } => smallvec![*collection, *element],
+            Self::Conditional(test, then, otherwise) => smallvec![*test, *then, *otherwise],
             Self::For(each) => [each.variable, each.value, each.filter]
                 .into_iter()
                 .chain(each.result_key)
@@ -230,7 +232,7 @@ impl Term {
             | Self::Input(_)
             | Self::Instances(_)
             | Self::UnknownAtPlan { .. }
-            | Self::Opaque(_) => Vec::new(),
+            | Self::Opaque(_) => SmallVec::new(),
         }
     }
 

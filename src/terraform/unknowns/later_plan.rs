@@ -47,7 +47,7 @@ impl<'a> LaterPlan<'a> {
             if let Term::UnknownAtPlan { deferred_by, .. } = term {
                 data_source.get_or_insert(eval.node(*deferred_by));
             }
-            data_source.is_none() && eval.terms.may_wait_for_apply(part)
+            data_source.is_none() && eval.terms.holds_deferred_read(part)
         });
         let data_source = data_source?;
         let when = eval.terms.and(

@@ -1,11 +1,10 @@
 //! The contents of collections. Each knows what lies within it, so that asking costs no walk.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use super::{CHECKOUT, Data, Digest, Marks, Ty, Val};
+use super::{ByKey, CHECKOUT, Data, Digest, Marks, Ty, Val};
 
 /// A heavier value is unsure. This bounds every walk, however often a value repeats a shared part.
 pub const MAX_WEIGHT: usize = 4_000_000;
@@ -16,13 +15,13 @@ const BYTES_PER_WEIGHT: usize = 16;
 /// An object, never null, of which only some attributes are told: a resource instance, or a module
 /// that was not read. Reading any attribute works.
 pub struct Open {
-    pub told: BTreeMap<Arc<str>, Val>,
+    pub told: Attributes,
     pub rest: Box<dyn Fn(&str) -> Val + Send + Sync>,
 }
 
 impl fmt::Debug for Open {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.debug_map().entries(&self.told).finish_non_exhaustive()
+        out.debug_map().entries(&*self.told).finish_non_exhaustive()
     }
 }
 
@@ -67,17 +66,13 @@ impl Summary {
 
     /// Types can be built up from one another as values can, so they have a weight too.
     fn of_type(ty: &Ty) -> Self {
-        let mut whole = Self {
-            weight: 1,
-            has_unsure_type: *ty == Ty::Any,
+        let outline = ty.outline();
+        Self {
+            weight: outline.weight,
+            depth: outline.depth,
+            has_unsure_type: outline.has_any,
             ..Self::default()
-        };
-        for part in ty.parts().map(Self::of_type) {
-            whole.weight += part.weight;
-            whole.depth = whole.depth.max(part.depth + 1);
-            whole.has_unsure_type |= part.has_unsure_type;
         }
-        whole
     }
 }
 
@@ -92,7 +87,7 @@ struct Contents<T> {
 pub struct Elements(Arc<Contents<Box<[Val]>>>);
 
 #[derive(Clone)]
-pub struct Attributes(Arc<Contents<BTreeMap<Arc<str>, Val>>>);
+pub struct Attributes(Arc<Contents<ByKey>>);
 
 impl Elements {
     pub(super) fn digest(&self) -> Digest {
@@ -138,7 +133,7 @@ impl FromIterator<Val> for Elements {
 impl<K: Into<Arc<str>>> FromIterator<(K, Val)> for Attributes {
     fn from_iter<I: IntoIterator<Item = (K, Val)>>(entries: I) -> Self {
         let entries = entries.into_iter().map(|(key, value)| (key.into(), value));
-        let all: BTreeMap<Arc<str>, Val> = entries.collect();
+        let all: ByKey = entries.collect();
         let mut summary = Summary::around(all.values());
         for key in all.keys() {
             summary.weight += key.len() / BYTES_PER_WEIGHT;
@@ -162,7 +157,7 @@ impl Deref for Elements {
 }
 
 impl Deref for Attributes {
-    type Target = BTreeMap<Arc<str>, Val>;
+    type Target = ByKey;
 
     fn deref(&self) -> &Self::Target {
         &self.0.all
@@ -203,6 +198,7 @@ impl Val {
         value
     }
 
+    #[inline]
     fn summary(&self) -> Summary {
         let leaf = |weight: usize| Summary {
             weight,
@@ -231,7 +227,7 @@ impl Val {
                 has_unsure_type: true,
                 has_anonymous: false,
                 has_unknown: false,
-                ..Summary::around(open.told.values())
+                ..open.told.0.summary
             },
         };
         summary.marks |= self.marks;

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::unification::{element_type, filled_in};
-use super::{Data, Failure, FailureKind, Marks, Outcome, Ty, Val, can_convert, numbers, unify};
+use super::{
+    ByKey, Data, Failure, FailureKind, Marks, Outcome, Ty, Val, can_convert, numbers, unify,
+};
 
 const TITLE: &str = "Invalid value";
 
@@ -185,7 +187,7 @@ fn to_collection(value: &Val, to: &Ty, path: &mut Vec<String>) -> Outcome {
     let is_empty = entries.is_empty();
     let collection = match to {
         Ty::Map(_) => {
-            let keys = value.as_attributes().into_iter().flat_map(BTreeMap::keys);
+            let keys = value.as_attributes().into_iter().flat_map(ByKey::keys);
             Val::map(
                 element,
                 keys.cloned().zip(entries.into_iter().map(|(_, part)| part)),

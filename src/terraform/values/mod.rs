@@ -3,6 +3,7 @@
 //! An unsure value stands for every value of its type, null among them. An `Err` means that
 //! Terraform fails whichever of those it is.
 
+mod by_key;
 mod collections;
 mod comparison;
 mod conversion;
@@ -15,11 +16,11 @@ mod symbols;
 mod types;
 mod unification;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+pub use by_key::ByKey;
 pub use collections::{Attributes, Elements, MAX_DEPTH, MAX_WEIGHT, Open};
 pub use conversion::convert;
 pub use failure::{Failure, FailureKind, Outcome};
@@ -125,6 +126,14 @@ impl Val {
         }
     }
 
+    /// As [`Self::string`], without a copy where the text can stay as it is.
+    pub fn shared_string(text: &Arc<str>) -> Self {
+        if text.len() <= MAX_STRING_BYTES && text.is_ascii() {
+            return Data::String(text.clone()).into();
+        }
+        Self::string(text)
+    }
+
     /// A text as the key of a map.
     pub fn key(text: &str) -> Arc<str> {
         match Self::string(text).data {
@@ -160,6 +169,7 @@ impl Val {
     }
 
     /// Adds marks.
+    #[inline]
     pub fn marked(mut self, marks: Marks) -> Self {
         self.marks |= marks;
         if marks.contains(Marks::LOOSE) {
@@ -204,7 +214,7 @@ impl Val {
     }
 
     /// Those of an object or a map, without the marks of the whole.
-    pub fn as_attributes(&self) -> Option<&BTreeMap<Arc<str>, Val>> {
+    pub fn as_attributes(&self) -> Option<&ByKey> {
         match &self.data {
             Data::Object(all) | Data::Map(_, all) => Some(all),
             _ => None,

@@ -145,7 +145,7 @@ impl Val {
             Data::Unsure(_) | Data::Open(_) => match (&self.symbol, &self.data) {
                 (None, _) => Digest::unique(),
                 // A type of object drops and adds attributes.
-                (Some(symbol), Data::Unsure(ty)) if has_object(ty) => {
+                (Some(symbol), Data::Unsure(ty)) if ty.outline().has_object => {
                     Digest::of((symbol.whole, ty))
                 }
                 (Some(symbol), _) => symbol.whole,
@@ -236,15 +236,5 @@ impl Val {
         let unknown = elements.iter().find(|element| element.is_unknown());
         let form = unknown.map_or(Form::Opaque, |element| element.form().clone());
         set.with_symbol(Digest::of(("set", digests)), form)
-    }
-}
-
-fn has_object(ty: &Ty) -> bool {
-    matches!(ty, Ty::Object(_)) || ty.parts().any(has_object)
-}
-
-impl Ty {
-    pub fn has_set(&self) -> bool {
-        matches!(self, Ty::Set(_)) || self.parts().any(Ty::has_set)
     }
 }

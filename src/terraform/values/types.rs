@@ -1,7 +1,11 @@
 //! The types of values.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use super::Digest;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
@@ -13,7 +17,68 @@ pub enum Ty {
     Set(Arc<Ty>),
     Map(Arc<Ty>),
     Tuple(Arc<[Ty]>),
-    Object(Arc<BTreeMap<Arc<str>, Ty>>),
+    Object(Arc<AttributeTypes>),
+}
+
+/// Those of an object. A module's input can have hundreds, so what lies within is worked out once.
+#[derive(Debug)]
+pub struct AttributeTypes {
+    all: BTreeMap<Arc<str>, Ty>,
+    outline: Outline,
+    digest: OnceLock<Digest>,
+}
+
+/// What a walk through a whole type would tell.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Outline {
+    pub weight: usize,
+    pub depth: usize,
+    pub has_any: bool,
+    pub has_set: bool,
+    pub has_object: bool,
+}
+
+impl Outline {
+    const LEAF: Self = Self {
+        weight: 1,
+        depth: 0,
+        has_any: false,
+        has_set: false,
+        has_object: false,
+    };
+
+    fn holding(self, part: &Ty) -> Self {
+        let part = part.outline();
+        Self {
+            weight: self.weight.saturating_add(part.weight),
+            depth: self.depth.max(part.depth + 1),
+            has_any: self.has_any || part.has_any,
+            has_set: self.has_set || part.has_set,
+            has_object: self.has_object || part.has_object,
+        }
+    }
+}
+
+impl Deref for AttributeTypes {
+    type Target = BTreeMap<Arc<str>, Ty>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.all
+    }
+}
+
+impl PartialEq for AttributeTypes {
+    fn eq(&self, other: &Self) -> bool {
+        self.outline.weight == other.outline.weight && self.all == other.all
+    }
+}
+
+impl Eq for AttributeTypes {}
+
+impl Hash for AttributeTypes {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.digest.get_or_init(|| Digest::of(&self.all))).hash(state);
+    }
 }
 
 impl Ty {
@@ -31,7 +96,30 @@ impl Ty {
 
     pub fn object<K: Into<Arc<str>>>(attributes: impl IntoIterator<Item = (K, Ty)>) -> Self {
         let attributes = attributes.into_iter().map(|(name, ty)| (name.into(), ty));
-        Self::Object(Arc::new(attributes.collect()))
+        let all = BTreeMap::from_iter(attributes);
+        let own = Outline {
+            has_object: true,
+            ..Outline::LEAF
+        };
+        Self::Object(Arc::new(AttributeTypes {
+            outline: all.values().fold(own, Outline::holding),
+            all,
+            digest: OnceLock::new(),
+        }))
+    }
+
+    pub(super) fn outline(&self) -> Outline {
+        let own = Outline {
+            has_any: matches!(self, Self::Any),
+            has_set: matches!(self, Self::Set(_)),
+            ..Outline::LEAF
+        };
+        match self {
+            Self::Any | Self::Bool | Self::Number | Self::String => own,
+            Self::List(element) | Self::Set(element) | Self::Map(element) => own.holding(element),
+            Self::Tuple(elements) => elements.iter().fold(own, Outline::holding),
+            Self::Object(attributes) => attributes.outline,
+        }
     }
 
     pub fn is_primitive(&self) -> bool {
@@ -68,7 +156,11 @@ impl Ty {
     }
 
     pub fn has_any(&self) -> bool {
-        *self == Self::Any || self.parts().any(Self::has_any)
+        self.outline().has_any
+    }
+
+    pub fn has_set(&self) -> bool {
+        self.outline().has_set
     }
 
     /// For a message, such as "a list".

@@ -44,6 +44,10 @@ pub(super) fn element_type(whole: &Ty, wanted: &Ty) -> Option<Ty> {
 /// The type that values of all these types are converted to, as for the branches of a conditional.
 /// `Any` is here the type of a bare `null`.
 pub fn unify<'t>(types: impl IntoIterator<Item = &'t Ty>) -> Option<Ty> {
+    #[expect(
+        clippy::mutable_key_type,
+        reason = "a type only remembers its own digest"
+    )]
     let mut seen = FxHashSet::default();
     let mut types: Vec<&Ty> = types.into_iter().filter(|ty| seen.insert(*ty)).collect();
     if let [only] = types[..] {
