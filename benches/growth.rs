@@ -16,11 +16,12 @@ use serde_json::Value;
 const GROWTH: usize = 10;
 const MOST_ALLOWED: f64 = 15.0;
 
+/// Each path is that of a file, or that of a module, which stands for its `main.tf`.
 type Files = Vec<(String, String)>;
 /// Its name, its smaller size, and its files at a size. Each plants faults, to show that the rules ran.
 type Shape = (&'static str, usize, fn(usize) -> Files);
 
-const SHAPES: [Shape; 9] = [
+const SHAPES: [Shape; 12] = [
     ("resources", 1000, resources),
     ("resource-chain", 500, resource_chain),
     ("modules", 300, modules),
@@ -30,6 +31,9 @@ const SHAPES: [Shape; 9] = [
     ("locals-that-double", 50, locals_that_double),
     ("flags", 20, flags),
     ("object-keys", 1500, object_keys),
+    ("environments", 20, environments),
+    ("readers-of-an-output", 100, readers_of_an_output),
+    ("instances-from-yaml", 1000, instances_from_yaml),
 ];
 
 fn main() -> Result<ExitCode> {
@@ -67,9 +71,13 @@ fn main() -> Result<ExitCode> {
 }
 
 fn written(folder: PathBuf, files: Files) -> Result<PathBuf> {
-    for (module, text) in files {
-        fs::create_dir_all(folder.join(&module))?;
-        fs::write(folder.join(module).join("main.tf"), text)?;
+    for (path, text) in files {
+        let mut path = folder.join(path);
+        if path.extension().is_none() {
+            path.push("main.tf");
+        }
+        fs::create_dir_all(path.parent().unwrap_or(&folder))?;
+        fs::write(path, text)?;
     }
     Ok(folder)
 }
@@ -238,4 +246,50 @@ fn object_keys(count: usize) -> Files {
          resource \"aws_iam_role\" \"each\" {{\n  for_each = local.roles\n  name     = each.key\n}}\n\n\
          resource \"aws_iam_role_policy\" \"each\" {{\n  for_each = local.roles\n  role     = each.key\n}}\n"
     ))
+}
+
+fn backend(key: &str) -> String {
+    format!(
+        "terraform {{\n  backend \"s3\" {{\n    bucket = \"state\"\n    key    = \"{key}\"\n  }}\n}}\n\n"
+    )
+}
+
+/// One in ten has a name that makes those of the roles too long.
+fn environments(count: usize) -> Files {
+    let values = |n: usize| {
+        let filling = "x".repeat(if n.is_multiple_of(10) { 64 } else { 0 });
+        let text = format!("name = \"env{n}{filling}\"\n");
+        (format!("env/env{n}.tfvars"), text)
+    };
+    let mut files = alone(backend("app") + &roles(50));
+    files.extend((0..count).map(values));
+    files
+}
+
+/// One in ten reads an output that is not there.
+fn readers_of_an_output(count: usize) -> Files {
+    let reader = |n: usize| {
+        let output = if n.is_multiple_of(10) { "gone" } else { "name" };
+        let state = "data \"terraform_remote_state\" \"shared\" {\n  backend = \"s3\"\n  \
+                     config  = { bucket = \"state\", key = \"shared\" }\n}\n\n";
+        let name = format!("\"${{data.terraform_remote_state.shared.outputs.{output}}}-{n}\"");
+        let text = backend(&format!("reader{n}")) + state + &role(0, &name, false);
+        (format!("reader{n}"), text)
+    };
+    let shared = backend("shared") + "output \"name\" {\n  value = \"shared\"\n}\n";
+    let readers = (0..count).map(reader);
+    readers.chain([("shared".to_owned(), shared)]).collect()
+}
+
+/// The last of them lacks the key that all need.
+fn instances_from_yaml(count: usize) -> Files {
+    let teams = repeated(count, |n| format!("team{n}:\n  path: /team{n}/\n"));
+    let code = "locals {\n  teams = yamldecode(file(\"${path.module}/teams.yaml\"))\n}\n\n\
+                resource \"aws_iam_role\" \"team\" {\n  for_each = local.teams\n  \
+                name     = each.key\n  path     = each.value.path\n}\n\n\
+                resource \"aws_iam_role_policy\" \"team\" {\n  for_each = local.teams\n  \
+                role     = aws_iam_role.team[each.key].name\n}\n";
+    let mut files = alone(backend("teams") + code);
+    files.push(("teams.yaml".to_owned(), teams + "unfinished: {}\n"));
+    files
 }
