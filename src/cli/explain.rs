@@ -46,5 +46,5 @@ fn page(rule: &Rule) -> String {
             format!("{line}\n")
         }
     };
-    rule.manual.lines().map(styled).collect()
+    rule.page().lines().map(styled).collect()
 }

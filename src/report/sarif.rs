@@ -37,11 +37,12 @@ pub fn render(report: &Report, line_ends: LineEnds) -> String {
 }
 
 fn descriptor(rule: &Rule) -> Value {
+    let page = rule.page();
     json!({
         "id": rule.id,
         "shortDescription": { "text": rule.summary },
         "fullDescription": { "text": rule.summary },
-        "help": { "text": rule.manual, "markdown": rule.manual },
+        "help": { "text": page, "markdown": page },
         "defaultConfiguration": { "level": rule.severity },
     })
 }

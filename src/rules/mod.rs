@@ -54,7 +54,15 @@ pub use surroundings::Surroundings;
 pub use timeline::Timeline;
 pub use wording::listed;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::finding::Severity;
+
+static LINK_WITHIN_MANUAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\[([^\]\[]+)\]\((?:[\w./-]+\.md|#)[\w#-]*\)").expect("it is valid")
+});
 
 pub struct Rule {
     pub id: &'static str,
@@ -108,6 +116,14 @@ pub enum FixChanges {
 }
 
 impl Rule {
+    /// Its manual, to be shown alone. A link to another page would lead nowhere, so only its words
+    /// are kept.
+    pub fn page(&self) -> String {
+        LINK_WITHIN_MANUAL
+            .replace_all(self.manual, "$1")
+            .into_owned()
+    }
+
     pub fn needs(&self) -> Needs {
         match self.id {
             "missing-dependency" | "deferred-data-source" => Needs::AllBlocks,

@@ -354,3 +354,14 @@ fn the_index_of_the_manual_lists_every_rule() {
         );
     }
 }
+
+#[test]
+fn a_page_that_is_shown_alone_keeps_only_links_to_the_web() {
+    for rule in RULES {
+        for target in rule.page().split("](").skip(1) {
+            assert!(target.starts_with("https://"), "{}: {target}", rule.id);
+        }
+    }
+    let page = super::planned::missing_moved::RULE.page();
+    assert!(page.contains("two versions of the code, so"), "{page}");
+}

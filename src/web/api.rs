@@ -264,7 +264,7 @@ async fn rules(State(bot): State<Arc<Bot>>, viewer: Viewer) -> Answer {
             "id": rule.id,
             "summary": rule.summary,
             "severity": rule.severity,
-            "manual": rule.manual,
+            "manual": rule.page(),
             "counts": totals.of_rule(rule.id),
         })
     });

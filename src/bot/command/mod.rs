@@ -158,7 +158,7 @@ impl Request<'_> {
         let rule = rule
             .or(about.as_ref().map(|stored| stored.finding.rule.as_str()))
             .and_then(rules::find);
-        Ok(rule.map_or_else(reply::rule_list, |rule| rule.manual.to_owned()))
+        Ok(rule.map_or_else(reply::rule_list, rules::Rule::page))
     }
 
     async fn plan(&self) -> Result<String> {

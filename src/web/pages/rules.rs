@@ -93,7 +93,7 @@ pub async fn show(
     let body = html! {
         (heading(html! { (rule.id) }, html! { (parts::severity(rule.severity)) (noise(&counts)) }, html! {}))
         .split {
-            article.card.manual { (manual(rule.manual)) }
+            article.card.manual { (manual(rule)) }
             .stack {
                 (card("Its findings", None, outcomes))
                 @if counts.open() > 0 { (card("Where they are open", None, ranking("Repository", repositories, &all))) }

@@ -4,13 +4,16 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Options, Parser};
 
+use crate::rules::Rule;
+
 /// A finding's text, in which only backticks mean something.
 pub fn prose(text: &str) -> Markup {
     html! { @for (n, part) in text.split('`').enumerate() { @if n % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
 /// A rule's manual without its title. It is part of the binary: no user's text may come this way.
-pub fn manual(markdown: &'static str) -> Markup {
+pub fn manual(rule: &Rule) -> Markup {
+    let markdown = rule.page();
     let body = markdown.split_once('\n').map_or("", |(_title, body)| body);
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, Parser::new_ext(body, Options::ENABLE_TABLES));
