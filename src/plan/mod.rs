@@ -15,6 +15,7 @@
 //! | `state` | the objects of the base |
 //! | `inventory` | the objects of one side, for the rules that compare none |
 //! | `moves`, `arrivals` | `moved`, `removed` and `import` blocks, and where they leave each object |
+//! | `origins` | where a moved block was before |
 //! | `overlaps` | which addresses may be one, where keys are unsure |
 //! | `planner` | the steps of the head |
 //! | `pairing` | which destroyed and created objects are meant to be one |
@@ -30,6 +31,7 @@ mod ignoring;
 mod inventory;
 mod likeness;
 mod moves;
+mod origins;
 mod outlines;
 mod overlaps;
 mod pairing;
@@ -45,6 +47,7 @@ pub use comparison::{Comparison, Side, compare};
 pub use ignoring::ignores;
 pub use inventory::{Instances, inventory};
 pub use moves::{MoveFault, Statement, Verb};
+pub use origins::Origins;
 pub use pairing::{Pair, can_become, is_same_object, name_of};
 pub use step::{Difference, Extent, Fate, Object, Step};
 pub use summary::{changes, why_refused, why_replaced};

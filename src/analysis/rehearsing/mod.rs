@@ -5,12 +5,14 @@
 //! |---|---|
 //! | `stage` | what a rehearsal starts from |
 //! | `root` | the rehearsals of one root |
+//! | `additions` | which blocks a change adds |
 //! | `states` | the outputs that one root reads of another |
 //! | `questions` | whether a finding holds in one rehearsal |
 //! | `verdicts` | what follows from all of them |
 //! | `rivals` | what two environments both lay claim to |
 //! | `joining` | one finding for each fault, however many rehearsals and rules see it |
 
+mod additions;
 mod joining;
 mod questions;
 pub mod rivals;

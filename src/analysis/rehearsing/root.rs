@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::additions::Additions;
 use super::questions::{Questions, Verdict};
 use super::stage::{Stage, input_from, premises};
 use super::states::{MAX_HOPS, Neighbours};
@@ -336,7 +337,8 @@ impl Stage<'_> {
         all: &mut RootRehearsal,
     ) {
         let settings = self.analyser.options.settings;
-        let is_added = |block| self.is_added(scene.program, block);
+        let additions = (self.base).map(|base| Additions::new(&base.loader, scene.program));
+        let is_added = |block: Node| additions.as_ref().map(|it| it.include(block));
         let mut inventory = Inventory::new(scene, instances);
         inventory.constraints = &settings.constraints;
         inventory.is_added = &is_added;
@@ -348,19 +350,6 @@ impl Stage<'_> {
         if settings.is_on(competing_owners::RULE.id) {
             all.holdings.extend(holdings::of(&inventory));
         }
-    }
-
-    /// Whether the base lacks a block, or a call around it. `None` if there is no base.
-    fn is_added(self, program: &Program, block: Node) -> Option<bool> {
-        let base = self.base?;
-        let is_lacking = |node: Node| {
-            let (folder, address) = program.folder_and_address(node);
-            let old = base.loader.module(&folder);
-            old.is_ok_and(|old| old.find(&address).is_none())
-        };
-        let around = program.with_calls_around(block);
-        let mut local = around.filter(|node| program.is_local(program.module_instance(*node)));
-        Some(local.any(is_lacking))
     }
 
     fn check_unit(

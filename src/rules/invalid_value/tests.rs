@@ -300,6 +300,49 @@ fn in_a_review_only_an_added_block_is_new() {
 }
 
 #[test]
+fn a_block_that_is_moved_from_the_base_is_not_new() {
+    let settings = settings(
+        "type = 'x_app'\nwhen = [{ argument = 'name', new = true }]\n\
+         must = { argument = 'engine', set = true }",
+    );
+    let app = |name: &str| block("x_app", name, "name = \"a\"");
+    let call = |name: &str| format!("module \"{name}\" {{\nsource = \"./m\"\n}}\n");
+    let is_error = |base: &str, head: &str, moves: &[(&str, &str)]| {
+        let moved = |(from, to): &(&str, &str)| format!("moved {{\nfrom = {from}\nto = {to}\n}}\n");
+        let head = head.to_owned() + &String::from_iter(moves.iter().map(moved));
+        let [base, head] = [base, &*head].map(|main| {
+            let main = format!("{BACKEND}{main}");
+            Overlay::of(&[("main.tf", &*main), ("m/main.tf", &*app("inner"))])
+        });
+        let found = own(review(&base, &head, Options::new(&settings))
+            .introduced
+            .findings);
+        found.iter().any(|it| it.severity == Severity::Error)
+    };
+    let (old, new) = (app("a"), app("c"));
+    assert!(is_error(&old, &new, &[]));
+    assert!(!is_error(&old, &new, &[("x_app.a", "x_app.c")]));
+    let chain = [("x_app.a", "x_app.b"), ("x_app.b", "x_app.c")];
+    assert!(!is_error(&old, &new, &chain));
+    assert!(is_error(&old, &new, &chain[1..]));
+
+    let inner = "module.a.x_app.inner";
+    assert!(is_error(&old, &call("a"), &[]));
+    assert!(!is_error(&old, &call("a"), &[("x_app.a", inner)]));
+    assert!(!is_error(&call("a"), &new, &[(inner, "x_app.c")]));
+    assert!(is_error(
+        &call("a"),
+        &new,
+        &[("module.a.x_app.b", "x_app.c")]
+    ));
+    assert!(!is_error(
+        &call("a"),
+        &call("b"),
+        &[("module.a", "module.b")]
+    ));
+}
+
+#[test]
 fn what_only_a_create_refuses_hides_no_new_fault() {
     let constraints = format!(
         "type = 'x_app'\n{NEEDS_A_KEY}\n[[constraint]]\n\
