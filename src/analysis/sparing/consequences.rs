@@ -3,17 +3,23 @@
 
 use std::collections::BTreeSet;
 
+use crate::analysis::analyser::Analyser;
+use crate::analysis::ignores;
 use crate::analysis::placing::{Placed, SharedCause};
 use crate::rules::Excuse;
 use crate::rules::planned::{forced_replacement, replacement_conflict};
-use crate::settings::Settings;
 
-pub fn excuse(settings: &Settings, planned: &[Placed], new: &mut [&mut Placed]) {
+pub fn excuse(head: &Analyser, planned: &[Placed], new: &mut [&mut Placed]) {
+    let settings = head.options.settings;
     let rules = [forced_replacement::RULE.id, replacement_conflict::RULE.id];
     let replacements = planned
         .iter()
         .filter(|it| it.gets_a_comment() && rules.contains(&&*it.finding.rule));
-    let places = replacements.map(|it| &it.finding.place);
+    let mut replacements = Vec::from_iter(replacements.map(|it| it.finding.clone()));
+    // An author who ignores the replacement goes ahead with it, and so meets the race.
+    ignores::mark(&mut replacements, head.loader.tree, settings);
+    replacements.retain(|it| it.ignored.is_none());
+    let places = replacements.iter().map(|it| &it.place);
     let lines = BTreeSet::from_iter(places.map(|it| (it.file.clone(), it.line)));
     for placed in new {
         if let Some(SharedCause::SetsOff(_)) = placed.shared_cause

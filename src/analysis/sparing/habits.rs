@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::old_faults::OldFaults;
 use crate::analysis::placing::{Dependence, Placed};
+use crate::finding::Severity;
 use crate::rules::{Excuse, Moment};
 use crate::settings::Settings;
 
@@ -32,8 +33,9 @@ pub fn excuse(
         older.is_some_and(|it| it.len() >= MIN_PRECEDENTS)
     };
     for placed in new {
-        // Nothing shows that a library's races were ever run.
+        // Nothing shows that a library's races were ever run, and no habit wins a sure failure.
         if !placed.finding.environments.is_empty()
+            && placed.finding.severity < Severity::Error
             && !old_faults.knows(placed)
             && !placed.dependences.is_empty()
             && placed.dependences.iter().all(is_habit)

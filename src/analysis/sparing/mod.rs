@@ -44,7 +44,7 @@ impl Change<'_> {
         let settings = self.head.options.settings;
         stages::excuse(self.base, self.head, &mut new);
         habits::excuse(settings, self.old_faults, &old, &mut new);
-        consequences::excuse(settings, self.planned, &mut new);
+        consequences::excuse(self.head, self.planned, &mut new);
         new.retain(|it| it.gets_a_comment());
         copies::weigh(self.base, self.head, self.old_faults, &mut new);
     }

@@ -51,8 +51,8 @@ fn meets(root: &Root, placed: &Placed) -> bool {
 
 struct Stages {
     program: Program,
-    /// What each `apply -target` makes: its targets, and all that they wait for.
-    applied: Vec<FxHashSet<Node>>,
+    /// What each `apply -target` of each sequence makes: its targets, and all that they wait for.
+    applied: Vec<Vec<FxHashSet<Node>>>,
 }
 
 impl Stages {
@@ -65,14 +65,17 @@ impl Stages {
         }
         let load = || {
             let program = head.program_to_depth(&head.loader, folder, None)?;
-            let applied = stages.iter().map(|targets| applied_by(&program, targets));
-            let applied = applied.collect();
+            let mut applied = Vec::new();
+            for sequence in &stages {
+                let made = sequence.iter().map(|targets| applied_by(&program, targets));
+                applied.push(Vec::from_iter(made));
+            }
             Ok(Self { program, applied })
         };
         contained(folder, load).ok()
     }
 
-    /// Whether, in every call of its module, some stage makes the prerequisite and not its user.
+    /// Whether, in every call of its module, some sequence makes the prerequisite before its user.
     fn keep(&self, dependence: &Dependence) -> bool {
         let program = &self.program;
         let is_its_module = |instance: &ModuleInstance| {
@@ -84,8 +87,10 @@ impl Stages {
             else {
                 return false;
             };
-            let mut stages = self.applied.iter();
-            stages.any(|made| made.contains(&needed) && !made.contains(&user))
+            self.applied.iter().any(|sequence| {
+                let mut earlier = sequence.iter().take_while(|made| !made.contains(&user));
+                earlier.any(|made| made.contains(&needed))
+            })
         };
         let instances = Vec::from_iter(program.module_instances().filter(is_its_module));
         dependence.moment != Moment::Destroy

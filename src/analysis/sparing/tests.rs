@@ -1,5 +1,8 @@
+use crate::analysis::Options;
 use crate::analysis::testing::{Files, introduced};
 use crate::finding::{Finding, Severity};
+use crate::settings::Settings;
+use crate::terraform::tree::Overlay;
 use Severity::{Error, Note, Warning};
 
 fn root(key: &str, code: &str) -> String {
@@ -28,7 +31,7 @@ fn severities(findings: &[Finding]) -> Vec<Severity> {
 #[test]
 fn a_script_that_applies_the_prerequisite_first_excuses_a_race() {
     let (old, new) = (root("app", ""), root("app", &race("a")));
-    let with = |path, script| {
+    let with = |path: &str, script: &str| {
         let base = [
             ("app/main.tf", &*old),
             ("other/main.tf", &root("other", "")),
@@ -44,6 +47,9 @@ fn a_script_that_applies_the_prerequisite_first_excuses_a_race() {
     }
     let both = "terraform apply -target=aws_iam_role.a -target=aws_iam_role_policy_attachment.a";
     assert_eq!(with("app/Makefile", both), [Warning]);
+    let too_late = format!("terraform apply -target=aws_iam_role_policy_attachment.a\n{first}");
+    assert_eq!(with("app/deploy.sh", &too_late), [Warning]);
+    assert_eq!(with("app/Makefile", &too_late), [Note]);
 }
 
 #[test]
@@ -85,6 +91,28 @@ fn a_race_that_the_module_has_had_three_times_is_a_habit() {
 }
 
 #[test]
+fn no_habit_excuses_an_order_that_is_an_error() {
+    let pair = |name: &str| {
+        let block =
+            |kind: &str| format!("resource \"{kind}\" \"{name}\" {{\n  name = \"{name}\"\n}}\n");
+        block("x_queue") + &block("x_reader")
+    };
+    let old = root("app", &["a", "b", "c"].map(pair).concat());
+    let new = old.clone() + &pair("d");
+    let [base, head] = [&old, &new].map(|main| Overlay::of(&[("main.tf", main.as_str())]));
+    for (level, expected) in [("warning", Note), ("error", Error)] {
+        let order = format!(
+            "[[order]]\ndependent = 'x_reader'\nprerequisite = 'x_queue'\nfails = 'it fails'\n\
+             same.name = {{ dependent = 'name', prerequisite = 'name' }}\nseverity = '{level}'"
+        );
+        let (settings, mistakes) = Settings::load(&[("own", order.as_bytes())]);
+        assert_eq!(mistakes, []);
+        let found = crate::analysis::review(&base, &head, Options::new(&settings));
+        assert_eq!(severities(&found.introduced.findings), [expected]);
+    }
+}
+
+#[test]
 fn an_old_race_that_a_replacement_sets_off_gets_no_second_comment() {
     let code = r#"
 locals {
@@ -107,6 +135,13 @@ resource "google_storage_bucket_iam_member" "a" {
         rules,
         [("forced-replacement", Error), ("missing-dependency", Note)]
     );
+
+    // An author who accepts the replacement meets the race.
+    let ignore = "\"new\" # firstapply:ignore forced-replacement it is empty";
+    let accepted = new.replace("\"new\"", ignore);
+    let found = review(&[("main.tf", &old)], &[("main.tf", &accepted)]);
+    assert_eq!(severities(&found), [Warning]);
+    assert_eq!(found[0].rule, "missing-dependency");
 }
 
 #[test]

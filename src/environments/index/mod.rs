@@ -190,17 +190,28 @@ impl Index {
         self.scripts.iter().any(|(_, it)| !it.stages.is_empty())
     }
 
-    /// The targets of each partial apply that a script may run in a root.
-    pub fn stages_of(&self, root: &str, with_readmes: bool) -> Vec<&[String]> {
+    /// The targets of each partial apply that a script may run in a root. The applies that run one
+    /// after another make one sequence.
+    pub fn stages_of(&self, root: &str, with_readmes: bool) -> Vec<&[Vec<String>]> {
         let concerns_root = |path: &str| {
             let tears_down = |word: &String| TEARING_DOWN.contains(&word.as_str());
             (self.module_around(path)).is_none_or(|module| below(module, root).is_some())
                 && (with_readmes || !is_readme(path))
                 && !words(file_name(path)).iter().any(tears_down)
         };
-        let scripts = self.scripts.iter().filter(|(path, _)| concerns_root(path));
-        let stages = scripts.flat_map(|(_, script)| &script.stages);
-        stages.map(Vec::as_slice).collect()
+        let mut sequences = Vec::new();
+        for (path, script) in &self.scripts {
+            if script.stages.is_empty() || !concerns_root(path) {
+                continue;
+            }
+            if path.ends_with(".sh") || is_readme(path) {
+                sequences.push(script.stages.as_slice());
+            } else {
+                // The goals of a Makefile and the jobs of a pipeline may stand in any order.
+                sequences.extend(script.stages.chunks(1));
+            }
+        }
+        sequences
     }
 
     /// The folders that hold a `terragrunt.hcl`. Some of those files are only there to be included.
