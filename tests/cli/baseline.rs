@@ -154,6 +154,16 @@ fn tells_of_entries_that_match_nothing_and_writing_drops_them() {
 }
 
 #[test]
+fn an_override_that_turns_a_rule_off_keeps_its_entries() {
+    let project = adopted(faulty(&["a", "b"]));
+    let off = "[[override]]\npaths = ['a/policy.tf']\nrules.missing-dependency = 'off'\n";
+    project
+        .checkout
+        .write(&[(".firstapply.toml", off), ("b/policy.tf", "")]);
+    assert_eq!(listed(&adopted(project)), ["a"]);
+}
+
+#[test]
 fn a_partial_run_keeps_the_entries_that_it_did_not_cover() {
     let project = adopted(faulty(&["a", "b"]));
     let whole = project.read("known");

@@ -8,7 +8,7 @@ use crate::analysis::{self, Completeness, Options, Report};
 use crate::cli::disk::DiskTree;
 use crate::finding::SkipKind;
 use crate::rules::{Rule, broken_contract, competing_owners};
-use crate::settings::Settings;
+use crate::settings::{Settings, Subject};
 use crate::terraform::tree::{FileTree, UNIT_FILE, entry_at, join};
 
 /// Their faults may lie between roots of which neither calls the other.
@@ -31,7 +31,7 @@ impl Coverage<'_> {
         let analysed = BTreeSet::from_iter(self.tree.module_folders());
         entries.retain(|(entry, folder)| {
             let is_across_roots = RULES_ACROSS_ROOTS.iter().any(|it| it.id == entry.rule);
-            self.settings.is_on(&entry.rule)
+            self.is_on_throughout(entry, folder)
                 && (saw_all_roots || !is_across_roots)
                 && (analysed.contains(folder) || self.is_deleted(folder))
         });
@@ -61,6 +61,17 @@ impl Coverage<'_> {
             Completeness::Partial => false,
         });
         entries.into_iter().map(|(entry, _)| entry).collect()
+    }
+
+    /// An entry names no file, so an override that turns its rule off in any of its module's counts.
+    fn is_on_throughout(&self, entry: &Entry, folder: &str) -> bool {
+        let is_on = |file: &str| {
+            let subject = Subject::new(file, &entry.addresses);
+            let severity = self.settings.severity(&entry.rule, subject, entry.severity);
+            severity.is_some()
+        };
+        let files = self.tree.list(folder);
+        self.settings.is_on(&entry.rule) && files.iter().all(|file| is_on(&file.path))
     }
 
     fn is_deleted(&self, folder: &str) -> bool {
