@@ -74,7 +74,7 @@ pub fn in_repository(path: &str, working_directory: &Path) -> String {
     let absolute = PathBuf::from(join(&working_directory.to_string_lossy(), path));
     let of_job = std::env::var_os("CI_PROJECT_DIR").and_then(|it| real(Path::new(&it)).ok());
     let of_job = of_job.as_deref().filter(|top| absolute.starts_with(top));
-    let of_git = || absolute.ancestors().find(|it| it.join(".git").exists());
+    let of_git = || repository_around(&absolute);
     let view = Viewpoint {
         root: working_directory,
         working_directory: of_job.or_else(of_git).unwrap_or(working_directory),

@@ -6,7 +6,7 @@ use crate::finding::Severity;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct SeverityArgs {
-    /// The least severity to report and to fix. What is left out does not fail the run
+    /// Leave out the findings below this severity, and their fixes
     #[arg(long, value_enum, value_name = "SEVERITY", default_value = "note")]
     min_severity: Severity,
 }
