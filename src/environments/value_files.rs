@@ -16,10 +16,13 @@ use crate::terraform::values::Val;
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let anywhere = r"#\{.+\}|\{\{.+\}\}|\$\(\w[\w.]*\)|\$\{\w+\}|__[\w.-]+__|<[\w -]+>|^ENC\[";
     let whole = r"^(\$[A-Z_]+|%\w+%|@\w+@|(?i:(change|replace)[-_ ]?me.*|todo|tbd|placeholder))$";
-    // All of Unicode's letters would take a millisecond to compile, for each `\w`.
-    let pattern = format!("{anywhere}|{whole}").replace(r"\w", "[[:word:][:^ascii:]]");
-    Regex::new(&pattern).expect("the pattern is valid")
+    Regex::new(&with_quick_words(&format!("{anywhere}|{whole}"))).expect("the pattern is valid")
 });
+
+/// Each `\w` takes a millisecond to compile. A few ranges hold the letters of most scripts.
+pub(super) fn with_quick_words(pattern: &str) -> String {
+    pattern.replace(r"\w", r"[[:word:]\x{C0}-\x{1FFF}\x{3040}-\x{D7FF}]")
+}
 
 pub fn is_value_file(path: &str) -> bool {
     path.ends_with(".tfvars") || path.ends_with(".tfvars.json")

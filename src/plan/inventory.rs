@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::Tool;
 use super::ignoring::ignores;
 use super::moves::{Statements, Verb};
-use super::reading::{self, Computed, Sensitivity};
+use super::reading::{self, Computed, Purpose};
 use super::state::source_of_circles;
 use super::step::Object;
 use crate::catalog::traits::{self, Trait};
@@ -88,7 +88,7 @@ impl Ledger for Stocktaking<'_> {
         let is_object = declaration.is_managed() || declaration.is_module_call();
         object.read = if is_object {
             let stored = as_stored(declaration, &object.arguments);
-            reading::of_object(&object, &stored, Computed::Existing, Sensitivity::Stays)
+            reading::of_object(&object, &stored, Computed::Existing, Purpose::Inventory)
         } else {
             // Two configurations whose settings we do not see may answer for different accounts.
             let configuration = providers::configuration_of(self.program, entry.node);
@@ -97,7 +97,7 @@ impl Ledger for Stocktaking<'_> {
             if traits::has(declaration, Trait::RunsAProgram) {
                 entry.files.push(Digest::of(entry.node));
             }
-            reading::of_data_source(declaration, &entry, Sensitivity::Stays)
+            reading::of_data_source(declaration, &entry, Purpose::Inventory)
         };
         let read = object.read.clone();
         if is_object {

@@ -10,7 +10,7 @@ use super::likeness::{Comparer, Likeness, Manner};
 use super::moves::{Statements, Verb, address_of};
 use super::outlines::{of_sensitivity, of_types};
 use super::overlaps::Overlaps;
-use super::reading::{self, Computed, Sensitivity};
+use super::reading::{self, Computed, Purpose};
 use super::step::{Difference, Extent, Fate, Object, Step, fate_of};
 use super::{arguments, ignoring};
 use crate::terraform::module::Declaration;
@@ -155,7 +155,7 @@ impl<'a> Planner<'a> {
         } else {
             computed
         };
-        new.read = reading::of_object(&new, &new.arguments, computed, Sensitivity::IsDropped);
+        new.read = reading::of_object(&new, &new.arguments, computed, Purpose::Comparison);
         Step {
             old: None,
             new: Some(Arc::new(new)),
@@ -215,18 +215,13 @@ impl<'a> Planner<'a> {
         };
         new.read = if fate == Fate::Replaced {
             // A replacement ignores nothing.
-            reading::of_object(
-                &new,
-                &new.arguments,
-                Computed::Unknown,
-                Sensitivity::IsDropped,
-            )
+            reading::of_object(&new, &new.arguments, Computed::Unknown, Purpose::Comparison)
         } else if may_be_replaced {
             reading::of_object(
                 &new,
                 &heeded.arguments,
                 Computed::Unsure,
-                Sensitivity::IsDropped,
+                Purpose::Comparison,
             )
         } else {
             new.identity = old.identity;
@@ -235,7 +230,7 @@ impl<'a> Planner<'a> {
                 &new,
                 &heeded.arguments,
                 Computed::Kept { old, is_updated },
-                Sensitivity::IsDropped,
+                Purpose::Comparison,
             )
         };
         Step {
@@ -315,7 +310,7 @@ impl Ledger for Planner<'_> {
     fn enter(&self, entry: Entry) -> Val {
         let declaration = self.program.declaration(entry.node);
         if !declaration.is_managed() && !declaration.is_module_call() {
-            return reading::of_data_source(declaration, &entry, Sensitivity::IsDropped);
+            return reading::of_data_source(declaration, &entry, Purpose::Comparison);
         }
         self.program.budget.store(BYTES_PER_STEP);
         let new = Object::of(self.program, &entry);

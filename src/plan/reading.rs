@@ -14,7 +14,7 @@ use crate::terraform::Mode;
 use crate::terraform::evaluation::ProviderFacts;
 use crate::terraform::module::Declaration;
 use crate::terraform::rehearsal::{Answer, Entry};
-use crate::terraform::values::{Digest, Form, Marks, Open, Ty, Val};
+use crate::terraform::values::{Data, Digest, Form, Marks, Open, Ty, Val};
 
 /// Where the attributes come from that the configuration does not set.
 #[derive(Clone)]
@@ -31,25 +31,19 @@ pub enum Computed {
     Unsure,
 }
 
-/// What becomes of the `sensitive` mark on an argument when it is read back.
+/// What the arguments are read back for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sensitivity {
-    /// As in Terraform.
-    Stays,
-    /// For a comparison. The provider may hold it sensitive anyway, so a new mark is not surely a
-    /// change.
-    IsDropped,
+pub enum Purpose {
+    /// They have the marks and the types that they have in Terraform, so that what fails there fails.
+    Inventory,
+    /// The provider may hold one sensitive anyway, so a new mark is not surely a change.
+    Comparison,
 }
 
 /// `arguments` are the object's, but for what it ignores.
-pub fn of_object(
-    object: &Object,
-    arguments: &Val,
-    computed: Computed,
-    sensitivity: Sensitivity,
-) -> Val {
+pub fn of_object(object: &Object, arguments: &Val, computed: Computed, purpose: Purpose) -> Val {
     let reader = Reader {
-        sensitivity,
+        purpose,
         mode: Mode::Managed,
         type_name: object.kind.clone(),
         schema: catalog::schema(Mode::Managed, &object.kind),
@@ -76,7 +70,7 @@ pub fn of_object(
 }
 
 /// Data sources with the same arguments and files give the same answer, wherever they stand.
-pub fn of_data_source(declaration: &Declaration, entry: &Entry, sensitivity: Sensitivity) -> Val {
+pub fn of_data_source(declaration: &Declaration, entry: &Entry, purpose: Purpose) -> Val {
     let (mode, type_name) = (
         declaration.mode().unwrap_or(Mode::Data),
         declaration.type_name(),
@@ -93,7 +87,7 @@ pub fn of_data_source(declaration: &Declaration, entry: &Entry, sensitivity: Sen
         identity = *awaited;
     }
     let reader = Reader {
-        sensitivity,
+        purpose,
         mode,
         type_name: type_name.into(),
         schema: catalog::schema(mode, type_name),
@@ -112,7 +106,7 @@ pub fn of_data_source(declaration: &Declaration, entry: &Entry, sensitivity: Sen
 }
 
 struct Reader {
-    sensitivity: Sensitivity,
+    purpose: Purpose,
     mode: Mode,
     type_name: Arc<str>,
     schema: Option<Schema>,
@@ -178,7 +172,7 @@ impl Reader {
     fn configured(self: &Arc<Self>, block: &Block, name: &str, value: &Val) -> Option<Val> {
         let path = block.path_of(name);
         let shape = self.attribute_at(&path).map(|attribute| attribute.shape);
-        let value = &if shape == Some(Shape::Any) || self.sensitivity == Sensitivity::Stays {
+        let value = &if shape == Some(Shape::Any) || self.purpose == Purpose::Inventory {
             value.clone()
         } else {
             value.declassified()
@@ -210,6 +204,15 @@ impl Reader {
             (Some(Shape::Set), _) => opaque(),
             (None, None) if self.mode == Mode::Data => value.clone(),
             (None, _) if !is_plain => opaque(),
+            // The provider makes a string of it, whatever it is given.
+            _ if self.purpose == Purpose::Inventory
+                && matches!(value.data, Data::Unsure(Ty::Any))
+                && Catalog.is_text(self.mode, &self.type_name, &path) =>
+            {
+                let mut text = value.clone();
+                text.data = Data::Unsure(Ty::String);
+                text.marked(Marks::LOOSE)
+            }
             _ => value.clone().marked(Marks::LOOSE),
         })
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::reading::{self, Computed, Sensitivity};
+use super::reading::{self, Computed, Purpose};
 use super::step::Object;
 use crate::terraform::module::Declaration;
 use crate::terraform::program::{Node, Program};
@@ -24,14 +24,14 @@ impl Ledger for State<'_> {
     fn enter(&self, entry: Entry) -> Val {
         let declaration = self.program.declaration(entry.node);
         if !declaration.is_managed() && !declaration.is_module_call() {
-            return reading::of_data_source(declaration, &entry, Sensitivity::IsDropped);
+            return reading::of_data_source(declaration, &entry, Purpose::Comparison);
         }
         let mut object = Object::of(self.program, &entry);
         object.read = reading::of_object(
             &object,
             &object.arguments,
             Computed::Existing,
-            Sensitivity::IsDropped,
+            Purpose::Comparison,
         );
         let read = object.read.clone();
         self.objects.borrow_mut().push(Arc::new(object));

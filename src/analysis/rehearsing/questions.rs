@@ -38,23 +38,41 @@ impl Questions {
         questions
     }
 
+    /// The blocks that a rehearsal must work out to answer them.
+    pub(super) fn blocks_in(&self, program: &Program) -> Vec<Node> {
+        let mut blocks = Vec::new();
+        for (instance, question) in self.about_program(program) {
+            if question.needs != Needs::Nothing {
+                let addresses = question.addresses.iter();
+                blocks.extend(addresses.filter_map(|it| program.find_within(instance, it)));
+            }
+        }
+        blocks
+    }
+
     pub(super) fn answer(
         &self,
         program: &Program,
         rehearsed: &Rehearsed,
         environment: Option<&str>,
     ) -> Vec<Verdict> {
-        let mut verdicts = Vec::new();
-        for instance in program.module_instances() {
+        let verdict = |(instance, question): (ModuleInstance, &Question)| Verdict {
+            fingerprint: question.fingerprint.clone(),
+            environment: environment.map(str::to_owned),
+            fault: question.fault_in(program, instance, rehearsed),
+        };
+        self.about_program(program).map(verdict).collect()
+    }
+
+    fn about_program(
+        &self,
+        program: &Program,
+    ) -> impl Iterator<Item = (ModuleInstance, &Question)> {
+        let local = (program.module_instances()).filter(|it| program.is_local(*it));
+        local.flat_map(|instance| {
             let questions = self.0.get(&program.module(instance).folder);
-            let questions = questions.filter(|_| program.is_local(instance));
-            verdicts.extend(questions.into_iter().flatten().map(|question| Verdict {
-                fingerprint: question.fingerprint.clone(),
-                environment: environment.map(str::to_owned),
-                fault: question.fault_in(program, instance, rehearsed),
-            }));
-        }
-        verdicts
+            (questions.into_iter().flatten()).map(move |question| (instance, question))
+        })
     }
 }
 

@@ -285,9 +285,19 @@ impl Stage<'_> {
         };
         let checks = self.inventory_checks(&take, &premises);
         let instances = (!checks.is_empty()).then(|| plan::inventory(program, &premises));
-        let rehearsed = match &instances {
-            Some(instances) => with_plain_faults(program, &premises, &instances.rehearsed),
-            None => rehearse(program, &premises),
+        // An inventory assumes more of what providers give back than a failure or a verdict may
+        // rest on. But where nothing fails even so, only the blocks that are asked about are left.
+        let rehearsed = match instances.as_ref().map(|it| &it.rehearsed) {
+            Some(inventory) if inventory.faults.is_empty() => {
+                let blocks = take.questions.iter().flat_map(|it| it.blocks_in(program));
+                Rehearsed {
+                    asked: inventory.asked.clone(),
+                    unreadable: inventory.unreadable.clone(),
+                    written: inventory.written.clone(),
+                    ..rehearse_only(program, &premises, blocks)
+                }
+            }
+            _ => rehearse(program, &premises),
         };
         let scene = Scene {
             program,
@@ -376,17 +386,6 @@ impl Stage<'_> {
             .filter_map(|(rule, draft)| place_in_files(root, rule, draft, settings));
         all.placed.extend(placed);
     }
-}
-
-/// An inventory assumes more of what providers give back than a finding may rest on. So what fails
-/// in it is worked out again without those assumptions. Mostly that is nothing.
-fn with_plain_faults(program: &Program, premises: &Premises, inventory: &Rehearsed) -> Rehearsed {
-    let mut rehearsed = inventory.clone();
-    if !inventory.faults.is_empty() {
-        let suspects = inventory.faults.iter().map(|fault| fault.node);
-        rehearsed.faults = rehearse_only(program, premises, suspects).faults;
-    }
-    rehearsed
 }
 
 /// What one rehearsal is given, and what is asked of it.

@@ -1,6 +1,6 @@
 use crate::analysis::testing::{brief, findings_of, review_of};
 use crate::analysis::{Options, check};
-use crate::finding::SkipKind;
+use crate::finding::{Severity, SkipKind};
 use crate::settings::Settings;
 use crate::terraform::tree::Overlay;
 
@@ -340,4 +340,52 @@ fn no_failure_rests_on_what_only_an_inventory_assumes() {
     assert_eq!(reading("name.c"), ["failing-expression"]);
     // A provider may add tags of its own.
     assert_eq!(reading("tags.c"), [""; 0]);
+}
+
+#[test]
+fn what_fails_only_in_an_inventory_hides_no_other_failure() {
+    let main = r#"
+resource "aws_sqs_queue" "a" {
+  tags = { b = 1 }
+}
+locals {
+  all = { team = aws_sqs_queue.a.tags["team"], size = 1 }
+}
+output "it" {
+  value = local.all[var.key]
+}
+variable "key" {}
+"#;
+    let main = format!("{BACKEND}{main}");
+    let findings = findings_of(&[("main.tf", &main), ("terraform.tfvars", "key = \"sise\"\n")]);
+    let rules = Vec::from_iter(findings.iter().map(|it| &*it.rule));
+    assert_eq!(rules, ["failing-expression"]);
+}
+
+#[test]
+fn a_name_is_a_string_whatever_it_is_given() {
+    let main = "variable \"name\" {}\nresource \"aws_iam_role\" \"a\" {\n  name = var.name\n}\n\
+                output \"it\" {\n  value = toset(aws_iam_role.a.name)\n}\n";
+    let findings = findings_of(&[("main.tf", main)]);
+    let rules = Vec::from_iter(findings.iter().map(|it| &*it.rule));
+    assert_eq!(rules, ["failing-expression"]);
+}
+
+#[test]
+fn no_verdict_rests_on_what_only_an_inventory_assumes() {
+    let main = r#"
+resource "aws_sqs_queue" "a" {
+  name = "a"
+}
+resource "aws_sqs_queue" "b" {
+  count = aws_sqs_queue.a.fifo_queue ? 1 : 0
+  name  = "b"
+}
+output "it" {
+  value = aws_sqs_queue.b[0].id
+}
+"#;
+    let findings = findings_of(&[("main.tf", &format!("{BACKEND}{main}"))]);
+    let found = Vec::from_iter(findings.iter().map(|it| (&*it.rule, it.severity)));
+    assert_eq!(found, [("unguarded-index", Severity::Error)]);
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::stages::stages_in;
 use crate::environments::inputs::Outside;
 use crate::environments::naming::words;
-use crate::environments::value_files::is_value_file;
+use crate::environments::value_files::{is_value_file, with_quick_words};
 use crate::terraform::tree::{FileTree, file_name, folder_of};
 
 /// A script that names more files of values may give any variable.
@@ -28,22 +28,21 @@ const AUTOMATION_WORDS: &str = "github gitlab circleci buildkite ci cd cicd pipe
 macro_rules! patterns {
     ($($name:ident = $text:expr;)*) => {$(
         static $name: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new($text).expect("the pattern is valid"));
+            LazyLock::new(|| Regex::new(&with_quick_words($text)).expect("the pattern is valid"));
     )*};
 }
 
-// `[[:word:][:^ascii:]]` stands for `\w`, which takes a millisecond to compile.
 patterns! {
     OF_INTEREST = r"TF_VAR_|-var\b|\.tfvars|\.tf\b";
     RUNS_TERRAFORM = r"(?i-u)terraform|tofu|terragrunt|\btf_|\btf\b";
     SUBSTITUTION = r"(?x) \$?\{\{ [^}]* \}\} | \$\{ [^}]* \} | \$\( [^)]* \)
-        | (?-u: \$(env:)?[\w@*]+ | %\w+% | <[\w-]+> | \{\w*\} | %s )";
-    ENVIRONMENT_VARIABLE = r"TF_VAR_([[:word:][:^ascii:]-]*)(\*?)";
-    VARIABLE = r#"(?:^|[\s"'\[=,(])--?var[\s=,"'\\]+([[:word:][:^ascii:]-]*)(\*|\s*=)"#;
+        | (?-u: \$(env:)?[[:word:]@*]+ | %[[:word:]]+% | <[[:word:]-]+> | \{[[:word:]]*\} | %s )";
+    ENVIRONMENT_VARIABLE = r"TF_VAR_([\w-]*)(\*?)";
+    VARIABLE = r#"(?:^|[\s"'\[=,(])--?var[\s=,"'\\]+([\w-]*)(\*|\s*=)"#;
     FILE_FLAG = r#"--?var-file[\s=,"'\\]*([^\s"',;)\]`]*)"#;
     BACKEND_FLAG = r#"--?backend-config[\s=,"'\\]+([^\s"',;)\]`]*)"#;
-    PATH = r"[[:word:][:^ascii:].*/-]+";
-    REDIRECTION = r#"(?:>|\btee(?:\s+-a)?\s|-out(?:put)?[\s=])\s*["']?([[:word:][:^ascii:].*/"'-]+)"#;
+    PATH = r"[\w.*/-]+";
+    REDIRECTION = r#"(?:>|\btee(?:\s+-a)?\s|-out(?:put)?[\s=])\s*["']?([\w.*/"'-]+)"#;
     COPY = r"(?:^|[\s;&|@])(?:cp|mv|ln|rsync|Copy-Item|sed\s+-i)([\s.'\x22][^;&]*)";
     LOOKS = r"^\s*#|\b(?:find|grep|ls)\s|\bpaths:|^\s*-\s+\S*\*";
     ALSO_WRITES = r">|\|\||&&|-exec|xargs|tee\s";

@@ -104,7 +104,7 @@ fn attribute(given: Option<&Val>, field: &Field, budget: &Budget) -> Option<Val>
                 let value = constant(default, budget).ok()?;
                 conform(&value, &field.declared, budget).ok()
             };
-            let default = field.default_value.get(budget, work_out);
+            let default = field.default_value.get(default.span, budget, work_out);
             Some(default.unwrap_or_else(Val::unsure))
         }
         _ if field.is_optional => Some(Val::null_of(field.declared.ty())),

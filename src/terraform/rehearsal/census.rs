@@ -13,10 +13,10 @@ pub enum Existence {
 }
 
 /// Of each resource and module call, over all the instances of its module.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Census(FxHashMap<Node, Tally>);
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Tally {
     existence: Existence,
     has_unsure_count: bool,

@@ -8,7 +8,6 @@ use crate::terraform::program::Node;
 use crate::terraform::syntax::Span;
 use crate::terraform::values::Failure;
 
-#[derive(Clone)]
 pub struct Fault {
     /// The declaration that holds `span`.
     pub node: Node,
@@ -18,7 +17,6 @@ pub struct Fault {
     pub is_in_doubt: bool,
 }
 
-#[derive(Clone)]
 pub enum Problem {
     /// The expression cannot be evaluated.
     Fails(Box<Failure>),

@@ -55,7 +55,6 @@ const MAX_NESTING: usize = 600;
 const BYTES_PER_VALUE: usize = 96;
 
 /// What a rehearsal shows.
-#[derive(Clone)]
 pub struct Rehearsed {
     /// At most one for each expression, however many instances meet it.
     pub faults: Vec<Fault>,

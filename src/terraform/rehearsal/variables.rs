@@ -72,10 +72,12 @@ impl Rehearsal<'_> {
     /// A value that stands for all the defaults which `optional()` gives in a variable's type.
     fn defaults_in_type(&self, variable: &Declaration) -> Option<Val> {
         let budget = &self.program.budget;
-        variable.optional_defaults.get(budget, || {
-            let defaults = optional_defaults(variable.declared_type()?, budget);
-            (!defaults.is_empty()).then(|| Val::unsure().named(Digest::of(defaults)))
-        })
+        variable
+            .optional_defaults
+            .get(variable.block.span, budget, || {
+                let defaults = optional_defaults(variable.declared_type()?, budget);
+                (!defaults.is_empty()).then(|| Val::unsure().named(Digest::of(defaults)))
+            })
     }
 
     fn input(&self, frame: &Frame, variable: Node) -> Input {
@@ -116,7 +118,7 @@ impl Rehearsal<'_> {
 
     fn least(&self, variable: &Declaration) -> Option<Val> {
         let budget = &self.program.budget;
-        variable.least_value.get(budget, || {
+        variable.least_value.get(variable.block.span, budget, || {
             let value = match variable.body().value("default") {
                 Some(default) => constant(default, budget).ok()?,
                 None => without_optional_attributes(variable.declared_type()?),
