@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::single;
 use super::sites::{Site, is_left_out};
 use crate::catalog::orders::{Hop, PROVIDER_PATH, Path, TypePattern};
 use crate::catalog::values::grammars::Grammar;
@@ -280,11 +279,11 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Many instances have one policy, which is costly to check.
-    pub fn has_flaw(&self, grammar: &Grammar, value: &Val) -> bool {
+    /// Many instances have one policy, which is costly to check. So `check` runs once for each.
+    pub fn has_flaw(&self, grammar: &Grammar, value: &Val, check: impl FnOnce() -> bool) -> bool {
         let mut known = self.flawed.borrow_mut();
         let entry = known.entry((grammar, value.digest()));
-        *entry.or_insert_with(|| single::flaw(grammar, value).is_some())
+        *entry.or_insert_with(check)
     }
 
     /// The fewest characters that an unsure piece of a text has, such as a random suffix.

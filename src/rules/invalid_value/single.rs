@@ -46,7 +46,7 @@ pub fn passes(reader: &Reader, condition: &Condition, test: &Test, value: &Val) 
         Test::Characters(_) => if_whole(true),
         Test::Pattern(pattern) if is_whole => matches(&text, pattern),
         Test::NotPattern(pattern) => not(matches(&text, pattern)),
-        Test::Grammar(grammar) if reader.has_flaw(grammar, value) => Answer::No,
+        Test::Grammar(grammar) if has_flaw(reader, grammar, value) => Answer::No,
         _ => Answer::Maybe,
     }
 }
@@ -131,6 +131,10 @@ fn matches(text: &str, pattern: &Pattern) -> Answer {
         Some(found) if !found.as_str().contains(HOLE) => Answer::Yes,
         _ => Answer::Maybe,
     }
+}
+
+fn has_flaw(reader: &Reader, grammar: &Grammar, value: &Val) -> bool {
+    reader.has_flaw(grammar, value, || flaw(grammar, value).is_some())
 }
 
 pub fn flaw(grammar: &Grammar, value: &Val) -> Option<Flaw> {
