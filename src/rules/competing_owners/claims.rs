@@ -67,16 +67,32 @@ pub fn of<'a>(names: &Names<'a>) -> Vec<Claim<'a>> {
             } else {
                 reading.account
             };
+            let renamed = of_other_releases(object, key, &reading);
             claims.push(Claim {
                 object,
                 key: key.clone(),
                 path,
                 values: reading.values,
-                digest: Digest::of((*family, lead[0], reading.digest, account)),
+                digest: Digest::of((*family, lead[0], reading.digest, account, renamed)),
             });
         }
     }
     claims
+}
+
+/// Where a block leaves out a word of the key, an argument that the schema lacks may be that word
+/// in another release of the provider, as `share_name` was for `storage_share_id`.
+fn of_other_releases(object: &Object, key: &Key, reading: &Reading) -> Vec<Digest> {
+    let is_given = |word: &Word| (reading.values.iter()).any(|(path, _)| word.paths.contains(path));
+    let schema = catalog::schema(Mode::Managed, &object.kind);
+    let (Some(schema), false) = (schema, key.words.iter().all(is_given)) else {
+        return Vec::new();
+    };
+    let arguments = object.arguments.as_attributes().into_iter().flatten();
+    let foreign = arguments.filter(|(name, value)| {
+        (value.as_str().is_some() || value.is_unsure()) && schema.attribute(name).is_none()
+    });
+    Vec::from_iter(foreign.map(|(name, value)| Digest::of((name, digest_of(value)))))
 }
 
 /// Reads the objects of one type.

@@ -469,3 +469,21 @@ fn unsure_destinations_of_two_kinds_are_two_routes() {
     assert_eq!(with("destination_cidr_block"), 1);
     assert_eq!(with("destination_ipv6_cidr_block"), 0);
 }
+
+#[test]
+fn an_argument_of_another_release_tells_two_objects_apart() {
+    let in_shares = |shares: [&str; 2]| {
+        let directory = |(label, share)| {
+            let address = format!("azurerm_storage_share_directory.{label}");
+            block(
+                &address,
+                &["name = \"config\"", &format!("share_name = \"{share}\"")],
+            )
+        };
+        found_in(&String::from_iter(
+            ["a", "b"].into_iter().zip(shares).map(directory),
+        ))
+    };
+    assert_eq!(in_shares(["one", "other"]), SILENT);
+    assert_eq!(in_shares(["one", "one"]).len(), 1);
+}
