@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gap::{Gap, Harm, HeldTie};
 use super::parties::{Partners, Party};
@@ -42,9 +42,26 @@ pub fn find<'a>(cx: &Context<'a>) -> Vec<Gap<'a>> {
             dependents.retain(may_have_gap);
         }
         if !dependents.is_empty() && !prerequisites.is_empty() {
-            gaps.extend(gaps_of(cx, order, &dependents, &prerequisites));
+            gaps.extend(without_mirrors(gaps_of(
+                cx,
+                order,
+                &dependents,
+                &prerequisites,
+            )));
         }
     }
+    gaps
+}
+
+/// Two blocks may each need the other first, for different inputs. Told both, the author would make
+/// a cycle, so only the graver gap stays, or that of the later block.
+fn without_mirrors(mut gaps: Vec<Gap>) -> Vec<Gap> {
+    let severity_of = |gap: &Gap| ((gap.dependent, gap.prerequisite), gap.severity());
+    let severities = FxHashMap::from_iter(gaps.iter().map(severity_of));
+    gaps.retain(|gap| {
+        let mirror = severities.get(&(gap.prerequisite, gap.dependent));
+        mirror.is_none_or(|other| (gap.severity(), gap.dependent) > (*other, gap.prerequisite))
+    });
     gaps
 }
 

@@ -673,3 +673,21 @@ fn a_prerequisite_in_every_region_is_also_in_the_one_that_comes_from_outside() {
     assert!(with("", &regions[..2]).is_empty());
     assert!(with("region = \"eu-north-1\"", &regions).is_empty());
 }
+
+#[test]
+fn two_blocks_are_never_each_told_to_wait_for_the_other() {
+    let peering = |own: &str, other: &str| {
+        let body = format!(
+            "virtual_network_name = azurerm_virtual_network.{own}.name; \
+             remote_virtual_network_id = azurerm_virtual_network.{other}.id; \
+             use_remote_gateways = var.{own}; allow_gateway_transit = var.{other}"
+        );
+        block(&format!("azurerm_virtual_network_peering.{own}"), &body)
+            + &block(
+                &format!("azurerm_virtual_network.{own}"),
+                &format!("name = \"{own}\""),
+            )
+            + &format!("variable \"{own}\" {{}}\n")
+    };
+    assert_eq!(count(&(peering("a", "b") + &peering("b", "a"))), 1);
+}
