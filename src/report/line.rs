@@ -25,5 +25,11 @@ fn of_skip(skipped: &Skipped) -> String {
 
 fn line(start: &str, severity: Severity, message: &str, rule: &str) -> String {
     let line = format!("{start}: {}: {message} [{rule}]", severity.as_str());
-    printable(&line) + "\n"
+    // GitHub Actions would take a folder that is named `::error` for a command.
+    let is_command = line.trim_start().starts_with("::");
+    format!(
+        "{}{}\n",
+        if is_command { "./" } else { "" },
+        printable(&line)
+    )
 }

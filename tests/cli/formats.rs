@@ -207,6 +207,17 @@ fn a_file_name_cannot_break_a_line() {
 }
 
 #[test]
+fn a_line_never_starts_as_a_workflow_command_does() {
+    for folder in ["::error", " ::error"] {
+        let shown = faulty(&[folder]).run("check --format line").stdout;
+        assert!(
+            shown.starts_with(&format!("./{folder}/policy.tf:2:")),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
 fn markdown_has_the_finding_its_fix_and_the_skips() {
     let shown = with_skips().run("check --format markdown").stdout;
     for part in [
