@@ -31,7 +31,7 @@ const SHAPES: [Shape; 12] = [
     ("locals-that-double", 50, locals_that_double),
     ("flags", 20, flags),
     ("object-keys", 1500, object_keys),
-    ("environments", 20, environments),
+    ("environments", 10, environments),
     ("readers-of-an-output", 100, readers_of_an_output),
     ("instances-from-yaml", 1000, instances_from_yaml),
 ];
