@@ -678,14 +678,13 @@ fn a_prerequisite_in_every_region_is_also_in_the_one_that_comes_from_outside() {
 fn two_blocks_are_never_each_told_to_wait_for_the_other() {
     let peering = |own: &str, other: &str| {
         let body = format!(
-            "virtual_network_name = azurerm_virtual_network.{own}.name; \
-             remote_virtual_network_id = azurerm_virtual_network.{other}.id; \
-             use_remote_gateways = var.{own}; allow_gateway_transit = var.{other}"
+            "virtual_network_name = var.{own}.network; \
+             remote_virtual_network_id = data.azurerm_virtual_network.{other}.id; \
+             use_remote_gateways = true; allow_gateway_transit = true"
         );
         block(&format!("azurerm_virtual_network_peering.{own}"), &body)
-            + &block(
-                &format!("azurerm_virtual_network.{own}"),
-                &format!("name = \"{own}\""),
+            + &format!(
+                "data \"azurerm_virtual_network\" \"{own}\" {{\nname = var.{own}.network\n}}\n"
             )
             + &format!("variable \"{own}\" {{}}\n")
     };
