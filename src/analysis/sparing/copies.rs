@@ -40,8 +40,7 @@ pub fn weigh(base: &Analyser, head: &Analyser, old_faults: &OldFaults, new: &mut
     let in_originals = in_originals.filter(Placed::gets_a_comment);
     let in_originals = FxHashSet::from_iter(in_originals.map(|it| it.finding.fingerprint));
 
-    let one_cause = SharedCause::SetsOff("a copy".into());
-    let mut environments = BTreeSet::new();
+    let mut cause_by_environment = BTreeMap::new();
     for (placed, folders) in new.iter_mut().zip(&candidates) {
         let has_it = |folder: &&String| in_originals.contains(&placed.fingerprint_in(folder));
         let Some(original) = folders.iter().find(has_it) else {
@@ -52,8 +51,11 @@ pub fn weigh(base: &Analyser, head: &Analyser, old_faults: &OldFaults, new: &mut
         if is_latent(placed) {
             placed.excuse(head.options.settings, Excuse::Copied);
         } else {
-            placed.shared_cause = Some(one_cause.clone());
-            environments.extend(placed.finding.environments.iter().cloned());
+            let cause = copy_of(original, &placed.finding.module);
+            for environment in &placed.finding.environments {
+                cause_by_environment.insert(environment.clone(), cause.clone());
+            }
+            placed.shared_cause = Some(cause);
         }
     }
     // The copy also meets the old faults of the modules that it shares with its original.
@@ -62,10 +64,19 @@ pub fn weigh(base: &Analyser, head: &Analyser, old_faults: &OldFaults, new: &mut
         .filter(|it| old_faults.knows(it) && is_of_order(it))
     {
         let named = &placed.finding.environments;
-        if named.iter().any(|it| environments.contains(it)) {
-            placed.shared_cause = Some(one_cause.clone());
+        if let Some(cause) = named.iter().find_map(|it| cause_by_environment.get(it)) {
+            placed.shared_cause = Some(cause.clone());
         }
     }
+}
+
+/// It is equal for all the folders of one copied tree: `prod/app` from `dev/app`, and `prod/db`
+/// from `dev/db`, are both `prod` from `dev`.
+fn copy_of(mut original: &str, mut copy: &str) -> SharedCause {
+    while !copy.is_empty() && file_name(copy) == file_name(original) {
+        (original, copy) = (folder_of(original), folder_of(copy));
+    }
+    SharedCause::SetsOff(format!("a copy of {original} in {copy}"))
 }
 
 /// Whether only a later change or a destroy would meet it.

@@ -163,6 +163,17 @@ fn a_copied_root_gets_one_comment_for_all_that_its_first_apply_meets() {
 }
 
 #[test]
+fn one_copied_tree_gets_one_comment_and_two_copies_get_two() {
+    let (app, db) = (root("app", &race("a")), root("db", &race("b")));
+    let (new_app, new_db) = (root("app2", &race("a")), root("db2", &race("b")));
+    let base = [("dev/app/main.tf", &*app), ("dev/db/main.tf", &db)];
+    let comments =
+        |[one, other]: [&str; 2]| review(&base, &[(one, &new_app), (other, &new_db)]).len();
+    assert_eq!(comments(["prod/app/main.tf", "prod/db/main.tf"]), 1);
+    assert_eq!(comments(["shop/main.tf", "store/main.tf"]), 2);
+}
+
+#[test]
 fn a_copied_fault_that_no_first_apply_meets_is_a_note() {
     let sound = "resource \"aws_vpc\" \"a\" {}\n\
                  data \"aws_availability_zones\" \"all\" {\n}\n\
