@@ -399,3 +399,28 @@ output "a" { value = terraform_data.a[0].id }
 "#;
     assert!(findings_in(&main)[0].severity > Note);
 }
+
+#[test]
+fn all_that_one_call_lacks_from_another_is_one_comment() {
+    let role = "variable \"name\" {}\nresource \"aws_iam_role\" \"a\" {\n  name = var.name\n}\n";
+    let user = role.replace("role", "user");
+    let grants = "variable \"name\" {}\nvariable \"user\" {}\n\
+                  resource \"aws_iam_role_policy_attachment\" \"a\" {\n  role = var.name\n}\n\
+                  resource \"aws_iam_user_policy_attachment\" \"a\" {\n  user = var.user\n}\n";
+    let call = |name: &str, more: &str| {
+        format!("module \"{name}\" {{\n  source = \"./{name}\"\n  name   = \"worker\"\n{more}}}\n")
+    };
+    let callers = call("grants", "  user   = \"worker\"\n") + &call("role", "");
+    let comments = |main: &str, roles: &str| {
+        let files = [
+            ("main.tf", main),
+            ("role/main.tf", roles),
+            ("user/main.tf", &user),
+            ("grants/main.tf", grants),
+        ];
+        findings_of(&files).len()
+    };
+    let both = role.to_owned() + &user.replace("variable \"name\" {}\n", "");
+    assert_eq!(comments(&callers, &both), 1);
+    assert_eq!(comments(&(callers + &call("user", "")), role), 2);
+}

@@ -15,7 +15,7 @@ use crate::terraform::values::Val;
 /// What a pipeline or a person replaces before Terraform reads the file, and what sops encrypts.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let anywhere = r"#\{.+\}|\{\{.+\}\}|\$\(\w[\w.]*\)|\$\{\w+\}|__[\w.-]+__|<[\w -]+>|^ENC\[";
-    let whole = r"^(\$[A-Z_]+|%\w+%|@\w+@|(?i:(change|replace)[-_ ]?me.*|todo|tbd|placeholder))$";
+    let whole = r"^(\$[A-Z_]+|%\w+%|@\w+@|REPLACE_[A-Z_]+|(?i:(change|replace)[-_ ]?me.*|todo|tbd|placeholder))$";
     Regex::new(&with_quick_words(&format!("{anywhere}|{whole}"))).expect("the pattern is valid")
 });
 

@@ -167,6 +167,11 @@ fn draft_for_object<'a>(
             Severity::Note,
             format!("`{block}` has the key `{name}` twice, with the same value."),
         )
+    } else if lost == Value::NULL {
+        (
+            Severity::Note,
+            format!("`{block}` has the key `{name}` twice, and the first is null."),
+        )
     } else {
         (
             Severity::Warning,
@@ -271,6 +276,8 @@ mod tests {
     fn severity_follows_the_harm() {
         assert_eq!(severities("a = { 1 = \"x\", \"1\" = \"y\" }"), [Warning]);
         assert_eq!(severities("a = { k = 1, (\"k\") = 1 }"), [Note]);
+        assert_eq!(severities("a = { k = null, k = 1 }"), [Note]);
+        assert_eq!(severities("a = { k = 1, k = null }"), [Warning]);
         for value in ["try(x.y, {}.z, 1)", "x.y ? {}.z : 1", "{ z = {}.z }"] {
             assert_eq!(
                 severities(&format!("a = {{ k = {value}, k = {value} }}")),

@@ -9,10 +9,12 @@ use super::names::given;
 use super::wording;
 use crate::catalog;
 use crate::catalog::ownership::Second;
+use crate::environments::is_example_path;
 use crate::finding::Severity;
 use crate::plan::{Object, ignores};
 use crate::rules::FileDraft;
 use crate::rules::rehearsed::Inventory;
+use crate::terraform::program::providers;
 use crate::terraform::values::Digest;
 
 /// Each object but the first of its key gets a draft, so a further copy is a new finding, and
@@ -63,6 +65,9 @@ fn pairs_among<'c, 'a>(mut same: Vec<&'c Claim<'a>>) -> Vec<[&'c Claim<'a>; 2]> 
 
 fn draft(inventory: &Inventory, [later, first]: [&Claim; 2]) -> Option<FileDraft> {
     let objects = [first.object, later.object];
+    if may_be_kept_apart(inventory, objects) {
+        return None;
+    }
     // What is imported is not created, so nothing is refused.
     let second = match objects.iter().any(|it| inventory.is_imported(it)) {
         true => Second::Overwrites,
@@ -99,6 +104,20 @@ fn draft(inventory: &Inventory, [later, first]: [&Claim; 2]) -> Option<FileDraft
     }
     draft.cause = Some(cause(inventory, objects));
     Some(draft)
+}
+
+/// Whether one of the two exists only under an unsure test that may be there to prevent just this.
+/// It may ask whether two providers work in one account, or let a test choose among modules.
+fn may_be_kept_apart(inventory: &Inventory, objects: [&Object; 2]) -> bool {
+    let program = inventory.scene.program;
+    let [one, other] = objects.map(|it| &it.location.conditions);
+    let [ours, theirs] = objects.map(|it| providers::configuration_of(program, it.node));
+    let [own_module, other_module] = objects.map(|it| program.module_instance(it.node));
+    // Two providers that each name a region are there for that, and not for another account.
+    let has_region = |it: &&Object| given(&it.provider, "region").is_some();
+    let may_be_elsewhere = ours.alias() != theirs.alias() && !objects.iter().all(has_region);
+    let is_a_choice = own_module != other_module && is_example_path(inventory.scene.folder);
+    one != other && (may_be_elsewhere || is_a_choice)
 }
 
 /// Two equal blocks in one module that give one name were meant to be two objects.

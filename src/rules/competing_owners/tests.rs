@@ -487,3 +487,30 @@ fn an_argument_of_another_release_tells_two_objects_apart() {
     assert_eq!(in_shares(["one", "other"]), SILENT);
     assert_eq!(in_shares(["one", "one"]).len(), 1);
 }
+
+#[test]
+fn an_unsure_test_may_ask_whether_two_providers_share_an_account() {
+    let with = |setting: &str| {
+        let providers = block("provider.aws", &["region = \"eu-west-1\""])
+            + &block("provider.aws", &["alias = \"other\"", setting]);
+        let second = role("b", "count = var.a ? 1 : 0\nprovider = aws.other");
+        found_in(&[INPUTS, &providers, &role("a", ""), &second].concat()).len()
+    };
+    assert_eq!(with("max_retries = 3"), 0);
+    assert_eq!(with("region = \"eu-west-2\""), 1);
+}
+
+#[test]
+fn a_test_may_choose_among_its_modules() {
+    let with = |root: &str| {
+        let source = "source = \"../../m\"";
+        let calls = INPUTS.to_owned()
+            + &block("module.a", &[source])
+            + &block("module.b", &[source, "count = var.a ? 1 : 0"]);
+        found(&[("m/main.tf", &role("a", "")), (root, &calls)]).len()
+    };
+    assert_eq!(
+        [with("tests/plan/main.tf"), with("live/app/main.tf")],
+        [0, 1]
+    );
+}

@@ -461,6 +461,7 @@ fn a_default_is_judged_unless_it_is_a_placeholder() {
     );
     assert_eq!(severities("examples/app", "b"), [Severity::Note]);
     assert_eq!(severities("app", "changeme"), []);
+    assert_eq!(severities("app", "REPLACE_BUCKET_NAME"), []);
     assert_eq!(severities("app", ""), []);
     assert_eq!(severities("app", "The name of your stage"), []);
 }

@@ -141,12 +141,15 @@ fn draft(cx: &Context, group: &[&Fault]) -> Draft {
         true => Vec::new(),
         false => Vec::from_iter(group.iter().flat_map(|it| it.only_in.clone())),
     };
+    // What the calls of a module lack from another call is one missing order.
+    let is_between_calls = waiter != dependent && awaited != target;
+    let cause = program.address_from(owner, if is_between_calls { awaited } else { target });
     Draft {
         only_in,
         ..Draft::new(harm.severity, place, message)
     }
     .excuse(harm.excuse)
-    .cause(&needed)
+    .cause(cause)
     .why(format!(
         "`{}` repeats its name (`{}`) instead of referring to it, and only references make an \
              order.",
