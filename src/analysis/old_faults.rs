@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::analyser::Analyser;
 use super::placing::Placed;
 use super::planning::Answers;
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
+use crate::rules::{self, failing_expression};
 
 /// The findings of the base.
 pub struct OldFaults {
@@ -17,6 +18,12 @@ pub struct OldFaults {
     /// The rule of each, with the folder and address of its faulty block.
     blocks: FxHashSet<(String, (String, String))>,
     environments: BTreeSet<String>,
+    /// The fingerprints of those that are more than notes, as the base has them.
+    grave: FxHashSet<String>,
+    /// The faulty block of each of those, by [`Placed::nameless_fingerprint`].
+    grave_blocks: FxHashMap<String, Vec<String>>,
+    /// The environments whose plan surely fails.
+    failing: FxHashSet<String>,
 }
 
 impl OldFaults {
@@ -27,7 +34,20 @@ impl OldFaults {
         environments: BTreeSet<String>,
     ) -> Self {
         let (mut extents, mut blocks) = (FxHashMap::default(), FxHashSet::default());
+        let (mut grave, mut failing) = (FxHashSet::default(), FxHashSet::default());
+        let mut grave_blocks = FxHashMap::<_, Vec<_>>::default();
         for placed in all {
+            if placed.gets_a_comment() {
+                let finding = &placed.finding;
+                grave.insert(finding.fingerprint.clone());
+                if let Some(nameless) = placed.nameless_fingerprint() {
+                    let blocks = grave_blocks.entry(nameless).or_default();
+                    blocks.extend(finding.addresses.first().cloned());
+                }
+                if stops_a_plan(finding) {
+                    failing.extend(placed.fails_in.iter().cloned());
+                }
+            }
             let module = &placed.finding.module;
             let fingerprint = placed.fingerprint_in(moves.get(module).unwrap_or(module));
             extents.insert(fingerprint, (placed.finding.severity, placed.fails_in));
@@ -38,6 +58,9 @@ impl OldFaults {
             extents,
             blocks,
             environments,
+            grave,
+            grave_blocks,
+            failing,
         }
     }
 
@@ -64,6 +87,21 @@ impl OldFaults {
         self.extents.contains_key(&placed.finding.fingerprint)
     }
 
+    /// Whether the base has an error or a warning with this fingerprint.
+    pub fn has_grave(&self, fingerprint: &str) -> bool {
+        self.grave.contains(fingerprint)
+    }
+
+    /// The blocks of its module that had such a fault in the base, whatever their names.
+    pub fn blocks_with_the_like_of(&self, placed: &Placed) -> &[String] {
+        let blocks = (placed.nameless_fingerprint()).and_then(|it| self.grave_blocks.get(&it));
+        blocks.map_or(&[], Vec::as_slice)
+    }
+
+    pub fn stop_the_plan_of(&self, environment: &str) -> bool {
+        self.failing.contains(environment)
+    }
+
     /// A change that makes a fault graver, or brings it to another environment, answers for it. An
     /// environment with a new name may be an old one, so those are only counted.
     fn has(&self, placed: &Placed) -> bool {
@@ -75,4 +113,11 @@ impl OldFaults {
             && failing.len() >= placed.fails_in.len()
             && !spread.any(|name| self.environments.contains(name))
     }
+}
+
+/// The rules on values and owners report what only an apply meets.
+pub fn stops_a_plan(finding: &Finding) -> bool {
+    let is_about_the_plan = finding.rule == failing_expression::RULE.id
+        || rules::find(&finding.rule).is_some_and(|rule| rule.is_about_an_expression());
+    finding.severity == Severity::Error && is_about_the_plan
 }

@@ -22,6 +22,8 @@ pub struct Placed {
     pub finding: Finding,
     /// The folder of the root whose analysis found it.
     pub root: String,
+    /// The further roots whose rehearsals show it as more than a note.
+    pub other_roots: BTreeSet<String>,
     /// The declarations that it is about or points at, in that root's program.
     pub involved: Vec<Node>,
     /// The other places whose change can bring it about, the likeliest first.
@@ -43,6 +45,8 @@ pub struct Placed {
     pub shared_cause: Option<SharedCause>,
     /// The environments whose inputs bring it about. None means any.
     pub only_in: Vec<String>,
+    /// What must hold of the inputs, beyond their defaults, for the plan to fail.
+    pub failing_inputs: Vec<String>,
 }
 
 /// The findings that have this in common make one comment.
@@ -150,6 +154,20 @@ impl Placed {
         }
     }
 
+    /// The folders of all roots that show it.
+    pub fn roots(&self) -> impl Iterator<Item = &String> {
+        [&self.root].into_iter().chain(&self.other_roots)
+    }
+
+    /// What stays of its fingerprint when the faulty block gets another name.
+    pub fn nameless_fingerprint(&self) -> Option<String> {
+        let (block, rest) = self.identity.split_first()?;
+        let (kind, _) = block.rsplit_once('.')?;
+        let identity = [kind].into_iter().chain(rest.iter().map(String::as_str));
+        let finding = &self.finding;
+        Some(fingerprint(&finding.rule, &finding.module, identity))
+    }
+
     /// The fingerprint that it would have in another folder.
     pub fn fingerprint_in(&self, module: &str) -> String {
         fingerprint(
@@ -224,6 +242,8 @@ pub fn place(program: &Program, rule: &Rule, draft: Draft, settings: &Settings) 
             false => SharedCause::Mistake,
         }),
         only_in: draft.only_in,
+        failing_inputs: draft.failing_inputs,
+        other_roots: BTreeSet::new(),
         root: program.module(ModuleInstance::ROOT).folder.clone(),
         involved,
         causes: Vec::new(),
@@ -319,6 +339,8 @@ pub fn place_with_severity(
     Some(Placed {
         excuse: None,
         only_in: Vec::new(),
+        failing_inputs: Vec::new(),
+        other_roots: BTreeSet::new(),
         shared_cause: (draft.cause.map(SharedCause::Anywhere))
             .or(block.cloned().map(SharedCause::Mistake)),
         finding,

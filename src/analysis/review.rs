@@ -20,7 +20,7 @@ use super::{Cache, Options, Report, grouping, planning, proof, sparing};
 use crate::environments::{Kind, Root};
 use crate::finding::plan::Plan;
 use crate::finding::{Finding, Severity};
-use crate::rules::{Rule, syntax_error};
+use crate::rules::{Rule, failing_expression, syntax_error};
 use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::tree::{
     FileTree, file_name, folder_of, is_input_file, is_terraform_file, join,
@@ -59,7 +59,11 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             Some(mended) => Analyser::new(&mended.tree, &parsed, quiet),
             None => as_committed,
         };
-        let Affected { folders, moves, .. } = affected;
+        let Affected {
+            folders,
+            moves,
+            files,
+        } = affected;
         let mut run = after.run(&folders, Some(&before));
 
         let questions = Questions::about(&run.placed);
@@ -90,6 +94,8 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             base: &before,
             head: &after,
             old_faults: &old_faults,
+            compared: &old_folders,
+            files: &files,
             planned: &planned.placed,
         };
         change.weigh(&mut run.placed, &is_old);
@@ -119,8 +125,13 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             old.is_some_and(|old| old.find(&format!("var.{variable}")).is_none() || is_library())
         };
         let breaks_users = |placed: &&mut Placed| {
-            placed.failing_defaults.is_disjoint(&were_required)
-                && placed.failing_defaults.iter().any(is_left_out)
+            let defaults = &placed.failing_defaults;
+            let is_required = |root: &str| {
+                placed.finding.rule == failing_expression::RULE.id
+                    && sparing::all_callers_override(&after, root, defaults)
+            };
+            let mut left_out = defaults.iter().filter(|it| is_left_out(it));
+            defaults.is_disjoint(&were_required) && left_out.any(|(root, _)| !is_required(root))
         };
         for placed in new.iter_mut().filter(breaks_users) {
             let finding = &mut placed.finding;

@@ -20,6 +20,8 @@ pub struct Draft {
     pub is_mended_with_another: bool,
     /// The environments whose inputs bring it about, if it takes certain ones.
     pub only_in: Vec<String>,
+    /// What must hold of the inputs, beyond their defaults, for the plan to fail.
+    pub failing_inputs: Vec<String>,
     /// Where the fault is mended. Its module owns the finding. In a remote module, the place moves
     /// out to the call.
     pub place: Mark,
@@ -100,6 +102,7 @@ impl Draft {
             cause: None,
             is_mended_with_another: false,
             only_in: Vec::new(),
+            failing_inputs: Vec::new(),
             about: vec![place.node],
             place,
             message,

@@ -40,6 +40,16 @@ pub enum Excuse {
     FollowsAReplacement,
     /// The block is copied from another folder with its fault, which no first apply meets.
     Copied,
+    /// The change only moves or renames the block, and no environment is known to meet its fault.
+    OnlyMoved,
+    /// An older fault stops the plan for the same inputs.
+    FailsAlready,
+    /// It was seen in a configuration that the change leaves with no plan at all.
+    CannotBePlanned,
+    /// What is made again holds no data, and stands in an environment for trying things out.
+    OnlyInATrial,
+    /// The object is deleted together with many others.
+    TakenDown,
     /// The author gives an object another name or place, and little goes with the old one.
     AskedFor,
     /// The API refuses the old value, so the base did not make the object.
@@ -82,6 +92,17 @@ impl Excuse {
             Self::Habit => "This module has several older pairs of these types with no order.",
             Self::FollowsAReplacement => "That follows from a replacement, which is reported too.",
             Self::Copied => "This change only copies it, and this apply does not meet it.",
+            Self::OnlyMoved => {
+                "The fault is older than this change, which only moves or renames it."
+            }
+            Self::FailsAlready => "With these inputs, the plan fails without this change too.",
+            Self::CannotBePlanned => {
+                "Another error stops the plan, and mending it may mend this too."
+            }
+            Self::OnlyInATrial => {
+                "No data is lost, and the environment is one for trying things out."
+            }
+            Self::TakenDown => "The change takes a whole service down, so this is probably meant.",
             Self::AskedFor => {
                 "The change spells out its new name or place, so this is probably meant."
             }

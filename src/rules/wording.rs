@@ -9,7 +9,7 @@ use crate::terraform::program::{ModuleInstance, Node};
 use crate::terraform::syntax::Operator;
 use crate::terraform::terms::{Assumption, Condition, Predicate, Term};
 
-const MAX_ASSUMPTIONS_SHOWN: usize = 3;
+pub const MAX_ASSUMPTIONS_SHOWN: usize = 3;
 /// A longer condition is left out of a message.
 const MAX_CONDITION_BYTES: usize = 90;
 
@@ -87,6 +87,15 @@ pub fn describe(cx: &Context, about: &[Node], assumptions: &[Assumption]) -> Str
         ));
     }
     parts.join(" and ")
+}
+
+/// One text for each assumption, sorted. They are spelled alike for all blocks of a module, and
+/// hide nothing, so they are for comparing and never for a message.
+pub fn keys_of<'a>(cx: &Context, assumptions: impl Iterator<Item = &'a Assumption>) -> Vec<String> {
+    let show = Show::with_secrets(cx.eval, &[]);
+    let mut keys = Vec::from_iter(assumptions.map(|it| describe_one(cx, &show, it)));
+    keys.sort();
+    keys
 }
 
 fn describe_one(cx: &Context, show: &Show, assumption: &Assumption) -> String {

@@ -13,10 +13,12 @@ use crate::analysis::analyser::Analyser;
 use crate::analysis::containment::contained;
 use crate::analysis::grouping::join_sweeps;
 use crate::analysis::placing::{MAX_RELATED, Placed, SharedCause, place_with_severity};
+use crate::environments::is_for_trying_out;
 use crate::finding::Severity;
 use crate::rules::planned::missing_moved::{self, handovers};
-use crate::rules::planned::{IN_ORDER, Sighting, forced_replacement};
-use crate::rules::{FileMark, listed};
+use crate::rules::planned::{IN_ORDER, Sighting, forced_replacement, shifted_index};
+use crate::rules::{Excuse, FileMark, listed};
+use crate::settings::Settings;
 use crate::terraform::budget::Budget;
 use crate::terraform::rehearsal::Address;
 
@@ -117,8 +119,35 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
     };
     let seen = joined(joined(all, by_fingerprint), by_line);
     let mut faults = Vec::from_iter(seen.into_iter().filter_map(place));
+    excuse_trials(settings, &mut faults);
     join_sweeping_changes(&mut faults);
     faults
+}
+
+/// A short gap in a service that people only try things out with harms nobody. If the change costs
+/// anything more, or reaches another environment too, its fix is to cover all.
+fn excuse_trials(settings: &Settings, faults: &mut [Fault]) {
+    let rules = [
+        &missing_moved::RULE,
+        &shifted_index::RULE,
+        &forced_replacement::RULE,
+    ];
+    let is_slight = |Fault { placed, losses }: &Fault| {
+        let finding = &placed.finding;
+        finding.severity == Severity::Warning
+            && rules.iter().any(|rule| rule.id == finding.rule)
+            && !finding.environments.is_empty()
+            && !losses.is_empty()
+            && losses
+                .iter()
+                .all(|((_, name, _), _)| is_for_trying_out(name))
+    };
+    let mut grave = faults.iter().filter(|it| it.placed.gets_a_comment());
+    if grave.all(is_slight) {
+        for fault in faults {
+            fault.placed.excuse(settings, Excuse::OnlyInATrial);
+        }
+    }
 }
 
 /// The blocks of a module that lack a `moved` block come from one refactoring, and so do many in

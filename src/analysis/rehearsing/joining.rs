@@ -86,6 +86,9 @@ fn speaks_for(known: &Finding, rehearsed: &Finding) -> bool {
 }
 
 fn add(kept: &mut Placed, other: Placed) {
+    if other.gets_a_comment() {
+        kept.other_roots.extend(other.roots().cloned());
+    }
     let finding = &mut kept.finding;
     if other.finding.severity > finding.severity {
         (finding.severity, kept.excuse) = (other.finding.severity, None);

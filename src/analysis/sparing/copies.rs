@@ -2,12 +2,10 @@
 //! no news, except where the copy's first apply meets what the original's objects have hidden.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
-
+use super::{Change, originals};
 use crate::analysis::analyser::Analyser;
-use crate::analysis::old_faults::OldFaults;
 use crate::analysis::placing::{Placed, SharedCause};
 use crate::finding::{Place, Severity};
 use crate::rules::{Excuse, Moment, deferred_data_source};
@@ -15,11 +13,11 @@ use crate::terraform::tree::{FileEntry, entry_at, file_name, folder_of, shown_fo
 
 /// So many files of the same name are searched for the faulty block.
 const MAX_NAMESAKES: usize = 30;
-/// So many folders that have the block are analysed, for each finding and for the whole change.
+/// So many folders that have the block are analysed, for each finding.
 const MAX_ORIGINALS: usize = 2;
-const MAX_ORIGINALS_IN_ALL: usize = 20;
 
-pub fn weigh(base: &Analyser, head: &Analyser, old_faults: &OldFaults, new: &mut [&mut Placed]) {
+pub fn weigh(change: &Change, new: &mut [&mut Placed]) {
+    let (base, head, old_faults) = (change.base, change.head, change.old_faults);
     let is_in_new_folder = |it: &Placed| base.loader.tree.list(&it.finding.module).is_empty();
     // Objects that exist hide only the faults of order. Any other error needs its own mending.
     let is_of_order = |it: &Placed| !it.dependences.is_empty();
@@ -31,19 +29,11 @@ pub fn weigh(base: &Analyser, head: &Analyser, old_faults: &OldFaults, new: &mut
         true => namesakes.with_block_at(&it.finding.place),
         false => Vec::new(),
     }));
-    let folders = BTreeSet::from_iter(candidates.iter().flatten().cloned());
-    if folders.is_empty() {
-        return;
-    }
-    let folders = Vec::from_iter(folders.into_iter().take(MAX_ORIGINALS_IN_ALL));
-    let in_originals = base.run(&folders, None).placed.into_iter();
-    let in_originals = in_originals.filter(Placed::gets_a_comment);
-    let in_originals = FxHashSet::from_iter(in_originals.map(|it| it.finding.fingerprint));
+    let originals = originals::among(change, new, &candidates);
 
     let mut cause_by_environment = BTreeMap::new();
-    for (placed, folders) in new.iter_mut().zip(&candidates) {
-        let has_it = |folder: &&String| in_originals.contains(&placed.fingerprint_in(folder));
-        let Some(original) = folders.iter().find(has_it) else {
+    for (placed, original) in new.iter_mut().zip(originals) {
+        let Some(original) = original else {
             continue;
         };
         let sentence = format!("`{}` has the same fault.", shown_folder(original));

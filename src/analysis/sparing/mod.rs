@@ -5,19 +5,30 @@
 //! | `stages` | a script applies the prerequisite first, with `-target` |
 //! | `habits` | the module has had the same race several times |
 //! | `consequences` | a replacement sets the fault off, and has a comment of its own |
+//! | `broken` | the plan fails for these inputs anyway |
+//! | `moves` | the faulty block is only moved or renamed |
+//! | `defaults` | every caller overrides the default that fails |
 //! | `copies` | the fault is copied from another folder |
+//! | `originals` | which faults the base has in other folders |
 //! | `unused` | nobody runs the module |
 //!
 //! Only findings that would get a comment are looked at, so a quiet review pays for none of this.
 
+mod broken;
 mod consequences;
 mod copies;
+mod defaults;
 mod habits;
+mod moves;
+#[cfg(test)]
+mod older_tests;
+mod originals;
 mod stages;
 #[cfg(test)]
 mod tests;
 mod unused;
 
+pub(super) use defaults::all_callers_override;
 pub(super) use unused::excuse_in_unused_modules;
 
 use super::analyser::Analyser;
@@ -29,6 +40,10 @@ pub(super) struct Change<'a> {
     pub base: &'a Analyser<'a>,
     pub head: &'a Analyser<'a>,
     pub old_faults: &'a OldFaults,
+    /// The sorted folders of the base that `old_faults` come from.
+    pub compared: &'a [String],
+    /// The files that are changed, added or gone.
+    pub files: &'a [String],
     /// The findings of the rules on the plan.
     pub planned: &'a [Placed],
 }
@@ -45,7 +60,10 @@ impl Change<'_> {
         stages::excuse(self.base, self.head, &mut new);
         habits::excuse(settings, self.old_faults, &old, &mut new);
         consequences::excuse(self.head, self.planned, &mut new);
+        broken::excuse(self, &old, &mut new);
         new.retain(|it| it.gets_a_comment());
-        copies::weigh(self.base, self.head, self.old_faults, &mut new);
+        moves::excuse(self, &mut new);
+        new.retain(|it| it.gets_a_comment());
+        copies::weigh(self, &mut new);
     }
 }

@@ -725,3 +725,41 @@ fn what_only_a_new_object_may_not_lack_does_not_excuse_its_loss() {
     let found = found_in(&server(""), &server(zone));
     assert_eq!(brief(&found), ["error forced-replacement main.tf:3 ."]);
 }
+
+#[test]
+fn a_protected_object_that_goes_with_its_whole_service_is_a_note() {
+    let database =
+        "resource \"aws_db_instance\" \"a\" {\nlifecycle { prevent_destroy = true }\n}\n";
+    let roles = |prefix: &str, count: usize| {
+        let role = |at| {
+            format!("resource \"aws_iam_role\" \"{prefix}{at}\" {{\nname = \"{prefix}{at}\"\n}}\n")
+        };
+        String::from_iter((0..count).map(role))
+    };
+    let with = |deleted: usize, added: usize| {
+        let (base, head) = (roles("old", deleted) + database, roles("new", added) + "\n");
+        let findings = found_in(&base, &head);
+        let own = findings.iter().find(|it| it.rule == "destroys-data");
+        own.unwrap().severity.as_str()
+    };
+    assert_eq!(with(9, 0), "note");
+    assert_eq!([with(8, 0), with(9, 9)], ["warning"; 2]);
+}
+
+#[test]
+fn what_holds_no_data_may_be_made_again_in_an_environment_for_trying_out() {
+    let with = |kind: &str, roots: &[&str]| {
+        let block = |label| format!("resource \"{kind}\" \"{label}\" {{\nname = \"app\"\n}}\n");
+        let (old, root) = (block("a"), BACKEND.to_owned() + &call("m", "../m", ""));
+        let mut base = vec![("m/main.tf", &*old)];
+        base.extend(roots.iter().map(|path| (*path, &*root)));
+        let review = review_of(&base, &[("m/main.tf", &block("b"))]);
+        review.introduced.findings[0].severity.as_str()
+    };
+    assert_eq!(with("aws_iam_role", &["dev/main.tf"]), "note");
+    assert_eq!(
+        with("aws_iam_role", &["dev/main.tf", "prod/main.tf"]),
+        "warning"
+    );
+    assert_eq!(with("aws_dynamodb_table", &["dev/main.tf"]), "error");
+}

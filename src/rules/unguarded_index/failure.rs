@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::picks::Pick;
 use crate::finding::Severity;
-use crate::rules::{Context, Excuse};
+use crate::rules::{Context, Excuse, wording};
 use crate::terraform::evaluation::{correlation, inputs};
 use crate::terraform::syntax::Operator;
 use crate::terraform::terms::{Assumption, Condition, Function, Predicate, Term, Value, Witness};
@@ -15,9 +15,42 @@ const MAX_FLAG_DEPTH: u8 = 6;
 const MAX_CHANGES: usize = 2;
 
 pub struct FailingInputs {
-    pub witness: Witness,
+    pub assumptions: Vec<(Role, Assumption)>,
     pub severity: Severity,
     pub excuse: Option<Excuse>,
+}
+
+impl FailingInputs {
+    /// The assumptions for a message. If they are too many for it, the deciding ones come first.
+    pub fn worth_telling(&self) -> Vec<Assumption> {
+        let mut told = self.assumptions.clone();
+        told.retain(|(role, it)| *role != Role::Validation || !it.is_default());
+        if told.len() > wording::MAX_ASSUMPTIONS_SHOWN {
+            told.sort_by_key(|(role, _)| *role);
+        }
+        told.into_iter().map(|(_, it)| it).collect()
+    }
+
+    pub fn on_flags(&self) -> impl Iterator<Item = &Assumption> {
+        let all = self.assumptions.iter();
+        all.filter_map(|(role, it)| (*role == Role::Flag).then_some(it))
+    }
+
+    /// What a caller has to set to meet the fault.
+    pub fn beyond_defaults(&self) -> impl Iterator<Item = &Assumption> {
+        let all = self.assumptions.iter();
+        all.filter_map(|(role, it)| (*role != Role::Validation && !it.is_default()).then_some(it))
+    }
+}
+
+/// What an assumption is needed for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// It leaves the target without the instance.
+    Flag,
+    /// It lets the pick be evaluated.
+    Guard,
+    Validation,
 }
 
 /// Inputs for which the pick is evaluated while a flag leaves its target without the instance.
@@ -37,6 +70,12 @@ pub fn find(cx: &Context, pick: &Pick) -> Option<FailingInputs> {
         return None;
     }
 
+    let (flags, guards) = (terms.atoms(flags_allow_it), terms.atoms(is_reached));
+    let role_of = |it: &Assumption| match (flags.contains(&it.atom), guards.contains(&it.atom)) {
+        (true, _) => Role::Flag,
+        (false, true) => Role::Guard,
+        (false, false) => Role::Validation,
+    };
     let is_reached = terms.and(
         is_reached,
         inputs::are_valid(eval, terms.and(is_reached, flags_allow_it)),
@@ -49,7 +88,7 @@ pub fn find(cx: &Context, pick: &Pick) -> Option<FailingInputs> {
         severity: severity(cx, &witness, flags_allow_it)?,
         excuse: lacks_an_alternative(cx, pick, &witness, flags_allow_it)
             .then_some(Excuse::NeitherAlternative),
-        witness,
+        assumptions: Vec::from_iter(witness.assumptions.iter().map(|it| (role_of(it), *it))),
     })
 }
 

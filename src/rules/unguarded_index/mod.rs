@@ -73,7 +73,7 @@ fn draft(cx: &Context, mut faults: Vec<Fault>) -> Draft {
     ) = (picks[0], &faults[0].failure);
 
     let (user, block) = (cx.program.address(site.node), cx.program.address(*target));
-    let when = wording::when_clause(cx, &[site.node, *target], &failure.witness.assumptions);
+    let when = wording::when_clause(cx, &[site.node, *target], &failure.worth_telling());
     let message =
         format!("The plan fails with \"Invalid index\"{when}: `{block}` has no such instance.");
     let why = if cx.eval.when_evaluated(site) != Condition::ALWAYS {
@@ -83,13 +83,14 @@ fn draft(cx: &Context, mut faults: Vec<Fault>) -> Draft {
     } else {
         format!("`{user}` is evaluated all the same.")
     };
-    Draft::new(
-        failure.severity,
-        Mark::at(site, "needs an instance"),
-        message,
-    )
+    let flags = wording::keys_of(cx, failure.on_flags()).concat();
+    let place = Mark::at(site, "needs an instance");
+    Draft {
+        failing_inputs: wording::keys_of(cx, failure.beyond_defaults()),
+        ..Draft::new(failure.severity, place, message)
+    }
     .excuse(failure.excuse)
-    .cause(if when.is_empty() { &block } else { &when })
+    .cause(if flags.is_empty() { &block } else { &flags })
     .why(why)
     .advice(format!(
         "Guard it with the condition of `{block}`, or use `one` or `try`."

@@ -134,3 +134,39 @@ fn null_is_not_passed_to_a_module_that_was_not_read() {
     let call = "module \"m\" {\n  source = \"acme/m/aws\"\n  vpc = local.id\n}\n";
     assert!(!has_fix(&format!("{main}{call}")));
 }
+
+#[test]
+fn one_flag_is_one_comment_whatever_else_each_use_needs() {
+    let with = |second_flag: &str| {
+        let rest = format!(
+            "resource \"random_pet\" \"q\" {{\n  count = {second_flag} ? 1 : 0\n}}\n\
+             output \"p\" {{\n  value = random_pet.p[0].id\n}}\n\
+             output \"q\" {{\n  value = var.s != \"\" ? random_pet.q[0].id : null\n}}"
+        );
+        findings_in(&module("var.a ? 1 : 0", &rest)).len()
+    };
+    assert_eq!([with("var.a"), with("var.b")], [1, 2]);
+}
+
+#[test]
+fn a_message_names_the_flag_before_what_only_passes_a_validation() {
+    let text = r#"
+variable "s" {
+  validation {
+    condition     = var.s.a != "" && var.s.b != "" && var.s.c != ""
+    error_message = "Name all three."
+  }
+}
+locals {
+  is_named = var.s.a != "" && var.s.b != "" && var.s.c != ""
+}
+resource "random_pet" "p" {
+  count = var.s.on ? 1 : 0
+}
+output "o" {
+  value = random_pet.p[0].id
+}
+"#;
+    let message = &findings_in(text)[0].message;
+    assert!(message.contains("when `var.s.on = false` and"), "{message}");
+}

@@ -1,0 +1,55 @@
+//! One more fault changes nothing for a plan that fails anyway.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Change;
+use crate::analysis::old_faults::stops_a_plan;
+use crate::analysis::placing::Placed;
+use crate::environments::Kind;
+use crate::rules::{Excuse, broken_contract, broken_reference, competing_owners};
+
+/// `old` are the errors and warnings that the head has from the base.
+pub fn excuse(change: &Change, old: &[&mut Placed], new: &mut [&mut Placed]) {
+    let mut failing_inputs = BTreeMap::<&str, BTreeSet<&[String]>>::new();
+    for placed in old.iter().filter(|it| !it.failing_inputs.is_empty()) {
+        let of_module = failing_inputs.entry(&placed.finding.module).or_default();
+        of_module.insert(&placed.failing_inputs);
+    }
+    let takes_failing_inputs = |placed: &Placed| {
+        let finding = &placed.finding;
+        let mut older = failing_inputs.get(&*finding.module).into_iter().flatten();
+        finding.environments.is_empty()
+            && older.any(|inputs| inputs.iter().all(|it| placed.failing_inputs.contains(it)))
+    };
+
+    let rules = [broken_contract::RULE.id, broken_reference::RULE.id];
+    let errors = new.iter().map(|it| &it.finding);
+    let errors = errors.filter(|it| stops_a_plan(it) && rules.contains(&&*it.rule));
+    let unplannable = BTreeSet::from_iter(errors.map(|it| it.module.clone()));
+    // A misspelt input leaves its variable at the default, and so gives two calls the same name.
+    let is_an_echo = |placed: &Placed| {
+        placed.finding.rule == competing_owners::RULE.id
+            && placed.roots().all(|root| unplannable.contains(root))
+    };
+
+    let settings = change.head.options.settings;
+    for placed in new {
+        if takes_failing_inputs(placed) || is_only_in_failing_examples(change, placed) {
+            placed.excuse(settings, Excuse::FailsAlready);
+        } else if is_an_echo(placed) {
+            placed.excuse(settings, Excuse::CannotBePlanned);
+        }
+    }
+}
+
+/// An example whose values have never worked leaves some of them for its reader to fill in.
+fn is_only_in_failing_examples(change: &Change, placed: &Placed) -> bool {
+    let is_example = |folder: &String| {
+        let root = change.head.root(folder);
+        root.is_some_and(|it| it.kind == Kind::Example)
+    };
+    let mut environments = placed.fails_in.iter();
+    !placed.fails_in.is_empty()
+        && environments.all(|it| change.old_faults.stop_the_plan_of(it))
+        && placed.roots().all(is_example)
+}

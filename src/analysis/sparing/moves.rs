@@ -1,0 +1,76 @@
+//! A block that goes to another module, or gets another name, takes its old faults along.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::{Change, originals};
+use crate::analysis::analyser::Analyser;
+use crate::analysis::placing::Placed;
+use crate::rules::Excuse;
+use crate::terraform::tree::{folder_of, is_terraform_file};
+
+/// So many of the folders that lose a block of the same address are asked for its fault.
+const MAX_ORIGINS: usize = 3;
+
+pub fn excuse<'a>(change: &Change<'a>, new: &mut [&mut Placed]) {
+    // Where an environment meets the fault, this apply may be the first that does.
+    let added_block = |placed: &Placed| {
+        let finding = &placed.finding;
+        let block = finding.addresses.first()?;
+        let is_added = finding.environments.is_empty()
+            && !declares(change.base, &finding.module, block)
+            && declares(change.head, &finding.module, block);
+        is_added.then(|| block.clone())
+    };
+    let blocks = Vec::from_iter(new.iter().map(|it| added_block(it)));
+    if blocks.iter().all(Option::is_none) {
+        return;
+    }
+    let losers = losers_of(change, &BTreeSet::from_iter(blocks.iter().flatten()));
+    let origins_of = |block: &Option<String>| losers.get(block.as_ref()?).cloned();
+    let candidates = Vec::from_iter(blocks.iter().map(|it| origins_of(it).unwrap_or_default()));
+    let origins = originals::among(change, new, &candidates);
+
+    // A block that is gone stands for one new block, and any further one is news.
+    let mut new_names = FxHashMap::<(String, &String), &String>::default();
+    for ((placed, block), origin) in new.iter_mut().zip(&blocks).zip(origins) {
+        let Some(block) = block else {
+            continue;
+        };
+        let module = &placed.finding.module;
+        let mut former = change.old_faults.blocks_with_the_like_of(placed).iter();
+        let is_its_old_name = |old: &'a String| {
+            !declares(change.head, module, old)
+                && *new_names.entry((module.clone(), old)).or_insert(block) == block
+        };
+        if origin.is_some() || former.any(is_its_old_name) {
+            placed.excuse(change.head.options.settings, Excuse::OnlyMoved);
+        }
+    }
+}
+
+fn declares(side: &Analyser, folder: &str, address: &str) -> bool {
+    let module = side.loader.module(folder);
+    module.is_ok_and(|it| it.declaration(address).is_some())
+}
+
+/// For each of some addresses, the folders from which the change removes it.
+fn losers_of(change: &Change, addresses: &BTreeSet<&String>) -> FxHashMap<String, Vec<String>> {
+    let changed = change.files.iter().filter(|path| is_terraform_file(path));
+    let mut losers = FxHashMap::<String, Vec<String>>::default();
+    for folder in BTreeSet::from_iter(changed.map(|path| folder_of(path))) {
+        let Ok(module) = change.base.loader.module(folder) else {
+            continue;
+        };
+        let declared = module.declarations.iter().map(|it| it.address.to_string());
+        let is_lost = |it: &String| addresses.contains(it) && !declares(change.head, folder, it);
+        for address in declared.filter(is_lost) {
+            let folders = losers.entry(address).or_default();
+            if folders.len() < MAX_ORIGINS {
+                folders.push(folder.to_owned());
+            }
+        }
+    }
+    losers
+}
