@@ -75,7 +75,7 @@ impl<'a> Seen<'a> {
     }
 
     /// What was stored as two findings may be one by now, since both have one cause.
-    fn is_part_of_another(&self, finding: &Finding) -> bool {
+    pub fn is_part_of_another(&self, finding: &Finding) -> bool {
         self.absorbed.contains(&*finding.fingerprint)
     }
 

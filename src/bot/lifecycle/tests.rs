@@ -49,6 +49,25 @@ fn turns(changes: &[Change]) -> Vec<(Status, Vec<Turn>)> {
 }
 
 #[test]
+fn an_ignored_finding_that_joins_another_stays_ignored_until_it_is_mended() {
+    let (alone, member) = (finding("m", "a", 5), finding("m", "b", 50));
+    let joined = Finding {
+        member_fingerprints: vec![member.fingerprint.clone()],
+        ..alone.clone()
+    };
+    let before = [
+        stored(1, joined.clone(), Status::Open),
+        stored(2, member.clone(), Status::Ignored),
+    ];
+    assert!(run(&before, &introducing(vec![joined]), &[&member], false).is_empty());
+    let mended = run(&before, &introducing(vec![alone]), &[&member], false);
+    assert_eq!(
+        turns(&mended),
+        [(Status::Open, vec![]), (Status::Fixed, vec![Turn::Fixed])]
+    );
+}
+
+#[test]
 fn opens_keeps_fixes_and_raises_again() {
     let a = finding("m", "a", 5);
     let (with, without) = (introducing(vec![a.clone()]), introducing(Vec::new()));
