@@ -110,16 +110,6 @@ pub struct Report {
     pub below_min_severity: usize,
 }
 
-/// Starts on the work that is the same for all input, so that it is done while the caller waits
-/// for git or the disk. Without this, it is done when it is first needed.
-pub fn warm_up() {
-    let work = || {
-        crate::environments::Index::compile_patterns();
-        crate::catalog::load_common();
-    };
-    drop(std::thread::Builder::new().spawn(work));
-}
-
 /// Analyses every module of a tree.
 pub fn check(tree: &dyn FileTree, options: Options) -> Report {
     containment::on_large_stacks(|| {

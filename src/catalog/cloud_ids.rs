@@ -188,12 +188,18 @@ impl<'a> CloudId<'a> {
 
 /// Whether a word such as `log-group` or `secrets` is what a type's name ends in.
 fn is_word_for(type_name: &str, word: &str) -> bool {
-    let (word, type_name) = (word.replace('-', ""), type_name.replace('_', ""));
-    let mut singulars = [("", ""), ("s", ""), ("es", ""), ("ies", "y")]
-        .into_iter()
-        .filter_map(|(plural, ending)| Some(word.strip_suffix(plural)?.to_owned() + ending));
-    word.len() > 1
-        && singulars.any(|singular| type_name.trim_end_matches("v1").ends_with(&singular))
+    let letters = |text, skipped| str::bytes(text).rev().filter(move |it| *it != skipped);
+    let type_name = type_name.trim_end_matches("v1");
+    let is_singular = |(plural, ending): &(&str, &'static str)| {
+        word.strip_suffix(plural).is_some_and(|stem| {
+            let mut of_type = letters(type_name, b'_');
+            (ending.bytes().chain(letters(stem, b'-'))).all(|letter| of_type.next() == Some(letter))
+        })
+    };
+    letters(word, b'-').count() > 1
+        && [("", ""), ("s", ""), ("es", ""), ("ies", "y")]
+            .iter()
+            .any(is_singular)
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
 //! Curated orders and constraints, each parsed when a type first needs it.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use toml::de::ValueDeserializer;
 
@@ -15,14 +17,28 @@ pub(super) type Row = (&'static [&'static str], &'static str);
 pub(super) struct Entries<T> {
     rows: &'static [Row],
     parsed: Vec<OnceLock<T>>,
+    /// The positions of the rows that name a type in full, and each pattern with its row.
+    named: FxHashMap<&'static str, Vec<usize>>,
+    wildcards: Vec<(&'static str, usize)>,
     /// The positions of the rows, by a type as the data files spell it.
     by_type: OnceMap<String, Arc<[usize]>>,
 }
 
 impl<T: DeserializeOwned> Entries<T> {
     pub fn new(rows: &'static [Row]) -> Self {
+        let (mut named, mut wildcards) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        for (position, (types, _)) in rows.iter().enumerate() {
+            for &pattern in *types {
+                match pattern.contains('*') {
+                    true => wildcards.push((pattern, position)),
+                    false => named.entry(pattern).or_default().push(position),
+                }
+            }
+        }
         Self {
             rows,
+            named,
+            wildcards,
             parsed: rows.iter().map(|_| OnceLock::new()).collect(),
             by_type: OnceMap::default(),
         }
@@ -31,8 +47,16 @@ impl<T: DeserializeOwned> Entries<T> {
     /// The positions of those that are about a type, in order.
     pub fn about(&self, mode: Mode, type_name: &str) -> Arc<[usize]> {
         let key = super::key(mode, type_name);
-        let is_about_it = |types: &[&str]| types.iter().any(|it| patterns::matches(it, &key));
-        (self.by_type).get(key.to_string(), || self.positions(is_about_it).collect())
+        let find = || {
+            let matching = self
+                .wildcards
+                .iter()
+                .filter(|(it, _)| patterns::matches(it, &key));
+            let mut positions = BTreeSet::from_iter(matching.map(|(_, position)| *position));
+            positions.extend(self.named.get(&*key).into_iter().flatten());
+            positions.into_iter().collect()
+        };
+        self.by_type.get(key.to_string(), find)
     }
 
     pub fn positions(&self, has_types: impl Fn(&[&str]) -> bool) -> impl Iterator<Item = usize> {

@@ -17,6 +17,7 @@ mod patterns;
 pub mod places;
 pub mod policies;
 mod providers;
+mod remembered;
 mod schemas;
 mod table;
 #[cfg(test)]
@@ -39,16 +40,4 @@ fn key(mode: Mode, type_name: &str) -> Cow<'_, str> {
         Mode::Data => ["data.", type_name].concat().into(),
         Mode::Ephemeral => format!("ephemeral.{type_name}").into(),
     }
-}
-
-/// Parses the files that nearly every analysis needs. Any look-up does that for its own file.
-pub fn load_common() {
-    const ANY_TYPE: &str = "terraform_data";
-    traits::image_arguments();
-    forms::unchecked_if(ANY_TYPE);
-    places::home();
-    durations::seconds_to_create(ANY_TYPE);
-    ownership::family(ANY_TYPE);
-    ownership::fights_of(ANY_TYPE);
-    lifetimes::worth(ANY_TYPE);
 }

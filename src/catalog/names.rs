@@ -1,5 +1,6 @@
 //! How objects are named, and which arguments name other objects.
 
+use super::remembered::Remembered;
 use super::table::Table;
 use crate::terraform::Mode;
 
@@ -18,12 +19,18 @@ pub struct Identity {
 
 /// `None` for a type outside the catalog, and for one whose objects only the cloud names.
 pub fn identity(type_name: &str) -> Option<Identity> {
-    let [name_argument, echoes, scope] = IDENTITIES.section(type_name).rows().next()?;
-    Some(Identity {
-        name_argument,
-        echoes: echoes.split_whitespace().collect(),
-        scope: scope.split_whitespace().collect(),
-    })
+    thread_local! {
+        static BY_TYPE: Remembered<Option<Identity>> = Remembered::default();
+    }
+    let find = || {
+        let [name_argument, echoes, scope] = IDENTITIES.section(type_name).rows().next()?;
+        Some(Identity {
+            name_argument,
+            echoes: echoes.split_whitespace().collect(),
+            scope: scope.split_whitespace().collect(),
+        })
+    };
+    BY_TYPE.with(|by_type| by_type.get(type_name, find))
 }
 
 /// This argument, or each element of it, names an existing object of `target_type` by

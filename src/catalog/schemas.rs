@@ -4,6 +4,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::remembered::Remembered;
 use super::table::{Section, Table};
 use super::traits;
 use crate::terraform::Mode;
@@ -13,7 +14,11 @@ pub(super) const SCHEMAS: Table = Table(include_str!("data/schemas.tsv"));
 
 /// The schema of a type whose provider was asked for plans, so that it says what a plan does.
 pub fn schema(mode: Mode, type_name: &str) -> Option<Schema> {
-    outline(mode, type_name).filter(|_| !traits::is_only_outlined(type_name))
+    thread_local! {
+        static BY_MODE: [Remembered<Option<Schema>>; 3] = Default::default();
+    }
+    let find = || outline(mode, type_name).filter(|_| !traits::is_only_outlined(type_name));
+    BY_MODE.with(|by_mode| by_mode[mode as usize].get(type_name, find))
 }
 
 /// The schema of any type in the catalog. It may have been read from documentation: then it may
@@ -75,7 +80,10 @@ impl Schema {
     }
 
     fn code(&self, path: &str) -> Option<&'static str> {
-        let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
+        let (parent, name) = match path.bytes().rposition(|letter| letter == b'.') {
+            Some(dot) => (&path[..dot], &path[dot + 1..]),
+            None => ("", path),
+        };
         let Fields { row, codes } = self.0.get(parent)?;
         let split = || row.split(' ').filter_map(|it| it.split_once(':')).collect();
         codes.get_or_init(split).get(name).copied()

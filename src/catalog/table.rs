@@ -4,15 +4,11 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-/// The keys are users' text, so there is no end to them.
-const MAX_REMEMBERED_KEYS: usize = 4096;
-
-/// The sections that one table has given, by their keys.
-type Remembered = FxHashMap<Box<str>, Section>;
+use super::remembered::Remembered;
 
 thread_local! {
-    /// Rules ask about the same few types again and again. A table is known by its address.
-    static REMEMBERED: RefCell<FxHashMap<*const str, Remembered>> = RefCell::default();
+    /// The sections that each table has given. A table is known by its address.
+    static REMEMBERED: RefCell<FxHashMap<*const str, Remembered<Section>>> = RefCell::default();
 }
 
 /// Lines sorted by their bytes, each ending in a line feed.
@@ -24,13 +20,7 @@ impl Table {
     pub(super) fn section(self, key: &str) -> Section {
         REMEMBERED.with_borrow_mut(|tables| {
             let sections = tables.entry(self.0).or_default();
-            if let Some(section) = sections.get(key) {
-                return *section;
-            }
-            if sections.len() == MAX_REMEMBERED_KEYS {
-                sections.clear();
-            }
-            *sections.entry(key.into()).or_insert(self.search(key))
+            sections.get(key, || self.search(key))
         })
     }
 
@@ -86,9 +76,24 @@ impl Section {
         memchr::memchr_iter(b'\n', self.0.as_bytes()).map(move |end| {
             let line = &self.0[start..end];
             start = end + 1;
-            let mut columns = line.splitn(N + 1, '\t').skip(1);
-            std::array::from_fn(|_| columns.next().unwrap_or_default())
+            let (_, mut rest) = split_at_tab(line);
+            std::array::from_fn(|position| {
+                let column;
+                (column, rest) = if position + 1 < N {
+                    split_at_tab(rest)
+                } else {
+                    (rest, "")
+                };
+                column
+            })
         })
+    }
+}
+
+fn split_at_tab(text: &str) -> (&str, &str) {
+    match memchr::memchr(b'\t', text.as_bytes()) {
+        Some(tab) => (&text[..tab], &text[tab + 1..]),
+        None => (text, ""),
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::patterns::ByType;
 use crate::terraform::module::Declaration;
 
 static DATA: LazyLock<Data> =
@@ -124,8 +125,13 @@ pub fn has(resource: &Declaration, wanted: Trait) -> bool {
 
 /// As `has`, for a managed type.
 pub fn type_has(type_name: &str, wanted: Trait) -> bool {
-    let mut patterns = DATA.types[&wanted].iter();
-    patterns.any(|pattern| super::patterns::matches(pattern, type_name))
+    static TYPES: LazyLock<BTreeMap<Trait, ByType<()>>> = LazyLock::new(|| {
+        let lists = DATA.types.iter();
+        lists
+            .map(|(of, types)| (*of, ByType::new([((), types.clone())])))
+            .collect()
+    });
+    TYPES[&wanted].get(type_name).is_some()
 }
 
 /// Dotted paths.

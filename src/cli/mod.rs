@@ -67,11 +67,7 @@ enum Command {
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
-    let command = Command::parse();
-    if let Command::Check(_) | Command::Review(_) = command {
-        crate::analysis::warm_up();
-    }
-    let outcome = match command {
+    let outcome = match Command::parse() {
         Command::Check(args) => without_backtraces(|| check::run(&args)),
         Command::Review(args) => without_backtraces(|| review::run(&args)),
         Command::Plan(args) => without_backtraces(|| plan::run(&args)),

@@ -44,8 +44,9 @@ const CONTAINERS: &str = "env envs environment environments var vars variable va
 const STAGE_VARIABLES: &str = "env environment stage env_name environment_name stage_name";
 const SECRETS: &str = "password passwd secret secrets token key credentials pat apikey";
 
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+/// The list has spaces between its words.
+pub(super) fn is_among(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|known| known == word)
 }
 
 /// The words of a name or a path, in lower case.

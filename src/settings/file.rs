@@ -325,7 +325,9 @@ impl Reader {
             let mistake = if own > 0 && patterns > MAX_PATTERNS {
                 Some(format!("a file may have up to {MAX_PATTERNS} patterns"))
             } else {
-                constraint.patterns().find_map(|pattern| pattern.mistake())
+                constraint
+                    .patterns()
+                    .find_map(|test| test.mistake_in_pattern())
             };
             match mistake {
                 Some(mistake) => self.note(table.span().start, &mistake),

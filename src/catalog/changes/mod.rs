@@ -1,6 +1,11 @@
 //! What a provider plans when an argument of an existing object changes. The providers' own answers
 //! stand in `data/changes.tsv`, which `docs/catalog.md` explains.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::remembered::Remembered;
 use super::table::Table;
 use super::{Attribute, Source, schema};
 use crate::terraform::Mode;
@@ -84,7 +89,14 @@ pub fn effect_beside(
 
 /// What the provider plans for a string, a number or a bool that is not set.
 pub fn default_of(type_name: &str, path: &str) -> Option<&'static str> {
-    entry(row(type_name, "defaults")?, path)
+    thread_local! {
+        static BY_TYPE: Remembered<Rc<FxHashMap<&'static str, &'static str>>> = Remembered::default();
+    }
+    let read = || {
+        let entries = row(type_name, "defaults").unwrap_or_default().split('\t');
+        Rc::new(entries.filter_map(|entry| entry.split_once('=')).collect())
+    };
+    BY_TYPE.with(|by_type| by_type.get(type_name, read).get(path).copied())
 }
 
 /// What becomes of a top-level attribute that is not set, when its object is updated in place.

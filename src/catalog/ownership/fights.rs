@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::keys::{Word, keys};
-use crate::catalog::patterns::expand;
+use crate::catalog::patterns::{expand, matches};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -66,7 +66,7 @@ pub enum Tie {
 /// The fights in which a type is the part.
 pub fn fights_of(part: &str) -> Vec<Fight> {
     let mut fights = Vec::new();
-    for (pattern, entry) in BY_PART.iter() {
+    for (pattern, entry) in BY_PART.iter().filter(|(pattern, _)| matches(pattern, part)) {
         let Some(middle) = in_place_of_star(pattern, part) else {
             continue;
         };

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::bounds::Bounds;
+use super::class::Class;
 use super::grammars::{self, Grammar};
 use super::pattern::Pattern;
 use crate::catalog::lists::List;
@@ -41,8 +42,7 @@ pub enum Test {
     /// It is within any of them, and a multiple of the step.
     Range(Vec<Bounds>, Option<f64>),
     Count(Bounds),
-    /// The pattern finds the characters that it may not have.
-    Characters(Pattern),
+    Characters(Class),
     Pattern(Pattern),
     NotPattern(Pattern),
     Grammar(&'static Grammar),
@@ -72,9 +72,18 @@ impl Test {
         )
     }
 
-    pub fn pattern(&self) -> Option<&Pattern> {
+    pub fn has_pattern(&self) -> bool {
+        matches!(
+            self,
+            Self::Characters(_) | Self::Pattern(_) | Self::NotPattern(_)
+        )
+    }
+
+    /// Asking this compiles its pattern.
+    pub fn mistake_in_pattern(&self) -> Option<String> {
         match self {
-            Self::Characters(it) | Self::Pattern(it) | Self::NotPattern(it) => Some(it),
+            Self::Characters(class) => class.mistake(),
+            Self::Pattern(pattern) | Self::NotPattern(pattern) => pattern.mistake(),
             _ => None,
         }
     }
@@ -176,7 +185,7 @@ impl TryFrom<ConditionTable> for Condition {
             texts(table.contains).map(Test::Contains),
             texts(table.lacks).map(Test::Lacks),
             texts(table.has).map(Test::Has),
-            (table.characters).map(|class| Test::Characters(Pattern::outside_of(&class))),
+            (table.characters).map(|class| Test::Characters(Class::new(&class))),
             table.length.map(Test::Length),
             table.range.map(|ranges| Test::Range(ranges.0, step)),
             table.count.map(Test::Count),

@@ -8,7 +8,6 @@ use serde::de::{self, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::condition::{Condition, Test};
-use super::pattern::Pattern;
 use crate::catalog::lists::{List, one_or_more};
 use crate::catalog::orders::{self, Level, Path, TypePattern};
 
@@ -68,9 +67,10 @@ impl Constraint {
         self.when.iter().chain(&self.must)
     }
 
-    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+    /// The tests that have a pattern or a class of characters.
+    pub fn patterns(&self) -> impl Iterator<Item = &Test> {
         let tests = self.conditions().flat_map(|condition| &condition.tests);
-        tests.filter_map(Test::pattern)
+        tests.filter(|test| test.has_pattern())
     }
 
     pub fn is_about_module(&self, source: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The values that an API refuses. `docs/constraints.md` describes the format and the tables.
 
 mod bounds;
+mod class;
 mod condition;
 mod constraint;
 mod files;
@@ -14,6 +15,7 @@ mod tests;
 use std::sync::{Arc, LazyLock};
 
 pub use bounds::Bounds;
+pub use class::Class;
 pub use condition::{Condition, Relation, Test};
 pub use constraint::{Constraint, OTHER, Origin, Other, Tie};
 use files::CURATED;

@@ -1,10 +1,11 @@
 //! A regular expression that is compiled when it is first used.
 
+use std::error::Error;
 use std::sync::{Arc, OnceLock};
 
 use regex::{Regex, RegexBuilder};
 
-const MAX_SOURCE_BYTES: usize = 1_000;
+pub(super) const MAX_SOURCE_BYTES: usize = 1_000;
 /// What a written pattern may compile to. The time of a match grows with this.
 const MAX_WRITTEN_BYTES: usize = 1 << 20;
 /// The vendors' patterns repeat classes of all of Unicode.
@@ -14,8 +15,6 @@ const MAX_PUBLISHED_BYTES: usize = 10 << 20;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     pub source: Arc<str>,
-    /// It is a class of characters, and finds those that are not in it.
-    is_class: bool,
     is_published: bool,
     compiled: Arc<OnceLock<Result<Regex, String>>>,
 }
@@ -24,16 +23,8 @@ impl Pattern {
     pub(super) fn new(source: &str) -> Self {
         Self {
             source: source.into(),
-            is_class: false,
             is_published: false,
             compiled: Arc::default(),
-        }
-    }
-
-    pub(super) fn outside_of(class: &str) -> Self {
-        Self {
-            is_class: true,
-            ..Self::new(class)
         }
     }
 
@@ -58,29 +49,24 @@ impl Pattern {
         if source.len() > MAX_SOURCE_BYTES && !self.is_published {
             return Err(format!("a pattern may have up to {MAX_SOURCE_BYTES} bytes"));
         }
-        let expression = match self.is_class {
-            true if source.starts_with('[') && source.ends_with(']') && !source.contains("]|[") => {
-                &format!("[^{source}]")
-            }
-            true => return Err(format!("`{source}` is no class, as `[a-z0-9-]` is")),
-            false => source,
-        };
         let limit = match self.is_published {
             true => MAX_PUBLISHED_BYTES,
             false => MAX_WRITTEN_BYTES,
         };
-        let built = RegexBuilder::new(expression).size_limit(limit).build();
+        let built = RegexBuilder::new(source).size_limit(limit).build();
         built.map_err(|error| match error {
             regex::Error::CompiledTooBig(_) => {
                 format!("the pattern `{source}` is too large: leave its counts to `length`")
             }
-            // The lines before the last draw the place of the mistake.
-            other => {
-                let text = other.to_string();
-                let reason = text.lines().last().unwrap_or_default();
-                let reason = reason.trim_start_matches("error: ");
-                format!("the pattern `{source}` is not valid: {reason}")
-            }
+            other => not_valid(source, &other),
         })
     }
+}
+
+pub(super) fn not_valid(source: &str, error: &dyn Error) -> String {
+    // The lines before the last draw the place of the mistake.
+    let text = error.to_string();
+    let reason = text.lines().last().unwrap_or_default();
+    let reason = reason.trim_start_matches("error: ");
+    format!("the pattern `{source}` is not valid: {reason}")
 }

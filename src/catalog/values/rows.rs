@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use super::bounds::Bounds;
+use super::class::Class;
 use super::condition::{Condition, Test, grammar_named};
 use super::constraint::{Constraint, Origin};
 use super::pattern::Pattern;
@@ -23,6 +24,10 @@ const SOURCES: [(&str, &str); 5] = [
         "Google's resource definitions (magic-modules)",
     ),
 ];
+
+/// Many rows have one pattern or class, which is then read once.
+static PATTERNS: LazyLock<OnceMap<&str, Pattern>> = LazyLock::new(OnceMap::default);
+static CLASSES: LazyLock<OnceMap<&str, Class>> = LazyLock::new(OnceMap::default);
 
 /// The constraints of one type.
 pub(super) fn constraints(section: Section) -> Vec<Constraint> {
@@ -50,8 +55,8 @@ pub(super) fn constraint([path, kind, payload, source]: Row) -> Result<Constrain
         "length" => Test::Length(bounds()?),
         "range" => Test::Range(vec![bounds()?], None),
         "count" => Test::Count(bounds()?),
-        "characters" => Test::Characters(shared(Pattern::outside_of, kind, payload)),
-        "pattern" => Test::Pattern(shared(Pattern::new, kind, payload)),
+        "characters" => Test::Characters(CLASSES.get(payload, || Class::new(payload))),
+        "pattern" => Test::Pattern(PATTERNS.get(payload, || Pattern::new(payload).published())),
         "one_of" => Test::OneOf(payload.split('|').map(str::to_owned).collect()),
         "needs" => Test::Given,
         "excludes" => Test::Unset,
@@ -80,10 +85,4 @@ pub(super) fn constraint([path, kind, payload, source]: Row) -> Result<Constrain
         severity: Level::Error,
         origin,
     })
-}
-
-/// Many rows have one pattern, which is then compiled once.
-fn shared(new: fn(&str) -> Pattern, kind: &'static str, source: &'static str) -> Pattern {
-    static PATTERNS: LazyLock<OnceMap<[&str; 2], Pattern>> = LazyLock::new(OnceMap::default);
-    PATTERNS.get([kind, source], || new(source).published())
 }

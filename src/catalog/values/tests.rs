@@ -56,7 +56,7 @@ fn check_path(types: &[TypePattern], steps: &[String], path: &Path, mistakes: &m
 }
 
 fn mistakes_in(constraint: &Constraint, prefix: &str) -> Vec<String> {
-    let mut mistakes = Vec::from_iter(constraint.patterns().filter_map(Pattern::mistake));
+    let mut mistakes = Vec::from_iter(constraint.patterns().filter_map(Test::mistake_in_pattern));
     let own = &constraint.types;
     for path in constraint.conditions().flat_map(Condition::all_paths) {
         match constraint.other.as_ref().filter(|_| path.steps[0] == OTHER) {

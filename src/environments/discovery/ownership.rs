@@ -36,13 +36,7 @@ pub struct ValueFile {
 /// Whether, by the paths alone, a file of values may be a root's.
 pub fn may_own(index: &Index, root: &str, path: &str) -> bool {
     let below_shared = from_shared_folder(path, root);
-    let is_for_show = is_example_file(file_name(path))
-        || folder_of(below_shared).split('/').any(is_example_folder)
-        || below_shared.starts_with("test/") && index.modules[root].backend.is_none();
-    if is_for_show || (index.has_unit_file(folder_of(path)) && folder_of(path) != root) {
-        return false;
-    }
-    match index.module_around(path) {
+    let is_in_reach = match index.module_around(path) {
         Some(module) => module == root,
         None => {
             let facts = &index.modules[root];
@@ -52,7 +46,14 @@ pub fn may_own(index: &Index, root: &str, path: &str) -> bool {
                     .take(1 + MAX_CLIMB)
                     .any(|folder| folder == shared)
         }
-    }
+    };
+    let is_for_show = || {
+        is_example_file(file_name(path))
+            || folder_of(below_shared).split('/').any(is_example_folder)
+            || below_shared.starts_with("test/") && index.modules[root].backend.is_none()
+    };
+    let is_of_another_unit = || index.has_unit_file(folder_of(path)) && folder_of(path) != root;
+    is_in_reach && !is_for_show() && !is_of_another_unit()
 }
 
 impl Discovery<'_> {

@@ -3,6 +3,7 @@
 
 mod cache;
 mod code;
+mod patterns;
 pub(super) mod scripts;
 mod stages;
 
@@ -71,12 +72,6 @@ impl Folder {
 }
 
 impl Index {
-    /// Compiles the patterns of the scans, by scanning a sample of each kind.
-    pub fn compile_patterns() {
-        Code::scan("main.tf", b"terraform backend provider file");
-        Script::scan(b"terraform apply -var-file=a.tfvars");
-    }
-
     pub fn new(tree: &dyn FileTree, cache: Option<&Cache>) -> Self {
         let own_cache = Cache::default();
         let cache = cache.unwrap_or(&own_cache);

@@ -3,15 +3,14 @@
 //! No shell is parsed. What is found here makes values unsure, so a word too many does no harm.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::patterns::patterns;
 use super::stages::stages_in;
 use crate::environments::inputs::Outside;
-use crate::environments::naming::words;
-use crate::environments::value_files::{is_value_file, with_quick_words};
+use crate::environments::naming::{is_among, words};
+use crate::environments::value_files::is_value_file;
 use crate::terraform::tree::{FileTree, file_name, folder_of};
 
 /// A script that names more files of values may give any variable.
@@ -24,13 +23,6 @@ const AUTOMATION_ENDINGS: &str = "yml yaml toml py rb";
 const AUTOMATION_WORDS: &str = "github gitlab circleci buildkite ci cd cicd pipeline pipelines \
                                 workflow workflows buildspec cloudbuild azdo devops ado taskfile \
                                 compose script scripts bin hack spacelift env0 terrateam porter";
-
-macro_rules! patterns {
-    ($($name:ident = $text:expr;)*) => {$(
-        static $name: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(&with_quick_words($text)).expect("the pattern is valid"));
-    )*};
-}
 
 patterns! {
     OF_INTEREST = r"TF_VAR_|-var\b|\.tfvars|\.tf\b";
@@ -118,7 +110,6 @@ pub fn has_script_line(tree: &dyn FileTree, name: &str, counts: impl Fn(&str) ->
 
 /// Whether a file may tell how Terraform is run.
 pub fn is_script(path: &str) -> bool {
-    let is_among = |list: &str, word: &str| list.split(' ').any(|known| known == word);
     let name = file_name(path).trim_start_matches('.').to_lowercase();
     let (start, ending) = (
         name.split('.').next(),

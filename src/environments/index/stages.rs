@@ -1,18 +1,13 @@
 //! The commands of a script that apply only some blocks.
 
-use std::sync::LazyLock;
+use super::patterns::patterns;
 
-use regex::Regex;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
+patterns! {
+    APPLY = r"(?-u:\bapply\b)";
+    COMMAND_END = r"[;\n]|&&|\|\|";
+    INSTANCE_KEY = r"\[[^\]\n]*\]";
+    TARGET = r#"[\s"']--?target[\s="'\\]+([\w-]+(?:\.[\w-]+)+)"#;
 }
-
-static APPLY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\bapply\b)"));
-static COMMAND_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[;\n]|&&|\|\|"));
-static INSTANCE_KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[[^\]\n]*\]"));
-static TARGET: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"[\s"']--?target[\s="'\\]+([\w-]+(?:\.[\w-]+)+)"#));
 
 /// The addresses that each `apply -target` names, without their instance keys.
 pub fn stages_in(script: &str) -> Vec<Vec<String>> {

@@ -1,12 +1,15 @@
 //! Holds an object against the constraints of its type.
 
+use std::cell::LazyCell;
+
 use super::conditions::{Failure, Trial};
 use super::reader::{Reader, Scope};
+use super::screening::{is_about_other, may_breach, tests_in};
 use super::single;
 use super::sites::{Site, is_left_out};
 use super::texts::text_of;
-use crate::catalog::orders::{self, PROVIDER_PATH};
-use crate::catalog::values::{self, Condition, Constraint, OTHER, Other, Test};
+use crate::catalog::orders;
+use crate::catalog::values::{self, Condition, Constraint, Other, Test};
 use crate::plan::Object;
 use crate::terraform::program::providers;
 use crate::terraform::rehearsal::Answer;
@@ -42,15 +45,16 @@ pub fn constraints_of<'a>(reader: &Reader<'a>, object: &Object) -> Vec<&'a Const
         let all = own.iter().chain(values::of_modules());
         return all.filter(|it| is_about_module(it, object)).collect();
     };
+    let pins = LazyCell::new(|| providers::pins_of(program, object.node));
     let holds_for_release = |constraint: &&Constraint| {
-        (constraint.versions.as_ref()).is_none_or(|orders::Constraint(text)| {
-            newest_pinned_meets(&providers::pins_of(program, object.node), text)
-        })
+        (constraint.versions.as_ref())
+            .is_none_or(|orders::Constraint(text)| newest_pinned_meets(&pins, text))
     };
     // Most rows are about arguments that the block does not have.
+    let arguments = object.arguments.as_attributes();
     let is_in_use = |row: &&Constraint| {
         let first = row.conditions().next().map(|it| &it.paths[0].steps[0]);
-        first.is_some_and(|name| object.arguments.get(name).is_some())
+        first.is_some_and(|name| arguments.is_some_and(|all| all.contains_key(name)))
     };
     let own = (own.iter()).filter(|it| it.types.iter().any(|of| of.matches(mode, &object.kind)));
     let written = own.chain(values::curated(mode, &object.kind));
@@ -76,7 +80,7 @@ pub fn of<'a>(
     object: &'a Object,
     constraint: &'a Constraint,
 ) -> Vec<Breach<'a>> {
-    if is_about_what_is_left_out(object, constraint) {
+    if !may_breach(reader, object, constraint) {
         return Vec::new();
     }
     let within = |other| {
@@ -100,35 +104,6 @@ pub fn of<'a>(
             partners.flat_map(|it| within(Some(it))).collect()
         }
     }
-}
-
-/// A module passes null for most arguments, so this spares most constraints any further look.
-fn is_about_what_is_left_out(object: &Object, constraint: &Constraint) -> bool {
-    let Some(arguments) = object.arguments.as_attributes() else {
-        return false;
-    };
-    let reads_nothing = |condition: &Condition| {
-        let mut names = condition.paths.iter().map(|path| &*path.steps[0]);
-        condition.default.is_none()
-            && names.all(|name| {
-                let is_empty = |it: &Val| it.is_null() || it.as_elements() == Some(&[]);
-                name != OTHER && name != PROVIDER_PATH && arguments.get(name).is_none_or(is_empty)
-            })
-    };
-    let needs_a_value = |(condition, test): (&Condition, &Test)| {
-        matches!(test, Test::Set | Test::Given)
-            && reads_nothing(condition)
-            && !is_about_other(condition)
-    };
-    let passes_without_one = |(condition, test): (&Condition, &Test)| {
-        let minds_absence = matches!(
-            test,
-            Test::Set | Test::Given | Test::Has(_) | Test::Count(_)
-        );
-        !minds_absence && reads_nothing(condition)
-    };
-    tests_in(&constraint.must).all(passes_without_one)
-        || tests_in(&constraint.when).any(needs_a_value)
 }
 
 fn in_scope<'a>(
@@ -171,10 +146,6 @@ fn in_scope<'a>(
     breaches
 }
 
-fn tests_in(conditions: &[Condition]) -> impl Iterator<Item = (&Condition, &Test)> {
-    (conditions.iter()).flat_map(|it| it.tests.iter().map(move |test| (it, test)))
-}
-
 /// Providers leave a zero and an empty collection out of a request, whatever the API's least is.
 /// Many also take the last line break off a heredoc or a file.
 fn is_not_sent_so(trial: Trial, site: &Site) -> bool {
@@ -194,10 +165,6 @@ fn is_not_sent_so(trial: Trial, site: &Site) -> bool {
         }
         _ => false,
     }
-}
-
-fn is_about_other(condition: &Condition) -> bool {
-    condition.all_paths().any(|path| path.steps[0] == OTHER)
 }
 
 /// `None` unless each `when` surely holds. Those about an absent block are not asked.

@@ -6,6 +6,7 @@
 //! | `sites`, `reader` | what a path stands for, within an object and across objects |
 //! | `near_miss`, `single`, `relations` | the tests of one value, and of two |
 //! | `conditions`, `breaches` | `when` and `must`, and whole constraints |
+//! | `screening` | which constraints need no closer look |
 //! | `weighing` | how grave a breach is |
 //! | `wording`, `origins`, `drafting` | its finding |
 
@@ -16,6 +17,7 @@ mod near_miss;
 mod origins;
 mod reader;
 mod relations;
+mod screening;
 mod single;
 mod sites;
 #[cfg(test)]

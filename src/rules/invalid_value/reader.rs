@@ -7,6 +7,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sites::{Site, is_left_out};
+use super::texts::Documents;
 use crate::catalog::orders::{Hop, PROVIDER_PATH, Path, TypePattern};
 use crate::catalog::values::grammars::Grammar;
 use crate::catalog::values::{self, OTHER, Other, Tie};
@@ -54,6 +55,7 @@ struct Candidates<'a> {
 
 pub struct Reader<'a> {
     pub inventory: &'a Inventory<'a>,
+    documents: Documents<'a>,
     /// Each object under its id, its name and their like.
     named: OnceCell<Objects<'a>>,
     candidates: RefCell<FxHashMap<*const Other, Rc<Candidates<'a>>>>,
@@ -66,6 +68,7 @@ impl<'a> Reader<'a> {
     pub fn new(inventory: &'a Inventory<'a>) -> Self {
         Self {
             inventory,
+            documents: Documents::new(&inventory.scene.program.budget),
             named: OnceCell::new(),
             candidates: RefCell::default(),
             given_to_modules: OnceCell::new(),
@@ -122,17 +125,17 @@ impl<'a> Reader<'a> {
     fn before_arrows(&self, scope: Scope<'_, 'a>, steps: &'a [String]) -> Vec<Site<'a>> {
         let (mut sites, own) = (Vec::new(), Site::of(scope.object));
         if let (Some(other), OTHER) = (scope.other, &*steps[0]) {
-            Site::of(other).descend(&steps[1..], &[], self.budget(), &mut sites);
+            Site::of(other).descend(&steps[1..], &[], &self.documents, &mut sites);
         } else if steps[0] == PROVIDER_PATH {
             let settings = Val::object([(PROVIDER_PATH, scope.object.provider.clone())]);
-            (own.with(settings)).descend(steps, &[], self.budget(), &mut sites);
+            (own.with(settings)).descend(steps, &[], &self.documents, &mut sites);
             // A provider takes what its block leaves out from its surroundings.
             for site in sites.iter_mut().filter(|site| site.value.is_null()) {
                 site.value = Val::unsure();
             }
         } else {
             let anchor = scope.anchor.map_or(&[][..], |site| &site.start().trail[..]);
-            own.descend(steps, anchor, self.budget(), &mut sites);
+            own.descend(steps, anchor, &self.documents, &mut sites);
         }
         sites
     }
@@ -156,7 +159,7 @@ impl<'a> Reader<'a> {
                 pointer: Some(Rc::new(pointer)),
                 ..Site::of(target)
             };
-            site.descend(&hop.steps, &[], self.budget(), sites);
+            site.descend(&hop.steps, &[], &self.documents, sites);
         }
     }
 

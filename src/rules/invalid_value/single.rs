@@ -6,7 +6,7 @@ use super::near_miss;
 use super::reader::Reader;
 use super::texts::{self, text_of};
 use crate::catalog::values::grammars::{Flaw, Grammar, HOLE};
-use crate::catalog::values::{Bounds, Condition, Pattern, Test};
+use crate::catalog::values::{Bounds, Class, Condition, Pattern, Test};
 use crate::terraform::rehearsal::Answer;
 use crate::terraform::values::Val;
 
@@ -42,7 +42,7 @@ pub fn passes(reader: &Reader, condition: &Condition, test: &Test, value: &Val) 
         Test::Length(bounds) if least_length(reader, value) as f64 > bounds.most => Answer::No,
         Test::Length(bounds) => if_whole(text.chars().count() as f64 >= bounds.least),
         Test::Range(ranges, step) => is_within(&text, ranges, *step),
-        Test::Characters(outside) if stray_character(&text, outside).is_some() => Answer::No,
+        Test::Characters(class) if stray_character(&text, class).is_some() => Answer::No,
         Test::Characters(_) => if_whole(true),
         Test::Pattern(pattern) if is_whole => matches(&text, pattern),
         Test::NotPattern(pattern) => not(matches(&text, pattern)),
@@ -115,9 +115,9 @@ fn is_within(text: &str, ranges: &[Bounds], step: Option<f64>) -> Answer {
     }
 }
 
-pub fn stray_character<'t>(text: &'t str, outside: &Pattern) -> Option<&'t str> {
-    let mut pieces = text.split(HOLE).filter(|piece| !piece.is_empty());
-    pieces.find_map(|piece| Some(outside.regex()?.find(piece)?.as_str()))
+pub fn stray_character<'t>(text: &'t str, class: &Class) -> Option<&'t str> {
+    text.matches(|letter| letter != HOLE && class.lacks(letter))
+        .next()
 }
 
 /// Of a template, only a match within a sure piece counts.

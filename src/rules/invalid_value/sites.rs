@@ -4,12 +4,11 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::texts;
+use super::texts::{self, Documents};
 use crate::catalog::{self, Schema};
 use crate::environments::sounds_secret;
 use crate::plan::{Object, default_of};
 use crate::terraform::Mode;
-use crate::terraform::budget::Budget;
 use crate::terraform::rehearsal::Answer;
 use crate::terraform::values::{Form, Marks, Val};
 
@@ -63,18 +62,17 @@ impl<'a> Site<'a> {
         mut self,
         steps: &'a [String],
         anchor: &[Turn],
-        budget: &Budget,
+        documents: &Documents,
         found: &mut Vec<Self>,
     ) {
-        budget.spend(1);
+        documents.budget.spend(1);
         let Some((name, rest)) = steps.split_first() else {
             return found.push(self);
         };
         if matches!(self.value.form(), Form::Text(_) | Form::Encoding(..))
             || self.value.as_str().is_some()
         {
-            budget.spend(self.value.as_str().map_or(0, str::len));
-            self.value = texts::decoded(&self.value);
+            self.value = documents.decoded(&self.value);
         }
         if let Some(elements) = self.value.as_elements().filter(|all| !all.is_empty()) {
             let depth = self.trail.len();
@@ -92,7 +90,7 @@ impl<'a> Site<'a> {
                 if let Some(turn) = inner.trail.last_mut() {
                     turn.position = Some(position);
                 }
-                inner.descend(steps, anchor, budget, found);
+                inner.descend(steps, anchor, documents, found);
             }
             return;
         }
@@ -109,7 +107,7 @@ impl<'a> Site<'a> {
             name,
             position: None,
         });
-        self.descend(rest, anchor, budget, found);
+        self.descend(rest, anchor, documents, found);
     }
 
     /// The argument of the constraint's own block at which the way here began.
@@ -187,7 +185,7 @@ pub fn is_left_out(value: &Val) -> bool {
 }
 
 /// What each block is like that a `dynamic` block with an unsure `for_each` makes.
-fn block_in_doubt(value: &Val) -> Option<Val> {
+pub fn block_in_doubt(value: &Val) -> Option<Val> {
     match value.form() {
         Form::Instances(each) | Form::Instance(each) | Form::Optional(each) => {
             (each.as_attributes()).map(|_| each.clone().marked(value.marks.hiding()))

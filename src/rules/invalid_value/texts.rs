@@ -1,12 +1,14 @@
 //! A partly unsure value as a text or a document, in which a hole stands for each unsure part.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use crate::catalog::values;
 use crate::catalog::values::grammars::HOLE;
-use crate::terraform::values::{Form, Val};
+use crate::terraform::budget::Budget;
+use crate::terraform::values::{Digest, Form, Val};
 
 /// So many documents within one are read.
 const MAX_MERGED: usize = 32;
@@ -95,11 +97,30 @@ pub fn document_of(value: &Val) -> Json {
     }
 }
 
-/// What a JSON text holds. It is unsure if the text is none.
-pub fn decoded(value: &Val) -> Val {
-    let document = encoded(value).or_else(|| serde_json::from_str(&text_of(value)).ok());
-    let inner = document.as_ref().map_or_else(Val::unsure, value_of);
-    inner.marked(value.deep_marks().hiding())
+/// Many constraints look into one document, so each is decoded once.
+pub struct Documents<'a> {
+    pub budget: &'a Budget,
+    decoded: RefCell<FxHashMap<Digest, Val>>,
+}
+
+impl<'a> Documents<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        let decoded = RefCell::default();
+        Self { budget, decoded }
+    }
+
+    /// What a JSON text holds. It is unsure if the text is none.
+    pub fn decoded(&self, value: &Val) -> Val {
+        let decode = || {
+            self.budget.spend(value.as_str().map_or(0, str::len));
+            let document = encoded(value).or_else(|| serde_json::from_str(&text_of(value)).ok());
+            document.as_ref().map_or_else(Val::unsure, value_of)
+        };
+        self.budget.spend(value.weight());
+        let mut known = self.decoded.borrow_mut();
+        let inner = known.entry(value.digest()).or_insert_with(decode);
+        inner.clone().marked(value.deep_marks().hiding())
+    }
 }
 
 fn value_of(document: &Json) -> Val {

@@ -1,5 +1,8 @@
 //! A walk through a JSON document of which parts are unsure.
 
+use std::iter::successors;
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::flaw::{Checked, Flaw, Step};
@@ -9,19 +12,40 @@ use super::text::{is_all_holes, is_sure};
 #[derive(Clone)]
 pub(super) struct Part<'a> {
     pub(super) value: &'a Value,
-    path: Vec<Step>,
+    /// `None` for the whole document.
+    place: Option<Rc<Place<'a>>>,
+}
+
+/// A part's last step, and the place of the part around it. Only a flaw needs the whole path.
+struct Place<'a> {
+    step: Turn<'a>,
+    outer: Option<Rc<Place<'a>>>,
+}
+
+enum Turn<'a> {
+    Key(&'a str),
+    Index(usize),
 }
 
 impl<'a> Part<'a> {
     pub(super) fn whole(value: &'a Value) -> Self {
-        let path = Vec::new();
-        Self { value, path }
+        Self { value, place: None }
     }
 
-    fn child(&self, step: Step, value: &'a Value) -> Self {
-        let mut path = self.path.clone();
-        path.push(step);
-        Self { value, path }
+    fn child(&self, step: Turn<'a>, value: &'a Value) -> Self {
+        let outer = self.place.clone();
+        let place = Some(Rc::new(Place { step, outer }));
+        Self { value, place }
+    }
+
+    fn path(&self) -> Vec<Step> {
+        let outwards = successors(self.place.as_deref(), |place| place.outer.as_deref());
+        let mut path = Vec::from_iter(outwards.map(|place| match place.step {
+            Turn::Key(key) => Step::Key(key.to_owned()),
+            Turn::Index(index) => Step::Index(index),
+        }));
+        path.reverse();
+        path
     }
 
     /// Whether it may be any value, null too.
@@ -48,8 +72,8 @@ impl<'a> Part<'a> {
 
     /// What is under a key, unless that is null.
     pub(super) fn get(&self, key: &str) -> Option<Self> {
-        let value = self.value.get(key).filter(|value| !value.is_null())?;
-        Some(self.child(Step::Key(key.to_owned()), value))
+        let (key, value) = self.value.as_object()?.get_key_value(key)?;
+        (!value.is_null()).then(|| self.child(Turn::Key(key), value))
     }
 
     pub(super) fn sure_text_at(&self, key: &str) -> Option<&'a str> {
@@ -71,14 +95,14 @@ impl<'a> Part<'a> {
         let entries = self.value.as_object().into_iter().flatten();
         entries
             .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| (key.as_str(), self.child(Step::Key(key.clone()), value)))
+            .map(|(key, value)| (key.as_str(), self.child(Turn::Key(key), value)))
             .collect()
     }
 
     pub(super) fn elements(&self) -> Vec<Self> {
         let elements = self.value.as_array().into_iter().flatten().enumerate();
         elements
-            .map(|(index, value)| self.child(Step::Index(index), value))
+            .map(|(index, value)| self.child(Turn::Index(index), value))
             .collect()
     }
 
@@ -111,7 +135,7 @@ impl<'a> Part<'a> {
     /// Puts the flaw of a text here.
     pub(super) fn locate(&self, checked: Checked) -> Checked {
         checked.map_err(|flaw| Flaw {
-            path: self.path.clone(),
+            path: self.path(),
             ..flaw
         })
     }

@@ -89,6 +89,11 @@ pub(super) fn meant<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -
     (is_slip && digits(&typed) == digits(nearest)).then_some(nearest)
 }
 
+/// The lines of a data file with two columns.
+pub(super) fn pairs(file: &'static str) -> Vec<(&'static str, &'static str)> {
+    rows(file).filter_map(|row| row.split_once('\t')).collect()
+}
+
 /// The lines of a data file, without its comments.
 pub(super) fn rows(file: &'static str) -> impl Iterator<Item = &'static str> + Clone {
     file.lines().filter(|line| !line.starts_with('#'))

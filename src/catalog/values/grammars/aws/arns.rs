@@ -1,5 +1,7 @@
 //! ARNs: in an argument, as a policy's resource, and of a managed policy.
 
+use std::sync::LazyLock;
+
 use crate::catalog::values::grammars::flaw::{Checked, refuse};
 use crate::catalog::values::grammars::text::{
     has_stray, is_digits, is_sure, may_start_with, meant, no_white_space, rows, sure_start,
@@ -135,7 +137,8 @@ fn check_managed(path: &str) -> Checked {
     fn name(path: &str) -> &str {
         path.rsplit('/').next().unwrap_or(path)
     }
-    let mut known = rows(MANAGED_POLICIES);
+    static POLICIES: LazyLock<Vec<&str>> = LazyLock::new(|| rows(MANAGED_POLICIES).collect());
+    let mut known = POLICIES.iter().copied();
     if known.clone().any(|it| it.eq_ignore_ascii_case(path)) {
         return Ok(());
     }

@@ -1,15 +1,17 @@
 //! The container definitions of an ECS task. The provider reads their keys in any case.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use crate::catalog::values::grammars::document::{Part, first_repeat};
 use crate::catalog::values::grammars::flaw::{Checked, refuse};
-use crate::catalog::values::grammars::text::{alphanumeric_or, has_stray, rows};
+use crate::catalog::values::grammars::text::{alphanumeric_or, has_stray, pairs};
 
 /// Each row is a path and its type. `[]` stands for a list's elements, and `*` for a map's values.
-const FIELDS: &str = include_str!("../data/container_fields.tsv");
+static FIELDS: LazyLock<Vec<(&str, &str)>> =
+    LazyLock::new(|| pairs(include_str!("../data/container_fields.tsv")));
 
 pub fn definitions(containers: &Part) -> Checked {
     containers.expect_list("the document")?;
@@ -30,8 +32,9 @@ pub fn definitions(containers: &Part) -> Checked {
 }
 
 fn field<'a>(object: &Part<'a>, name: &str) -> Option<Part<'a>> {
-    let mut entries = object.entries().into_iter();
-    entries.find_map(|(key, value)| key.eq_ignore_ascii_case(name).then_some(value))
+    let keys = object.value.as_object()?.keys();
+    keys.filter(|key| key.eq_ignore_ascii_case(name))
+        .find_map(|key| object.get(key))
 }
 
 fn list<'a>(object: &Part<'a>, name: &str) -> Vec<Part<'a>> {
@@ -52,8 +55,10 @@ fn check_types(object: &Part, prefix: &str) -> Checked {
 }
 
 fn check_type(value: &Part, path: &str) -> Checked {
-    let mut fields = rows(FIELDS).filter_map(|row| row.split_once('\t'));
-    let Some((path, kind)) = fields.find(|(known, _)| known.eq_ignore_ascii_case(path)) else {
+    let Some(&(path, kind)) = FIELDS
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(path))
+    else {
         return Ok(());
     };
     let subject = format!("`{path}`");

@@ -1,10 +1,12 @@
 //! Roles, permissions, services and labels.
 
+use std::sync::LazyLock;
+
 use crate::catalog::values::grammars::HOLE;
 use crate::catalog::values::grammars::document::Part;
 use crate::catalog::values::grammars::flaw::{Checked, refuse};
 use crate::catalog::values::grammars::text::{
-    alphanumeric_or, has_stray, is_sure, may_start_with, meant, no_white_space, rows, sure_length,
+    alphanumeric_or, has_stray, is_sure, may_start_with, meant, no_white_space, pairs, sure_length,
 };
 
 /// Each row is a service and the names of its predefined roles.
@@ -45,7 +47,8 @@ pub fn role(text: &str) -> Checked {
 /// Google adds roles, so only a slip of a known one is refused.
 fn role_meant(role: &str) -> Option<String> {
     let (service, name) = role.split_once('.')?;
-    let mut services = rows(ROLES).filter_map(|row| row.split_once('\t'));
+    static BY_SERVICE: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| pairs(ROLES));
+    let mut services = BY_SERVICE.iter().copied();
     if let Some((_, names)) = services.clone().find(|(known, _)| *known == service) {
         let mut names = names.split(' ');
         if names.clone().any(|it| it == name) {
