@@ -18,7 +18,7 @@ use crate::terraform::evaluation::Evaluation;
 use crate::terraform::loader::{Loader, Origin, ParseCache};
 use crate::terraform::module::is_local_source;
 use crate::terraform::once_map::OnceMap;
-use crate::terraform::program::{self, ModuleInstance, OpaqueCall, Program};
+use crate::terraform::program::{self, ModuleInstance, Node, OpaqueCall, Program};
 use crate::terraform::rehearsal::Published;
 use crate::terraform::terms::Terms;
 use crate::terraform::tree::{FileTree, join};
@@ -26,6 +26,9 @@ use crate::terraform::tree::{FileTree, join};
 /// A module that others call is analysed under them to any depth, so on its own a few levels are
 /// enough. That keeps a long chain of calls from costing its square.
 const DEPTH_OF_CALLED_ROOTS: usize = 3;
+
+/// So many levels of calls are parsed on every core. Deeper ones are parsed when they are reached.
+const LEVELS_PARSED_AHEAD: usize = 3;
 
 /// The rules that an analysis is for. It may leave the others out.
 pub type WantedRules<'a> = &'a (dyn Fn(&Rule) -> bool + Sync);
@@ -55,6 +58,8 @@ pub struct RootSummary {
     pub fingerprints: FxHashSet<String>,
     /// The folders of the local modules in it, its own included.
     pub folders: FxHashSet<String>,
+    /// The addresses of the blocks that lack an order.
+    pub unordered: Vec<String>,
     /// What its analysis cost.
     pub steps: u64,
     pub completeness: Completeness,
@@ -114,7 +119,7 @@ impl<'a> Analyser<'a> {
         all
     }
 
-    /// Parses the folders that are to be analysed and all that they call, and takes note of the calls.
+    /// Parses the folders that are to be analysed and what they call, and takes note of the calls.
     pub fn prepare(&self, folders: &[String]) {
         let calls_in = |folders: &[String]| -> FxHashSet<String> {
             self.loader.preload(folders);
@@ -127,7 +132,7 @@ impl<'a> Analyser<'a> {
                 FxHashSet::from_iter(folders.iter().cloned()),
                 called.clone(),
             );
-            for _ in 0..DEPTH_OF_CALLED_ROOTS {
+            for _ in 0..LEVELS_PARSED_AHEAD {
                 next.retain(|folder| parsed.insert(folder.clone()));
                 next = calls_in(&Vec::from_iter(next));
             }
@@ -189,12 +194,24 @@ impl<'a> Analyser<'a> {
         base: Option<&Analyser>,
         is_wanted: WantedRules,
     ) -> RootAnalysis {
+        self.apply_rules_to_suspects(program, base, is_wanted, None)
+    }
+
+    /// With `suspects`, no other block is looked at for an order that it lacks.
+    pub fn apply_rules_to_suspects(
+        &self,
+        program: &Program,
+        base: Option<&Analyser>,
+        is_wanted: WantedRules,
+        suspects: Option<&FxHashSet<Node>>,
+    ) -> RootAnalysis {
         let settings = self.options.settings;
         let folder = &program.module(ModuleInstance::ROOT).folder;
         let terms = Terms::new(program.budget.clone());
         let eval = Evaluation::new(program, &terms, &Catalog).reading(self.loader.tree);
         let root = || self.root(folder);
-        let cx = Context::new(&eval, &settings.orders, &root);
+        let mut cx = Context::new(&eval, &settings.orders, &root);
+        cx.suspects = suspects;
 
         let around = Surroundings {
             before: &|folder| {
@@ -239,6 +256,9 @@ impl<'a> Analyser<'a> {
                 .collect(),
             folders: local
                 .map(|instance| program.module(instance).folder.clone())
+                .collect(),
+            unordered: (cx.unordered.take().into_iter())
+                .map(|it| program.address(it))
                 .collect(),
             steps: program.budget.steps_spent(),
             completeness: Completeness::of(program),

@@ -116,10 +116,7 @@ fn confirmed(
     reads: impl Fn(&RootRehearsal) -> bool + Sync,
 ) -> BTreeSet<String> {
     possible.retain(|folder| !head.options.settings.excludes(folder));
-    let stage = Stage {
-        takes_inventory: false,
-        ..Stage::of(head, None)
-    };
+    let stage = Stage::of(head, None).without_inventory();
     let is_reader = |folder: &String| reads(&stage.rehearse(folder, &Questions::default()));
     possible.into_par_iter().filter(is_reader).collect()
 }

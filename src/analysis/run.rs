@@ -13,7 +13,6 @@ use super::placing::Placed;
 use super::rehearsing::{Questions, RootRehearsal, Stage, absorb, join, judge, rivals};
 use crate::environments::terragrunt::Source;
 use crate::finding::{Severity, SkipKind, Skipped};
-use crate::rules::{Check, RULES, Rule};
 
 /// What the analysis of several roots gives.
 #[derive(Default)]
@@ -57,10 +56,8 @@ impl Analyser<'_> {
         };
         let mut run = self.for_any_inputs(is_wanted, folders, base, &advance);
 
-        let needs_inventory =
-            |rule: &&Rule| matches!(rule.check, Check::Inventory(_)) && is_wanted(rule);
         let stage = Stage {
-            takes_inventory: RULES.iter().any(needs_inventory),
+            is_wanted,
             ..Stage::of(self, base)
         };
         let questions = Questions::about(&run.placed);
@@ -71,9 +68,7 @@ impl Analyser<'_> {
             (folder.to_string(), rehearsal)
         };
         let mut rehearsals = readable.par_iter().with_max_len(1).map(rehearse).collect();
-        if stage.takes_inventory {
-            rivals::add_to(stage, &mut rehearsals);
-        }
+        rivals::add_to(stage, &mut rehearsals);
         judge(stage, &mut run.placed, &questions, &rehearsals);
         let failures = run.take_in(rehearsals);
         let (failures, _) = absorb(&mut run.placed, failures);

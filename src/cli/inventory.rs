@@ -12,7 +12,7 @@ use super::paths::relative;
 use crate::settings;
 use crate::terraform::once_map::OnceMap;
 use crate::terraform::tree::{
-    FileEntry, GitIgnores, MAX_FILE_BYTES, Presence, below, join, with_ancestors,
+    FileEntry, GitIgnores, MAX_FILE_BYTES, Presence, below, entry_at, join, with_ancestors,
 };
 
 /// They hold copies of other people's modules, or no Terraform at all.
@@ -105,6 +105,10 @@ impl Inventory {
 
     fn look_for(&self, path: &str) -> Presence {
         let absolute = self.root.join(path);
+        let is_listed = entry_at(&self.files, path).is_some() && !self.links.contains(path);
+        if is_listed && self.walked.contains(&absolute) {
+            return Presence::File;
+        }
         let existing = absolute
             .ancestors()
             .find(|path| path.symlink_metadata().is_ok());

@@ -65,7 +65,15 @@ pub fn placement(provider: &Val) -> Val {
 }
 
 fn settings_of(provider: &Val, kind: ProviderSetting) -> Val {
-    let paths = traits::provider_settings(kind).iter();
+    // It has few of the settings, so most paths are ruled out by their first name.
+    let names = Vec::from_iter(
+        provider
+            .as_attributes()
+            .into_iter()
+            .flat_map(|all| all.keys()),
+    );
+    let may_have = |path: &&String| names.iter().any(|name| path.starts_with(&***name));
+    let paths = traits::provider_settings(kind).iter().filter(may_have);
     Val::object(paths.filter_map(|path| Some((&**path, value_at(provider, path)?))))
 }
 

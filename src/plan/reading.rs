@@ -14,7 +14,7 @@ use crate::terraform::Mode;
 use crate::terraform::evaluation::ProviderFacts;
 use crate::terraform::module::Declaration;
 use crate::terraform::rehearsal::{Answer, Entry};
-use crate::terraform::values::{Data, Digest, Form, Marks, Open, Ty, Val};
+use crate::terraform::values::{Attributes, Data, Digest, Form, Marks, Open, Ty, Val};
 
 /// Where the attributes come from that the configuration does not set.
 #[derive(Clone)]
@@ -66,7 +66,11 @@ pub fn of_object(object: &Object, arguments: &Val, computed: Computed, purpose: 
         _ => reader.doubt,
     };
     let read = Arc::new(reader).block(String::new(), told, computed);
-    read.with_symbol(Digest::of((state, arguments.digest())), Form::Opaque)
+    let source = match purpose {
+        Purpose::Inventory => Digest::of(state),
+        Purpose::Comparison => Digest::of((state, arguments.digest())),
+    };
+    read.with_symbol(source, Form::Opaque)
 }
 
 /// Data sources with the same arguments and files give the same answer, wherever they stand.
@@ -153,30 +157,48 @@ impl Reader {
     }
 
     fn open(self: &Arc<Self>, block: Block) -> Val {
-        let mut told = Vec::new();
-        for (name, value) in block.arguments.as_attributes().into_iter().flatten() {
-            if !value.is_null() {
-                told.extend(
-                    self.configured(&block, name, value)
-                        .map(|read| (name.clone(), read)),
-                );
-            }
+        let told = self.told(&block);
+        let for_told = Arc::new((self.clone(), block));
+        let for_rest = for_told.clone();
+        Val::open(Open {
+            told,
+            read_back: Some(Box::new(move |name, value| {
+                let (reader, block) = &*for_told;
+                reader.configured(block, name, value)
+            })),
+            rest: Box::new(move |name| {
+                let (reader, block) = &*for_rest;
+                reader.unset(block, name)
+            }),
+        })
+    }
+
+    /// A block's arguments, with the marks that they are read back with.
+    fn told(&self, block: &Block) -> Attributes {
+        let (Data::Object(all) | Data::Map(_, all)) = &block.arguments.data else {
+            return Attributes::from_iter::<[(&str, Val); 0]>([]);
+        };
+        let is_sensitive = block.arguments.deep_marks().contains(Marks::SENSITIVE);
+        if self.purpose == Purpose::Inventory || !is_sensitive {
+            return all.clone();
         }
-        let reader = self.clone();
-        let rest = Box::new(move |name: &str| reader.unset(&block, name));
-        let told = told.into_iter().collect();
-        Val::open(Open { told, rest })
+        let as_read = |(name, value): (&Arc<str>, &Val)| match self
+            .attribute_at(&block.path_of(name))
+            .map(|it| it.shape)
+        {
+            Some(Shape::Any) if !value.is_null() => (name.clone(), value.clone()),
+            _ => (name.clone(), value.declassified()),
+        };
+        all.iter().map(as_read).collect()
     }
 
     /// `None` if it is as good as not set.
     fn configured(self: &Arc<Self>, block: &Block, name: &str, value: &Val) -> Option<Val> {
+        if value.is_null() {
+            return None;
+        }
         let path = block.path_of(name);
         let shape = self.attribute_at(&path).map(|attribute| attribute.shape);
-        let value = &if shape == Some(Shape::Any) || self.purpose == Purpose::Inventory {
-            value.clone()
-        } else {
-            value.declassified()
-        };
         let is_block = self.schema.is_some_and(|schema| schema.is_block(&path));
         let is_plain = value.as_elements().is_none() && value.as_attributes().is_none();
         // The provider has its own order, and may fill in parts.

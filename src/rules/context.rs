@@ -1,15 +1,20 @@
 //! What a rule is given.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Mark, Race};
 use super::excuse::Excuse;
 use super::timeline::Timeline;
 use crate::catalog::orders::{Constraint, Order};
+use crate::catalog::policies::{self, Statement};
 use crate::catalog::traits::{self, Trait};
 use crate::catalog::{self, Attribute};
 use crate::environments::{Environment, Kind, Root};
+use crate::terraform::evaluation::cases::Case;
 use crate::terraform::evaluation::real_inputs::{RealInputs, Setting};
 use crate::terraform::evaluation::{Evaluation, inputs};
 use crate::terraform::module::{self, Declaration};
@@ -22,6 +27,10 @@ use crate::terraform::version::newest_pinned_meets;
 
 /// Values are worked out for so many different sets of real inputs.
 const MAX_REAL_INPUTS: usize = 12;
+
+/// A rule asks the graph about so many possible prerequisites before it evaluates anything. With
+/// more, it is quicker to find out first which of them are meant.
+pub const MAX_ASKED_OF_THE_GRAPH: usize = 32;
 
 /// The parts of the model for one root.
 pub struct Context<'a> {
@@ -37,12 +46,17 @@ pub struct Context<'a> {
     pub first_plan: FirstPlan<'a>,
     /// The hidden orders that the user's settings add.
     pub own_orders: &'a [Order],
+    /// Where a fix is tried, only these blocks can lack an order.
+    pub suspects: Option<&'a FxHashSet<Node>>,
+    /// The blocks that were found to lack an order, whether or not they got a finding.
+    pub unordered: RefCell<FxHashSet<Node>>,
     /// When the blocks of a first apply start and end.
     timeline: Timeline<'a>,
     /// How the root is used. It is asked only where real values are needed.
     root: &'a dyn Fn() -> Option<Arc<Root>>,
     real_inputs: OnceCell<Vec<RealInputs>>,
     imports: OnceCell<Vec<Node>>,
+    statements: RefCell<FxHashMap<Case, Rc<[Statement]>>>,
 }
 
 impl<'a> Context<'a> {
@@ -58,11 +72,28 @@ impl<'a> Context<'a> {
             eval,
             first_plan: FirstPlan::new(eval),
             own_orders,
+            suspects: None,
+            unordered: RefCell::default(),
             timeline: Timeline::of_first_apply(eval.program),
             root,
             real_inputs: OnceCell::new(),
             imports: OnceCell::new(),
+            statements: RefCell::default(),
         }
+    }
+
+    pub fn may_lack_an_order(&self, block: Node) -> bool {
+        self.suspects.is_none_or(|all| all.contains(&block))
+    }
+
+    /// Those of the policy in an argument of `user`. Many orders ask about one policy.
+    pub fn statements(&self, user: Node, policy: Case) -> Rc<[Statement]> {
+        let read = || policies::statements(self.eval, user, policy).into();
+        self.statements
+            .borrow_mut()
+            .entry(policy)
+            .or_insert_with(read)
+            .clone()
     }
 
     /// How the root is used, if that can be told.

@@ -11,7 +11,10 @@ use super::budget::is_past;
 use super::module::{Module, is_local_source};
 use super::once_map::OnceMap;
 use super::syntax::{ParseError, SourceFile};
-use super::tree::{FileEntry, FileTree, ModuleFetcher, RemoteModule, entry_at, join};
+use super::tree::{
+    FileEntry, FileTree, ModuleFetcher, RemoteModule, entry_at, file_name, is_terraform_file, join,
+};
+use super::values::Digest;
 use super::version::{Comparison, Version, parse_constraint};
 
 /// Why a called folder is no module.
@@ -33,6 +36,8 @@ pub type Parsed = Result<Arc<SourceFile>, Unreadable>;
 #[derive(Default)]
 pub struct ParseCache {
     files: OnceMap<(String, String), Parsed>,
+    /// The Terraform files by their name and content. Many repositories copy one into every module.
+    copies: OnceMap<Digest, Parsed>,
     remotes: OnceMap<(String, Option<String>), Result<RemoteModule, String>>,
     remote_modules: OnceMap<(String, String), Loaded>,
 }
@@ -164,7 +169,9 @@ impl<'a> Loader<'a> {
         match &self.edited {
             None => match entry_at(&self.tree.files(), path) {
                 Some(entry) => self.file(entry),
-                None => self.files.get(path.to_owned(), || parse(self.tree, path)),
+                None => self
+                    .files
+                    .get(path.to_owned(), || self.shared.parse(self.tree, path)),
             },
             Some((_, edited)) if edited.contains_key(path) => Ok(edited[path].clone()),
             Some((original, _)) => original.file_at(path),
@@ -174,11 +181,11 @@ impl<'a> Loader<'a> {
     fn file(&self, entry: &FileEntry) -> Parsed {
         match &entry.content_id {
             Some(id) => self.shared.files.get((entry.path.clone(), id.clone()), || {
-                parse(self.tree, &entry.path)
+                self.shared.parse(self.tree, &entry.path)
             }),
-            None => self
-                .files
-                .get(entry.path.clone(), || parse(self.tree, &entry.path)),
+            None => self.files.get(entry.path.clone(), || {
+                self.shared.parse(self.tree, &entry.path)
+            }),
         }
     }
 
@@ -233,7 +240,7 @@ impl<'a> Loader<'a> {
                     .remote_modules
                     .get((label.clone(), folder.clone()), || {
                         assemble(&folder, &self.entries(&**tree, &folder), |entry| {
-                            parse(&**tree, &entry.path)
+                            self.shared.parse(&**tree, &entry.path)
                         })
                     })
             }
@@ -307,19 +314,43 @@ impl Drop for Loader<'_> {
     }
 }
 
-fn parse(tree: &dyn FileTree, path: &str) -> Parsed {
-    let whole_file = |reason| ParseError { line: None, reason };
-    let bytes = tree
-        .read(path)
-        .map_err(|error| whole_file(format!("it cannot be read: {error}")));
-    let file = bytes.and_then(|bytes| {
-        let parsed = std::panic::catch_unwind(|| SourceFile::parse(path, &bytes));
-        parsed.unwrap_or_else(|_| Err(whole_file("the parser failed on it".into())))
-    });
-    file.map(Arc::new).map_err(|error| Unreadable {
-        path: path.to_owned(),
-        error,
-    })
+impl Drop for ParseCache {
+    /// As for a loader, nobody need wait for this.
+    fn drop(&mut self) {
+        let syntax = (
+            std::mem::take(&mut self.files),
+            std::mem::take(&mut self.copies),
+        );
+        rayon::spawn(move || drop(syntax));
+    }
+}
+
+impl ParseCache {
+    fn parse(&self, tree: &dyn FileTree, path: &str) -> Parsed {
+        let unreadable = |error| Unreadable {
+            path: path.to_owned(),
+            error,
+        };
+        let whole_file = |reason| unreadable(ParseError { line: None, reason });
+        let bytes = tree
+            .read(path)
+            .map_err(|error| whole_file(format!("it cannot be read: {error}")))?;
+        let parse = || match std::panic::catch_unwind(|| SourceFile::parse(path, &bytes)) {
+            Ok(parsed) => parsed.map(Arc::new).map_err(unreadable),
+            Err(_) => Err(whole_file("the parser failed on it".into())),
+        };
+        if !is_terraform_file(path) {
+            return parse();
+        }
+        match self
+            .copies
+            .get(Digest::of((file_name(path), &bytes)), parse)
+        {
+            Ok(file) if file.path == path => Ok(file),
+            Ok(file) => Ok(Arc::new(file.copied_to(path))),
+            Err(first) => Err(unreadable(first.error)),
+        }
+    }
 }
 
 fn assemble(folder: &str, entries: &[FileEntry], parse: impl Fn(&FileEntry) -> Parsed) -> Loaded {

@@ -1,7 +1,8 @@
 //! What was lately made of a text. Many roots and instances read the same template or data.
 
-use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
+
+use rustc_hash::FxHashMap;
 
 /// Past this, all is forgotten. What is made of a text can be thirty times its size.
 const MAX_TEXT_BYTES: usize = 2 << 20;
@@ -13,7 +14,7 @@ pub struct Recent<V> {
 }
 
 /// By their text, and the bytes that they count for.
-type Entries<V> = (HashMap<Box<str>, V>, usize);
+type Entries<V> = (FxHashMap<Box<str>, V>, usize);
 
 impl<V: Clone> Recent<V> {
     pub const fn new(cost: fn(&V) -> usize) -> Self {

@@ -7,6 +7,7 @@
 //! | `sifting` | which fixes of a batch are to blame |
 //! | `reach` | whom a fix concerns, and what it can do to them |
 //! | `trials` | whether one root is the worse for some fixes |
+//! | `suspects` | which blocks a trial must look at for their order |
 //! | `hazards` | what a fix must not do, even where no rule would report it |
 //! | `deferred_result` | whether anything suffers from a read that is deferred |
 
@@ -14,6 +15,7 @@ mod deferred_result;
 mod hazards;
 mod reach;
 mod sifting;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod trials;

@@ -150,23 +150,34 @@ impl<'a> Reach<'a> {
     }
 }
 
+/// A declaration with its module.
+type Declared<'m> = (&'m Module, &'m Declaration);
+
 fn only_adds_order(before: &Module, after: &Module) -> bool {
-    let waits_no_less = |(old, new): (&Declaration, &Declaration)| {
-        let is_kept = |target| new.depends_on_entries().any(|it| it.target == target);
-        old.depends_on_entries().all(|entry| is_kept(entry.target))
-    };
-    let mut pairs = before.declarations.iter().zip(&after.declarations);
-    differ_only_in_order(before, after) && pairs.all(waits_no_less)
+    each_declaration(before, after, only_waits_for_more)
 }
 
 /// Whether two versions of a module are the same but for `depends_on`.
 pub fn differ_only_in_order(before: &Module, after: &Module) -> bool {
-    let are_alike = |(old, new): (&Declaration, &Declaration)| {
-        Arc::ptr_eq(&old.block, &new.block)
-            || beside_depends_on(before, old) == beside_depends_on(after, new)
-    };
+    each_declaration(before, after, are_alike_but_for_order)
+}
+
+fn each_declaration(before: &Module, after: &Module, test: fn(Declared, Declared) -> bool) -> bool {
     let mut pairs = before.declarations.iter().zip(&after.declarations);
-    before.declarations.len() == after.declarations.len() && pairs.all(are_alike)
+    before.declarations.len() == after.declarations.len()
+        && pairs.all(|(old, new)| test((before, old), (after, new)))
+}
+
+/// Whether a declaration is the same but for further entries in `depends_on`.
+pub fn only_waits_for_more(old: Declared, new: Declared) -> bool {
+    let ((_, before), (_, after)) = (old, new);
+    let is_kept = |target| after.depends_on_entries().any(|it| it.target == target);
+    are_alike_but_for_order(old, new) && before.depends_on_entries().all(|it| is_kept(it.target))
+}
+
+fn are_alike_but_for_order((before, old): Declared, (after, new): Declared) -> bool {
+    Arc::ptr_eq(&old.block, &new.block)
+        || beside_depends_on(before, old) == beside_depends_on(after, new)
 }
 
 /// The source of all else in a declaration.

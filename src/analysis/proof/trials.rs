@@ -11,7 +11,8 @@ use rustc_hash::FxHashSet;
 use super::hazards::Alteration;
 use super::reach::differ_only_in_order;
 use super::sifting::{self, Verdict};
-use crate::analysis::analyser::{ALL_RULES, Analyser, RootSummary};
+use super::suspects;
+use crate::analysis::analyser::{Analyser, RootSummary};
 use crate::analysis::containment::contained;
 use crate::analysis::editing::{TakenLines, edited};
 use crate::analysis::placing::Placed;
@@ -77,9 +78,8 @@ pub struct Trials<'a> {
     loses_no_more: LosesNoMore<'a>,
     roots: &'a BTreeMap<String, RootSummary>,
     made: OnceMap<(String, Depth), Arc<AtomicU64>>,
-    /// What a root has with no fix, where `roots` does not tell.
-    unfixed: OnceMap<String, Arc<[Placed]>>,
-    of_one_rule: OnceMap<(String, String), Arc<[Placed]>>,
+    /// What a root has with no fix, where `roots` does not tell: of one rule, or of all.
+    unfixed: OnceMap<(String, Option<&'static str>), Arc<[Placed]>>,
 }
 
 /// The files with some fixes applied.
@@ -102,7 +102,6 @@ impl<'a> Trials<'a> {
             roots,
             made: OnceMap::default(),
             unfixed: OnceMap::default(),
-            of_one_rule: OnceMap::default(),
         }
     }
 
@@ -205,15 +204,16 @@ impl<'a> Trials<'a> {
         let Some(files) = files.filter(|_| may_try) else {
             return Verdict::of(false);
         };
-        let stage = Stage {
+        let is_about_order = (batch.iter()).all(|it| it.attempt.changes <= FixChanges::Order);
+        let mut stage = Stage {
             loader: &files.loader,
             units: &files.units,
-            // An inventory looks at values, and the rule has shown that a new order leaves those.
-            takes_inventory: batch
-                .iter()
-                .any(|it| it.attempt.changes > FixChanges::Order),
             ..self.stage()
         };
+        // An inventory looks at values, and the rule has shown that a new order leaves those.
+        if is_about_order {
+            stage = stage.without_inventory();
+        }
         let attempts = || batch.iter().map(|it| it.attempt);
         let edits = attempts().flat_map(|it| &it.fix.edits);
         let alteration = Alteration {
@@ -241,9 +241,12 @@ impl<'a> Trials<'a> {
             // No expression fails or changes on account of `depends_on`.
             let edits_values = !self.edit_only_order(batch, stage.loader);
             let is_wanted = |rule: &Rule| edits_values || rule.minds_depends_on();
-            let mut findings = self
-                .analyser
-                .apply_rules(&after, stage.base, &is_wanted)
+            let root = self.roots.get(folder).filter(|_| is_about_order);
+            let suspects = root.and_then(|root| {
+                suspects::after_edits([&before, &after], &alteration.folders, &root.unordered)
+            });
+            let mut findings = (self.analyser)
+                .apply_rules_to_suspects(&after, stage.base, &is_wanted, suspects.as_ref())
                 .placed;
             if edits_values {
                 findings.extend(stage.rehearse(folder, &Questions::default()).placed);
@@ -317,7 +320,9 @@ impl<'a> Trials<'a> {
         }
         let is_old = |fingerprint: &str| match self.roots.get(folder) {
             Some(root) => root.fingerprints.contains(fingerprint),
-            None => (self.unfixed(folder).iter()).any(|it| it.finding.fingerprint == fingerprint),
+            None => {
+                (self.unfixed(folder, None).iter()).any(|it| it.finding.fingerprint == fingerprint)
+            }
         };
         let new = findings().filter(|it| !is_old(&it.fingerprint));
         let places = new.flat_map(|it| it.related.iter().chain([&it.place]));
@@ -330,39 +335,27 @@ impl<'a> Trials<'a> {
         }))
     }
 
-    fn unfixed(&self, folder: &str) -> Arc<[Placed]> {
+    /// With `only`, just that rule is applied. It must be one that needs no rehearsal.
+    fn unfixed(&self, folder: &str, only: Option<&'static str>) -> Arc<[Placed]> {
         let analyse = || {
             let program = self.analyser.program(&self.analyser.loader, folder)?;
-            let mut placed = self
-                .analyser
-                .apply_rules(&program, self.base, ALL_RULES)
+            let is_wanted = |rule: &Rule| only.is_none_or(|id| id == rule.id);
+            let mut placed = (self.analyser)
+                .apply_rules(&program, self.base, &is_wanted)
                 .placed;
-            placed.extend(self.stage().rehearse(folder, &Questions::default()).placed);
+            if only.is_none() {
+                placed.extend(self.stage().rehearse(folder, &Questions::default()).placed);
+            }
             Ok(placed)
         };
         let work_out = || contained(folder, analyse).unwrap_or_default().into();
-        self.unfixed.get(folder.to_owned(), work_out)
+        self.unfixed.get((folder.to_owned(), only), work_out)
     }
 
     /// The fixes that a folder's own analysis proposes for one rule.
     pub fn candidates_of(&self, folder: &str, rule: &str) -> Vec<Fix> {
-        let placed = match rules::find(rule).map(|rule| &rule.check) {
-            // Such a rule needs no rehearsal.
-            Some(Check::Program(_)) => {
-                let analyse = || {
-                    let program = self.analyser.program(&self.analyser.loader, folder)?;
-                    let is_wanted = |other: &Rule| other.id == rule;
-                    Ok(self
-                        .analyser
-                        .apply_rules(&program, self.base, &is_wanted)
-                        .placed)
-                };
-                let work_out = || contained(folder, analyse).unwrap_or_default().into();
-                self.of_one_rule
-                    .get((folder.to_owned(), rule.to_owned()), work_out)
-            }
-            _ => self.unfixed(folder),
-        };
+        let only = rules::find(rule).filter(|rule| matches!(rule.check, Check::Program(_)));
+        let placed = self.unfixed(folder, only.map(|rule| rule.id));
         placed.iter().flat_map(|it| it.candidates.clone()).collect()
     }
 }

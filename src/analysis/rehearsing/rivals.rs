@@ -39,7 +39,7 @@ type Shared = (FileDraft, Vec<String>);
 /// Gives each finding to all of its roots, so that a review compares all of them with the base.
 pub fn add_to(stage: Stage, rehearsals: &mut BTreeMap<String, RootRehearsal>) {
     let settings = stage.analyser.options.settings;
-    if !settings.is_on(RULE.id) {
+    if !stage.runs(&RULE) {
         return;
     }
     let mut all = of_objects(stage, rehearsals);

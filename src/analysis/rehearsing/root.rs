@@ -25,7 +25,9 @@ use crate::rules::units::{self, Estate};
 use crate::rules::{Check, FileDraft, RULES, Rule};
 use crate::terraform::module::{self, Declaration, Type};
 use crate::terraform::program::{ModuleInstance, Node, Program};
-use crate::terraform::rehearsal::{Input, Premises, Rehearsed, rehearse, rehearse_only};
+use crate::terraform::rehearsal::{
+    Fault, Input, Premises, Rehearsed, rehearse_only, rehearse_with,
+};
 
 /// After so many rehearsals that pass a limit, a root's others would most likely pass it too.
 const MAX_STOPS: usize = 2;
@@ -285,19 +287,20 @@ impl Stage<'_> {
         };
         let checks = self.inventory_checks(&take, &premises);
         let instances = (!checks.is_empty()).then(|| plan::inventory(program, &premises));
+        let asked_about = take.questions.iter().flat_map(|it| it.blocks_in(program));
         // An inventory assumes more of what providers give back than a failure or a verdict may
-        // rest on. But where nothing fails even so, only the blocks that are asked about are left.
+        // rest on. But what does not fail even so need not be worked out again.
         let rehearsed = match instances.as_ref().map(|it| &it.rehearsed) {
-            Some(inventory) if inventory.faults.is_empty() => {
-                let blocks = take.questions.iter().flat_map(|it| it.blocks_in(program));
+            Some(inventory) => {
+                let nodes = asked_about.chain(may_fail(program, &inventory.faults));
                 Rehearsed {
                     asked: inventory.asked.clone(),
                     unreadable: inventory.unreadable.clone(),
                     written: inventory.written.clone(),
-                    ..rehearse_only(program, &premises, blocks)
+                    ..rehearse_only(program, &premises, nodes)
                 }
             }
-            _ => rehearse(program, &premises),
+            None => rehearse_with(program, &premises, asked_about),
         };
         let scene = Scene {
             program,
@@ -328,12 +331,11 @@ impl Stage<'_> {
         // The callers of a module tell which of its defaults reach an API.
         let is_unused =
             take.root.kind == Kind::Called && matches!(take.basis, Basis::Defaults { .. });
-        if !self.takes_inventory || !premises.enters_calls || is_unused {
+        if !premises.enters_calls || is_unused {
             return Vec::new();
         }
-        let settings = self.analyser.options.settings;
         let check_of = |rule: &&'static Rule| match rule.check {
-            Check::Inventory(check) if settings.is_on(rule.id) => Some((*rule, check)),
+            Check::Inventory(check) if self.runs(rule) => Some((*rule, check)),
             _ => None,
         };
         RULES.iter().filter_map(check_of).collect()
@@ -357,7 +359,7 @@ impl Stage<'_> {
             drafts.extend(check(&inventory).into_iter().map(|draft| (rule, draft)));
         }
         self.place(scene.folder, drafts, all);
-        if settings.is_on(competing_owners::RULE.id) {
+        if self.runs(&competing_owners::RULE) {
             all.holdings.extend(holdings::of(&inventory));
         }
     }
@@ -386,6 +388,21 @@ impl Stage<'_> {
             .filter_map(|(rule, draft)| place_in_files(root, rule, draft, settings));
         all.placed.extend(placed);
     }
+}
+
+/// The declarations that fail in an inventory, and those whose own failures that may have hidden. A
+/// failure in doubt hides only others in doubt, which count only in the root module.
+fn may_fail(program: &Program, faults: &[Fault]) -> Vec<Node> {
+    let may_hide_others = |fault: &&Fault| {
+        !fault.is_in_doubt || program.module_instance(fault.node) == ModuleInstance::ROOT
+    };
+    let hiding = Vec::from_iter(faults.iter().filter(may_hide_others).map(|it| it.node));
+    let mut nodes = Vec::from_iter(faults.iter().map(|fault| fault.node));
+    if !hiding.is_empty() {
+        nodes.extend(program.graph().with_dependents(hiding));
+        nodes.retain(|node| !program.is_completion(*node));
+    }
+    nodes
 }
 
 /// What one rehearsal is given, and what is asked of it.

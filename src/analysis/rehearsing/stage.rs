@@ -1,11 +1,12 @@
 //! The files that are rehearsed, and what an environment's rehearsal starts from.
 
-use crate::analysis::analyser::Analyser;
+use crate::analysis::analyser::{ALL_RULES, Analyser, WantedRules};
 use crate::analysis::containment::unreadable;
 use crate::catalog::Catalog;
 use crate::environments::terragrunt::Units;
 use crate::environments::{Environment, Inputs};
 use crate::finding::Skipped;
+use crate::rules::{Check, Rule};
 use crate::terraform::budget::Budget;
 use crate::terraform::loader::Loader;
 use crate::terraform::module::Declaration;
@@ -19,8 +20,8 @@ pub struct Stage<'a> {
     pub loader: &'a Loader<'a>,
     pub units: &'a Units,
     pub base: Option<&'a Analyser<'a>>,
-    /// Without this, a rehearsal looks only for failures, and not at the values of instances.
-    pub takes_inventory: bool,
+    /// A rehearsal always looks for failures. It takes an inventory only for a wanted rule.
+    pub is_wanted: WantedRules<'a>,
 }
 
 impl<'a> Stage<'a> {
@@ -30,8 +31,21 @@ impl<'a> Stage<'a> {
             loader: &analyser.loader,
             units: &analyser.survey.units,
             base,
-            takes_inventory: true,
+            is_wanted: ALL_RULES,
         }
+    }
+
+    /// Its rehearsals look only for failures, and not at the values of instances.
+    pub fn without_inventory(self) -> Self {
+        Self {
+            is_wanted: &|rule| !matches!(rule.check, Check::Inventory(_)),
+            ..self
+        }
+    }
+
+    /// Whether a rule is wanted, and switched on.
+    pub fn runs(self, rule: &Rule) -> bool {
+        (self.is_wanted)(rule) && self.analyser.options.settings.is_on(rule.id)
     }
 
     /// `None` for a unit whose module cannot be had.

@@ -389,3 +389,40 @@ output "it" {
     let found = Vec::from_iter(findings.iter().map(|it| (&*it.rule, it.severity)));
     assert_eq!(found, [("unguarded-index", Severity::Error)]);
 }
+
+#[test]
+fn copies_of_a_file_read_the_declarations_of_their_own_folders() {
+    let copied = "output \"size\" {\n  value = local.sizes[\"large\"]\n}\n";
+    let files = [
+        ("a/locals.tf", "locals {\n  sizes = { large = 3 }\n}\n"),
+        ("a/outputs.tf", copied),
+        (
+            "b/locals.tf",
+            "locals {\n  other = { large = 3 }\n  sizes = { small = 1 }\n}\n",
+        ),
+        ("b/outputs.tf", copied),
+    ];
+    let findings = findings_of(&files);
+    let places = Vec::from_iter(findings.iter().map(|it| (&*it.place.file, &*it.rule)));
+    assert_eq!(places, [("b/outputs.tf", "failing-expression")]);
+}
+
+#[test]
+fn a_file_is_read_by_a_module_that_may_have_no_instance() {
+    let root = format!(
+        "{BACKEND}data \"aws_regions\" \"all\" {{}}\n\
+         module \"m\" {{\n  source = \"../m\"\n  for_each = data.aws_regions.all.names\n\
+         \x20 text = file(\"../data/a.txt\")\n}}\n"
+    );
+    let module = "variable \"text\" {}\nlocals {\n  more = file(\"../data/b.txt\")\n}\n\
+                  resource \"terraform_data\" \"a\" {\n  input = [var.text, local.more]\n}\n";
+    let files = [
+        ("app/main.tf", &*root),
+        ("m/main.tf", module),
+        ("data/a.txt", "a"),
+        ("data/b.txt", "b"),
+    ];
+    for changed in ["data/a.txt", "data/b.txt"] {
+        assert_eq!(review_of(&files, &[(changed, "c")]).affected, ["app"]);
+    }
+}

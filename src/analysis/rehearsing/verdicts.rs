@@ -54,10 +54,7 @@ pub fn judge(
     let others: BTreeSet<&String> = (users.values().flatten())
         .filter(|user| !rehearsals.contains_key(*user))
         .collect();
-    let stage = Stage {
-        takes_inventory: false,
-        ..stage
-    };
+    let stage = stage.without_inventory();
     let others: BTreeMap<&String, RootRehearsal> = (others.into_par_iter())
         .map(|user| (user, stage.rehearse(user, questions)))
         .collect();

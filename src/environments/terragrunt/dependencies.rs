@@ -239,6 +239,13 @@ impl Reading<'_> {
         let told = Attributes::from_iter(told.map(|(name, value)| (name, named(name, value))));
         let whole = Digest::of((folder, Val::from(Data::Object(told.clone())).digest()));
         let rest = Box::new(move |name: &str| named(name, Val::unsure()));
-        Some(Val::open(Open { told, rest }).with_symbol(whole, Form::Opaque))
+        Some(
+            Val::open(Open {
+                told,
+                read_back: None,
+                rest,
+            })
+            .with_symbol(whole, Form::Opaque),
+        )
     }
 }

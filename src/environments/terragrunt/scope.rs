@@ -218,6 +218,7 @@ pub fn key_of(step: &Step) -> Option<&str> {
 pub fn open_object<'k>(told: impl IntoIterator<Item = (&'k str, Val)>) -> Val {
     Val::open(Open {
         told: told.into_iter().collect(),
+        read_back: None,
         rest: Box::new(|_| Val::unsure()),
     })
 }

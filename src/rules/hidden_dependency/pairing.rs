@@ -10,11 +10,9 @@ use super::ties::{Pointer, Thing};
 use super::{harm, instances};
 use crate::catalog::orders::{self, Needs, Order, Reversed, Side};
 use crate::catalog::traits;
+use crate::rules::context::MAX_ASKED_OF_THE_GRAPH;
 use crate::rules::{Context, placement};
 use crate::terraform::program::{Node, providers};
-
-/// With more prerequisites, it is quicker to find out first which of them are partners.
-const MAX_ASKED_OF_THE_GRAPH: usize = 8;
 
 /// It is sorted, so that a prefix such as `google_compute_*` is a range.
 type ResourcesByType<'a> = BTreeMap<&'a str, Vec<Node>>;
@@ -32,6 +30,7 @@ pub fn find<'a>(cx: &Context<'a>) -> Vec<Gap<'a>> {
     for order in cx.own_orders.iter().chain(built_in.iter().copied()) {
         let [mut dependents, prerequisites] =
             [Side::Dependent, Side::Prerequisite].map(|side| of_side(cx, &by_type, order, side));
+        dependents.retain(|it| cx.may_lack_an_order(*it));
         // The graph is asked first, since that evaluates nothing.
         if prerequisites.len() <= MAX_ASKED_OF_THE_GRAPH {
             let may_have_gap = |it: &Node| {
@@ -42,12 +41,9 @@ pub fn find<'a>(cx: &Context<'a>) -> Vec<Gap<'a>> {
             dependents.retain(may_have_gap);
         }
         if !dependents.is_empty() && !prerequisites.is_empty() {
-            gaps.extend(without_mirrors(gaps_of(
-                cx,
-                order,
-                &dependents,
-                &prerequisites,
-            )));
+            let found = gaps_of(cx, order, &dependents, &prerequisites);
+            (cx.unordered.borrow_mut()).extend(found.iter().map(|gap| gap.dependent));
+            gaps.extend(without_mirrors(found));
         }
     }
     gaps

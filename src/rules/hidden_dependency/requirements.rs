@@ -5,7 +5,6 @@
 
 use super::{documents, readings};
 use crate::catalog::orders::{Path, Requirement, Test};
-use crate::catalog::policies;
 use crate::catalog::traits::Trait;
 use crate::rules::Context;
 use crate::terraform::evaluation::cases::{self, Case};
@@ -68,7 +67,7 @@ fn undecoded(cx: &Context, value: Value) -> Value {
 
 /// When a policy allows one of the actions among `wanted`, or is a managed one that they name.
 fn grants(cx: &Context, resource: Node, policy: Case, wanted: &[String]) -> Condition {
-    let statements = policies::statements(cx.eval, resource, policy);
+    let statements = cx.statements(resource, policy);
     if statements
         .iter()
         .all(|it| it.actions.is_empty() && !it.denies)
@@ -92,10 +91,12 @@ fn is_public(cx: &Context, resource: Node, policy: Case) -> Condition {
     if policies.is_empty() {
         policies.push(policy);
     }
-    let statements = policies
-        .into_iter()
-        .flat_map(|it| policies::statements(cx.eval, resource, it));
-    cx.terms.any(statements.map(|it| it.is_public(cx.eval)))
+    let is_public = |policy| {
+        let statements = cx.statements(resource, policy);
+        cx.terms
+            .any(statements.iter().map(|it| it.is_public(cx.eval)))
+    };
+    cx.terms.any(policies.into_iter().map(is_public))
 }
 
 fn is_set(cx: &Context, resource: Node, paths: &[Path]) -> Condition {

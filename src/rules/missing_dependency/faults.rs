@@ -6,15 +6,13 @@ use super::names::{self, Found, Named, Names};
 use super::namings::{self, Naming};
 use crate::catalog;
 use crate::catalog::checks::LinkCheck;
+use crate::rules::context::MAX_ASKED_OF_THE_GRAPH;
 use crate::rules::{Context, placement};
 use crate::terraform::evaluation::cases::Case;
 use crate::terraform::evaluation::correlation;
 use crate::terraform::program::site::Site;
 use crate::terraform::program::{ModuleInstance, Node, providers};
 use crate::terraform::terms::{Condition, Value};
-
-/// With more resources of a type, it is quicker to look the name up first.
-const MAX_ASKED_OF_THE_GRAPH: usize = 8;
 
 pub struct Fault<'a> {
     /// The expression that repeats the name. Its block is the one that should wait.

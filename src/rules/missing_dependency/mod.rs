@@ -53,8 +53,11 @@ fn check(cx: &Context) -> Vec<Draft> {
         {
             drafts.push(draft_for_early_read(cx, &read));
         }
-        faults.extend(faults::find(cx, &names, node, namings));
+        if cx.may_lack_an_order(node) {
+            faults.extend(faults::find(cx, &names, node, namings));
+        }
     }
+    (cx.unordered.borrow_mut()).extend(faults.iter().map(|fault| fault.site.node));
     let weights = faults
         .iter()
         .map(|it| ((it.site.node, it.target.node), harm::of(cx, it).weight()));

@@ -2,7 +2,7 @@
 
 use crate::catalog::checks::{self, LinkCheck};
 use crate::catalog::traits::{self, CheckedDocument, Trait};
-use crate::catalog::{self, documents, policies};
+use crate::catalog::{self, documents};
 use crate::rules::Context;
 use crate::terraform::evaluation::cases::{self, Case};
 use crate::terraform::module::Declaration;
@@ -174,9 +174,8 @@ fn names_in_document(
     match &document.key {
         Some(key) => documents::decode(eval, user, text)
             .map_or(Vec::new(), |whole| documents::under(eval, whole, key)),
-        None => policies::statements(eval, user, text)
-            .into_iter()
-            .flat_map(|statement| statement.principals)
+        None => (cx.statements(user, text).iter())
+            .flat_map(|statement| statement.principals.iter().copied())
             .collect(),
     }
 }

@@ -11,13 +11,16 @@ use crate::terraform::terms::{Condition, Function, MAX_WEIGHT, Term, Value};
 
 /// Past this many steps, what is left stays as it is.
 const MAX_STEPS: usize = 1_200;
+/// A step costs as much as its value weighs, so what the steps weigh beyond this is bounded too.
+const USUAL_WEIGHT: u32 = 32;
+const MAX_EXCESS_WEIGHT: u32 = 4_000;
 /// Branches multiply, so they have a lower bound of their own. It grows with the finished cases.
 const MAX_BRANCHINGS: usize = 24;
 /// `one_step` is called for every part of a value, so it takes only light ones.
 const MAX_WEIGHT_FOR_ONE_STEP: u32 = MAX_WEIGHT / 4;
 
 /// A value, and when it is the one that is taken.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Case {
     pub value: Value,
     pub when: Condition,
@@ -168,13 +171,15 @@ impl<'a> Splitter<'a> {
     ) -> Vec<Case> {
         let terms = self.eval.terms;
         let (mut pending, mut finished) = (vec![whole], Vec::new());
-        let (mut steps, mut branchings) = (0, 0);
+        let (mut steps, mut excess, mut branchings) = (0, 0, 0);
         while let Some(case) = pending.pop() {
             steps += 1;
             if case.when == Condition::NEVER {
                 continue;
             }
-            if steps + pending.len() >= MAX_STEPS || is_good_enough(case.value) {
+            let is_spent = steps + pending.len() >= MAX_STEPS || excess >= MAX_EXCESS_WEIGHT;
+            excess += terms.weight(case.value).clamp(USUAL_WEIGHT, MAX_WEIGHT) - USUAL_WEIGHT;
+            if is_spent || is_good_enough(case.value) {
                 finished.push(case);
             } else if let Some(elements) = by_element(self.eval, case) {
                 pending.extend(elements.into_iter().rev());

@@ -1,5 +1,7 @@
 //! What kind of thing a value is, as far as its construction and the declarations tell.
 
+use smallvec::SmallVec;
+
 use super::Evaluation;
 use super::functions::{self, Gives};
 use crate::terraform::module::Type;
@@ -91,19 +93,26 @@ impl<'a> Evaluation<'a> {
     /// The value as one attribute of one block, if that is all it is.
     pub fn as_read(&self, value: Value) -> Option<AttributeRead> {
         let terms = self.terms;
-        let (base, keys) = terms.split_keys(value);
+        let (mut base, mut last_first) = (value, SmallVec::<[Value; 4]>::new());
+        while let Term::Index(outer, key) = *terms.term(base) {
+            last_first.push(key);
+            base = outer;
+        }
         let Term::Instance(block, key) = *terms.term(base) else {
             return None;
         };
-        let names: Vec<String> = keys
-            .iter()
-            .filter(|key| terms.as_number(**key).is_none())
-            .filter_map(|key| terms.as_text(*key))
-            .collect();
+        let mut path = String::new();
+        for key in last_first.into_iter().rev() {
+            if let Some(name) = terms.term(key).as_text()
+                && terms.as_number(key).is_none()
+            {
+                path.extend([if path.is_empty() { "" } else { "." }, &name]);
+            }
+        }
         Some(AttributeRead {
             node: self.node(block),
             key,
-            path: names.join("."),
+            path,
         })
     }
 

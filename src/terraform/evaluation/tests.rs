@@ -186,6 +186,18 @@ fn a_value_splits_into_its_cases() {
 }
 
 #[test]
+fn a_long_list_of_light_values_is_split_whole() {
+    let names = Vec::from_iter((0..300).map(|number| format!("\"n{number}\""))).join(", ");
+    let list = format!("[for name in concat([{names}], var.names) : \"${{var.name}}-${{name}}\"]");
+    let counts = evaluate([&list], |eval, [list]| {
+        let all = cases::of_elements(eval, cases::Case::always(list));
+        let is_told = |it: &&cases::Case| eval.terms.free_keys(it.value).is_empty();
+        (all.len(), all.iter().filter(is_told).count())
+    });
+    assert_eq!(counts, (301, 300));
+}
+
+#[test]
 fn a_rewrite_must_keep_the_value_wherever_the_old_one_worked() {
     let preserves = |old, new| {
         evaluate([old, new], |eval, [old, new]| {

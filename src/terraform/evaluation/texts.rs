@@ -1,13 +1,18 @@
 //! The text of a file or a template. It is worked out only where a rule looks into a document.
 
+use std::sync::Arc;
+
 use super::Evaluation;
 use crate::terraform::program::{ModuleInstance, Node};
-use crate::terraform::syntax::SourceFile;
+use crate::terraform::recent::Recent;
+use crate::terraform::syntax::{Expr, SourceFile};
 use crate::terraform::terms::{Function, Opaque, Term, Value};
 use crate::terraform::tree::{Presence, join};
 
 /// A longer file is no policy or manifest that a person keeps, and stays unread.
 const MAX_TEXT_BYTES: usize = 64 << 10;
+
+static PARSED: Recent<Option<Arc<Expr>>> = Recent::new(|_| 256);
 
 impl Evaluation<'_> {
     /// What `file(…)`, `templatefile(…)` or a `template_file` data source gives in the block `user`.
@@ -41,8 +46,9 @@ impl Evaluation<'_> {
 
     fn render(&self, user: Node, template: &str, variables: Value) -> Option<Value> {
         self.program.budget.spend(template.len() / 4);
-        let (_, whole) = SourceFile::template("", template).ok()?;
-        Some(self.value_of_template(user, &whole.value, variables)).filter(|text| !text.fails())
+        let parse = || Some(Arc::new(SourceFile::template("", template).ok()?.1.value));
+        let whole = PARSED.get(template, parse)?;
+        Some(self.value_of_template(user, &whole, variables)).filter(|text| !text.fails())
     }
 
     fn content(&self, path: Value) -> Option<String> {

@@ -140,6 +140,11 @@ impl<'a> Interpreter<'a> {
     /// Evaluates an expression that need not be the operand of another.
     #[inline]
     fn unlisted(&self, expr: &Expr, bound: Bound) -> Outcome {
+        // These neither fail nor need a symbol.
+        if let ExprKind::Null | ExprKind::Bool(_) | ExprKind::String(_) = expr.kind {
+            self.budget.spend(1);
+            return self.of_kind(expr, bound);
+        }
         let outcome = (self.budget).deeper(|| self.naming(expr, || self.of_kind(expr, bound)));
         outcome.map_err(|failure| failure.at(expr.span))
     }

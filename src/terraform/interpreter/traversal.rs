@@ -107,8 +107,11 @@ impl Interpreter<'_> {
             Data::Unsure(Ty::Any) => Ty::Any,
             Data::Unsure(Ty::Map(element)) => (**element).clone(),
             Data::Unsure(Ty::Object(attributes)) => attributes.get(name)?.clone(),
-            Data::Open(open) if !open.told.contains_key(name) => {
-                let found = value.get(name)?;
+            Data::Open(open) => {
+                if let Some(told) = open.read_told(name) {
+                    return Some(told.marked(value.marks));
+                }
+                let found = (open.rest)(name).marked(value.marks);
                 let is_there = matches!(found.form(), Form::Attribute { .. } | Form::Unknown(_));
                 self.may_have_failed.update(|may| may || !is_there);
                 return Some(found);

@@ -23,6 +23,8 @@ pub struct Declaration {
     pub least_value: KeptValue,
     /// Stands for the defaults in a variable's type, if it has any.
     pub optional_defaults: KeptValue,
+    /// The position of `count` or `for_each` among the arguments.
+    repeated_by: Option<usize>,
     declared_type: OnceLock<Option<(Type, Ty)>>,
     calls_sensitive: OnceLock<bool>,
 }
@@ -172,6 +174,7 @@ impl Declaration {
             references: Vec::new(),
             least_value: KeptValue::default(),
             optional_defaults: KeptValue::default(),
+            repeated_by: None,
             declared_type: OnceLock::new(),
             calls_sensitive: OnceLock::new(),
         })
@@ -215,18 +218,20 @@ impl Declaration {
         self.kind == Kind::ModuleCall
     }
 
+    /// The module calls this once it has applied its overrides.
+    pub(super) fn find_repetition(&mut self) {
+        if let Kind::Resource(_) | Kind::ModuleCall | Kind::Import = self.kind {
+            let body = self.body();
+            let repeating = body.argument("count").or(body.argument("for_each"));
+            self.repeated_by = repeating.and_then(|it| body.arguments.element_offset(it));
+        }
+    }
+
     pub fn repetition(&self) -> Repetition<'_> {
-        if !matches!(
-            self.kind,
-            Kind::Resource(_) | Kind::ModuleCall | Kind::Import
-        ) {
-            Repetition::Single
-        } else if let Some(count) = self.body().value("count") {
-            Repetition::Count(count)
-        } else if let Some(collection) = self.body().value("for_each") {
-            Repetition::ForEach(collection)
-        } else {
-            Repetition::Single
+        match self.repeated_by.map(|at| &self.body().arguments[at]) {
+            None => Repetition::Single,
+            Some(argument) if &*argument.name == "count" => Repetition::Count(&argument.value),
+            Some(argument) => Repetition::ForEach(&argument.value),
         }
     }
 

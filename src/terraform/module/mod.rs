@@ -7,6 +7,7 @@ mod types;
 mod versions;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use declaration::{Declaration, Kind, MetaArgument, Reference, Repetition, Role, SENSITIVE};
 pub use kept_value::KeptValue;
@@ -23,6 +24,8 @@ const COMMON_KINDS: [&str; 6] = ["resource", "data", "variable", "local", "outpu
 
 #[derive(Debug)]
 pub struct Module {
+    /// No other module of this process has it.
+    id: u32,
     pub folder: String,
     pub files: Vec<Arc<SourceFile>>,
     pub declarations: Vec<Declaration>,
@@ -36,10 +39,12 @@ pub struct Module {
 
 impl Module {
     pub fn new(folder: &str, files: Vec<Arc<SourceFile>>) -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(1);
         let blocks = files.iter().flat_map(|file| &file.blocks);
         let rare_blocks = blocks.filter(|block| !COMMON_KINDS.contains(&&*block.kind));
         let rare_blocks = Vec::from_iter(rare_blocks.cloned());
         let mut module = Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             folder: folder.to_owned(),
             versions: Versions::of(&files),
             has_providers: rare_blocks.iter().any(|block| &*block.kind == "provider"),
@@ -63,6 +68,7 @@ impl Module {
         }
         module.files = files;
         for index in 0..module.declarations.len() {
+            module.declarations[index].find_repetition();
             module.declarations[index].references =
                 references::collect(&module, &module.declarations[index]);
         }
@@ -128,12 +134,17 @@ impl Module {
             _ => 1,
         };
         let (names, rest) = steps.split_at_checked(name_count)?;
+        let resolution = &names[0].resolution;
+        if let Some(index) = resolution.index_in(self.id) {
+            return Some((index, rest));
+        }
         let index = match (root, names) {
             ("resource", [kind, name]) => self.find_parts(&[kind.attribute()?, name.attribute()?]),
             (_, [kind, name]) => self.find_parts(&[root, kind.attribute()?, name.attribute()?]),
             _ => self.find_parts(&[root, names[0].attribute()?]),
-        };
-        Some((index?, rest))
+        }?;
+        resolution.remember(self.id, index);
+        Some((index, rest))
     }
 
     /// The folder that each call with a local source names.

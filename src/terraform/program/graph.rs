@@ -1,6 +1,6 @@
 //! Questions about the order. An edge goes from a node to what it waits for.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -9,7 +9,11 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Node;
+use super::closure::{self, Closure};
 use crate::terraform::budget::Budget;
+
+/// Building the closure costs about as much as so many searches through all the nodes.
+const SEARCHES_PER_CLOSURE: usize = 4;
 
 pub struct Graph {
     edges: DiGraph<(), ()>,
@@ -17,6 +21,8 @@ pub struct Graph {
     ranks: Vec<u32>,
     cycles: Vec<Vec<Node>>,
     scratch: RefCell<Scratch>,
+    /// It is built once the searches have cost about as much as that does.
+    closure: OnceCell<Closure>,
     budget: Rc<Budget>,
 }
 
@@ -27,6 +33,8 @@ struct Scratch {
     /// For each node, the last search that reached it.
     last_reached_in: Vec<u64>,
     stack: Vec<Node>,
+    /// How many nodes all searches so far have gone through.
+    nodes_searched: usize,
 }
 
 fn index_of(node: Node) -> NodeIndex {
@@ -60,12 +68,14 @@ impl Graph {
             search: 0,
             last_reached_in: vec![0; node_count],
             stack: Vec::new(),
+            nodes_searched: 0,
         };
         Self {
             edges,
             ranks,
             cycles,
             scratch: RefCell::new(scratch),
+            closure: OnceCell::new(),
             budget,
         }
     }
@@ -90,22 +100,52 @@ impl Graph {
 
     /// The prerequisites of a node whose rank allows that they lead to `goal`.
     fn steps_towards(&self, node: Node, goal: Node) -> impl Iterator<Item = Node> {
-        let lowest = self.ranks[goal.0 as usize];
+        let lowest = self.rank(goal);
         self.prerequisites(node)
-            .filter(move |next| self.ranks[next.0 as usize] >= lowest)
+            .filter(move |next| self.rank(*next) >= lowest)
     }
 
     /// Whether a node waits for another, directly or not.
     pub fn waits_for(&self, node: Node, prerequisite: Node) -> bool {
+        let count = self.ranks.len();
+        if count > closure::MAX_NODES
+            || self.scratch.borrow().nodes_searched < count * SEARCHES_PER_CLOSURE
+        {
+            return self.search_from(node, prerequisite);
+        }
+        self.budget.spend(1);
+        self.closure()
+            .leads(self.rank(node), self.rank(prerequisite))
+    }
+
+    fn rank(&self, node: Node) -> u32 {
+        self.ranks[node.0 as usize]
+    }
+
+    fn closure(&self) -> &Closure {
+        self.closure.get_or_init(|| {
+            let ends = self
+                .edges
+                .raw_edges()
+                .iter()
+                .map(|edge| [edge.source(), edge.target()]);
+            let pairs = ends.map(|ends| ends.map(|end| self.rank(node_at(end))).into());
+            Closure::new(self.ranks.len(), pairs.collect())
+        })
+    }
+
+    fn search_from(&self, node: Node, prerequisite: Node) -> bool {
         let Scratch {
             search,
             last_reached_in,
             stack,
+            nodes_searched,
         } = &mut *self.scratch.borrow_mut();
         *search += 1;
         stack.clear();
         stack.push(node);
         while let Some(node) = stack.pop() {
+            *nodes_searched += 1;
             for next in self.steps_towards(node, prerequisite) {
                 if next == prerequisite {
                     return true;
@@ -197,4 +237,23 @@ pub(super) fn reachable<I: IntoIterator<Item = Node>>(
         stack.extend(next.filter(|next| reached.insert(*next)));
     }
     reached
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_closure_answers_as_a_search_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for count in [1, 7, 64, 65, 150] {
+            let mut node = || Node(random.u32(..count));
+            let pairs = Vec::from_iter((0..count * 5 / 4).map(|_| (node(), node())));
+            let graph = Graph::new(count as usize, pairs, Rc::default());
+            for (from, to) in (0..count * count).map(|it| (Node(it / count), Node(it % count))) {
+                let leads = graph.closure().leads(graph.rank(from), graph.rank(to));
+                assert_eq!(leads, graph.search_from(from, to), "{from:?} to {to:?}");
+            }
+        }
+    }
 }

@@ -44,6 +44,7 @@ pub fn load(
         dialect: loader.dialect.unwrap_or_else(|| dialect_of(&root)),
         opaque_calls: Vec::new(),
         budget: Rc::new(budget),
+        has_providers: false,
         instances: Vec::new(),
         instance_of_node: Vec::new(),
         instance_of_call: FxHashMap::default(),
@@ -158,9 +159,10 @@ impl Builder<'_> {
             .instance_of_node
             .extend(std::iter::repeat_n(instance, 1 + declarations));
 
+        let declares_providers = module.as_ref().is_some_and(|module| module.has_providers);
+        program.has_providers |= declares_providers;
         let mut provider_source = instance;
         if let Some(call) = call {
-            let declares_providers = module.as_ref().is_some_and(|module| module.has_providers);
             let is_passed_providers = program
                 .declaration(call)
                 .body()

@@ -2,6 +2,7 @@
 //!
 //! Nothing here evaluates an expression.
 
+mod closure;
 mod edges;
 mod graph;
 mod load;
@@ -58,6 +59,8 @@ pub struct Program {
     pub opaque_calls: Vec<OpaqueCall>,
     /// All work on this program is paid from it.
     pub budget: Rc<Budget>,
+    /// Whether any of its modules has a `provider` block.
+    has_providers: bool,
     instances: Vec<InstanceData>,
     instance_of_node: Vec<ModuleInstance>,
     instance_of_call: FxHashMap<Node, ModuleInstance>,

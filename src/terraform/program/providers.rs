@@ -76,7 +76,7 @@ pub fn pins_of(program: &Program, resource: Node) -> Vec<Clause<'_>> {
 
 /// The `provider` block that configures a node, if that is a resource.
 pub fn block_of(program: &Program, node: Node) -> Option<Node> {
-    if !program.declaration(node).is_resource() {
+    if !program.has_providers || !program.declaration(node).is_resource() {
         return None;
     }
     configuration_of(program, node).block(program)

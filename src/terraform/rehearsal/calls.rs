@@ -106,8 +106,19 @@ impl Rehearsal<'_> {
         let Some(called) = self.called(frame, call) else {
             return Vec::new();
         };
-        let declaration = self.program.declaration(call);
-        let arguments = declaration.body().arguments.iter();
+        let is_entered = self.premises.enters_calls && self.module_to_rehearse(call).is_some();
+        // A ledger has been given all the arguments of a module that cannot be read.
+        if called.entered.is_none() && (!is_entered || self.wants_all_of(frame)) {
+            self.evaluate_arguments(frame, call, &called);
+        }
+        match is_entered {
+            true => called.frames.clone(),
+            false => Vec::new(),
+        }
+    }
+
+    fn evaluate_arguments(&self, frame: &Rc<Frame>, call: Node, called: &Called) {
+        let arguments = self.program.declaration(call).body().arguments.iter();
         for argument in arguments.filter(|argument| MetaArgument::named(&argument.name).is_none()) {
             match self.program.variable_of(call, &argument.name) {
                 Some(variable) if !called.frames.is_empty() => {
@@ -122,10 +133,6 @@ impl Rehearsal<'_> {
                 }
             }
         }
-        if self.premises.enters_calls && self.module_to_rehearse(call).is_some() {
-            return called.frames.clone();
-        }
-        Vec::new()
     }
 
     /// The call as these steps read it. One output is worked out without the others, since two

@@ -71,9 +71,29 @@ pub struct Rehearsed {
     pub circles: FxHashMap<Digest, Digest>,
 }
 
-/// Works out every declaration of every instance.
+/// Works out every instance of every block, and all else that could be sure to fail.
 pub fn rehearse(program: &Program, premises: &Premises) -> Rehearsed {
-    Rehearsal::new(program, premises).go_through(|_| true)
+    rehearse_with(program, premises, std::iter::empty())
+}
+
+/// The same, and some declarations even where their module may have no instance.
+pub fn rehearse_with(
+    program: &Program,
+    premises: &Premises,
+    nodes: impl Iterator<Item = Node>,
+) -> Rehearsed {
+    let (rehearsal, wanted) = (
+        Rehearsal::new(program, premises),
+        FxHashSet::from_iter(nodes),
+    );
+    let is_wanted = |frame: &Frame, node| {
+        let declaration = program.declaration(node);
+        rehearsal.wants_all_of(frame)
+            || declaration.is_resource()
+            || declaration.is_module_call()
+            || wanted.contains(&node)
+    };
+    rehearsal.go_through(is_wanted)
 }
 
 /// Works out only some declarations and what they need, in every instance of their modules.
@@ -83,7 +103,7 @@ pub fn rehearse_only(
     nodes: impl Iterator<Item = Node>,
 ) -> Rehearsed {
     let wanted = FxHashSet::from_iter(nodes.flat_map(|node| program.with_calls_around(node)));
-    Rehearsal::new(program, premises).go_through(|node| wanted.contains(&node))
+    Rehearsal::new(program, premises).go_through(|_, node| wanted.contains(&node))
 }
 
 /// The root's outputs as an object. Only what they need is worked out.
@@ -160,11 +180,20 @@ impl<'a> Rehearsal<'a> {
         }
     }
 
-    fn go_through(self, is_wanted: impl Fn(Node) -> bool) -> Rehearsed {
+    /// Where a module may have no instance, none of its failures is sure. So its variables, locals
+    /// and outputs are worked out only if something needs them, or if a plan compares them.
+    fn wants_all_of(&self, frame: &Frame) -> bool {
+        !frame.is_in_doubt || self.premises.ledger.is_some_and(|it| it.compares_values())
+    }
+
+    fn go_through(&self, is_wanted: impl Fn(&Frame, Node) -> bool) -> Rehearsed {
         let program = self.program;
         let (mut pending, mut frames) = (vec![self.root()], Vec::new());
         while let Some(frame) = pending.pop() {
-            for node in program.nodes_in(frame.module).filter(|it| is_wanted(*it)) {
+            for node in program
+                .nodes_in(frame.module)
+                .filter(|it| is_wanted(&frame, *it))
+            {
                 if program.declaration(node).is_module_call() {
                     pending.extend(self.rehearse_call(&frame, node).into_iter().rev());
                 } else {

@@ -135,6 +135,7 @@ impl Rehearsal<'_> {
         };
         Val::open(Open {
             told: told.into_iter().collect(),
+            read_back: None,
             rest: Box::new(rest),
         })
     }

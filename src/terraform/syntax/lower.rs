@@ -220,6 +220,7 @@ impl<'a> Lowering<'a> {
             }
             Expression::Traversal(traversal) => {
                 let steps = traversal.operators.iter().map(|op| Step {
+                    resolution: Default::default(),
                     kind: self.step(op),
                     span: self.span(op.span()),
                 });

@@ -4,6 +4,7 @@ mod json;
 mod lexemes;
 mod lower;
 mod repair;
+mod resolution;
 mod source;
 mod walk;
 mod wide;
@@ -11,6 +12,7 @@ mod wide;
 use std::sync::Arc;
 
 pub use lexemes::{Lexeme, Lexemes};
+use resolution::Resolution;
 pub use source::{SourceFile, parse_expression};
 pub use walk::{FrameKind, Scope, Visit, names_in, walk_body};
 
@@ -41,7 +43,8 @@ pub struct ParseError {
     pub reason: String,
 }
 
-/// Tells parsed files apart, since an override puts text from several files into one block.
+/// Tells the files of a module apart, since an override puts text from several files into one block.
+/// Files in other folders have the same id if they have the same name and text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId(u32);
 
@@ -190,6 +193,8 @@ impl LoopHead<'_> {
 pub struct Step {
     pub kind: StepKind,
     pub span: Span,
+    /// Only the first step of a path has one.
+    pub resolution: Resolution,
 }
 
 #[derive(Clone, Debug)]
@@ -332,13 +337,11 @@ impl Expr {
     /// `a.b.c` as text, up to the first step that is no attribute.
     pub fn dotted(&self) -> Option<String> {
         let (root, steps) = self.as_path()?;
-        Some(
-            [root]
-                .into_iter()
-                .chain(steps.iter().map_while(Step::attribute))
-                .collect::<Vec<_>>()
-                .join("."),
-        )
+        let mut dotted = root.to_owned();
+        for name in steps.iter().map_while(Step::attribute) {
+            dotted.extend([".", name]);
+        }
+        Some(dotted)
     }
 }
 

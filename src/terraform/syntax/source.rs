@@ -85,6 +85,18 @@ impl SourceFile {
         })
     }
 
+    /// The same file in another folder. The two share their syntax.
+    pub fn copied_to(&self, path: &str) -> Self {
+        Self {
+            id: self.id,
+            path: path.to_owned(),
+            text: self.text.clone(),
+            blocks: self.blocks.clone(),
+            arguments: self.arguments.clone(),
+            line_starts: OnceLock::new(),
+        }
+    }
+
     /// Any text, unparsed, so that a finding can point into it.
     pub fn plain(path: &str, text: &str) -> Self {
         Self {

@@ -7,10 +7,6 @@ use crate::terraform::syntax::{Operator, Span};
 const MAX_JOINED_TEXT: usize = 4096;
 
 impl Terms {
-    pub fn string(&self, text: &str) -> Value {
-        self.intern(Term::String(text.into()))
-    }
-
     pub fn number(&self, number: f64) -> Value {
         // Adding zero turns `-0` into `0`, which has other bits.
         self.intern(Term::Number((number + 0.0).to_bits()))
@@ -59,7 +55,7 @@ impl Terms {
                 _ => std::slice::from_ref(&part),
             };
             for &piece in pieces {
-                if let Some(text) = self.as_text(piece)
+                if let Some(text) = self.term(piece).as_text()
                     && open_text.len() + text.len() <= MAX_JOINED_TEXT
                 {
                     open_text.push_str(&text);

@@ -1,5 +1,6 @@
 //! Questions about the form of a value.
 
+use std::borrow::Cow;
 use std::mem;
 
 use super::{Function, Term, Terms, Value};
@@ -7,12 +8,7 @@ use super::{Function, Term, Terms, Value};
 impl Terms {
     /// A string, number or bool, as the text that Terraform converts it to.
     pub fn as_text(&self, value: Value) -> Option<String> {
-        match &*self.term(value) {
-            Term::String(text) => Some(text.to_string()),
-            Term::Number(bits) => Some(f64::from_bits(*bits).to_string()),
-            Term::Bool(truth) => Some(truth.to_string()),
-            _ => None,
-        }
+        self.term(value).as_text().map(Cow::into_owned)
     }
 
     pub fn as_number(&self, value: Value) -> Option<f64> {
@@ -103,8 +99,11 @@ impl Terms {
 
     /// Whether it is written out, and has no element.
     pub fn is_empty_collection(&self, value: Value) -> bool {
-        self.literal_entries(value)
-            .is_some_and(|entries| entries.is_empty())
+        match &*self.term(value) {
+            Term::Tuple(elements) => elements.is_empty(),
+            Term::Object(entries) => entries.is_empty(),
+            _ => (self.literal_entries(value)).is_some_and(|entries| entries.is_empty()),
+        }
     }
 
     /// Splits `a.b[c]` into `a` and the keys `"b"` and `c`.

@@ -93,7 +93,11 @@ impl Terms {
         self.forget_places_within(&mut term);
         self.budget.spend(STEPS_PER_LOOKUP);
         self.budget.spend_on_bytes(term.content_bytes());
-        let (hash, mut ids) = (FxBuildHasher.hash_one(&term), self.ids.borrow_mut());
+        let hash = match &term {
+            Term::String(text) => FxBuildHasher.hash_one(&**text),
+            other => FxBuildHasher.hash_one(other),
+        };
+        let mut ids = self.ids.borrow_mut();
         if let Some((.., value)) = ids.find(hash, |it| it.0 == hash && *it.1 == term) {
             return *value;
         }
@@ -105,6 +109,17 @@ impl Terms {
         let entry = Entry::new(value, term, &entries);
         entries.push(entry);
         value
+    }
+
+    /// Most texts are there already, and are found without a copy.
+    pub fn string(&self, text: &str) -> Value {
+        self.budget.spend_on_bytes(text.len());
+        let hash = FxBuildHasher.hash_one(text);
+        let is_it = |term: &Term| matches!(term, Term::String(known) if **known == *text);
+        let known = (self.ids.borrow())
+            .find(hash, |it| it.0 == hash && is_it(&it.1))
+            .map(|it| it.2);
+        known.unwrap_or_else(|| self.intern(Term::String(text.into())))
     }
 
     /// Takes a whole address, such as `module.a.var.name`.

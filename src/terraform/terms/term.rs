@@ -1,5 +1,7 @@
 //! The forms that a value can have.
 
+use std::borrow::Cow;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::function::Function;
@@ -203,6 +205,16 @@ pub enum Opaque {
 }
 
 impl Term {
+    /// A string, number or bool, as the text that Terraform converts it to.
+    pub fn as_text(&self) -> Option<Cow<'_, str>> {
+        match self {
+            Self::String(text) => Some(Cow::Borrowed(text)),
+            Self::Number(bits) => Some(f64::from_bits(*bits).to_string().into()),
+            Self::Bool(truth) => Some(truth.to_string().into()),
+            _ => None,
+        }
+    }
+
     /// The values that it is made of. An object's keys, which are literal, are left out.
     pub fn parts(&self) -> SmallVec<[Value; 8]> {
         match self {

@@ -162,17 +162,20 @@ pub fn file_name(path: &str) -> &str {
 
 /// Appends a relative path, resolving `.` and `..` by their spelling.
 pub fn join(folder: &str, relative: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
+    let mut joined = String::with_capacity(folder.len() + relative.len() + 1);
+    let is_slash = |letter| letter == '/';
+    for part in folder.split(is_slash).chain(relative.split(is_slash)) {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
+            ".." if !joined.is_empty() && file_name(&joined) != ".." => {
+                joined.truncate(folder_of(&joined).len());
+            }
+            _ if joined.is_empty() => joined.push_str(part),
+            _ => joined.extend(["/", part]),
         }
     }
-    format!(
-        "{}{}",
-        if folder.starts_with('/') { "/" } else { "" },
-        parts.join("/")
-    )
+    if folder.starts_with('/') {
+        joined.insert(0, '/');
+    }
+    joined
 }

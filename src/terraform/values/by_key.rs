@@ -18,7 +18,11 @@ pub struct ByKey(Box<[Entry]>);
 impl ByKey {
     pub fn get(&self, key: &str) -> Option<&Val> {
         let position = if self.0.len() <= MAX_SCANNED {
-            self.0.iter().position(|(own, _)| **own == *key)?
+            // The last letter rules out most keys of the same length, and needs no call.
+            let last = key.as_bytes().last();
+            let is_it =
+                |own: &str| own.len() == key.len() && own.as_bytes().last() == last && own == key;
+            self.0.iter().position(|(own, _)| is_it(own))?
         } else {
             (self.0.binary_search_by(|(own, _)| (**own).cmp(key))).ok()?
         };

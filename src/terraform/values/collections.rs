@@ -16,7 +16,23 @@ const BYTES_PER_WEIGHT: usize = 16;
 /// that was not read. Reading any attribute works.
 pub struct Open {
     pub told: Attributes,
+    /// What is read in the place of one that is told. It gives `None` if that counts as not told.
+    /// Few attributes are ever read, so this is put off until one is.
+    pub read_back: Option<ReadBack>,
     pub rest: Box<dyn Fn(&str) -> Val + Send + Sync>,
+}
+
+type ReadBack = Box<dyn Fn(&str, &Val) -> Option<Val> + Send + Sync>;
+
+impl Open {
+    /// `None` if it is one of the rest.
+    pub fn read_told(&self, name: &str) -> Option<Val> {
+        let told = self.told.get(name)?;
+        match &self.read_back {
+            Some(read_back) => read_back(name, told),
+            None => Some(told.clone()),
+        }
+    }
 }
 
 impl fmt::Debug for Open {
@@ -234,6 +250,17 @@ impl Val {
         summary
     }
 
+    /// It costs less than the summary of the whole, which has to weigh a type.
+    #[inline]
+    fn of_parts(&self) -> Option<&Summary> {
+        match &self.data {
+            Data::Tuple(all) | Data::List(_, all) | Data::Set(_, all) => Some(&all.0.summary),
+            Data::Object(all) | Data::Map(_, all) => Some(&all.0.summary),
+            Data::Open(open) => Some(&open.told.0.summary),
+            _ => None,
+        }
+    }
+
     /// The steps that it takes to go through all of it.
     pub fn weight(&self) -> usize {
         self.summary().weight
@@ -241,7 +268,7 @@ impl Val {
 
     /// The marks on it and on anything within it.
     pub fn deep_marks(&self) -> Marks {
-        self.summary().marks
+        self.marks | self.of_parts().map_or(Marks::NONE, |parts| parts.marks)
     }
 
     /// Whether any part of it must not be shown.
@@ -255,7 +282,11 @@ impl Val {
 
     /// Whether an unsure part of it has no symbol.
     pub fn has_anonymous(&self) -> bool {
-        self.summary().has_anonymous
+        match &self.data {
+            Data::Unsure(_) => self.symbol.is_none(),
+            Data::Open(_) => false,
+            _ => self.of_parts().is_some_and(|parts| parts.has_anonymous),
+        }
     }
 
     /// Whether Terraform's plan surely does not know some part of it.

@@ -247,10 +247,7 @@ impl Val {
     /// An attribute or an element of a map, with the marks of the whole.
     pub fn get(&self, name: &str) -> Option<Val> {
         let found = match &self.data {
-            Data::Open(open) => match open.told.get(name) {
-                Some(told) => told.clone(),
-                None => (open.rest)(name),
-            },
+            Data::Open(open) => open.read_told(name).unwrap_or_else(|| (open.rest)(name)),
             _ => self.as_attributes()?.get(name)?.clone(),
         };
         Some(found.marked(self.marks))
