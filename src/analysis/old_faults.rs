@@ -7,8 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::analyser::Analyser;
 use super::placing::Placed;
 use super::planning::Answers;
-use crate::finding::{Finding, Severity};
-use crate::rules::{self, failing_expression};
+use crate::finding::Severity;
 
 /// The findings of the base.
 pub struct OldFaults {
@@ -22,8 +21,6 @@ pub struct OldFaults {
     grave: FxHashSet<String>,
     /// The faulty block of each of those, by [`Placed::nameless_fingerprint`].
     grave_blocks: FxHashMap<String, Vec<String>>,
-    /// The environments whose plan surely fails.
-    failing: FxHashSet<String>,
 }
 
 impl OldFaults {
@@ -34,7 +31,7 @@ impl OldFaults {
         environments: BTreeSet<String>,
     ) -> Self {
         let (mut extents, mut blocks) = (FxHashMap::default(), FxHashSet::default());
-        let (mut grave, mut failing) = (FxHashSet::default(), FxHashSet::default());
+        let mut grave = FxHashSet::default();
         let mut grave_blocks = FxHashMap::<_, Vec<_>>::default();
         for placed in all {
             if placed.gets_a_comment() {
@@ -43,9 +40,6 @@ impl OldFaults {
                 if let Some(nameless) = placed.nameless_fingerprint() {
                     let blocks = grave_blocks.entry(nameless).or_default();
                     blocks.extend(finding.addresses.first().cloned());
-                }
-                if stops_a_plan(finding) {
-                    failing.extend(placed.fails_in.iter().cloned());
                 }
             }
             let module = &placed.finding.module;
@@ -60,7 +54,6 @@ impl OldFaults {
             environments,
             grave,
             grave_blocks,
-            failing,
         }
     }
 
@@ -98,10 +91,6 @@ impl OldFaults {
         blocks.map_or(&[], Vec::as_slice)
     }
 
-    pub fn stop_the_plan_of(&self, environment: &str) -> bool {
-        self.failing.contains(environment)
-    }
-
     /// A change that makes a fault graver, or brings it to another environment, answers for it. An
     /// environment with a new name may be an old one, so those are only counted.
     fn has(&self, placed: &Placed) -> bool {
@@ -113,11 +102,4 @@ impl OldFaults {
             && failing.len() >= placed.fails_in.len()
             && !spread.any(|name| self.environments.contains(name))
     }
-}
-
-/// The rules on values and owners report what only an apply meets.
-pub fn stops_a_plan(finding: &Finding) -> bool {
-    let is_about_the_plan = finding.rule == failing_expression::RULE.id
-        || rules::find(&finding.rule).is_some_and(|rule| rule.is_about_an_expression());
-    finding.severity == Severity::Error && is_about_the_plan
 }

@@ -128,7 +128,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             let defaults = &placed.failing_defaults;
             let is_required = |root: &str| {
                 placed.finding.rule == failing_expression::RULE.id
-                    && sparing::all_callers_override(&after, root, defaults)
+                    && sparing::all_callers_override(&before, &after, root, defaults)
             };
             let mut left_out = defaults.iter().filter(|it| is_left_out(it));
             defaults.is_disjoint(&were_required) && left_out.any(|(root, _)| !is_required(root))

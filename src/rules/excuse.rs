@@ -48,8 +48,6 @@ pub enum Excuse {
     CannotBePlanned,
     /// What is made again holds no data, and stands in an environment for trying things out.
     OnlyInATrial,
-    /// The object is deleted together with many others.
-    TakenDown,
     /// The author gives an object another name or place, and little goes with the old one.
     AskedFor,
     /// The API refuses the old value, so the base did not make the object.
@@ -102,7 +100,6 @@ impl Excuse {
             Self::OnlyInATrial => {
                 "No data is lost, and the environment is one for trying things out."
             }
-            Self::TakenDown => "The change takes a whole service down, so this is probably meant.",
             Self::AskedFor => {
                 "The change spells out its new name or place, so this is probably meant."
             }

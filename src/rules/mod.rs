@@ -36,7 +36,7 @@ pub mod planned;
 mod redundant_depends_on;
 mod splat_on_map;
 pub mod syntax_error;
-mod unguarded_index;
+pub mod unguarded_index;
 pub mod units;
 mod unknown_count;
 mod unknown_provider_config;

@@ -117,9 +117,14 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
         placed.finding.addresses.extend(addresses);
         Some(Fault { placed, losses })
     };
+    let grave = all.iter().filter(|it| it.severity > Severity::Note);
+    let may_lose_data =
+        (grave.flat_map(|it| &it.lead.losses)).any(|it| it.holds_data || it.is_module);
     let seen = joined(joined(all, by_fingerprint), by_line);
     let mut faults = Vec::from_iter(seen.into_iter().filter_map(place));
-    excuse_trials(settings, &mut faults);
+    if !may_lose_data {
+        excuse_trials(settings, &mut faults);
+    }
     join_sweeping_changes(&mut faults);
     faults
 }

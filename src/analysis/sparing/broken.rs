@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Change;
-use crate::analysis::old_faults::stops_a_plan;
 use crate::analysis::placing::Placed;
 use crate::environments::Kind;
-use crate::rules::{Excuse, broken_contract, broken_reference, competing_owners};
+use crate::finding::{Finding, Severity};
+use crate::rules::{
+    self, Excuse, broken_contract, broken_reference, competing_owners, failing_expression,
+};
 
 /// `old` are the errors and warnings that the head has from the base.
 pub fn excuse(change: &Change, old: &[&mut Placed], new: &mut [&mut Placed]) {
@@ -32,9 +34,11 @@ pub fn excuse(change: &Change, old: &[&mut Placed], new: &mut [&mut Placed]) {
             && placed.roots().all(|root| unplannable.contains(root))
     };
 
+    let stopping = old.iter().filter(|it| stops_a_plan(&it.finding));
+    let failing = BTreeSet::from_iter(stopping.flat_map(|it| &it.fails_in));
     let settings = change.head.options.settings;
     for placed in new {
-        if takes_failing_inputs(placed) || is_only_in_failing_examples(change, placed) {
+        if takes_failing_inputs(placed) || is_only_in_failing_examples(change, &failing, placed) {
             placed.excuse(settings, Excuse::FailsAlready);
         } else if is_an_echo(placed) {
             placed.excuse(settings, Excuse::CannotBePlanned);
@@ -43,13 +47,25 @@ pub fn excuse(change: &Change, old: &[&mut Placed], new: &mut [&mut Placed]) {
 }
 
 /// An example whose values have never worked leaves some of them for its reader to fill in.
-fn is_only_in_failing_examples(change: &Change, placed: &Placed) -> bool {
+/// `failing` are the environments whose plan an older fault still stops.
+fn is_only_in_failing_examples(
+    change: &Change,
+    failing: &BTreeSet<&String>,
+    placed: &Placed,
+) -> bool {
     let is_example = |folder: &String| {
         let root = change.head.root(folder);
         root.is_some_and(|it| it.kind == Kind::Example)
     };
     let mut environments = placed.fails_in.iter();
     !placed.fails_in.is_empty()
-        && environments.all(|it| change.old_faults.stop_the_plan_of(it))
+        && environments.all(|it| failing.contains(it))
         && placed.roots().all(is_example)
+}
+
+/// The rules on values and owners report what only an apply meets.
+fn stops_a_plan(finding: &Finding) -> bool {
+    let is_about_the_plan = finding.rule == failing_expression::RULE.id
+        || rules::find(&finding.rule).is_some_and(|rule| rule.is_about_an_expression());
+    finding.severity == Severity::Error && is_about_the_plan
 }

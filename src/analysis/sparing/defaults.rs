@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::analyser::Analyser;
+use crate::environments::Kind;
 use crate::terraform::module::{Declaration, is_local_source};
 use crate::terraform::tree::join;
 
 /// Whether the repository calls a module, and each call overrides one of its failing defaults.
 /// `defaults` are folders with the names of their variables.
 pub fn all_callers_override(
+    base: &Analyser,
     head: &Analyser,
     folder: &str,
     defaults: &BTreeSet<(String, String)>,
@@ -28,6 +30,16 @@ pub fn all_callers_override(
             calls.peek().is_some() && calls.all(overrides)
         })
     };
-    let root = head.root(folder);
-    root.is_some_and(|it| !it.callers.is_empty() && it.callers.iter().all(always_overrides))
+    // Examples set most inputs, so they do not show that nobody relies on an older default.
+    let old = base.loader.module(folder).ok();
+    let is_new = |name| {
+        old.as_ref()
+            .is_none_or(|it| it.find_parts(&["var", name]).is_none())
+    };
+    let is_real = |caller: &String| head.root(caller).is_some_and(|it| it.kind != Kind::Example);
+    head.root(folder).is_some_and(|root| {
+        !root.callers.is_empty()
+            && root.callers.iter().all(always_overrides)
+            && (own.clone().all(|(_, name)| is_new(name)) || root.callers.iter().any(is_real))
+    })
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Change, originals};
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::Placed;
-use crate::rules::Excuse;
+use crate::rules::{Excuse, unguarded_index};
 use crate::terraform::tree::{folder_of, is_terraform_file};
 
 /// So many of the folders that lose a block of the same address are asked for its fault.
@@ -19,6 +19,7 @@ pub fn excuse<'a>(change: &Change<'a>, new: &mut [&mut Placed]) {
         let finding = &placed.finding;
         let block = finding.addresses.first()?;
         let is_added = finding.environments.is_empty()
+            && !fails_with_the_defaults(placed)
             && !declares(change.base, &finding.module, block)
             && declares(change.head, &finding.module, block);
         is_added.then(|| block.clone())
@@ -42,12 +43,42 @@ pub fn excuse<'a>(change: &Change<'a>, new: &mut [&mut Placed]) {
         let mut former = change.old_faults.blocks_with_the_like_of(placed).iter();
         let is_its_old_name = |old: &'a String| {
             !declares(change.head, module, old)
+                && is_unchanged(change, placed, block, (module, old))
                 && *new_names.entry((module.clone(), old)).or_insert(block) == block
         };
-        if origin.is_some() || former.any(is_its_old_name) {
+        let is_its_old_folder = |old: &String| is_unchanged(change, placed, block, (old, block));
+        if origin.is_some_and(is_its_old_folder) || former.any(is_its_old_name) {
             placed.excuse(change.head.options.settings, Excuse::OnlyMoved);
         }
     }
+}
+
+/// Its new module may have other defaults, which worked until now.
+fn fails_with_the_defaults(placed: &Placed) -> bool {
+    placed.finding.rule == unguarded_index::RULE.id && placed.failing_inputs.is_empty()
+}
+
+/// Whether a block says what the one at an old folder and address did. A fault of order is known by
+/// its two blocks, and stays the same whatever else they say.
+fn is_unchanged(
+    change: &Change,
+    placed: &Placed,
+    block: &str,
+    (folder, old): (&str, &str),
+) -> bool {
+    let new = contents_of(change.head, &placed.finding.module, block);
+    !placed.dependences.is_empty()
+        || (new.is_some() && new == contents_of(change.base, folder, old))
+}
+
+/// The source of a block's arguments and nested blocks, without its white space.
+fn contents_of(side: &Analyser, folder: &str, address: &str) -> Option<String> {
+    let module = side.loader.module(folder).ok()?;
+    let body = module.declaration(address)?.body();
+    let source = |span| module.file(span).slice(span);
+    let arguments = (body.arguments.iter()).flat_map(|it| [&*it.name, source(it.value.span)]);
+    let texts = arguments.chain(body.blocks.iter().map(|it| source(it.span)));
+    Some(texts.flat_map(str::split_whitespace).collect())
 }
 
 fn declares(side: &Analyser, folder: &str, address: &str) -> bool {

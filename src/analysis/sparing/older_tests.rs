@@ -134,3 +134,58 @@ fn owners_that_compete_only_because_an_input_is_misspelt_get_no_second_comment()
     assert_eq!(with("nmae = \"other\""), ["broken-contract"]);
     assert_eq!(with(""), ["competing-owners"]);
 }
+
+#[test]
+fn an_example_does_not_speak_for_those_who_rely_on_an_older_default() {
+    let subnets = "variable \"subnets\" {\n  type    = list(string)\n  default = []\n}\n";
+    let [old, new] =
+        ["var.subnets", "var.subnets[0]"].map(|it| subnets.to_owned() + &output("a", it));
+    let example = call("../..", "subnets = [\"a\"]");
+    let base = [("main.tf", &*old), ("examples/a/main.tf", &example)];
+    assert_eq!(severities(&base, &[("main.tf", &new)]), [Warning]);
+}
+
+#[test]
+fn an_example_that_the_change_mends_answers_for_its_new_failure() {
+    let zones = "variable \"zones\" {}\n";
+    let module = zones.to_owned() + &output("old", "var.zones[0]");
+    let root = zones.to_owned() + &call("../../m", "zones = var.zones");
+    let values = "examples/full/terraform.tfvars";
+    let base = [
+        ("m/main.tf", &*module),
+        ("examples/full/main.tf", &root),
+        (values, "zones = []\n"),
+    ];
+    let new = output("new", "var.zones[1]");
+    let changes = [(values, "zones = [\"a\"]\n"), ("m/new.tf", &*new)];
+    assert_eq!(severities(&base, &changes), [Error]);
+}
+
+#[test]
+fn a_block_that_says_something_else_is_no_renamed_one() {
+    let [old, new] = [
+        output("a", "{ k = 1, k = 2 }"),
+        output("b", "{ k = 3, k = 4 }"),
+    ];
+    assert_eq!(
+        severities(&[("main.tf", &old)], &[("main.tf", &new)]),
+        [Warning]
+    );
+}
+
+#[test]
+fn a_moved_index_that_fails_with_the_defaults_of_its_new_module_keeps_its_comment() {
+    let (faulty, off) = (
+        output("id", "random_pet.a[0].id"),
+        FLAGS.replace("true", "false"),
+    );
+    let base = [
+        ("one/main.tf", FLAGS),
+        ("one/id.tf", &faulty),
+        ("other/main.tf", &off),
+    ];
+    assert_eq!(
+        severities(&base, &[("one/id.tf", ""), ("other/id.tf", &faulty)]),
+        [Error]
+    );
+}

@@ -1,12 +1,10 @@
 //! The change deletes an object that holds data, or that somebody had protected.
 
-use std::cell::LazyCell;
-
 use super::scene::{Scene, Sighting, named};
 use crate::catalog::lifetimes::Worth;
 use crate::finding::Severity;
 use crate::plan::{Fate, Step, Verb};
-use crate::rules::{Check, Excuse, Rule};
+use crate::rules::{Check, Rule};
 
 pub static RULE: Rule = Rule {
     id: "destroys-data",
@@ -15,9 +13,6 @@ pub static RULE: Rule = Rule {
     manual: include_str!("../../../docs/rules/destroys-data.md"),
     check: Check::Plan(check),
 };
-
-/// Nobody deletes so many blocks at once without knowing what they are.
-const MIN_BLOCKS_OF_A_SERVICE: usize = 10;
 
 enum Deletion {
     /// Its `prevent_destroy` goes with it.
@@ -29,25 +24,10 @@ enum Deletion {
 
 fn check(scene: &Scene) -> Vec<Sighting> {
     let blocks = scene.by_block(|step| deletion(scene, step));
-    let is_taken_down = LazyCell::new(|| deleted_blocks(scene) >= MIN_BLOCKS_OF_A_SERVICE);
-    let sightings = blocks.iter().filter_map(|(steps, how)| {
-        let mut sighting = sighting(scene, steps, how)?;
-        if matches!(how, Deletion::Protected) && *is_taken_down {
-            sighting.draft.excuse(Excuse::TakenDown);
-        }
-        Some(sighting)
-    });
+    let sightings = blocks
+        .iter()
+        .filter_map(|(steps, how)| sighting(scene, steps, how));
     sightings.collect()
-}
-
-/// How many blocks are gone with their objects, less the new ones. A change that adds as many as it
-/// deletes is a restructuring, in which a protected object is easily lost by mistake.
-fn deleted_blocks(scene: &Scene) -> usize {
-    let is_gone =
-        |step: &Step| step.fate == Fate::Destroyed && step.address.block_in(scene.head()).is_none();
-    let deleted = scene.by_block(|step| is_gone(step).then_some(()));
-    let created = scene.by_block(|step| step.old.is_none().then_some(()));
-    deleted.len().saturating_sub(created.len())
 }
 
 fn deletion(scene: &Scene, step: &Step) -> Option<Deletion> {

@@ -69,6 +69,8 @@ pub struct Loss {
     pub address: Address,
     pub shown: String,
     pub holds_data: bool,
+    /// It is a module that was not read, so it may hold anything.
+    pub is_module: bool,
 }
 
 impl Loss {
@@ -78,6 +80,7 @@ impl Loss {
             address: old.address().clone(),
             shown: old.shown(old.address()),
             holds_data: old.worth() == Worth::Data,
+            is_module: old.is_module,
         }
     }
 }

@@ -727,26 +727,6 @@ fn what_only_a_new_object_may_not_lack_does_not_excuse_its_loss() {
 }
 
 #[test]
-fn a_protected_object_that_goes_with_its_whole_service_is_a_note() {
-    let database =
-        "resource \"aws_db_instance\" \"a\" {\nlifecycle { prevent_destroy = true }\n}\n";
-    let roles = |prefix: &str, count: usize| {
-        let role = |at| {
-            format!("resource \"aws_iam_role\" \"{prefix}{at}\" {{\nname = \"{prefix}{at}\"\n}}\n")
-        };
-        String::from_iter((0..count).map(role))
-    };
-    let with = |deleted: usize, added: usize| {
-        let (base, head) = (roles("old", deleted) + database, roles("new", added) + "\n");
-        let findings = found_in(&base, &head);
-        let own = findings.iter().find(|it| it.rule == "destroys-data");
-        own.unwrap().severity.as_str()
-    };
-    assert_eq!(with(9, 0), "note");
-    assert_eq!([with(8, 0), with(9, 9)], ["warning"; 2]);
-}
-
-#[test]
 fn what_holds_no_data_may_be_made_again_in_an_environment_for_trying_out() {
     let with = |kind: &str, roots: &[&str]| {
         let block = |label| format!("resource \"{kind}\" \"{label}\" {{\nname = \"app\"\n}}\n");
@@ -762,4 +742,15 @@ fn what_holds_no_data_may_be_made_again_in_an_environment_for_trying_out() {
         "warning"
     );
     assert_eq!(with("aws_dynamodb_table", &["dev/main.tf"]), "error");
+}
+
+#[test]
+fn a_module_that_was_not_read_may_hold_data_in_any_environment() {
+    let named =
+        |name| BACKEND.to_owned() + &call(name, "acme/database/aws", "identifier = \"app\"");
+    let review = review_of(
+        &[("dev/main.tf", &named("a"))],
+        &[("dev/main.tf", &named("b"))],
+    );
+    assert_eq!(review.introduced.findings[0].severity.as_str(), "warning");
 }
