@@ -13,6 +13,7 @@ use crate::catalog::{self, Attribute, Catalog, Schema, Shape, Source};
 use crate::terraform::Mode;
 use crate::terraform::evaluation::ProviderFacts;
 use crate::terraform::module::Declaration;
+use crate::terraform::once_map::OnceMap;
 use crate::terraform::rehearsal::{Answer, Entry};
 use crate::terraform::values::{Attributes, Data, Digest, Form, Marks, Open, Ty, Val};
 
@@ -159,12 +160,18 @@ impl Reader {
     fn open(self: &Arc<Self>, block: Block) -> Val {
         let told = self.told(&block);
         let for_told = Arc::new((self.clone(), block));
+        let lists = OnceMap::<Box<str>, _>::default();
         let for_rest = for_told.clone();
         Val::open(Open {
             told,
             read_back: Some(Box::new(move |name, value| {
                 let (reader, block) = &*for_told;
-                reader.configured(block, name, value)
+                let read = || reader.configured(block, name, value);
+                // A list of nested blocks costs as much as it is long, so it is read back only once.
+                match value.as_elements() {
+                    Some(_) => lists.get(name.into(), read),
+                    None => read(),
+                }
             })),
             rest: Box::new(move |name| {
                 let (reader, block) = &*for_rest;

@@ -86,7 +86,8 @@ impl<'a> Context<'a> {
         self.suspects.is_none_or(|all| all.contains(&block))
     }
 
-    /// Those of the policy in an argument of `user`. Many orders ask about one policy.
+    /// Those of the policy in an argument of `user`. They are the same for every user, and many
+    /// orders ask about one policy.
     pub fn statements(&self, user: Node, policy: Case) -> Rc<[Statement]> {
         let read = || policies::statements(self.eval, user, policy).into();
         self.statements

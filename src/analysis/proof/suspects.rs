@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 use super::reach::only_waits_for_more;
 use crate::terraform::program::{ModuleInstance, Node, Program};
 
-/// `unordered` has the addresses of those that lacked one before. `None` if it may be any block.
+/// `unordered` has the addresses of the blocks that lacked an order before the edits. The result is
+/// `None` if any block may lack one now.
 pub fn after_edits(
     [before, after]: [&Program; 2],
     edited_folders: &BTreeSet<&str>,

@@ -26,7 +26,7 @@ use crate::rules::{Check, FileDraft, RULES, Rule};
 use crate::terraform::module::{self, Declaration, Type};
 use crate::terraform::program::{ModuleInstance, Node, Program};
 use crate::terraform::rehearsal::{
-    Fault, Input, Premises, Rehearsed, rehearse_only, rehearse_with,
+    Fault, Input, Premises, Problem, Rehearsed, rehearse_only, rehearse_with,
 };
 
 /// After so many rehearsals that pass a limit, a root's others would most likely pass it too.
@@ -391,10 +391,13 @@ impl Stage<'_> {
 }
 
 /// The declarations that fail in an inventory, and those whose own failures that may have hidden. A
-/// failure in doubt hides only others in doubt, which count only in the root module.
+/// failure in doubt hides only others in doubt, which count only in the root module or if they
+/// are about an output of another root.
 fn may_fail(program: &Program, faults: &[Fault]) -> Vec<Node> {
     let may_hide_others = |fault: &&Fault| {
-        !fault.is_in_doubt || program.module_instance(fault.node) == ModuleInstance::ROOT
+        !fault.is_in_doubt
+            || program.module_instance(fault.node) == ModuleInstance::ROOT
+            || matches!(fault.problem, Problem::NoSuchOutput { .. })
     };
     let hiding = Vec::from_iter(faults.iter().filter(may_hide_others).map(|it| it.node));
     let mut nodes = Vec::from_iter(faults.iter().map(|fault| fault.node));

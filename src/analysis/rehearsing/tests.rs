@@ -426,3 +426,25 @@ fn a_file_is_read_by_a_module_that_may_have_no_instance() {
         assert_eq!(review_of(&files, &[(changed, "c")]).affected, ["app"]);
     }
 }
+
+#[test]
+fn a_renamed_output_is_found_in_a_module_that_may_have_no_instance() {
+    let network = BACKEND.to_owned() + VPC_ID;
+    let root = BACKEND.replace("network", "app")
+        + "variable \"on\" {}\nmodule \"m\" {\n  source = \"../m\"\n  count = var.on ? 1 : 0\n  key = \"network\"\n}\n";
+    let module =
+        reader_of_network("@.vpc_id").replace("\"network\"", "var.key") + "variable \"key\" {}\n";
+    let files = [
+        ("network/main.tf", &*network),
+        ("app/main.tf", &root),
+        ("m/main.tf", &module),
+    ];
+    let renamed = network.replace("vpc_id", "id");
+    let findings = review_of(&files, &[("network/main.tf", &renamed)])
+        .introduced
+        .findings;
+    assert_eq!(
+        Vec::from_iter(findings.iter().map(|it| &*it.rule)),
+        ["broken-contract"]
+    );
+}

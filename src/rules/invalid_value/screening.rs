@@ -1,4 +1,6 @@
 //! A quick look at an object's arguments, which spares most constraints any further one.
+//!
+//! It must let through whatever `Trial::failures` could find, so the two change together.
 
 use super::reader::Reader;
 use super::single;
@@ -50,7 +52,7 @@ fn is_own(path: &Path) -> bool {
     path.steps[0] != OTHER && path.steps[0] != PROVIDER_PATH
 }
 
-/// A module passes null for most arguments.
+/// Whether all that a condition reads is left out, as most arguments in a module are.
 fn reads_nothing(arguments: &ByKey, condition: &Condition) -> bool {
     let is_empty = |it: &Val| it.is_null() || it.as_elements() == Some(&[]);
     let leads_nowhere =

@@ -114,7 +114,10 @@ impl<'a> Documents<'a> {
         let decode = || {
             self.budget.spend(value.as_str().map_or(0, str::len));
             let document = encoded(value).or_else(|| serde_json::from_str(&text_of(value)).ok());
-            document.as_ref().map_or_else(Val::unsure, value_of)
+            let decoded = document.as_ref().map_or_else(Val::unsure, value_of);
+            self.budget.spend(decoded.weight());
+            self.budget.store(decoded.weight() * size_of::<Val>());
+            decoded
         };
         self.budget.spend(value.weight());
         let mut known = self.decoded.borrow_mut();

@@ -4,6 +4,8 @@
 //! probably just hands the flag on. A rule must not claim a failure that needs one of them true and
 //! the other false, so it passes such atoms to `inputs::witness` as uncontrolled.
 
+use smallvec::SmallVec;
+
 use super::{Evaluation, functions, inputs};
 use crate::terraform::syntax::Operator;
 use crate::terraform::terms::{Condition, Function, Opaque, Term, Terms, Value};
@@ -60,7 +62,7 @@ pub fn surely_meet(eval: &Evaluation, one: Condition, other: Condition) -> bool 
 #[derive(PartialEq)]
 struct InputPart {
     base: Value,
-    keys: Vec<Value>,
+    keys: SmallVec<[Value; 4]>,
 }
 
 impl InputPart {

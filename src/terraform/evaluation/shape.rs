@@ -1,7 +1,5 @@
 //! What kind of thing a value is, as far as its construction and the declarations tell.
 
-use smallvec::SmallVec;
-
 use super::Evaluation;
 use super::functions::{self, Gives};
 use crate::terraform::module::Type;
@@ -93,16 +91,12 @@ impl<'a> Evaluation<'a> {
     /// The value as one attribute of one block, if that is all it is.
     pub fn as_read(&self, value: Value) -> Option<AttributeRead> {
         let terms = self.terms;
-        let (mut base, mut last_first) = (value, SmallVec::<[Value; 4]>::new());
-        while let Term::Index(outer, key) = *terms.term(base) {
-            last_first.push(key);
-            base = outer;
-        }
+        let (base, keys) = terms.split_keys(value);
         let Term::Instance(block, key) = *terms.term(base) else {
             return None;
         };
         let mut path = String::new();
-        for key in last_first.into_iter().rev() {
+        for key in keys {
             if let Some(name) = terms.term(key).as_text()
                 && terms.as_number(key).is_none()
             {

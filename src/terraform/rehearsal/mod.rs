@@ -133,6 +133,7 @@ struct Rehearsal<'a> {
     folders: files::Folders<'a>,
     /// The outputs of other roots that have been read.
     published: RefCell<Vec<Arc<Published>>>,
+    may_read_a_state: OnceCell<bool>,
 }
 
 type FrameId = u32;
@@ -177,13 +178,16 @@ impl<'a> Rehearsal<'a> {
             census: RefCell::default(),
             folders: files::Folders::new(program, premises),
             published: RefCell::default(),
+            may_read_a_state: OnceCell::new(),
         }
     }
 
-    /// Where a module may have no instance, none of its failures is sure. So its variables, locals
-    /// and outputs are worked out only if something needs them, or if a plan compares them.
+    /// Where a module may have no instance, no failure counts but an output that another root lacks.
+    /// So its variables, locals and outputs are mostly worked out only if something needs them.
     fn wants_all_of(&self, frame: &Frame) -> bool {
-        !frame.is_in_doubt || self.premises.ledger.is_some_and(|it| it.compares_values())
+        !frame.is_in_doubt
+            || self.premises.ledger.is_some_and(|it| it.compares_values())
+            || self.may_read_a_state()
     }
 
     fn go_through(&self, is_wanted: impl Fn(&Frame, Node) -> bool) -> Rehearsed {

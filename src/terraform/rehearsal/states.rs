@@ -8,7 +8,23 @@ use super::{Problem, Published, Rehearsal};
 use crate::terraform::module::Declaration;
 use crate::terraform::values::{Data, Failure, Val};
 
+const REMOTE_STATE: &str = "terraform_remote_state";
+const TFE_OUTPUTS: &str = "tfe_outputs";
+
 impl Rehearsal<'_> {
+    pub(super) fn may_read_a_state(&self) -> bool {
+        let program = self.program;
+        let reads_one = |node| {
+            matches!(
+                program.declaration(node).type_name(),
+                REMOTE_STATE | TFE_OUTPUTS
+            )
+        };
+        *self
+            .may_read_a_state
+            .get_or_init(|| program.resources().any(reads_one))
+    }
+
     /// The attributes that hold those outputs. There are none for any other resource.
     pub(super) fn state_attributes(
         &self,
@@ -17,8 +33,8 @@ impl Rehearsal<'_> {
     ) -> BTreeMap<Arc<str>, Val> {
         let found = match resource.type_name() {
             _ if !resource.is_data_source() => None,
-            "terraform_remote_state" => self.remote_state(configuration),
-            "tfe_outputs" => self.tfe_outputs(configuration),
+            REMOTE_STATE => self.remote_state(configuration),
+            TFE_OUTPUTS => self.tfe_outputs(configuration),
             _ => None,
         };
         let Some((published, attributes)) = found else {

@@ -1,5 +1,6 @@
 //! Our own syntax tree. HCL and JSON both lower into it, and every node knows its place.
 
+mod copying;
 mod json;
 mod lexemes;
 mod lower;
@@ -43,8 +44,7 @@ pub struct ParseError {
     pub reason: String,
 }
 
-/// Tells the files of a module apart, since an override puts text from several files into one block.
-/// Files in other folders have the same id if they have the same name and text.
+/// Tells parsed files apart, since an override puts text from several files into one block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId(u32);
 
@@ -193,7 +193,7 @@ impl LoopHead<'_> {
 pub struct Step {
     pub kind: StepKind,
     pub span: Span,
-    /// Only the first step of a path has one.
+    /// In the first step of a path, it remembers the declaration that the path names.
     pub resolution: Resolution,
 }
 

@@ -85,16 +85,23 @@ impl SourceFile {
         })
     }
 
-    /// The same file in another folder. The two share their syntax.
+    /// The same text at another path.
     pub fn copied_to(&self, path: &str) -> Self {
-        Self {
-            id: self.id,
+        let mut copy = Self {
+            id: next_id(),
             path: path.to_owned(),
             text: self.text.clone(),
             blocks: self.blocks.clone(),
             arguments: self.arguments.clone(),
             line_starts: OnceLock::new(),
+        };
+        for block in &mut copy.blocks {
+            Arc::make_mut(block).move_to(copy.id);
         }
+        for argument in &mut copy.arguments {
+            argument.move_to(copy.id);
+        }
+        copy
     }
 
     /// Any text, unparsed, so that a finding can point into it.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::mem;
 
+use smallvec::SmallVec;
+
 use super::{Function, Term, Terms, Value};
 
 impl Terms {
@@ -107,8 +109,8 @@ impl Terms {
     }
 
     /// Splits `a.b[c]` into `a` and the keys `"b"` and `c`.
-    pub fn split_keys(&self, mut value: Value) -> (Value, Vec<Value>) {
-        let mut keys = Vec::new();
+    pub fn split_keys(&self, mut value: Value) -> (Value, SmallVec<[Value; 4]>) {
+        let mut keys = SmallVec::new();
         while let Term::Index(base, key) = *self.term(value) {
             keys.push(key);
             value = base;

@@ -18,11 +18,11 @@ pub(super) struct Part<'a> {
 
 /// A part's last step, and the place of the part around it. Only a flaw needs the whole path.
 struct Place<'a> {
-    step: Turn<'a>,
+    step: BorrowedStep<'a>,
     outer: Option<Rc<Place<'a>>>,
 }
 
-enum Turn<'a> {
+enum BorrowedStep<'a> {
     Key(&'a str),
     Index(usize),
 }
@@ -32,7 +32,7 @@ impl<'a> Part<'a> {
         Self { value, place: None }
     }
 
-    fn child(&self, step: Turn<'a>, value: &'a Value) -> Self {
+    fn child(&self, step: BorrowedStep<'a>, value: &'a Value) -> Self {
         let outer = self.place.clone();
         let place = Some(Rc::new(Place { step, outer }));
         Self { value, place }
@@ -41,8 +41,8 @@ impl<'a> Part<'a> {
     fn path(&self) -> Vec<Step> {
         let outwards = successors(self.place.as_deref(), |place| place.outer.as_deref());
         let mut path = Vec::from_iter(outwards.map(|place| match place.step {
-            Turn::Key(key) => Step::Key(key.to_owned()),
-            Turn::Index(index) => Step::Index(index),
+            BorrowedStep::Key(key) => Step::Key(key.to_owned()),
+            BorrowedStep::Index(index) => Step::Index(index),
         }));
         path.reverse();
         path
@@ -73,7 +73,7 @@ impl<'a> Part<'a> {
     /// What is under a key, unless that is null.
     pub(super) fn get(&self, key: &str) -> Option<Self> {
         let (key, value) = self.value.as_object()?.get_key_value(key)?;
-        (!value.is_null()).then(|| self.child(Turn::Key(key), value))
+        (!value.is_null()).then(|| self.child(BorrowedStep::Key(key), value))
     }
 
     pub(super) fn sure_text_at(&self, key: &str) -> Option<&'a str> {
@@ -95,14 +95,14 @@ impl<'a> Part<'a> {
         let entries = self.value.as_object().into_iter().flatten();
         entries
             .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| (key.as_str(), self.child(Turn::Key(key), value)))
+            .map(|(key, value)| (key.as_str(), self.child(BorrowedStep::Key(key), value)))
             .collect()
     }
 
     pub(super) fn elements(&self) -> Vec<Self> {
         let elements = self.value.as_array().into_iter().flatten().enumerate();
         elements
-            .map(|(index, value)| self.child(Turn::Index(index), value))
+            .map(|(index, value)| self.child(BorrowedStep::Index(index), value))
             .collect()
     }
 
