@@ -12,10 +12,13 @@ use crate::catalog::orders::{Hop, PROVIDER_PATH, Path, TypePattern};
 use crate::catalog::values::grammars::Grammar;
 use crate::catalog::values::{self, OTHER, Other, Tie};
 use crate::catalog::{self, traits};
+use crate::environments::names_a_secret;
 use crate::plan::{Object, placement};
-use crate::rules::rehearsed::Inventory;
+use crate::rules::rehearsed::{Inventory, causes};
 use crate::terraform::Mode;
 use crate::terraform::budget::Budget;
+use crate::terraform::program::Node;
+use crate::terraform::syntax::Span;
 use crate::terraform::values::{Digest, Val};
 
 /// A name that more objects share tells nothing of which one is meant.
@@ -62,6 +65,7 @@ pub struct Reader<'a> {
     given_to_modules: OnceCell<FxHashSet<Digest>>,
     lengths: OnceCell<FxHashMap<Digest, usize>>,
     flawed: RefCell<FxHashMap<(*const Grammar, Digest), bool>>,
+    fed_by_a_secret: RefCell<FxHashMap<(Node, Span), bool>>,
 }
 
 impl<'a> Reader<'a> {
@@ -74,6 +78,7 @@ impl<'a> Reader<'a> {
             given_to_modules: OnceCell::new(),
             lengths: OnceCell::new(),
             flawed: RefCell::default(),
+            fed_by_a_secret: RefCell::default(),
         }
     }
 
@@ -287,6 +292,16 @@ impl<'a> Reader<'a> {
         let mut known = self.flawed.borrow_mut();
         let entry = known.entry((grammar, value.digest()));
         *entry.or_insert_with(check)
+    }
+
+    /// Whether a line that feeds an expression names a secret. Each part of a message asks this.
+    pub fn is_fed_by_a_secret(&self, node: Node, span: Span) -> bool {
+        let find_out = || {
+            let feeding = causes::of(&self.inventory.scene, node, span, "").all;
+            (feeding.iter()).any(|mark| names_a_secret(mark.file.slice(mark.span)))
+        };
+        let mut known = self.fed_by_a_secret.borrow_mut();
+        *known.entry((node, span)).or_insert_with(find_out)
     }
 
     /// The fewest characters that an unsure piece of a text has, such as a random suffix.

@@ -12,7 +12,6 @@ use crate::catalog::values::grammars::{Grammar, HOLE};
 use crate::catalog::values::{Bounds, Origin, Relation, Test};
 use crate::environments::{names_a_secret, sounds_secret};
 use crate::plan::Object;
-use crate::rules::rehearsed::causes;
 use crate::rules::wording::paragraph;
 use crate::terraform::values::Val;
 
@@ -34,12 +33,8 @@ pub fn is_hidden(reader: &Reader, site: &Site) -> bool {
     let is_name = || catalog::identity(&object.kind).is_some_and(|it| it.name_argument == path);
     let is_plain = site.value.as_number().is_some() || site.value.as_bool().is_some();
     let is_header = span == scene.program.declaration(object.node).block.header;
-    let is_fed_by_one = || {
-        let feeding = causes::of(scene, object.node, span, "").all;
-        (feeding.iter()).any(|mark| names_a_secret(mark.file.slice(mark.span)))
-    };
     let may_be_secret = sounds_secret(&path)
-        || (!is_header && (names_a_secret(source) || is_fed_by_one()))
+        || (!is_header && (names_a_secret(source) || reader.is_fed_by_a_secret(object.node, span)))
         || (!is_name() && (scene.unit.is_some() || sounds_secret(&object.kind)));
     is_secret(reader, site) || (may_be_secret && !is_plain)
 }
