@@ -41,7 +41,7 @@ pub fn changes(
         .filter(|each| each.status != Status::Fixed)
         .filter(|each| !fingerprints.contains(each.finding.fingerprint.as_str()))
         // What somebody has ignored stays on record for as long as its fault is there.
-        .filter(|each| each.status != Status::Ignored || !seen.is_part_of_another(&each.finding))
+        .filter(|each| each.status != Status::Ignored || !seen.is_a_member(&each.finding))
         .filter(|each| !seen.is_blind_to(&each.finding) || !seen.has_module_of(&each.finding))
         .collect();
     let (mut unclaimed, mut newcomers) = (Candidates::default(), Candidates::default());

@@ -19,8 +19,10 @@ pub struct Seen<'a> {
     partial: bool,
     unreadable_modules: HashSet<&'a str>,
     fingerprints_in_base: HashSet<&'a str>,
-    /// The fingerprints that other findings speak for.
-    absorbed: HashSet<&'a str>,
+    /// The fingerprints that today's findings once had.
+    former: HashSet<&'a str>,
+    /// Those of the faults that share another's comment.
+    members: HashSet<&'a str>,
 }
 
 /// Whether its rule compares two commits, so that no scan can see it.
@@ -38,8 +40,8 @@ impl<'a> Seen<'a> {
     ) -> Self {
         let (report, older) = (&review.introduced, &review.older);
         let all = report.findings.iter().chain(&report.ignored).chain(older);
-        let absorbed =
-            all.flat_map(|it| it.former_fingerprints.iter().chain(&it.member_fingerprints));
+        let former = all.clone().flat_map(|it| &it.former_fingerprints);
+        let members = all.flat_map(|it| &it.member_fingerprints);
         Self {
             commit,
             review,
@@ -48,7 +50,8 @@ impl<'a> Seen<'a> {
             partial,
             unreadable_modules: unreadable_modules(report),
             fingerprints_in_base: older.iter().map(|each| &*each.fingerprint).collect(),
-            absorbed: absorbed.map(String::as_str).collect(),
+            former: former.map(String::as_str).collect(),
+            members: members.map(String::as_str).collect(),
         }
     }
 
@@ -75,8 +78,13 @@ impl<'a> Seen<'a> {
     }
 
     /// What was stored as two findings may be one by now, since both have one cause.
-    pub fn is_part_of_another(&self, finding: &Finding) -> bool {
-        self.absorbed.contains(&*finding.fingerprint)
+    fn is_part_of_another(&self, finding: &Finding) -> bool {
+        self.former.contains(&*finding.fingerprint) || self.is_a_member(finding)
+    }
+
+    /// Whether it is still a fault of its own, for which another finding speaks.
+    pub fn is_a_member(&self, finding: &Finding) -> bool {
+        self.members.contains(&*finding.fingerprint)
     }
 
     fn breaks_a_file_of_values(&self) -> bool {
