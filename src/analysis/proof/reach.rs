@@ -177,16 +177,6 @@ pub fn only_waits_for_more(old: Declared, new: Declared) -> bool {
 
 fn are_alike_but_for_order((before, old): Declared, (after, new): Declared) -> bool {
     Arc::ptr_eq(&old.block, &new.block)
-        || beside_depends_on(before, old) == beside_depends_on(after, new)
-}
-
-/// The source of all else in a declaration.
-fn beside_depends_on<'m>(module: &'m Module, declaration: &'m Declaration) -> Vec<&'m str> {
-    let (body, mut texts) = (declaration.body(), vec![&*declaration.address]);
-    let source = |span| module.file(span).slice(span);
-    for argument in body.arguments.iter().filter(|it| &*it.name != "depends_on") {
-        texts.extend([&*argument.name, source(argument.value.span)]);
-    }
-    texts.extend(body.blocks.iter().map(|block| source(block.span)));
-    texts
+        || (old.address == new.address
+            && before.source_beside_depends_on(old) == after.source_beside_depends_on(new))
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::analyser::Analyser;
 use crate::environments::Kind;
-use crate::terraform::module::{Declaration, is_local_source};
-use crate::terraform::tree::join;
+use crate::terraform::module::Declaration;
 
 /// Whether the repository calls a module, and each call overrides one of its failing defaults.
 /// `defaults` are folders with the names of their variables.
@@ -20,12 +19,13 @@ pub fn all_callers_override(
         let mut names = own.clone().map(|(_, name)| name);
         names.any(|name| call.body().value(name).is_some())
     };
+    let tree = head.loader.tree;
     let always_overrides = |caller: &String| {
-        let is_its_call = |call: &&Declaration| {
-            call.source()
-                .is_some_and(|it| is_local_source(it) && join(caller, it) == folder)
-        };
         head.loader.module(caller).is_ok_and(|module| {
+            let is_its_call = |call: &&Declaration| {
+                let called = module.folder_called_by(call);
+                called.is_some_and(|it| tree.real_path(&it) == tree.real_path(folder))
+            };
             let mut calls = module.declarations.iter().filter(is_its_call).peekable();
             calls.peek().is_some() && calls.all(overrides)
         })

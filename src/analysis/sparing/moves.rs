@@ -66,19 +66,21 @@ fn is_unchanged(
     block: &str,
     (folder, old): (&str, &str),
 ) -> bool {
+    if !placed.dependences.is_empty() {
+        return true;
+    }
     let new = contents_of(change.head, &placed.finding.module, block);
-    !placed.dependences.is_empty()
-        || (new.is_some() && new == contents_of(change.base, folder, old))
+    new.is_some() && new == contents_of(change.base, folder, old)
 }
 
 /// The source of a block's arguments and nested blocks, without its white space.
 fn contents_of(side: &Analyser, folder: &str, address: &str) -> Option<String> {
     let module = side.loader.module(folder).ok()?;
-    let body = module.declaration(address)?.body();
-    let source = |span| module.file(span).slice(span);
-    let arguments = (body.arguments.iter()).flat_map(|it| [&*it.name, source(it.value.span)]);
-    let texts = arguments.chain(body.blocks.iter().map(|it| source(it.span)));
-    Some(texts.flat_map(str::split_whitespace).collect())
+    let declaration = module.declaration(address)?;
+    let mut texts = module.source_beside_depends_on(declaration);
+    let order = declaration.body().value("depends_on");
+    texts.extend(order.map(|it| module.file(it.span).slice(it.span)));
+    Some(texts.into_iter().flat_map(str::split_whitespace).collect())
 }
 
 fn declares(side: &Analyser, folder: &str, address: &str) -> bool {

@@ -151,9 +151,24 @@ impl Module {
     pub fn local_calls(&self) -> impl Iterator<Item = String> {
         self.declarations
             .iter()
-            .filter_map(Declaration::source)
-            .filter(|source| is_local_source(source))
-            .map(|source| join(&self.folder, source))
+            .filter_map(|it| self.folder_called_by(it))
+    }
+
+    /// `None` unless it is the call of a local module.
+    pub fn folder_called_by(&self, call: &Declaration) -> Option<String> {
+        let source = call.source().filter(|source| is_local_source(source))?;
+        Some(join(&self.folder, source))
+    }
+
+    /// The source of a declaration's arguments and nested blocks, without its `depends_on`.
+    pub fn source_beside_depends_on<'m>(&'m self, declaration: &'m Declaration) -> Vec<&'m str> {
+        let (body, mut texts) = (declaration.body(), Vec::new());
+        let source = |span| self.file(span).slice(span);
+        for argument in body.arguments.iter().filter(|it| &*it.name != "depends_on") {
+            texts.extend([&*argument.name, source(argument.value.span)]);
+        }
+        texts.extend(body.blocks.iter().map(|block| source(block.span)));
+        texts
     }
 
     pub fn file(&self, span: Span) -> &Arc<SourceFile> {
