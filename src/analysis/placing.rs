@@ -8,7 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::masking::without_values;
 use super::patching::{as_fix, as_one_fix};
 use crate::finding::{Finding, Fix, Place, Severity, fingerprint};
-use crate::rules::{Draft, Excuse, FileDraft, FileMark, Lack, Mark, Moment, Need, Needs, Rule};
+use crate::rules::{
+    Draft, Excuse, FileDraft, FileMark, InputTests, Lack, Mark, Moment, Need, Needs, Rule,
+};
 use crate::settings::{Settings, Subject};
 use crate::terraform::program::{ModuleInstance, Node, Program};
 use crate::terraform::syntax::{SourceFile, Span};
@@ -45,8 +47,8 @@ pub struct Placed {
     pub shared_cause: Option<SharedCause>,
     /// The environments whose inputs bring it about. None means any.
     pub only_in: Vec<String>,
-    /// What must hold of the inputs, beyond their defaults, for the plan to fail.
-    pub failing_inputs: Vec<String>,
+    /// For a plan that fails only with certain inputs.
+    pub failing_inputs: Option<InputTests>,
 }
 
 /// The findings that have this in common make one comment.
@@ -339,7 +341,7 @@ pub fn place_with_severity(
     Some(Placed {
         excuse: None,
         only_in: Vec::new(),
-        failing_inputs: Vec::new(),
+        failing_inputs: None,
         other_roots: BTreeSet::new(),
         shared_cause: (draft.cause.map(SharedCause::Anywhere))
             .or(block.cloned().map(SharedCause::Mistake)),

@@ -20,8 +20,8 @@ pub struct Draft {
     pub is_mended_with_another: bool,
     /// The environments whose inputs bring it about, if it takes certain ones.
     pub only_in: Vec<String>,
-    /// What must hold of the inputs, beyond their defaults, for the plan to fail.
-    pub failing_inputs: Vec<String>,
+    /// For a plan that fails only with certain inputs.
+    pub failing_inputs: Option<InputTests>,
     /// Where the fault is mended. Its module owns the finding. In a remote module, the place moves
     /// out to the call.
     pub place: Mark,
@@ -43,6 +43,13 @@ pub struct Draft {
     pub needs: Vec<Need>,
     /// Candidates for the fix, the best first. The first that is proved goes out.
     pub patches: Vec<Patch>,
+}
+
+/// What must hold of a module's inputs. Two equal tests have the same text.
+pub struct InputTests {
+    pub all: Vec<String>,
+    /// The defaults pass all of them.
+    pub hold_by_default: bool,
 }
 
 /// A block that fails unless another is done already.
@@ -102,7 +109,7 @@ impl Draft {
             cause: None,
             is_mended_with_another: false,
             only_in: Vec::new(),
-            failing_inputs: Vec::new(),
+            failing_inputs: None,
             about: vec![place.node],
             place,
             message,

@@ -36,7 +36,7 @@ pub mod planned;
 mod redundant_depends_on;
 mod splat_on_map;
 pub mod syntax_error;
-pub mod unguarded_index;
+mod unguarded_index;
 pub mod units;
 mod unknown_count;
 mod unknown_provider_config;
@@ -47,7 +47,7 @@ mod wrong_provider;
 mod tests;
 
 pub use context::Context;
-pub use draft::{Draft, Mark, Moment, Need, Patch, Race};
+pub use draft::{Draft, InputTests, Mark, Moment, Need, Patch, Race};
 pub use excuse::Excuse;
 pub use file_draft::{FileDraft, FileMark, FilePatch, Lack};
 pub use surroundings::Surroundings;

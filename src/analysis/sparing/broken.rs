@@ -13,15 +13,21 @@ use crate::rules::{
 /// `old` are the errors and warnings that the head has from the base.
 pub fn excuse(change: &Change, old: &[&mut Placed], new: &mut [&mut Placed]) {
     let mut failing_inputs = BTreeMap::<&str, BTreeSet<&[String]>>::new();
-    for placed in old.iter().filter(|it| !it.failing_inputs.is_empty()) {
-        let of_module = failing_inputs.entry(&placed.finding.module).or_default();
-        of_module.insert(&placed.failing_inputs);
+    for placed in old {
+        if let Some(tests) = tests_beyond_defaults(placed) {
+            let of_module = failing_inputs.entry(&placed.finding.module).or_default();
+            of_module.insert(tests);
+        }
     }
+    // The defaults that the older fault needs count too, or the new one would fail for more inputs.
     let takes_failing_inputs = |placed: &Placed| {
         let finding = &placed.finding;
+        let Some(tests) = tests_beyond_defaults(placed) else {
+            return false;
+        };
         let mut older = failing_inputs.get(&*finding.module).into_iter().flatten();
         finding.environments.is_empty()
-            && older.any(|inputs| inputs.iter().all(|it| placed.failing_inputs.contains(it)))
+            && older.any(|older| older.iter().all(|it| tests.contains(it)))
     };
 
     let rules = [broken_contract::RULE.id, broken_reference::RULE.id];
@@ -44,6 +50,12 @@ pub fn excuse(change: &Change, old: &[&mut Placed], new: &mut [&mut Placed]) {
             placed.excuse(settings, Excuse::CannotBePlanned);
         }
     }
+}
+
+/// `None` for a fault that the defaults meet.
+fn tests_beyond_defaults(placed: &Placed) -> Option<&[String]> {
+    let tests = placed.failing_inputs.as_ref()?;
+    (!tests.hold_by_default).then_some(&tests.all)
 }
 
 /// An example whose values have never worked leaves some of them for its reader to fill in.

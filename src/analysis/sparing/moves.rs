@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Change, originals};
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::Placed;
-use crate::rules::{Excuse, unguarded_index};
+use crate::rules::Excuse;
 use crate::terraform::tree::{folder_of, is_terraform_file};
 
 /// So many of the folders that lose a block of the same address are asked for its fault.
@@ -55,7 +55,7 @@ pub fn excuse<'a>(change: &Change<'a>, new: &mut [&mut Placed]) {
 
 /// Its new module may have other defaults, which worked until now.
 fn fails_with_the_defaults(placed: &Placed) -> bool {
-    placed.finding.rule == unguarded_index::RULE.id && placed.failing_inputs.is_empty()
+    (placed.failing_inputs.as_ref()).is_some_and(|it| it.hold_by_default)
 }
 
 /// Whether a block says what the one at an old folder and address did. A fault of order is known by

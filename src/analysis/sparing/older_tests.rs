@@ -189,3 +189,12 @@ fn a_moved_index_that_fails_with_the_defaults_of_its_new_module_keeps_its_commen
         [Error]
     );
 }
+
+#[test]
+fn an_index_that_fails_for_more_inputs_than_an_older_one_is_news() {
+    let guarded = "var.logs ? random_pet.a[0].id : null";
+    let old = FLAGS.to_owned() + &output("old", guarded);
+    let adding = |value| severities(&[("main.tf", &old)], &[("new.tf", &output("new", value))]);
+    assert_eq!(adding(guarded), [Note]);
+    assert_eq!(adding("random_pet.a[0].id"), [Error]);
+}

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::picks::Pick;
 use crate::finding::Severity;
-use crate::rules::{Context, Excuse, wording};
+use crate::rules::{Context, Excuse, InputTests, wording};
 use crate::terraform::evaluation::{correlation, inputs};
 use crate::terraform::syntax::Operator;
 use crate::terraform::terms::{Assumption, Condition, Function, Predicate, Term, Value, Witness};
@@ -36,10 +36,16 @@ impl FailingInputs {
         all.filter_map(|(role, it)| (*role == Role::Flag).then_some(it))
     }
 
-    /// What a caller has to set to meet the fault.
-    pub fn beyond_defaults(&self) -> impl Iterator<Item = &Assumption> {
-        let all = self.assumptions.iter();
-        all.filter_map(|(role, it)| (*role != Role::Validation && !it.is_default()).then_some(it))
+    /// What a caller's inputs must be like to meet the fault, beside being valid.
+    pub fn tests(&self, cx: &Context) -> InputTests {
+        let own = || {
+            let all = self.assumptions.iter();
+            all.filter_map(|(role, it)| (*role != Role::Validation).then_some(it))
+        };
+        InputTests {
+            all: wording::keys_of(cx, own()),
+            hold_by_default: own().all(Assumption::is_default),
+        }
     }
 }
 

@@ -86,7 +86,7 @@ fn draft(cx: &Context, mut faults: Vec<Fault>) -> Draft {
     let flags = wording::keys_of(cx, failure.on_flags()).concat();
     let place = Mark::at(site, "needs an instance");
     Draft {
-        failing_inputs: wording::keys_of(cx, failure.beyond_defaults()),
+        failing_inputs: Some(failure.tests(cx)),
         ..Draft::new(failure.severity, place, message)
     }
     .excuse(failure.excuse)
