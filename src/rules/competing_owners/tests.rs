@@ -514,3 +514,27 @@ fn a_test_may_choose_among_its_modules() {
         [0, 1]
     );
 }
+
+#[test]
+fn a_flag_that_every_entry_turns_off_is_off_in_any_workspace() {
+    let with = |flag: &str, in_prod: bool| {
+        let locals = format!(
+            "locals {{\nkey = lower(terraform.workspace)\nflags = {{ default = false, prod = {in_prod} }}\n\
+             all = {{ default = {{ dr = {{ on = false }} }}, prod = {{ dr = {{ on = {in_prod} }} }} }}\n\
+             own = contains(keys(local.all), local.key) ? local.all[local.key] : local.all.default\n}}\n"
+        );
+        let second = role("b", &format!("count = {flag} ? 1 : 0"));
+        found_in(&[backend("a"), locals, role("a", ""), second].concat()).len()
+    };
+    for flag in [
+        "local.flags[local.key]",
+        "local.all[local.key].dr.on",
+        "local.own.dr.on",
+        "lookup(local.flags, local.key, false)",
+        "lookup(local.all, local.key, local.all.default).dr.on",
+    ] {
+        assert_eq!([with(flag, false), with(flag, true)], [0, 1], "{flag}");
+    }
+    assert_eq!(with("lookup(local.flags, local.key, true)", false), 1);
+    assert_eq!(with("try(local.flags[local.key], true)", false), 1);
+}

@@ -72,8 +72,17 @@ impl Interpreter<'_> {
             whole.name_part(key, found)
         } else {
             let source = Digest::of((whole.digest(), key.digest()));
-            let form = key.unknown_part().cloned().unwrap_or(Form::Opaque);
-            with_form(found, source, form)
+            match key.unknown_part() {
+                Some(unknown) => with_form(found, source, unknown.clone()),
+                None if key.is_unsure() && found.is_unsure() => {
+                    let picked = found.one_of(whole.clone(), source);
+                    // The key may be absent, and then a `try` around it gives something else.
+                    self.may_have_failed
+                        .update(|may| may || !picked.is_unsure());
+                    picked
+                }
+                None => with_form(found, source, Form::Opaque),
+            }
         }
     }
 
@@ -250,6 +259,12 @@ fn of_call(call: &Call, arguments: &[Val], source: Digest, value: Val) -> Val {
             Some(pieces) => as_text(pieces.into_iter(), value),
             None => value.named(source),
         },
+        ("lookup", [map, key, default])
+            if value.is_unsure() && key.is_unsure() && !key.is_unknown() =>
+        {
+            let entry = Val::unsure().with_symbol(source, Form::OneOf(map.clone()));
+            value.one_of(Val::tuple([entry, default.clone()]), source)
+        }
         ("join", [separator, list]) if let Some(elements) = list.as_elements() => {
             let pieces = elements
                 .iter()

@@ -3,6 +3,7 @@
 //! An unsure value stands for every value of its type, null among them. An `Err` means that
 //! Terraform fails whichever of those it is.
 
+mod alternatives;
 mod by_key;
 mod collections;
 mod comparison;

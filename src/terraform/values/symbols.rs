@@ -55,6 +55,8 @@ pub enum Form {
     Encoding(Arc<str>, Val),
     /// A test, and the two values that it chooses from.
     Choice([Val; 3]),
+    /// The entry of this collection that an unsure key picks.
+    OneOf(Val),
     /// An attribute of an object. With a `scope`, no two objects in that scope share its value.
     Attribute {
         scope: Option<Digest>,
@@ -192,6 +194,11 @@ impl Val {
                     .with_symbol(Digest::of((source, part.digest())), Form::Opaque),
                 None => found.with_symbol(Digest::of((source, each.digest())), Form::Opaque),
             },
+            Form::Choice(_) | Form::OneOf(_)
+                if let Some(parts) = key.as_str().and_then(|it| self.in_each_alternative(it)) =>
+            {
+                found.one_of(parts, source)
+            }
             _ => found.with_symbol(source, Form::Opaque),
         }
     }
