@@ -89,13 +89,26 @@ fn resemblance(old: &Object, new: &Object, budget: &Budget) -> Option<Resemblanc
     }
     let differences = differences(old, new, budget);
     let top_level = |it: &Difference| it.path.split('.').next().map(str::to_owned);
-    let changed: FxHashSet<_> = differences.iter().map(top_level).collect();
+    let mut changed: FxHashSet<_> = differences.iter().map(top_level).collect();
+    // Dropping what the provider can fill in changes nothing, but it is no sign of likeness either.
+    if !changed.is_empty() && old.worth() <= Worth::Service {
+        changed.extend(dropped_arguments(old, new).map(|name| Some(name.to_owned())));
+    }
     let set = |object: &Object| {
         let arguments = object.arguments.as_attributes().into_iter().flatten();
         arguments.filter(|(_, value)| !value.is_null()).count()
     };
     let all = set(old).max(set(new)).max(changed.len());
     let surely_differs = |it: &Difference| comparer.values(&it.old, &it.new) == Likeness::Differs;
+    // A module that was not read may call its object's name anything, such as `topic_name`.
+    let is_other_name =
+        |it: &Difference| it.path.ends_with("_name") && !it.new.has_unknown() && surely_differs(it);
+    if new.is_module
+        && renamed_key(old.address(), new.address()).is_some()
+        && differences.iter().any(is_other_name)
+    {
+        return None;
+    }
     Some(Resemblance {
         has_same_name: names == Some(Likeness::Same),
         has_other_name: names == Some(Likeness::Differs),
@@ -112,6 +125,13 @@ fn resemblance(old: &Object, new: &Object, budget: &Budget) -> Option<Resemblanc
                 .unwrap_or(100),
         },
     })
+}
+
+fn dropped_arguments<'o>(old: &'o Object, new: &'o Object) -> impl Iterator<Item = &'o str> {
+    let arguments = old.arguments.as_attributes().into_iter().flatten();
+    let set = arguments.filter(|(_, value)| value.is_surely_set());
+    set.map(|(name, _)| &**name)
+        .filter(|name| value_at(&new.arguments, name).is_none())
 }
 
 /// Then what varies with the key cannot be compared, as `var.names[count.index]` and `each.key`.
@@ -216,8 +236,9 @@ pub fn pairs(steps: &[Step], head: &Program, known: &[Pair]) -> Vec<Pair> {
         .iter()
         .filter(|(is_named, _)| *is_named)
         .map(|(_, pair)| pair);
-    let renamings: FxHashSet<_> = named.chain(known).filter_map(renamed_key).collect();
-    let is_plausible = |pair: &Pair| match renamed_key(pair) {
+    let keys_of = |pair: &Pair| renamed_key(&pair.lost.address, pair.new.address());
+    let renamings: FxHashSet<_> = named.chain(known).filter_map(keys_of).collect();
+    let is_plausible = |pair: &Pair| match keys_of(pair) {
         Some(keys) => renamings.contains(&keys) || varies_with_its_key(head, pair),
         None => true,
     };
@@ -231,8 +252,8 @@ pub fn pairs(steps: &[Step], head: &Program, known: &[Pair]) -> Vec<Pair> {
 
 /// The old and the new key, if that is all that changes in the address. When one user leaves a
 /// `for_each` and another joins, their passwords look alike, and yet are not one.
-fn renamed_key(pair: &Pair) -> Option<(Arc<str>, Arc<str>)> {
-    let mut parts = pair.lost.address.0.iter().zip(&pair.new.address().0);
+fn renamed_key(old: &Address, new: &Address) -> Option<(Arc<str>, Arc<str>)> {
+    let mut parts = old.0.iter().zip(&new.0);
     let (old, new) = parts.find(|(old, new)| old != new)?;
     match (&old.key, &new.key) {
         (Key::Name(from), Key::Name(to)) if old.name == new.name => {

@@ -754,3 +754,38 @@ fn a_module_that_was_not_read_may_hold_data_in_any_environment() {
     );
     assert_eq!(review.introduced.findings[0].severity.as_str(), "warning");
 }
+
+fn resource(kind: &str, label: &str, body: &str) -> String {
+    format!("resource \"{kind}\" \"{label}\" {{\n{body}\n}}\n")
+}
+
+#[test]
+fn a_dropped_argument_is_no_sign_that_two_objects_are_one() {
+    let target = |label, more: &str| {
+        resource(
+            "aws_cloudwatch_event_target",
+            label,
+            &format!("rule = \"r\"\n{more}"),
+        )
+    };
+    let old = target("a", "target_id = \"slack\"\narn = \"topic\"");
+    assert_eq!(found_in(&old, &target("b", "arn = \"queue\"")), []);
+    assert_eq!(
+        brief(&found_in(&old, &target("b", "arn = \"topic\""))),
+        ["warning missing-moved main.tf:1 ."]
+    );
+}
+
+#[test]
+fn an_unread_module_with_another_key_and_another_name_is_another_object() {
+    let topics = |key: &str, name: &str| {
+        let body =
+            format!("for_each = {{ {key} = \"{name}\" }}\ntopic_name = each.value\na = 1\nb = 2");
+        call("m", "acme/topic/aws", &body)
+    };
+    assert_eq!(found_in(&topics("a", "mail"), &topics("b", "jobs")), []);
+    assert_eq!(
+        brief(&found_in(&topics("a", "mail"), &topics("b", "mail"))),
+        ["warning missing-moved main.tf:3 ."]
+    );
+}
