@@ -179,8 +179,9 @@ impl Walk<'_> {
         };
         // A word may only spell out what the cloud chose, as `IPV4` does, and the provider may know.
         let is_choice = |value: &Val| value.as_str().is_some_and(|it| may_be_a_choice(path, it));
+        let is_unset = |value: &Val| value.is_null() || value.as_str() == Some("");
         let may_be_spelled_out =
-            (old.is_null() && is_choice(&new)) || (new.is_null() && is_choice(&old));
+            (is_unset(&old) && is_choice(&new)) || (is_unset(&new) && is_choice(&old));
         let position = self.found.len();
         self.value(path, likeness, old, new);
         if let Some(difference) = self.found.get_mut(position) {

@@ -789,3 +789,16 @@ fn an_unread_module_with_another_key_and_another_name_is_another_object() {
         ["warning missing-moved main.tf:3 ."]
     );
 }
+
+#[test]
+fn a_word_in_place_of_an_empty_string_may_only_spell_out_the_default() {
+    let address = |version: &str| {
+        let body = format!("name = \"a\"\nip_version = \"{version}\"");
+        resource("google_compute_global_address", "a", &body)
+    };
+    assert_eq!(found_in(&address(""), &address("IPV4")), []);
+    assert_eq!(
+        brief(&found_in(&address("IPV4"), &address("IPV6"))),
+        ["warning forced-replacement main.tf:3 ."]
+    );
+}
