@@ -26,6 +26,8 @@ pub enum Excuse {
     /// Neither of two inputs is given, of which the module plainly needs one.
     NeitherAlternative,
     InputsNobodyGives,
+    /// An example names several things that it leaves to its reader.
+    Snippet,
     /// The change mends a base whose plan fails, so that base is not what exists.
     BaseNeverApplied,
     /// Nothing deploys or calls the module, and an older fault stops its plan.
@@ -81,6 +83,7 @@ impl Excuse {
             Self::InputsNobodyGives => {
                 "No environment or caller in this repository is known to give such inputs."
             }
+            Self::Snippet => "This example seems to be a snippet, which its reader completes.",
             Self::BaseNeverApplied => "The plan of the base fails, so this may not be what exists.",
             Self::Abandoned => "Nothing here uses this module, and it could not be planned before.",
             Self::LeftOver => "Nothing here calls this module, though its neighbours are in use.",

@@ -134,3 +134,36 @@ fn other_places_that_terraform_may_not_look_at_are_no_errors() {
         assert_eq!(String::from_iter(severities), expected, "{main}");
     }
 }
+
+#[test]
+fn an_example_that_leaves_several_names_to_its_reader_is_a_snippet() {
+    let snippet = "output \"o\" {\n  value = [aws_vpc.main.id, module.network.id]\n}\n";
+    let gravest = |base: &[(&str, &str)], path: &str, text: &str| {
+        let findings = review_of(base, &[(path, text)]).introduced.findings;
+        findings
+            .iter()
+            .map(|it| it.severity)
+            .max()
+            .unwrap()
+            .as_str()
+    };
+    let (example, readme) = ("examples/a/main.tf", [("README.md", "Modules")]);
+    assert_eq!(gravest(&readme, example, snippet), "note");
+    assert_eq!(gravest(&readme, "app/main.tf", snippet), "error");
+    assert_eq!(gravest(&readme, example, USES_REGION), "error");
+    let runnable = format!("{snippet}provider \"aws\" {{}}\n");
+    assert_eq!(gravest(&readme, example, &runnable), "error");
+    assert_eq!(
+        gravest(&[(example, "locals {}\n")], example, snippet),
+        "error"
+    );
+}
+
+#[test]
+fn a_snippet_stays_one_when_it_is_edited() {
+    let snippet = "output \"o\" {\n  value = [aws_vpc.main.id, module.network.id]\n}\n";
+    let (path, edited) = ("examples/a/main.tf", format!("{snippet}locals {{}}\n"));
+    let review = review_of(&[(path, snippet)], &[(path, &edited)]);
+    assert_eq!(review.introduced.findings, []);
+    assert_eq!(review.older.len(), 2);
+}
