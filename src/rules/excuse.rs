@@ -52,6 +52,12 @@ pub enum Excuse {
     OnlyInATrial,
     /// The author gives an object another name or place, and little goes with the old one.
     AskedFor,
+    /// The pinned Terraform is older than `moved` blocks, so a move would not show in the files.
+    MovedByHand,
+    /// A library's keys come from its callers, so no `moved` block in it can name them.
+    OnlyCallersCanMove,
+    /// A private DNS zone has no name servers that others are given.
+    HasNoAddress,
     /// The API refuses the old value, so the base did not make the object.
     NeverCreated,
     /// What is made again holds nothing, grants nothing and carries nothing else.
@@ -106,6 +112,13 @@ impl Excuse {
             Self::AskedFor => {
                 "The change spells out its new name or place, so this is probably meant."
             }
+            Self::MovedByHand => {
+                "It holds no data, and this version of Terraform has no `moved` blocks."
+            }
+            Self::OnlyCallersCanMove => {
+                "It holds no data, and only the module's callers know the keys to move."
+            }
+            Self::HasNoAddress => "It is private, so nobody outside has its address.",
             Self::NeverCreated => "The old values are refused, so it was probably never created.",
             Self::NothingIsLost => "Nothing is lost when that is made again.",
             Self::ReplacedAnyway => "Such a change replaces it anyway.",

@@ -802,3 +802,48 @@ fn a_word_in_place_of_an_empty_string_may_only_spell_out_the_default() {
         ["warning forced-replacement main.tf:3 ."]
     );
 }
+
+#[test]
+fn a_terraform_without_moved_blocks_is_asked_to_move_only_what_is_lost_for_good() {
+    let with = |kind: &str, versions: &str| {
+        let pin = format!("terraform {{\nrequired_version = \"{versions}\"\n}}\n");
+        let [old, new] = ["a", "b"].map(|it| resource(kind, it, "name = \"app\"") + &pin);
+        found_in(&old, &new)[0].severity.as_str()
+    };
+    for versions in ["~> 0.13", "~> 1.0.3", "0.14.11", ">= 0.13, < 1.1", "< 1.0"] {
+        assert_eq!(with("aws_iam_role", versions), "note", "{versions}");
+    }
+    for versions in [">= 0.13", "~> 1.0", "< 1.1.5", ">= 0.15, < 2.0"] {
+        assert_eq!(with("aws_iam_role", versions), "warning", "{versions}");
+    }
+    assert_eq!(with("aws_dynamodb_table", "~> 0.13"), "error");
+}
+
+#[test]
+fn a_library_is_not_asked_to_move_keys_that_only_its_callers_know() {
+    let with = |kind: &str, backend: &str| {
+        let [old, new] = [
+            "count = length(var.names)\nname = var.names[count.index]",
+            "for_each = toset(var.names)\nname = each.key",
+        ]
+        .map(|body| {
+            format!(
+                "{backend}variable \"names\" {{}}\n{}",
+                resource(kind, "a", body)
+            )
+        });
+        let review = review_of(&[("main.tf", &old)], &[("main.tf", &new)]);
+        review.introduced.findings[0].severity.as_str()
+    };
+    assert_eq!(with("aws_iam_role", ""), "note");
+    assert_eq!(with("aws_iam_role", BACKEND), "warning");
+    assert_eq!(with("aws_dynamodb_table", ""), "error");
+
+    let [single, optional] =
+        ["", "for_each = { for it in [\"on\"] : it => it if var.on }"].map(|it| {
+            let role = resource("aws_iam_role", "a", &format!("{it}\nname = \"app\""));
+            role + "variable \"on\" {}\n"
+        });
+    let review = review_of(&[("main.tf", &single)], &[("main.tf", &optional)]);
+    assert_eq!(review.introduced.findings[0].severity.as_str(), "warning");
+}

@@ -15,6 +15,8 @@ const FIRST_MODERN: Release = (0, 12);
 pub struct Versions {
     /// The oldest release that `required_version` allows, if it sets a floor.
     oldest: Option<Release>,
+    /// The newest, if it sets a ceiling.
+    newest: Option<Release>,
     /// The module is written for Terraform 0.11: it pins that, or it uses forms that have since
     /// been removed and none of the newer ones.
     pub is_legacy: bool,
@@ -63,7 +65,17 @@ impl Versions {
         let allows_legacy = oldest.is_none_or(|oldest| oldest < FIRST_MODERN);
         let is_legacy =
             clauses.iter().any(allows_only_legacy) || (allows_legacy && looks_legacy(files));
-        Self { oldest, is_legacy }
+        let newest = clauses.iter().filter_map(ceiling).min();
+        Self {
+            oldest,
+            newest,
+            is_legacy,
+        }
+    }
+
+    /// Whether no version that the module allows has a feature.
+    pub fn rule_out(self, feature: Feature) -> bool {
+        self.is_legacy || self.newest.is_some_and(|newest| newest < feature.since())
     }
 
     /// Whether every version that the module allows has a feature. With no floor, it counts as had.
@@ -82,6 +94,17 @@ fn sets_a_floor(clause: &Clause) -> bool {
         clause.comparison,
         Comparison::AtMost | Comparison::Below | Comparison::Not
     )
+}
+
+fn ceiling(clause: &Clause) -> Option<Release> {
+    let [major, minor, patch] = clause.bound.numbers;
+    match clause.comparison {
+        Comparison::Pessimistic if clause.bound.precision < 3 => Some((major, u64::MAX)),
+        Comparison::Below if patch == 0 && minor == 0 => Some((major.checked_sub(1)?, u64::MAX)),
+        Comparison::Below if patch == 0 => Some((major, minor - 1)),
+        Comparison::AtLeast | Comparison::Above | Comparison::Not => None,
+        _ => Some((major, minor)),
+    }
 }
 
 fn allows_only_legacy(clause: &Clause) -> bool {

@@ -19,7 +19,8 @@ use pivot::Recreation;
 use super::scene::{Loss, Scene, Sighting};
 use crate::catalog::lifetimes::Worth;
 use crate::finding::{Link, Severity};
-use crate::rules::{Check, FileMark, Rule, wording};
+use crate::rules::{Check, Excuse, FileMark, Rule, wording};
+use crate::terraform::module::Feature;
 use crate::terraform::program::Node;
 use crate::terraform::rehearsal::{Key, Part};
 
@@ -111,6 +112,9 @@ fn sighting(
             .patches(scene, recreations, &draft.place)
             .unwrap_or_default();
     }
+    if let Some(excuse) = why_no_block_is_expected(scene, block, recreations) {
+        draft.excuse(excuse);
+    }
     let link = |it: &&Recreation| Link {
         missing: true,
         ..wording::link(
@@ -126,6 +130,33 @@ fn sighting(
         chain: renamed.take(MAX_LINKS).map(link).collect(),
         losses,
     })
+}
+
+/// Where the author cannot write a `moved` block, its absence is no sign of an oversight. What is
+/// lost for good still gets a comment, and a module that was not read may hold anything.
+fn why_no_block_is_expected(
+    scene: &Scene,
+    block: Node,
+    recreations: &[&Recreation],
+) -> Option<Excuse> {
+    let may_be_lost_for_good =
+        |it: &&Recreation| it.old().worth() > Worth::Service || it.old().is_module;
+    if recreations.iter().any(may_be_lost_for_good) {
+        return None;
+    }
+    let head = scene.head();
+    let mut around = head.with_calls_around(block);
+    if around.any(|it| head.versions(it).rule_out(Feature::MovedBlocks)) {
+        return Some(Excuse::MovedByHand);
+    }
+    // A single object that gains a `for_each` mostly gains a flag, whose key the author chooses.
+    let has_callers_keys = |it: &&Recreation| {
+        let [old, new] = it.parting().map(|part| &part.key);
+        let is_any_name = |key: &Key| matches!(key, Key::AnyName(_));
+        it.changes_only_keys() && old.is_unsure() && (is_any_name(old) || is_any_name(new))
+    };
+    (scene.environment.is_none() && recreations.iter().all(has_callers_keys))
+        .then_some(Excuse::OnlyCallersCanMove)
 }
 
 fn own_mark(scene: &Scene, block: Node, first: &Recreation) -> Option<FileMark> {
