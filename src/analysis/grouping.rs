@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::joining::JointFix;
 use super::placing::{MAX_RELATED, Placed, SharedCause};
 use crate::finding::{Finding, Fix, Place, Severity};
-use crate::rules::{self, Check, broken_contract, listed};
+use crate::rules::{self, Check, broken_contract, broken_reference, deferred_data_source, listed};
 use crate::terraform::loader::Loader;
 use crate::terraform::tree::{file_name, shown_folder};
 
@@ -116,8 +116,9 @@ type Likeness<'f> = &'f dyn Fn(&Finding) -> Option<SharedCause>;
 /// Joins the comments of one change that its author would read as repeats.
 pub fn by_likeness(loader: &Loader, mut findings: Vec<Finding>) -> Vec<Finding> {
     let copied = |finding: &Finding| copied_between_folders(loader, finding);
-    let likenesses: [Likeness; 4] = [
+    let likenesses: [Likeness; 5] = [
         &copied,
+        &unfixed_name,
         &unfixed_in_one_module,
         &unfixed_in_one_type,
         &unfixed_in_one_call,
@@ -139,10 +140,18 @@ fn copied_between_folders(loader: &Loader, finding: &Finding) -> Option<SharedCa
     Some(SharedCause::Anywhere(slip))
 }
 
+/// A name that several modules lack was pasted into each of them.
+fn unfixed_name(finding: &Finding) -> Option<SharedCause> {
+    let name = finding.addresses.first()?;
+    (finding.rule == broken_reference::RULE.id && finding.fix.is_none())
+        .then(|| SharedCause::Anywhere(format!("{name}: {}", kind_of(finding))))
+}
+
 /// With no suggestion, little is gained by a thread for each. The rules on order, splats and indexes
-/// name their shared causes themselves.
+/// name their shared causes themselves, but each deferred read has a `depends_on` of its own.
 fn unfixed_in_one_module(finding: &Finding) -> Option<SharedCause> {
-    let names_causes = matches!(rules::find(&finding.rule)?.check, Check::Program(_));
+    let names_causes = matches!(rules::find(&finding.rule)?.check, Check::Program(_))
+        && finding.rule != deferred_data_source::RULE.id;
     (finding.fix.is_none() && !names_causes).then(|| SharedCause::Mistake(kind_of(finding)))
 }
 

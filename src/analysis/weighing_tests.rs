@@ -424,3 +424,31 @@ fn all_that_one_call_lacks_from_another_is_one_comment() {
     assert_eq!(comments(&callers, &both), 1);
     assert_eq!(comments(&(callers + &call("user", "")), role), 2);
 }
+
+#[test]
+fn a_name_that_is_pasted_into_several_modules_gets_one_comment() {
+    let uses = |name: &str| format!("locals {{\n  days = var.{name}\n}}\n");
+    let with = |other: &str| {
+        let head = [("a/main.tf", &*uses("days")), ("b/logs.tf", &uses(other))];
+        severities(&introduced(&[("README.md", "Modules")], &head))
+    };
+    assert_eq!(with("days"), [Error]);
+    assert_eq!(with("weeks"), [Error, Error]);
+}
+
+#[test]
+fn the_reads_that_a_change_defers_alike_in_one_module_get_one_comment() {
+    let module = "variable \"name\" {}\ndata \"aws_region\" \"own\" {}\n\
+                  resource \"aws_s3_bucket\" \"a\" {\n  bucket = \"${var.name}-${data.aws_region.own.name}\"\n}\n";
+    let call = |name: &str| {
+        format!(
+            "module \"{name}\" {{\n  source = \"./m\"\n  name = \"{name}\"\n  depends_on = [aws_iam_role.worker]\n}}\n"
+        )
+    };
+    let root = [BACKEND, ROLE, &call("east"), &call("west")].concat();
+    let head = [("m/main.tf", module), ("main.tf", &root)];
+    let findings = introduced(&[("m/main.tf", module), ("main.tf", BACKEND)], &head);
+    assert_eq!(severities(&findings), [Warning]);
+    assert_eq!(findings[0].member_fingerprints.len(), 1);
+    assert_eq!(severities(&findings_of(&head)), [Warning, Warning]);
+}
