@@ -234,7 +234,7 @@ impl<'a> Causes<'a> {
     }
 
     /// The argument's own line, or the place of one that is deleted.
-    fn in_own_block(&self, step: &Step, difference: &Difference) -> Option<Cause> {
+    pub fn in_own_block(&self, step: &Step, difference: &Difference) -> Option<Cause> {
         let (head, new) = (self.comparison.head, step.new.as_ref()?);
         let spans = spans_of(head.declaration(new.node).body(), &difference.path);
         if spans.is_empty() {

@@ -21,6 +21,7 @@ type Patterns = Vec<String>;
 #[serde(deny_unknown_fields)]
 struct File {
     starts_afresh: Patterns,
+    private_with: BTreeMap<String, Patterns>,
     worth: BTreeMap<Worth, Patterns>,
     protections: BTreeMap<String, BTreeMap<String, Patterns>>,
     unique_name: BTreeMap<String, Patterns>,
@@ -79,6 +80,14 @@ pub fn starts_afresh(type_name: &str) -> bool {
     static TYPES: LazyLock<ByType<()>> =
         LazyLock::new(|| ByType::new([((), FILE.starts_afresh.clone())]));
     TYPES.get(type_name).is_some()
+}
+
+/// The nested block with which an object has no address that others rely on, as a DNS zone that is
+/// tied to a network has no public name servers.
+pub fn private_with(type_name: &str) -> Option<&'static str> {
+    static BLOCKS: LazyLock<ByType<String>> =
+        LazyLock::new(|| ByType::new(FILE.private_with.clone()));
+    BLOCKS.get(type_name).map(String::as_str)
 }
 
 /// An argument with which the provider or the cloud refuses to delete an object.

@@ -35,6 +35,9 @@ fn every_type_and_argument_of_a_provider_with_schemas_exists() {
         wrong.extend(mistakes(patterns, &[]));
     }
     wrong.extend(mistakes(&FILE.starts_afresh, &[]));
+    for (block, patterns) in &FILE.private_with {
+        wrong.extend(mistakes(patterns, &[block]));
+    }
     for (argument, values) in &FILE.protections {
         wrong.extend(values.values().flat_map(|p| mistakes(p, &[argument])));
     }

@@ -91,6 +91,12 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
     if starts_afresh && steps.iter().all(|step| is_asked_for(scene, step)) {
         draft.excuse(Excuse::AskedFor);
     }
+    if steps
+        .iter()
+        .all(|step| step.old.as_deref().is_some_and(is_private))
+    {
+        draft.excuse(Excuse::HasNoAddress);
+    }
     if let Some(data_source) = deferred_read(scene, steps[0], difference) {
         let data_source = scene.head().address(data_source);
         draft.why +=
@@ -115,10 +121,16 @@ fn is_asked_for(scene: &Scene, step: &Step) -> bool {
         let both = cause.as_ref().zip(difference.new.as_str());
         both.is_some_and(|(line, new)| line.file.slice(line.span).contains(&format!("\"{new}\"")))
     };
+    // With no data at stake, it is enough that the author edits the place in the object's block.
+    let is_put_elsewhere = |difference: &Difference| {
+        scene.causes.is_reworded(step, difference)
+            || (step.object().worth() < Worth::Data
+                && scene.causes.in_own_block(step, difference).is_some())
+    };
     // One line elsewhere may give many objects their place, but only one its whole name.
     step.forcing().any(|it| match is_name(&it.path) {
         true => is_on_changed_line(it) || scene.causes.is_reworded(step, it),
-        false => traits::may_place(&it.path) && scene.causes.is_reworded(step, it),
+        false => traits::may_place(&it.path) && is_put_elsewhere(it),
     })
 }
 
@@ -139,6 +151,15 @@ fn deferred_read(scene: &Scene, step: &Step, difference: &Difference) -> Option<
         .into_iter()
         .filter(|it| head.declaration(*it).is_data_source());
     data_sources.find(|it| deferral::has_depends_on(head, *it))
+}
+
+fn is_private(object: &Object) -> bool {
+    let blocks =
+        lifetimes::private_with(&object.kind).and_then(|it| value_at(&object.arguments, it));
+    blocks.is_some_and(|all| {
+        all.as_elements()
+            .is_some_and(|all| all.iter().any(|it| !it.is_unsure()))
+    })
 }
 
 fn is_disposable(object: &Object) -> bool {

@@ -760,6 +760,51 @@ fn resource(kind: &str, label: &str, body: &str) -> String {
 }
 
 #[test]
+fn a_terraform_without_moved_blocks_is_asked_to_move_only_what_is_lost_for_good() {
+    let with = |kind: &str, versions: &str| {
+        let pin = format!("terraform {{\nrequired_version = \"{versions}\"\n}}\n");
+        let [old, new] = ["a", "b"].map(|it| resource(kind, it, "name = \"app\"") + &pin);
+        found_in(&old, &new)[0].severity.as_str()
+    };
+    for versions in ["~> 0.13", "~> 1.0.3", "0.14.11", ">= 0.13, < 1.1", "< 1.0"] {
+        assert_eq!(with("aws_iam_role", versions), "note", "{versions}");
+    }
+    for versions in [">= 0.13", "~> 1.0", "< 1.1.5", ">= 0.15, < 2.0"] {
+        assert_eq!(with("aws_iam_role", versions), "warning", "{versions}");
+    }
+    assert_eq!(with("aws_dynamodb_table", "~> 0.13"), "error");
+}
+
+#[test]
+fn a_library_is_not_asked_to_move_keys_that_only_its_callers_know() {
+    let with = |kind: &str, backend: &str| {
+        let [old, new] = [
+            "count = length(var.names)\nname = var.names[count.index]",
+            "for_each = toset(var.names)\nname = each.key",
+        ]
+        .map(|body| {
+            format!(
+                "{backend}variable \"names\" {{}}\n{}",
+                resource(kind, "a", body)
+            )
+        });
+        let review = review_of(&[("main.tf", &old)], &[("main.tf", &new)]);
+        review.introduced.findings[0].severity.as_str()
+    };
+    assert_eq!(with("aws_iam_role", ""), "note");
+    assert_eq!(with("aws_iam_role", BACKEND), "warning");
+    assert_eq!(with("aws_dynamodb_table", ""), "error");
+
+    let [single, optional] =
+        ["", "for_each = { for it in [\"on\"] : it => it if var.on }"].map(|it| {
+            let role = resource("aws_iam_role", "a", &format!("{it}\nname = \"app\""));
+            role + "variable \"on\" {}\n"
+        });
+    let review = review_of(&[("main.tf", &single)], &[("main.tf", &optional)]);
+    assert_eq!(review.introduced.findings[0].severity.as_str(), "warning");
+}
+
+#[test]
 fn a_dropped_argument_is_no_sign_that_two_objects_are_one() {
     let target = |label, more: &str| {
         resource(
@@ -804,46 +849,41 @@ fn a_word_in_place_of_an_empty_string_may_only_spell_out_the_default() {
 }
 
 #[test]
-fn a_terraform_without_moved_blocks_is_asked_to_move_only_what_is_lost_for_good() {
-    let with = |kind: &str, versions: &str| {
-        let pin = format!("terraform {{\nrequired_version = \"{versions}\"\n}}\n");
-        let [old, new] = ["a", "b"].map(|it| resource(kind, it, "name = \"app\"") + &pin);
+fn a_private_zone_has_no_address_to_lose() {
+    let with = |more: &str| {
+        let [old, new] = ["a", "b"].map(|word| {
+            let body = format!("name = \"${{local.word}}.example.com\"\n{more}");
+            resource("aws_route53_zone", "a", &body)
+                + &format!("locals {{\nword = \"{word}\"\n}}\n")
+        });
         found_in(&old, &new)[0].severity.as_str()
     };
-    for versions in ["~> 0.13", "~> 1.0.3", "0.14.11", ">= 0.13, < 1.1", "< 1.0"] {
-        assert_eq!(with("aws_iam_role", versions), "note", "{versions}");
-    }
-    for versions in [">= 0.13", "~> 1.0", "< 1.1.5", ">= 0.15, < 2.0"] {
-        assert_eq!(with("aws_iam_role", versions), "warning", "{versions}");
-    }
-    assert_eq!(with("aws_dynamodb_table", "~> 0.13"), "error");
+    assert_eq!(with("vpc {\nvpc_id = \"vpc-1\"\n}"), "note");
+    assert_eq!(with(""), "warning");
 }
 
 #[test]
-fn a_library_is_not_asked_to_move_keys_that_only_its_callers_know() {
-    let with = |kind: &str, backend: &str| {
-        let [old, new] = [
-            "count = length(var.names)\nname = var.names[count.index]",
-            "for_each = toset(var.names)\nname = each.key",
-        ]
-        .map(|body| {
-            format!(
-                "{backend}variable \"names\" {{}}\n{}",
-                resource(kind, "a", body)
-            )
-        });
-        let review = review_of(&[("main.tf", &old)], &[("main.tf", &new)]);
-        review.introduced.findings[0].severity.as_str()
+fn what_holds_no_data_is_put_in_another_place_on_purpose() {
+    let with = |kind: &str, [group, word]: [&str; 2]| {
+        let version = |group: &str, word: &str| {
+            let body = format!("name = \"app\"\nresource_group_name = local.{group}");
+            resource(kind, "a", &body)
+                + &format!("locals {{\none = \"{word}\"\nother = \"y\"\n}}\n")
+        };
+        found_in(&version("one", "x"), &version(group, word))[0]
+            .severity
+            .as_str()
     };
-    assert_eq!(with("aws_iam_role", ""), "note");
-    assert_eq!(with("aws_iam_role", BACKEND), "warning");
-    assert_eq!(with("aws_dynamodb_table", ""), "error");
-
-    let [single, optional] =
-        ["", "for_each = { for it in [\"on\"] : it => it if var.on }"].map(|it| {
-            let role = resource("aws_iam_role", "a", &format!("{it}\nname = \"app\""));
-            role + "variable \"on\" {}\n"
-        });
-    let review = review_of(&[("main.tf", &single)], &[("main.tf", &optional)]);
-    assert_eq!(review.introduced.findings[0].severity.as_str(), "warning");
+    assert_eq!(
+        with("azurerm_user_assigned_identity", ["other", "x"]),
+        "note"
+    );
+    assert_eq!(
+        with("azurerm_user_assigned_identity", ["one", "z"]),
+        "warning"
+    );
+    assert_eq!(
+        with("azurerm_servicebus_namespace", ["other", "x"]),
+        "error"
+    );
 }
