@@ -6,6 +6,7 @@
 //! | `habits` | the module has had the same race several times |
 //! | `consequences` | a replacement sets the fault off, and has a comment of its own |
 //! | `broken` | the plan fails for these inputs anyway |
+//! | `examples` | an example fails only with other values than its own |
 //! | `moves` | the faulty block is only moved or renamed |
 //! | `defaults` | every caller overrides the default that fails |
 //! | `copies` | the fault is copied from another folder |
@@ -18,6 +19,7 @@ mod broken;
 mod consequences;
 mod copies;
 mod defaults;
+mod examples;
 mod habits;
 mod moves;
 #[cfg(test)]
@@ -61,6 +63,7 @@ impl Change<'_> {
         habits::excuse(settings, self.old_faults, &old, &mut new);
         consequences::excuse(self.head, self.planned, &mut new);
         broken::excuse(self, &old, &mut new);
+        examples::excuse(self.head, &mut new);
         new.retain(|it| it.gets_a_comment());
         moves::excuse(self, &mut new);
         new.retain(|it| it.gets_a_comment());
