@@ -6,7 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::joining::JointFix;
 use super::placing::{MAX_RELATED, Placed, SharedCause};
 use crate::finding::{Finding, Fix, Place, Severity};
-use crate::rules::{self, Check, broken_contract, broken_reference, deferred_data_source, listed};
+use crate::rules::{
+    self, Check, broken_contract, broken_reference, deferred_data_source, listed,
+    missing_instance_key, wrong_provider,
+};
 use crate::terraform::loader::Loader;
 use crate::terraform::tree::{file_name, shown_folder};
 
@@ -116,9 +119,10 @@ type Likeness<'f> = &'f dyn Fn(&Finding) -> Option<SharedCause>;
 /// Joins the comments of one change that its author would read as repeats.
 pub fn by_likeness(loader: &Loader, mut findings: Vec<Finding>) -> Vec<Finding> {
     let copied = |finding: &Finding| copied_between_folders(loader, finding);
-    let likenesses: [Likeness; 5] = [
+    let likenesses: [Likeness; 6] = [
         &copied,
         &unfixed_name,
+        &repeated_slip,
         &unfixed_in_one_module,
         &unfixed_in_one_type,
         &unfixed_in_one_call,
@@ -144,7 +148,16 @@ fn copied_between_folders(loader: &Loader, finding: &Finding) -> Option<SharedCa
 fn unfixed_name(finding: &Finding) -> Option<SharedCause> {
     let name = finding.addresses.first()?;
     (finding.rule == broken_reference::RULE.id && finding.fix.is_none())
-        .then(|| SharedCause::Anywhere(format!("{name}: {}", kind_of(finding))))
+        .then(|| SharedCause::Anywhere(format!("{name}: {}", reason_of(finding))))
+}
+
+/// Whoever forgets a provider or misplaces an index does so in several blocks at once.
+fn repeated_slip(finding: &Finding) -> Option<SharedCause> {
+    if finding.rule == missing_instance_key::RULE.id {
+        return Some(SharedCause::Mistake(kind_of(finding)));
+    }
+    // Advice that names another provider is about another mistake.
+    (finding.rule == wrong_provider::RULE.id).then(|| SharedCause::Mistake(finding.advice.clone()))
 }
 
 /// With no suggestion, little is gained by a thread for each. The rules on order, splats and indexes
@@ -161,7 +174,7 @@ fn unfixed_in_one_type(finding: &Finding) -> Option<SharedCause> {
     let (resource_type, _) = finding.addresses.first()?.split_once('.')?;
     let is_about_the_type = matches!(rule.check, Check::Inventory(_)) && resource_type != "module";
     (is_about_the_type && finding.fix.is_none()).then(|| {
-        let reason = without_names(&finding.why);
+        let reason = reason_of(finding);
         SharedCause::Anywhere(format!("{resource_type}: {reason} {}", kind_of(finding)))
     })
 }
@@ -178,6 +191,13 @@ fn unfixed_in_one_call(finding: &Finding) -> Option<SharedCause> {
 /// told in one comment.
 fn kind_of(finding: &Finding) -> String {
     without_names(&finding.advice)
+}
+
+/// The first sentence of its cause. The later ones tell what has been joined to it already.
+fn reason_of(finding: &Finding) -> String {
+    let why = without_names(&finding.why);
+    let first = why.split(". ").next().unwrap_or_default();
+    first.trim_end_matches('.').to_owned()
 }
 
 fn without_names(text: &str) -> String {

@@ -452,3 +452,82 @@ fn the_reads_that_a_change_defers_alike_in_one_module_get_one_comment() {
     assert_eq!(findings[0].member_fingerprints.len(), 1);
     assert_eq!(severities(&findings_of(&head)), [Warning, Warning]);
 }
+
+#[test]
+fn a_pasted_name_gets_one_comment_whatever_it_may_have_meant() {
+    let uses = "locals {\n  days = var.name\n}\n";
+    let with_guess = format!(
+        "{uses}variable \"topic_name\" {{}}\noutput \"topic\" {{ value = var.topic_name }}\n"
+    );
+    let head = [("a/main.tf", uses), ("b/topic.tf", &with_guess)];
+    let findings = introduced(&[("README.md", "Modules")], &head);
+    assert_eq!(severities(&findings), [Error]);
+    assert_eq!(findings[0].member_fingerprints.len(), 1);
+}
+
+#[test]
+fn like_slips_with_an_index_get_one_comment_and_one_fix() {
+    let with = |second: &str| {
+        let pets = format!(
+            "resource \"random_pet\" \"a\" {{}}\nresource \"random_pet\" \"b\" {{\n{second}\n}}\n"
+        );
+        let index = if second.is_empty() { "[0]" } else { "" };
+        let uses = format!(
+            "output \"a\" {{\n  value = random_pet.a[0].id\n}}\noutput \"b\" {{\n  value = random_pet.b{index}.id\n}}\n"
+        );
+        introduced(
+            &[("main.tf", &pets)],
+            &[("main.tf", &(pets.clone() + &uses))],
+        )
+    };
+    let alike = with("");
+    assert_eq!(severities(&alike), [Error]);
+    let edits = &alike[0].fix.as_ref().unwrap().edits;
+    let lines = Vec::from_iter(edits.iter().flat_map(|it| &it.new).map(|it| it.trim()));
+    assert!(
+        lines.contains(&"value = random_pet.a.id") && lines.contains(&"value = random_pet.b.id")
+    );
+    assert_eq!(severities(&with("count = 1")), [Error, Error]);
+}
+
+#[test]
+fn the_blocks_that_lack_one_provider_get_one_comment() {
+    let providers = [
+        ("", "eu-west-1"),
+        ("alias = \"us\"", "us-east-1"),
+        ("alias = \"ap\"", "ap-south-1"),
+    ]
+    .map(|(alias, region)| format!("provider \"aws\" {{\n{alias}\nregion = \"{region}\"\n}}\n"));
+    let network = |label: &str, alias: &str| {
+        format!(
+            "resource \"aws_vpc\" \"{label}\" {{\nprovider = aws.{alias}\n}}\n\
+             resource \"aws_subnet\" \"{label}\" {{\nvpc_id = aws_vpc.{label}.id\n}}\n"
+        )
+    };
+    let with = |alias: &str| {
+        let networks = network("a", "us") + &network("b", alias);
+        introduced(
+            &[("main.tf", &providers.concat())],
+            &[("main.tf", &(providers.concat() + &networks))],
+        )
+        .len()
+    };
+    assert_eq!([with("us"), with("ap")], [1, 2]);
+}
+
+#[test]
+fn one_mistake_in_a_type_gets_one_comment_however_often_each_module_makes_it() {
+    let group = |label: &str| {
+        format!(
+            "resource \"aws_security_group\" \"{label}\" {{\ningress {{\nfrom_port = 80\nto_port = 80\nprotocol = \"tcp\"\n}}\n}}\n\
+             resource \"aws_security_group_rule\" \"{label}\" {{\ntype = \"ingress\"\nsecurity_group_id = aws_security_group.{label}.id\n}}\n"
+        )
+    };
+    let head = [
+        ("a/main.tf", &*(group("a") + &group("b"))),
+        ("b/net.tf", &group("c")),
+    ];
+    let findings = introduced(&[("README.md", "Modules")], &head);
+    assert_eq!(severities(&findings), [Warning]);
+    assert_eq!(findings[0].member_fingerprints.len(), 2);
+}

@@ -30,7 +30,7 @@ pub mod failing_expression;
 mod hidden_dependency;
 pub mod invalid_value;
 mod missing_dependency;
-mod missing_instance_key;
+pub mod missing_instance_key;
 mod nested_splat;
 pub mod planned;
 mod redundant_depends_on;
@@ -41,7 +41,7 @@ pub mod units;
 mod unknown_count;
 mod unknown_provider_config;
 mod wrong_attribute;
-mod wrong_provider;
+pub mod wrong_provider;
 
 #[cfg(test)]
 mod tests;
