@@ -88,7 +88,16 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
     let starts_afresh = lifetimes::starts_afresh(&object.kind)
         || both_have(traits::image_arguments())
         || scene.environment.is_some_and(is_for_trying_out);
-    if starts_afresh && steps.iter().all(|step| is_asked_for(scene, step)) {
+    let is_asked_for = |step: &&Step| {
+        let (is_renamed, is_put_elsewhere) =
+            (is_renamed(scene, step), is_put_elsewhere(scene, step));
+        if starts_afresh {
+            return is_renamed || is_put_elsewhere;
+        }
+        // Nobody expects an address to follow both to another name and to another place.
+        is_renamed && is_put_elsewhere && object.worth() < Worth::Data
+    };
+    if steps.iter().all(is_asked_for) {
         draft.excuse(Excuse::AskedFor);
     }
     if steps
@@ -111,26 +120,30 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
     Some(sighting)
 }
 
-/// Whether the author has written another name or place for this very object. A changed prefix, or
-/// a name that is only computed in a new way, may replace it unawares.
-fn is_asked_for(scene: &Scene, step: &Step) -> bool {
-    let identity = catalog::identity(&step.object().kind);
-    let is_name = |path: &str| identity.as_ref().is_some_and(|it| it.name_argument == path);
+/// Whether the author has written another name for this very object. A changed prefix, or a name
+/// that is only computed in a new way, may replace it unawares.
+fn is_renamed(scene: &Scene, step: &Step) -> bool {
+    let Some(identity) = catalog::identity(&step.object().kind) else {
+        return false;
+    };
+    let Some(name) = step.forcing().find(|it| it.path == identity.name_argument) else {
+        return false;
+    };
     let cause = scene.mark(scene.causes.of(step), "");
-    let is_on_changed_line = |difference: &Difference| {
-        let both = cause.as_ref().zip(difference.new.as_str());
-        both.is_some_and(|(line, new)| line.file.slice(line.span).contains(&format!("\"{new}\"")))
-    };
-    // With no data at stake, it is enough that the author edits the place in the object's block.
-    let is_put_elsewhere = |difference: &Difference| {
-        scene.causes.is_reworded(step, difference)
-            || (step.object().worth() < Worth::Data
-                && scene.causes.in_own_block(step, difference).is_some())
-    };
-    // One line elsewhere may give many objects their place, but only one its whole name.
-    step.forcing().any(|it| match is_name(&it.path) {
-        true => is_on_changed_line(it) || scene.causes.is_reworded(step, it),
-        false => traits::may_place(&it.path) && is_put_elsewhere(it),
+    // An empty string is no name, and a line may well hold one for another reason.
+    let written = name.new.as_str().filter(|it| !it.is_empty());
+    let is_on_changed_line = (cause.zip(written))
+        .is_some_and(|(line, new)| line.file.slice(line.span).contains(&format!("\"{new}\"")));
+    is_on_changed_line || scene.causes.is_reworded(step, name)
+}
+
+/// Only an edit in the object's own block counts, since one line elsewhere may place many objects.
+fn is_put_elsewhere(scene: &Scene, step: &Step) -> bool {
+    let mut places = step.forcing().filter(|it| traits::may_place(&it.path));
+    // Where data is at stake, a place that is only computed in a new way is not enough.
+    places.any(|place| match step.object().worth() {
+        Worth::Data => scene.causes.is_reworded(step, place),
+        _ => scene.causes.in_own_block(step, place).is_some(),
     })
 }
 

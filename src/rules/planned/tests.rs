@@ -615,6 +615,8 @@ fn a_new_name_that_is_written_for_a_queue_is_meant() {
     assert_eq!(severity([part, "x"], [part, "y"]), "error");
     assert_eq!(severity(["\"x-job\"", "x"], [part, "x"]), "error");
     assert_eq!(severity([whole, "x"], ["md5(local.word)", "x"]), "error");
+    let emptied = "local.word == \"x\" ? \"\" : local.word";
+    assert_eq!(severity([whole, "x"], [emptied, "x"]), "error");
 }
 
 #[test]
@@ -886,4 +888,22 @@ fn what_holds_no_data_is_put_in_another_place_on_purpose() {
         with("azurerm_servicebus_namespace", ["other", "x"]),
         "error"
     );
+}
+
+#[test]
+fn an_address_with_another_name_and_another_place_is_another_one() {
+    let with = |kind: &str, name: &str, group: &str| {
+        let [old, new] = [("app", "one"), (name, group)].map(|(name, group)| {
+            resource(
+                kind,
+                "a",
+                &format!("name = \"{name}\"\nresource_group_name = \"{group}\""),
+            )
+        });
+        found_in(&old, &new)[0].severity.as_str()
+    };
+    assert_eq!(with("azurerm_public_ip", "web", "two"), "note");
+    assert_eq!(with("azurerm_public_ip", "web", "one"), "warning");
+    assert_eq!(with("azurerm_public_ip", "app", "two"), "warning");
+    assert_eq!(with("azurerm_storage_account", "web", "two"), "error");
 }
