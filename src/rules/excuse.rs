@@ -56,6 +56,8 @@ pub enum Excuse {
     MovedByHand,
     /// A library's keys come from its callers, so no `moved` block in it can name them.
     OnlyCallersCanMove,
+    /// With no `moved` block to offer, saving a small object costs more than making it again.
+    MadeInMoments,
     /// A private DNS zone has no name servers that others are given.
     HasNoAddress,
     /// The API refuses the old value, so the base did not make the object.
@@ -118,6 +120,7 @@ impl Excuse {
             Self::OnlyCallersCanMove => {
                 "It holds no data, and only the module's callers know the keys to move."
             }
+            Self::MadeInMoments => "It holds no data, and is made again in moments.",
             Self::HasNoAddress => "It is private, so nobody outside has its address.",
             Self::NeverCreated => "The old values are refused, so it was probably never created.",
             Self::NothingIsLost => "Nothing is lost when that is made again.",

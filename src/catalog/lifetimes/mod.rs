@@ -21,6 +21,7 @@ type Patterns = Vec<String>;
 #[serde(deny_unknown_fields)]
 struct File {
     starts_afresh: Patterns,
+    made_in_moments: Patterns,
     private_with: BTreeMap<String, Patterns>,
     worth: BTreeMap<Worth, Patterns>,
     protections: BTreeMap<String, BTreeMap<String, Patterns>>,
@@ -79,6 +80,14 @@ pub fn worth(type_name: &str) -> Worth {
 pub fn starts_afresh(type_name: &str) -> bool {
     static TYPES: LazyLock<ByType<()>> =
         LazyLock::new(|| ByType::new([((), FILE.starts_afresh.clone())]));
+    TYPES.get(type_name).is_some()
+}
+
+/// Whether it is a small setting that the code spells out in full, and that is back within seconds.
+/// Grants are left out, since the destroy of an old one can silently take back its successor.
+pub fn is_made_in_moments(type_name: &str) -> bool {
+    static TYPES: LazyLock<ByType<()>> =
+        LazyLock::new(|| ByType::new([((), FILE.made_in_moments.clone())]));
     TYPES.get(type_name).is_some()
 }
 

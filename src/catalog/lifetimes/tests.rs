@@ -35,6 +35,7 @@ fn every_type_and_argument_of_a_provider_with_schemas_exists() {
         wrong.extend(mistakes(patterns, &[]));
     }
     wrong.extend(mistakes(&FILE.starts_afresh, &[]));
+    wrong.extend(mistakes(&FILE.made_in_moments, &[]));
     for (block, patterns) in &FILE.private_with {
         wrong.extend(mistakes(patterns, &[block]));
     }

@@ -907,3 +907,16 @@ fn an_address_with_another_name_and_another_place_is_another_one() {
     assert_eq!(with("azurerm_public_ip", "app", "two"), "warning");
     assert_eq!(with("azurerm_storage_account", "web", "two"), "error");
 }
+
+#[test]
+fn a_small_object_gets_a_comment_only_with_a_fix() {
+    let with = |kind: &str, versions: &str| {
+        let pin = format!("terraform {{\nrequired_version = \"{versions}\"\n}}\n");
+        let [old, new] = ["a", "b"].map(|it| resource(kind, it, "name = \"app\"") + &pin);
+        let finding = found_in(&old, &new).remove(0);
+        (finding.severity.as_str(), finding.fix.is_some())
+    };
+    assert_eq!(with("google_compute_firewall", ">= 1.0"), ("note", false));
+    assert_eq!(with("google_compute_firewall", ">= 1.1"), ("warning", true));
+    assert_eq!(with("google_compute_network", ">= 1.0"), ("warning", false));
+}

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use pivot::Recreation;
 
 use super::scene::{Loss, Scene, Sighting};
-use crate::catalog::lifetimes::Worth;
+use crate::catalog::lifetimes::{self, Worth};
 use crate::finding::{Link, Severity};
 use crate::rules::{Check, Excuse, FileMark, Rule, wording};
 use crate::terraform::module::Feature;
@@ -114,6 +114,10 @@ fn sighting(
     }
     if let Some(excuse) = why_no_block_is_expected(scene, block, recreations) {
         draft.excuse(excuse);
+    }
+    let is_small = |it: &&Recreation| lifetimes::is_made_in_moments(&it.old().kind);
+    if draft.patches.is_empty() && recreations.iter().all(is_small) {
+        draft.excuse(Excuse::MadeInMoments);
     }
     let link = |it: &&Recreation| Link {
         missing: true,
