@@ -920,3 +920,13 @@ fn a_small_object_gets_a_comment_only_with_a_fix() {
     assert_eq!(with("google_compute_firewall", ">= 1.1"), ("warning", true));
     assert_eq!(with("google_compute_network", ">= 1.0"), ("warning", false));
 }
+
+#[test]
+fn a_recreation_under_the_same_name_is_said_to_collide() {
+    let why = |body: &str| {
+        let [old, new] = ["a", "b"].map(|it| resource("aws_iam_role", it, body));
+        found_in(&old, &new).remove(0).why
+    };
+    assert!(why("name = \"app\"").ends_with("collide, since they have the same `name`."));
+    assert!(why("name_prefix = \"app\"").ends_with("says that the object is the same."));
+}

@@ -100,6 +100,15 @@ fn sighting(
         .related
         .extend(created.filter_map(|it| scene.header(head, it.pair.new.node, "created anew")));
     draft.why = why(scene, first, first.pivot() != block);
+    // The loss of anything more speaks for itself.
+    if let Some(argument) = first
+        .shared_key()
+        .filter(|_| first.old().worth() == Worth::Service)
+    {
+        draft.why += &format!(
+            " Terraform may create the new one first, and the two then collide, since they have the same `{argument}`."
+        );
+    }
     if first.pair.has_other_name {
         draft.severity = draft.severity.min(Severity::Warning);
         draft.advice = "If the two are meant to be one object, add a `moved` block. It is then renamed in place.".into();

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::plan::{Fate, Object, Pair, Step};
+use crate::catalog::ownership::{self, Key, Need, Word};
+use crate::plan::{Fate, Object, Pair, Step, value_at};
 use crate::rules::FileMark;
 use crate::rules::planned::Scene;
 use crate::terraform::program::Node;
@@ -76,6 +77,30 @@ impl<'a> Recreation<'a> {
 
     pub fn changes_type(&self) -> bool {
         self.old().kind != self.pair.new.kind
+    }
+
+    /// The argument by which the cloud takes the old and the new object for one. No edge puts the
+    /// destroy at one address before the create at another.
+    pub fn shared_key(&self) -> Option<&'static str> {
+        let given = |word: &Word| {
+            let is_set = |path: &&str| {
+                value_at(&self.old().arguments, path).is_some_and(|it| it.is_surely_set())
+            };
+            word.paths.iter().copied().find(is_set)
+        };
+        let holds = |word: &Word| match word.need {
+            Need::Set => given(word).is_some(),
+            Need::Off => given(word).is_none(),
+            Need::Nothing | Need::Default(_) => true,
+        };
+        let is_shared = |key: &Key| {
+            key.words.iter().all(holds)
+                && !self.if_moved.differences.iter().any(|it| key.has(&it.path))
+        };
+        let key = ownership::keys(&self.old().kind)
+            .into_iter()
+            .find(is_shared)?;
+        given(key.words.first()?)
     }
 
     /// A wrong `moved` block, or the line that changes the keys. A new block is its own cause.
