@@ -22,16 +22,17 @@ type Listing = BTreeMap<String, Vec<FileEntry>>;
 pub fn affected(old_side: &Analyser, new_side: &Analyser) -> Affected {
     let (base, head) = (old_side.loader.tree, new_side.loader.tree);
     let list = |tree: &dyn FileTree| -> Listing {
+        let all = tree.files();
         tree.module_folders()
             .into_iter()
             .map(|folder| {
                 let mut files = tree.list(&folder);
-                files.extend(entry_at(&tree.files(), &join(&folder, UNIT_FILE)).cloned());
+                files.extend(entry_at(&all, &join(&folder, UNIT_FILE)).cloned());
                 (folder, files)
             })
             .collect()
     };
-    let (before, after) = (list(base), list(head));
+    let (before, after) = rayon::join(|| list(base), || list(head));
     let is_same = |old: &FileEntry, new: &FileEntry| match (&old.content_id, &new.content_id) {
         (Some(old), Some(new)) => old == new,
         _ => {
@@ -74,7 +75,7 @@ pub fn affected(old_side: &Analyser, new_side: &Analyser) -> Affected {
         .iter()
         .filter(|path| !is_terraform_file(path))
         .collect();
-    folders.extend(readers::of_files(old_side, new_side, &others));
+    folders.extend(readers::of_files(old_side, new_side, &others, &folders));
     if !folders.is_empty() {
         folders.extend(readers::of_outputs(old_side, new_side, &folders));
     }

@@ -144,6 +144,14 @@ impl<'a> Analyser<'a> {
         }
     }
 
+    /// Begins on what a plan of these folders will need.
+    pub fn read_ahead(&self, folders: &[String]) {
+        if !folders.is_empty() {
+            self.loader.preload(folders);
+            self.index();
+        }
+    }
+
     pub fn is_late(&self) -> bool {
         budget::is_past(self.options.deadline)
     }

@@ -52,6 +52,8 @@ use run::Run;
 use serde::{Deserialize, Serialize};
 pub use surveying::{FoundRoot, Surveyed, environments};
 
+use crate::catalog;
+use crate::environments::Index;
 use crate::finding::{Finding, Severity, Skipped};
 use crate::settings::Settings;
 use crate::terraform::loader::{Loader, ParseCache};
@@ -110,12 +112,20 @@ pub struct Report {
     pub below_min_severity: usize,
 }
 
+/// Starts what an analysis needs whatever its files are, for a caller who has yet to find them.
+pub fn get_ready() {
+    std::thread::spawn(|| {
+        Index::get_ready();
+        catalog::preload();
+    });
+}
+
 /// Analyses every module of a tree.
 pub fn check(tree: &dyn FileTree, options: Options) -> Report {
     containment::on_large_stacks(|| {
         let parsed = ParseCache::default();
         let analyser = Analyser::new(tree, &parsed, options);
-        let mut run = analyser.run(&tree.module_folders(), None);
+        let mut run = analyser.run(&tree.module_folders());
         // The tree stands in for the state, as if it had been applied as it is.
         let no_moves = BTreeMap::new();
         let losses = planning::Losses::new(&analyser, &analyser, &no_moves);

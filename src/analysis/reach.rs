@@ -13,7 +13,7 @@ pub fn reads_any(tree: &dyn FileTree, options: Options, paths: &[&String]) -> bo
     on_large_stacks(|| {
         let parsed = ParseCache::default();
         let analyser = Analyser::new(tree, &parsed, options);
-        !readers::of_files(&analyser, &analyser, paths).is_empty()
+        !readers::of_files(&analyser, &analyser, paths, &BTreeSet::new()).is_empty()
     })
 }
 

@@ -10,8 +10,13 @@ use super::containment::contained;
 use super::rehearsing::{MAX_HOPS, Questions, RootRehearsal, Stage, published};
 use crate::terraform::tree::{UNIT_FILE, file_name, folder_of, with_ancestors};
 
-/// Takes the changed files that are not Terraform's own.
-pub fn of_files(base: &Analyser, head: &Analyser, changed: &[&String]) -> BTreeSet<String> {
+/// Takes the changed files that are not Terraform's own. It may leave out the folders in `known`.
+pub fn of_files(
+    base: &Analyser,
+    head: &Analyser,
+    changed: &[&String],
+    known: &BTreeSet<String>,
+) -> BTreeSet<String> {
     let changed: Vec<&String> = changed
         .iter()
         .copied()
@@ -45,7 +50,7 @@ pub fn of_files(base: &Analyser, head: &Analyser, changed: &[&String]) -> BTreeS
     readers.extend(reading.cloned().collect::<Vec<_>>());
 
     let mut possible = head.with_users(index.possible_readers(&changed));
-    possible.retain(|folder| !readers.contains(folder));
+    possible.retain(|folder| !readers.contains(folder) && !known.contains(folder));
     readers.extend(confirmed(head, possible, |root| reads_it(&root.read)));
     readers
 }
@@ -65,7 +70,8 @@ pub fn of_outputs(
     affected: &BTreeSet<String>,
 ) -> BTreeSet<String> {
     let (index, mut readers) = (head.index(), BTreeSet::new());
-    if index.state_readers().chain(index.units()).next().is_none() {
+    let may_read = head.with_users(index.state_readers().cloned());
+    if (may_read.iter().chain(index.units())).all(|folder| affected.contains(folder)) {
         return readers;
     }
     let mut writers = affected.clone();
@@ -76,8 +82,7 @@ pub fn of_outputs(
             break;
         }
         let is_new = |folder: &String| !affected.contains(folder) && !readers.contains(folder);
-        let mut possible = head.with_users(index.state_readers().cloned());
-        possible.retain(is_new);
+        let possible = may_read.iter().filter(|it| is_new(it)).cloned().collect();
         writers = confirmed(head, possible, |root| {
             !root.reads_outputs_of.is_disjoint(&changed)
         });

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::affected::{Affected, affected};
-use super::analyser::Analyser;
+use super::analyser::{ALL_RULES, Analyser};
 use super::anchoring::anchor;
 use super::breaking::{BreakingChange, breaking_changes};
 use super::containment::on_large_stacks;
@@ -64,18 +64,26 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             moves,
             files,
         } = affected;
-        let mut run = after.run(&folders, Some(&before));
-
-        let questions = Questions::about(&run.placed);
-        let compared = roots_to_compare(&run, &moves);
-        let found = BTreeSet::from_iter(run.placed.iter().map(|it| &*it.finding.rule));
-        // The rules about expressions speak for one another, and tell whether the base could run.
-        let is_compared = |rule: &Rule| found.contains(rule.id) || rule.is_about_an_expression();
-        let old_folders = before.prepared(&compared);
-        let (mut planned, mut old) = rayon::join(
-            || planning::review(&before, &after, &folders, &moves, &questions),
-            || before.run_for(&is_compared, &old_folders, None).placed,
+        let new_folders = after.prepared(&folders);
+        let (begun, ()) = rayon::join(
+            || after.begin(ALL_RULES, &new_folders, Some(&before)),
+            || before.read_ahead(&folders),
         );
+        let questions = Questions::about(&begun.run.placed);
+        let run_both_sides = || {
+            let run = after.finish(begun);
+            let compared = roots_to_compare(&run, &moves);
+            let found = BTreeSet::from_iter(run.placed.iter().map(|it| &*it.finding.rule));
+            // The rules about expressions speak for one another, and tell whether the base could run.
+            let is_compared =
+                |rule: &Rule| found.contains(rule.id) || rule.is_about_an_expression();
+            let old_folders = before.prepared(&compared);
+            let old = before.run_for(&is_compared, &old_folders).placed;
+            (run, compared, old_folders, old)
+        };
+        let plan = || planning::review(&before, &after, &folders, &moves, &questions);
+        let ((mut run, compared, old_folders, mut old), mut planned) =
+            rayon::join(run_both_sides, plan);
         let old_roots = compared.iter().filter_map(|folder| before.root(folder));
         let names_in =
             |root: Arc<Root>| Vec::from_iter(root.environments.iter().map(|it| it.name.clone()));

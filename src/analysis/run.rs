@@ -5,14 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analyser::{ALL_RULES, Analyser, Completeness, RootAnalysis, RootSummary, WantedRules};
 use super::containment::{as_unknown_values, contained};
 use super::placing::Placed;
 use super::rehearsing::{Questions, RootRehearsal, Stage, absorb, join, judge, rivals};
+use crate::catalog;
 use crate::environments::terragrunt::Source;
 use crate::finding::{Severity, SkipKind, Skipped};
+use crate::rules::invalid_value;
 
 /// What the analysis of several roots gives.
 #[derive(Default)]
@@ -24,10 +26,32 @@ pub struct Run {
     pub roots: BTreeMap<String, RootSummary>,
 }
 
+/// A run whose roots are not yet rehearsed.
+pub struct HalfRun<'r> {
+    pub run: Run,
+    stage: Stage<'r>,
+    progress: Progress<'r>,
+}
+
+struct Progress<'r> {
+    tell: Option<&'r (dyn Fn(usize, usize) + Sync)>,
+    /// Each root has two: one in each half of the run.
+    turns: AtomicUsize,
+    roots: usize,
+}
+
+impl Progress<'_> {
+    fn advance(&self) {
+        if let Some(tell) = self.tell {
+            let turns = self.turns.fetch_add(1, Ordering::Relaxed);
+            tell(turns.div_ceil(2), self.roots);
+        }
+    }
+}
+
 impl Analyser<'_> {
-    /// With a `base`, the rules about changes run too.
-    pub fn run(&self, folders: &[String], base: Option<&Analyser>) -> Run {
-        self.run_for(ALL_RULES, &self.prepared(folders), base)
+    pub fn run(&self, folders: &[String]) -> Run {
+        self.run_for(ALL_RULES, &self.prepared(folders))
     }
 
     /// The roots that a run over these folders analyses. They are parsed.
@@ -38,33 +62,50 @@ impl Analyser<'_> {
     }
 
     /// Takes what [`Self::prepared`] gives.
-    pub fn run_for(
-        &self,
-        is_wanted: WantedRules,
-        folders: &[String],
-        base: Option<&Analyser>,
-    ) -> Run {
-        let done = AtomicUsize::new(0);
-        // Each root is gone through twice.
-        let advance = || {
-            if let Some(progress) = self.options.progress {
-                progress(
-                    done.fetch_add(1, Ordering::Relaxed).div_ceil(2),
-                    folders.len(),
-                );
-            }
-        };
-        let mut run = self.for_any_inputs(is_wanted, folders, base, &advance);
+    pub fn run_for(&self, is_wanted: WantedRules, folders: &[String]) -> Run {
+        self.finish(self.begin(is_wanted, folders, None))
+    }
 
+    /// The first half of a run, which applies the rules that hold for any inputs. With a `base`,
+    /// the rules about changes run too.
+    pub fn begin<'r>(
+        &'r self,
+        is_wanted: WantedRules<'r>,
+        folders: &[String],
+        base: Option<&'r Analyser>,
+    ) -> HalfRun<'r> {
         let stage = Stage {
             is_wanted,
             ..Stage::of(self, base)
         };
+        let progress = Progress {
+            tell: self.options.progress,
+            turns: AtomicUsize::new(0),
+            roots: folders.len(),
+        };
+        let (run, ()) = rayon::join(
+            || self.for_any_inputs(is_wanted, folders, base, &|| progress.advance()),
+            || self.preload_catalog(stage, folders),
+        );
+        HalfRun {
+            run,
+            stage,
+            progress,
+        }
+    }
+
+    /// Rehearses each root.
+    pub fn finish(&self, begun: HalfRun) -> Run {
+        let HalfRun {
+            mut run,
+            stage,
+            progress,
+        } = begun;
         let questions = Questions::about(&run.placed);
         let readable: Vec<&String> = run.roots.keys().collect();
         let rehearse = |folder: &&String| {
             let rehearsal = stage.rehearse_in_parallel(folder, &questions);
-            advance();
+            progress.advance();
             (folder.to_string(), rehearsal)
         };
         let mut rehearsals = readable.par_iter().with_max_len(1).map(rehearse).collect();
@@ -72,8 +113,21 @@ impl Analyser<'_> {
         judge(stage, &mut run.placed, &questions, &rehearsals);
         let failures = run.take_in(rehearsals);
         let (failures, _) = absorb(&mut run.placed, failures);
-        self.add_with_fixes(&mut run, failures, base);
+        self.add_with_fixes(&mut run, failures, stage.base);
         run
+    }
+
+    /// One root's rules take one core, so another can parse what its rehearsals will ask for.
+    fn preload_catalog(&self, stage: Stage, folders: &[String]) {
+        if !stage.runs(&invalid_value::RULE) || self.is_late() {
+            return;
+        }
+        let modules = Vec::from_iter(folders.iter().flat_map(|it| self.loader.module(it)));
+        let blocks = modules.iter().flat_map(|module| &module.declarations);
+        let types = blocks.filter_map(|block| Some((block.mode()?, block.type_name())));
+        for (mode, type_name) in FxHashSet::from_iter(types) {
+            catalog::preload_for(mode, type_name);
+        }
     }
 
     /// The folders that are not excluded and hold something to run, with their units' sources.

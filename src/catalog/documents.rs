@@ -35,7 +35,7 @@ pub fn under(eval: &Evaluation, outer: Case, key: &str) -> Vec<Case> {
 }
 
 fn encoded(terms: &Terms, text: Value) -> Option<Value> {
-    match &*terms.term(text) {
+    match terms.term(text) {
         Term::Call(Function::JsonEncode, arguments) => arguments.first().copied(),
         _ => None,
     }

@@ -16,6 +16,7 @@ pub mod ownership;
 mod patterns;
 pub mod places;
 pub mod policies;
+mod preloading;
 mod providers;
 mod remembered;
 mod schemas;
@@ -28,6 +29,7 @@ pub mod values;
 use std::borrow::Cow;
 
 pub use names::{identity, links};
+pub use preloading::{preload, preload_for};
 pub use providers::Catalog;
 pub use schemas::{Attribute, Schema, Shape, Source, outline, schema};
 

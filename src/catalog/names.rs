@@ -1,5 +1,7 @@
 //! How objects are named, and which arguments name other objects.
 
+use std::rc::Rc;
+
 use super::remembered::Remembered;
 use super::table::Table;
 use crate::terraform::Mode;
@@ -18,17 +20,17 @@ pub struct Identity {
 }
 
 /// `None` for a type outside the catalog, and for one whose objects only the cloud names.
-pub fn identity(type_name: &str) -> Option<Identity> {
+pub fn identity(type_name: &str) -> Option<Rc<Identity>> {
     thread_local! {
-        static BY_TYPE: Remembered<Option<Identity>> = Remembered::default();
+        static BY_TYPE: Remembered<Option<Rc<Identity>>> = Remembered::default();
     }
     let find = || {
         let [name_argument, echoes, scope] = IDENTITIES.section(type_name).rows().next()?;
-        Some(Identity {
+        Some(Rc::new(Identity {
             name_argument,
             echoes: echoes.split_whitespace().collect(),
             scope: scope.split_whitespace().collect(),
-        })
+        }))
     };
     BY_TYPE.with(|by_type| by_type.get(type_name, find))
 }

@@ -31,12 +31,19 @@ pub fn outline(mode: Mode, type_name: &str) -> Option<Schema> {
 }
 
 /// The names of all resource types, in order.
+#[cfg(test)]
 pub(super) fn managed_types() -> impl Iterator<Item = &'static str> {
     SCHEMAS.keys().filter(|key| !key.contains('.'))
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Schema(&'static FxHashMap<&'static str, Fields>);
+pub struct Schema(&'static Blocks);
+
+#[derive(Debug)]
+struct Blocks {
+    top_level: Option<Fields>,
+    nested: FxHashMap<&'static str, Fields>,
+}
 
 /// Those of a type, or of one of its nested blocks.
 #[derive(Debug)]
@@ -52,9 +59,9 @@ impl Schema {
             let codes = OnceLock::new();
             (block, Fields { row, codes })
         };
-        Self(Box::leak(Box::new(
-            section.rows().map(with_fields).collect(),
-        )))
+        let mut nested = FxHashMap::from_iter(section.rows().map(with_fields));
+        let top_level = nested.remove("");
+        Self(Box::leak(Box::new(Blocks { top_level, nested })))
     }
 
     /// An attribute or nested block, by a dotted path with no indexes, such as `metadata.name`, to
@@ -80,18 +87,17 @@ impl Schema {
     }
 
     fn code(&self, path: &str) -> Option<&'static str> {
-        let (parent, name) = match path.bytes().rposition(|letter| letter == b'.') {
-            Some(dot) => (&path[..dot], &path[dot + 1..]),
-            None => ("", path),
+        let (Fields { row, codes }, name) = match path.bytes().rposition(|it| it == b'.') {
+            Some(dot) => (self.0.nested.get(&path[..dot])?, &path[dot + 1..]),
+            None => (self.0.top_level.as_ref()?, path),
         };
-        let Fields { row, codes } = self.0.get(parent)?;
         let split = || row.split(' ').filter_map(|it| it.split_once(':')).collect();
         codes.get_or_init(split).get(name).copied()
     }
 
     /// Whether a path leads to nested blocks or objects, whose own attributes are described.
     pub fn is_block(&self, path: &str) -> bool {
-        !path.is_empty() && self.0.contains_key(path)
+        self.0.nested.contains_key(path)
     }
 }
 

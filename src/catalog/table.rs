@@ -25,6 +25,7 @@ impl Table {
     }
 
     /// Each first column, once.
+    #[cfg(test)]
     pub(super) fn keys(self) -> impl Iterator<Item = &'static str> {
         let keys = self.0.lines().filter_map(|line| line.split('\t').next());
         let mut last = "";
@@ -33,8 +34,14 @@ impl Table {
 
     fn search(self, key: &str) -> Section {
         let start = self.partition_point(|column| column < key);
-        let rest = Table(&self.0[start..]);
-        Section(&rest.0[..rest.partition_point(|column| column == key)])
+        // A second search would touch pages of the binary that nothing else reads.
+        let rest = &self.0[start..];
+        let has_key = |line: &str| {
+            line.strip_prefix(key)
+                .is_some_and(|it| it.starts_with('\t'))
+        };
+        let lines = rest.split_inclusive('\n').take_while(|line| has_key(line));
+        Section(&rest[..lines.map(str::len).sum()])
     }
 
     /// The offset of the first line whose first column fails `is_before`.

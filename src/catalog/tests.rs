@@ -171,7 +171,7 @@ fn id_echoes_the_name_only_where_it_is_the_name() {
         echoes: vec![],
         scope: vec!["project"],
     };
-    assert_eq!(identity("google_pubsub_topic"), Some(topic));
+    assert_eq!(identity("google_pubsub_topic").as_deref(), Some(&topic));
     assert_eq!(identity("aws_s3_bucket_policy"), None);
 }
 

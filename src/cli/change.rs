@@ -1,7 +1,9 @@
 //! The two versions that `review` and `plan` compare.
 
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread;
 
 use anyhow::{Context, Result, ensure};
 
@@ -10,7 +12,7 @@ use super::installed::WithInstalledModules;
 use super::options::AnalysisArgs;
 use super::paths::{self, Viewpoint};
 use super::uncommitted::{Treatment, UncommittedEdits};
-use crate::analysis::{Cache, Options};
+use crate::analysis::{self, Cache, Options};
 use crate::git::{CommitTree, Repository, WorkingTree};
 use crate::settings::{self, Settings};
 
@@ -66,8 +68,15 @@ impl ChangeArgs {
     /// `for_fixes` takes the working tree in place of the commit that is checked out, since that is
     /// where fixes go.
     pub fn open(&self, analysis: &AnalysisArgs, for_fixes: bool) -> Result<Change> {
+        analysis::get_ready();
         let working_directory = paths::working_directory()?;
-        let (repository, working_tree) = WorkingTree::around(&working_directory)?;
+        let repository = Repository::in_checkout(&working_directory);
+        // On a small change, starting git is much of the time.
+        let (working_tree, commits) = at_once(
+            || WorkingTree::around(&working_directory),
+            || self.commits(&repository),
+        );
+        let working_tree = working_tree?;
         let root = (working_tree.as_ref()).map_or(&working_directory, |it| &it.top);
         let root = root.clone();
         ensure!(
@@ -75,16 +84,9 @@ impl ChangeArgs {
             "there is no working tree here, so there is no uncommitted work to compare"
         );
 
-        // On a small change, starting git is most of the time.
-        let (commits, checked_out) = rayon::join(
-            || self.commits(&repository),
-            || match working_tree {
-                Some(_) if self.head != HEAD => repository.commit(HEAD).ok(),
-                _ => None,
-            },
-        );
         let (base, head) = commits?;
-        let checkout = working_tree.filter(|_| self.head == HEAD || checked_out == head);
+        let checkout =
+            working_tree.filter(|_| self.head == HEAD || repository.commit(HEAD).ok() == head);
         let source = match &checkout {
             Some(_) if self.staged => Source::Index,
             Some(_) if self.working_tree || for_fixes => Source::WorkingTree,
@@ -106,18 +108,23 @@ impl ChangeArgs {
             _ => Vec::new(),
         };
 
-        let merge_base = match (&base, &head) {
-            (Some(base), Some(head)) => self.merge_base(&repository, base, head, &merge_heads)?,
-            _ => repository.empty_tree()?,
+        let find_merge_base = || match (&base, &head) {
+            (Some(base), Some(head)) => self.merge_base(&repository, base, head, &merge_heads),
+            _ => Ok(repository.empty_tree()?),
         };
-        let (old_tree, new_tree) = rayon::join(
-            || repository.tree(&merge_base),
-            || match (source, &checkout, &head) {
-                (Source::Index, Some(checkout), _) => checkout.staged(),
-                (Source::WorkingTree, Some(checkout), _) => checkout.on_disk(),
-                (_, _, head) => repository.tree(head.as_ref().unwrap_or(&merge_base)),
-            },
-        );
+        // The base holds the settings, and often it is the merge base too.
+        let list_base = || base.iter().for_each(|base| repository.list_ahead(base));
+        let read_old_tree = || -> Result<CommitTree> {
+            let (merge_base, ()) = at_once(find_merge_base, list_base);
+            Ok(repository.tree(&merge_base?)?)
+        };
+        let read_new_tree = || match (source, &checkout, &head) {
+            (Source::Index, Some(checkout), _) => checkout.staged(),
+            (Source::WorkingTree, Some(checkout), _) => checkout.on_disk(),
+            (_, _, Some(head)) => repository.tree(head),
+            (_, _, None) => repository.tree(&repository.empty_tree()?),
+        };
+        let (old_tree, new_tree) = at_once(read_old_tree, read_new_tree);
         let (old_tree, new_tree) = (old_tree?, new_tree?);
         let settings = match &base {
             Some(base) => repository
@@ -156,10 +163,7 @@ impl ChangeArgs {
 
     /// The base and the head. Before a repository's first commit there is neither.
     fn commits(&self, repository: &Repository) -> Result<(Option<String>, Option<String>)> {
-        let (base, head) = rayon::join(
-            || repository.commit(self.base()),
-            || repository.commit(&self.head),
-        );
+        let [base, head] = [self.base(), &self.head].map(|it| repository.commit(it));
         let is_next_commit = (self.working_tree || self.staged) && self.base() == HEAD;
         if is_next_commit && matches!(head, Err(crate::git::Error::NotFound(_))) {
             return Ok((None, None));
@@ -183,6 +187,14 @@ impl ChangeArgs {
             )
         })
     }
+}
+
+/// Both mostly wait for git, so they need no core of their own.
+fn at_once<A, B: Send>(one: impl FnOnce() -> A, other: impl FnOnce() -> B + Send) -> (A, B) {
+    thread::scope(|scope| {
+        let other = scope.spawn(other);
+        (one(), other.join().unwrap_or_else(|it| resume_unwind(it)))
+    })
 }
 
 impl Change {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
-use super::inventory::{Inventory, read_file, walk};
+use super::inventory::{Inventory, Walked, read_file, walk};
 use super::paths::relative;
 use crate::finding::{SkipKind, Skipped};
 use crate::terraform::once_map::OnceMap;
@@ -26,6 +26,8 @@ pub struct DiskTree {
     /// Those of them that were searched to any depth.
     searched: Vec<PathBuf>,
     obeys_gitignore: bool,
+    /// The search for modules and the inventory mostly go through the same folder.
+    walks: OnceMap<(PathBuf, bool), Arc<Walked>>,
     inventory: OnceLock<Inventory>,
     listings: OnceMap<String, Vec<FileEntry>>,
 }
@@ -40,6 +42,7 @@ impl DiskTree {
             given: Vec::new(),
             searched: Vec::new(),
             obeys_gitignore: true,
+            walks: OnceMap::default(),
             inventory: OnceLock::new(),
             listings: OnceMap::default(),
         }
@@ -54,11 +57,11 @@ impl DiskTree {
         self.given.push(top.to_owned());
         self.searched.push(top.to_owned());
         self.obeys_gitignore = obey_gitignore;
-        for entry in walk(top, obey_gitignore) {
+        for entry in self.walk(top).iter() {
             match entry {
                 Ok(entry)
                     if marks_module(&entry.file_name().to_string_lossy())
-                        && !entry.path().is_dir() =>
+                        && !is_folder(entry.file_type(), entry.path()) =>
                 {
                     let path = relative(entry.path(), &self.root);
                     let names = self
@@ -74,7 +77,7 @@ impl DiskTree {
                         .io_error()
                         .map_or(io::ErrorKind::Other, io::Error::kind)
                         .to_string();
-                    let file = relative(&path, &self.root);
+                    let file = relative(path, &self.root);
                     self.unreadable.push(Skipped {
                         file,
                         line: None,
@@ -95,8 +98,14 @@ impl DiskTree {
             && !self.unreadable.iter().any(is_closed)
     }
 
+    fn walk(&self, top: &Path) -> Arc<Walked> {
+        let key = (top.to_owned(), self.obeys_gitignore);
+        self.walks
+            .get(key, || Arc::new(walk(top, self.obeys_gitignore)))
+    }
+
     fn inventory(&self) -> &Inventory {
-        let take = || Inventory::take(&self.root, &self.given, self.obeys_gitignore);
+        let take = || Inventory::take(&self.root, &self.given, |top| self.walk(top));
         self.inventory.get_or_init(take)
     }
 
@@ -148,10 +157,12 @@ impl FileTree for DiskTree {
     }
 }
 
+/// A link to a folder is one too. Only for such an entry is the disk asked again.
+fn is_folder(kind: Option<fs::FileType>, path: &Path) -> bool {
+    !kind.is_some_and(|kind| kind.is_file()) && path.is_dir()
+}
+
 fn terraform_files_in(root: &Path, folder: &str) -> Vec<FileEntry> {
-    let is_folder = |entry: &fs::DirEntry| {
-        !entry.file_type().is_ok_and(|kind| kind.is_file()) && entry.path().is_dir()
-    };
     let mut paths: Vec<String> = Vec::new();
     for entry in fs::read_dir(root.join(folder))
         .into_iter()
@@ -159,7 +170,9 @@ fn terraform_files_in(root: &Path, folder: &str) -> Vec<FileEntry> {
         .flatten()
     {
         let name = entry.file_name();
-        if is_terraform_file(&name.to_string_lossy()) && !is_folder(&entry) {
+        if is_terraform_file(&name.to_string_lossy())
+            && !is_folder(entry.file_type().ok(), &entry.path())
+        {
             paths.push(join(folder, &name.to_string_lossy()));
         }
     }

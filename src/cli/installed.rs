@@ -23,12 +23,16 @@ impl WithInstalledModules {
     }
 
     fn holder(&self, path: &str) -> &dyn FileTree {
-        if path.split('/').any(|part| part == ".terraform") {
+        if is_installed(path) {
             &*self.disk
         } else {
             &self.commit
         }
     }
+}
+
+fn is_installed(path: &str) -> bool {
+    path.split('/').any(|part| part == ".terraform")
 }
 
 impl FileTree for WithInstalledModules {
@@ -42,6 +46,12 @@ impl FileTree for WithInstalledModules {
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         self.holder(path).read(path)
+    }
+
+    fn read_together(&self, paths: &[&str], take: &mut dyn FnMut(usize, &[u8])) {
+        if !paths.iter().any(|path| is_installed(path)) {
+            self.commit.read_together(paths, take);
+        }
     }
 
     fn real_path(&self, path: &str) -> String {

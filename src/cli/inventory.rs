@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::{Walk, WalkBuilder};
+use ignore::{DirEntry, WalkBuilder};
 
 use super::paths::relative;
 use crate::settings;
@@ -18,7 +18,10 @@ use crate::terraform::tree::{
 /// They hold copies of other people's modules, or no Terraform at all.
 const NEVER_WALKED: [&str; 3] = [".git", ".terraform", ".terragrunt-cache"];
 
-pub fn walk(top: &Path, obey_gitignore: bool) -> Walk {
+/// What a walk through a folder meets, also what it cannot enter.
+pub type Walked = Vec<Result<DirEntry, ignore::Error>>;
+
+pub fn walk(top: &Path, obey_gitignore: bool) -> Walked {
     let in_repository = top.ancestors().any(|folder| folder.join(".git").exists());
     WalkBuilder::new(top)
         .standard_filters(false)
@@ -28,6 +31,7 @@ pub fn walk(top: &Path, obey_gitignore: bool) -> Walk {
         .require_git(in_repository)
         .filter_entry(|entry| !NEVER_WALKED.iter().any(|name| entry.file_name() == *name))
         .build()
+        .collect()
 }
 
 pub struct Inventory {
@@ -49,7 +53,7 @@ pub struct Inventory {
 impl Inventory {
     /// Where nothing marks a project, its root is just the working directory, which may be a home
     /// folder. Then only the `given` folders are searched.
-    pub fn take(root: &Path, given: &[PathBuf], obey_gitignore: bool) -> Self {
+    pub fn take(root: &Path, given: &[PathBuf], walk: impl Fn(&Path) -> Arc<Walked>) -> Self {
         let repository = root.ancestors().find(|folder| folder.join(".git").exists());
         let top = repository.unwrap_or(root).to_owned();
         let is_marked = repository.is_some() || root.join(settings::FILE_NAME).exists();
@@ -63,7 +67,7 @@ impl Inventory {
             if walked.contains(&start) {
                 continue;
             }
-            for entry in walk(&start, obey_gitignore).flatten() {
+            for entry in walk(&start).iter().flatten() {
                 if entry.file_type().is_some_and(|kind| kind.is_dir()) {
                     for (file, kind) in files_in(entry.path(), root) {
                         if kind.is_symlink() {
@@ -72,7 +76,7 @@ impl Inventory {
                         files.push(file);
                     }
                 }
-                walked.insert(entry.into_path());
+                walked.insert(entry.path().to_owned());
             }
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));

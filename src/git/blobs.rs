@@ -2,30 +2,30 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout};
+use std::thread;
 
 use super::Result;
 use super::process::Git;
 
 /// So many ids fit in a pipe, so asking for them cannot block while git waits for us to read.
 pub(super) const BATCH: usize = 64;
+/// What a pipe holds on Linux.
+const PIPE_BYTES: usize = 64 << 10;
 
 pub(super) struct BlobReader {
-    child: Child,
     requests: ChildStdin,
-    answers: BufReader<ChildStdout>,
+    answers: Answers,
 }
 
 impl BlobReader {
-    pub fn start(git: Git) -> io::Result<Self> {
-        let mut child = git.args(["cat-file", "--batch"]).converse()?;
-        let (Some(requests), Some(answers)) = (child.stdin.take(), child.stdout.take()) else {
+    pub fn start(git: Git, flags: &[&str]) -> io::Result<Self> {
+        let mut child = git.args(["cat-file", "--batch"]).args(flags).converse()?;
+        let (Some(requests), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
             unreachable!("both are piped")
         };
-        Ok(Self {
-            child,
-            requests,
-            answers: BufReader::new(answers),
-        })
+        let output = BufReader::with_capacity(PIPE_BYTES, output);
+        let answers = Answers { child, output };
+        Ok(Self { requests, answers })
     }
 
     /// None for a blob that is not here. A blob is cut one byte past `longest`.
@@ -34,32 +34,79 @@ impl BlobReader {
         for batch in ids.chunks(BATCH) {
             self.requests.write_all(one_a_line(batch).as_bytes())?;
             for _ in batch {
-                blobs.push(self.next_answer(longest)?);
+                blobs.push(self.answers.next(longest)?.map(|object| object.content));
             }
         }
         Ok(blobs)
     }
 
-    fn next_answer(&mut self, longest: usize) -> io::Result<Option<Vec<u8>>> {
+    /// The id of the object that a name such as `main~1` stands for.
+    pub fn id_of(&mut self, name: &str) -> io::Result<Option<String>> {
+        // A second line would be a second request.
+        if name.contains(['\n', '\0']) {
+            return Ok(None);
+        }
+        self.requests.write_all(one_a_line(&[name]).as_bytes())?;
+        Ok(self.answers.next(0)?.map(|object| object.id))
+    }
+}
+
+/// Passes on each blob that is here, with its position. Git unpacks the next ones meanwhile.
+pub(super) fn stream(
+    git: Git,
+    ids: &[&str],
+    longest: usize,
+    mut take: impl FnMut(usize, &[u8]),
+) -> io::Result<()> {
+    let BlobReader {
+        mut requests,
+        answers,
+    } = BlobReader::start(git, &["--buffer"])?;
+    thread::scope(|scope| {
+        // Dropping the answers stops git, which lets the writer end too.
+        let mut answers = answers;
+        scope.spawn(move || requests.write_all(one_a_line(ids).as_bytes()));
+        for position in 0..ids.len() {
+            if let Some(object) = answers.next(longest)? {
+                take(position, &object.content);
+            }
+        }
+        Ok(())
+    })
+}
+
+struct Answers {
+    child: Child,
+    output: BufReader<ChildStdout>,
+}
+
+struct Object {
+    id: String,
+    content: Vec<u8>,
+}
+
+impl Answers {
+    fn next(&mut self, longest: usize) -> io::Result<Option<Object>> {
         let mut header = String::new();
-        if self.answers.read_line(&mut header)? == 0 {
+        if self.output.read_line(&mut header)? == 0 {
             return Err(io::Error::other("git cannot read the repository's objects"));
         }
         let Some(size) = size_in(&header) else {
             return Ok(None);
         };
-        let mut blob = vec![0; size.min(longest as u64 + 1) as usize];
-        self.answers.read_exact(&mut blob)?;
-        let rest_and_line_end = size - blob.len() as u64 + 1;
+        let mut content = vec![0; size.min(longest as u64 + 1) as usize];
+        self.output.read_exact(&mut content)?;
+        let rest_and_line_end = size - content.len() as u64 + 1;
         io::copy(
-            &mut self.answers.by_ref().take(rest_and_line_end),
+            &mut self.output.by_ref().take(rest_and_line_end),
             &mut io::sink(),
         )?;
-        Ok(Some(blob))
+        let id = header.split(' ').next().unwrap_or_default().to_owned();
+        Ok(Some(Object { id, content }))
     }
 }
 
-impl Drop for BlobReader {
+impl Drop for Answers {
     fn drop(&mut self) {
         self.child.kill().and_then(|()| self.child.wait()).ok();
     }
@@ -81,7 +128,7 @@ pub(super) fn one_a_line(ids: &[impl AsRef<str>]) -> String {
     ids.iter().flat_map(|id| [id.as_ref(), "\n"]).collect()
 }
 
-/// A header is `ID TYPE SIZE` or `ID missing`.
+/// A header is `ID TYPE SIZE` or `NAME missing`, where the name may hold blanks.
 fn size_in(header: &str) -> Option<u64> {
-    header.split_ascii_whitespace().nth(2)?.parse().ok()
+    header.split_ascii_whitespace().next_back()?.parse().ok()
 }

@@ -186,8 +186,12 @@ impl Git {
         let git = &self;
 
         let (stdout, stderr, overrun) = thread::scope(|scope| {
-            // A git that stops reading says why on its standard error.
-            scope.spawn(move || stdin.write_all(&git.input));
+            if git.input.is_empty() {
+                drop(stdin);
+            } else {
+                // A git that stops reading says why on its standard error.
+                scope.spawn(move || stdin.write_all(&git.input));
+            }
             let messages = scope.spawn(move || {
                 let start = read_at_most(&mut stderr, MAX_MESSAGE_BYTES);
                 io::copy(&mut stderr, &mut io::sink()).and(start)

@@ -33,7 +33,8 @@ enum Location {
 }
 
 impl Repository {
-    pub(super) fn in_checkout(folder: &Path) -> Self {
+    /// The one that holds a folder.
+    pub fn in_checkout(folder: &Path) -> Self {
         Self::at(Location::Checkout(folder.to_owned()), HashMap::new())
     }
 
@@ -69,14 +70,10 @@ impl Repository {
 
     /// The commit that a revision such as `main` or `HEAD~1` names.
     pub fn commit(&self, revision: &str) -> Result<String> {
-        let args = [
-            "rev-parse",
-            "--verify",
-            "--quiet",
-            "--end-of-options",
-            &format!("{revision}^{{commit}}"),
-        ];
-        self.git().args(args).answer()?.ok_or_else(|| {
+        let name = format!("{revision}^{{commit}}");
+        // Git gives up on some names, such as `@{upstream}` for a branch that has none.
+        let found = self.with_reader(|reader| reader.id_of(&name))?.ok();
+        found.flatten().ok_or_else(|| {
             Error::NotFound(format!("`{revision}` names no commit of this repository"))
         })
     }
@@ -165,14 +162,27 @@ impl Repository {
 
     /// None unless all are here.
     fn local_blobs(&self, ids: &[&str], longest: usize) -> io::Result<Option<Vec<Vec<u8>>>> {
-        let mut idle = self.shared.reader.lock().expect("no holder panics");
-        // A reader that fails is not put back: it may be in the middle of an answer.
-        let mut reader = idle
-            .take()
-            .map_or_else(|| BlobReader::start(self.git()), Ok)?;
-        let blobs = reader.read(ids, longest)?;
-        *idle = self.keeps_reader.then_some(reader);
+        let blobs = self.with_reader(|reader| reader.read(ids, longest))??;
         Ok(blobs.into_iter().collect())
+    }
+
+    /// The outer error says that git could not be started.
+    fn with_reader<T>(
+        &self,
+        ask: impl FnOnce(&mut BlobReader) -> io::Result<T>,
+    ) -> io::Result<io::Result<T>> {
+        let mut idle = self.shared.reader.lock().expect("no holder panics");
+        let start = || BlobReader::start(self.git(), &[]);
+        let mut reader = idle.take().map_or_else(start, Ok)?;
+        let answer = ask(&mut reader);
+        // A reader that fails is not put back: it may be in the middle of an answer.
+        *idle = (self.keeps_reader && answer.is_ok()).then_some(reader);
+        Ok(answer)
+    }
+
+    /// Lists a commit's files now, so that its tree is quick to get later. That tells of a failure.
+    pub fn list_ahead(&self, commit: &str) {
+        self.listing(commit).ok();
     }
 
     fn listing(&self, commit: &str) -> Result<Arc<Listing>> {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::blobs::BATCH;
+use super::blobs::{self, BATCH};
 use super::listing::{Entry, Kind, Listing};
 use super::{Error, Repository, Result};
 use crate::terraform::tree::{
@@ -20,6 +20,8 @@ const MAX_PARTS: usize = 1024;
 /// Of the paths that are read in following each link of a commit once. The server follows them
 /// itself, and a few nested trees can describe enough long detours to keep it busy for minutes.
 const MAX_DETOUR_BYTES: usize = 256 << 20;
+/// Fewer files do not make up for starting another git.
+const MIN_READ_TOGETHER: usize = 32;
 
 pub struct CommitTree {
     repository: Repository,
@@ -280,6 +282,17 @@ impl FileTree for CommitTree {
             Error::TooLarge(reason) => io::Error::other(reason),
             error => io::Error::other(error),
         })
+    }
+
+    fn read_together(&self, paths: &[&str], take: &mut dyn FnMut(usize, &[u8])) {
+        if paths.len() < MIN_READ_TOGETHER {
+            return;
+        }
+        let id_of = |(position, path): (usize, &&str)| Some((position, &*self.file(path).ok()?.id));
+        let (positions, ids): (Vec<_>, Vec<_>) = paths.iter().enumerate().filter_map(id_of).unzip();
+        let take_blob = |number: usize, blob: &[u8]| take(positions[number], blob);
+        // If this fails, reading a file alone tells why.
+        blobs::stream(self.repository.git(), &ids, MAX_FILE_BYTES, take_blob).ok();
     }
 
     fn real_path(&self, path: &str) -> String {

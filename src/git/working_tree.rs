@@ -34,8 +34,8 @@ struct Difference {
 }
 
 impl WorkingTree {
-    /// The repository that holds a folder, and its working tree unless it is bare.
-    pub fn around(folder: &Path) -> Result<(Repository, Option<Self>)> {
+    /// The working tree of the repository that holds a folder, unless it is bare.
+    pub fn around(folder: &Path) -> Result<Option<Self>> {
         let folder = top_within_a_hook(folder).unwrap_or(folder);
         let answers = Git::in_checkout(folder)
             .args(["rev-parse", "--is-inside-work-tree", "--show-cdup"])
@@ -44,11 +44,10 @@ impl WorkingTree {
         let is_inside = answers.next() == Some("true");
         let depth = answers.next().unwrap_or_default().matches("..").count();
         let top = folder.ancestors().nth(depth).filter(|_| is_inside);
-        let working_tree = top.map(|top| Self {
+        Ok(top.map(|top| Self {
             top: top.to_owned(),
             folder: folder.to_owned(),
-        });
-        Ok((Repository::in_checkout(folder), working_tree))
+        }))
     }
 
     pub fn uncommitted(&self) -> Result<Uncommitted> {

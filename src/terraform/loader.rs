@@ -131,13 +131,11 @@ impl<'a> Loader<'a> {
             .par_iter()
             .map(|folder| self.entries(self.tree, folder))
             .collect();
-        let within_limit = lists
-            .par_iter()
-            .filter(|entries| entries.len() <= MAX_FILES_PER_MODULE);
-        let is_in_time = |_: &&FileEntry| !is_past(self.deadline);
-        within_limit
-            .flatten()
-            .filter(is_in_time)
+        let within_limit = lists.iter().filter(|it| it.len() <= MAX_FILES_PER_MODULE);
+        // Files differ much in size, so each is a job of its own.
+        (Vec::from_iter(within_limit.flatten()).into_par_iter())
+            .with_max_len(1)
+            .filter(|_| !is_past(self.deadline))
             .for_each(|entry| drop(self.file(entry)));
     }
 

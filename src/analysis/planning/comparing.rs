@@ -234,15 +234,7 @@ impl<'a> Prepared<'a> {
             skipped: Vec::new(),
         };
         let environment = &stand.environment;
-        let program = match environment.unit {
-            Some(_) => stage.program_of(environment)?,
-            None => Some(
-                stage
-                    .analyser
-                    .program_to_depth(stage.loader, &environment.root, None)?,
-            ),
-        };
-        let program = program.ok_or(no_plan(
+        let program = stage.whole_program_of(environment)?.ok_or(no_plan(
             "The unit's module cannot be had, so there is no plan.",
         ))?;
         if program.module(ModuleInstance::ROOT).versions.is_legacy {

@@ -42,9 +42,11 @@ impl Alteration<'_> {
         reached.retain(|node| !after.is_completion(*node));
         reached.sort();
         let no_root = || None;
+        let old_context = || Context::new(&old_eval, &[], &no_root);
         let sides = Sides {
             alteration: self,
-            before: Context::new(&old_eval, &[], &no_root),
+            old_program: before,
+            before: LazyCell::new(&old_context),
             after: Context::new(&new_eval, &[], &no_root),
             edited,
             reached,
@@ -59,7 +61,9 @@ impl Alteration<'_> {
 /// A program without the fixes and with them. Nodes are those of the second, unless they are `old`.
 struct Sides<'a> {
     alteration: &'a Alteration<'a>,
-    before: Context<'a>,
+    old_program: &'a Program,
+    /// It needs a graph of its own, and few fixes raise a question about it.
+    before: LazyCell<Context<'a>, &'a dyn Fn() -> Context<'a>>,
     after: Context<'a>,
     /// The declarations of the edited modules, sorted.
     edited: Vec<Node>,
@@ -70,9 +74,7 @@ struct Sides<'a> {
 impl Sides<'_> {
     fn old(&self, node: Node) -> Option<Node> {
         let address = self.after.program.address(node);
-        self.before
-            .program
-            .find_within(ModuleInstance::ROOT, &address)
+        self.old_program.find_within(ModuleInstance::ROOT, &address)
     }
 
     /// Only a read that is found to be too early may be deferred from now on. That one, and one
@@ -161,7 +163,7 @@ impl Sides<'_> {
 
     /// Whether a block gets other instances, though an `import`, a `moved` or a test names one.
     fn changes_an_address_in_use(&self) -> bool {
-        let (before, after) = (self.before.program, self.after.program);
+        let (before, after) = (self.old_program, self.after.program);
         let repetitions = |block: Node| {
             self.edited.binary_search(&block).ok()?;
             Some([

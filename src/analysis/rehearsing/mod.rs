@@ -5,6 +5,7 @@
 //! |---|---|
 //! | `stage` | what a rehearsal starts from |
 //! | `root` | the rehearsals of one root |
+//! | `defaults` | which declarations a rehearsal with the defaults is about |
 //! | `additions` | which blocks a change adds |
 //! | `states` | the outputs that one root reads of another |
 //! | `questions` | whether a finding holds in one rehearsal |
@@ -13,6 +14,7 @@
 //! | `joining` | one finding for each fault, however many rehearsals and rules see it |
 
 mod additions;
+mod defaults;
 mod joining;
 mod questions;
 pub mod rivals;

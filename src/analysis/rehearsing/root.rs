@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::additions::Additions;
+use super::defaults;
 use super::questions::{Questions, Verdict};
 use super::stage::{Stage, input_from, premises};
 use super::states::{MAX_HOPS, Neighbours};
@@ -151,6 +153,7 @@ impl Stage<'_> {
             basis: Basis::AnyInputs,
             input: &|_| Input::Unsure,
             questions: stands_for_all.then_some(questions),
+            only: None,
         };
         self.run(
             &self.analyser.program(self.loader, &root.folder)?,
@@ -219,6 +222,7 @@ impl Stage<'_> {
             },
             input: &|variable| input_from(&inputs, variable),
             questions: Some(questions),
+            only: None,
         };
         self.run(&program, take, all);
         Ok(())
@@ -236,14 +240,21 @@ impl Stage<'_> {
                 known.given.contains_key(name) || known.from_outside.names.contains(name)
             })
         };
-        let has_least_value = |variable: &Declaration| {
+        let has_least_value = |node: &Node| {
+            let variable = program.declaration(*node);
+            if variable.kind != module::Kind::Variable {
+                return false;
+            }
             let is_object = matches!(variable.declared_type(), Some(Type::Object(_)));
             !is_set(variable.name()) && (is_object || variable.body().value("default").is_some())
         };
-        let module = program.module(ModuleInstance::ROOT);
-        if !module.of_kind(module::Kind::Variable).any(has_least_value) {
+        let defaulted = (program.nodes_in(ModuleInstance::ROOT)).filter(has_least_value);
+        let defaulted = Vec::from_iter(defaulted);
+        if defaulted.is_empty() {
             return Ok(());
         }
+        let constraints = &self.analyser.options.settings.constraints;
+        let concerned = defaults::concerned(&program, defaulted, constraints);
         let take = Take {
             root,
             environment: &Environment::any(&root.folder),
@@ -255,6 +266,7 @@ impl Stage<'_> {
                 false => Input::Least,
             },
             questions: None,
+            only: Some(&concerned),
         };
         self.run(&program, take, all);
         Ok(())
@@ -277,6 +289,7 @@ impl Stage<'_> {
             runs_in_root: !matches!(root.kind, Kind::Called | Kind::Library),
             // An environment will go through the calls, and knows more.
             enters_calls: !is_any || root.environments.is_empty(),
+            only: take.only,
             ..premises(
                 self.loader,
                 environment,
@@ -290,7 +303,7 @@ impl Stage<'_> {
         let asked_about = take.questions.iter().flat_map(|it| it.blocks_in(program));
         // An inventory assumes more of what providers give back than a failure or a verdict may
         // rest on. But what does not fail even so need not be worked out again.
-        let rehearsed = match instances.as_ref().map(|it| &it.rehearsed) {
+        let mut rehearsed = match instances.as_ref().map(|it| &it.rehearsed) {
             Some(inventory) => {
                 let nodes = asked_about.chain(may_fail(program, &inventory.faults));
                 Rehearsed {
@@ -302,6 +315,8 @@ impl Stage<'_> {
             }
             None => rehearse_with(program, &premises, asked_about),
         };
+        // What the others need is worked out too, and its faults are told elsewhere.
+        rehearsed.faults.retain(|fault| premises.covers(fault.node));
         let scene = Scene {
             program,
             rehearsed: &rehearsed,
@@ -415,4 +430,6 @@ struct Take<'t> {
     basis: Basis<'t>,
     input: &'t dyn Fn(&Declaration) -> Input,
     questions: Option<&'t Questions>,
+    /// The declarations that it is about, if not all.
+    only: Option<&'t FxHashSet<Node>>,
 }

@@ -50,9 +50,20 @@ impl<'a> Stage<'a> {
 
     /// `None` for a unit whose module cannot be had.
     pub fn program_of(self, environment: &Environment) -> Result<Option<Program>, Vec<Skipped>> {
+        match environment.unit {
+            Some(_) => self.whole_program_of(environment),
+            None => (self.analyser.program(self.loader, &environment.root)).map(Some),
+        }
+    }
+
+    /// The same, with calls followed to any depth even if other modules call this one.
+    pub fn whole_program_of(
+        self,
+        environment: &Environment,
+    ) -> Result<Option<Program>, Vec<Skipped>> {
         let folder = &environment.root;
         if environment.unit.is_none() {
-            return self.analyser.program(self.loader, folder).map(Some);
+            return (self.analyser.program_to_depth(self.loader, folder, None)).map(Some);
         }
         let unit = self.units.unit(self.loader, folder);
         let Some(module) = unit.and_then(|unit| self.units.module(self.loader, &unit)) else {
@@ -94,6 +105,7 @@ pub fn premises<'p>(
         copied_in: environment.unit.as_ref().map(|unit| &*unit.folder),
         is_supplied,
         enters_calls: true,
+        only: None,
         states,
         ledger: None,
     }

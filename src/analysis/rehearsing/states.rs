@@ -28,7 +28,10 @@ pub fn published(
             Some(unit) => unit.may_add_outputs || !unit.source.is_fixed(),
             None => (analyser.survey.root(stage.loader, &environment.root)).gets_unseen_code,
         };
-        let Some(program) = stage.program_of(environment)?.filter(|_| !may_get_outputs) else {
+        let Some(program) = stage
+            .whole_program_of(environment)?
+            .filter(|_| !may_get_outputs)
+        else {
             return Ok(None);
         };
         let module = program.module(ModuleInstance::ROOT);

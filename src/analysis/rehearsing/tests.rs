@@ -448,3 +448,18 @@ fn a_renamed_output_is_found_in_a_module_that_may_have_no_instance() {
         ["broken-contract"]
     );
 }
+
+#[test]
+fn a_default_is_held_against_a_block_that_it_does_not_reach() {
+    let with_default = |default: &str| {
+        let main = format!(
+            "variable \"name\" {{\n  default = \"{default}\"\n}}\n\
+             resource \"aws_iam_role\" \"a\" {{\n  name = var.name\n}}\n\
+             resource \"aws_iam_role\" \"b\" {{\n  name = \"worker\"\n}}\n"
+        );
+        let findings = findings_of(&[("main.tf", &main)]);
+        Vec::from_iter(findings.into_iter().map(|it| it.rule))
+    };
+    assert_eq!(with_default("worker"), ["competing-owners"]);
+    assert_eq!(with_default("other"), [""; 0]);
+}

@@ -29,7 +29,7 @@ pub fn among<'c>(
     if !folders.is_empty() {
         let folders = Vec::from_iter(folders.into_iter().take(MAX_FURTHER_FOLDERS));
         let is_wanted = |rule: &Rule| rules.contains(rule.id);
-        let run = (change.base).run_for(&is_wanted, &change.base.prepared(&folders), None);
+        let run = (change.base).run_for(&is_wanted, &change.base.prepared(&folders));
         let grave = run.placed.into_iter().filter(Placed::gets_a_comment);
         further.extend(grave.map(|it| it.finding.fingerprint));
     }

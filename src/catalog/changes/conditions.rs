@@ -68,6 +68,10 @@ static SUBJECTS: LazyLock<FxHashMap<String, Vec<Subject>>> = LazyLock::new(|| {
     by_type
 });
 
+pub fn preload() {
+    LazyLock::force(&SUBJECTS);
+}
+
 /// It is `None` if no rule speaks of the argument.
 pub(super) fn effect(
     type_name: &str,

@@ -14,6 +14,8 @@ mod conditions;
 #[cfg(test)]
 mod tests;
 
+pub(super) use conditions::preload;
+
 pub(super) const CHANGES: Table = Table(include_str!("../data/changes.tsv"));
 
 /// The schemas describe paths of so many names.

@@ -20,6 +20,10 @@ const ANY_TARGET: &str = "*";
 static DATA: LazyLock<Data> =
     LazyLock::new(|| toml::from_str(include_str!("data/forms.toml")).expect("the file is tested"));
 
+pub(super) fn preload() {
+    LazyLock::force(&DATA);
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Data {

@@ -4,12 +4,11 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::identity;
 use super::patterns::{ByType, expand, matches};
-use super::schemas::{managed_types, outline};
+use super::schemas::outline;
 use crate::terraform::Mode;
 
 #[cfg(test)]
@@ -108,35 +107,23 @@ pub struct Protection {
 }
 
 /// Some protect by default, which [`default_of`](super::changes::default_of) tells.
-pub fn protections(type_name: &str) -> &'static [Protection] {
-    static PROTECTIONS: LazyLock<FxHashMap<String, Vec<Protection>>> = LazyLock::new(|| {
-        let mut by_type = FxHashMap::<_, Vec<_>>::default();
+pub fn protections(type_name: &str) -> impl Iterator<Item = &'static Protection> {
+    static ALL: LazyLock<Vec<(Protection, Patterns)>> = LazyLock::new(|| {
+        let mut all = Vec::new();
         for (argument, values) in &FILE.protections {
             for (value, patterns) in values {
-                for type_name in types_with(argument, patterns) {
-                    by_type.entry(type_name).or_default().push(Protection {
-                        argument: argument.clone(),
-                        value: value.clone(),
-                    });
-                }
+                let (argument, value) = (argument.clone(), value.clone());
+                all.push((Protection { argument, value }, expand_all(patterns)));
             }
         }
-        by_type
+        all
     });
-    PROTECTIONS.get(type_name).map_or(&[], Vec::as_slice)
-}
-
-/// The types that are named, and those under a `*` that have the argument.
-fn types_with(argument: &str, patterns: &[String]) -> Vec<String> {
-    let (wildcards, mut types): (Vec<_>, Vec<_>) = expand_all(patterns)
-        .into_iter()
-        .partition(|pattern| pattern.contains('*'));
-    for wildcard in wildcards {
-        let found = managed_types().filter(|name| matches(&wildcard, name));
-        let found = found.filter(|name| has_argument(name, argument));
-        types.extend(found.map(str::to_owned));
-    }
-    types
+    // Of the types under a `*`, only those that have the argument are meant.
+    let applies = move |(protection, patterns): &&(Protection, Patterns)| {
+        let mut matching = patterns.iter().filter(|it| matches(it, type_name));
+        matching.any(|it| !it.contains('*') || has_argument(type_name, &protection.argument))
+    };
+    ALL.iter().filter(applies).map(|(protection, _)| protection)
 }
 
 fn has_argument(type_name: &str, path: &str) -> bool {

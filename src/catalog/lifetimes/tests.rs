@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::catalog::schemas::managed_types;
 
 /// Types that only google-beta or an older azurerm has.
 const WITHOUT_SCHEMA: &[&str] = &[
@@ -97,7 +98,7 @@ fn settings_are_not_worth_what_their_object_is() {
 #[test]
 fn a_type_may_have_several_protections() {
     let of = |type_name| -> Vec<_> {
-        let found = protections(type_name).iter();
+        let found = protections(type_name);
         found
             .map(|p| format!("{}={}", p.argument, p.value))
             .collect()

@@ -8,7 +8,7 @@ use crate::terraform::Mode;
 pub const PROVIDER_PATH: &str = "provider";
 
 /// `aws_s3_bucket`, `data.aws_iam_role`, or a prefix such as `google_compute_*`.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "String")]
 pub struct TypePattern {
     pub mode: Mode,

@@ -15,6 +15,10 @@ const TIES: Table = Table(include_str!("data/ties.tsv"));
 static DATA: LazyLock<Data> =
     LazyLock::new(|| toml::from_str(include_str!("data/places.toml")).expect("the file is tested"));
 
+pub(super) fn preload() {
+    LazyLock::force(&DATA);
+}
+
 /// A way in which two places can differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]

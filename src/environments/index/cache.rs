@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::code::{Code, UnitSource};
-use super::scripts::Script;
-use crate::terraform::tree::{FileEntry, FileTree};
+use super::scripts::{Script, is_readme, is_script};
+use crate::terraform::tree::{FileEntry, FileTree, UNIT_FILE, file_name, is_terraform_file};
 
 const MAX_CACHED_FILES: usize = 500_000;
 
@@ -24,6 +24,53 @@ pub struct Cache {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Scans<T>(Mutex<FxHashMap<String, Option<Arc<T>>>>);
 
+impl Cache {
+    /// Scans at once the files that an index is likely to ask for, if the tree reads them quicker so.
+    pub(super) fn fill(&self, tree: &dyn FileTree, files: &[&FileEntry]) {
+        let mut asked = FxHashSet::default();
+        let mut wanted = Vec::new();
+        for file in files {
+            if let Some(id) = &file.content_id
+                && let Some(kind) = self.scan_lacking(&file.path, id)
+                && asked.insert((id, kind))
+            {
+                wanted.push((&*file.path, id, kind));
+            }
+        }
+        let paths = Vec::from_iter(wanted.iter().map(|(path, ..)| *path));
+        tree.read_together(&paths, &mut |position, bytes| match wanted[position] {
+            (path, id, Kind::Code) => self.code.keep(id, of_interest(Code::scan(path, bytes))),
+            (path, id, Kind::Unit) => self
+                .units
+                .keep(id, of_interest(UnitSource::scan(path, bytes))),
+            (_, id, Kind::Script) => self.commands.keep(id, of_interest(Script::scan(bytes))),
+        });
+    }
+
+    fn scan_lacking(&self, path: &str, id: &str) -> Option<Kind> {
+        if is_terraform_file(path) {
+            self.code.known(id).is_none().then_some(Kind::Code)
+        } else if file_name(path) == UNIT_FILE {
+            self.units.known(id).is_none().then_some(Kind::Unit)
+        } else {
+            // Few of the READMEs below the top are asked for.
+            let is_likely = || is_script(path) && (!is_readme(path) || !path.contains('/'));
+            (self.commands.known(id).is_none() && is_likely()).then_some(Kind::Script)
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kind {
+    Code,
+    Unit,
+    Script,
+}
+
+fn of_interest<T: Default + PartialEq>(scan: T) -> Option<Arc<T>> {
+    (scan != T::default()).then(|| Arc::new(scan))
+}
+
 impl<T: Default + PartialEq> Scans<T> {
     pub fn of(
         &self,
@@ -31,20 +78,27 @@ impl<T: Default + PartialEq> Scans<T> {
         file: &FileEntry,
         scan: impl FnOnce(&[u8]) -> T,
     ) -> Option<Arc<T>> {
-        let lock = || self.0.lock().expect("nothing panics under this lock");
         let id = file.content_id.as_ref();
-        if let Some(known) = id.and_then(|id| lock().get(id).cloned()) {
+        if let Some(known) = id.and_then(|id| self.known(id)) {
             return known;
         }
-        let found = scan(&tree.read(&file.path).ok()?);
-        let found = (found != T::default()).then(|| Arc::new(found));
+        let found = of_interest(scan(&tree.read(&file.path).ok()?));
         if let Some(id) = id {
-            let mut files = lock();
-            if files.len() >= MAX_CACHED_FILES {
-                files.clear();
-            }
-            files.insert(id.clone(), found.clone());
+            self.keep(id, found.clone());
         }
         found
+    }
+
+    fn known(&self, id: &str) -> Option<Option<Arc<T>>> {
+        let files = self.0.lock().expect("nothing panics under this lock");
+        files.get(id).cloned()
+    }
+
+    fn keep(&self, id: &str, found: Option<Arc<T>>) {
+        let mut files = self.0.lock().expect("nothing panics under this lock");
+        if files.len() >= MAX_CACHED_FILES {
+            files.clear();
+        }
+        files.insert(id.to_owned(), found);
     }
 }

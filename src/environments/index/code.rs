@@ -60,11 +60,13 @@ impl Code {
             reads_state: holds("terraform_remote_state") || holds("tfe_outputs"),
             reads_files: (holds("file") && FILE_FUNCTION.is_match(bytes))
                 || FILE_DATA_SOURCE.is_match(bytes),
-            climbs: (CLIMB.captures_iter(bytes))
-                .map(|found| String::from_utf8_lossy(&found[1]).into_owned())
-                .collect(),
             ..Self::default()
         };
+        if holds("../") {
+            code.climbs = (CLIMB.captures_iter(bytes))
+                .map(|found| String::from_utf8_lossy(&found[1]).into_owned())
+                .collect();
+        }
         if may_have_backend {
             code.backend = match parse(path, bytes) {
                 Some(file) => Backend::in_file(&file),

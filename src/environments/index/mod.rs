@@ -78,6 +78,7 @@ impl Index {
         let all = tree.files();
         let is_own = |file: &&FileEntry| !file.path.split('/').any(|part| COPIES.contains(&part));
         let files: Vec<&FileEntry> = all.iter().filter(is_own).collect();
+        cache.fill(tree, &files);
 
         let mut folders: BTreeSet<String> = tree.module_folders().into_iter().collect();
         let code = files.iter().filter(|file| is_terraform_file(&file.path));
@@ -91,6 +92,12 @@ impl Index {
             index.add_file(tree, cache, file);
         }
         index
+    }
+
+    /// Compiles the patterns that nearly every index needs, by scanning a sample.
+    pub fn get_ready() {
+        Code::scan("main.tf", b"terraform backend provider file ../");
+        Script::scan(b"TF_VAR_a=1 terraform apply -var b=2 -var-file=c.tfvars");
     }
 
     fn add_module(&mut self, tree: &dyn FileTree, cache: &Cache, folder: String) {

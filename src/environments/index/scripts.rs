@@ -15,11 +15,22 @@ use crate::terraform::tree::{FileTree, file_name, folder_of};
 
 /// A script that names more files of values may give any variable.
 const MAX_MENTIONS: usize = 200;
-const SCRIPT_ENDINGS: &str = "sh bash zsh ps1 psm1 bat cmd mk just groovy env envrc";
-const SCRIPT_NAMES: &str = "makefile gnumakefile justfile jenkinsfile dockerfile earthfile \
-                            rakefile env envrc";
+const SCRIPT_ENDINGS: [&str; 12] = [
+    "sh", "bash", "zsh", "ps1", "psm1", "bat", "cmd", "mk", "just", "groovy", "env", "envrc",
+];
+const SCRIPT_NAMES: [&str; 9] = [
+    "makefile",
+    "gnumakefile",
+    "justfile",
+    "jenkinsfile",
+    "dockerfile",
+    "earthfile",
+    "rakefile",
+    "env",
+    "envrc",
+];
 /// These files count only where their path has one of the words below, or at the top.
-const AUTOMATION_ENDINGS: &str = "yml yaml toml py rb";
+const AUTOMATION_ENDINGS: [&str; 5] = ["yml", "yaml", "toml", "py", "rb"];
 const AUTOMATION_WORDS: &str = "github gitlab circleci buildkite ci cd cicd pipeline pipelines \
                                 workflow workflows buildspec cloudbuild azdo devops ado taskfile \
                                 compose script scripts bin hack spacelift env0 terrateam porter";
@@ -115,10 +126,10 @@ pub fn is_script(path: &str) -> bool {
         name.split('.').next(),
         name.rsplit_once('.').map(|parts| parts.1),
     );
-    if is_readme(path) || ending.is_some_and(|ending| is_among(SCRIPT_ENDINGS, ending)) {
+    if is_readme(path) || ending.is_some_and(|ending| SCRIPT_ENDINGS.contains(&ending)) {
         return true;
     }
-    if start.is_some_and(|start| is_among(SCRIPT_NAMES, start)) && !name.contains(".tf") {
+    if start.is_some_and(|start| SCRIPT_NAMES.contains(&start)) && !name.contains(".tf") {
         return true;
     }
     let is_automation = || {
@@ -126,7 +137,7 @@ pub fn is_script(path: &str) -> bool {
             .iter()
             .any(|word| is_among(AUTOMATION_WORDS, word))
     };
-    ending.is_some_and(|ending| is_among(AUTOMATION_ENDINGS, ending))
+    ending.is_some_and(|ending| AUTOMATION_ENDINGS.contains(&ending))
         && !name.starts_with("atlantis.")
         && (folder_of(path).is_empty() || is_automation())
 }

@@ -188,3 +188,46 @@ fn a_diff_that_runs_out_of_time_is_too_large_and_no_outage() {
         Err(Error::TooLarge(_))
     ));
 }
+
+#[test]
+fn a_revision_that_names_no_commit_spoils_no_later_answer() {
+    let fixture = Fixture::new();
+    let first = fixture.origin.commit(&[("main.tf", "one")]);
+    let second = fixture.origin.commit(&[("main.tf", "two")]);
+    fixture.origin.git(&["tag", "-m", "First", "v1", &first]);
+    let repository = Repository::in_checkout(&fixture.origin.0);
+    for revision in [
+        "absent",
+        "a b 12",
+        "HEAD\nHEAD",
+        "HEAD:main.tf",
+        "@{upstream}",
+        "",
+    ] {
+        let found = repository.commit(revision);
+        assert!(matches!(found, Err(Error::NotFound(_))), "{revision}");
+        assert_eq!(repository.commit("HEAD").unwrap(), second);
+    }
+    for revision in ["HEAD~1", "v1", &first[..10]] {
+        assert_eq!(repository.commit(revision).unwrap(), first);
+    }
+}
+
+#[test]
+fn many_files_are_read_together() {
+    let fixture = Fixture::new();
+    // Their ids alone are more than a pipe holds.
+    let names = Vec::from_iter((0..2000).map(|number| format!("{number}.tf")));
+    let files = Vec::from_iter(names.iter().map(|name| (&**name, &**name)));
+    let commit = fixture.origin.commit(&files);
+    let tree = Repository::in_checkout(&fixture.origin.0).tree(&commit);
+
+    let mut paths = vec!["absent.tf"];
+    paths.extend(names.iter().map(String::as_str));
+    let mut read = Vec::new();
+    tree.unwrap().read_together(&paths, &mut |position, bytes| {
+        assert_eq!(paths[position].as_bytes(), bytes);
+        read.push(position);
+    });
+    assert_eq!(read, Vec::from_iter(1..=2000));
+}

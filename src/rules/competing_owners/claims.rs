@@ -37,11 +37,28 @@ impl Claim<'_> {
     }
 }
 
-pub fn of<'a>(names: &Names<'a>) -> Vec<Claim<'a>> {
+/// Those that another object of the inventory, or another instance of an uncounted one, could share.
+pub fn with_possible_rivals<'a>(names: &Names<'a>) -> Vec<Claim<'a>> {
+    let objects = || names.inventory.objects.iter().map(|it| &**it);
+    let mut sizes = FxHashMap::<&str, usize>::default();
+    for object in objects() {
+        *sizes.entry(ownership::family(&object.kind)).or_default() += 1;
+    }
+    let may_have_rival = |object: &&Object| {
+        object.address().has_unsure_key() || sizes[ownership::family(&object.kind)] > 1
+    };
+    of(names, objects().filter(may_have_rival), |_, _| true)
+}
+
+pub fn of<'a>(
+    names: &Names<'a>,
+    objects: impl Iterator<Item = &'a Object>,
+    is_wanted: impl Fn(&Object, &Key) -> bool,
+) -> Vec<Claim<'a>> {
     let program = names.inventory.scene.program;
     let mut by_type = FxHashMap::<&str, (Reader, &str, Vec<Rc<Key>>)>::default();
     let mut claims = Vec::new();
-    for object in names.inventory.objects.iter().filter(|it| !it.is_module) {
+    for object in objects.filter(|it| !it.is_module) {
         let kind = &*object.kind;
         let (reader, family, keys) = by_type.entry(kind).or_insert_with(|| {
             let keys = ownership::keys(kind).into_iter().map(Rc::new);
@@ -51,7 +68,7 @@ pub fn of<'a>(names: &Names<'a>) -> Vec<Claim<'a>> {
                 keys.collect(),
             )
         });
-        for key in keys {
+        for key in keys.iter().filter(|key| is_wanted(object, key)) {
             let Some(reading) = reader.read(object, &key.words) else {
                 continue;
             };

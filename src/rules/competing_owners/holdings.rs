@@ -10,7 +10,7 @@ use super::claims::{self, Claim};
 use super::marking::{Party, join};
 use super::names::{Names, cloud_of, digest_of, given};
 use super::wording;
-use crate::catalog::ownership::{self, Second};
+use crate::catalog::ownership::{self, Key, Second};
 use crate::plan::Object;
 use crate::rules::rehearsed::{Basis, Inventory};
 use crate::rules::{FileDraft, listed};
@@ -67,28 +67,36 @@ pub fn of(inventory: &Inventory) -> Vec<Holding> {
             draft: draft.or_insert_with(work_out).clone()?,
         })
     };
-    let claims = claims::of(&Names::new(inventory));
+    let objects = inventory.objects.iter().map(|it| &**it);
+    let sure = objects.filter(|object| !object.is_in_doubt());
+    let claims = claims::of(&Names::new(inventory), sure, is_refused_in_a_known_account);
     claims.into_iter().filter_map(of_claim).collect()
+}
+
+fn is_refused_in_a_known_account(object: &Object, key: &Key) -> bool {
+    key.second == Second::Refused
+        && (needs_no_account(object, key) || named_account(object).is_some())
+}
+
+/// Whether a key holds across all accounts, or has the account among its own words.
+fn needs_no_account(object: &Object, key: &Key) -> bool {
+    key.is_global || places_in(object, key).any(ownership::names_the_account)
+}
+
+/// The words of a key that a provider's settings can stand in for, such as `region`.
+fn places_in(object: &Object, key: &Key) -> impl Iterator<Item = &'static str> {
+    let paths = key.words.iter().map(|word| word.paths[0]);
+    paths.filter(|path| !ownership::standing_in_for(&object.kind, path).is_empty())
 }
 
 fn digest_anywhere(claim: &Claim) -> Option<Digest> {
     let (object, key) = (claim.object, &claim.key);
-    if key.second != Second::Refused || object.is_in_doubt() || !claim.is_wholly_sure() {
-        return None;
-    }
-    let places = (key.words.iter().map(|word| word.paths[0]))
-        .filter(|path| !ownership::standing_in_for(&object.kind, path).is_empty());
     let has = |wanted: &str| claim.values.iter().any(|(path, _)| *path == wanted);
     // A place that nobody gives comes from whoever runs Terraform.
-    if !places.clone().all(has) {
+    if !claim.is_wholly_sure() || !places_in(object, key).all(has) {
         return None;
     }
-    let is_in_named_account = places.clone().any(ownership::names_the_account);
-    let account = if key.is_global || is_in_named_account {
-        None
-    } else {
-        Some(named_account(object)?)
-    };
+    let account = named_account(object).filter(|_| !needs_no_account(object, key));
     let values = claim.values.iter().map(|(path, it)| (path, digest_of(it)));
     let family = ownership::family(&object.kind);
     Some(Digest::of((

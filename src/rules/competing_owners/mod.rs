@@ -50,7 +50,7 @@ fn check(inventory: &Inventory) -> Vec<FileDraft> {
         return Vec::new();
     }
     let names = Names::new(inventory);
-    let claims = claims::of(&names);
+    let claims = claims::with_possible_rivals(&names);
     let mut drafts = doubles::check(inventory, &claims);
     drafts.extend(repetition::check(inventory, &claims));
     drafts.extend(fights::check(&names));

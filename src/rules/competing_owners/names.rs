@@ -152,7 +152,7 @@ impl<'a> Directory<'a> {
                 }
             }
         }
-        directory.scope = identity.map(|it| it.scope).unwrap_or_default();
+        directory.scope = identity.map(|it| it.scope.clone()).unwrap_or_default();
         directory
     }
 }

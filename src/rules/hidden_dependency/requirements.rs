@@ -57,7 +57,7 @@ fn in_some_case(
 
 /// The text in `yamldecode(text)`, and in its like. Any other value is returned as it is.
 fn undecoded(cx: &Context, value: Value) -> Value {
-    match &*cx.terms.term(value) {
+    match cx.terms.term(value) {
         Term::Call(function, arguments) if function.name().ends_with("decode") => {
             arguments.first().copied().unwrap_or(value)
         }
@@ -118,7 +118,7 @@ fn is_set(cx: &Context, resource: Node, paths: &[Path]) -> Condition {
 fn has_a_value(cx: &Context, value: Value) -> Condition {
     let eval = cx.eval;
     let default = inputs::by_default(eval, value);
-    match &*cx.terms.term(default) {
+    match cx.terms.term(default) {
         Term::Null | Term::Failure(_) => cx.terms.not(eval.is_null(value)),
         Term::Bool(_) => eval.truth(value),
         Term::String(_) | Term::Tuple(_) | Term::Object(_)

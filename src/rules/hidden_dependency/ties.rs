@@ -157,7 +157,7 @@ impl Pointer {
 
 /// The one attribute that a function such as `lower` or `element` works on.
 fn reshaped_read(cx: &Context, value: Value) -> Option<AttributeRead> {
-    let (Term::Call(function, _) | Term::SpreadCall(function, _)) = &*cx.terms.term(value) else {
+    let (Term::Call(function, _) | Term::SpreadCall(function, _)) = cx.terms.term(value) else {
         return None;
     };
     if functions::row(function).gives == Gives::Encoding {
@@ -192,7 +192,7 @@ fn names_of(cx: &Context, read: &AttributeRead) -> Vec<Value> {
 /// 1)`.
 fn core_of(terms: &Terms, value: Value) -> Option<Value> {
     let text = |part: &Value| terms.as_text(*part).unwrap_or_default();
-    match &*terms.term(value) {
+    match terms.term(value) {
         Term::Template(parts) => match parts.as_slice() {
             [first, wildcard] if matches!(&*text(wildcard), "/*" | ":*") => Some(*first),
             [.., before, last] if text(before).ends_with([':', '/']) => Some(*last),
@@ -232,7 +232,7 @@ fn last_part_of_path(terms: &Terms, value: Value) -> Option<Value> {
 
 /// Such a text is a name of its own, whatever it is built from, and no document.
 fn is_one_line_of_text(terms: &Terms, value: Value) -> bool {
-    let Term::Template(parts) = &*terms.term(value) else {
+    let Term::Template(parts) = terms.term(value) else {
         return false;
     };
     !parts

@@ -61,6 +61,8 @@ pub struct Reader<'a> {
     documents: Documents<'a>,
     /// Each object under its id, its name and their like.
     named: OnceCell<Objects<'a>>,
+    /// The same for the types that an arrow leads through, which are few.
+    named_through: RefCell<FxHashMap<&'a TypePattern, Rc<Objects<'a>>>>,
     candidates: RefCell<FxHashMap<*const Other, Rc<Candidates<'a>>>>,
     given_to_modules: OnceCell<FxHashSet<Digest>>,
     lengths: OnceCell<FxHashMap<Digest, usize>>,
@@ -74,6 +76,7 @@ impl<'a> Reader<'a> {
             inventory,
             documents: Documents::new(&inventory.scene.program.budget),
             named: OnceCell::new(),
+            named_through: RefCell::default(),
             candidates: RefCell::default(),
             given_to_modules: OnceCell::new(),
             lengths: OnceCell::new(),
@@ -168,9 +171,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn target(&self, from: &Object, value: &Val, hop: &Hop) -> Option<&'a Object> {
-        let mut targets = self.named_by(value).to_vec();
-        targets.retain(|it| self.is_of(it, std::slice::from_ref(&hop.through)));
+    fn target(&self, from: &Object, value: &Val, hop: &'a Hop) -> Option<&'a Object> {
+        let is_passed = |it: &&Object| self.is_of(it, std::slice::from_ref(&hop.through));
+        let index = || Rc::new(self.by_names(self.all().filter(is_passed)));
+        let named = (self.named_through.borrow_mut().entry(&hop.through))
+            .or_insert_with(index)
+            .clone();
+        let mut targets = few_named_by(&named, value).to_vec();
         // A name means another object in another account.
         if value.as_str().is_some() || targets.len() > 1 {
             targets.retain(|it| are_in_one_place(from, it));
@@ -182,25 +189,21 @@ impl<'a> Reader<'a> {
     }
 
     fn named_by(&self, value: &Val) -> &[&'a Object] {
-        let named = self.named.get_or_init(|| {
-            let mut named = Objects::default();
-            for object in self.all().filter(|it| !it.is_module) {
-                let name = catalog::identity(&object.kind).map(|it| it.name_argument);
-                let attributes = traits::unique_attributes().iter().map(String::as_str);
-                let values = attributes.chain(name).filter_map(|it| object.read.get(it));
-                for digest in FxHashSet::from_iter(values.map(|it| it.digest())) {
-                    self.budget().spend(1);
-                    named.entry(digest).or_default().push(object);
-                }
+        few_named_by(self.named.get_or_init(|| self.by_names(self.all())), value)
+    }
+
+    fn by_names(&self, objects: impl Iterator<Item = &'a Object>) -> Objects<'a> {
+        let mut named = Objects::default();
+        for object in objects.filter(|it| !it.is_module) {
+            let name = catalog::identity(&object.kind).map(|it| it.name_argument);
+            let attributes = traits::unique_attributes().iter().map(String::as_str);
+            let values = attributes.chain(name).filter_map(|it| object.read.get(it));
+            for digest in FxHashSet::from_iter(values.map(|it| it.digest())) {
+                self.budget().spend(1);
+                named.entry(digest).or_default().push(object);
             }
-            named
-        });
-        named.get(&value.digest()).map_or(
-            &[],
-            |all| {
-                if all.len() > MAX_NAMESAKES { &[] } else { all }
-            },
-        )
+        }
+        named
     }
 
     /// Two values point at one thing if they have one of these in common.
@@ -318,6 +321,12 @@ impl<'a> Reader<'a> {
         });
         lengths.get(&piece.digest()).copied().unwrap_or(0)
     }
+}
+
+fn few_named_by<'n, 'a>(named: &'n Objects<'a>, value: &Val) -> &'n [&'a Object] {
+    let all = named.get(&value.digest());
+    all.filter(|all| all.len() <= MAX_NAMESAKES)
+        .map_or(&[], Vec::as_slice)
 }
 
 fn are_in_one_place(one: &Object, other: &Object) -> bool {

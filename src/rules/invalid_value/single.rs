@@ -7,8 +7,9 @@ use super::reader::Reader;
 use super::texts::{self, text_of};
 use crate::catalog::values::grammars::{Flaw, Grammar, HOLE};
 use crate::catalog::values::{Bounds, Class, Condition, Pattern, Test};
+use crate::terraform::recent::Recent;
 use crate::terraform::rehearsal::Answer;
-use crate::terraform::values::Val;
+use crate::terraform::values::{Form, Val};
 
 /// A longer text is not held against a pattern, which a user may have made slow.
 const MAX_MATCHED_BYTES: usize = 16 << 10;
@@ -29,6 +30,12 @@ pub fn not(answer: Answer) -> Answer {
 
 /// A collection is no text, so the answer for one is "maybe".
 pub fn passes(reader: &Reader, condition: &Condition, test: &Test, value: &Val) -> Answer {
+    // Of a text that is wholly unknown, as most in a module are, only the length may be told.
+    let is_unknown =
+        value.is_unsure() && matches!(value.form(), Form::Opaque | Form::Attribute { .. });
+    if is_unknown && !matches!(test, Test::Length(_)) {
+        return Answer::Maybe;
+    }
     let text = text_of(value);
     reader.budget().spend(steps(test, &text));
     let is_whole = !text.contains(HOLE);
@@ -134,7 +141,13 @@ fn matches(text: &str, pattern: &Pattern) -> Answer {
 }
 
 fn has_flaw(reader: &Reader, grammar: &Grammar, value: &Val) -> bool {
-    reader.has_flaw(grammar, value, || flaw(grammar, value).is_some())
+    // Every environment, and both sides of a change, have mostly the same documents.
+    static FLAWED: Recent<bool> = Recent::new(|_| 64);
+    let check = || flaw(grammar, value).is_some();
+    match value.as_str() {
+        Some(text) => FLAWED.get(&[grammar.name, text].join(" "), check),
+        None => reader.has_flaw(grammar, value, check),
+    }
 }
 
 pub fn flaw(grammar: &Grammar, value: &Val) -> Option<Flaw> {

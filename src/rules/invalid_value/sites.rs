@@ -142,7 +142,10 @@ impl<'a> Site<'a> {
     pub fn is_set(&self) -> Answer {
         let value = &self.value;
         let text = value.as_text();
-        let default = || self.provider_default().map(|it| texts::text_of(&it));
+        let default = || {
+            self.provider_default()
+                .map(|it| texts::text_of(&it).into_owned())
+        };
         match (value.as_elements(), text.as_deref()) {
             _ if is_left_out(value) => Answer::No,
             (_, Some("false")) => Answer::No,

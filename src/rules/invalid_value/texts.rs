@@ -1,5 +1,6 @@
 //! A partly unsure value as a text or a document, in which a hole stands for each unsure part.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
@@ -21,7 +22,10 @@ pub fn pieces(value: &Val) -> &[Val] {
     }
 }
 
-pub fn text_of(value: &Val) -> String {
+pub fn text_of(value: &Val) -> Cow<'_, str> {
+    if let Some(text) = value.as_str() {
+        return text.into();
+    }
     let mut text = String::new();
     for piece in pieces(value) {
         match piece.as_text() {
@@ -30,7 +34,7 @@ pub fn text_of(value: &Val) -> String {
             None => text.push(HOLE),
         }
     }
-    text
+    text.into()
 }
 
 pub fn is_secret(value: &Val) -> bool {
@@ -93,7 +97,7 @@ pub fn document_of(value: &Val) -> Json {
         (Some(flag), _) => flag.into(),
         (_, Some(number)) if number.fract() == 0.0 => (number as i64).into(),
         (_, Some(number)) => number.into(),
-        _ => text_of(value).into(),
+        _ => text_of(value).into_owned().into(),
     }
 }
 

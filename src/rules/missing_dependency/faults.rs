@@ -162,7 +162,7 @@ fn not_waited_for(cx: &Context, node: Node, name: Case, named: Vec<Named>) -> Ve
 /// values of each such argument that both blocks set.
 fn scopes_of_both(cx: &Context, node: Node, target: Node) -> Vec<(Value, Value)> {
     let scope = catalog::identity(cx.declaration(target).type_name())
-        .map(|identity| identity.scope)
+        .map(|identity| identity.scope.clone())
         .unwrap_or_default();
     let in_both = |argument: &&str| {
         cx.eval

@@ -224,7 +224,7 @@ pub fn plainly_differ(cx: &Context, a: Value, b: Value) -> bool {
     let [ours, theirs] = [a, b].map(|value| cases::as_configured(cx.eval, value));
     let differ = |a: Value, b: Value| {
         let are_comparable = matches!(
-            (&*cx.terms.term(a), &*cx.terms.term(b)),
+            (cx.terms.term(a), cx.terms.term(b)),
             (Term::String(_), Term::String(_)) | (Term::Input(_), Term::Input(_))
         );
         are_comparable && a != b

@@ -82,20 +82,18 @@ fn protection(scene: &Scene, old: &Object) -> Option<Obstacle<'static>> {
             .base()
             .map_or("", |base| base.text(old.node, list.span))
     });
-    lifetimes::protections(&old.kind)
-        .iter()
-        .find_map(|protection| {
-            let argument = &*protection.argument;
-            let given = value_at(&old.arguments, argument);
-            // The default hangs on the provider's version. It has long been on only where data is at stake.
-            let default = || default_of(&old.kind, argument).filter(|_| old.worth() == Worth::Data);
-            let is_default = given.is_none();
-            let is_on = given.or_else(default)?.as_text()? == protection.value;
-            (is_on && !ignored.contains(argument)).then_some(Obstacle::Protection {
-                argument,
-                is_default,
-            })
+    lifetimes::protections(&old.kind).find_map(|protection| {
+        let argument = &*protection.argument;
+        let given = value_at(&old.arguments, argument);
+        // The default hangs on the provider's version. It has long been on only where data is at stake.
+        let default = || default_of(&old.kind, argument).filter(|_| old.worth() == Worth::Data);
+        let is_default = given.is_none();
+        let is_on = given.or_else(default)?.as_text()? == protection.value;
+        (is_on && !ignored.contains(argument)).then_some(Obstacle::Protection {
+            argument,
+            is_default,
         })
+    })
 }
 
 /// Terraform hands `create_before_destroy` down to all that such a block depends on.
@@ -113,7 +111,7 @@ fn taken_name(step: &Step, old: &Object, new: &Object, because: Node) -> Option<
     let argument = lifetimes::unique_name(&new.kind)?;
     let [old_name, new_name] = [old, new].map(|object| value_at(&object.arguments, argument));
     let scope = catalog::identity(&new.kind)
-        .map(|identity| identity.scope)
+        .map(|identity| identity.scope.clone())
         .unwrap_or_default();
     let links = catalog::links(Mode::Managed, &new.kind);
     // Under another parent or in another place, the name may be free.

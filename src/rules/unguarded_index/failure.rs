@@ -128,7 +128,7 @@ fn flags_are_on(cx: &Context, repeats: Value, position: u64, depth_left: u8) -> 
         eval.default_of(variable)
             .is_some_and(|default| terms.is_empty_collection(default))
     };
-    match &*terms.term(repeats) {
+    match terms.term(repeats) {
         Term::Conditional(test, then, otherwise) => {
             eval.by_branch(*test, of_part(*then), of_part(*otherwise))
         }

@@ -105,7 +105,7 @@ fn by_index(
 
 /// The block that a list has one element for each instance of.
 fn block_behind(cx: &Context, list: Value) -> Option<Node> {
-    match &*cx.terms.term(list) {
+    match cx.terms.term(list) {
         Term::Instances(block) => Some(cx.eval.node(*block)),
         Term::For(each) => cx.eval.splatted_block(each),
         _ => None,

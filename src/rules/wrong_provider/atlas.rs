@@ -112,7 +112,7 @@ impl<'a> Atlas<'a> {
         axis: &Axis,
     ) -> Option<Value> {
         let mut values = self.values(real, configuration, &axis.named_by).into_iter();
-        values.find_map(|(path, value)| match &*self.cx.terms.term(value) {
+        values.find_map(|(path, value)| match self.cx.terms.term(value) {
             _ if path.ends_with("arn") => self.account_in_arn(value),
             Term::Tuple(listed) if listed.len() == 1 => Some(listed[0]),
             _ if path.ends_with("ids") => None,

@@ -1,11 +1,14 @@
 //! The functions on paths and files.
 
-use globset::GlobBuilder;
+use std::sync::Arc;
+
+use globset::{GlobBuilder, GlobSet};
 use sha2::Digest;
 
 use super::call::{Call, Fallible, INVALID_ARGUMENT, unsure_text};
 use super::encodings::{as_base64, as_hex};
 use super::host::Host;
+use crate::terraform::recent::Recent;
 use crate::terraform::tree::{Presence, file_name, join};
 use crate::terraform::values::{CHECKOUT, Failure, FailureKind, Marks, Outcome, Ty, Val};
 
@@ -92,21 +95,14 @@ pub fn matching(call: &Call) -> Outcome {
         .find(['*', '?', '[', '{', '\\'])
         .unwrap_or(pattern.len());
     let (within, rest) = pattern.split_at(pattern[..plain_end].rfind('/').map_or(0, |at| at + 1));
-    let glob = GlobBuilder::new(rest)
-        .literal_separator(true)
-        .empty_alternates(true)
-        .build();
     let is_odd = call.text(0).contains(['*', '?', '[', '{'])
         || call.text(1).starts_with('/')
         || (within.starts_with("..") && !within.split('/').all(|part| matches!(part, ".." | "")))
         || rest
             .split('/')
             .any(|part| part.contains("**") && part != "**");
-    let glob = glob
-        .ok()
-        .and_then(|glob| globset::GlobSet::new([glob]).ok());
     let folder = cleaned(&format!("{}/{within}", cleaned(call.text(0))));
-    let (Some(glob), false) = (glob, is_odd) else {
+    let (Some(glob), false) = (compiled(rest), is_odd) else {
         return unsure;
     };
     let Some(files) = call.host.files.list(&folder) else {
@@ -122,6 +118,19 @@ pub fn matching(call: &Call) -> Outcome {
         return unsure;
     }
     Ok(Val::set(Ty::String, found))
+}
+
+/// Compiling a pattern costs more than listing a folder, and each instance of a module asks again.
+fn compiled(pattern: &str) -> Option<Arc<GlobSet>> {
+    static COMPILED: Recent<Option<Arc<GlobSet>>> = Recent::new(|_| 4096);
+    COMPILED.get(pattern, || {
+        let mut builder = GlobBuilder::new(pattern);
+        let glob = builder
+            .literal_separator(true)
+            .empty_alternates(true)
+            .build();
+        GlobSet::new([glob.ok()?]).ok().map(Arc::new)
+    })
 }
 
 /// As Go's `path.Clean` gives it.

@@ -218,7 +218,7 @@ impl<'a> Splitter<'a> {
 
     /// A choice in a part is worth making only if the whole could then be worked out further.
     fn may_simplify_with_its_parts(&self, value: Value) -> bool {
-        match &*self.eval.terms.term(value) {
+        match self.eval.terms.term(value) {
             Term::Call(function, _) => functions::row(function).splits_with_arguments,
             Term::Index(base, key) => !self.eval.terms.is_key_of(*key, *base),
             Term::Template(_) | Term::Instance(..) | Term::Binary(..) => true,
@@ -258,7 +258,7 @@ impl<'a> Splitter<'a> {
             ])
         };
         let respelled = |value| Some(vec![Case::always(value)]);
-        match &*terms.term(value) {
+        match terms.term(value) {
             Term::Conditional(test, then, otherwise) => {
                 either(eval.truth(*test), *then, *otherwise)
             }
@@ -301,7 +301,7 @@ impl<'a> Splitter<'a> {
                     terms.tuple(Vec::new()),
                 )
             }
-            Term::Index(base, key) => match (eval.as_read(value), &*terms.term(*base)) {
+            Term::Index(base, key) => match (eval.as_read(value), terms.term(*base)) {
                 (Some(read), _) if self.attributes == Attributes::Replace => {
                     respelled(eval.configured_value(&read)?)
                 }

@@ -16,7 +16,7 @@ impl Evaluation<'_> {
             return truth.into();
         }
         let as_atom = Condition::normal(value);
-        let normalise = || match &*terms.term(value) {
+        let normalise = || match terms.term(value) {
             Term::Failure(_) => Condition::normal(Value::FAILING_TEST),
             Term::Not(inner) => terms.not(self.truth(*inner)),
             Term::Binary(Operator::And, a, b) => terms.and(self.truth(*a), self.truth(*b)),
@@ -72,7 +72,7 @@ impl Evaluation<'_> {
         let as_atom = || Condition::normal(self.binary(Operator::Eq, value, wanted));
         let may_be_bool =
             || !terms.is_literal(value) && !matches!(self.declared_type(value), Some(Type::String));
-        let normalise = || match (&*terms.term(value), &*terms.term(wanted)) {
+        let normalise = || match (terms.term(value), terms.term(wanted)) {
             // The test itself fails then, so its outcome does not matter.
             (Term::Failure(_), _) => Condition::NEVER,
             (Term::Conditional(test, then, otherwise), _) => self.by_branch(
@@ -137,7 +137,7 @@ impl Evaluation<'_> {
                 .map(|number| self.positive(*number))
                 .collect::<Vec<_>>()
         };
-        let normalise = || match &*terms.term(count) {
+        let normalise = || match terms.term(count) {
             // Terraform 0.11 takes a bool for a count.
             Term::Bool(_) | Term::String(_) => self.truth(count),
             Term::Conditional(test, then, otherwise) => {
@@ -162,7 +162,7 @@ impl Evaluation<'_> {
     pub fn non_empty(&self, collection: Value) -> Condition {
         let terms = self.terms;
         let as_atom = || self.atom(Predicate::NonEmpty, collection);
-        let normalise = || match &*terms.term(collection) {
+        let normalise = || match terms.term(collection) {
             Term::Null | Term::Failure(_) => Condition::NEVER,
             Term::String(text) => (!text.is_empty()).into(),
             Term::Tuple(elements) => (!elements.is_empty()).into(),

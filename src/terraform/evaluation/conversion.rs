@@ -40,7 +40,7 @@ impl Conversion<'_> {
         if !has_parts || value == Value::NULL || value.fails() {
             return value;
         }
-        let converted = match (declared, &*terms.term(value)) {
+        let converted = match (declared, terms.term(value)) {
             (_, Term::Conditional(test, then, otherwise)) if self.conditionals_left > 0 => {
                 let branch = Self {
                     conditionals_left: self.conditionals_left - 1,

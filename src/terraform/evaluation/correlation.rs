@@ -165,7 +165,7 @@ fn tested_input(terms: &Terms, atom: Value) -> Option<InputPart> {
         _ => terms.tested_by(atom),
     };
     let (base, keys) = terms.split_keys(tested);
-    let is_set_by_caller = match &*terms.term(base) {
+    let is_set_by_caller = match terms.term(base) {
         Term::Input(_) => true,
         // `merge(local.defaults, var.settings).enabled` is set by the caller too.
         Term::Call(Function::Merge, maps) if !keys.is_empty() => maps

@@ -124,7 +124,7 @@ impl Evaluation<'_> {
     /// that is `var.names`, so the block shares its key with every other loop over that list.
     fn list_counted_by(&self, count: Value) -> Value {
         let is_zero = |value| self.terms.as_position(value) == Some(0);
-        match &*self.terms.term(count) {
+        match self.terms.term(count) {
             Term::Conditional(_, then, otherwise) if is_zero(*then) => {
                 self.list_counted_by(*otherwise)
             }

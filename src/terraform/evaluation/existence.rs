@@ -97,7 +97,7 @@ fn is_at_most_one(eval: &Evaluation, count: Value, depth_left: u8) -> bool {
         return false;
     }
     let part_is = |part| is_at_most_one(eval, part, depth_left - 1);
-    match &*eval.terms.term(count) {
+    match eval.terms.term(count) {
         Term::Conditional(_, a, b) | Term::Binary(Operator::Mul, a, b) => {
             part_is(*a) && part_is(*b)
         }

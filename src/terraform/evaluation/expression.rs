@@ -138,7 +138,7 @@ impl Evaluator<'_> {
         if call.spreads
             && let Some(&last) = arguments.last()
         {
-            let Term::Tuple(elements) = &*self.eval.terms.term(last) else {
+            let Term::Tuple(elements) = self.eval.terms.term(last) else {
                 return self
                     .eval
                     .terms

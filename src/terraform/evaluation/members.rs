@@ -122,7 +122,7 @@ impl Search<'_> {
         if terms.weight(collection) > MAX_WEIGHT {
             return None;
         }
-        let mut members = match &*terms.term(collection) {
+        let mut members = match terms.term(collection) {
             Term::Null | Term::Failure(_) => Vec::new(),
             Term::Instances(block) => {
                 let block = eval.node(*block);

@@ -50,7 +50,7 @@ impl Evaluation<'_> {
         if key.fails() {
             return Some(key);
         }
-        match &*terms.term(base) {
+        match terms.term(base) {
             Term::Instances(block) => Some(terms.intern(Term::Instance(*block, key))),
             // A loop's own element stays whole, so that `at_element` can find it. In a set, each
             // element is its own key.
@@ -226,7 +226,7 @@ impl Evaluation<'_> {
     ) -> Value {
         let terms = self.terms;
         let mut map_all = |parts: &[Value]| parts.iter().map(|part| map(*part)).collect::<Vec<_>>();
-        match &*terms.term(value) {
+        match terms.term(value) {
             Term::Template(parts) => terms.template(map_all(parts)),
             Term::Tuple(elements) => terms.tuple(map_all(elements)),
             Term::Call(function, arguments) => self.call(function.clone(), map_all(arguments)),

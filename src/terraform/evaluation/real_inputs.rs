@@ -97,7 +97,7 @@ impl RealInputs {
 
 fn decoded(eval: &Evaluation, user: Node, value: Value) -> Option<Value> {
     let Term::Call(function @ (Function::JsonDecode | Function::YamlDecode), arguments) =
-        &*eval.terms.term(value)
+        eval.terms.term(value)
     else {
         return None;
     };

@@ -32,7 +32,7 @@ impl<'a> Evaluation<'a> {
                 .declared_type(),
             Term::Index(base, key) => match self.declared_type(base)? {
                 Type::Object(fields) => {
-                    let Term::String(name) = &*self.terms.term(key) else {
+                    let Term::String(name) = self.terms.term(key) else {
                         return None;
                     };
                     fields
@@ -49,7 +49,7 @@ impl<'a> Evaluation<'a> {
 
     /// Whether a value surely is a set.
     pub fn is_set(&self, value: Value) -> bool {
-        match &*self.terms.term(value) {
+        match self.terms.term(value) {
             Term::Call(function, _) => functions::row(function).gives == Gives::Set,
             _ => matches!(self.declared_type(value), Some(Type::Set(_))),
         }
@@ -57,7 +57,7 @@ impl<'a> Evaluation<'a> {
 
     /// Whether a value's keys surely are positions.
     pub fn is_list(&self, value: Value) -> bool {
-        match &*self.terms.term(value) {
+        match self.terms.term(value) {
             Term::Tuple(_) | Term::Group(_) => true,
             Term::For(each) => each.result_key.is_none(),
             Term::Instances(block) => self

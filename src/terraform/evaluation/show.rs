@@ -135,7 +135,7 @@ impl Writer<'_> {
         {
             return self.put(local);
         }
-        match &*term {
+        match term {
             Term::Null => self.put("null"),
             Term::Failure(_) => self.put("(error)"),
             Term::Bool(truth) => self.put(&truth.to_string()),
@@ -250,7 +250,7 @@ impl Writer<'_> {
     fn index(&mut self, base: Value, key: Value) -> &mut Self {
         let terms = self.show.eval.terms;
         self.operand(base);
-        match &*terms.term(key) {
+        match terms.term(key) {
             _ if terms.is_key_of(key, base) => self.put("[*]"),
             Term::String(name)
                 if hcl::edit::Ident::try_new(&**name).is_ok() && self.show.may_show(name) =>

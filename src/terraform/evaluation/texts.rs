@@ -32,7 +32,7 @@ impl Evaluation<'_> {
             let text = self.render(user, &self.terms.as_text(template)?, variables)?;
             return Some(self.at_instance(read.node, text, read.key));
         }
-        let Term::Call(function, arguments) = &*self.terms.term(value) else {
+        let Term::Call(function, arguments) = self.terms.term(value) else {
             return None;
         };
         match (function, arguments.as_slice()) {
@@ -81,7 +81,7 @@ impl Evaluation<'_> {
             !instances.any(|it| !program.is_local(it) && program.module(it).folder == folder)
         };
         let rest = rest.strip_prefix('/')?;
-        match &*terms.term(terms.split_keys(start).0) {
+        match terms.term(terms.split_keys(start).0) {
             Term::Opaque(Opaque::PathObject) => Some(join(root, rest)),
             Term::Opaque(Opaque::ModulePath(folder)) if is_local_folder(folder) => {
                 Some(join(folder, rest))

@@ -1,5 +1,6 @@
 //! `templatefile` and `templatestring`.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Files, Interpreter, Scope};
@@ -15,16 +16,18 @@ const MAX_TEMPLATE_DEPTH: usize = 8;
 struct Template {
     file: Arc<SourceFile>,
     body: Argument,
-    /// The variables that it uses.
+    /// The variables that it uses, each at its first use.
     names: Vec<(String, Span)>,
 }
 
 impl Template {
     fn parse(path: &str, text: &str) -> Result<Self, ParseError> {
         let (file, body) = SourceFile::template(path, text)?;
+        let (mut names, mut seen) = (names_in(&body), HashSet::new());
+        names.retain(|(name, _)| seen.insert(name.clone()));
         Ok(Self {
             file: Arc::new(file),
-            names: Vec::from_iter(names_in(&body)),
+            names,
             body,
         })
     }

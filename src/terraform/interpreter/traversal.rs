@@ -99,6 +99,9 @@ impl Interpreter<'_> {
                 value.described()
             ),
         });
+        if self.is_caught.get() {
+            return Err(failure);
+        }
         Err(failure.lacking(value, &Val::string(name)))
     }
 

@@ -141,22 +141,23 @@ impl Declaration {
     /// `None` for a block that declares nothing. The references are filled in by the module.
     pub(super) fn of(block: Arc<Block>) -> Option<Self> {
         let (kind, address) = match (&*block.kind, block.labels.as_slice()) {
-            ("resource", [type_name, name]) => {
-                (Kind::Resource(Mode::Managed), format!("{type_name}.{name}"))
-            }
+            ("resource", [type_name, name]) => (
+                Kind::Resource(Mode::Managed),
+                [&**type_name, name].join("."),
+            ),
             ("data", [type_name, name]) => (
                 Kind::Resource(Mode::Data),
-                format!("data.{type_name}.{name}"),
+                ["data", type_name, name].join("."),
             ),
             ("ephemeral", [type_name, name]) => (
                 Kind::Resource(Mode::Ephemeral),
-                format!("ephemeral.{type_name}.{name}"),
+                ["ephemeral", type_name, name].join("."),
             ),
-            ("variable", [name]) => (Kind::Variable, format!("var.{name}")),
-            ("local", [name]) => (Kind::Local, format!("local.{name}")),
-            ("output", [name]) => (Kind::Output, format!("output.{name}")),
-            ("module", [name]) => (Kind::ModuleCall, format!("module.{name}")),
-            ("check", [name]) => (Kind::Check, format!("check.{name}")),
+            ("variable", [name]) => (Kind::Variable, ["var", name].join(".")),
+            ("local", [name]) => (Kind::Local, ["local", name].join(".")),
+            ("output", [name]) => (Kind::Output, ["output", name].join(".")),
+            ("module", [name]) => (Kind::ModuleCall, ["module", name].join(".")),
+            ("check", [name]) => (Kind::Check, ["check", name].join(".")),
             ("import", []) => (
                 Kind::Import,
                 format!("import.{}", block.body.value("to")?.dotted()?),

@@ -121,6 +121,7 @@ impl Rehearsal<'_> {
         let arguments = self.program.declaration(call).body().arguments.iter();
         for argument in arguments.filter(|argument| MetaArgument::named(&argument.name).is_none()) {
             match self.program.variable_of(call, &argument.name) {
+                Some(variable) if !self.premises.covers(variable) => {}
                 Some(variable) if !called.frames.is_empty() => {
                     for inner in &called.frames {
                         self.value(inner, variable);

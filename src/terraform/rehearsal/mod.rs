@@ -196,7 +196,7 @@ impl<'a> Rehearsal<'a> {
         while let Some(frame) = pending.pop() {
             for node in program
                 .nodes_in(frame.module)
-                .filter(|it| is_wanted(&frame, *it))
+                .filter(|it| self.premises.covers(*it) && is_wanted(&frame, *it))
             {
                 if program.declaration(node).is_module_call() {
                     pending.extend(self.rehearse_call(&frame, node).into_iter().rev());

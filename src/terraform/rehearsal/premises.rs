@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Ledger;
 use crate::terraform::evaluation::ProviderFacts;
 use crate::terraform::module::Declaration;
+use crate::terraform::program::Node;
 use crate::terraform::tree::FileTree;
 use crate::terraform::values::Val;
 
@@ -23,8 +26,16 @@ pub struct Premises<'a> {
     pub is_supplied: &'a dyn Fn(&str) -> bool,
     /// Without this, only the arguments of a call are held against its module's variables.
     pub enters_calls: bool,
+    /// With these, no other declaration is worked out unless one of them needs it.
+    pub only: Option<&'a FxHashSet<Node>>,
     pub states: &'a dyn States,
     pub ledger: Option<&'a dyn Ledger>,
+}
+
+impl Premises<'_> {
+    pub fn covers(&self, node: Node) -> bool {
+        self.only.is_none_or(|only| only.contains(&node))
+    }
 }
 
 pub enum Input {

@@ -36,7 +36,7 @@ impl Terms {
 
     /// A literal as the string that Terraform makes of it when it is a key.
     pub fn literal_key(&self, value: Value) -> Option<Value> {
-        match &*self.term(value) {
+        match self.term(value) {
             Term::String(_) => Some(value),
             _ => self.as_text(value).map(|text| self.string(&text)),
         }
@@ -47,7 +47,7 @@ impl Terms {
         let (mut joined, mut open_text) = (Vec::new(), String::new());
         for part in parts {
             let term = self.term(part);
-            let pieces = match &*term {
+            let pieces = match term {
                 Term::Failure(_) => return part,
                 Term::Template(inner) if joined.len() + inner.len() <= MAX_WIDTH => {
                     inner.as_slice()
@@ -96,7 +96,7 @@ impl Terms {
     /// Gives a failure a place, if it has none yet. Any other value is returned as it is.
     pub fn placed(&self, value: Value, place: Span) -> Value {
         if value.fails()
-            && let Term::Failure(Failure { cause, place: None }) = &*self.term(value)
+            && let Term::Failure(Failure { cause, place: None }) = self.term(value)
         {
             return self.intern(Term::Failure(Failure {
                 cause: cause.clone(),
@@ -110,7 +110,7 @@ impl Terms {
     pub(super) fn forget_places_within(&self, term: &mut Term) {
         let forget = |part: &mut Value| {
             if part.fails()
-                && let Term::Failure(failure) = &*self.term(*part)
+                && let Term::Failure(failure) = self.term(*part)
             {
                 *part = self.failure(failure.cause.clone());
             }
@@ -244,7 +244,7 @@ impl Terms {
 
     /// Whether the form of a value rules out that it is null, or the empty string.
     fn can_never_be(&self, value: Value, blank: Value) -> bool {
-        match &*self.term(value) {
+        match self.term(value) {
             Term::Template(_)
             | Term::Tuple(_)
             | Term::Object(_)

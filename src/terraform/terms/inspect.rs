@@ -14,7 +14,7 @@ impl Terms {
     }
 
     pub fn as_number(&self, value: Value) -> Option<f64> {
-        match &*self.term(value) {
+        match self.term(value) {
             Term::Number(bits) => Some(f64::from_bits(*bits)),
             Term::String(text) => text.parse().ok().filter(|number: &f64| number.is_finite()),
             _ => None,
@@ -28,7 +28,7 @@ impl Terms {
     }
 
     pub fn as_bool(&self, value: Value) -> Option<bool> {
-        match &*self.term(value) {
+        match self.term(value) {
             Term::Bool(truth) => Some(*truth),
             Term::String(text) => text.parse().ok(),
             _ => None,
@@ -45,7 +45,7 @@ impl Terms {
 
     /// Whether it is null or the empty string.
     pub fn is_blank(&self, value: Value) -> bool {
-        match &*self.term(value) {
+        match self.term(value) {
             Term::String(text) => text.is_empty(),
             other => *other == Term::Null,
         }
@@ -74,14 +74,14 @@ impl Terms {
 
     /// The keys and values of a collection that is written out, in the order of iteration.
     pub fn literal_entries(&self, collection: Value) -> Option<Vec<(Value, Value)>> {
-        let mut entries = match &*self.term(collection) {
+        let mut entries = match self.term(collection) {
             Term::Tuple(elements) => {
                 let entry =
                     |(position, element): (usize, &Value)| (self.number(position as f64), *element);
                 return Some(elements.iter().enumerate().map(entry).collect());
             }
             Term::Object(entries) => entries.clone(),
-            Term::Call(Function::ToSet, arguments) => match &*self.term(*arguments.first()?) {
+            Term::Call(Function::ToSet, arguments) => match self.term(*arguments.first()?) {
                 Term::Tuple(elements)
                     if elements.iter().all(|element| self.is_literal(*element)) =>
                 {
@@ -101,7 +101,7 @@ impl Terms {
 
     /// Whether it is written out, and has no element.
     pub fn is_empty_collection(&self, value: Value) -> bool {
-        match &*self.term(value) {
+        match self.term(value) {
             Term::Tuple(elements) => elements.is_empty(),
             Term::Object(entries) => entries.is_empty(),
             _ => (self.literal_entries(value)).is_some_and(|entries| entries.is_empty()),
@@ -121,7 +121,7 @@ impl Terms {
 
     /// The parts of a template. Any other value is its own only part.
     pub fn text_parts(&self, value: Value) -> Vec<Value> {
-        match &*self.term(value) {
+        match self.term(value) {
             Term::Template(parts) => parts.clone(),
             _ => vec![value],
         }
@@ -132,7 +132,7 @@ impl Terms {
         // A visitor may explore too, and then takes another of these.
         let mut search = self.idle_searches.borrow_mut().pop().unwrap_or_default();
         search.number += 1;
-        (search.last_seen_in).resize(self.entries.borrow().len(), 0);
+        (search.last_seen_in).resize(self.entries.count(), 0);
         search.stack.push(value);
         while let Some(value) = search.stack.pop() {
             self.budget.spend(1);
@@ -141,7 +141,7 @@ impl Terms {
                 continue;
             }
             let term = self.term(value);
-            if visit(value, &term) {
+            if visit(value, term) {
                 search.stack.extend(term.parts().into_iter().rev());
             }
         }

@@ -51,6 +51,10 @@ pub trait FileTree: Send + Sync {
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
 
+    /// Passes on those of some files that are quicker read together, each with its position. The
+    /// caller reads the others one by one.
+    fn read_together(&self, _paths: &[&str], _take: &mut dyn FnMut(usize, &[u8])) {}
+
     /// The path of a file or a folder with no link in it. One that leads nowhere, or out of the tree,
     /// is returned as it is.
     fn real_path(&self, path: &str) -> String {

@@ -47,7 +47,7 @@ impl<'a> FirstPlan<'a> {
 
     fn work_out(&self, aspect: Aspect, value: Value) -> Condition {
         let (eval, terms) = (self.eval, self.eval.terms);
-        match (aspect, &*terms.term(value)) {
+        match (aspect, terms.term(value)) {
             (_, Term::UnknownAtPlan { .. }) => Condition::ALWAYS,
             (_, Term::Key { .. } | Term::Instances(_) | Term::Group(_)) => Condition::NEVER,
             (Aspect::Keys, Term::Tuple(_) | Term::Object(_) | Term::Instance(..)) => {
@@ -199,7 +199,7 @@ impl<'a> FirstPlan<'a> {
         let (eval, terms) = (self.eval, self.eval.terms);
         let of_part =
             |part| self.unknown(Aspect::Value, eval.binary(Operator::Eq, part, Value::NULL));
-        match &*terms.term(subject) {
+        match terms.term(subject) {
             Term::Conditional(test, then, otherwise)
                 if *then == Value::NULL || *otherwise == Value::NULL =>
             {
@@ -252,7 +252,7 @@ impl<'a> FirstPlan<'a> {
             );
         }
         // Nothing can be selected from what is unknown as a whole.
-        match &*terms.term(value) {
+        match terms.term(value) {
             // But for a loop's own element, it is the loop that is at fault, and not its body.
             Term::Index(base, key) if terms.is_key_of(*key, *base) => Condition::NEVER,
             term => term

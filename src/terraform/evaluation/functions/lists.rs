@@ -11,7 +11,7 @@ const MAX_FLATTEN_STEPS: usize = MAX_WIDTH * 4;
 
 /// The elements of a list or a set that is written out.
 pub fn elements(eval: &Evaluation, list: Value) -> Option<Vec<Value>> {
-    match &*eval.terms.term(list) {
+    match eval.terms.term(list) {
         Term::Tuple(elements) => Some(elements.clone()),
         Term::Object(_) => None,
         _ => Some(
@@ -64,7 +64,7 @@ pub fn to_set(eval: &Evaluation, arguments: &[Value]) -> Option<Value> {
 
 pub fn length(eval: &Evaluation, arguments: &[Value]) -> Option<Value> {
     let [collection] = arguments else { return None };
-    let length = match &*eval.terms.term(*collection) {
+    let length = match eval.terms.term(*collection) {
         // Terraform counts what a reader sees as one character, which is plain only in ASCII.
         Term::String(text) if text.is_ascii() => text.len(),
         Term::Tuple(elements) => elements.len(),

@@ -58,7 +58,7 @@ pub fn merge(eval: &Evaluation, arguments: &[Value]) -> Option<Value> {
     }
     let mut merged = Vec::new();
     for map in arguments {
-        match &*eval.terms.term(*map) {
+        match eval.terms.term(*map) {
             Term::Object(entries) if merged.len() + entries.len() <= MAX_MERGED_ENTRIES => {
                 merged.extend(entries)
             }
