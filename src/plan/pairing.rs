@@ -100,12 +100,22 @@ fn resemblance(old: &Object, new: &Object, budget: &Budget) -> Option<Resemblanc
     };
     let all = set(old).max(set(new)).max(changed.len());
     let surely_differs = |it: &Difference| comparer.values(&it.old, &it.new) == Likeness::Differs;
-    // A module that was not read may call its object's name anything, such as `topic_name`.
-    let is_other_name =
-        |it: &Difference| it.path.ends_with("_name") && !it.new.has_unknown() && surely_differs(it);
+    // A module that was not read may call its object's name anything, such as `topic_name`. If one
+    // such input stays, that may be the one.
+    let has_only_other_names = || {
+        let inputs = new.arguments.as_attributes().into_iter().flatten();
+        let mut names = (inputs.map(|(input, _)| input))
+            .filter(|input| input.ends_with("_name") || &***input == "name")
+            .peekable();
+        let is_other = |input: &str| {
+            let difference = differences.iter().find(|it| *it.path == *input);
+            difference.is_some_and(|it| !it.new.has_unknown() && surely_differs(it))
+        };
+        names.peek().is_some() && names.all(|input| is_other(input))
+    };
     if new.is_module
         && renamed_key(old.address(), new.address()).is_some()
-        && differences.iter().any(is_other_name)
+        && has_only_other_names()
     {
         return None;
     }

@@ -95,15 +95,14 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
             return is_renamed || is_put_elsewhere;
         }
         // Nobody expects an address to follow both to another name and to another place.
-        is_renamed && is_put_elsewhere && object.worth() < Worth::Data
+        is_renamed && is_put_elsewhere && !matches!(object.worth(), Worth::Secret | Worth::Data)
     };
     if steps.iter().all(is_asked_for) {
         draft.excuse(Excuse::AskedFor);
     }
-    if steps
-        .iter()
-        .all(|step| step.old.as_deref().is_some_and(is_private))
-    {
+    // A forced destroy also deletes the records that others have put into a zone.
+    let loses_nothing = |old: &Object| is_private(old) && !is_disposable(old);
+    if (steps.iter()).all(|step| step.old.as_deref().is_some_and(loses_nothing)) {
         draft.excuse(Excuse::HasNoAddress);
     }
     if let Some(data_source) = deferred_read(scene, steps[0], difference) {

@@ -838,6 +838,23 @@ fn an_unread_module_with_another_key_and_another_name_is_another_object() {
 }
 
 #[test]
+fn an_unread_module_that_keeps_one_of_its_names_may_be_the_same_object() {
+    for kept in ["name", "db_name"] {
+        let [old, new] = ["a", "b"].map(|key| {
+            let body = format!(
+                "for_each = {{ {key} = \"group-{key}\" }}\n{kept} = \"shop\"\n\
+                 parameter_group_name = each.value\na = 1\nb = 2\nc = 3\nd = 4\ne = 5\nf = 6"
+            );
+            call("m", "acme/database/aws", &body)
+        });
+        assert_eq!(
+            brief(&found_in(&old, &new)),
+            ["warning missing-moved main.tf:3 ."]
+        );
+    }
+}
+
+#[test]
 fn a_word_in_place_of_an_empty_string_may_only_spell_out_the_default() {
     let address = |version: &str| {
         let body = format!("name = \"a\"\nip_version = \"{version}\"");
@@ -862,6 +879,10 @@ fn a_private_zone_has_no_address_to_lose() {
     };
     assert_eq!(with("vpc {\nvpc_id = \"vpc-1\"\n}"), "note");
     assert_eq!(with(""), "warning");
+    assert_eq!(
+        with("force_destroy = true\nvpc {\nvpc_id = \"vpc-1\"\n}"),
+        "warning"
+    );
 }
 
 #[test]
@@ -919,6 +940,7 @@ fn a_small_object_gets_a_comment_only_with_a_fix() {
     assert_eq!(with("google_compute_firewall", ">= 1.0"), ("note", false));
     assert_eq!(with("google_compute_firewall", ">= 1.1"), ("warning", true));
     assert_eq!(with("google_compute_network", ">= 1.0"), ("warning", false));
+    assert_ne!(with("google_storage_bucket_object", ">= 1.0").0, "note");
 }
 
 #[test]
