@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::MAX_ALTERNATIVES;
 use super::claims::{Reader, exist_together};
-use super::listing::Elements;
+use super::listing::{Elements, block_referred_to};
 use super::marking::{Party, address_of, draft_of_pair};
 use super::names::{Names, given};
 use crate::catalog::ownership::{self, Fight, Tie};
@@ -12,7 +12,6 @@ use crate::finding::Severity;
 use crate::plan::{Object, default_of, ignores, value_at};
 use crate::rules::FileDraft;
 use crate::rules::rehearsed::Inventory;
-use crate::terraform::program::Node;
 use crate::terraform::syntax::ExprKind;
 
 pub fn check(names: &Names) -> Vec<FileDraft> {
@@ -54,7 +53,7 @@ fn pairs<'a>(names: &Names<'a>, kind: &str, fight: &Fight) -> Vec<[&'a Object; 2
             let uncounted = wholes.iter().filter(|it| it.address().has_unsure_key());
             let uncounted = FxHashMap::from_iter(uncounted.map(|it| (it.node, *it)));
             with_whole(&|part| {
-                let referred = block_referred_to(inventory, part, path);
+                let referred = block_referred_to(inventory.scene.program, part, path);
                 let Some(whole) = names.named(part, &given(&part.arguments, path)?, &fight.whole)
                 else {
                     return uncounted.get(&referred?).copied();
@@ -81,15 +80,6 @@ fn pairs<'a>(names: &Names<'a>, kind: &str, fight: &Fight) -> Vec<[&'a Object; 2
             })
         }
     }
-}
-
-/// The block whose attribute is all of an argument, as in `aws_route_table.zone[each.key].id`.
-fn block_referred_to(inventory: &Inventory, object: &Object, path: &str) -> Option<Node> {
-    let program = inventory.scene.program;
-    let value = program.declaration(object.node).body().value(path)?;
-    let (name, steps) = value.unwrapped().as_path()?;
-    let (index, _) = program.module_of(object.node).resolve(name, steps)?;
-    Some(program.node(program.module_instance(object.node), index))
 }
 
 fn applies(fight: &Fight, part: &Object) -> bool {

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names::{digest_of, given};
 use crate::catalog::ownership::Fight;
 use crate::plan::Object;
-use crate::terraform::program::Program;
+use crate::terraform::program::{Node, Program};
 use crate::terraform::syntax::Expr;
 use crate::terraform::values::{Digest, Form, Val};
 
@@ -42,6 +42,7 @@ impl Elements {
         let added = added.as_elements().unwrap_or(std::slice::from_ref(&added));
         added.iter().all(|it| all.contains(&digest_of(it)))
             || is_put_together(program, whole, fight.argument, &held)
+            || has_block_for(program, (whole, fight.argument), (part, path))
     }
 }
 
@@ -77,4 +78,37 @@ fn is_put_together(program: &Program, whole: &Object, argument: &str, held: &Val
         .and_then(Expr::as_path)
         .is_some_and(|(name, _)| matches!(name, "var" | "each"));
     held.is_unsure() && !is_input && !matches!(held.form(), Form::Encoding(..))
+}
+
+/// A nested block may spell the same thing in another way, as `user_by_email = x.email` does
+/// `member = x.member`.
+fn has_block_for(
+    program: &Program,
+    (whole, argument): (&Object, &str),
+    (part, path): (&Object, &str),
+) -> bool {
+    let Some(added) = block_referred_to(program, part, path) else {
+        return false;
+    };
+    let mut blocks = program.declaration(whole.node).body().blocks_of(argument);
+    program.declaration(added).is_managed()
+        && blocks.any(|block| {
+            let mut values = block.body.arguments.iter().map(|it| &it.value);
+            values.any(|value| block_named_by(program, whole, value) == Some(added))
+        })
+}
+
+/// The block whose attribute is all of an argument, as in `aws_route_table.zone[each.key].id`.
+pub fn block_referred_to(program: &Program, object: &Object, path: &str) -> Option<Node> {
+    block_named_by(
+        program,
+        object,
+        program.declaration(object.node).body().value(path)?,
+    )
+}
+
+fn block_named_by(program: &Program, object: &Object, value: &Expr) -> Option<Node> {
+    let (name, steps) = value.unwrapped().as_path()?;
+    let (index, _) = program.module_of(object.node).resolve(name, steps)?;
+    Some(program.node(program.module_instance(object.node), index))
 }

@@ -538,3 +538,26 @@ fn a_flag_that_every_entry_turns_off_is_off_in_any_workspace() {
     assert_eq!(with("lookup(local.flags, local.key, true)", false), 1);
     assert_eq!(with("try(local.flags[local.key], true)", false), 1);
 }
+
+#[test]
+fn a_member_that_the_dataset_lists_by_its_email_is_not_removed() {
+    let with = |listed: &str| {
+        let access = format!("access {{\nrole = \"WRITER\"\nuser_by_email = {listed}\n}}");
+        let member = [
+            "dataset_id = google_bigquery_dataset.a.dataset_id",
+            "role = \"roles/bigquery.dataEditor\"",
+            "member = google_service_account.a.member",
+        ];
+        let blocks = [
+            block("google_service_account.a", &["account_id = \"writer\""]),
+            block(
+                "google_bigquery_dataset.a",
+                &["dataset_id = \"logs\"", &access],
+            ),
+            block("google_bigquery_dataset_iam_member.a", &member),
+        ];
+        found_in(&blocks.concat()).len()
+    };
+    assert_eq!(with("google_service_account.a.email"), 0);
+    assert_eq!(with("\"other@example.com\""), 1);
+}
