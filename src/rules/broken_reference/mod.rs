@@ -6,9 +6,10 @@ mod names;
 mod tests;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::{Check, Context, FileDraft, FileMark, Rule, Surroundings};
-
+use super::{Check, Context, Excuse, FileDraft, FileMark, Rule, Surroundings, undeclared};
+use crate::environments;
 use crate::finding::Severity;
 use crate::terraform::module::{Kind, Module};
 use crate::terraform::program::ModuleInstance;
@@ -31,7 +32,24 @@ fn check(cx: &Context, around: &Surroundings) -> Vec<FileDraft> {
     if files.iter().any(|path| (around.is_fragment)(path)) {
         drafts.clear();
     }
+    if !drafts.is_empty() && is_snippet(module, around) {
+        for draft in &mut drafts {
+            draft.excuse(Excuse::Snippet);
+        }
+    }
     drafts
+}
+
+/// An example that sets up no provider only shows how a call is written. One that was there before
+/// the change, and whole, has been broken by it.
+fn is_snippet(module: &Module, around: &Surroundings) -> bool {
+    let is_whole = |it: Arc<Module>| {
+        !it.files.is_empty() && undeclared::strays(&it).is_empty() && declared_twice(&it).is_empty()
+    };
+    module.of_kind(Kind::Provider).next().is_none()
+        && module.blocks_of("terraform").next().is_none()
+        && (around.root)(&module.folder).is_some_and(|it| it.kind == environments::Kind::Example)
+        && !(around.before)(&module.folder).is_some_and(is_whole)
 }
 
 /// A local value that is set twice is reported by `duplicate-key`.

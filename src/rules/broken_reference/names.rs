@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::environments;
 use crate::finding::Severity;
 use crate::rules::near_name::{self, Guess};
 use crate::rules::undeclared::{self, Fault, Stray};
-use crate::rules::{Context, Excuse, FileDraft, FileMark, FilePatch, Lack, Surroundings};
+use crate::rules::{Context, FileDraft, FileMark, FilePatch, Lack, Surroundings};
 use crate::terraform::module::{Declaration, Kind, Module};
 use crate::terraform::program::{Program, providers};
 
@@ -49,7 +48,6 @@ pub fn check(cx: &Context, module: &Module, around: &Surroundings) -> Vec<FileDr
         };
         by_name.entry((name, holder)).or_default().push(stray);
     }
-    let is_snippet = is_snippet(module, &strays, before, around);
     let mut drafts = Vec::new();
     for ((name, _), mut uses) in by_name {
         uses.sort_by_key(|stray| stray.may_go_unchecked);
@@ -62,28 +60,9 @@ pub fn check(cx: &Context, module: &Module, around: &Surroundings) -> Vec<FileDr
         {
             draft.severity = Severity::Note;
         }
-        if is_snippet && uses[0].fault == Fault::Undeclared {
-            draft.excuse(Excuse::Snippet);
-        }
         drafts.push(draft);
     }
     drafts
-}
-
-/// An example that sets up no provider and lacks several names only shows how a call is written.
-/// One that was there before the change, and whole, has been broken by it.
-fn is_snippet(
-    module: &Module,
-    strays: &[Stray],
-    before: Option<&Module>,
-    around: &Surroundings,
-) -> bool {
-    let lacks_several = |strays: &[Stray]| undeclared::undeclared_names(strays).len() > 1;
-    lacks_several(strays)
-        && before.is_none_or(|it| it.files.is_empty() || lacks_several(&undeclared::strays(it)))
-        && module.of_kind(Kind::Provider).next().is_none()
-        && module.blocks_of("terraform").next().is_none()
-        && (around.root)(&module.folder).is_some_and(|it| it.kind == environments::Kind::Example)
 }
 
 /// Terraform configures only the providers that something uses.

@@ -136,7 +136,7 @@ fn other_places_that_terraform_may_not_look_at_are_no_errors() {
 }
 
 #[test]
-fn an_example_that_leaves_several_names_to_its_reader_is_a_snippet() {
+fn an_example_that_leaves_names_to_its_reader_is_a_snippet() {
     let snippet = "output \"o\" {\n  value = [aws_vpc.main.id, module.network.id]\n}\n";
     let gravest = |base: &[(&str, &str)], path: &str, text: &str| {
         let findings = review_of(base, &[(path, text)]).introduced.findings;
@@ -150,7 +150,11 @@ fn an_example_that_leaves_several_names_to_its_reader_is_a_snippet() {
     let (example, readme) = ("examples/a/main.tf", [("README.md", "Modules")]);
     assert_eq!(gravest(&readme, example, snippet), "note");
     assert_eq!(gravest(&readme, "app/main.tf", snippet), "error");
-    assert_eq!(gravest(&readme, example, USES_REGION), "error");
+    let placeholder = "output \"o\" {\n  value = foo\n}\n";
+    let two_ways = "output \"o\" {\n  value = 1\n}\n".repeat(2);
+    for other in [USES_REGION, placeholder, &two_ways] {
+        assert_eq!(gravest(&readme, example, other), "note", "{other}");
+    }
     let runnable = format!("{snippet}provider \"aws\" {{}}\n");
     assert_eq!(gravest(&readme, example, &runnable), "error");
     assert_eq!(
