@@ -98,10 +98,14 @@ pub fn affected(old_side: &Analyser, new_side: &Analyser) -> Affected {
                 .filter_map(|old| twin(old).map(|new| if is_same(old, new) { 3 } else { 1 }))
                 .sum()
         };
-        let scored = added
-            .iter()
-            .map(|(to, new)| ((likeness(new), file_name(to) == file_name(from)), *to));
-        let ((likeness, _), to) = scored.max()?;
+        // Of the `examples` of two renamed modules, each goes with the path that is most like its own.
+        let score = |to: &str, new| {
+            let ends = to.bytes().rev().zip(from.bytes().rev());
+            let shared_end = ends.take_while(|(new, old)| new == old).count();
+            (likeness(new), file_name(to) == file_name(from), shared_end)
+        };
+        let scored = added.iter().map(|(to, new)| (score(to, new), *to));
+        let ((likeness, ..), to) = scored.max()?;
         (likeness >= old.len()).then(|| (from.clone(), to.clone()))
     });
     Affected {

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Change;
+use super::{Change, is_example, is_ignored};
 use crate::analysis::placing::Placed;
-use crate::environments::Kind;
 use crate::finding::{Finding, Severity};
 use crate::rules::{
     self, Excuse, broken_contract, broken_reference, competing_owners, failing_expression,
@@ -12,8 +11,11 @@ use crate::rules::{
 
 /// `old` are the errors and warnings that the head has from the base.
 pub fn excuse(change: &Change, old: &[&mut Placed], new: &mut [&mut Placed]) {
+    let may_excuse = |it: &&&mut Placed| it.failing_inputs.is_some() || !it.fails_in.is_empty();
+    let old = old.iter().filter(may_excuse);
+    let old = Vec::from_iter(old.filter(|it| !is_ignored(change.head, it)));
     let mut failing_inputs = BTreeMap::<&str, BTreeSet<&[String]>>::new();
-    for placed in old {
+    for placed in &old {
         if let Some(tests) = tests_beyond_defaults(placed) {
             let of_module = failing_inputs.entry(&placed.finding.module).or_default();
             of_module.insert(tests);
@@ -53,7 +55,7 @@ pub fn excuse(change: &Change, old: &[&mut Placed], new: &mut [&mut Placed]) {
 }
 
 /// `None` for a fault that the defaults meet.
-fn tests_beyond_defaults(placed: &Placed) -> Option<&[String]> {
+pub(super) fn tests_beyond_defaults(placed: &Placed) -> Option<&[String]> {
     let tests = placed.failing_inputs.as_ref()?;
     (!tests.hold_by_default).then_some(&tests.all)
 }
@@ -65,14 +67,10 @@ fn is_only_in_failing_examples(
     failing: &BTreeSet<&String>,
     placed: &Placed,
 ) -> bool {
-    let is_example = |folder: &String| {
-        let root = change.head.root(folder);
-        root.is_some_and(|it| it.kind == Kind::Example)
-    };
     let mut environments = placed.fails_in.iter();
     !placed.fails_in.is_empty()
         && environments.all(|it| failing.contains(it))
-        && placed.roots().all(is_example)
+        && placed.roots().all(|root| is_example(change.head, root))
 }
 
 /// The rules on values and owners report what only an apply meets.

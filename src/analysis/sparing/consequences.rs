@@ -3,8 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use super::is_ignored;
 use crate::analysis::analyser::Analyser;
-use crate::analysis::ignores;
 use crate::analysis::placing::{Placed, SharedCause};
 use crate::rules::Excuse;
 use crate::rules::planned::{forced_replacement, replacement_conflict};
@@ -15,11 +15,9 @@ pub fn excuse(head: &Analyser, planned: &[Placed], new: &mut [&mut Placed]) {
     let replacements = planned
         .iter()
         .filter(|it| it.gets_a_comment() && rules.contains(&&*it.finding.rule));
-    let mut replacements = Vec::from_iter(replacements.map(|it| it.finding.clone()));
     // An author who ignores the replacement goes ahead with it, and so meets the race.
-    ignores::mark(&mut replacements, head.loader.tree, settings);
-    replacements.retain(|it| it.ignored.is_none());
-    let places = replacements.iter().map(|it| &it.place);
+    let replacements = replacements.filter(|it| !is_ignored(head, it));
+    let places = replacements.map(|it| &it.finding.place);
     let lines = BTreeSet::from_iter(places.map(|it| (it.file.clone(), it.line)));
     for placed in new {
         if let Some(SharedCause::SetsOff(_)) = placed.shared_cause

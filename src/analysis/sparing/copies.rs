@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Change, originals};
+use super::{Change, declares, originals};
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::{Placed, SharedCause};
 use crate::finding::{Place, Severity};
@@ -21,8 +21,17 @@ pub fn weigh(change: &Change, new: &mut [&mut Placed]) {
     let is_in_new_folder = |it: &Placed| base.loader.tree.list(&it.finding.module).is_empty();
     // Objects that exist hide only the faults of order. Any other error needs its own mending.
     let is_of_order = |it: &Placed| !it.dependences.is_empty();
+    // A read that is deferred in a block which exists may replace something in this very apply.
+    let is_in_new_block = |it: &Placed| {
+        let mut blocks = it.finding.addresses.iter();
+        blocks.any(|block| !declares(base, &it.finding.module, block))
+    };
     let may_be_copied = |it: &Placed| {
-        !old_faults.knows(it) && (is_latent(it) || (is_of_order(it) && is_in_new_folder(it)))
+        let is_hidden_in_the_original = match is_of_order(it) {
+            true => is_latent(it) || is_in_new_folder(it),
+            false => is_latent(it) && is_in_new_block(it),
+        };
+        !old_faults.knows(it) && is_hidden_in_the_original
     };
     let mut namesakes = Namesakes::new(base, head);
     let candidates = Vec::from_iter(new.iter().map(|it| match may_be_copied(it) {

@@ -1,19 +1,17 @@
 //! An example is judged by its first apply, with the values that it comes with.
 
+use super::broken::tests_beyond_defaults;
+use super::is_example;
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::Placed;
-use crate::environments::Kind;
 use crate::rules::Excuse;
 
 pub fn excuse(head: &Analyser, new: &mut [&mut Placed]) {
-    let is_example = |folder: &String| head.root(folder).is_some_and(|it| it.kind == Kind::Example);
     for placed in new {
-        let takes_other_inputs =
-            (placed.failing_inputs.as_ref()).is_some_and(|it| !it.hold_by_default);
-        if takes_other_inputs
+        if tests_beyond_defaults(placed).is_some()
             && placed.finding.environments.is_empty()
-            && is_example(&placed.finding.module)
-            && placed.roots().all(is_example)
+            && is_example(head, &placed.finding.module)
+            && placed.roots().all(|root| is_example(head, root))
         {
             placed.excuse(head.options.settings, Excuse::InputsNobodyGives);
         }

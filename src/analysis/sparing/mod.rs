@@ -34,8 +34,10 @@ pub(super) use defaults::all_callers_override;
 pub(super) use unused::excuse_in_unused_modules;
 
 use super::analyser::Analyser;
+use super::ignores;
 use super::old_faults::OldFaults;
 use super::placing::Placed;
+use crate::environments::Kind;
 
 /// What a review knows before it proves any fix.
 pub(super) struct Change<'a> {
@@ -69,4 +71,20 @@ impl Change<'_> {
         new.retain(|it| it.gets_a_comment());
         copies::weigh(self, &mut new);
     }
+}
+
+fn declares(side: &Analyser, folder: &str, address: &str) -> bool {
+    let module = side.loader.module(folder);
+    module.is_ok_and(|it| it.declaration(address).is_some())
+}
+
+fn is_example(side: &Analyser, folder: &str) -> bool {
+    side.root(folder).is_some_and(|it| it.kind == Kind::Example)
+}
+
+/// Whoever ignores a finding says that it does not hold, or accepts it. So it explains no other.
+fn is_ignored(side: &Analyser, placed: &Placed) -> bool {
+    let mut marked = [placed.finding.clone()];
+    ignores::mark(&mut marked, side.loader.tree, side.options.settings);
+    marked[0].ignored.is_some()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Change, originals};
+use super::{Change, declares, originals};
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::Placed;
 use crate::rules::Excuse;
@@ -35,6 +35,7 @@ pub fn excuse<'a>(change: &Change<'a>, new: &mut [&mut Placed]) {
 
     // A block that is gone stands for one new block, and any further one is news.
     let mut new_names = FxHashMap::<(String, &String), &String>::default();
+    let mut new_folders = FxHashMap::<(String, &String), String>::default();
     for ((placed, block), origin) in new.iter_mut().zip(&blocks).zip(origins) {
         let Some(block) = block else {
             continue;
@@ -46,7 +47,13 @@ pub fn excuse<'a>(change: &Change<'a>, new: &mut [&mut Placed]) {
                 && is_unchanged(change, placed, block, (module, old))
                 && *new_names.entry((module.clone(), old)).or_insert(block) == block
         };
-        let is_its_old_folder = |old: &String| is_unchanged(change, placed, block, (old, block));
+        let is_its_old_folder = |old: &String| {
+            is_unchanged(change, placed, block, (old, block))
+                && new_folders
+                    .entry((old.clone(), block))
+                    .or_insert(module.clone())
+                    == module
+        };
         if origin.is_some_and(is_its_old_folder) || former.any(is_its_old_name) {
             placed.excuse(change.head.options.settings, Excuse::OnlyMoved);
         }
@@ -81,11 +88,6 @@ fn contents_of(side: &Analyser, folder: &str, address: &str) -> Option<String> {
     let order = declaration.body().value("depends_on");
     texts.extend(order.map(|it| module.file(it.span).slice(it.span)));
     Some(texts.into_iter().flat_map(str::split_whitespace).collect())
-}
-
-fn declares(side: &Analyser, folder: &str, address: &str) -> bool {
-    let module = side.loader.module(folder);
-    module.is_ok_and(|it| it.declaration(address).is_some())
 }
 
 /// For each of some addresses, the folders from which the change removes it.

@@ -198,3 +198,60 @@ fn an_index_that_fails_for_more_inputs_than_an_older_one_is_news() {
     assert_eq!(adding(guarded), [Note]);
     assert_eq!(adding("random_pet.a[0].id"), [Error]);
 }
+
+#[test]
+fn a_block_moves_to_one_folder_and_is_copied_to_any_other() {
+    let faulty = output("id", "random_pet.a[0].id");
+    let base = [
+        ("a/main.tf", FLAGS),
+        ("a/id.tf", &faulty),
+        ("b/main.tf", FLAGS),
+        ("c/main.tf", FLAGS),
+    ];
+    let changes = [("a/id.tf", ""), ("b/id.tf", &*faulty), ("c/id.tf", &faulty)];
+    assert_eq!(severities(&base, &changes), [Note, Error]);
+}
+
+#[test]
+fn an_ignored_fault_excuses_no_new_one() {
+    for (rule, value) in [
+        ("broken-reference", "local.id"),
+        ("unguarded-index", "random_pet.a[0].id"),
+    ] {
+        let with = |comment: &str| {
+            let old = format!("{FLAGS}{comment}{}", output("old", value));
+            severities(
+                &[("main.tf", &old)],
+                &[("new.tf", &output("new", "random_pet.a[0].id"))],
+            )
+        };
+        assert_eq!(with(""), [Note], "{rule}");
+        assert_eq!(
+            with(&format!("# firstapply:ignore {rule} it is fine\n")),
+            [Error],
+            "{rule}"
+        );
+    }
+}
+
+#[test]
+fn each_of_two_renamed_modules_keeps_the_faults_of_its_own_example() {
+    let example = |name: &str| {
+        format!(
+            "provider \"aws\" {{}}\n{}",
+            output("a", &format!("local.{name}"))
+        )
+    };
+    let base = [
+        ("pagr_a/examples/main.tf", &*example("a")),
+        ("pagr_b/examples/main.tf", &example("b")),
+    ];
+    let edited = ["a", "b"].map(|name| example(name) + "# Edited.\n");
+    let changes = [
+        (base[0].0, ""),
+        (base[1].0, ""),
+        ("pager_a/examples/main.tf", &*edited[0]),
+        ("pager_b/examples/main.tf", &edited[1]),
+    ];
+    assert_eq!(severities(&base, &changes), []);
+}

@@ -42,6 +42,11 @@ fn a_script_that_applies_the_prerequisite_first_excuses_a_race() {
     let first = "terraform apply -target=aws_iam_role.a\nterraform apply\n";
     assert_eq!(with("app/Makefile", first), [Note]);
     assert_eq!(with("scripts/deploy.sh", first), [Note]);
+    let too_late = format!("terraform apply -auto-approve\n{first}");
+    assert_eq!(with("scripts/deploy.sh", &too_late), [Warning]);
+    assert_eq!(with("app/Makefile", &too_late), [Note]);
+    let with_more = "terraform apply -target=aws_iam_role.a -target=$MORE\n";
+    assert_eq!(with("scripts/deploy.sh", with_more), [Warning]);
     for elsewhere in ["other/Makefile", "scripts/teardown.sh", "app/README.md"] {
         assert_eq!(with(elsewhere, first), [Warning], "{elsewhere}");
     }
@@ -188,6 +193,14 @@ fn a_copied_fault_that_no_first_apply_meets_is_a_note() {
     };
     assert_eq!(copied_from(&faulty), [Note]);
     assert_eq!(copied_from(sound), [Warning]);
+
+    // In a root that exists, the same line may replace the subnet at once.
+    let base = [
+        ("dev/main.tf", &*root("dev", &faulty)),
+        ("prod/main.tf", &root("prod", sound)),
+    ];
+    let found = review(&base, &[("prod/main.tf", &root("prod", &faulty))]);
+    assert_eq!(severities(&found), [Warning]);
 }
 
 #[test]
@@ -209,4 +222,10 @@ fn a_module_that_is_left_over_among_called_ones_gets_no_comment() {
     assert_eq!(with(&[old]), [Note]);
     assert_eq!(with(&[old, ("modules/old/README.md", "# Old")]), [Error]);
     assert_eq!(with(&[]), [Error]);
+    let source = "git::https://example.com/infra.git//modules/old?ref=main";
+    let by_url = root(
+        "web",
+        &format!("module \"m\" {{\n  source = \"{source}\"\n}}\n"),
+    );
+    assert_eq!(with(&[old, ("web/main.tf", &by_url)]), [Error]);
 }

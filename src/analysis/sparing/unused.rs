@@ -1,12 +1,14 @@
 //! No apply meets a fault in a module that nobody runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use super::is_ignored;
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::Placed;
 use crate::environments::Kind;
-use crate::finding::{Finding, Severity};
+use crate::finding::Severity;
 use crate::rules::{Excuse, broken_contract, broken_reference};
+use crate::terraform::module;
 
 /// `old` are the findings that the head has from the base.
 pub fn excuse_in_unused_modules(
@@ -15,16 +17,18 @@ pub fn excuse_in_unused_modules(
     old: &[Placed],
     new: &mut [Placed],
 ) {
-    let stops_any_plan = |finding: &&Finding| {
+    let stops_any_plan = |placed: &&Placed| {
         let rules = [broken_contract::RULE.id, broken_reference::RULE.id];
-        finding.severity == Severity::Error && rules.contains(&&*finding.rule)
+        placed.finding.severity == Severity::Error && rules.contains(&&*placed.finding.rule)
     };
-    let broken = old.iter().map(|it| &it.finding).filter(stops_any_plan);
-    let broken = BTreeSet::from_iter(broken.map(|it| &*it.module));
+    let is_broken = |folder: &str| {
+        let own = old.iter().filter(|it| it.finding.module == folder);
+        own.filter(stops_any_plan).any(|it| !is_ignored(head, it))
+    };
     let excuse_in = |folder: &str| {
         if !is_unused(head, folder) {
             None
-        } else if broken.contains(folder) {
+        } else if is_broken(folder) {
             Some(Excuse::Abandoned)
         } else if is_left_over(base, head, folder) {
             Some(Excuse::LeftOver)
@@ -60,4 +64,18 @@ fn is_left_over(base: &Analyser, head: &Analyser, folder: &str) -> bool {
         && base.index().is_bare_module(folder)
         && is_unused(base, folder)
         && callers.any(is_deployed)
+        && !index
+            .possible_roots()
+            .any(|root| calls_by_url(head, root, folder))
+}
+
+/// A repository may call its own modules by its URL, to pin a version of them.
+fn calls_by_url(side: &Analyser, caller: &str, folder: &str) -> bool {
+    side.loader.module(caller).is_ok_and(|module| {
+        let sources = module
+            .of_kind(module::Kind::ModuleCall)
+            .filter_map(|it| it.source());
+        let mut paths = sources.filter_map(|source| source.split('?').next());
+        paths.any(|path| path.ends_with(&format!("//{folder}")))
+    })
 }

@@ -17,7 +17,7 @@ const MAX_CACHED_FILES: usize = 500_000;
 pub struct Cache {
     pub(super) code: Scans<Code>,
     pub(super) units: Scans<UnitSource>,
-    pub(super) commands: Scans<Script>,
+    pub(super) scripts: Scans<Script>,
 }
 
 /// Most files hold nothing of interest, and are `None`.
@@ -43,7 +43,7 @@ impl Cache {
             (path, id, Kind::Unit) => self
                 .units
                 .keep(id, of_interest(UnitSource::scan(path, bytes))),
-            (_, id, Kind::Script) => self.commands.keep(id, of_interest(Script::scan(bytes))),
+            (_, id, Kind::Script) => self.scripts.keep(id, of_interest(Script::scan(bytes))),
         });
     }
 
@@ -55,7 +55,7 @@ impl Cache {
         } else {
             // Few of the READMEs below the top are asked for.
             let is_likely = || is_script(path) && (!is_readme(path) || !path.contains('/'));
-            (self.commands.known(id).is_none() && is_likely()).then_some(Kind::Script)
+            (self.scripts.known(id).is_none() && is_likely()).then_some(Kind::Script)
         }
     }
 }

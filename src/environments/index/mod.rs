@@ -165,7 +165,7 @@ impl Index {
             self.atlantis_files.push(path.clone());
         } else if is_script(path)
             && (!is_readme(path) || folder.is_empty() || self.may_be_deployed(folder))
-            && let Some(script) = cache.commands.of(tree, file, Script::scan)
+            && let Some(script) = cache.scripts.of(tree, file, Script::scan)
         {
             self.scripts.push((path.clone(), script));
         }
@@ -195,7 +195,8 @@ impl Index {
 
     /// Whether any script applies with `-target`.
     pub fn has_stages(&self) -> bool {
-        self.scripts.iter().any(|(_, it)| !it.stages.is_empty())
+        let mut stages = self.scripts.iter().flat_map(|(_, it)| &it.stages);
+        stages.any(|targets| !targets.is_empty())
     }
 
     /// The targets of each partial apply that a script may run in a root. The applies that run one
@@ -212,7 +213,10 @@ impl Index {
             if script.stages.is_empty() || !concerns_root(path) {
                 continue;
             }
-            if path.ends_with(".sh") || is_readme(path) {
+            if path.ends_with(".sh") {
+                // After an apply of everything, the race is run.
+                sequences.extend(script.stages.split(Vec::is_empty).next());
+            } else if is_readme(path) {
                 sequences.push(script.stages.as_slice());
             } else {
                 // The goals of a Makefile and the jobs of a pipeline may stand in any order.

@@ -5,11 +5,13 @@ use super::patterns::patterns;
 patterns! {
     APPLY = r"(?-u:\bapply\b)";
     COMMAND_END = r"[;\n]|&&|\|\|";
+    FULL_APPLY = r"^\s*(?:terraform|tofu)\s[^#]*(?-u:\bapply\b)";
     INSTANCE_KEY = r"\[[^\]\n]*\]";
     TARGET = r#"[\s"']--?target[\s="'\\]+([\w-]+(?:\.[\w-]+)+)"#;
 }
 
-/// The addresses that each `apply -target` names, without their instance keys.
+/// The addresses that each `apply -target` names, without their instance keys. An apply of
+/// everything has none.
 pub fn stages_in(script: &str) -> Vec<Vec<String>> {
     if !script.contains("-target") {
         return Vec::new();
@@ -18,12 +20,14 @@ pub fn stages_in(script: &str) -> Vec<Vec<String>> {
     let is_run = |line: &&str| !line.trim_start().starts_with('#');
     let commands = (script.lines().filter(is_run)).flat_map(|line| COMMAND_END.split(line));
     let applies = commands.filter(|it| APPLY.is_match(it) && !it.contains("-destroy"));
-    let targets_of = |command: &str| {
+    let stage_of = |command: &str| {
         let command = INSTANCE_KEY.replace_all(command, "");
-        Vec::from_iter(TARGET.captures_iter(&command).map(|it| it[1].to_owned()))
+        let targets = Vec::from_iter(TARGET.captures_iter(&command).map(|it| it[1].to_owned()));
+        // A target that we cannot read may be any block.
+        let is_read = targets.len() == command.matches("-target").count();
+        (is_read && (!targets.is_empty() || FULL_APPLY.is_match(&command))).then_some(targets)
     };
-    let stages = applies.map(targets_of);
-    stages.filter(|targets| !targets.is_empty()).collect()
+    applies.filter_map(stage_of).collect()
 }
 
 #[cfg(test)]
@@ -42,6 +46,6 @@ mod tests {
     fn only_an_apply_that_creates_is_a_stage() {
         let script = "terraform plan -target=a.b; terraform apply\n# terraform apply -target=a.b\n\
                       terraform apply -destroy -target=a.b\nterraform apply -target=$BLOCK";
-        assert!(stages_in(script).is_empty());
+        assert_eq!(stages_in(script), [Vec::<String>::new()]);
     }
 }
