@@ -21,6 +21,8 @@ pub struct Group {
     /// Their positions. The first speaks for all.
     pub members: Vec<usize>,
     pub fix: Option<Fix>,
+    /// The members of a refactoring that its fix does not mend.
+    unmended: Vec<usize>,
     sets_off: bool,
 }
 
@@ -57,8 +59,10 @@ pub fn groups(loader: &Loader, all: &[(&Finding, &Option<SharedCause>)]) -> Vec<
         while let [first, _, ..] = open[..] {
             let (lead, cause) = all[first];
             let sets_off = matches!(cause, Some(SharedCause::SetsOff(_)));
-            let mut joint = JointFix::new(loader);
+            let is_refactoring = matches!(cause, Some(SharedCause::Refactoring(_)));
+            let (mut joint, mut unmended) = (JointFix::new(loader), Vec::new());
             // A fix is to mend its whole finding, so the members that it leaves make their own.
+            // Only a refactoring stays one comment, since each `moved` block helps by itself.
             let belongs = |position: &mut usize| {
                 let fix = &all[*position].0.fix;
                 let is_needed = !follows(*position) || follows(first);
@@ -67,7 +71,10 @@ pub fn groups(loader: &Loader, all: &[(&Finding, &Option<SharedCause>)]) -> Vec<
                     Some(_) => true,
                     None => lead.fix.is_none(),
                 };
-                is_mended || sets_off || follows(*position) || *position == first
+                if is_refactoring && !is_mended && lead.fix.is_some() {
+                    unmended.push(*position);
+                }
+                is_mended || is_refactoring || sets_off || follows(*position) || *position == first
             };
             let members = Vec::from_iter(open.extract_if(.., belongs));
             if members.len() > 1 {
@@ -76,6 +83,7 @@ pub fn groups(loader: &Loader, all: &[(&Finding, &Option<SharedCause>)]) -> Vec<
                 groups.push(Group {
                     members,
                     fix: joint.finish(quotes_gaps),
+                    unmended,
                     sets_off,
                 });
             }
@@ -94,8 +102,14 @@ pub fn by_cause(
     let mut left = Vec::from_iter(findings.into_iter().map(Some));
     let mut findings = Vec::new();
     for group in groups {
+        let block_of = |position: &usize| left[*position].as_ref()?.addresses.first().cloned();
+        let unmended = Vec::from_iter(group.unmended.iter().filter_map(block_of));
         let members = group.members.iter().filter_map(|it| left[*it].take());
-        findings.push(as_one(members.collect(), group.fix, group.sets_off));
+        let mut joined = as_one(members.collect(), group.fix, group.sets_off);
+        if joined.fix.is_some() && !unmended.is_empty() {
+            joined.explain(&format!("The fix leaves out {}.", listed(&unmended)));
+        }
+        findings.push(joined);
     }
     findings.extend(left.into_iter().flatten());
     findings.sort_by_cached_key(|it| {

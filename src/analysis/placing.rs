@@ -60,6 +60,8 @@ pub enum SharedCause {
     Follows(String),
     /// One mistake, among the findings of one rule in any module.
     Anywhere(String),
+    /// One refactoring, among the findings of one rule in any module. Its fix may leave some out.
+    Refactoring(String),
     /// One line or new environment, which sets off older faults of any kind.
     SetsOff(String),
 }
@@ -70,6 +72,7 @@ impl SharedCause {
         let (Self::Mistake(text)
         | Self::Follows(text)
         | Self::Anywhere(text)
+        | Self::Refactoring(text)
         | Self::SetsOff(text)) = self;
         text.insert_str(0, "older: ");
     }
@@ -78,7 +81,9 @@ impl SharedCause {
     pub fn key(&self, finding: &Finding) -> [String; 3] {
         match self {
             Self::SetsOff(change) => [change.clone(), String::new(), String::new()],
-            Self::Anywhere(mistake) => [mistake.clone(), finding.rule.clone(), String::new()],
+            Self::Anywhere(mistake) | Self::Refactoring(mistake) => {
+                [mistake.clone(), finding.rule.clone(), String::new()]
+            }
             Self::Mistake(mistake) | Self::Follows(mistake) => {
                 [mistake, &finding.rule, &finding.module].map(String::clone)
             }

@@ -81,7 +81,7 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             let old = before.run_for(&is_compared, &old_folders).placed;
             (run, compared, old_folders, old)
         };
-        let plan = || planning::review(&before, &after, &folders, &moves, &questions);
+        let plan = || planning::review(&before, &after, &folders, &moves, &files, &questions);
         let ((mut run, compared, old_folders, mut old), mut planned) =
             rayon::join(run_both_sides, plan);
         let old_roots = compared.iter().filter_map(|folder| before.root(folder));

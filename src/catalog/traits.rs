@@ -68,6 +68,7 @@ struct Data {
     discarding_arguments: Vec<String>,
     naming_endings: Vec<String>,
     placing_arguments: Vec<String>,
+    naming_inputs: Vec<String>,
     unique_to_its_object: Vec<String>,
     provider_settings: BTreeMap<ProviderSetting, Vec<String>>,
     never_null: Vec<String>,
@@ -167,6 +168,12 @@ pub fn ends_a_naming_argument(word: &str) -> bool {
 /// Whether an argument of any type may say where its object is.
 pub fn may_place(path: &str) -> bool {
     lists(&DATA.placing_arguments, path)
+}
+
+/// Whether an input of a module that was not read may be the name of what it creates.
+pub fn may_name_a_modules_object(input: &str) -> bool {
+    let last_word = input.rsplit('_').next().unwrap_or(input);
+    lists(&DATA.naming_inputs, last_word) && !lists(&DATA.placing_arguments, input)
 }
 
 /// The attributes in which no two objects of one type agree.

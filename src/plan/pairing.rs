@@ -105,7 +105,7 @@ fn resemblance(old: &Object, new: &Object, budget: &Budget) -> Option<Resemblanc
     let has_only_other_names = || {
         let inputs = new.arguments.as_attributes().into_iter().flatten();
         let mut names = (inputs.map(|(input, _)| input))
-            .filter(|input| input.ends_with("_name") || &***input == "name")
+            .filter(|input| traits::may_name_a_modules_object(input))
             .peekable();
         let is_other = |input: &str| {
             let difference = differences.iter().find(|it| *it.path == *input);

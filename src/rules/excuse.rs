@@ -26,7 +26,7 @@ pub enum Excuse {
     /// Neither of two inputs is given, of which the module plainly needs one.
     NeitherAlternative,
     InputsNobodyGives,
-    /// An example names several things that it leaves to its reader.
+    /// An example names things that it leaves to its reader.
     Snippet,
     /// The change mends a base whose plan fails, so that base is not what exists.
     BaseNeverApplied,
@@ -52,6 +52,8 @@ pub enum Excuse {
     OnlyInATrial,
     /// The author gives an object another name or place, and little goes with the old one.
     AskedFor,
+    /// The change moves the state by a script, or tells its readers to.
+    Announced,
     /// The pinned Terraform is older than `moved` blocks, so a move would not show in the files.
     MovedByHand,
     /// A library's keys come from its callers, so no `moved` block in it can name them.
@@ -114,6 +116,7 @@ impl Excuse {
             Self::AskedFor => {
                 "The change spells out its new name or place, so this is probably meant."
             }
+            Self::Announced => "The change itself tells of the move, so its author knows.",
             Self::MovedByHand => {
                 "It holds no data, and this version of Terraform has no `moved` blocks."
             }

@@ -156,20 +156,27 @@ fn excuse_trials(settings: &Settings, faults: &mut [Fault]) {
 }
 
 /// The blocks of a module that lack a `moved` block come from one refactoring, and so do many in
-/// any modules. Many replacements in one module come from one rebuild.
+/// any modules. So do those of one root, which are told apart only if each brings a suggestion.
+/// Many replacements in one module come from one rebuild.
 fn join_sweeping_changes(faults: &mut [Fault]) {
     let lacks_move = |placed: &Placed| placed.finding.rule == missing_moved::RULE.id;
     let sweep = |placed: &Placed| match &*placed.finding.rule {
-        _ if lacks_move(placed) => Some(SharedCause::Anywhere("a refactoring".into())),
+        _ if lacks_move(placed) => Some(SharedCause::Refactoring("anywhere".into())),
         rule if rule == forced_replacement::RULE.id => {
             Some(SharedCause::Mistake("a rebuild".into()))
         }
         _ => None,
     };
     join_sweeps(faults.iter_mut().map(|fault| &mut fault.placed), sweep);
-    for Fault { placed, .. } in faults.iter_mut().filter(|it| lacks_move(&it.placed)) {
-        let in_module = SharedCause::Mistake("a refactoring".into());
-        placed.shared_cause.get_or_insert(in_module);
+    let all = faults.iter_mut().map(|fault| &mut fault.placed);
+    let lacking = Vec::from_iter(all.filter(|it| lacks_move(it) && it.gets_a_comment()));
+    let unfixed = lacking.iter().filter(|it| it.candidates.is_empty());
+    let roots_with_unfixed = BTreeSet::from_iter(unfixed.map(|it| it.root.clone()));
+    for placed in lacking {
+        let folder = roots_with_unfixed.get(&placed.root);
+        let folder = folder.unwrap_or(&placed.finding.module);
+        let cause = SharedCause::Refactoring(format!("in {folder}"));
+        placed.shared_cause.get_or_insert(cause);
     }
 }
 

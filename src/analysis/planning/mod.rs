@@ -8,9 +8,11 @@
 //! | `comparing` | the plan of one deployment, and what the rules see in it |
 //! | `existing` | which faults of the other rules this apply meets |
 //! | `grading` | what the settings make of a sighting |
+//! | `announcing` | which moves the change tells of in prose or a script |
 //! | `gathering` | one finding for each cause |
 //! | `proving` | whether a fix keeps its objects, and harms no others |
 
+mod announcing;
 mod comparing;
 mod deployments;
 mod existing;
@@ -22,8 +24,10 @@ mod proving;
 mod tests;
 mod tools;
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
+use announcing::Announcements;
 use comparing::Compared;
 use deployments::Deployment;
 pub(super) use existing::{Answers, Questions};
@@ -36,8 +40,10 @@ use super::analyser::Analyser;
 use super::containment::on_large_stacks;
 use super::placing::Placed;
 use super::{Cache, Options};
-use crate::finding::Skipped;
 use crate::finding::plan::{EnvironmentPlan, Plan};
+use crate::finding::{Severity, Skipped};
+use crate::rules::Excuse;
+use crate::rules::planned::missing_moved;
 use crate::terraform::loader::ParseCache;
 use crate::terraform::tree::FileTree;
 
@@ -84,12 +90,13 @@ pub(super) struct Reviewed {
     pub answers: Answers,
 }
 
-/// `moves` are the folders that the change moves.
+/// `moves` are the folders that the change moves, and `files` all that it touches.
 pub(super) fn review<'a>(
     base: &'a Analyser<'a>,
     head: &'a Analyser<'a>,
     folders: &[String],
     moves: &'a BTreeMap<String, String>,
+    files: &[String],
     questions: &'a Questions,
 ) -> Reviewed {
     let planner = Planner {
@@ -105,6 +112,7 @@ pub(super) fn review<'a>(
     for (deployment, compared) in deployments.iter().zip(&mut compared) {
         answers.add(&deployment.new.root.folder, compared.answers.take());
     }
+    excuse_announced_moves(planner, files, &deployments, &mut compared);
     let mut faults = gathering::gather(head, &deployments, compared);
     proving::attach_fixes(planner, &mut faults);
     let placed = faults.into_iter().map(|fault| fault.placed).collect();
@@ -112,6 +120,27 @@ pub(super) fn review<'a>(
         plan,
         placed,
         answers,
+    }
+}
+
+/// A deployment that is given a wrong `moved` block keeps its own comment.
+fn excuse_announced_moves(
+    planner: Planner,
+    files: &[String],
+    deployments: &[Deployment],
+    compared: &mut [Compared],
+) {
+    let (base, head) = (planner.base.loader.tree, planner.head.loader.tree);
+    let announcements = LazyCell::new(|| Announcements::of(base, head, files));
+    for (deployment, compared) in deployments.iter().zip(compared) {
+        for sighting in &mut compared.sightings {
+            if sighting.rule.id == missing_moved::RULE.id
+                && sighting.draft.severity > Severity::Note
+                && announcements.cover(&deployment.new.root.folder, sighting)
+            {
+                sighting.draft.excuse(Excuse::Announced);
+            }
+        }
     }
 }
 

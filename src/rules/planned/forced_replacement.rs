@@ -101,7 +101,7 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
         draft.excuse(Excuse::AskedFor);
     }
     // A forced destroy also deletes the records that others have put into a zone.
-    let loses_nothing = |old: &Object| is_private(old) && !is_disposable(old);
+    let loses_nothing = |old: &Object| is_private(old) && !may_be_disposable(old);
     if (steps.iter()).all(|step| step.old.as_deref().is_some_and(loses_nothing)) {
         draft.excuse(Excuse::HasNoAddress);
     }
@@ -172,6 +172,12 @@ fn is_private(object: &Object) -> bool {
         all.as_elements()
             .is_some_and(|all| all.iter().any(|it| !it.is_unsure()))
     })
+}
+
+fn may_be_disposable(object: &Object) -> bool {
+    let flags = traits::discarding_arguments().iter();
+    let mut given = flags.filter_map(|path| value_at(&object.arguments, path));
+    given.any(|it| !it.is_null() && it.as_bool() != Some(false))
 }
 
 fn is_disposable(object: &Object) -> bool {

@@ -764,8 +764,13 @@ fn resource(kind: &str, label: &str, body: &str) -> String {
 #[test]
 fn a_terraform_without_moved_blocks_is_asked_to_move_only_what_is_lost_for_good() {
     let with = |kind: &str, versions: &str| {
+        let body = match kind {
+            "aws_iam_role" => "name_prefix = \"app\"",
+            "aws_s3_object" => "bucket = \"b\"\nkey = \"k\"",
+            _ => "name = \"app\"",
+        };
         let pin = format!("terraform {{\nrequired_version = \"{versions}\"\n}}\n");
-        let [old, new] = ["a", "b"].map(|it| resource(kind, it, "name = \"app\"") + &pin);
+        let [old, new] = ["a", "b"].map(|it| resource(kind, it, body) + &pin);
         found_in(&old, &new)[0].severity.as_str()
     };
     for versions in ["~> 0.13", "~> 1.0.3", "0.14.11", ">= 0.13, < 1.1", "< 1.0"] {
@@ -775,6 +780,8 @@ fn a_terraform_without_moved_blocks_is_asked_to_move_only_what_is_lost_for_good(
         assert_eq!(with("aws_iam_role", versions), "warning", "{versions}");
     }
     assert_eq!(with("aws_dynamodb_table", "~> 0.13"), "error");
+    // The destroy of the old file may delete the one that has just been uploaded.
+    assert_eq!(with("aws_s3_object", "~> 0.13"), "warning");
 }
 
 #[test]
@@ -826,8 +833,9 @@ fn a_dropped_argument_is_no_sign_that_two_objects_are_one() {
 #[test]
 fn an_unread_module_with_another_key_and_another_name_is_another_object() {
     let topics = |key: &str, name: &str| {
-        let body =
-            format!("for_each = {{ {key} = \"{name}\" }}\ntopic_name = each.value\na = 1\nb = 2");
+        let body = format!(
+            "for_each = {{ {key} = \"{name}\" }}\ntopic_name = each.value\nresource_group_name = \"rg\"\na = 1\nb = 2"
+        );
         call("m", "acme/topic/aws", &body)
     };
     assert_eq!(found_in(&topics("a", "mail"), &topics("b", "jobs")), []);
@@ -839,7 +847,7 @@ fn an_unread_module_with_another_key_and_another_name_is_another_object() {
 
 #[test]
 fn an_unread_module_that_keeps_one_of_its_names_may_be_the_same_object() {
-    for kept in ["name", "db_name"] {
+    for kept in ["name", "db_name", "identifier", "bucket"] {
         let [old, new] = ["a", "b"].map(|key| {
             let body = format!(
                 "for_each = {{ {key} = \"group-{key}\" }}\n{kept} = \"shop\"\n\
@@ -873,16 +881,20 @@ fn a_private_zone_has_no_address_to_lose() {
         let [old, new] = ["a", "b"].map(|word| {
             let body = format!("name = \"${{local.word}}.example.com\"\n{more}");
             resource("aws_route53_zone", "a", &body)
-                + &format!("locals {{\nword = \"{word}\"\n}}\n")
+                + &format!("locals {{\nword = \"{word}\"\n}}\ndata \"x_y\" \"z\" {{}}\n")
         });
         found_in(&old, &new)[0].severity.as_str()
     };
     assert_eq!(with("vpc {\nvpc_id = \"vpc-1\"\n}"), "note");
     assert_eq!(with(""), "warning");
-    assert_eq!(
-        with("force_destroy = true\nvpc {\nvpc_id = \"vpc-1\"\n}"),
-        "warning"
-    );
+    for (flag, expected) in [
+        ("true", "warning"),
+        ("data.x_y.z.on", "warning"),
+        ("false", "note"),
+    ] {
+        let more = format!("force_destroy = {flag}\nvpc {{\nvpc_id = \"vpc-1\"\n}}");
+        assert_eq!(with(&more), expected, "{flag}");
+    }
 }
 
 #[test]
@@ -951,4 +963,25 @@ fn a_recreation_under_the_same_name_is_said_to_collide() {
     };
     assert!(why("name = \"app\"").ends_with("collide, since they have the same `name`."));
     assert!(why("name_prefix = \"app\"").ends_with("says that the object is the same."));
+}
+
+#[test]
+fn a_refactoring_is_one_comment_although_its_fix_leaves_a_block_out() {
+    let queue = |label| resource("aws_dynamodb_table", label, "name = \"jobs\"");
+    let role = resource("aws_iam_role", "a", "name = \"app\"");
+    let older_terraform = "terraform {\nrequired_version = \">= 0.13\"\n}\n";
+    let module = |role: &str| format!("{older_terraform}{role}");
+    let root = |label| BACKEND.to_owned() + &queue(label) + &call("m", "./m", "");
+    let base = [("main.tf", &*root("a")), ("m/main.tf", &module(&role))];
+    let renamed = module(&role.replace("\"a\"", "\"b\""));
+    let review = review_of(&base, &[("main.tf", &root("b")), ("m/main.tf", &renamed)]);
+    let [joined] = &review.introduced.findings[..] else {
+        panic!("{:?}", brief(&review.introduced.findings));
+    };
+    assert!(joined.fix.is_some());
+    assert!(
+        joined.why.ends_with("The fix leaves out `aws_iam_role.b`."),
+        "{}",
+        joined.why
+    );
 }

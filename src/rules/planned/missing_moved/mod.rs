@@ -121,12 +121,9 @@ fn sighting(
             .patches(scene, recreations, &draft.place)
             .unwrap_or_default();
     }
-    if let Some(excuse) = why_no_block_is_expected(scene, block, recreations) {
+    let has_fix = !draft.patches.is_empty();
+    if let Some(excuse) = why_no_block_is_expected(scene, block, recreations, has_fix) {
         draft.excuse(excuse);
-    }
-    let is_small = |it: &&Recreation| lifetimes::is_made_in_moments(&it.old().kind);
-    if draft.patches.is_empty() && recreations.iter().all(is_small) {
-        draft.excuse(Excuse::MadeInMoments);
     }
     let link = |it: &&Recreation| Link {
         missing: true,
@@ -145,15 +142,22 @@ fn sighting(
     })
 }
 
-/// Where the author cannot write a `moved` block, its absence is no sign of an oversight. What is
-/// lost for good still gets a comment, and a module that was not read may hold anything.
+/// Where the author cannot write a `moved` block, its absence is no sign of an oversight. What may
+/// be lost for good still gets a comment.
 fn why_no_block_is_expected(
     scene: &Scene,
     block: Node,
     recreations: &[&Recreation],
+    has_fix: bool,
 ) -> Option<Excuse> {
-    let may_be_lost_for_good =
-        |it: &&Recreation| it.old().worth() > Worth::Service || it.old().is_module;
+    let is_small = |it: &&Recreation| lifetimes::is_made_in_moments(&it.old().kind);
+    // A module that was not read may hold anything. Where the cloud takes the old and the new
+    // object for one, the destroy may come last and leave neither.
+    let may_be_lost_for_good = |it: &&Recreation| {
+        it.old().worth() > Worth::Service
+            || it.old().is_module
+            || (it.shared_key().is_some() && !is_small(it))
+    };
     if recreations.iter().any(may_be_lost_for_good) {
         return None;
     }
@@ -168,8 +172,10 @@ fn why_no_block_is_expected(
         let is_any_name = |key: &Key| matches!(key, Key::AnyName(_));
         it.changes_only_keys() && old.is_unsure() && (is_any_name(old) || is_any_name(new))
     };
-    (scene.environment.is_none() && recreations.iter().all(has_callers_keys))
-        .then_some(Excuse::OnlyCallersCanMove)
+    if scene.environment.is_none() && recreations.iter().all(has_callers_keys) {
+        return Some(Excuse::OnlyCallersCanMove);
+    }
+    (!has_fix && recreations.iter().all(is_small)).then_some(Excuse::MadeInMoments)
 }
 
 fn own_mark(scene: &Scene, block: Node, first: &Recreation) -> Option<FileMark> {
