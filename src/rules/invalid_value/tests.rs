@@ -556,3 +556,10 @@ fn one_mistake_about_a_type_gets_one_comment_in_a_review() {
     assert_eq!(found.len(), 1);
     assert_eq!(found[0].member_fingerprints.len(), 1);
 }
+
+#[test]
+fn a_custom_domain_of_a_user_pool_is_a_whole_host_name() {
+    let domain =
+        "resource \"aws_cognito_user_pool_domain\" \"a\" {\n  domain = \"auth.example.com\"\n}\n";
+    assert_eq!(crate::analysis::testing::findings_in(domain), []);
+}

@@ -20,6 +20,8 @@ ENTRIES = re.compile(r"^index/(resources|datasources)/.*\.json$")
 OPERATION = re.compile(r"^\t\t(Create|Read)(?:WithoutTimeout|Context)?: +(\w+),", re.MULTILINE)
 # The patterns of ARNs lag behind new partitions and kinds of resource. A few others were escaped twice.
 UNRELIABLE_PATTERN = re.compile(r"(?i:arn)|\\\\[dswp]")
+# The API's model describes only one of the forms that these take, such as a prefix and not a whole host name.
+LAXER_THAN_MODELLED = {("aws_cognito_user_pool_domain", "domain")}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
         if resource.type not in inputs.shapes:
             continue
         found = resource_rows(source, templates, resource, inputs)
+        found = [row for row in found if row.source == "provider" or (row.type, row.path) not in LAXER_THAN_MODELLED]
         yield from found
         # The index lists the load balancer's types under their older names only.
         if "aws_alb" in resource.type:
