@@ -690,3 +690,20 @@ fn two_blocks_are_never_each_told_to_wait_for_the_other() {
     };
     assert_eq!(count(&(peering("a", "b") + &peering("b", "a"))), 1);
 }
+
+#[test]
+fn user_data_that_tries_again_waits_for_the_gateway_by_itself() {
+    let with = |script: &str| {
+        let blocks = [
+            block("aws_subnet.a", "vpc_id = \"vpc-1\""),
+            block("aws_nat_gateway.a", "subnet_id = aws_subnet.a.id"),
+            block(
+                "aws_instance.a",
+                &format!("subnet_id = aws_subnet.a.id; user_data = \"{script}\""),
+            ),
+        ];
+        count(&blocks.concat())
+    };
+    assert_eq!(with("yum install -y httpd"), 1);
+    assert_eq!(with("until yum install -y httpd;do sleep 5;done"), 0);
+}
