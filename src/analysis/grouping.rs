@@ -133,13 +133,14 @@ type Likeness<'f> = &'f dyn Fn(&Finding) -> Option<SharedCause>;
 /// Joins the comments of one change that its author would read as repeats.
 pub fn by_likeness(loader: &Loader, mut findings: Vec<Finding>) -> Vec<Finding> {
     let copied = |finding: &Finding| copied_between_folders(loader, finding);
-    let likenesses: [Likeness; 6] = [
+    let likenesses: [Likeness; 7] = [
         &copied,
         &unfixed_name,
         &repeated_slip,
         &unfixed_in_one_module,
         &unfixed_in_one_type,
         &unfixed_in_one_call,
+        &unfixed_on_one_line,
     ];
     for likeness in likenesses {
         let causes = Vec::from_iter(findings.iter().map(likeness));
@@ -199,6 +200,12 @@ fn unfixed_in_one_call(finding: &Finding) -> Option<SharedCause> {
     let call = finding.addresses.first()?;
     let is_stale = finding.rule == broken_contract::RULE.id && call.starts_with("module.");
     (is_stale && finding.fix.is_none()).then(|| SharedCause::Mistake(call.clone()))
+}
+
+/// Whoever rewrites the line sees to all that is wrong with it.
+fn unfixed_on_one_line(finding: &Finding) -> Option<SharedCause> {
+    let Place { file, line, .. } = &finding.place;
+    (finding.fix.is_none()).then(|| SharedCause::Anywhere(format!("{file}:{line}")))
 }
 
 /// A rule has several kinds of fault. Those with the same advice, but for the names in it, can be

@@ -531,3 +531,39 @@ fn one_mistake_in_a_type_gets_one_comment_however_often_each_module_makes_it() {
     assert_eq!(severities(&findings), [Warning]);
     assert_eq!(findings[0].member_fingerprints.len(), 2);
 }
+
+#[test]
+fn a_short_head_start_is_enough_in_an_example() {
+    let text = [ROLE, &sleep("10s"), &attachment("a", "time_sleep.a.id")].concat();
+    let at = |path| severities(&findings_of(&[(path, &text)]));
+    assert_eq!(
+        [at("iam/main.tf"), at("examples/iam/main.tf")],
+        [[Warning], [Note]]
+    );
+}
+
+#[test]
+fn a_new_root_that_imports_the_prerequisite_of_a_module_has_no_race() {
+    let module = ROLE.to_owned() + &attachment("a", "\"p\"");
+    let with = |import: &str| {
+        let root = format!("{BACKEND}module \"m\" {{\n  source = \"./m\"\n}}\n{import}");
+        let head = [("app/main.tf", &*root), ("app/m/main.tf", &module)];
+        severities(&introduced(&[("README.md", "Roots")], &head))
+    };
+    assert_eq!(with(""), [Warning]);
+    assert_eq!(
+        with("import {\n  to = module.m.aws_iam_role.worker\n  id = \"worker\"\n}\n"),
+        [Note]
+    );
+}
+
+#[test]
+fn the_faults_of_one_rule_on_one_line_get_one_comment() {
+    let calls = "module \"a\" {\n  source = \"./m\"\n}\n\
+                 module \"b\" {\n  source = \"./m\"\n  wide = module.a.wide\n}\n";
+    let module = ("m/main.tf", "output \"id\" {\n  value = 1\n}\n");
+    assert_eq!(
+        severities(&introduced(&[module], &[module, ("main.tf", calls)])),
+        [Error]
+    );
+}

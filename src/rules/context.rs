@@ -52,6 +52,8 @@ pub struct Context<'a> {
     pub unordered: RefCell<FxHashSet<Node>>,
     /// When the blocks of a first apply start and end.
     timeline: Timeline<'a>,
+    /// An example is applied all at once, so it loses no head start to blocks that exist.
+    timeline_of_example: Timeline<'a>,
     /// How the root is used. It is asked only where real values are needed.
     root: &'a dyn Fn() -> Option<Arc<Root>>,
     real_inputs: OnceCell<Vec<RealInputs>>,
@@ -75,6 +77,7 @@ impl<'a> Context<'a> {
             suspects: None,
             unordered: RefCell::default(),
             timeline: Timeline::of_first_apply(eval.program),
+            timeline_of_example: Timeline::of_plan(eval.program),
             root,
             real_inputs: OnceCell::new(),
             imports: OnceCell::new(),
@@ -154,14 +157,20 @@ impl<'a> Context<'a> {
                 }
             }
         };
-        self.timeline.excuse(user, needed, race, &is_created)
+        let timeline = match self.is_example() {
+            true => &self.timeline_of_example,
+            false => &self.timeline,
+        };
+        timeline.excuse(user, needed, race, &is_created)
+    }
+
+    fn is_example(&self) -> bool {
+        (self.root)().is_some_and(|root| root.kind == Kind::Example)
     }
 
     /// The excuse of a fault that no first apply meets, if the module that has it is an example.
     pub fn excuse_for_later(&self, owner: ModuleInstance) -> Option<Excuse> {
-        let is_example = owner == ModuleInstance::ROOT
-            && (self.root)().is_some_and(|root| root.kind == Kind::Example);
-        is_example.then_some(Excuse::OnlyAnExample)
+        (owner == ModuleInstance::ROOT && self.is_example()).then_some(Excuse::OnlyAnExample)
     }
 
     /// Whether an object is there before the first apply.

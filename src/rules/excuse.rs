@@ -42,6 +42,8 @@ pub enum Excuse {
     FollowsAReplacement,
     /// The block is copied from another folder with its fault, which no first apply meets.
     Copied,
+    /// A new example repeats the race of an older one.
+    LikeAnotherExample,
     /// The change only moves or renames the block, and no environment is known to meet its fault.
     OnlyMoved,
     /// An older fault stops the plan for the same inputs.
@@ -103,6 +105,7 @@ impl Excuse {
             Self::Habit => "This module has several older pairs of these types with no order.",
             Self::FollowsAReplacement => "That follows from a replacement, which is reported too.",
             Self::Copied => "This change only copies it, and this apply does not meet it.",
+            Self::LikeAnotherExample => "This is an example, and it only repeats that one.",
             Self::OnlyMoved => {
                 "The fault is older than this change, which only moves or renames it."
             }

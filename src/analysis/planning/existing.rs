@@ -128,6 +128,9 @@ impl<'a> Steps<'_, 'a> {
         let spared = Exposure::Spared(Excuse::OnlyInARebuild);
         let exposure = match dependence.moment {
             Moment::Destroy => Exposure::Spared(Excuse::OnlyAtItsDestroy),
+            Moment::Create(_) if self.is_imported(needed) => {
+                Exposure::Spared(Excuse::ExistsAlready)
+            }
             _ if is_mostly_on && (self.exists_already(needed) || self.had_the_like_of(user)) => {
                 Exposure::Spared(Excuse::MostlyOnAlready)
             }
@@ -166,6 +169,11 @@ impl<'a> Steps<'_, 'a> {
         let is_updated = |step: &Step| step.differences.iter().any(|it| it.least > Extent::Nothing);
         let mut steps = self.of(block).iter();
         steps.any(|step| step.old.is_none() || step.may_come_or_go() || is_updated(step))
+    }
+
+    fn is_imported(&self, block: Node) -> bool {
+        let steps = self.of(block);
+        !steps.is_empty() && steps.iter().all(|step| step.fate == Fate::Imported)
     }
 
     fn exists_already(&self, block: Node) -> bool {
@@ -359,7 +367,9 @@ impl Answers {
             Exposure::Spared(excuse) if excuse.is_about_timing() => {
                 answer.environment.is_some().then_some(excuse)
             }
-            Exposure::Spared(excuse @ Excuse::MostlyOnAlready) => Some(excuse),
+            Exposure::Spared(excuse @ (Excuse::MostlyOnAlready | Excuse::ExistsAlready)) => {
+                Some(excuse)
+            }
             // In a new root nothing exists yet, and it may well be torn down again.
             Exposure::Spared(excuse) if answer.is_fixed && !answer.is_new => Some(excuse),
             _ => None,

@@ -98,7 +98,7 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
     // A line can call for `moved` blocks and still replace something else, and only the first has a fix.
     let by_line = |it: &Sighting| {
         (
-            it.rule.id == missing_moved::RULE.id,
+            it.rule.id == missing_moved::RULE.id && !it.draft.patches.is_empty(),
             line_of(&it.draft.place),
         )
     };

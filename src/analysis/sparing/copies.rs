@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Change, declares, originals};
+use super::{Change, declares, is_example, originals};
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::{Placed, SharedCause};
 use crate::finding::{Place, Severity};
@@ -49,6 +49,8 @@ pub fn weigh(change: &Change, new: &mut [&mut Placed]) {
         placed.finding.explain(&sentence);
         if is_latent(placed) {
             placed.excuse(head.options.settings, Excuse::Copied);
+        } else if is_example(base, original) && placed.roots().all(|it| is_example(head, it)) {
+            placed.excuse(head.options.settings, Excuse::LikeAnotherExample);
         } else {
             let cause = copy_of(original, &placed.finding.module);
             for environment in &placed.finding.environments {

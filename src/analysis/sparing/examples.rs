@@ -4,11 +4,15 @@ use super::broken::tests_beyond_defaults;
 use super::is_example;
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::Placed;
+use crate::environments::is_example_file;
 use crate::rules::Excuse;
+use crate::terraform::tree::{file_name, files_under, folder_of};
 
 pub fn excuse(head: &Analyser, new: &mut [&mut Placed]) {
     for placed in new {
-        if tests_beyond_defaults(placed).is_some()
+        let takes_other_values = tests_beyond_defaults(placed).is_some()
+            || (placed.failing_inputs.is_some() && has_sample_values(head, &placed.finding.module));
+        if takes_other_values
             && placed.finding.environments.is_empty()
             && is_example(head, &placed.finding.module)
             && placed.roots().all(|root| is_example(head, root))
@@ -16,6 +20,16 @@ pub fn excuse(head: &Analyser, new: &mut [&mut Placed]) {
             placed.excuse(head.options.settings, Excuse::InputsNobodyGives);
         }
     }
+}
+
+/// Its reader is to use a file such as `example.tfvars`, and not the defaults.
+fn has_sample_values(head: &Analyser, folder: &str) -> bool {
+    let all = head.loader.tree.files();
+    let own = files_under(&all, folder)
+        .iter()
+        .filter(|it| folder_of(&it.path) == folder);
+    own.map(|it| file_name(&it.path))
+        .any(|name| name.contains("tfvars") && is_example_file(name))
 }
 
 #[cfg(test)]
@@ -43,5 +57,22 @@ mod tests {
         assert_eq!(with("examples/a", "var.on", "on = false\n"), Error);
         assert_eq!(with("examples/a", "!var.on", ""), Error);
         assert_eq!(with("modules/a", "var.on", ""), Error);
+    }
+
+    #[test]
+    fn an_example_with_a_file_of_sample_values_is_not_judged_with_its_defaults() {
+        let main = "variable \"on\" { default = false }\n\
+                    resource \"random_pet\" \"a\" { count = var.on ? 1 : 0 }\n";
+        let index = (
+            "examples/a/id.tf",
+            "output \"id\" {\n  value = random_pet.a[0].id\n}\n",
+        );
+        let with = |values: &str| {
+            let base = [("examples/a/main.tf", main), (values, "on = true\n")];
+            review_of(&base, &[index]).introduced.findings[0].severity
+        };
+        assert_eq!(with("examples/a/example.tfvars"), Note);
+        assert_eq!(with("examples/a/terraform.tfvars.sample"), Note);
+        assert_eq!(with("examples/b/example.tfvars"), Error);
     }
 }

@@ -229,3 +229,12 @@ fn a_module_that_is_left_over_among_called_ones_gets_no_comment() {
     );
     assert_eq!(with(&[old, ("web/main.tf", &by_url)]), [Error]);
 }
+
+#[test]
+fn an_example_that_repeats_the_race_of_another_gets_no_comment() {
+    let with = |original: &str, copy: &str| {
+        severities(&review(&[(original, &race("a"))], &[(copy, &race("a"))]))
+    };
+    assert_eq!(with("examples/a/main.tf", "examples/b/main.tf"), [Note]);
+    assert_eq!(with("examples/a/main.tf", "app/main.tf"), [Warning]);
+}
