@@ -217,6 +217,18 @@ mod tests {
     }
 
     #[test]
+    fn one_instance_may_list_itself_in_depends_on_but_several_may_not() {
+        let has_cycle = |body: &str| {
+            let main = format!("resource \"terraform_data\" \"a\" {{\n{body}\n}}\n");
+            rules_in(&main).contains(&"dependency-cycle".to_owned())
+        };
+        assert!(!has_cycle("depends_on = [terraform_data.a]"));
+        assert!(!has_cycle("count = 2\ndepends_on = [terraform_data.a[0]]"));
+        assert!(has_cycle("count = 2\ndepends_on = [terraform_data.a]"));
+        assert!(has_cycle("input = terraform_data.a.id"));
+    }
+
+    #[test]
     fn a_string_in_a_local_is_no_address_whatever_the_local_is_called() {
         for name in ["depends_on", "replace_triggered_by"] {
             let main = format!("locals {{\n  {name} = [\"local.x\"]\n  x = local.{name}\n}}\n");

@@ -23,12 +23,23 @@ impl Program {
                 edges.push((node, provider));
             }
             for reference in &declaration.references {
-                if let Some(waiter) = self.waiter(node, reference) {
+                if let Some(waiter) = self.waiter(node, reference)
+                    && !self.is_own_instance(node, reference)
+                {
                     edges.push((waiter, self.awaited(node, reference)));
                 }
             }
         }
         edges
+    }
+
+    /// Terraform passes over the one instance that names itself in its `depends_on`.
+    fn is_own_instance(&self, holder: Node, reference: &Reference) -> bool {
+        let declaration = self.declaration(holder);
+        reference.role == Role::DependsOn
+            && declaration.is_resource()
+            && self.target(holder, reference) == holder
+            && (declaration.repetition().is_single() || reference.has_literal_key)
     }
 
     /// Whether a module is complete only once a declaration of this kind is.
