@@ -133,7 +133,7 @@ type Likeness<'f> = &'f dyn Fn(&Finding) -> Option<SharedCause>;
 /// Joins the comments of one change that its author would read as repeats.
 pub fn by_likeness(loader: &Loader, mut findings: Vec<Finding>) -> Vec<Finding> {
     let copied = |finding: &Finding| copied_between_folders(loader, finding);
-    let likenesses: [Likeness; 7] = [
+    let likenesses: [Likeness; 8] = [
         &copied,
         &unfixed_name,
         &repeated_slip,
@@ -141,6 +141,7 @@ pub fn by_likeness(loader: &Loader, mut findings: Vec<Finding>) -> Vec<Finding> 
         &unfixed_in_one_type,
         &unfixed_in_one_call,
         &unfixed_on_one_line,
+        &unfixed_like_lines,
     ];
     for likeness in likenesses {
         let causes = Vec::from_iter(findings.iter().map(likeness));
@@ -206,6 +207,13 @@ fn unfixed_in_one_call(finding: &Finding) -> Option<SharedCause> {
 fn unfixed_on_one_line(finding: &Finding) -> Option<SharedCause> {
     let Place { file, line, .. } = &finding.place;
     (finding.fix.is_none()).then(|| SharedCause::Anywhere(format!("{file}:{line}")))
+}
+
+/// A warning about a line that the change writes into several modules need be read only once.
+fn unfixed_like_lines(finding: &Finding) -> Option<SharedCause> {
+    let line = String::from_iter(finding.place.excerpt.first()?.split_whitespace());
+    (finding.fix.is_none() && finding.severity == Severity::Warning)
+        .then(|| SharedCause::Anywhere(format!("{line}: {}", without_names(&finding.message))))
 }
 
 /// A rule has several kinds of fault. Those with the same advice, but for the names in it, can be

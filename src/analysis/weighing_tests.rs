@@ -567,3 +567,33 @@ fn the_faults_of_one_rule_on_one_line_get_one_comment() {
         [Error]
     );
 }
+
+#[test]
+fn one_doubtful_line_in_several_modules_gets_one_warning() {
+    let [one, other] =
+        ["a", "b"].map(|it| format!("output \"{it}\" {{\n  value = {{ k = 1, k = 2 }}\n}}\n"));
+    let head = [("one/main.tf", &*one), ("other/main.tf", &other)];
+    assert_eq!(
+        severities(&introduced(&[("README.md", "Modules")], &head)),
+        [Warning]
+    );
+}
+
+#[test]
+fn a_count_on_a_resource_that_exists_is_known_although_that_may_be_updated() {
+    let with = |name: &str, more: &str| {
+        format!(
+            "{BACKEND}variable \"a\" {{}}\nvariable \"b\" {{}}\n\
+             resource \"aws_sqs_queue\" \"q\" {{\n  delay_seconds = var.{name}\n}}\n{more}"
+        )
+    };
+    let counted =
+        "resource \"terraform_data\" \"a\" {\n  count = aws_sqs_queue.q.id != \"\" ? 1 : 0\n}\n";
+    let after = |old: &str| {
+        severities(&introduced(
+            &[("main.tf", old)],
+            &[("main.tf", &with("b", counted))],
+        ))
+    };
+    assert_eq!([after(&with("a", "")), after(BACKEND)], [[Note], [Error]]);
+}

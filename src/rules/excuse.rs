@@ -38,6 +38,8 @@ pub enum Excuse {
     AppliedInStages,
     /// The module has several older races between the same two types.
     Habit,
+    /// A new environment meets an old race, with which several others were brought up.
+    LikeOlderEnvironments,
     /// An old race is run again only because of a replacement that has a comment of its own.
     FollowsAReplacement,
     /// The block is copied from another folder with its fault, which no first apply meets.
@@ -103,6 +105,7 @@ impl Excuse {
                 "The repository applies what it needs first, with `-target`, and that avoids it."
             }
             Self::Habit => "This module has several older pairs of these types with no order.",
+            Self::LikeOlderEnvironments => "Several older environments have the same race.",
             Self::FollowsAReplacement => "That follows from a replacement, which is reported too.",
             Self::Copied => "This change only copies it, and this apply does not meet it.",
             Self::LikeAnotherExample => "This is an example, and it only repeats that one.",

@@ -192,6 +192,11 @@ impl<'a> Steps<'_, 'a> {
 
     fn is_known_at_plan(&self, block: Node) -> bool {
         let head = self.scene.head();
+        // An update that is only possible hardly takes the id of a resource away.
+        if head.declaration(block).is_managed() {
+            return self.is_unchanged(block)
+                || (self.exists_already(block) && !self.is_written(block));
+        }
         // A data source is read late if anything changes that it waits for.
         let awaited = match head.declaration(block).is_data_source() {
             true => head.graph().with_prerequisites([block]),

@@ -156,7 +156,7 @@ fn excuse_trials(settings: &Settings, faults: &mut [Fault]) {
 }
 
 /// The blocks of a module that lack a `moved` block come from one refactoring, and so do many in
-/// any modules. So do those of one root, which are told apart only if each brings a suggestion.
+/// any modules. Two modules are told apart only if each brings a suggestion.
 /// Many replacements in one module come from one rebuild.
 fn join_sweeping_changes(faults: &mut [Fault]) {
     let lacks_move = |placed: &Placed| placed.finding.rule == missing_moved::RULE.id;
@@ -170,12 +170,12 @@ fn join_sweeping_changes(faults: &mut [Fault]) {
     join_sweeps(faults.iter_mut().map(|fault| &mut fault.placed), sweep);
     let all = faults.iter_mut().map(|fault| &mut fault.placed);
     let lacking = Vec::from_iter(all.filter(|it| lacks_move(it) && it.gets_a_comment()));
-    let unfixed = lacking.iter().filter(|it| it.candidates.is_empty());
-    let roots_with_unfixed = BTreeSet::from_iter(unfixed.map(|it| it.root.clone()));
+    let all_have_fixes = lacking.iter().all(|it| !it.candidates.is_empty());
     for placed in lacking {
-        let folder = roots_with_unfixed.get(&placed.root);
-        let folder = folder.unwrap_or(&placed.finding.module);
-        let cause = SharedCause::Refactoring(format!("in {folder}"));
+        let cause = SharedCause::Refactoring(match all_have_fixes {
+            true => format!("in {}", placed.finding.module),
+            false => "anywhere".into(),
+        });
         placed.shared_cause.get_or_insert(cause);
     }
 }

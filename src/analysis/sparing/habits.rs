@@ -3,13 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Change;
 use crate::analysis::old_faults::OldFaults;
 use crate::analysis::placing::{Dependence, Placed};
+use crate::environments::Kind;
 use crate::finding::Severity;
 use crate::rules::{Excuse, Moment};
 use crate::settings::Settings;
 
-/// So many older races, each for another prerequisite, make a habit.
+/// So many older races, each for another prerequisite or in another environment, make a habit.
 const MIN_PRECEDENTS: usize = 3;
 
 /// The module, and the types of the user and of its prerequisite.
@@ -41,6 +43,30 @@ pub fn excuse(
             && placed.dependences.iter().all(is_habit)
         {
             placed.excuse(settings, Excuse::Habit);
+        }
+    }
+}
+
+/// A team that has brought up several environments with a race knows what it costs.
+pub fn excuse_in_further_environments(change: &Change, new: &mut [&mut Placed]) {
+    let is_race = |it: &Dependence| pattern_of(it).is_some();
+    for placed in new {
+        let finding = &placed.finding;
+        if finding.severity == Severity::Warning
+            && change.old_faults.has_grave(&finding.fingerprint)
+            && !placed.dependences.is_empty()
+            && placed.dependences.iter().all(is_race)
+        {
+            let users = change.base.with_users([finding.module.clone()]);
+            let roots = Vec::from_iter(users.iter().filter_map(|it| change.base.root(it)));
+            let deployed = roots.iter().filter(|it| it.kind != Kind::Example);
+            let older = Vec::from_iter(deployed.flat_map(|it| &it.environments).map(|it| &it.name));
+            if older.len() >= MIN_PRECEDENTS
+                && !finding.environments.is_empty()
+                && finding.environments.iter().all(|it| !older.contains(&it))
+            {
+                placed.excuse(change.head.options.settings, Excuse::LikeOlderEnvironments);
+            }
         }
     }
 }

@@ -63,6 +63,7 @@ impl Change<'_> {
         let settings = self.head.options.settings;
         stages::excuse(self.base, self.head, &mut new);
         habits::excuse(settings, self.old_faults, &old, &mut new);
+        habits::excuse_in_further_environments(self, &mut new);
         consequences::excuse(self.head, self.planned, &mut new);
         broken::excuse(self, &old, &mut new);
         examples::excuse(self.head, &mut new);

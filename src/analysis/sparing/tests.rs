@@ -238,3 +238,20 @@ fn an_example_that_repeats_the_race_of_another_gets_no_comment() {
     assert_eq!(with("examples/a/main.tf", "examples/b/main.tf"), [Note]);
     assert_eq!(with("examples/a/main.tf", "app/main.tf"), [Warning]);
 }
+
+#[test]
+fn a_fourth_environment_is_not_told_of_the_race_that_three_have() {
+    let module = race("a");
+    let roots = ["a", "b", "c", "d"].map(|it| {
+        (
+            format!("{it}/main.tf"),
+            root(it, "module \"m\" {\n  source = \"../m\"\n}\n"),
+        )
+    });
+    let roots = Vec::from_iter(roots.iter().map(|(path, code)| (&**path, &**code)));
+    let after = |older: usize| {
+        let base = [&[("m/main.tf", &*module)], &roots[..older]].concat();
+        severities(&review(&base, &roots[3..]))
+    };
+    assert_eq!([after(2), after(3)], [[Warning], [Note]]);
+}

@@ -115,6 +115,10 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
         if is_disposable(object) {
             draft.severity = Severity::Note;
         }
+        // Any change sets it off, so a guess that the object exists would comment on them all.
+        if steps.iter().all(|step| step.object().is_in_doubt()) {
+            draft.excuse(Excuse::InputsNobodyGives);
+        }
     }
     Some(sighting)
 }

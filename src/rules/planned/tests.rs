@@ -985,3 +985,53 @@ fn a_refactoring_is_one_comment_although_its_fix_leaves_a_block_out() {
         joined.why
     );
 }
+
+#[test]
+fn a_deferred_read_is_not_said_to_replace_what_may_not_exist() {
+    let with = |count: &str| {
+        let inner = format!(
+            "data \"aws_caller_identity\" \"me\" {{}}\n{}",
+            bucket("a", "${data.aws_caller_identity.me.id}", "")
+        );
+        let main = |input: u8| {
+            let call = call(
+                "k",
+                "./k",
+                &format!("count = {count}\ndepends_on = [terraform_data.a]"),
+            );
+            let changing = resource("terraform_data", "a", &format!("input = {input}"));
+            format!("variable \"on\" {{}}\n{changing}{call}")
+        };
+        let base = [("main.tf", &*main(1)), ("k/main.tf", &inner)];
+        found(&base, &[("main.tf", &main(2))])[0].severity.as_str()
+    };
+    assert_eq!([with("1"), with("var.on ? 1 : 0")], ["error", "note"]);
+}
+
+#[test]
+fn a_rule_that_is_keyed_by_its_address_is_another_one_with_another_address() {
+    let rules = |key: &str, address: &str| {
+        let body = format!(
+            "for_each = {{ \"{key}\" = \"{address}\" }}\ncidr_ipv4 = \"${{each.value}}/32\"\n\
+             security_group_id = \"sg-1\"\nip_protocol = \"tcp\"\nfrom_port = 22\nto_port = 22"
+        );
+        resource("aws_vpc_security_group_ingress_rule", "a", &body)
+    };
+    let old = rules("10.0.0.1", "10.0.0.1");
+    let to = |key, address| found_in(&old, &rules(key, address))[0].severity.as_str();
+    assert_eq!(
+        [to("10.0.0.2", "10.0.0.2"), to("office", "10.0.0.1")],
+        ["note", "warning"]
+    );
+}
+
+#[test]
+fn keys_that_are_paths_stay_when_their_root_moves() {
+    let body = "for_each = toset([\"${path.module}/a.yaml\"])\nname = basename(each.value)";
+    let root = BACKEND.to_owned() + &queue("a", body);
+    let review = review_of(
+        &[("old/main.tf", &root)],
+        &[("old/main.tf", ""), ("new/main.tf", &root)],
+    );
+    assert_eq!(review.introduced.findings, []);
+}

@@ -142,8 +142,8 @@ fn sighting(
     })
 }
 
-/// Where the author cannot write a `moved` block, its absence is no sign of an oversight. What may
-/// be lost for good still gets a comment.
+/// Where the author cannot write a `moved` block, or means another object, its absence is no sign
+/// of an oversight. What may be lost for good still gets a comment.
 fn why_no_block_is_expected(
     scene: &Scene,
     block: Node,
@@ -160,6 +160,9 @@ fn why_no_block_is_expected(
     };
     if recreations.iter().any(may_be_lost_for_good) {
         return None;
+    }
+    if recreations.iter().all(|it| it.follows_its_value()) {
+        return Some(Excuse::AskedFor);
     }
     let head = scene.head();
     let mut around = head.with_calls_around(block);

@@ -7,7 +7,8 @@ use crate::plan::{Fate, Object, Pair, Step, value_at};
 use crate::rules::FileMark;
 use crate::rules::planned::Scene;
 use crate::terraform::program::Node;
-use crate::terraform::rehearsal::{Address, Part};
+use crate::terraform::rehearsal::{self, Address, Part};
+use crate::terraform::values::{CHECKOUT, Val};
 
 pub struct Recreation<'a> {
     pub pair: &'a Pair,
@@ -32,6 +33,11 @@ pub fn recreations<'a>(scene: &Scene<'a>) -> Vec<Recreation<'a>> {
     let recreation = |pair: &'a Pair| {
         let (old, new) = (&pair.lost.address, pair.new.address());
         let shared = old.0.iter().zip(&new.0).position(|(old, new)| old != new)?;
+        // The real keys start from the root's folder, which may have moved too.
+        let is_path = |it: &Address| matches!(&it.0[shared].key, rehearsal::Key::Name(key) if key.contains(CHECKOUT));
+        if old.0[shared].name == new.0[shared].name && is_path(old) {
+            return None;
+        }
         Some(Recreation {
             pair,
             if_moved: kept.get(&pair.lost.object().identity)?,
@@ -73,6 +79,20 @@ impl<'a> Recreation<'a> {
     pub fn changes_only_keys(&self) -> bool {
         let [old, new] = self.parting();
         old.name == new.name
+    }
+
+    /// Whether its key changes because the value that it is keyed by does, as an address in a list.
+    pub fn follows_its_value(&self) -> bool {
+        let [rehearsal::Key::Name(old), rehearsal::Key::Name(new)] =
+            self.parting().map(|it| &it.key)
+        else {
+            return false;
+        };
+        let holds = |value: &Val, key: &str| value.as_str().is_some_and(|it| it.contains(key));
+        let mut differences = self.if_moved.differences.iter();
+        self.changes_only_keys()
+            && !self.pair.has_other_name
+            && differences.any(|it| holds(&it.old, old) && holds(&it.new, new))
     }
 
     pub fn changes_type(&self) -> bool {
