@@ -119,7 +119,8 @@ impl Analyser<'_> {
 
     /// One root's rules take one core, so another can parse what its rehearsals will ask for.
     fn preload_catalog(&self, stage: Stage, folders: &[String]) {
-        if !stage.runs(&invalid_value::RULE) || self.is_late() {
+        let is_a_core_idle = stage.base.is_some() || folders.len() < rayon::current_num_threads();
+        if !is_a_core_idle || !stage.runs(&invalid_value::RULE) || self.is_late() {
             return;
         }
         let modules = Vec::from_iter(folders.iter().flat_map(|it| self.loader.module(it)));

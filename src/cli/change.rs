@@ -109,6 +109,7 @@ impl ChangeArgs {
         };
 
         let find_merge_base = || match (&base, &head) {
+            (Some(base), Some(head)) if base == head && merge_heads.is_empty() => Ok(base.clone()),
             (Some(base), Some(head)) => self.merge_base(&repository, base, head, &merge_heads),
             _ => Ok(repository.empty_tree()?),
         };

@@ -1,6 +1,7 @@
 //! What a long-lived process keeps between reviews: the scan of each file, by its content.
 
 use std::sync::{Arc, Mutex};
+use std::thread;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,11 @@ use super::scripts::{Script, is_readme, is_script};
 use crate::terraform::tree::{FileEntry, FileTree, UNIT_FILE, file_name, is_terraform_file};
 
 const MAX_CACHED_FILES: usize = 500_000;
+const MAX_READERS: usize = 4;
+/// A scan may parse its file, which recurses.
+const READER_STACK_BYTES: usize = 256 << 20;
+/// With fewer, starting a reader costs more than it saves.
+const MIN_FILES_PER_READER: usize = 80;
 
 /// A saved cache with other fields does not load. Rename a field when its scan changes.
 #[derive(Default, Serialize, Deserialize)]
@@ -37,8 +43,28 @@ impl Cache {
                 wanted.push((&*file.path, id, kind));
             }
         }
-        let paths = Vec::from_iter(wanted.iter().map(|(path, ..)| *path));
-        tree.read_together(&paths, &mut |position, bytes| match wanted[position] {
+        // Unpacking is the slow part, and one reader takes one core. These are no tasks of the
+        // pool, since a thread that waits for those may take up one that waits for this index.
+        let readers = rayon::current_num_threads().min(MAX_READERS);
+        let readers = readers.min(wanted.len() / MIN_FILES_PER_READER).max(1);
+        let mut shares = wanted.chunks(wanted.len().div_ceil(readers).max(1));
+        let own = shares.next().unwrap_or_default();
+        thread::scope(|scope| {
+            for share in shares {
+                // What is not scanned now is scanned when it is asked for.
+                let reader = thread::Builder::new().stack_size(READER_STACK_BYTES);
+                reader
+                    .spawn_scoped(scope, || self.scan_together(tree, share))
+                    .ok();
+            }
+            self.scan_together(tree, own);
+        });
+    }
+
+    /// Each file comes with its path and the id of its content.
+    fn scan_together(&self, tree: &dyn FileTree, files: &[(&str, &String, Kind)]) {
+        let paths = Vec::from_iter(files.iter().map(|(path, ..)| *path));
+        tree.read_together(&paths, &mut |position, bytes| match files[position] {
             (path, id, Kind::Code) => self.code.keep(id, of_interest(Code::scan(path, bytes))),
             (path, id, Kind::Unit) => self
                 .units
