@@ -21,7 +21,7 @@ pub struct Group {
     /// Their positions. The first speaks for all.
     pub members: Vec<usize>,
     pub fix: Option<Fix>,
-    /// The members of a refactoring that its fix does not mend.
+    /// The members that its fix does not mend.
     unmended: Vec<usize>,
     sets_off: bool,
 }
@@ -61,7 +61,7 @@ pub fn groups(loader: &Loader, all: &[(&Finding, &Option<SharedCause>)]) -> Vec<
             let sets_off = matches!(cause, Some(SharedCause::SetsOff(_)));
             let is_refactoring = matches!(cause, Some(SharedCause::Refactoring(_)));
             let (mut joint, mut unmended) = (JointFix::new(loader), Vec::new());
-            // A fix is to mend its whole finding, so the members that it leaves make their own.
+            // A member keeps a fix that the joint one cannot take, and makes its own comment with it.
             // Only a refactoring stays one comment, since each `moved` block helps by itself.
             let belongs = |position: &mut usize| {
                 let fix = &all[*position].0.fix;
@@ -71,10 +71,12 @@ pub fn groups(loader: &Loader, all: &[(&Finding, &Option<SharedCause>)]) -> Vec<
                     Some(_) => true,
                     None => lead.fix.is_none(),
                 };
-                if is_refactoring && !is_mended && lead.fix.is_some() {
+                let is_left_out =
+                    !is_mended && !follows(*position) && (is_refactoring || fix.is_none());
+                if is_left_out && lead.fix.is_some() {
                     unmended.push(*position);
                 }
-                is_mended || is_refactoring || sets_off || follows(*position) || *position == first
+                is_mended || is_left_out || sets_off || follows(*position) || *position == first
             };
             let members = Vec::from_iter(open.extract_if(.., belongs));
             if members.len() > 1 {

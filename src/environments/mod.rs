@@ -20,8 +20,8 @@ pub use index::scripts::{is_named_by_a_script, is_script, may_be_made_by_a_scrip
 pub use index::{Cache, Index};
 pub use inputs::{Given, Inputs};
 pub use naming::{
-    is_example_file, is_example_path, is_for_trying_out, is_fragment_path, is_only_validated,
-    may_be_applied, names_a_secret, sounds_secret, stages,
+    is_among_examples, is_example_file, is_example_path, is_for_trying_out, is_fragment_path,
+    is_only_validated, may_be_applied, names_a_secret, sounds_secret, stages,
 };
 pub use root::{Declared, Environment, Kind, Root};
 pub use state_places::{StatePlace, state_overrides};

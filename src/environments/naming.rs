@@ -142,6 +142,13 @@ pub fn is_example_path(folder: &str) -> bool {
         || is_only_validated(folder)
 }
 
+/// Whether a root is one of a collection of examples or tests, whose objects are thrown away.
+pub fn is_among_examples(folder: &str) -> bool {
+    folder
+        .split('/')
+        .any(|part| matches!(part, "examples" | "tests"))
+}
+
 /// Whether a root with a backend is neither an example nor put aside. One in `test/` is a stage.
 pub fn may_be_applied(folder: &str) -> bool {
     let is_idle = |part: &str| {

@@ -54,6 +54,10 @@ pub enum Excuse {
     CannotBePlanned,
     /// What is made again holds no data, and stands in an environment for trying things out.
     OnlyInATrial,
+    /// The object belongs to an example or a test that has a backend.
+    ThrownAway,
+    /// The change copies a remote module into the repository, and its objects exist.
+    Vendored,
     /// The author gives an object another name or place, and little goes with the old one.
     AskedFor,
     /// The change moves the state by a script, or tells its readers to.
@@ -118,6 +122,10 @@ impl Excuse {
             }
             Self::OnlyInATrial => {
                 "No data is lost, and the environment is one for trying things out."
+            }
+            Self::ThrownAway => "Only an example or a test has this object.",
+            Self::Vendored => {
+                "The change only gives the call a local source, so its objects exist."
             }
             Self::AskedFor => {
                 "The change spells out its new name or place, so this is probably meant."

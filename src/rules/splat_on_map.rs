@@ -3,10 +3,10 @@
 use super::{Check, Context, Draft, Mark, Patch, Rule};
 use crate::finding::Severity;
 use crate::terraform::edit;
-use crate::terraform::module::Repetition;
+use crate::terraform::module::{Kind, Repetition};
 use crate::terraform::program::Node;
 use crate::terraform::program::usage::{self, Usage};
-use crate::terraform::syntax::{Expr, Step};
+use crate::terraform::syntax::{Expr, Step, walk_body};
 use crate::terraform::terms::Term;
 
 pub static RULE: Rule = Rule {
@@ -65,7 +65,8 @@ fn detect<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<Fault<'a>> {
         .members(cx.eval.repetition_value(target)?)
         .iter()
         .any(|member| member.key == as_key);
-    if is_key || !cx.terms.can_hold(cx.eval.when_evaluated(&site)) {
+    let may_be_key = || steps.len() > 1 && is_written_as_a_key(cx, target, attribute);
+    if is_key || may_be_key() || !cx.terms.can_hold(cx.eval.when_evaluated(&site)) {
         return None;
     }
     let base = usage.text_before(&all_steps[position..]);
@@ -77,6 +78,22 @@ fn detect<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<Fault<'a>> {
         steps,
         attribute,
     })
+}
+
+/// The keys may pass through functions that we do not follow.
+fn is_written_as_a_key(cx: &Context, target: Node, name: &str) -> bool {
+    let sources = cx.graph.with_prerequisites([target]);
+    cx.program.budget.spend(sources.len());
+    let is_key = |(key, _): &(Expr, Expr)| key.quoted_or_dotted().as_deref() == Some(name);
+    let mut is_written = false;
+    for source in sources.into_iter().map(|node| cx.declaration(node)) {
+        if matches!(source.kind, Kind::Local | Kind::Variable) {
+            walk_body(source.body(), |visit| {
+                is_written |= visit.expr.entries().iter().any(is_key)
+            });
+        }
+    }
+    is_written
 }
 
 fn draft(cx: &Context, usage: &Usage, fault: &Fault) -> Draft {
@@ -130,4 +147,21 @@ fn fix(cx: &Context, usage: &Usage, fault: &Fault) -> Option<Patch> {
         "Take the map's values",
         [edit::replace(cx.program, &usage.site(), &text)],
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_key_counts_although_it_passes_through_a_function_that_is_not_followed() {
+        let with = |key: &str| {
+            let main = format!(
+                "locals {{\n  all = {{ {key} = 1 }}\n}}\n\
+                 module \"m\" {{\n  source = \"x/y/z\"\n  for_each = try(nonsensitive(local.all), local.all)\n}}\n\
+                 output \"a\" {{\n  value = module.m[*].main.arn\n}}\n"
+            );
+            crate::analysis::testing::rules_in(&main)
+        };
+        assert_eq!(with("main"), [""; 0]);
+        assert_eq!(with("other"), ["splat-on-map"]);
+    }
 }

@@ -40,6 +40,7 @@ use super::analyser::Analyser;
 use super::containment::on_large_stacks;
 use super::placing::Placed;
 use super::{Cache, Options};
+use crate::environments::is_among_examples;
 use crate::finding::plan::{EnvironmentPlan, Plan};
 use crate::finding::{Severity, Skipped};
 use crate::rules::Excuse;
@@ -113,6 +114,7 @@ pub(super) fn review<'a>(
         answers.add(&deployment.new.root.folder, compared.answers.take());
     }
     excuse_announced_moves(planner, files, &deployments, &mut compared);
+    excuse_losses_of_examples(&deployments, &mut compared);
     let mut faults = gathering::gather(head, &deployments, compared);
     proving::attach_fixes(planner, &mut faults);
     let placed = faults.into_iter().map(|fault| fault.placed).collect();
@@ -139,6 +141,18 @@ fn excuse_announced_moves(
                 && announcements.cover(&deployment.new.root.folder, sighting)
             {
                 sighting.draft.excuse(Excuse::Announced);
+            }
+        }
+    }
+}
+
+/// A backend does not make the objects of a test worth keeping.
+fn excuse_losses_of_examples(deployments: &[Deployment], compared: &mut [Compared]) {
+    for (deployment, compared) in deployments.iter().zip(compared) {
+        if is_among_examples(&deployment.new.root.folder) {
+            let losing = compared.sightings.iter_mut();
+            for sighting in losing.filter(|it| !it.losses.is_empty()) {
+                sighting.draft.excuse(Excuse::ThrownAway);
             }
         }
     }

@@ -11,6 +11,7 @@
 //! | `defaults` | every caller overrides the default that fails |
 //! | `copies` | the fault is copied from another folder |
 //! | `originals` | which faults the base has in other folders |
+//! | `vendoring` | a call only gets a local source |
 //! | `unused` | nobody runs the module |
 //!
 //! Only findings that would get a comment are looked at, so a quiet review pays for none of this.
@@ -29,6 +30,7 @@ mod stages;
 #[cfg(test)]
 mod tests;
 mod unused;
+mod vendoring;
 
 pub(super) use defaults::all_callers_override;
 pub(super) use unused::excuse_in_unused_modules;
@@ -64,6 +66,7 @@ impl Change<'_> {
         stages::excuse(self.base, self.head, &mut new);
         habits::excuse(settings, self.old_faults, &old, &mut new);
         habits::excuse_in_further_environments(self, &mut new);
+        vendoring::excuse(self, &mut new);
         consequences::excuse(self.head, self.planned, &mut new);
         broken::excuse(self, &old, &mut new);
         examples::excuse(self.head, &mut new);

@@ -255,3 +255,20 @@ fn a_fourth_environment_is_not_told_of_the_race_that_three_have() {
     };
     assert_eq!([after(2), after(3)], [[Warning], [Note]]);
 }
+
+#[test]
+fn a_module_that_is_copied_into_the_repository_has_run_its_races() {
+    let call = |name: &str, source: &str| {
+        root(
+            "app",
+            &format!("module \"{name}\" {{\n  source = \"{source}\"\n}}\n"),
+        )
+    };
+    let with = |name: &str| {
+        let changes = [("main.tf", &*call(name, "./m")), ("m/main.tf", &race("a"))];
+        let mut found = review(&[("main.tf", &call("m", "acme/role/aws"))], &changes);
+        found.retain(|it| it.rule == "missing-dependency");
+        severities(&found)
+    };
+    assert_eq!([with("m"), with("other")], [[Note], [Warning]]);
+}

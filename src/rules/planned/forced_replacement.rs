@@ -105,7 +105,8 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
     if (steps.iter()).all(|step| step.old.as_deref().is_some_and(loses_nothing)) {
         draft.excuse(Excuse::HasNoAddress);
     }
-    if let Some(data_source) = deferred_read(scene, steps[0], difference) {
+    let read = deferred_read(scene, steps[0], difference);
+    if let Some(data_source) = read {
         let data_source = scene.head().address(data_source);
         draft.why +=
             &format!(" It comes from `{data_source}`, whose read a `depends_on` puts off.");
@@ -115,10 +116,12 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
         if is_disposable(object) {
             draft.severity = Severity::Note;
         }
-        // Any change sets it off, so a guess that the object exists would comment on them all.
-        if steps.iter().all(|step| step.object().is_in_doubt()) {
-            draft.excuse(Excuse::InputsNobodyGives);
-        }
+    }
+    // Nearly any change defers such a value, so a guess that the object exists would comment on all.
+    let is_deferred = read.is_some()
+        || (difference.new.has_unknown() && scene.causes.behind(steps[0], difference).is_none());
+    if is_deferred && steps.iter().all(|step| step.object().is_in_doubt()) {
+        draft.excuse(Excuse::InputsNobodyGives);
     }
     Some(sighting)
 }

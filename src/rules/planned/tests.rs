@@ -1035,3 +1035,19 @@ fn keys_that_are_paths_stay_when_their_root_moves() {
     );
     assert_eq!(review.introduced.findings, []);
 }
+
+#[test]
+fn the_objects_of_a_test_are_not_worth_a_comment_although_it_has_a_backend() {
+    let at = |path: &str| {
+        let [old, new] = ["a", "b"].map(|it| BACKEND.to_owned() + &bucket(it, "logs", ""));
+        review_of(&[(path, &old)], &[(path, &new)])
+            .introduced
+            .findings[0]
+            .severity
+            .as_str()
+    };
+    assert_eq!(
+        [at("tests/full/main.tf"), at("example-shop/main.tf")],
+        ["note", "error"]
+    );
+}

@@ -109,8 +109,13 @@ fn lacks_an_alternative(cx: &Context, pick: &Pick, witness: &Witness, flags: Con
         Term::Test(Predicate::NonEmpty, _) => !it.holds,
         _ => false,
     };
-    witness.assumptions.iter().any(|it| {
-        says_left_out(it) && tests_around.contains(&it.atom) && !own_flags.contains(&it.atom)
+    let left_out = Vec::from_iter(witness.assumptions.iter().filter(|it| says_left_out(it)));
+    let is_own_flag = |it: &&Assumption| own_flags.contains(&it.atom);
+    // The test may also stand in the `count` of the block, if the target needs an input in turn.
+    let needs_an_input = left_out.iter().any(is_own_flag);
+    let tests_that_reach = terms.atoms(cx.eval.when_evaluated(&pick.site));
+    left_out.iter().filter(|it| !is_own_flag(it)).any(|it| {
+        tests_around.contains(&it.atom) || (needs_an_input && tests_that_reach.contains(&it.atom))
     })
 }
 

@@ -170,3 +170,21 @@ output "o" {
     let message = &findings_in(text)[0].message;
     assert!(message.contains("when `var.s.on = false` and"), "{message}");
 }
+
+#[test]
+fn an_input_that_is_needed_only_where_another_is_left_out_gets_no_comment() {
+    let with = |count: &str| {
+        let main = format!(
+            "variable \"dataset\" {{ default = null }}\nvariable \"key\" {{ default = null }}\n\
+             resource \"random_pet\" \"key\" {{\n  count = var.key != null ? 1 : 0\n}}\n\
+             resource \"random_pet\" \"own\" {{\n  count = {count}\n  prefix = random_pet.key[0].id\n}}\n"
+        );
+        crate::analysis::testing::findings_in(&main)[0]
+            .severity
+            .as_str()
+    };
+    assert_eq!(
+        [with("var.dataset == null ? 1 : 0"), with("1")],
+        ["note", "error"]
+    );
+}

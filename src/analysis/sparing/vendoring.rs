@@ -1,0 +1,62 @@
+//! A call whose source goes from remote to local keeps its objects. The faults of order that come
+//! into sight were there before, and this apply does not meet them.
+
+use std::collections::BTreeSet;
+
+use super::Change;
+use crate::analysis::placing::{Dependence, Placed};
+use crate::rules::Excuse;
+use crate::terraform::module::{Kind, is_local_source};
+use crate::terraform::tree::{folder_of, is_terraform_file, join};
+
+/// A call that had a remote source, and has a local one now.
+struct Vendored<'c> {
+    caller: &'c str,
+    address: String,
+    folder: String,
+}
+
+pub fn excuse(change: &Change, new: &mut [&mut Placed]) {
+    // With the remote module in sight, the base tells which faults are old.
+    if change.base.options.fetcher.is_some() || new.iter().all(|it| it.dependences.is_empty()) {
+        return;
+    }
+    let calls = vendored_calls(change);
+    let needs_what_exists = |dependence: &Dependence| {
+        calls.iter().any(|call| {
+            let is_only_caller = || change.head.index().callers_of(&call.folder) == [call.caller];
+            (dependence.folder == call.folder && is_only_caller())
+                || (dependence.folder == call.caller
+                    && dependence.needed.starts_with(&format!("{}.", call.address)))
+        })
+    };
+    for placed in new {
+        if !placed.dependences.is_empty() && placed.dependences.iter().all(needs_what_exists) {
+            placed.excuse(change.head.options.settings, Excuse::Vendored);
+        }
+    }
+}
+
+fn vendored_calls<'c>(change: &Change<'c>) -> Vec<Vendored<'c>> {
+    let changed = change.files.iter().filter(|path| is_terraform_file(path));
+    let mut all = Vec::new();
+    for caller in BTreeSet::from_iter(changed.map(|path| folder_of(path))) {
+        let [Ok(old), Ok(new)] = [change.base, change.head].map(|it| it.loader.module(caller))
+        else {
+            continue;
+        };
+        for call in new.of_kind(Kind::ModuleCall) {
+            let old_source = old.declaration(&call.address).and_then(|it| it.source());
+            if let Some(source) = call.source().filter(|it| is_local_source(it))
+                && old_source.is_some_and(|it| !is_local_source(it))
+            {
+                all.push(Vendored {
+                    caller,
+                    address: call.address.to_string(),
+                    folder: join(caller, source),
+                });
+            }
+        }
+    }
+    all
+}
