@@ -5,6 +5,7 @@
 mod affected;
 mod analyser;
 mod anchoring;
+mod base_run;
 mod baseline;
 mod breaking;
 mod containment;

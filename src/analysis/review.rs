@@ -1,6 +1,6 @@
 //! What a change introduces: head minus base, by fingerprint.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use std::sync::Arc;
 
@@ -15,12 +15,11 @@ use super::mended_base::MendedBase;
 use super::old_faults::OldFaults;
 use super::placing::{Placed, place_in_files};
 use super::planning::Questions;
-use super::run::Run;
-use super::{Cache, Options, Report, grouping, planning, proof, sparing};
+use super::{Cache, Options, Report, base_run, grouping, planning, proof, sparing};
 use crate::environments::{Kind, Root};
 use crate::finding::plan::Plan;
 use crate::finding::{Finding, Severity};
-use crate::rules::{Rule, failing_expression, syntax_error};
+use crate::rules::{failing_expression, syntax_error};
 use crate::terraform::loader::{Loader, ParseCache};
 use crate::terraform::tree::{
     FileTree, file_name, folder_of, is_input_file, is_terraform_file, join,
@@ -70,21 +69,14 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             || before.read_ahead(&folders),
         );
         let questions = Questions::about(&begun.run.placed);
-        let run_both_sides = || {
-            let run = after.finish(begun);
-            let compared = roots_to_compare(&run, &moves);
-            let found = BTreeSet::from_iter(run.placed.iter().map(|it| &*it.finding.rule));
-            // The rules about expressions speak for one another, and tell whether the base could run.
-            let is_compared =
-                |rule: &Rule| found.contains(rule.id) || rule.is_about_an_expression();
-            let old_folders = before.prepared(&compared);
-            let old = before.run_for(&is_compared, &old_folders).placed;
-            (run, compared, old_folders, old)
-        };
+        let run_both_sides = || base_run::beside(begun, &before, &moves);
         let plan = || planning::review(&before, &after, &folders, &moves, &files, &questions);
-        let ((mut run, compared, old_folders, mut old), mut planned) =
-            rayon::join(run_both_sides, plan);
-        let old_roots = compared.iter().filter_map(|folder| before.root(folder));
+        let ((mut run, base_run), mut planned) = rayon::join(run_both_sides, plan);
+        let (old_folders, mut old) = (base_run.folders, base_run.placed);
+        let old_roots = base_run
+            .roots
+            .iter()
+            .filter_map(|folder| before.root(folder));
         let names_in =
             |root: Arc<Root>| Vec::from_iter(root.environments.iter().map(|it| it.name.clone()));
         let old_environments: BTreeSet<String> = old_roots.flat_map(names_in).collect();
@@ -174,27 +166,6 @@ pub fn review(base: &dyn FileTree, head: &dyn FileTree, options: Options) -> Rev
             plan: planned.plan,
         }
     })
-}
-
-/// The roots of base that could show one of head's findings.
-fn roots_to_compare(head: &Run, moves: &BTreeMap<String, String>) -> Vec<String> {
-    // A new call of an unchanged module shows that module's old faults, so it is asked about too.
-    let with_findings: BTreeSet<&String> = head
-        .placed
-        .iter()
-        .flat_map(|placed| [&placed.root, &placed.finding.module])
-        .collect();
-    let mut roots = with_findings.clone();
-    for (folder, root) in &head.roots {
-        let mut inner = root.folders.iter();
-        if !root.fingerprints.is_empty() || inner.any(|inner| with_findings.contains(inner)) {
-            roots.insert(folder);
-        }
-    }
-    let moved = moves.iter().filter(|(_, to)| roots.contains(to));
-    roots.extend(moved.map(|(from, _)| from).collect::<Vec<_>>());
-
-    roots.into_iter().cloned().collect()
 }
 
 /// The changed files that Terraform or Terragrunt would read, and cannot parse.

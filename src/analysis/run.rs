@@ -49,6 +49,39 @@ impl Progress<'_> {
     }
 }
 
+impl<'r> HalfRun<'r> {
+    /// Its rehearsals then look for other rules than it was begun with.
+    pub fn going_on_with(mut self, is_wanted: WantedRules<'r>) -> Self {
+        self.stage.is_wanted = is_wanted;
+        self
+    }
+
+    /// Rehearses each root.
+    pub fn finish(self) -> Run {
+        let HalfRun {
+            mut run,
+            stage,
+            progress,
+        } = self;
+        let questions = Questions::about(&run.placed);
+        let readable: Vec<&String> = run.roots.keys().collect();
+        let rehearse = |folder: &&String| {
+            let rehearsal = stage.rehearse_in_parallel(folder, &questions);
+            progress.advance();
+            (folder.to_string(), rehearsal)
+        };
+        let mut rehearsals = readable.par_iter().with_max_len(1).map(rehearse).collect();
+        rivals::add_to(stage, &mut rehearsals);
+        judge(stage, &mut run.placed, &questions, &rehearsals);
+        let failures = run.take_in(rehearsals);
+        let (failures, _) = absorb(&mut run.placed, failures);
+        stage
+            .analyser
+            .add_with_fixes(&mut run, failures, stage.base);
+        run
+    }
+}
+
 impl Analyser<'_> {
     pub fn run(&self, folders: &[String]) -> Run {
         self.run_for(ALL_RULES, &self.prepared(folders))
@@ -63,7 +96,7 @@ impl Analyser<'_> {
 
     /// Takes what [`Self::prepared`] gives.
     pub fn run_for(&self, is_wanted: WantedRules, folders: &[String]) -> Run {
-        self.finish(self.begin(is_wanted, folders, None))
+        self.begin(is_wanted, folders, None).finish()
     }
 
     /// The first half of a run, which applies the rules that hold for any inputs. With a `base`,
@@ -92,29 +125,6 @@ impl Analyser<'_> {
             stage,
             progress,
         }
-    }
-
-    /// Rehearses each root.
-    pub fn finish(&self, begun: HalfRun) -> Run {
-        let HalfRun {
-            mut run,
-            stage,
-            progress,
-        } = begun;
-        let questions = Questions::about(&run.placed);
-        let readable: Vec<&String> = run.roots.keys().collect();
-        let rehearse = |folder: &&String| {
-            let rehearsal = stage.rehearse_in_parallel(folder, &questions);
-            progress.advance();
-            (folder.to_string(), rehearsal)
-        };
-        let mut rehearsals = readable.par_iter().with_max_len(1).map(rehearse).collect();
-        rivals::add_to(stage, &mut rehearsals);
-        judge(stage, &mut run.placed, &questions, &rehearsals);
-        let failures = run.take_in(rehearsals);
-        let (failures, _) = absorb(&mut run.placed, failures);
-        self.add_with_fixes(&mut run, failures, stage.base);
-        run
     }
 
     /// One root's rules take one core, so another can parse what its rehearsals will ask for.
