@@ -35,12 +35,7 @@ pub fn check(head: &Loader, path: &str, base: &Loader, before: &str) -> Option<F
     let file = &Arc::new(SourceFile::plain(path, &text));
     let line = line?.min(file.line_of(file.text.trim_end().len() as u32));
     let conflict = conflict_marker(file);
-    // Terraform 0.11 reads some things that our parser does not.
-    let is_legacy = || {
-        base.module(folder_of(before))
-            .is_ok_and(|it| it.versions.is_legacy)
-    };
-    if conflict.is_none() && (is_filled_in_later(file, line) || is_legacy()) {
+    if conflict.is_none() && is_filled_in_later(file, line) {
         return None;
     }
     let (line, problem, advice) = match conflict {

@@ -114,16 +114,3 @@ fn what_we_report_does_not_parse_in_real_terraform() {
         wrong.join("\n")
     );
 }
-
-#[test]
-fn our_parser_does_not_judge_code_for_terraform_0_11() {
-    let with = |old: &str| {
-        let new = format!("{old}variable \"b\" {{ description = \"b\", default = \"\" }}\n");
-        review_of(&[("main.tf", old)], &[("main.tf", &new)])
-            .introduced
-            .findings
-            .len()
-    };
-    assert_eq!(with("variable \"a\" { type = \"string\" }\n"), 0);
-    assert_eq!(with("variable \"a\" { type = string }\n"), 1);
-}
