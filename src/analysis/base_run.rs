@@ -31,11 +31,10 @@ pub fn beside(begun: HalfRun, base: &Analyser, moves: &BTreeMap<String, String>)
     let guess = Scope::of(&begun.run, moves);
     let wanted_by_guess = |rule: &Rule| guess.wants(rule);
     let is_small = (1..=MAX_ROOTS_BEGUN_EARLY).contains(&guess.roots.len());
-    let begin_early = || {
-        let folders = base.prepared(&guess.roots);
-        (base.begin(&wanted_by_guess, &folders, None), folders)
-    };
-    let (head, early) = rayon::join(|| begun.finish(), || is_small.then(begin_early));
+    // How deep the base's programs are loaded hangs on this, so it comes before the rehearsals.
+    let folders = is_small.then(|| base.prepared(&guess.roots));
+    let begin_early = || folders.map(|it| (base.begin(&wanted_by_guess, &it, None), it));
+    let (head, early) = rayon::join(|| begun.finish(), begin_early);
 
     let scope = Scope::of(&head, moves);
     let is_wanted = |rule: &Rule| scope.wants(rule);

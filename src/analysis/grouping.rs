@@ -67,13 +67,15 @@ pub fn groups(loader: &Loader, all: &[(&Finding, &Option<SharedCause>)]) -> Vec<
                 let fix = &all[*position].0.fix;
                 let is_needed = !follows(*position) || follows(first);
                 let is_mended = match fix {
-                    Some(fix) if is_needed => lead.fix.is_some() && joint.take(fix),
+                    Some(fix) if is_needed => {
+                        (lead.fix.is_some() || is_refactoring) && joint.take(fix)
+                    }
                     Some(_) => true,
-                    None => lead.fix.is_none(),
+                    None => false,
                 };
                 let is_left_out =
                     !is_mended && !follows(*position) && (is_refactoring || fix.is_none());
-                if is_left_out && lead.fix.is_some() {
+                if is_left_out {
                     unmended.push(*position);
                 }
                 is_mended || is_left_out || sets_off || follows(*position) || *position == first
@@ -104,7 +106,12 @@ pub fn by_cause(
     let mut left = Vec::from_iter(findings.into_iter().map(Some));
     let mut findings = Vec::new();
     for group in groups {
-        let block_of = |position: &usize| left[*position].as_ref()?.addresses.first().cloned();
+        let block_of = |position: &usize| {
+            let member = left[*position].as_ref()?;
+            let (block, folder) = (member.addresses.first()?, shown_folder(&member.module));
+            // The list puts the outer quotes around each.
+            Some(format!("{block}` in `{folder}"))
+        };
         let unmended = Vec::from_iter(group.unmended.iter().filter_map(block_of));
         let members = group.members.iter().filter_map(|it| left[*it].take());
         let mut joined = as_one(members.collect(), group.fix, group.sets_off);

@@ -75,6 +75,11 @@ impl OldFaults {
         old
     }
 
+    /// Whether the base has all of these environments.
+    pub fn has_environments(&self, names: &[String]) -> bool {
+        names.iter().all(|name| self.environments.contains(name))
+    }
+
     /// Whether the base has the fault, however mildly.
     pub fn knows(&self, placed: &Placed) -> bool {
         self.extents.contains_key(&placed.finding.fingerprint)

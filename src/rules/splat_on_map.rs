@@ -7,7 +7,7 @@ use crate::terraform::module::{Kind, Repetition};
 use crate::terraform::program::Node;
 use crate::terraform::program::usage::{self, Usage};
 use crate::terraform::syntax::{Expr, Step, walk_body};
-use crate::terraform::terms::Term;
+use crate::terraform::terms::{Term, Value};
 
 pub static RULE: Rule = Rule {
     id: "splat-on-map",
@@ -60,12 +60,14 @@ fn detect<'a>(cx: &Context<'a>, usage: &Usage<'a, '_>) -> Option<Fault<'a>> {
 
     // The splat looks the attribute up as a key of the map, which works if there is such a key.
     let as_key = Some(cx.terms.string(attribute));
-    let is_key = cx
-        .eval
-        .members(cx.eval.repetition_value(target)?)
-        .iter()
-        .any(|member| member.key == as_key);
-    let may_be_key = || steps.len() > 1 && is_written_as_a_key(cx, target, attribute);
+    let members = cx.eval.members(cx.eval.repetition_value(target)?);
+    let is_key = members.iter().any(|member| member.key == as_key);
+    let is_known = |key: Option<Value>| key.is_some_and(|it| cx.terms.is_literal(it));
+    let may_be_key = || {
+        !members.iter().all(|member| is_known(member.key))
+            && steps.len() > 1
+            && is_written_as_a_key(cx, target, attribute)
+    };
     if is_key || may_be_key() || !cx.terms.can_hold(cx.eval.when_evaluated(&site)) {
         return None;
     }
@@ -163,5 +165,10 @@ mod tests {
         };
         assert_eq!(with("main"), [""; 0]);
         assert_eq!(with("other"), ["splat-on-map"]);
+
+        let known = "locals {\n  all = { a = { tags = 1 } }\n}\n\
+                     resource \"aws_sqs_queue\" \"q\" {\n  for_each = local.all\n}\n\
+                     output \"a\" {\n  value = aws_sqs_queue.q[*].tags.Name\n}\n";
+        assert_eq!(crate::analysis::testing::rules_in(known), ["splat-on-map"]);
     }
 }

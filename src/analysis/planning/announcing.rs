@@ -6,21 +6,20 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use crate::rules::planned::{Loss, Sighting};
-use crate::terraform::tree::{FileTree, ancestors, folder_of, is_terraform_file, with_ancestors};
+use crate::terraform::tree::{FileTree, ancestors, is_terraform_file, with_ancestors};
 
 /// So many of the changed files are read for this.
 const MAX_FILES: usize = 200;
-const PROSE: [&str; 3] = [".md", ".rst", ".txt"];
-const SCRIPTS: [&str; 2] = [".sh", ".ps1"];
+const PROSE_AND_SCRIPTS: [&str; 5] = [".md", ".rst", ".txt", ".sh", ".ps1"];
 /// The path of a file that tells a library's callers how to upgrade has one of these words.
 const GUIDES: [&str; 3] = ["upgrad", "migrat", "changelog"];
 
-/// It captures the address that a `state mv` command or a `moved` block starts from.
-static MOVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:state mv(?: +-\S+)*[ \\\n]+|from *= *)(\S+)").expect("it is tested")
+static STATE_MV: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"state mv(?: +-\S+)*[ \\\n]+(\S+)[ \\\n]+(\S+)").expect("it is tested")
 });
-static KEYS_AND_QUOTES: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"\[[^\]]*\]?|["'`]"#).expect("it is tested"));
+static MOVED_FROM: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"from *= *(\S+)").expect("it is tested"));
+static KEYS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[[^\]]*\]?").expect("it is tested"));
 static WARNING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)state mv|moved \{|`moved`|moved block|\bre-?creat").expect("it is tested")
 });
@@ -28,55 +27,92 @@ static WARNING: LazyLock<Regex> = LazyLock::new(|| {
 /// What the lines that a change adds say about moves.
 #[derive(Default)]
 pub struct Announcements {
-    /// The addresses, without keys, that prose or a script moves.
-    moved_by_hand: Vec<String>,
-    /// Each folder with an address that one of its `moved` blocks moves.
-    moved_by_block: Vec<(String, String)>,
+    commands: Vec<StateMove>,
+    /// What callers move or are told to move, without keys. Their own calls come first in each.
+    moved_by_callers: Vec<String>,
     /// The folders whose upgrade guide warns of a move. It speaks for those below them too.
     warned: FxHashSet<String>,
 }
 
+/// A `terraform state mv`. Its addresses have no quotes.
+struct StateMove {
+    /// The module around its file, if there is one.
+    module: String,
+    from: String,
+    to: String,
+}
+
 impl Announcements {
     pub fn of(base: &dyn FileTree, head: &dyn FileTree, changed: &[String]) -> Self {
-        let has_ending = |path: &str, all: &[&str]| all.iter().any(|it| path.ends_with(it));
         let may_tell = |path: &&String| {
-            has_ending(path, &PROSE) || has_ending(path, &SCRIPTS) || is_terraform_file(path)
+            PROSE_AND_SCRIPTS.iter().any(|it| path.ends_with(it)) || is_terraform_file(path)
         };
         let mut all = Self::default();
         for path in changed.iter().filter(may_tell).take(MAX_FILES) {
             let added = added_lines(base, head, path);
-            let moved = MOVE.captures_iter(&added);
-            let moved = moved.map(|it| KEYS_AND_QUOTES.replace_all(&it[1], "").into_owned());
+            let module = ancestors(path).find(|folder| !head.list(folder).is_empty());
+            let module = module.unwrap_or_default();
+            let sources = MOVED_FROM
+                .captures_iter(&added)
+                .chain(STATE_MV.captures_iter(&added));
+            let sources = sources.map(|it| without_quotes(&KEYS.replace_all(&it[1], "")));
+            all.moved_by_callers.extend(sources);
             if is_terraform_file(path) {
-                let in_folder = moved.map(|address| (folder_of(path).to_owned(), address));
-                all.moved_by_block.extend(in_folder);
                 continue;
             }
-            all.moved_by_hand.extend(moved);
+            all.commands
+                .extend(STATE_MV.captures_iter(&added).map(|it| StateMove {
+                    module: module.to_owned(),
+                    from: without_quotes(&it[1]),
+                    to: without_quotes(&it[2]),
+                }));
             let is_guide = GUIDES.iter().any(|it| path.to_lowercase().contains(it));
             if is_guide && WARNING.is_match(&added) {
-                let module = ancestors(path).find(|folder| !head.list(folder).is_empty());
-                all.warned.insert(module.unwrap_or_default().to_owned());
+                all.warned.insert(module.to_owned());
             }
         }
         all
     }
 
-    /// A loss of data counts as known only if its very address is moved by hand.
     pub fn cover(&self, root: &str, sighting: &Sighting) -> bool {
-        let is_library = sighting.draft.environments.is_empty();
-        let is_warned_of = with_ancestors(root).any(|folder| self.warned.contains(folder));
-        let is_known = |loss: &Loss| {
-            let is_moved_by_a_caller = |(folder, from): &(String, String)| {
-                folder != root && from.starts_with("module.") && takes_along(from, loss)
-            };
-            let is_left_to_callers = is_library
-                && !loss.holds_data
-                && (is_warned_of || self.moved_by_block.iter().any(is_moved_by_a_caller));
-            is_left_to_callers || self.moved_by_hand.iter().any(|it| takes_along(it, loss))
+        let is_known = |loss: &Loss| match sighting.draft.environments.is_empty() {
+            true => self.tell_callers_of(root, loss),
+            false => self.commands.iter().any(|it| it.keeps(root, loss)),
         };
         !sighting.losses.is_empty() && sighting.losses.iter().all(is_known)
     }
+
+    /// A library's author can do no more than that, except where a `moved` block would save data.
+    fn tell_callers_of(&self, library: &str, loss: &Loss) -> bool {
+        let address = loss.address.without_keys();
+        let is_named = address.prefixes().any(|prefix| {
+            let ending = format!(".{prefix}");
+            let mut calls = self
+                .moved_by_callers
+                .iter()
+                .filter_map(|it| it.strip_suffix(&ending));
+            calls.any(|call| call.starts_with("module."))
+        });
+        let is_warned_of = with_ancestors(library).any(|folder| self.warned.contains(folder));
+        (is_named && !loss.holds_data)
+            || (is_warned_of && !loss.is_irreplaceable && !loss.is_module)
+    }
+}
+
+impl StateMove {
+    /// Whether it takes the object, or a module around it, to its new address.
+    fn keeps(&self, root: &str, loss: &Loss) -> bool {
+        let [old, new] = [Some(&loss.address), loss.new_address.as_ref()]
+            .map(|it| it.map(|address| without_quotes(&address.to_string())));
+        let rest = old.as_ref().and_then(|old| old.strip_prefix(&self.from));
+        let rest = rest.filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']));
+        (self.module.is_empty() || self.module == root)
+            && rest.is_some_and(|rest| new == Some(format!("{}{rest}", self.to)))
+    }
+}
+
+fn without_quotes(address: &str) -> String {
+    address.replace(['"', '\'', '`', '\\'], "")
 }
 
 fn added_lines(base: &dyn FileTree, head: &dyn FileTree, path: &str) -> String {
@@ -84,14 +120,6 @@ fn added_lines(base: &dyn FileTree, head: &dyn FileTree, path: &str) -> String {
     let [old, new] = [&old, &new].map(|bytes| String::from_utf8_lossy(bytes));
     let known = FxHashSet::from_iter(old.lines());
     Vec::from_iter(new.lines().filter(|line| !known.contains(line))).join("\n")
-}
-
-/// Whether `from` is the lost object or a module around it. A caller puts its own call first.
-fn takes_along(from: &str, loss: &Loss) -> bool {
-    loss.address.without_keys().prefixes().any(|address| {
-        let start = from.strip_suffix(&address.to_string());
-        start.is_some_and(|start| start.is_empty() || start.ends_with('.'))
-    })
 }
 
 #[cfg(test)]
@@ -105,7 +133,7 @@ mod tests {
 
     /// Of renaming a block in `app` from `old` to `new`, while `file` is written.
     fn severity(kind: &str, others: &[(&str, &str)], file: (&str, &str)) -> Severity {
-        let argument = if kind == ROLE { "name" } else { "bucket" };
+        let argument = if kind == BUCKET { "bucket" } else { "name" };
         let block =
             |name| format!("resource \"{kind}\" \"{name}\" {{\n  {argument} = \"logs\"\n}}\n");
         let (old, new) = (block("old"), block("new"));
@@ -119,14 +147,31 @@ mod tests {
 
     #[test]
     fn an_object_that_the_change_moves_by_hand_gets_no_comment() {
-        let moving = |from: &str| {
-            let script = format!("terraform state mv -lock=false \\\r\n  '{from}' x.y\r\n");
-            severity(BUCKET, &[BACKEND], ("move.sh", &script))
+        let moving = |path: &str, from: &str, to: &str| {
+            let script = format!("terraform state mv -lock=false \\\r\n  '{from}' {to}\r\n");
+            severity(
+                BUCKET,
+                &[BACKEND, ("other/main.tf", "locals {}")],
+                (path, &script),
+            )
         };
-        assert_eq!(moving("aws_s3_bucket.old"), Note);
-        assert_eq!(moving("module.app[\"a\"].aws_s3_bucket.old"), Note);
-        assert_eq!(moving("aws_s3_bucket.older"), Error);
-        assert_eq!(moving("not_aws_s3_bucket.old"), Error);
+        let (old, new) = ("aws_s3_bucket.old", "aws_s3_bucket.new");
+        assert_eq!(moving("scripts/move.sh", old, new), Note);
+        assert_eq!(moving("app/README.md", old, new), Note);
+        assert_eq!(moving("other/move.sh", old, new), Error);
+        assert_eq!(moving("move.sh", old, "aws_s3_bucket.nwe"), Error);
+        for other in [
+            "module.a.aws_s3_bucket.old",
+            "aws_s3_bucket.ol",
+            "aws_s3_bucket.old[0]",
+        ] {
+            assert_eq!(moving("move.sh", other, new), Error, "{other}");
+        }
+        let only_words = format!("moved {{\n  from = {old}\n  to = {new}\n}}\n");
+        assert_eq!(
+            severity(BUCKET, &[BACKEND], ("plan.md", &only_words)),
+            Error
+        );
     }
 
     #[test]
@@ -134,6 +179,10 @@ mod tests {
         let warning = "Add `moved` blocks, or the objects are recreated.\n";
         assert_eq!(severity(ROLE, &[], ("docs/UPGRADING.md", warning)), Note);
         assert_eq!(severity(BUCKET, &[], ("UPGRADING.md", warning)), Error);
+        assert_eq!(
+            severity("google_compute_address", &[], ("UPGRADING.md", warning)),
+            Error
+        );
         assert_eq!(
             severity(ROLE, &[BACKEND], ("UPGRADING.md", warning)),
             Warning

@@ -44,7 +44,7 @@ use crate::environments::is_among_examples;
 use crate::finding::plan::{EnvironmentPlan, Plan};
 use crate::finding::{Severity, Skipped};
 use crate::rules::Excuse;
-use crate::rules::planned::missing_moved;
+use crate::rules::planned::{Sighting, missing_moved};
 use crate::terraform::loader::ParseCache;
 use crate::terraform::tree::FileTree;
 
@@ -146,12 +146,15 @@ fn excuse_announced_moves(
     }
 }
 
-/// A backend does not make the objects of a test worth keeping.
+/// A backend does not make the objects of a test worth keeping. Data is too grave for that guess.
 fn excuse_losses_of_examples(deployments: &[Deployment], compared: &mut [Compared]) {
     for (deployment, compared) in deployments.iter().zip(compared) {
         if is_among_examples(&deployment.new.root.folder) {
             let losing = compared.sightings.iter_mut();
-            for sighting in losing.filter(|it| !it.losses.is_empty()) {
+            let is_slight = |it: &&mut Sighting| {
+                !it.losses.is_empty() && !it.losses.iter().any(|loss| loss.holds_data)
+            };
+            for sighting in losing.filter(is_slight) {
                 sighting.draft.excuse(Excuse::ThrownAway);
             }
         }

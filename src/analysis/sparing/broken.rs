@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Change, is_example, is_ignored};
+use super::{Change, is_example, without_ignored};
 use crate::analysis::placing::Placed;
 use crate::finding::{Finding, Severity};
 use crate::rules::{
@@ -11,9 +11,8 @@ use crate::rules::{
 
 /// `old` are the errors and warnings that the head has from the base.
 pub fn excuse(change: &Change, old: &[&mut Placed], new: &mut [&mut Placed]) {
-    let may_excuse = |it: &&&mut Placed| it.failing_inputs.is_some() || !it.fails_in.is_empty();
-    let old = old.iter().filter(may_excuse);
-    let old = Vec::from_iter(old.filter(|it| !is_ignored(change.head, it)));
+    let may_excuse = |it: &&Placed| it.failing_inputs.is_some() || !it.fails_in.is_empty();
+    let old = without_ignored(change.head, old.iter().map(|it| &**it).filter(may_excuse));
     let mut failing_inputs = BTreeMap::<&str, BTreeSet<&[String]>>::new();
     for placed in &old {
         if let Some(tests) = tests_beyond_defaults(placed) {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::is_ignored;
+use super::without_ignored;
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::{Placed, SharedCause};
 use crate::rules::Excuse;
@@ -16,8 +16,8 @@ pub fn excuse(head: &Analyser, planned: &[Placed], new: &mut [&mut Placed]) {
         .iter()
         .filter(|it| it.gets_a_comment() && rules.contains(&&*it.finding.rule));
     // An author who ignores the replacement goes ahead with it, and so meets the race.
-    let replacements = replacements.filter(|it| !is_ignored(head, it));
-    let places = replacements.map(|it| &it.finding.place);
+    let replacements = without_ignored(head, replacements);
+    let places = replacements.iter().map(|it| &it.finding.place);
     let lines = BTreeSet::from_iter(places.map(|it| (it.file.clone(), it.line)));
     for placed in new {
         if let Some(SharedCause::SetsOff(_)) = placed.shared_cause

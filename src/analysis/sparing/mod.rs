@@ -87,8 +87,13 @@ fn is_example(side: &Analyser, folder: &str) -> bool {
 }
 
 /// Whoever ignores a finding says that it does not hold, or accepts it. So it explains no other.
-fn is_ignored(side: &Analyser, placed: &Placed) -> bool {
-    let mut marked = [placed.finding.clone()];
+fn without_ignored<'p>(side: &Analyser, all: impl Iterator<Item = &'p Placed>) -> Vec<&'p Placed> {
+    let all = Vec::from_iter(all);
+    let mut marked = Vec::from_iter(all.iter().map(|it| it.finding.clone()));
     ignores::mark(&mut marked, side.loader.tree, side.options.settings);
-    marked[0].ignored.is_some()
+    let heeded = all
+        .into_iter()
+        .zip(marked)
+        .filter(|(_, it)| it.ignored.is_none());
+    heeded.map(|(placed, _)| placed).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::is_ignored;
+use super::without_ignored;
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::Placed;
 use crate::environments::Kind;
@@ -23,7 +23,7 @@ pub fn excuse_in_unused_modules(
     };
     let is_broken = |folder: &str| {
         let own = old.iter().filter(|it| it.finding.module == folder);
-        own.filter(stops_any_plan).any(|it| !is_ignored(head, it))
+        !without_ignored(head, own.filter(stops_any_plan)).is_empty()
     };
     let excuse_in = |folder: &str| {
         if !is_unused(head, folder) {

@@ -1,11 +1,12 @@
-//! A call whose source goes from remote to local keeps its objects. The faults of order that come
+//! A call whose source goes from remote to local keeps its objects. The races that come
 //! into sight were there before, and this apply does not meet them.
 
 use std::collections::BTreeSet;
 
 use super::Change;
 use crate::analysis::placing::{Dependence, Placed};
-use crate::rules::Excuse;
+use crate::finding::Severity;
+use crate::rules::{Excuse, Moment};
 use crate::terraform::module::{Kind, is_local_source};
 use crate::terraform::tree::{folder_of, is_terraform_file, join};
 
@@ -31,7 +32,16 @@ pub fn excuse(change: &Change, new: &mut [&mut Placed]) {
         })
     };
     for placed in new {
-        if !placed.dependences.is_empty() && placed.dependences.iter().all(needs_what_exists) {
+        // A plan fails in new code too, and a new environment has no objects yet.
+        let is_race = |it: &Dependence| matches!(it.moment, Moment::Create(_));
+        if placed.finding.severity == Severity::Warning
+            && change
+                .old_faults
+                .has_environments(&placed.finding.environments)
+            && placed.dependences.iter().all(is_race)
+            && !placed.dependences.is_empty()
+            && placed.dependences.iter().all(needs_what_exists)
+        {
             placed.excuse(change.head.options.settings, Excuse::Vendored);
         }
     }

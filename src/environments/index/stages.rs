@@ -7,11 +7,13 @@ patterns! {
     COMMAND_END = r"[;\n]|&&|\|\|";
     FULL_APPLY = r"^\s*(?:terraform|tofu)\s[^#]*(?-u:\bapply\b)";
     INSTANCE_KEY = r"\[[^\]\n]*\]";
+    OTHER_FOLDER = r"-chdir|(?-u:\b)(?:cd|pushd) ";
+    TARGET_FLAG = r#"[\s"']--?target"#;
     TARGET = r#"[\s"']--?target[\s="'\\]+([\w-]+(?:\.[\w-]+)+)"#;
 }
 
 /// The addresses that each `apply -target` names, without their instance keys. An apply of
-/// everything has none.
+/// everything has none, and is left out where it may be that of another root.
 pub fn stages_in(script: &str) -> Vec<Vec<String>> {
     if !script.contains("-target") {
         return Vec::new();
@@ -20,12 +22,14 @@ pub fn stages_in(script: &str) -> Vec<Vec<String>> {
     let is_run = |line: &&str| !line.trim_start().starts_with('#');
     let commands = (script.lines().filter(is_run)).flat_map(|line| COMMAND_END.split(line));
     let applies = commands.filter(|it| APPLY.is_match(it) && !it.contains("-destroy"));
+    let has_one_root = !OTHER_FOLDER.is_match(&script);
     let stage_of = |command: &str| {
         let command = INSTANCE_KEY.replace_all(command, "");
         let targets = Vec::from_iter(TARGET.captures_iter(&command).map(|it| it[1].to_owned()));
         // A target that we cannot read may be any block.
-        let is_read = targets.len() == command.matches("-target").count();
-        (is_read && (!targets.is_empty() || FULL_APPLY.is_match(&command))).then_some(targets)
+        let is_read = targets.len() == TARGET_FLAG.find_iter(&command).count();
+        (is_read && (!targets.is_empty() || (has_one_root && FULL_APPLY.is_match(&command))))
+            .then_some(targets)
     };
     applies.filter_map(stage_of).collect()
 }
@@ -40,6 +44,12 @@ mod tests {
                       tofu apply -target module.c[\\\"${NAME}\\\"].aws_vpc.d";
         let expected = [vec!["module.a", "aws_vpc.b"], vec!["module.c.aws_vpc.d"]];
         assert_eq!(stages_in(script), expected);
+    }
+
+    #[test]
+    fn an_apply_in_another_folder_is_no_stage() {
+        let script = "terraform -chdir=net apply\nterraform apply -target=module.alb-target-group";
+        assert_eq!(stages_in(script), [["module.alb-target-group"]]);
     }
 
     #[test]

@@ -120,7 +120,11 @@ fn sighting(scene: &Scene, steps: &[&Step], difference: &Difference) -> Option<S
     // Nearly any change defers such a value, so a guess that the object exists would comment on all.
     let is_deferred = read.is_some()
         || (difference.new.has_unknown() && scene.causes.behind(steps[0], difference).is_none());
-    if is_deferred && steps.iter().all(|step| step.object().is_in_doubt()) {
+    if is_deferred
+        && steps
+            .iter()
+            .all(|step| !step.object().location.conditions.is_empty())
+    {
         draft.excuse(Excuse::InputsNobodyGives);
     }
     Some(sighting)

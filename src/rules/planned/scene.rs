@@ -69,6 +69,10 @@ pub struct Loss {
     pub address: Address,
     pub shown: String,
     pub holds_data: bool,
+    /// It holds data, an address that others rely on, or a secret.
+    pub is_irreplaceable: bool,
+    /// The address at which the head makes the same object again.
+    pub new_address: Option<Address>,
     /// It is a module that was not read, so it may hold anything.
     pub is_module: bool,
 }
@@ -80,6 +84,8 @@ impl Loss {
             address: old.address().clone(),
             shown: old.shown(old.address()),
             holds_data: old.worth() == Worth::Data,
+            is_irreplaceable: old.worth() > Worth::Service,
+            new_address: None,
             is_module: old.is_module,
         }
     }

@@ -980,7 +980,9 @@ fn a_refactoring_is_one_comment_although_its_fix_leaves_a_block_out() {
     };
     assert!(joined.fix.is_some());
     assert!(
-        joined.why.ends_with("The fix leaves out `aws_iam_role.b`."),
+        joined
+            .why
+            .ends_with("The fix leaves out `aws_iam_role.b` in `m`."),
         "{}",
         joined.why
     );
@@ -997,7 +999,7 @@ fn a_deferred_read_is_not_said_to_replace_what_may_not_exist() {
             let call = call(
                 "k",
                 "./k",
-                &format!("count = {count}\ndepends_on = [terraform_data.a]"),
+                &format!("{count}\ndepends_on = [terraform_data.a]"),
             );
             let changing = resource("terraform_data", "a", &format!("input = {input}"));
             format!("variable \"on\" {{}}\n{changing}{call}")
@@ -1005,7 +1007,10 @@ fn a_deferred_read_is_not_said_to_replace_what_may_not_exist() {
         let base = [("main.tf", &*main(1)), ("k/main.tf", &inner)];
         found(&base, &[("main.tf", &main(2))])[0].severity.as_str()
     };
-    assert_eq!([with("1"), with("var.on ? 1 : 0")], ["error", "note"]);
+    assert_eq!(
+        ["count = 1", "for_each = var.on", "count = var.on ? 1 : 0"].map(with),
+        ["error", "error", "note"]
+    );
 }
 
 #[test]
@@ -1026,28 +1031,61 @@ fn a_rule_that_is_keyed_by_its_address_is_another_one_with_another_address() {
 }
 
 #[test]
-fn keys_that_are_paths_stay_when_their_root_moves() {
-    let body = "for_each = toset([\"${path.module}/a.yaml\"])\nname = basename(each.value)";
-    let root = BACKEND.to_owned() + &queue("a", body);
-    let review = review_of(
-        &[("old/main.tf", &root)],
-        &[("old/main.tf", ""), ("new/main.tf", &root)],
+fn keys_that_are_paths_stay_only_when_their_root_moves() {
+    let root = |keys: &str| {
+        let keys = keys.replace("PATH", "abspath(\"a.yaml\")");
+        BACKEND.to_owned()
+            + &queue(
+                "a",
+                &format!("for_each = {keys}\nname = basename(each.value)"),
+            )
+    };
+    let by_path = root("toset([PATH])");
+    let after = |changes: Files| {
+        review_of(&[("old/main.tf", &by_path)], changes)
+            .introduced
+            .findings
+    };
+    assert_eq!(after(&[("old/main.tf", ""), ("new/main.tf", &by_path)]), []);
+    let rekeyed = after(&[("old/main.tf", &root("{ a = PATH }"))]);
+    assert_eq!(
+        (&*rekeyed[0].rule, &rekeyed[0].fix),
+        ("missing-moved", &None)
     );
-    assert_eq!(review.introduced.findings, []);
 }
 
 #[test]
-fn the_objects_of_a_test_are_not_worth_a_comment_although_it_has_a_backend() {
-    let at = |path: &str| {
-        let [old, new] = ["a", "b"].map(|it| BACKEND.to_owned() + &bucket(it, "logs", ""));
+fn a_test_with_a_backend_gets_a_comment_only_for_lost_data() {
+    let at = |path: &str, kind: &str| {
+        let [old, new] =
+            ["a", "b"].map(|it| BACKEND.to_owned() + &resource(kind, it, "name = \"app\""));
         review_of(&[(path, &old)], &[(path, &new)])
             .introduced
             .findings[0]
             .severity
             .as_str()
     };
-    assert_eq!(
-        [at("tests/full/main.tf"), at("example-shop/main.tf")],
-        ["note", "error"]
+    assert_eq!(at("examples/full/main.tf", "aws_iam_role"), "note");
+    assert_eq!(at("example-shop/main.tf", "aws_iam_role"), "warning");
+    assert_eq!(at("examples/full/main.tf", "aws_dynamodb_table"), "error");
+}
+
+#[test]
+fn a_refactoring_keeps_the_fix_of_a_slighter_block_and_says_where_the_other_is() {
+    let table = |label| {
+        "terraform {\nrequired_version = \">= 0.13\"\n}\n".to_owned()
+            + &resource("aws_dynamodb_table", label, "name = \"jobs\"")
+    };
+    let role = |label| BACKEND.to_owned() + &resource("aws_iam_role", label, "name = \"app\"");
+    let review = review_of(
+        &[("app/main.tf", &role("a")), ("m/main.tf", &table("a"))],
+        &[("app/main.tf", &role("b")), ("m/main.tf", &table("b"))],
+    );
+    let findings = review.introduced.findings;
+    assert_eq!(fixes(&findings), ["aws_iam_role.a aws_iam_role.b"]);
+    assert!(
+        findings[0]
+            .why
+            .ends_with("The fix leaves out `aws_dynamodb_table.b` in `m`.")
     );
 }

@@ -69,7 +69,11 @@ fn sighting(
     moves: &fixes::Moves,
 ) -> Option<Sighting> {
     let (head, first) = (scene.head(), recreations[0]);
-    let losses = Vec::from_iter(recreations.iter().map(|it| Loss::of(it.old())));
+    let loss_of = |it: &&Recreation| Loss {
+        new_address: Some(it.new_address().clone()),
+        ..Loss::of(it.old())
+    };
+    let losses = Vec::from_iter(recreations.iter().map(loss_of));
     let mut names = Vec::from_iter(losses.iter().map(|loss| &loss.shown));
     names.dedup();
     let message = format!(
@@ -120,6 +124,10 @@ fn sighting(
         draft.patches = moves
             .patches(scene, recreations, &draft.place)
             .unwrap_or_default();
+    }
+    // We make up the start of an absolute path, so a `moved` block could not name it.
+    if recreations.iter().any(|it| it.is_keyed_by_a_path()) {
+        draft.patches.clear();
     }
     let has_fix = !draft.patches.is_empty();
     if let Some(excuse) = why_no_block_is_expected(scene, block, recreations, has_fix) {

@@ -6,7 +6,7 @@ use crate::catalog::ownership::{self, Key, Need, Word};
 use crate::plan::{Fate, Object, Pair, Step, value_at};
 use crate::rules::FileMark;
 use crate::rules::planned::Scene;
-use crate::terraform::program::Node;
+use crate::terraform::program::{ModuleInstance, Node};
 use crate::terraform::rehearsal::{self, Address, Part};
 use crate::terraform::values::{CHECKOUT, Val};
 
@@ -30,12 +30,16 @@ pub fn recreations<'a>(scene: &Scene<'a>) -> Vec<Recreation<'a>> {
         .filter(|step| step.fate != Fate::Replaced);
     let kept =
         FxHashMap::from_iter(kept.filter_map(|step| Some((step.old.as_ref()?.identity, step))));
+    let old_root = scene
+        .base()
+        .map(|base| &base.module(ModuleInstance::ROOT).folder);
+    let has_root_moved = old_root != Some(&scene.head().module(ModuleInstance::ROOT).folder);
     let recreation = |pair: &'a Pair| {
         let (old, new) = (&pair.lost.address, pair.new.address());
         let shared = old.0.iter().zip(&new.0).position(|(old, new)| old != new)?;
-        // The real keys start from the root's folder, which may have moved too.
-        let is_path = |it: &Address| matches!(&it.0[shared].key, rehearsal::Key::Name(key) if key.contains(CHECKOUT));
-        if old.0[shared].name == new.0[shared].name && is_path(old) {
+        // Real paths start from the root's folder, so they stay if it moves with its modules.
+        let [from, to] = [old, new].map(|address| &address.0[shared]);
+        if has_root_moved && from.name == to.name && is_path(from) && is_path(to) {
             return None;
         }
         Some(Recreation {
@@ -53,7 +57,16 @@ pub fn recreations<'a>(scene: &Scene<'a>) -> Vec<Recreation<'a>> {
         .collect()
 }
 
+fn is_path(part: &Part) -> bool {
+    matches!(&part.key, rehearsal::Key::Name(key) if key.contains(CHECKOUT))
+}
+
 impl<'a> Recreation<'a> {
+    pub fn is_keyed_by_a_path(&self) -> bool {
+        let addresses = [&self.pair.lost.address, self.new_address()];
+        addresses.iter().any(|it| it.0.iter().any(is_path))
+    }
+
     pub fn old(&self) -> &'a Object {
         self.pair.lost.object()
     }
