@@ -30,8 +30,9 @@ pub fn check(scene: &Scene) -> Vec<Sighting> {
                     .iter();
                 let target =
                     names.find_map(|name| deleted.get(&key(link.target_type, name, user)))?;
-                is_in_scope(user, target.object(), &identity.scope)
-                    .then_some((link.argument, *target))
+                (is_in_scope(user, target.object(), &identity.scope)
+                    && !refers_to_a_resource(scene, user, link.argument))
+                .then_some((link.argument, *target))
             })
     });
     users.dedup_by_key(|(_, (_, target))| target.object().identity);
@@ -39,6 +40,15 @@ pub fn check(scene: &Scene) -> Vec<Sighting> {
         .iter()
         .filter_map(|(steps, (argument, target))| sighting(scene, steps[0], argument, target));
     sightings.collect()
+}
+
+/// An object of another type may have taken the name over, as a file system does a container's.
+fn refers_to_a_resource(scene: &Scene, user: &Object, argument: &str) -> bool {
+    let (head, module) = (scene.head(), scene.head().module_of(user.node));
+    let value = head.declaration(user.node).body().value(argument);
+    let path = value.and_then(|it| it.unwrapped().as_path());
+    let target = path.and_then(|(name, steps)| module.resolve(name, steps));
+    target.is_some_and(|(index, _)| module.declarations[index as usize].is_managed())
 }
 
 fn key(kind: &str, name: &Val, holder: &Object) -> Digest {

@@ -1089,3 +1089,33 @@ fn a_refactoring_keeps_the_fix_of_a_slighter_block_and_says_where_the_other_is()
             .ends_with("The fix leaves out `aws_dynamodb_table.b` in `m`.")
     );
 }
+
+#[test]
+fn a_reference_to_a_successor_of_another_type_names_nothing_deleted() {
+    let blob = |container: &str| {
+        let body = format!(
+            "name = \"a\"\nstorage_account_name = \"s\"\nstorage_container_name = {container}"
+        );
+        resource("azurerm_storage_blob", "a", &body)
+    };
+    let container = resource(
+        "azurerm_storage_container",
+        "a",
+        "name = \"data\"\nstorage_account_name = \"s\"",
+    );
+    let old = container + &blob("azurerm_storage_container.a.name");
+    let dangles = |new: &str| {
+        found_in(&old, new)
+            .iter()
+            .any(|it| it.message.contains("still names"))
+    };
+    let successor = resource(
+        "azurerm_storage_data_lake_gen2_filesystem",
+        "a",
+        "name = \"data\"",
+    );
+    assert!(!dangles(
+        &(successor + &blob("azurerm_storage_data_lake_gen2_filesystem.a.name"))
+    ));
+    assert!(dangles(&blob("\"data\"")));
+}
