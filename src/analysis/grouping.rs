@@ -7,7 +7,7 @@ use super::joining::JointFix;
 use super::placing::{MAX_RELATED, Placed, SharedCause};
 use crate::finding::{Finding, Fix, Place, Severity};
 use crate::rules::{
-    self, Check, broken_contract, broken_reference, deferred_data_source, listed,
+    self, Check, broken_contract, broken_reference, deferred_data_source, enumerated, listed,
     missing_instance_key, wrong_provider,
 };
 use crate::terraform::loader::Loader;
@@ -109,14 +109,13 @@ pub fn by_cause(
         let block_of = |position: &usize| {
             let member = left[*position].as_ref()?;
             let (block, folder) = (member.addresses.first()?, shown_folder(&member.module));
-            // The list puts the outer quotes around each.
-            Some(format!("{block}` in `{folder}"))
+            Some(format!("`{block}` in `{folder}`"))
         };
         let unmended = Vec::from_iter(group.unmended.iter().filter_map(block_of));
         let members = group.members.iter().filter_map(|it| left[*it].take());
         let mut joined = as_one(members.collect(), group.fix, group.sets_off);
         if joined.fix.is_some() && !unmended.is_empty() {
-            joined.explain(&format!("The fix leaves out {}.", listed(&unmended)));
+            joined.explain(&format!("The fix leaves out {}.", enumerated(&unmended)));
         }
         findings.push(joined);
     }

@@ -150,6 +150,12 @@ impl Placed {
         self.finding.severity > Severity::Note
     }
 
+    /// Whether it is a fault of order that an apply can win, and nothing else.
+    pub fn is_a_race(&self) -> bool {
+        let is_race = |it: &Dependence| matches!(it.moment, Moment::Create(_));
+        !self.dependences.is_empty() && self.dependences.iter().all(is_race)
+    }
+
     pub fn can_hold_in(&self, environment: &str) -> bool {
         self.only_in.is_empty() || self.only_in.iter().any(|name| name == environment)
     }

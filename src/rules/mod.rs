@@ -52,7 +52,7 @@ pub use excuse::Excuse;
 pub use file_draft::{FileDraft, FileMark, FilePatch, Lack};
 pub use surroundings::Surroundings;
 pub use timeline::Timeline;
-pub use wording::listed;
+pub use wording::{enumerated, listed};
 
 use std::sync::LazyLock;
 

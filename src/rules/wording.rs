@@ -15,11 +15,13 @@ const MAX_CONDITION_BYTES: usize = 90;
 
 /// "`a`", "`a` and `b`", "`a`, `b` and `c`", or "`a`, `b` and 3 more".
 pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let names: Vec<String> = names
-        .into_iter()
-        .map(|name| format!("`{}`", name.as_ref()))
-        .collect();
-    match names.as_slice() {
+    let quoted = names.into_iter().map(|name| format!("`{}`", name.as_ref()));
+    enumerated(&Vec::from_iter(quoted))
+}
+
+/// The same for phrases that have their quotes already.
+pub fn enumerated(names: &[String]) -> String {
+    match names {
         [first, second, rest @ ..] if rest.len() > 1 => {
             format!("{first}, {second} and {} more", rest.len())
         }

@@ -52,20 +52,20 @@ impl Announcements {
             let added = added_lines(base, head, path);
             let module = ancestors(path).find(|folder| !head.list(folder).is_empty());
             let module = module.unwrap_or_default();
-            let sources = MOVED_FROM
-                .captures_iter(&added)
-                .chain(STATE_MV.captures_iter(&added));
-            let sources = sources.map(|it| without_quotes(&KEYS.replace_all(&it[1], "")));
-            all.moved_by_callers.extend(sources);
+            let commands = Vec::from_iter(STATE_MV.captures_iter(&added));
+            let blocks = Vec::from_iter(MOVED_FROM.captures_iter(&added));
+            for found in blocks.iter().chain(&commands) {
+                let from = without_quotes(&KEYS.replace_all(&found[1], ""));
+                all.moved_by_callers.push(from);
+            }
             if is_terraform_file(path) {
                 continue;
             }
-            all.commands
-                .extend(STATE_MV.captures_iter(&added).map(|it| StateMove {
-                    module: module.to_owned(),
-                    from: without_quotes(&it[1]),
-                    to: without_quotes(&it[2]),
-                }));
+            all.commands.extend(commands.iter().map(|it| StateMove {
+                module: module.to_owned(),
+                from: without_quotes(&it[1]),
+                to: without_quotes(&it[2]),
+            }));
             let is_guide = GUIDES.iter().any(|it| path.to_lowercase().contains(it));
             if is_guide && WARNING.is_match(&added) {
                 all.warned.insert(module.to_owned());
@@ -77,9 +77,19 @@ impl Announcements {
     pub fn cover(&self, root: &str, sighting: &Sighting) -> bool {
         let is_known = |loss: &Loss| match sighting.draft.environments.is_empty() {
             true => self.tell_callers_of(root, loss),
-            false => self.commands.iter().any(|it| it.keeps(root, loss)),
+            false => self.move_by_hand(root, loss),
         };
         !sighting.losses.is_empty() && sighting.losses.iter().all(is_known)
+    }
+
+    fn move_by_hand(&self, root: &str, loss: &Loss) -> bool {
+        let Some(new) = &loss.new_address else {
+            return false;
+        };
+        let [old, new] = [&loss.address, new].map(|it| without_quotes(&it.to_string()));
+        let in_root = |it: &&StateMove| it.module.is_empty() || it.module == root;
+        let mut commands = self.commands.iter().filter(in_root);
+        commands.any(|it| it.takes(&old, &new))
     }
 
     /// A library's author can do no more than that, except where a `moved` block would save data.
@@ -94,20 +104,17 @@ impl Announcements {
             calls.any(|call| call.starts_with("module."))
         });
         let is_warned_of = with_ancestors(library).any(|folder| self.warned.contains(folder));
-        (is_named && !loss.holds_data)
-            || (is_warned_of && !loss.is_irreplaceable && !loss.is_module)
+        (is_named && !loss.holds_data()) || (is_warned_of && !loss.may_be_irreplaceable())
     }
 }
 
 impl StateMove {
-    /// Whether it takes the object, or a module around it, to its new address.
-    fn keeps(&self, root: &str, loss: &Loss) -> bool {
-        let [old, new] = [Some(&loss.address), loss.new_address.as_ref()]
-            .map(|it| it.map(|address| without_quotes(&address.to_string())));
-        let rest = old.as_ref().and_then(|old| old.strip_prefix(&self.from));
-        let rest = rest.filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']));
-        (self.module.is_empty() || self.module == root)
-            && rest.is_some_and(|rest| new == Some(format!("{}{rest}", self.to)))
+    /// Whether it takes an object, or a module around it, from one address to another.
+    fn takes(&self, old: &str, new: &str) -> bool {
+        old.strip_prefix(&self.from).is_some_and(|rest| {
+            (rest.is_empty() || rest.starts_with(['.', '[']))
+                && new.strip_prefix(&self.to) == Some(rest)
+        })
     }
 }
 

@@ -119,7 +119,7 @@ pub fn gather(head: &Analyser, deployments: &[Deployment], compared: Vec<Compare
     };
     let grave = all.iter().filter(|it| it.severity > Severity::Note);
     let may_lose_data =
-        (grave.flat_map(|it| &it.lead.losses)).any(|it| it.holds_data || it.is_module);
+        (grave.flat_map(|it| &it.lead.losses)).any(|it| it.holds_data() || it.is_module);
     let seen = joined(joined(all, by_fingerprint), by_line);
     let mut faults = Vec::from_iter(seen.into_iter().filter_map(place));
     if !may_lose_data {

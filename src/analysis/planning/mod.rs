@@ -44,7 +44,7 @@ use crate::environments::is_among_examples;
 use crate::finding::plan::{EnvironmentPlan, Plan};
 use crate::finding::{Severity, Skipped};
 use crate::rules::Excuse;
-use crate::rules::planned::{Sighting, missing_moved};
+use crate::rules::planned::missing_moved;
 use crate::terraform::loader::ParseCache;
 use crate::terraform::tree::FileTree;
 
@@ -150,11 +150,8 @@ fn excuse_announced_moves(
 fn excuse_losses_of_examples(deployments: &[Deployment], compared: &mut [Compared]) {
     for (deployment, compared) in deployments.iter().zip(compared) {
         if is_among_examples(&deployment.new.root.folder) {
-            let losing = compared.sightings.iter_mut();
-            let is_slight = |it: &&mut Sighting| {
-                !it.losses.is_empty() && !it.losses.iter().any(|loss| loss.holds_data)
-            };
-            for sighting in losing.filter(is_slight) {
+            let all = compared.sightings.iter_mut();
+            for sighting in all.filter(|it| it.has_only_slight_losses()) {
                 sighting.draft.excuse(Excuse::ThrownAway);
             }
         }

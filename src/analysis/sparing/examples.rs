@@ -10,12 +10,12 @@ use crate::terraform::tree::{file_name, files_under, folder_of};
 
 pub fn excuse(head: &Analyser, new: &mut [&mut Placed]) {
     for placed in new {
-        let takes_other_values = tests_beyond_defaults(placed).is_some()
-            || (placed.failing_inputs.is_some() && has_sample_values(head, &placed.finding.module));
-        if takes_other_values
+        let folder = &placed.finding.module;
+        if placed.failing_inputs.is_some()
             && placed.finding.environments.is_empty()
-            && is_example(head, &placed.finding.module)
+            && is_example(head, folder)
             && placed.roots().all(|root| is_example(head, root))
+            && (tests_beyond_defaults(placed).is_some() || has_sample_values(head, folder))
         {
             placed.excuse(head.options.settings, Excuse::InputsNobodyGives);
         }

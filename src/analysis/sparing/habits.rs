@@ -49,13 +49,11 @@ pub fn excuse(
 
 /// A team that has brought up several environments with a race knows what it costs.
 pub fn excuse_in_further_environments(change: &Change, new: &mut [&mut Placed]) {
-    let is_race = |it: &Dependence| pattern_of(it).is_some();
     for placed in new {
         let finding = &placed.finding;
         if finding.severity == Severity::Warning
             && change.old_faults.has_grave(&finding.fingerprint)
-            && !placed.dependences.is_empty()
-            && placed.dependences.iter().all(is_race)
+            && placed.is_a_race()
         {
             let users = change.base.with_users([finding.module.clone()]);
             let roots = Vec::from_iter(users.iter().filter_map(|it| change.base.root(it)));

@@ -32,6 +32,8 @@ mod tests;
 mod unused;
 mod vendoring;
 
+use std::collections::BTreeSet;
+
 pub(super) use defaults::all_callers_override;
 pub(super) use unused::excuse_in_unused_modules;
 
@@ -40,6 +42,7 @@ use super::ignores;
 use super::old_faults::OldFaults;
 use super::placing::Placed;
 use crate::environments::Kind;
+use crate::terraform::tree::{folder_of, is_terraform_file};
 
 /// What a review knows before it proves any fix.
 pub(super) struct Change<'a> {
@@ -54,7 +57,13 @@ pub(super) struct Change<'a> {
     pub planned: &'a [Placed],
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    /// The folders in which a Terraform file is changed, added or gone.
+    fn edited_modules(&self) -> BTreeSet<&'a str> {
+        let edited = self.files.iter().filter(|path| is_terraform_file(path));
+        edited.map(|path| folder_of(path)).collect()
+    }
+
     /// `is_old` tells the findings that the change does not answer for.
     pub fn weigh(&self, all: &mut [Placed], is_old: &dyn Fn(&Placed) -> bool) {
         let grave = all.iter_mut().filter(|it| it.gets_a_comment());

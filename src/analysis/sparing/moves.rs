@@ -8,7 +8,6 @@ use super::{Change, declares, originals};
 use crate::analysis::analyser::Analyser;
 use crate::analysis::placing::Placed;
 use crate::rules::Excuse;
-use crate::terraform::tree::{folder_of, is_terraform_file};
 
 /// So many of the folders that lose a block of the same address are asked for its fault.
 const MAX_ORIGINS: usize = 3;
@@ -92,9 +91,8 @@ fn contents_of(side: &Analyser, folder: &str, address: &str) -> Option<String> {
 
 /// For each of some addresses, the folders from which the change removes it.
 fn losers_of(change: &Change, addresses: &BTreeSet<&String>) -> FxHashMap<String, Vec<String>> {
-    let changed = change.files.iter().filter(|path| is_terraform_file(path));
     let mut losers = FxHashMap::<String, Vec<String>>::default();
-    for folder in BTreeSet::from_iter(changed.map(|path| folder_of(path))) {
+    for folder in change.edited_modules() {
         let Ok(module) = change.base.loader.module(folder) else {
             continue;
         };

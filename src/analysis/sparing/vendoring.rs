@@ -1,14 +1,12 @@
 //! A call whose source goes from remote to local keeps its objects. The races that come
 //! into sight were there before, and this apply does not meet them.
 
-use std::collections::BTreeSet;
-
 use super::Change;
 use crate::analysis::placing::{Dependence, Placed};
 use crate::finding::Severity;
-use crate::rules::{Excuse, Moment};
+use crate::rules::Excuse;
 use crate::terraform::module::{Kind, is_local_source};
-use crate::terraform::tree::{folder_of, is_terraform_file, join};
+use crate::terraform::tree::join;
 
 /// A call that had a remote source, and has a local one now.
 struct Vendored<'c> {
@@ -33,13 +31,11 @@ pub fn excuse(change: &Change, new: &mut [&mut Placed]) {
     };
     for placed in new {
         // A plan fails in new code too, and a new environment has no objects yet.
-        let is_race = |it: &Dependence| matches!(it.moment, Moment::Create(_));
         if placed.finding.severity == Severity::Warning
             && change
                 .old_faults
                 .has_environments(&placed.finding.environments)
-            && placed.dependences.iter().all(is_race)
-            && !placed.dependences.is_empty()
+            && placed.is_a_race()
             && placed.dependences.iter().all(needs_what_exists)
         {
             placed.excuse(change.head.options.settings, Excuse::Vendored);
@@ -48,9 +44,8 @@ pub fn excuse(change: &Change, new: &mut [&mut Placed]) {
 }
 
 fn vendored_calls<'c>(change: &Change<'c>) -> Vec<Vendored<'c>> {
-    let changed = change.files.iter().filter(|path| is_terraform_file(path));
     let mut all = Vec::new();
-    for caller in BTreeSet::from_iter(changed.map(|path| folder_of(path))) {
+    for caller in change.edited_modules() {
         let [Ok(old), Ok(new)] = [change.base, change.head].map(|it| it.loader.module(caller))
         else {
             continue;

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::MAX_ALTERNATIVES;
 use super::claims::{Reader, exist_together};
-use super::listing::{Elements, block_referred_to};
+use super::listing::Elements;
 use super::marking::{Party, address_of, draft_of_pair};
 use super::names::{Names, given};
 use crate::catalog::ownership::{self, Fight, Tie};
@@ -53,7 +53,7 @@ fn pairs<'a>(names: &Names<'a>, kind: &str, fight: &Fight) -> Vec<[&'a Object; 2
             let uncounted = wholes.iter().filter(|it| it.address().has_unsure_key());
             let uncounted = FxHashMap::from_iter(uncounted.map(|it| (it.node, *it)));
             with_whole(&|part| {
-                let referred = block_referred_to(inventory.scene.program, part, path);
+                let referred = inventory.scene.program.block_in_argument(part.node, path);
                 let Some(whole) = names.named(part, &given(&part.arguments, path)?, &fight.whole)
                 else {
                     return uncounted.get(&referred?).copied();

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names::{digest_of, given};
 use crate::catalog::ownership::Fight;
 use crate::plan::Object;
-use crate::terraform::program::{Node, Program};
+use crate::terraform::program::Program;
 use crate::terraform::syntax::Expr;
 use crate::terraform::values::{Digest, Form, Val};
 
@@ -87,28 +87,13 @@ fn has_block_for(
     (whole, argument): (&Object, &str),
     (part, path): (&Object, &str),
 ) -> bool {
-    let Some(added) = block_referred_to(program, part, path) else {
+    let Some(added) = program.block_in_argument(part.node, path) else {
         return false;
     };
     let mut blocks = program.declaration(whole.node).body().blocks_of(argument);
     program.declaration(added).is_managed()
         && blocks.any(|block| {
             let mut values = block.body.arguments.iter().map(|it| &it.value);
-            values.any(|value| block_named_by(program, whole, value) == Some(added))
+            values.any(|value| program.block_in(whole.node, value) == Some(added))
         })
-}
-
-/// The block whose attribute is all of an argument, as in `aws_route_table.zone[each.key].id`.
-pub fn block_referred_to(program: &Program, object: &Object, path: &str) -> Option<Node> {
-    block_named_by(
-        program,
-        object,
-        program.declaration(object.node).body().value(path)?,
-    )
-}
-
-fn block_named_by(program: &Program, object: &Object, value: &Expr) -> Option<Node> {
-    let (name, steps) = value.unwrapped().as_path()?;
-    let (index, _) = program.module_of(object.node).resolve(name, steps)?;
-    Some(program.node(program.module_instance(object.node), index))
 }

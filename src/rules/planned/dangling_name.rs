@@ -44,11 +44,9 @@ pub fn check(scene: &Scene) -> Vec<Sighting> {
 
 /// An object of another type may have taken the name over, as a file system does a container's.
 fn refers_to_a_resource(scene: &Scene, user: &Object, argument: &str) -> bool {
-    let (head, module) = (scene.head(), scene.head().module_of(user.node));
-    let value = head.declaration(user.node).body().value(argument);
-    let path = value.and_then(|it| it.unwrapped().as_path());
-    let target = path.and_then(|(name, steps)| module.resolve(name, steps));
-    target.is_some_and(|(index, _)| module.declarations[index as usize].is_managed())
+    let head = scene.head();
+    let target = head.block_in_argument(user.node, argument);
+    target.is_some_and(|it| head.declaration(it).is_managed())
 }
 
 fn key(kind: &str, name: &Val, holder: &Object) -> Digest {

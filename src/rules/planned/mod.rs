@@ -60,10 +60,7 @@ pub fn check(
     }
     if mends_the_base(scene) {
         // The object may well be older than the fault, and lost data is too grave for that bet.
-        let is_slight = |it: &&mut Sighting| {
-            !it.losses.is_empty() && !it.losses.iter().any(|loss| loss.holds_data)
-        };
-        for Sighting { draft, .. } in all.iter_mut().filter(is_slight) {
+        for Sighting { draft, .. } in all.iter_mut().filter(|it| it.has_only_slight_losses()) {
             draft.excuse(Excuse::BaseNeverApplied);
         }
     }

@@ -62,15 +62,20 @@ pub struct Sighting {
     pub losses: Vec<Loss>,
 }
 
+impl Sighting {
+    /// Whether objects are lost, but none that holds data.
+    pub fn has_only_slight_losses(&self) -> bool {
+        !self.losses.is_empty() && !self.losses.iter().any(Loss::holds_data)
+    }
+}
+
 /// An object of the base that a sighting is about.
 #[derive(Clone)]
 pub struct Loss {
     pub identity: Digest,
     pub address: Address,
     pub shown: String,
-    pub holds_data: bool,
-    /// It holds data, an address that others rely on, or a secret.
-    pub is_irreplaceable: bool,
+    pub(super) worth: Worth,
     /// The address at which the head makes the same object again.
     pub new_address: Option<Address>,
     /// It is a module that was not read, so it may hold anything.
@@ -83,11 +88,20 @@ impl Loss {
             identity: old.identity,
             address: old.address().clone(),
             shown: old.shown(old.address()),
-            holds_data: old.worth() == Worth::Data,
-            is_irreplaceable: old.worth() > Worth::Service,
+            worth: old.worth(),
             new_address: None,
             is_module: old.is_module,
         }
+    }
+
+    pub fn holds_data(&self) -> bool {
+        self.worth == Worth::Data
+    }
+
+    /// Whether it holds data, an address that others rely on, or a secret. A module that was not
+    /// read may hold any of those.
+    pub fn may_be_irreplaceable(&self) -> bool {
+        self.worth > Worth::Service || self.is_module
     }
 }
 

@@ -153,6 +153,18 @@ impl Program {
         self.top_level(node).arguments(path)
     }
 
+    /// The block whose attribute is all of an argument, as in `aws_route_table.zone[each.key].id`.
+    pub fn block_in_argument(&self, node: Node, path: &str) -> Option<Node> {
+        self.block_in(node, self.declaration(node).body().value(path)?)
+    }
+
+    /// The same for any expression of `node`.
+    pub fn block_in(&self, node: Node, value: &Expr) -> Option<Node> {
+        let (name, steps) = value.unwrapped().as_path()?;
+        let (index, _) = self.module_of(node).resolve(name, steps)?;
+        Some(self.node(self.module_instance(node), index))
+    }
+
     /// Each occurrence of a nested block.
     pub fn nested_blocks(&self, node: Node, path: &str) -> Vec<BlockSite<'_>> {
         let mut blocks = vec![self.top_level(node)];
